@@ -1,0 +1,2 @@
+add_subdirectory(Dialect)
+add_subdirectory(Target)

@@ -1,0 +1,3 @@
+tilewright_tablegen(Memory.td
+  Memory.h.inc "-gen-enum-decls"
+  Memory.cpp.inc "-gen-enum-defs")

@@ -1,0 +1,9 @@
+tilewright_precompile(tilewright-pch ${CMAKE_CURRENT_SOURCE_DIR}/Support/Precompiled.h)
+
+add_library(Tilewright SHARED)
+target_link_libraries(Tilewright PUBLIC tilewright-mlir)
+target_link_options(Tilewright PRIVATE LINKER:--no-undefined)
+
+add_subdirectory(Dialect)
+add_subdirectory(Driver)
+add_subdirectory(Target)

@@ -1,0 +1,2 @@
+tilewright_component(TilewrightDriver
+  Registration.cpp)

@@ -1,0 +1,27 @@
+// Everything is registered by name: MLIR's `registerAll*` functions would bring
+// in upstream's `arm_sme` dialect and flags, which clash with ours.
+
+#include "tilewright/Driver/Registration.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+void tilewright::registerDialects(DialectRegistry &registry) {
+  registry.insert<arith::ArithDialect>();
+  registry.insert<func::FuncDialect>();
+  registry.insert<math::MathDialect>();
+  registry.insert<memref::MemRefDialect>();
+  registry.insert<scf::SCFDialect>();
+  registry.insert<tensor::TensorDialect>();
+  func::registerInlinerExtension(registry);
+}
+
+void tilewright::registerPasses() { registerTransformsPasses(); }

@@ -1,0 +1,3 @@
+tilewright_component(TilewrightChip
+  Chip.cpp
+  Memory.cpp)

@@ -1,0 +1,1 @@
+# The libraries that compiled kernels link. None of them uses LLVM.

@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+
+# tilewright_unit_test(NAME SOURCE...): a GoogleTest program that ctest runs.
+function(tilewright_unit_test name)
+  tilewright_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+tilewright_unit_test(chip-test ChipTest.cpp)

@@ -1,0 +1,23 @@
+#include "tilewright/Target/Chip.h"
+
+#include <gtest/gtest.h>
+
+using namespace tilewright;
+
+TEST(Chip, IsFoundByTargetArchitectureOrPlatform) {
+  EXPECT_EQ(Chip::lookup("ascend910b")->arch, "c220");
+  EXPECT_EQ(Chip::lookup("c310")->name, "ascend950");
+  EXPECT_EQ(Chip::lookup("Ascend910B4-1")->name, "ascend910b");
+  EXPECT_EQ(Chip::lookup("Ascend950PR_9599")->name, "ascend950");
+  EXPECT_EQ(Chip::lookup("Ascend910B9"), nullptr);
+  EXPECT_EQ(Chip::lookup(""), nullptr);
+}
+
+TEST(Chip, ListsEveryMemoryInOrder) {
+  for (const Chip &chip : Chip::all())
+    for (uint32_t i = 0; i < static_cast<uint32_t>(Memory::Auto); ++i) {
+      const MemorySpec &spec = chip.spec(static_cast<Memory>(i));
+      EXPECT_EQ(spec.memory, static_cast<Memory>(i));
+      EXPECT_LE(spec.usableBytes, spec.bytes);
+    }
+}

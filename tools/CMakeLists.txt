@@ -1,0 +1,1 @@
+tilewright_executable(tilewright-opt tilewright-opt/main.cpp)
