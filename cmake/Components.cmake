@@ -7,7 +7,8 @@ target_link_libraries(tilewright-mlir INTERFACE MLIR LLVM)
 target_include_directories(tilewright-mlir SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 target_include_directories(tilewright-mlir INTERFACE
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib>)
 target_compile_options(tilewright-mlir INTERFACE
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
@@ -35,12 +36,12 @@ function(tilewright_tablegen source)
   add_dependencies(tilewright-generated-headers ${name})
 endfunction()
 
-# tilewright_precompile(NAME HEADER): a precompiled header for components to reuse.
+# tilewright_precompile(NAME HEADER): precompiles lib/HEADER for components to reuse.
 function(tilewright_precompile name header)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/${name}.cpp CONTENT "")
   add_library(${name} OBJECT ${PROJECT_BINARY_DIR}/${name}.cpp)
   target_link_libraries(${name} PRIVATE tilewright-mlir)
-  target_precompile_headers(${name} PRIVATE ${header})
+  target_precompile_headers(${name} PRIVATE <${header}>)
 endfunction()
 
 # tilewright_objects(NAME [PCH NAME] SOURCE...): code compiled against MLIR.

@@ -1,4 +1,4 @@
-tilewright_precompile(tilewright-pch ${CMAKE_CURRENT_SOURCE_DIR}/Support/Precompiled.h)
+tilewright_precompile(tilewright-pch Support/Precompiled.h)
 
 add_library(Tilewright SHARED)
 target_link_libraries(Tilewright PUBLIC tilewright-mlir)
