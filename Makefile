@@ -1,0 +1,33 @@
+# Every command sets up what it needs; see scripts/setup.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+PYTHON := .venv/bin/python
+
+.PHONY: build setup demo test lint bench docs clean
+
+build: setup
+	@cmake --build $(BUILD) --parallel $(JOBS)
+
+setup:
+	@scripts/setup $(BUILD)
+
+demo: build
+	@$(PYTHON) examples/demo.py
+
+test: build
+	ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
+	.venv/bin/lit --succinct --verbose --workers $(JOBS) $(BUILD)/test
+	$(PYTHON) -m pytest --quiet --numprocesses $(JOBS) --dist worksteal
+
+lint: build
+	$(PYTHON) scripts/lint.py --build $(BUILD) $(LINT_FLAGS)
+
+bench: build
+	@$(PYTHON) benchmarks/run.py
+
+docs: build
+	$(PYTHON) scripts/generate_docs.py --build $(BUILD)
+
+clean:
+	rm -rf $(BUILD) .venv
