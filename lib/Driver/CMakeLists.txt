@@ -1,2 +1,8 @@
 tilewright_component(TilewrightDriver
-  Registration.cpp)
+  Error.cpp
+  Options.cpp
+  Pipelines.cpp
+  Registration.cpp
+  Schedule.cpp
+  SelectChip.cpp
+  Target.cpp)

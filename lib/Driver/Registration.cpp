@@ -3,6 +3,8 @@
 
 #include "tilewright/Driver/Registration.h"
 
+#include "tilewright/Driver/Pipelines.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -24,4 +26,7 @@ void tilewright::registerDialects(DialectRegistry &registry) {
   func::registerInlinerExtension(registry);
 }
 
-void tilewright::registerPasses() { registerTransformsPasses(); }
+void tilewright::registerPasses() {
+  registerTransformsPasses();
+  registerPipelines();
+}

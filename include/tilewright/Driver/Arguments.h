@@ -1,0 +1,66 @@
+// A kernel's parameters, and the arguments that a launch gives them.
+
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tilewright {
+
+/// `index` is `I64`. An `I1` takes one byte.
+enum class DType : uint8_t { I1, I8, I16, I32, I64, F16, BF16, F32, F64 };
+
+/// The MLIR spelling, such as `bf16`.
+llvm::StringRef nameOf(DType dtype);
+std::optional<DType> parseDType(llvm::StringRef name);
+size_t sizeOf(DType dtype);
+inline bool isFloat(DType dtype) { return dtype >= DType::F16; }
+
+struct Parameter {
+  /// The argument's `NameLoc`, or its name in the IR text, or `arg0`.
+  std::string name;
+  DType dtype = DType::I32;
+  bool isArray = false;
+  /// Whether the kernel may store to the array.
+  bool isWritten = false;
+  /// The shape of a ranked memref, with -1 for a dynamic size.
+  std::optional<std::vector<int64_t>> shape = std::nullopt;
+};
+
+struct Argument {
+  DType dtype = DType::I32;
+  bool isArray = false;
+  bool isWritable = false;
+  /// An array's first element, and the bytes that a kernel may reach from it.
+  void *data = nullptr;
+  size_t bytes = 0;
+  /// An array's shape. Only a ranked memref parameter reads it.
+  llvm::ArrayRef<int64_t> shape = {};
+  /// A scalar in its own format, in the low bytes.
+  uint64_t bits = 0;
+
+  static Argument array(DType dtype, void *data, size_t bytes, bool isWritable,
+                        llvm::ArrayRef<int64_t> shape = {}) {
+    return {dtype, true, isWritable, data, bytes, shape};
+  }
+  /// An integer of type `dtype`, wrapped to it, or the nearest such float.
+  static Argument integer(DType dtype, int64_t value);
+  /// The nearest float of type `dtype`, which must be a float type.
+  static Argument real(DType dtype, double value);
+  /// Reads a number for a parameter of type `dtype`, refusing one that an
+  /// integer type cannot hold.
+  static llvm::Expected<Argument> parseScalar(DType dtype,
+                                              llvm::StringRef text);
+};
+
+/// Fails with a usage error unless the count, kinds, dtypes, shapes and
+/// writability of `arguments` suit `parameters`.
+llvm::Error checkArguments(llvm::ArrayRef<Parameter> parameters,
+                           llvm::ArrayRef<Argument> arguments);
+
+} // namespace tilewright

@@ -1,0 +1,92 @@
+// The errors of the driver: what went wrong, and where in the user's source.
+
+#pragma once
+
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace tilewright {
+
+enum class ErrorKind : uint8_t {
+  Refused,        ///< The kernel or an input file is not acceptable.
+  MemoryOverflow, ///< A refusal whose text starts like `UB overflow`.
+  KernelFault,    ///< A race, a deadlock, an access out of bounds.
+  Usage,          ///< Wrong options or arguments.
+  Environment,    ///< A missing tool, a full disk.
+  Cancelled,
+};
+
+/// A range of source text. Lines and columns count from 1; 0 is unknown.
+struct SourceRange {
+  std::string file;
+  unsigned line = 0, column = 0, endLine = 0, endColumn = 0;
+
+  bool operator==(const SourceRange &) const = default;
+};
+
+/// A place in the source, then the calls that led there, innermost first.
+using CallChain = std::vector<SourceRange>;
+
+CallChain callChainOf(mlir::Location location);
+
+enum class Severity : uint8_t { Error, Warning, Remark, Note };
+
+/// A diagnostic that outlives its MLIR context.
+struct Message {
+  Severity severity = Severity::Error;
+  std::string text;
+  CallChain where = {};
+  std::vector<Message> notes = {};
+};
+
+/// Gives the text of a source file, or nothing if it cannot be read.
+using SourceReader =
+    llvm::function_ref<std::optional<std::string>(llvm::StringRef file)>;
+
+/// Prints `file:line:column: error: text`, the source line with its range
+/// underlined, the calls and the notes. Files are read from disk by default.
+void printMessage(llvm::raw_ostream &os, const Message &message,
+                  SourceReader read = {});
+
+/// Every `llvm::Error` that the driver returns holds one of these.
+class DriverError : public llvm::ErrorInfo<DriverError> {
+public:
+  static char ID;
+
+  DriverError(ErrorKind kind, std::vector<Message> messages)
+      : kind(kind), messages(std::move(messages)) {}
+
+  /// Unwraps `error`, which must be a failure. A foreign error becomes an
+  /// `Environment` one.
+  static DriverError take(llvm::Error error);
+
+  void log(llvm::raw_ostream &os) const override;
+  std::error_code convertToErrorCode() const override;
+
+  ErrorKind kind;
+  /// Never empty; the first is the cause.
+  std::vector<Message> messages;
+};
+
+llvm::Error makeError(ErrorKind kind, const llvm::Twine &text,
+                      CallChain where = {});
+
+/// Collects the diagnostics of a context for as long as it lives.
+class DiagnosticCollector {
+public:
+  explicit DiagnosticCollector(mlir::MLIRContext *context);
+
+  /// The errors so far, as a refusal or a memory overflow.
+  llvm::Error takeError();
+  /// The warnings and remarks so far.
+  std::vector<Message> takeRemarks();
+
+private:
+  std::vector<Message> errors, remarks;
+  mlir::ScopedDiagnosticHandler handler;
+};
+
+} // namespace tilewright

@@ -1,0 +1,63 @@
+// The driver's entry point: a kernel's source with its options, which compiles
+// on demand and launches.
+
+#pragma once
+
+#include "tilewright/Driver/Kernel.h"
+#include "tilewright/Driver/Options.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/SmallBitVector.h"
+
+#include <memory>
+
+namespace tilewright {
+
+/// For each parameter, whether it is an array that overlaps no other.
+using NoAliasSet = llvm::SmallBitVector;
+
+NoAliasSet findUnaliased(llvm::ArrayRef<Argument> arguments);
+
+/// A program keeps one compiled kernel for each pattern of aliasing that it has
+/// met, so keep the program to make a repeat launch cheap. Behind it stands the
+/// disk cache, keyed on the IR with its locations, the options and the build of
+/// the compiler. All methods may be called from several threads at once.
+class Program {
+public:
+  /// `kernel` names the function, and may be empty if there is only one.
+  static llvm::Expected<std::unique_ptr<Program>>
+  fromText(llvm::StringRef text, llvm::StringRef fileName,
+           const Options &options, llvm::StringRef kernel = {});
+  /// Copies `module`, which need not outlive the call.
+  static llvm::Expected<std::unique_ptr<Program>>
+  fromModule(mlir::ModuleOp module, const Options &options,
+             llvm::StringRef kernel = {});
+  ~Program();
+
+  const Target &target() const;
+  const Options &options() const;
+  llvm::ArrayRef<Parameter> parameters() const;
+  /// The IR that went in, as text that `tilewright run` takes.
+  std::string tileIR() const;
+
+  /// Compiles, marking these parameters `asctile.noalias`; runs nothing. The
+  /// kernel lives as long as the program.
+  llvm::Expected<const Kernel &> compile(const NoAliasSet &noAlias = {});
+
+  /// Checks the arguments, compiles for their aliasing if need be, and runs.
+  llvm::Error launch(llvm::ArrayRef<Argument> arguments, const Launch &launch);
+
+  /// Writes a CANN project for an Ascend kernel into `folder`. Given
+  /// `arguments`, which it leaves unchanged, it also saves them and the
+  /// simulator's results for the project's checking program.
+  llvm::Error exportProject(llvm::StringRef folder, const NoAliasSet &noAlias,
+                            llvm::ArrayRef<Argument> arguments = {},
+                            int64_t blocks = 1);
+
+private:
+  struct State;
+  explicit Program(std::unique_ptr<State> state);
+  std::unique_ptr<State> state;
+};
+
+} // namespace tilewright

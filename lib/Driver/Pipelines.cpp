@@ -1,0 +1,109 @@
+// The order of the passes from tile IR to Ascend C.
+
+#include "tilewright/Driver/Pipelines.h"
+
+#include "Driver/SelectChip.h"
+#include "tilewright/Target/Chip.h"
+
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace tilewright;
+
+void tilewright::addImportStage(Schedule &schedule) {
+  // The inliner's own canonicalizer is left out, so that the order is all here.
+  schedule.add(createInlinerPass({}, [](OpPassManager &) {}));
+  schedule.add(createSymbolDCEPass());
+  schedule.canonicalize();
+}
+
+namespace {
+
+void addSimplifyStage(Schedule &schedule, const Chip &chip) {
+  schedule.cleanUp();
+}
+
+void addMixStage(Schedule &schedule, const Chip &chip) {
+  // Partition, then pipeline.
+}
+
+void addSliceStage(Schedule &schedule, const Chip &chip) {
+  // Tile the stage loops, split over the vector cores, fit.
+}
+
+void addPadStage(Schedule &schedule, const Chip &chip) {
+  // Masks become selects first, so that padding need not know them.
+}
+
+void addUnrollStage(Schedule &schedule, const Chip &chip) {
+  schedule.cleanUp();
+}
+
+void addLowerStage(Schedule &schedule, const Chip &chip) {
+  // The `asclower` passes, then legalisation for the chip.
+}
+
+void addScheduleStage(Schedule &schedule, const Chip &chip) {
+  // Slots decide the plan, and addresses decide the synchronisation.
+}
+
+struct Stage {
+  StringLiteral flag;
+  StringLiteral description;
+  void (*add)(Schedule &, const Chip &);
+};
+
+constexpr Stage kAscendStages[] = {
+    {"tilewright-simplify", "Ascend stage 2: simplify and fuse tile ops",
+     addSimplifyStage},
+    {"tilewright-mix", "Ascend stage 3: partition and pipeline mixed kernels",
+     addMixStage},
+    {"tilewright-slice", "Ascend stage 4: tile stage loops and fit tiles",
+     addSliceStage},
+    {"tilewright-pad", "Ascend stage 5: pad tiles to the hardware's alignment",
+     addPadStage},
+    {"tilewright-unroll", "Ascend stage 6: unroll and densify", addUnrollStage},
+    {"tilewright-lower", "Ascend stage 7: lower to ascendc and legalise",
+     addLowerStage},
+    {"tilewright-schedule", "Ascend stage 8: plan memory and synchronise",
+     addScheduleStage},
+};
+
+/// Starts a pipeline that depends on the chip. For a target that is no chip,
+/// the first pass reports the error.
+const Chip &selectChip(Schedule &schedule) {
+  schedule.add(createSelectChipPass(schedule.options.target));
+  const Chip *chip = Chip::lookup(schedule.options.target);
+  return chip ? *chip : Chip::all().front();
+}
+
+} // namespace
+
+void tilewright::buildAscendPipeline(OpPassManager &passes,
+                                     const Options &options) {
+  Schedule schedule(passes, options);
+  const Chip &chip = selectChip(schedule);
+  addImportStage(schedule);
+  for (const Stage &stage : kAscendStages)
+    stage.add(schedule, chip);
+}
+
+void tilewright::registerPipelines() {
+  registerPass([] { return createSelectChipPass(); });
+  registerPipeline("tilewright-ascend",
+                   "All that a launch runs for an Ascend chip",
+                   buildAscendPipeline);
+  registerPipeline("tilewright-import",
+                   "Stage 1 of every target: inline and check the tile IR",
+                   [](OpPassManager &passes, const Options &options) {
+                     Schedule schedule(passes, options);
+                     addImportStage(schedule);
+                   });
+  for (const Stage &stage : kAscendStages)
+    registerPipeline(stage.flag, stage.description,
+                     [&stage](OpPassManager &passes, const Options &options) {
+                       Schedule schedule(passes, options);
+                       stage.add(schedule, selectChip(schedule));
+                     });
+}

@@ -1,0 +1,33 @@
+// The list of targets.
+
+#include "tilewright/Driver/Target.h"
+
+#include "tilewright/Driver/Backend.h"
+#include "tilewright/Target/Chip.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace tilewright;
+
+ArrayRef<Target> Target::all() {
+  static const std::vector<Target> targets = [] {
+    std::vector<Target> list;
+    for (const Chip &chip : Chip::all())
+      list.push_back({chip.name, nullptr, &chip});
+    return list;
+  }();
+  return targets;
+}
+
+Expected<const Target &> Target::lookup(StringRef name) {
+  const Chip *chip = Chip::lookup(name);
+  for (const Target &target : all())
+    if (chip ? target.chip == chip : name.equals_insensitive(target.name))
+      return target;
+  auto names =
+      map_range(all(), [](const Target &target) { return target.name; });
+  return makeError(ErrorKind::Usage, "unknown target '" + name +
+                                         "'; the targets are " +
+                                         join(names, ", "));
+}
