@@ -1,3 +1,3 @@
 tilewright_component(TilewrightChip
-  Chip.cpp
+  Chip.cpp Fractal.cpp
   Memory.cpp)

@@ -1,0 +1,52 @@
+// How the cube core's tiles lie in its memories.
+
+#include "tilewright/Target/Fractal.h"
+
+using namespace mlir;
+using namespace tilewright;
+
+/// A bias moves to BT in units of 64 bytes, which is this many 16-bit elements.
+static constexpr int64_t kVectorGranule = 32;
+
+int64_t tilewright::squareSide(Type element) {
+  bool isByte = element.getIntOrFloatBitWidth() <= 8;
+  return isByte || element.isInteger(32) ? kBlockBytes : kFractalRows;
+}
+
+int64_t tilewright::cubeStorageElements(RankedTensorType tile) {
+  ArrayRef<int64_t> shape = tile.getShape();
+  if (shape.size() < 2)
+    return llvm::alignTo(tile.getNumElements(), kVectorGranule);
+  int64_t side = squareSide(tile.getElementType());
+  int64_t elements = 1;
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    elements *= axis + 2 < shape.size() ? extent : llvm::alignTo(extent, side);
+  return elements;
+}
+
+Type tilewright::cubeStorageElementType(Type element, Memory memory) {
+  if (memory == Memory::BT && isa<FloatType>(element))
+    return Float32Type::get(element.getContext());
+  return element;
+}
+
+FractalLayout FractalLayout::of(RankedTensorType tile, Memory memory,
+                                const Chip &chip) {
+  Type element = tile.getElementType();
+  int64_t strip = memory == Memory::L0C
+                      ? kFractalRows
+                      : kBlockBytes * 8 / element.getIntOrFloatBitWidth();
+  if (tile.getRank() < 2)
+    return {1, cubeStorageElements(tile), 1, strip};
+
+  int64_t rows = llvm::alignTo(tile.getDimSize(0), squareSide(element));
+  int64_t columns = llvm::alignTo(tile.getDimSize(1), squareSide(element));
+  if (memory == Memory::L0B)
+    std::swap(rows, columns);
+  // LoadDataWithTranspose takes a 32-bit square from two adjacent fractals,
+  // which only ZZ gives it.
+  bool isZZ = (memory == Memory::L0A && !chip.has(Feature::L0AIsNZ)) ||
+              (memory == Memory::L1 && strip < kFractalRows &&
+               !chip.has(Feature::LoadData2DV2));
+  return {rows, columns, isZZ ? kFractalRows : rows, strip};
+}
