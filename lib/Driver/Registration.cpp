@@ -3,6 +3,7 @@
 
 #include "tilewright/Driver/Registration.h"
 
+#include "tilewright/Dialect/AscendC/IR/AscendC.h"
 #include "tilewright/Driver/Pipelines.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -23,6 +24,7 @@ void tilewright::registerDialects(DialectRegistry &registry) {
   registry.insert<memref::MemRefDialect>();
   registry.insert<scf::SCFDialect>();
   registry.insert<tensor::TensorDialect>();
+  registry.insert<ascendc::AscendCDialect>();
   func::registerInlinerExtension(registry);
 }
 

@@ -1,0 +1,17 @@
+// The vector core's ops of the `ascendc` dialect.
+
+#pragma once
+
+#include "tilewright/Dialect/AscendC/IR/AscendC.h"
+
+#define GET_OP_CLASSES
+#include "tilewright/Dialect/AscendC/IR/VectorOps.h.inc"
+
+namespace tilewright::ascendc {
+
+/// Creates the level-2 op of `opcode`.
+Level2Op createLevel2(mlir::OpBuilder &builder, mlir::Location loc,
+                      Opcode opcode, mlir::Value dst, mlir::ValueRange inputs,
+                      mlir::Value count);
+
+} // namespace tilewright::ascendc

@@ -1,0 +1,81 @@
+// The `ascendc` dialect, its types and its attributes.
+
+#include "tilewright/Dialect/AscendC/IR/AscendC.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+#include "tilewright/Dialect/AscendC/IR/AscendCAttrInterfaces.cpp.inc"
+#include "tilewright/Dialect/AscendC/IR/AscendCDialect.cpp.inc"
+#include "tilewright/Dialect/AscendC/IR/AscendCEnums.cpp.inc"
+#include "tilewright/Dialect/AscendC/IR/AscendCOpInterfaces.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "tilewright/Dialect/AscendC/IR/AscendCAttrs.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "tilewright/Dialect/AscendC/IR/AscendCTypes.cpp.inc"
+
+namespace {
+
+struct AlwaysInline final : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool,
+                       IRMapping &) const override {
+    return true;
+  }
+};
+
+} // namespace
+
+void AscendCDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "tilewright/Dialect/AscendC/IR/AscendCAttrs.cpp.inc"
+      >();
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "tilewright/Dialect/AscendC/IR/AscendCTypes.cpp.inc"
+      >();
+  addCoreOps();
+  addVectorOps();
+  addInterfaces<AlwaysInline>();
+}
+
+Type LocalTensorType::parse(AsmParser &parser) {
+  StringRef memoryName;
+  SmallVector<int64_t, 1> shape;
+  Type element;
+  SMLoc start = parser.getCurrentLocation();
+  if (parser.parseLess() || parser.parseKeyword(&memoryName) ||
+      parser.parseComma() ||
+      parser.parseDimensionList(shape, /*allowDynamic=*/false) ||
+      parser.parseType(element) || parser.parseGreater())
+    return {};
+  std::optional<Memory> memory = symbolizeMemory(memoryName);
+  if (!memory || *memory == Memory::Auto || shape.size() != 1 ||
+      !element.isIntOrFloat() || element.getIntOrFloatBitWidth() < 8) {
+    parser.emitError(start) << "expected a memory, one size and an element of "
+                               "whole bytes, as in <UB, 96xf32>";
+    return {};
+  }
+  return get(*memory, shape[0], element);
+}
+
+void LocalTensorType::print(AsmPrinter &printer) const {
+  printer << '<' << stringifyMemory(getMemory()) << ", " << getSize() << 'x'
+          << getElementType() << '>';
+}
+
+std::string ascendc::formatOperands(unsigned first, unsigned count) {
+  std::string format;
+  for (unsigned i = first; i < first + count; ++i)
+    format += (i == first ? "$" : ", $") + std::to_string(i);
+  return format;
+}

@@ -1,0 +1,6 @@
+tilewright_component(TilewrightAscendCDialect
+  AscendCDialect.cpp
+  CoreOps.cpp
+  GeneratedCoreOps.cpp
+  GeneratedVectorOps.cpp
+  VectorOps.cpp)

@@ -1,0 +1,114 @@
+// Verifiers and call formats of the vector ops.
+
+#include "tilewright/Dialect/AscendC/IR/VectorOps.h"
+#include "tilewright/Target/Chip.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+Level2Op ascendc::createLevel2(OpBuilder &builder, Location loc, Opcode opcode,
+                               Value dst, ValueRange inputs, Value count) {
+  std::string mnemonic =
+      llvm::convertToSnakeFromCamelCase(stringifyOpcode(opcode));
+  OperationState state(loc, "ascendc." + mnemonic + "_l2");
+  state.addOperands(dst);
+  state.addOperands(inputs);
+  state.addOperands(count);
+  return cast<Level2Op>(builder.create(state));
+}
+
+Pipe CastL2Op::getPipe() { return Pipe::V; }
+
+std::string CastL2Op::getCallFormat() {
+  std::string call = "AscendC::Cast($0, $1, $mode, $2)";
+  // This one pair multiplies by a register, whatever was last put there.
+  if (getSrc().getType().getElementType().isInteger(32) &&
+      getDst().getType().getElementType().isF16())
+    return "AscendC::SetDeqScale(half(1.0f)); " + call;
+  return call;
+}
+
+LogicalResult VectorL0Op::verify() {
+  size_t tensors = getSources().size() + 1;
+  if (tensors > 3 || getBlockStrides().size() != tensors ||
+      getRepeatStrides().size() != tensors)
+    return emitOpError("expects both strides for each of at most 3 tensors");
+  if (getMask().size() != 1 && getMask().size() != 2)
+    return emitOpError("expects a mask of one count or two words");
+  return success();
+}
+
+Pipe VectorL0Op::getPipe() { return Pipe::V; }
+
+std::string VectorL0Op::getCallFormat() {
+  unsigned mask = getMask().getBeginOperandIndex();
+  bool hasBits = getMask().size() == 2;
+  std::string strides = "$block_strides, $repeat_strides";
+  if (!getSources().empty())
+    strides =
+        llvm::formatv("AscendC::{0}RepeatParams({1})",
+                      getSources().size() == 2 ? "Binary" : "Unary", strides);
+  std::string call = llvm::formatv(
+      "AscendC::$opcode({0}, {1}, {2}, {3})", formatOperands(0, mask),
+      hasBits ? "lanes" : formatOperands(mask, 1),
+      formatOperands(getNumOperands() - 1, 1), strides);
+  if (!hasBits)
+    return call;
+  return "{ uint64_t lanes[] = {uint64_t(" + formatOperands(mask, 1) +
+         "), uint64_t(" + formatOperands(mask + 1, 1) + ")}; " + call + "; }";
+}
+
+Pipe WholeReduceOp::getPipe() { return Pipe::V; }
+
+std::string WholeReduceOp::getCallFormat() {
+  return std::string(
+             "AscendC::WholeReduce$kind($0, $1, $2, $3, 1, 1, $repeat_stride") +
+         (getKind() == Reduction::Sum
+              ? ")"
+              : ", AscendC::ReduceOrder::ORDER_ONLY_VALUE)");
+}
+
+Pipe TransposeBlocksOp::getPipe() { return Pipe::V; }
+
+std::string TransposeBlocksOp::getCallFormat() {
+  // A row of the result takes 16 elements, which at 32 bits is two blocks.
+  int64_t bytes = getSrc().getType().getElementBytes();
+  StringRef row =
+      bytes == 2 ? "k * $dst_pitch" : "k / 2 * $dst_pitch + k % 2 * 8";
+  // With one repeat the instruction would apply the strides before it.
+  bool repeats = getRepeats() > 1;
+  return llvm::formatv(
+      "{{ AscendC::LocalTensor<$T0> to[16], from[16]; "
+      "for (int k = 0; k < 16; ++k) to[k] = $0[{0}], from[k] = $1[k * "
+      "$src_pitch]; AscendC::TransDataTo5HD<$T0>(to, from, "
+      "AscendC::TransDataTo5HDParams(false, false, $repeats, {1}, {2})); }",
+      row, repeats ? getDstPitch() : 0, repeats ? 1 : 0);
+}
+
+Pipe MathOp::getPipe() { return Pipe::V; }
+
+std::string MathOp::getCallFormat() {
+  return getScratch() ? "AscendC::$function($0, $1, $3, $2)"
+                      : "AscendC::$function($0, $1, $2)";
+}
+
+Pipe RmsNormOp::getPipe() { return Pipe::V; }
+
+std::string RmsNormOp::getCallFormat() {
+  int64_t step = getRowsAtOnce(), pitch = getPitch();
+  int64_t steps = getRows() / step, tail = getRows() % step;
+  return llvm::formatv(
+      "{{ RmsNormTiling tiling; tiling.bLength = 1; tiling.sLength = $rows; "
+      "tiling.hLength = $pitch; tiling.originalHLength = $width; "
+      "tiling.reciprocalOfHLength = 1.0f / $width; tiling.mainBshLength = {0}; "
+      "tiling.mainBsLength = {1}; tiling.mainBsLengthAlign = {2}; "
+      "tiling.loopRound = {3}; tiling.inputTailPos = {4}; "
+      "tiling.tailBshLength = {5}; tiling.tailBsLength = {6}; "
+      "AscendC::RmsNorm<$T0>($0, $1, $2, $3, $4, tiling); }",
+      step * pitch, step, llvm::alignTo(step, kBlockBytes / sizeof(float)),
+      steps, steps * step * pitch, tail * pitch, tail);
+}
