@@ -1,1 +1,2 @@
 add_subdirectory(AscendC)
+add_subdirectory(AscTile)

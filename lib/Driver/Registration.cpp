@@ -6,6 +6,8 @@
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
 #include "tilewright/Driver/Pipelines.h"
 
+#include "tilewright/Dialect/AscTile/IR/AscTile.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -18,6 +20,7 @@
 using namespace mlir;
 
 void tilewright::registerDialects(DialectRegistry &registry) {
+  registry.insert<asctile::AscTileDialect>();
   registry.insert<arith::ArithDialect>();
   registry.insert<func::FuncDialect>();
   registry.insert<math::MathDialect>();

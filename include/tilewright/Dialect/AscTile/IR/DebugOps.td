@@ -1,0 +1,50 @@
+// Ops for looking inside a kernel, or a pass.
+
+#ifndef TILEWRIGHT_ASCTILE_DEBUGOPS_TD
+#define TILEWRIGHT_ASCTILE_DEBUGOPS_TD
+
+include "tilewright/Dialect/AscTile/IR/Base.td"
+
+class AscTile_DebugOp<string mnemonic>
+    : AscTile_Op<mnemonic, [MemoryEffects<[MemRead, MemWrite]>]>;
+
+def AscTile_AssertOp : AscTile_DebugOp<"assert"> {
+  let summary = "Faults with a message unless a condition holds";
+  let arguments = (ins I1:$condition, StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message attr-dict `:` type($condition)";
+}
+
+def AscTile_PrintOp : AscTile_DebugOp<"print"> {
+  let summary = "Prints text and scalars";
+  let description = [{
+    The values go between the texts, of which there is one more. The texts are
+    literal, and no newline is added.
+
+    ```mlir
+    asctile.print ["row ", " sums to ", "\n"], %row, %sum : i32, f32
+    ```
+  }];
+  let arguments = (ins StrArrayAttr:$texts, Variadic<AscTile_Scalar>:$values);
+  let assemblyFormat = "$texts (`,` $values^)? attr-dict (`:` type($values)^)?";
+  let hasVerifier = 1;
+}
+
+def AscTile_DumpTensorOp : AscTile_DebugOp<"dump_tensor"> {
+  let summary = "Prints a tile or a global tensor";
+  let arguments = (ins AnyTypeOf<[AscTile_Tile, AscTile_Global]>:$source);
+  let assemblyFormat = "$source attr-dict `:` type($source)";
+}
+
+def AscTile_PinOp : AscTile_Op<"pin", [AllTypesMatch<["source", "result"]>,
+                                       MemoryEffects<[MemAlloc]>]> {
+  let summary = "An identity that no pass can see through or move";
+  let description = [{
+    It exists only while a general pass runs, to hide the operands of masked
+    arithmetic and of upstream ops that read an accumulator.
+  }];
+  let arguments = (ins AnyType:$source);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source)";
+}
+
+#endif // TILEWRIGHT_ASCTILE_DEBUGOPS_TD

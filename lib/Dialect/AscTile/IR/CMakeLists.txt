@@ -1,0 +1,10 @@
+tilewright_component(TilewrightAscTile
+  ArithmeticOps.cpp
+  Dialect.cpp
+  Effects.cpp
+  GeneratedOps.cpp
+  RegionOps.cpp
+  ShapeOps.cpp
+  Syntax.cpp
+  Tiles.cpp
+  TransferOps.cpp)
