@@ -44,6 +44,7 @@ void AscendCDialect::initialize() {
 #include "tilewright/Dialect/AscendC/IR/AscendCTypes.cpp.inc"
       >();
   addCoreOps();
+  addCubeOps();
   addVectorOps();
   addInterfaces<AlwaysInline>();
 }

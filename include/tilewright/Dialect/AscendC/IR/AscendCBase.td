@@ -31,6 +31,7 @@ def AscendC_Dialect : Dialect {
   let extraClassDeclaration = [{
   private:
     void addCoreOps();
+    void addCubeOps();
     void addVectorOps();
   }];
 }

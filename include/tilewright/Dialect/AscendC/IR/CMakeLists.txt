@@ -19,3 +19,6 @@ tilewright_tablegen(CoreOps.td
 tilewright_tablegen(VectorOps.td
   VectorOps.h.inc "-gen-op-decls"
   VectorOps.cpp.inc "-gen-op-defs")
+tilewright_tablegen(CubeOps.td
+  CubeOps.h.inc "-gen-op-decls"
+  CubeOps.cpp.inc "-gen-op-defs")
