@@ -1,1 +1,2 @@
 # The libraries that compiled kernels link. None of them uses LLVM.
+add_subdirectory(project)

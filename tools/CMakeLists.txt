@@ -1,1 +1,9 @@
 tilewright_executable(tilewright-opt tilewright-opt/main.cpp)
+
+tilewright_executable(tilewright
+  tilewright/CommandLine.cpp
+  tilewright/Compile.cpp
+  tilewright/KernelArguments.cpp
+  tilewright/Run.cpp
+  tilewright/Targets.cpp
+  tilewright/main.cpp)

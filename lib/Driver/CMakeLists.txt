@@ -1,8 +1,27 @@
 tilewright_component(TilewrightDriver
+  Arguments.cpp
+  Backend.cpp
+  CrashGuard.cpp
+  DiskCache.cpp
   Error.cpp
+  Files.cpp
+  HostArray.cpp
+  Installation.cpp
+  KernelCodec.cpp
+  Limits.cpp
+  Npy.cpp
   Options.cpp
   Pipelines.cpp
+  Program.cpp
+  ProjectExport.cpp
+  ProjectSources.cpp
   Registration.cpp
   Schedule.cpp
   SelectChip.cpp
+  Signature.cpp
+  Source.cpp
+  Subprocess.cpp
   Target.cpp)
+set_source_files_properties(Installation.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILEWRIGHT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(Tilewright PRIVATE ${CMAKE_DL_LIBS})

@@ -193,7 +193,7 @@ DiagnosticCollector::DiagnosticCollector(MLIRContext *context)
 
 llvm::Error DiagnosticCollector::takeError() {
   if (errors.empty())
-    return makeError(ErrorKind::Refused,
+    return makeError(ErrorKind::Internal,
                      "internal error: compilation failed with no reason given");
   ErrorKind kind = isMemoryOverflow(errors.front().text)
                        ? ErrorKind::MemoryOverflow

@@ -58,6 +58,9 @@ struct Argument {
                                               llvm::StringRef text);
 };
 
+llvm::Error checkArgumentCount(llvm::ArrayRef<Parameter> parameters,
+                               size_t count);
+
 /// Fails with a usage error unless the count, kinds, dtypes, shapes and
 /// writability of `arguments` suit `parameters`.
 llvm::Error checkArguments(llvm::ArrayRef<Parameter> parameters,

@@ -58,8 +58,10 @@ public:
   virtual llvm::Expected<Emitted> emit(const Kernel &kernel,
                                        llvm::StringRef form) const = 0;
 
-  /// Machine code for `load`. It may depend only on `hostKey` and on the
-  /// kernel's target, parameters, `source` and `details`.
+  /// All that the binary depends on: by default the compiler's build, `hostKey`
+  /// and the whole kernel.
+  virtual std::string binaryKey(const Kernel &kernel) const;
+  /// Machine code for `load`.
   virtual llvm::Expected<std::string>
   buildBinary(const Kernel &kernel, const std::atomic<bool> *cancel) const = 0;
   /// `kernel` outlives the result; `binary` does not.

@@ -17,6 +17,7 @@ enum class ErrorKind : uint8_t {
   Usage,          ///< Wrong options or arguments.
   Environment,    ///< A missing tool, a full disk.
   Cancelled,
+  Internal, ///< A bug in Tilewright: the compiler crashed.
 };
 
 /// A range of source text. Lines and columns count from 1; 0 is unknown.
@@ -79,6 +80,7 @@ class DiagnosticCollector {
 public:
   explicit DiagnosticCollector(mlir::MLIRContext *context);
 
+  bool hasErrors() const { return !errors.empty(); }
   /// The errors so far, as a refusal or a memory overflow.
   llvm::Error takeError();
   /// The warnings and remarks so far.

@@ -16,7 +16,7 @@ llvm::StringRef version();
 /// `lib/libTilewright.so` beside `lib/...` and `share/tilewright/...`.
 llvm::Expected<std::string> findRuntimeFile(llvm::StringRef relative);
 
-/// Changes whenever the file does: its build id, or else its size and time.
+/// Changes whenever the file does: its path, size and time.
 std::string fingerprintOf(llvm::StringRef path);
 
 /// Changes whenever the compiler's library or LLVM does.

@@ -1,0 +1,26 @@
+// Runs a tool such as the host compiler, in a way that a launch can cancel.
+
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <atomic>
+#include <string>
+
+namespace tilewright {
+
+struct SubprocessResult {
+  /// The exit status, or minus the signal that ended the process.
+  int status;
+  /// Standard output and standard error, interleaved.
+  std::string output;
+};
+
+/// Runs the program at the path `command[0]`, with no shell and no input. When
+/// `cancel` turns true, ends it and its children and fails with `Cancelled`.
+llvm::Expected<SubprocessResult>
+runSubprocess(llvm::ArrayRef<std::string> command,
+              const std::atomic<bool> *cancel);
+
+} // namespace tilewright

@@ -1,0 +1,22 @@
+// An Ascend kernel that is loaded into the simulator.
+
+#pragma once
+
+#include "tilewright/Driver/Backend.h"
+
+namespace tilewright {
+
+/// The name under which the emitted text is compiled.
+inline constexpr llvm::StringLiteral kEmittedFileName = "kernel.asc";
+/// The entry of `Kernel::details` that holds the kernel's C++ name.
+inline constexpr llvm::StringLiteral kSymbolDetail = "symbol";
+
+inline llvm::StringRef symbolOf(const Kernel &kernel) {
+  return kernel.details.getString(kSymbolDetail).value_or(kernel.name);
+}
+
+/// `binary` is a shared object that was built against the simulator.
+llvm::Expected<std::unique_ptr<Executable>>
+loadAscendExecutable(const Kernel &kernel, llvm::StringRef binary);
+
+} // namespace tilewright

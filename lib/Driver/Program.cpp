@@ -1,0 +1,331 @@
+// Compiles a program once for each pattern of aliasing, and launches it.
+
+#include "tilewright/Driver/Program.h"
+
+#include "Driver/CrashGuard.h"
+#include "Driver/KernelCodec.h"
+#include "Driver/Signature.h"
+#include "Driver/Source.h"
+#include "tilewright/Driver/Backend.h"
+#include "tilewright/Driver/DiskCache.h"
+#include "tilewright/Driver/Installation.h"
+#include "tilewright/Driver/Limits.h"
+#include "tilewright/Target/Chip.h"
+
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <list>
+#include <mutex>
+
+using namespace mlir;
+using namespace tilewright;
+using llvm::Error;
+using llvm::Expected;
+
+namespace {
+
+/// Goes up only if an entry of the report changes its meaning.
+constexpr int kReportVersion = 1;
+
+/// The program, compiled for one pattern of aliasing.
+struct Variant {
+  NoAliasSet noAlias;
+  /// Held while compiling or loading.
+  std::mutex mutex;
+  std::optional<Kernel> kernel;
+  std::unique_ptr<Executable> executable;
+};
+
+/// The target that the options name, or else the module.
+Expected<const Target &> chooseTarget(ModuleOp module, const Options &options) {
+  if (!options.target.empty())
+    return Target::lookup(options.target);
+  Attribute arch = module->getAttr(kArchAttrName);
+  if (arch && !(isa<StringAttr>(arch) && Chip::lookup(cast<StringAttr>(arch))))
+    return makeError(ErrorKind::Refused,
+                     "the module's '" + kArchAttrName + "' names no known chip",
+                     callChainOf(module.getLoc()));
+  return Target::lookup(Chip::of(module).name);
+}
+
+llvm::json::Object startReport(const Kernel &kernel, int64_t blocks) {
+  llvm::json::Object memory;
+  for (const MemoryUse &use : kernel.memory)
+    memory[use.buffer] = use.bytes;
+  return llvm::json::Object{{"version", kReportVersion},
+                            {"kernel", llvm::json::fixUTF8(kernel.name)},
+                            {"target", kernel.target->name},
+                            {"blocks", blocks},
+                            {"memory", std::move(memory)}};
+}
+
+} // namespace
+
+struct Program::State {
+  Error inspect(ModuleOp module, StringRef kernelName);
+  Variant &variantFor(NoAliasSet noAlias);
+  Error compile(Variant &variant);
+  Error load(Variant &variant, const std::atomic<bool> *cancel);
+
+  const Backend &backend() const { return *target->backend; }
+  DiskCache diskCache() const {
+    return options.alwaysCompile ? DiskCache({}, 0)
+                                 : DiskCache::fromEnvironment();
+  }
+  Kernel blankKernel() const {
+    Kernel kernel;
+    kernel.name = name;
+    kernel.target = target;
+    kernel.parameters = parameters;
+    return kernel;
+  }
+  Expected<std::unique_ptr<ParsedModule>> prepare(const NoAliasSet &noAlias);
+  Error lower(const NoAliasSet &noAlias, Kernel &kernel);
+  std::string reproducer(const NoAliasSet &noAlias);
+
+  Source source;
+  Options options;
+  const Target *target = nullptr;
+  std::string name;
+  std::vector<Parameter> parameters;
+
+  /// Guards the two members below it.
+  std::mutex mutex;
+  std::list<Variant> variants;
+  /// The module that was parsed to inspect it, kept for the first compile.
+  std::unique_ptr<ParsedModule> spareModule;
+};
+
+Error Program::State::inspect(ModuleOp module, StringRef kernelName) {
+  Expected<const Target &> chosen = chooseTarget(module, options);
+  if (!chosen)
+    return chosen.takeError();
+  target = &*chosen;
+  if (!target->backend)
+    return makeError(ErrorKind::Usage, target->name + " has no back end yet");
+  options.target = target->name;
+
+  Expected<func::FuncOp> kernel = findKernel(module, kernelName);
+  if (!kernel)
+    return kernel.takeError();
+  name = kernel->getSymName();
+  DiagnosticCollector diagnostics(module.getContext());
+  if (failed(checkLimits(*kernel)))
+    return diagnostics.takeError();
+  FailureOr<std::vector<Parameter>> found = parametersOf(*kernel);
+  if (failed(found))
+    return diagnostics.takeError();
+  parameters = std::move(*found);
+  return Error::success();
+}
+
+Variant &Program::State::variantFor(NoAliasSet noAlias) {
+  noAlias.resize(parameters.size());
+  for (size_t i = 0; i < parameters.size(); ++i)
+    if (!parameters[i].isArray)
+      noAlias.reset(i);
+  std::scoped_lock lock(mutex);
+  for (Variant &variant : variants)
+    if (variant.noAlias == noAlias)
+      return variant;
+  variants.emplace_back().noAlias = std::move(noAlias);
+  return variants.back();
+}
+
+Expected<std::unique_ptr<ParsedModule>>
+Program::State::prepare(const NoAliasSet &noAlias) {
+  std::unique_lock lock(mutex);
+  std::unique_ptr<ParsedModule> parsed = std::move(spareModule);
+  lock.unlock();
+  if (!parsed)
+    if (Error error = source.parse().moveInto(parsed))
+      return error;
+  isolateKernel(parsed->module->lookupSymbol<func::FuncOp>(name), noAlias);
+  return parsed;
+}
+
+Error Program::State::lower(const NoAliasSet &noAlias, Kernel &kernel) {
+  Expected<std::unique_ptr<ParsedModule>> parsed = prepare(noAlias);
+  if (!parsed)
+    return parsed.takeError();
+  ModuleOp module = *(*parsed)->module;
+  DiagnosticCollector diagnostics(module.getContext());
+  PassManager passes(module->getName());
+  passes.enableVerifier(options.verifyEach);
+  if (options.printIRBeforeAll)
+    passes.enableIRPrinting([](Pass *, Operation *) { return true; },
+                            [](Pass *, Operation *) { return false; },
+                            /*printModuleScope=*/false);
+  backend().buildPipeline(passes, options);
+  if (failed(passes.run(module)) || failed(verify(module)))
+    return diagnostics.takeError();
+  kernel.loweredIR = printForReading(module);
+  if (failed(backend().translate(module, options, kernel)) ||
+      diagnostics.hasErrors())
+    return diagnostics.takeError();
+  kernel.remarks = diagnostics.takeRemarks();
+  return Error::success();
+}
+
+std::string Program::State::reproducer(const NoAliasSet &noAlias) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << "// Tilewright " << version() << ": tilewright compile THIS_FILE";
+  std::string settings = options.pipelineOptions();
+  for (StringRef setting : llvm::split(settings, ' '))
+    os << " --" << setting;
+  os << '\n';
+  if (auto parsed = llvm::expectedToOptional(prepare(noAlias)))
+    (*parsed)->module->print(os, OpPrintingFlags().enableDebugInfo());
+  return text;
+}
+
+Error Program::State::compile(Variant &variant) {
+  if (variant.kernel)
+    return Error::success();
+  std::string aliasing;
+  for (unsigned index : variant.noAlias.set_bits())
+    aliasing += std::to_string(index) + ",";
+  std::string key = DiskCache::keyOf(
+      {"kernel", compilerFingerprint(), backend().hostKey(), source.bytes,
+       source.fileName, name, options.pipelineOptions(), aliasing});
+
+  DiskCache cache = diskCache();
+  bool mustRunPasses = options.printIRBeforeAll || options.verifyEach;
+  Kernel kernel = blankKernel();
+  std::optional<std::string> stored =
+      mustRunPasses ? std::nullopt : cache.get(key);
+  if (stored && decodeKernel(*stored, kernel)) {
+    std::scoped_lock lock(mutex);
+    spareModule.reset();
+  } else {
+    kernel = blankKernel();
+    if (Error error = runGuarded([&] { return lower(variant.noAlias, kernel); },
+                                 [&] { return reproducer(variant.noAlias); }))
+      return error;
+    cache.put(key, encodeKernel(kernel));
+  }
+  variant.kernel = std::move(kernel);
+  return Error::success();
+}
+
+Error Program::State::load(Variant &variant, const std::atomic<bool> *cancel) {
+  std::scoped_lock lock(variant.mutex);
+  if (variant.executable)
+    return Error::success();
+  if (Error error = compile(variant))
+    return error;
+  const Kernel &kernel = *variant.kernel;
+
+  DiskCache cache = diskCache();
+  std::string key =
+      DiskCache::keyOf({"binary", target->name, backend().binaryKey(kernel)});
+  std::optional<std::string> binary = cache.get(key);
+  if (!binary) {
+    if (Error error = runGuarded(
+            [&] {
+              return backend().buildBinary(kernel, cancel).moveInto(binary);
+            },
+            [&] { return reproducer(variant.noAlias); }))
+      return error;
+    cache.put(key, *binary);
+  }
+  return backend().load(kernel, *binary).moveInto(variant.executable);
+}
+
+NoAliasSet tilewright::findUnaliased(ArrayRef<Argument> arguments) {
+  auto start = [](const Argument &array) {
+    return reinterpret_cast<uintptr_t>(array.data);
+  };
+  NoAliasSet unaliased(arguments.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Argument &array = arguments[i];
+    if (!array.isArray)
+      continue;
+    unaliased.set(i);
+    for (size_t j = 0; j < i; ++j) {
+      const Argument &other = arguments[j];
+      if (other.isArray &&
+          std::max(start(array), start(other)) <
+              std::min(start(array) + array.bytes, start(other) + other.bytes))
+        unaliased.reset(i).reset(j);
+    }
+  }
+  return unaliased;
+}
+
+Program::Program(std::unique_ptr<State> state) : state(std::move(state)) {}
+Program::~Program() = default;
+
+Expected<std::unique_ptr<Program>> Program::fromText(StringRef text,
+                                                     StringRef fileName,
+                                                     const Options &options,
+                                                     StringRef kernel) {
+  auto state = std::make_unique<State>();
+  state->options = options;
+  if (Error error = Source::fromText(text, fileName).moveInto(state->source))
+    return error;
+  if (Error error = runGuarded(
+          [&] { return state->source.parse().moveInto(state->spareModule); },
+          [&] { return state->source.bytes; }))
+    return error;
+  if (Error error = state->inspect(*state->spareModule->module, kernel))
+    return error;
+  return std::unique_ptr<Program>(new Program(std::move(state)));
+}
+
+Expected<std::unique_ptr<Program>>
+Program::fromModule(ModuleOp module, const Options &options, StringRef kernel) {
+  if (DiagnosticCollector diagnostics(module.getContext());
+      failed(verify(module)))
+    return diagnostics.takeError();
+  auto state = std::make_unique<State>();
+  state->options = options;
+  if (Error error = state->inspect(module, kernel))
+    return error;
+  if (Error error = Source::fromModule(module).moveInto(state->source))
+    return error;
+  return std::unique_ptr<Program>(new Program(std::move(state)));
+}
+
+const Target &Program::target() const { return *state->target; }
+const Options &Program::options() const { return state->options; }
+ArrayRef<Parameter> Program::parameters() const { return state->parameters; }
+
+std::string Program::tileIR() const {
+  auto parsed = llvm::expectedToOptional(state->source.parse());
+  return parsed ? printForReading(*(*parsed)->module) : std::string();
+}
+
+Expected<const Kernel &> Program::compile(const NoAliasSet &noAlias) {
+  Variant &variant = state->variantFor(noAlias);
+  std::scoped_lock lock(variant.mutex);
+  if (Error error = state->compile(variant))
+    return error;
+  return *variant.kernel;
+}
+
+Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
+  if (launch.blocks < 0)
+    return makeError(ErrorKind::Usage, "the block count must be positive");
+  if (launch.blocks > kMaxBlocks)
+    return makeError(ErrorKind::Usage, Twine(launch.blocks) +
+                                           " blocks is past the limit of " +
+                                           Twine(kMaxBlocks) + " in a launch");
+  if (Error error = checkArguments(state->parameters, arguments))
+    return error;
+  Variant &variant = state->variantFor(findUnaliased(arguments));
+  if (Error error = state->load(variant, launch.cancel))
+    return error;
+  if (launch.cancel && *launch.cancel)
+    return makeError(ErrorKind::Cancelled, "cancelled");
+
+  Launch resolved = launch;
+  if (launch.blocks == 0)
+    resolved.blocks =
+        state->backend().coreCount(*variant.kernel, state->options);
+  if (launch.profile)
+    launch.profile->report = startReport(*variant.kernel, resolved.blocks);
+  return variant.executable->run(arguments, resolved, state->options);
+}

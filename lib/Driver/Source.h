@@ -1,0 +1,36 @@
+// The IR that a program starts from, held apart from any MLIR context.
+
+#pragma once
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
+
+namespace tilewright {
+
+/// A module with the context that owns it.
+struct ParsedModule {
+  std::unique_ptr<mlir::MLIRContext> context;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+};
+
+class Source {
+public:
+  /// Takes text as editors save it, and refuses what is too large or too deep
+  /// to parse.
+  static llvm::Expected<Source> fromText(llvm::StringRef text,
+                                         llvm::StringRef fileName);
+  static llvm::Expected<Source> fromModule(mlir::ModuleOp module);
+
+  /// Parses and verifies, in a new context. Values that the text names get
+  /// those names as `NameLoc`s.
+  llvm::Expected<std::unique_ptr<ParsedModule>> parse() const;
+
+  /// Text, or the bytecode of a module.
+  std::string bytes;
+  std::string fileName;
+};
+
+/// Text that uses the values' own names, and shows no locations.
+std::string printForReading(mlir::ModuleOp module);
+
+} // namespace tilewright

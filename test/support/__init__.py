@@ -1,0 +1,1 @@
+"""Helpers that the value tests share."""

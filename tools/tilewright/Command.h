@@ -1,0 +1,83 @@
+// The commands of `tilewright`, and what they share.
+
+#pragma once
+
+#include "tilewright/Driver/HostArray.h"
+#include "tilewright/Driver/Program.h"
+
+#include "llvm/ADT/StringMap.h"
+
+#include <list>
+
+namespace tilewright::cli {
+
+/// A flag of one command, beside the options that all of them take.
+struct Flag {
+  llvm::StringRef name;
+  /// What the help calls its value; empty for a switch.
+  llvm::StringRef value;
+  llvm::StringRef help;
+};
+
+struct CommandLine {
+  /// Takes `--flag=value`, `--flag value` and bare switches, anywhere before a
+  /// `--`. A negative number is an operand.
+  static llvm::Expected<CommandLine> parse(llvm::ArrayRef<const char *> words,
+                                           llvm::ArrayRef<Flag> flags);
+
+  bool has(llvm::StringRef flag) const { return values.contains(flag); }
+  llvm::StringRef get(llvm::StringRef flag,
+                      llvm::StringRef fallback = {}) const {
+    return has(flag) ? values.lookup(flag) : fallback;
+  }
+
+  /// The command's own flags; a switch is here only if it is on.
+  llvm::StringMap<llvm::StringRef> values;
+  Options options;
+  std::vector<llvm::StringRef> operands;
+  bool wantsHelp = false;
+};
+
+struct Command {
+  llvm::StringRef name;
+  llvm::StringRef usage;
+  llvm::StringRef summary;
+  llvm::ArrayRef<Flag> flags;
+  bool takesOptions;
+  llvm::Error (*run)(const CommandLine &);
+};
+
+extern const Command kCompileCommand, kRunCommand, kTargetsCommand;
+
+/// Turns true on Ctrl-C, once `catchInterrupts` has been called.
+extern std::atomic<bool> interrupted;
+/// From here on a first Ctrl-C is left to the command, which can then clean up.
+void catchInterrupts();
+
+/// The program in the file that the first operand names.
+llvm::Expected<std::unique_ptr<Program>> loadProgram(const CommandLine &line,
+                                                     const Options &options);
+/// The value of `--blocks`; 0 stands for `all`.
+llvm::Expected<int64_t> blocksOf(const CommandLine &line);
+void printRemarks(const Kernel &kernel);
+llvm::Error writeToStandardOutput(llvm::StringRef text);
+
+/// The arguments of a launch, from their spelling on the command line.
+struct KernelArguments {
+  static llvm::Expected<KernelArguments>
+  parse(llvm::ArrayRef<llvm::StringRef> words,
+        llvm::ArrayRef<Parameter> parameters);
+
+  struct Array {
+    std::string name;
+    /// The file that it was read from, if any.
+    std::string path;
+    HostArray contents;
+    bool isWritten = false;
+  };
+  /// An array that is given twice is here once, and its parameters alias.
+  std::list<Array> arrays;
+  std::vector<Argument> arguments;
+};
+
+} // namespace tilewright::cli

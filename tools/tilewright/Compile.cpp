@@ -1,0 +1,115 @@
+// `tilewright compile`: writes a kernel in one of its target's forms.
+
+#include "Command.h"
+
+#include "tilewright/Driver/Backend.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace tilewright;
+using namespace tilewright::cli;
+
+namespace {
+
+constexpr Flag kFlags[] = {
+    {"kernel", "NAME", "The function to compile, if there are several"},
+    {"emit", "FORM",
+     "mlir; ascendc or project for Ascend; llvm, asm or obj for cpu and sme"},
+    {"o", "OUT", "Where to write; by default standard output"},
+    {"no-alias", "", "Assume that no two array parameters overlap"},
+    {"blocks", "N", "For a project: the blocks of its saved launch"},
+};
+
+Expected<StringRef> formOf(const CommandLine &line, const Target &target) {
+  SmallVector<StringRef> forms(target.backend->emitForms());
+  forms.push_back("mlir");
+  if (target.chip)
+    forms.push_back("project");
+  StringRef form = line.get("emit", forms.front());
+  if (is_contained(forms, form))
+    return form;
+  return makeError(ErrorKind::Usage, "'--emit' for " + target.name + " takes " +
+                                         join(forms, ", ") + ", but got '" +
+                                         form + "'");
+}
+
+Error writeProject(const CommandLine &line, Program &program,
+                   const NoAliasSet &noAlias) {
+  if (line.get("o", "-") == "-")
+    return makeError(ErrorKind::Usage, "'--emit project' needs '-o FOLDER'");
+  Expected<int64_t> blocks = blocksOf(line);
+  if (!blocks)
+    return blocks.takeError();
+  KernelArguments saved;
+  if (auto words = ArrayRef(line.operands).drop_front(); !words.empty())
+    if (Error error =
+            KernelArguments::parse(words, program.parameters()).moveInto(saved))
+      return error;
+  return program.exportProject(line.get("o"), noAlias, saved.arguments,
+                               *blocks);
+}
+
+Error writeEmitted(const CommandLine &line, const Emitted &emitted) {
+  StringRef path = line.get("o", "-");
+  if (path == "-")
+    return writeToStandardOutput(emitted.contents);
+  if (sys::fs::equivalent(path, line.operands.front()))
+    return makeError(ErrorKind::Usage,
+                     "'-o " + path + "' would overwrite the input");
+  catchInterrupts();
+  OutputFiles files;
+  if (Error error = files.add(path, {emitted.contents}))
+    return error;
+  bool isDevice = sys::fs::exists(path) && !sys::fs::is_regular_file(path);
+  if (!emitted.header.empty() && !isDevice) {
+    SmallString<256> header(path);
+    sys::path::replace_extension(header, "h");
+    if (header == path)
+      return makeError(ErrorKind::Usage,
+                       "'" + path + "' is the name of the object's header");
+    if (Error error = files.add(header, {emitted.header}))
+      return error;
+  }
+  return files.commit();
+}
+
+Error compile(const CommandLine &line) {
+  // Nothing is launched, so there is nothing for the cache to save.
+  Options options = line.options;
+  options.alwaysCompile = true;
+  Expected<std::unique_ptr<Program>> loaded = loadProgram(line, options);
+  if (!loaded)
+    return loaded.takeError();
+  Program &program = **loaded;
+  Expected<StringRef> form = formOf(line, program.target());
+  if (!form)
+    return form.takeError();
+  if (*form != "project" && line.operands.size() > 1)
+    return makeError(ErrorKind::Usage, "unexpected '" + line.operands[1] +
+                                           "': 'compile' takes one FILE");
+
+  NoAliasSet noAlias(program.parameters().size(), line.has("no-alias"));
+  Expected<const Kernel &> kernel = program.compile(noAlias);
+  if (!kernel)
+    return kernel.takeError();
+  printRemarks(*kernel);
+  if (*form == "project")
+    return writeProject(line, program, noAlias);
+  if (*form == "mlir")
+    return writeEmitted(line, {kernel->loweredIR});
+  Expected<Emitted> emitted = program.target().backend->emit(*kernel, *form);
+  return emitted ? writeEmitted(line, *emitted) : emitted.takeError();
+}
+
+} // namespace
+
+const Command cli::kCompileCommand = {
+    "compile",
+    "FILE [--target T] [--emit FORM] [-o OUT] [options]",
+    "Compile a kernel from tile IR",
+    kFlags,
+    /*takesOptions=*/true,
+    compile};

@@ -1,0 +1,99 @@
+// Reads `x.npy`, `name:128x64xf32` and numbers as a kernel's arguments.
+
+#include "Command.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace tilewright;
+using namespace tilewright::cli;
+
+namespace {
+
+using Array = KernelArguments::Array;
+
+bool isFile(StringRef word) {
+  return word.ends_with_insensitive(".npy") || sys::fs::exists(word);
+}
+
+Expected<Array> makeArray(StringRef word) {
+  Array array;
+  if (isFile(word)) {
+    array.name = sys::path::stem(word);
+    array.path = word;
+    if (Error error = readNpy(word).moveInto(array.contents))
+      return error;
+    return array;
+  }
+  auto [name, type] = word.rsplit(':');
+  if (name.empty() || type.empty() || name.contains('/'))
+    return makeError(ErrorKind::Usage,
+                     "'" + word +
+                         "' is neither a .npy file nor a new array like "
+                         "out:128x64xf32");
+  array.name = name;
+  if (Error error = HostArray::zeros(type).moveInto(array.contents))
+    return error;
+  return array;
+}
+
+class ArrayTable {
+public:
+  explicit ArrayTable(std::list<Array> &arrays) : arrays(arrays) {}
+
+  Expected<Array &> lookup(StringRef word) {
+    for (auto [earlier, array] : zip(words, arrays))
+      if (earlier == word || sys::fs::equivalent(array.path, word))
+        return array;
+    Expected<Array> made = makeArray(word);
+    if (!made)
+      return made.takeError();
+    for (auto [earlier, array] : zip(words, arrays))
+      if (array.name == made->name)
+        return makeError(ErrorKind::Usage, "'" + earlier + "' and '" + word +
+                                               "' would both be saved as '" +
+                                               array.name + ".npy'");
+    words.push_back(word);
+    return arrays.emplace_back(std::move(*made));
+  }
+
+private:
+  std::list<Array> &arrays;
+  std::vector<StringRef> words;
+};
+
+Expected<Argument> parseArgument(StringRef word, const Parameter &parameter,
+                                 ArrayTable &table) {
+  if (!parameter.isArray)
+    return Argument::parseScalar(parameter.dtype, word);
+  Expected<Array &> array = table.lookup(word);
+  if (!array)
+    return array.takeError();
+  array->isWritten |= parameter.isWritten;
+  return array->contents.argument();
+}
+
+} // namespace
+
+Expected<KernelArguments>
+KernelArguments::parse(ArrayRef<StringRef> words,
+                       ArrayRef<Parameter> parameters) {
+  if (Error error = checkArgumentCount(parameters, words.size()))
+    return error;
+  KernelArguments result;
+  ArrayTable table(result.arrays);
+  for (auto [word, parameter] : zip(words, parameters)) {
+    Expected<Argument> argument = parseArgument(word, parameter, table);
+    if (!argument) {
+      DriverError cause = DriverError::take(argument.takeError());
+      return makeError(cause.kind, "parameter '" + parameter.name +
+                                       "': " + cause.messages[0].text);
+    }
+    result.arguments.push_back(*argument);
+  }
+  if (Error error = checkArguments(parameters, result.arguments))
+    return error;
+  return result;
+}

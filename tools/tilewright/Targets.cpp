@@ -1,0 +1,45 @@
+// `tilewright targets`: lists the targets, and how each runs here.
+
+#include "Command.h"
+
+#include "tilewright/Driver/Backend.h"
+#include "tilewright/Target/Chip.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace tilewright;
+using namespace tilewright::cli;
+
+static void printSizes(raw_ostream &os, const Chip &chip) {
+  os << formatv("  {0} cube and {1} vector cores\n  ", chip.cubeCores,
+                chip.cubeCores * chip.vectorCoresPerCube);
+  ListSeparator comma;
+  for (const MemorySpec &spec : chip.memories)
+    os << comma << stringifyMemory(spec.memory) << ' ' << spec.bytes / 1024
+       << " KiB";
+  os << '\n';
+}
+
+static Error listTargets(const CommandLine &line) {
+  if (!line.operands.empty())
+    return makeError(ErrorKind::Usage, "'targets' takes no operands");
+  std::string text;
+  raw_string_ostream os(text);
+  for (const Target &target : Target::all()) {
+    os << target.name << (&target == Target::all().begin() ? " (default)" : "")
+       << "\n  " << target.backend->describe(target) << '\n';
+    if (target.chip)
+      printSizes(os, *target.chip);
+  }
+  return writeToStandardOutput(text);
+}
+
+const Command cli::kTargetsCommand = {
+    "targets",
+    "",
+    "List the targets, their sizes and how each runs here",
+    {},
+    /*takesOptions=*/false,
+    listTargets};

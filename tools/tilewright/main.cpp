@@ -1,0 +1,117 @@
+// The `tilewright` command: picks a subcommand, and turns its error into a
+// message and an exit status.
+
+#include "Command.h"
+
+#include "tilewright/Driver/Installation.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <csignal>
+
+using namespace llvm;
+using namespace tilewright;
+using namespace tilewright::cli;
+
+namespace {
+
+const Command *const kCommands[] = {&kCompileCommand, &kRunCommand,
+                                    &kTargetsCommand};
+
+std::string overview() {
+  std::string text = "Tilewright compiles tile kernels for Ascend, Arm SME and "
+                     "the host CPU.\n\n";
+  for (const Command *command : kCommands)
+    text += formatv("  tilewright {0} {1}\n      {2}\n", command->name,
+                    command->usage, command->summary);
+  return text + "\n'tilewright COMMAND --help' lists a command's options.\n";
+}
+
+std::string helpFor(const Command &command) {
+  std::string text = formatv("usage: tilewright {0} {1}\n\n{2}.\n\n",
+                             command.name, command.usage, command.summary);
+  auto addRow = [&](StringRef name, const Twine &value, StringRef help) {
+    text +=
+        formatv("  {0,-30} {1}\n",
+                ((name.size() > 1 ? "--" : "-") + name + value).str(), help);
+  };
+  for (const Flag &flag : command.flags)
+    addRow(flag.name, " " + flag.value, flag.help);
+  if (command.takesOptions)
+    for (const OptionInfo &option : Options::all()) {
+      std::string initial = Options().get(option.flag);
+      addRow(option.flag, "=" + (initial.empty() ? "NAME" : initial),
+             option.help);
+    }
+  return text;
+}
+
+Error dispatch(ArrayRef<const char *> words) {
+  if (words.empty()) {
+    errs() << overview();
+    return makeError(ErrorKind::Usage, "no command was given");
+  }
+  StringRef name = words.consume_front();
+  if (name == "--help" || name == "-h" || name == "help")
+    return writeToStandardOutput(overview());
+  if (name == "--version")
+    return writeToStandardOutput(
+        ("tilewright " + version() + " (LLVM " LLVM_VERSION_STRING ")\n")
+            .str());
+  for (const Command *command : kCommands) {
+    if (command->name != name)
+      continue;
+    Expected<CommandLine> line = CommandLine::parse(words, command->flags);
+    if (!line)
+      return line.takeError();
+    return line->wantsHelp ? writeToStandardOutput(helpFor(*command))
+                           : command->run(*line);
+  }
+  return makeError(ErrorKind::Usage,
+                   "unknown command '" + name + "'; see 'tilewright --help'");
+}
+
+int exitStatusOf(ErrorKind kind) {
+  switch (kind) {
+  case ErrorKind::Usage:
+    return 2;
+  case ErrorKind::KernelFault:
+    return 3;
+  case ErrorKind::Internal:
+    return 70; // EX_SOFTWARE
+  case ErrorKind::Cancelled:
+    return 128 + SIGINT;
+  case ErrorKind::Refused:
+  case ErrorKind::MemoryOverflow:
+  case ErrorKind::Environment:
+    break;
+  }
+  return 1;
+}
+
+} // namespace
+
+std::atomic<bool> cli::interrupted = false;
+
+void cli::catchInterrupts() {
+  struct sigaction action = {};
+  action.sa_handler = [](int) { interrupted = true; };
+  // A second one kills, for a kernel that loops without ever yielding.
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+}
+
+int main(int argc, const char **argv) {
+  // Past a limit on file size a write should fail, not kill.
+  std::signal(SIGXFSZ, SIG_IGN);
+  Error error = dispatch(ArrayRef(argv, argc).drop_front());
+  if (!error)
+    return 0;
+  DriverError failure = DriverError::take(std::move(error));
+  if (failure.messages.front().where.empty())
+    errs() << "tilewright: ";
+  failure.log(errs());
+  errs().clear_error();
+  return exitStatusOf(failure.kind);
+}
