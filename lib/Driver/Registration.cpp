@@ -3,8 +3,11 @@
 
 #include "tilewright/Driver/Registration.h"
 
+#include "tilewright/Conversion/HIVMToAscTile/Passes.h"
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
+#include "tilewright/Dialect/HIVM/IR/HIVMDialect.h"
 #include "tilewright/Driver/Pipelines.h"
+#include "tilewright/Slicing/SlicingInterface.h"
 
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
 
@@ -28,10 +31,13 @@ void tilewright::registerDialects(DialectRegistry &registry) {
   registry.insert<scf::SCFDialect>();
   registry.insert<tensor::TensorDialect>();
   registry.insert<ascendc::AscendCDialect>();
+  hivm::registerHIVMDialects(registry);
+  slicing::registerSlicingModels(registry);
   func::registerInlinerExtension(registry);
 }
 
 void tilewright::registerPasses() {
   registerTransformsPasses();
+  hivm::registerHIVMToAscTilePasses();
   registerPipelines();
 }

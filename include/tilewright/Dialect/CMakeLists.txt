@@ -1,2 +1,3 @@
 add_subdirectory(AscendC)
 add_subdirectory(AscTile)
+add_subdirectory(HIVM)

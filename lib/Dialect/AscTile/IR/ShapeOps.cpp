@@ -88,6 +88,17 @@ LogicalResult TransposeOp::verify() {
   return verifyRearranges(*this, getSource());
 }
 
+LogicalResult InsertOp::verify() {
+  ArrayRef<int64_t> part = shapeOf(getSource()), whole = getType().getShape();
+  if (!llvm::all_equal({part.size(), whole.size(), getOffsets().size()}) ||
+      !llvm::all_of_zip(part, whole, std::less_equal()))
+    return emitOpError("needs an offset for each dimension, and a source that "
+                       "fits its destination");
+  if (!isTileIn(getSource(), Memory::UB) || !isTileIn(getType(), Memory::UB))
+    return emitOpError("needs tiles in UB");
+  return verifySameElement(*this, getSource(), getDestination());
+}
+
 LogicalResult SliceOp::verify() {
   ArrayRef<int64_t> from = shapeOf(getSource()), to = getType().getShape();
   if (!llvm::all_equal(

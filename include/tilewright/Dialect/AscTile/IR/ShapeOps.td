@@ -85,6 +85,29 @@ def AscTile_SliceOp : AscTile_RearrangeOp<"slice"> {
   let hasFolder = 1;
 }
 
+def AscTile_InsertOp : AscTile_Op<"insert", [
+    Pure, AllTypesMatch<["destination", "result"]>]> {
+  let summary = "A UB tile with one window replaced by another tile";
+  let description = [{
+    The window lies inside `destination`, and starts at a multiple of 32 bytes
+    along the last axis. Slicing and pipelining make this op to put tiles
+    together; it works in place when `destination` is not used again.
+
+    ```mlir
+    %u = asctile.insert %part into %t[%i, %j]
+        : tensor<2x48xf32, #asctile.local<UB>>, tensor<8x48xf32, #asctile.local<UB>>
+    ```
+  }];
+  let arguments = (ins AscTile_Tile:$source, AscTile_Tile:$destination,
+                       Variadic<I32>:$offsets);
+  let results = (outs AscTile_Tile:$result);
+  let assemblyFormat = [{
+    $source `into` $destination `[` $offsets `]` attr-dict
+    `:` type($source) `,` type($destination)
+  }];
+  let hasVerifier = 1;
+}
+
 def AscTile_ConcatOp : AscTile_ValueOp<"concat"> {
   let summary = "Joins tiles along an axis, by default the first";
   let description = [{

@@ -1,0 +1,4 @@
+tilewright_component(TilewrightHIVMToAscTile
+  HIVMToAscTile.cpp
+  Products.cpp
+  Views.cpp)

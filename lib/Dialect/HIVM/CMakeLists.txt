@@ -1,0 +1,5 @@
+tilewright_component(TilewrightHIVM
+  IR/HACCDialect.cpp
+  IR/HIVMDialect.cpp
+  IR/HIVMOps.cpp
+  Transforms/LiftBuffers.cpp)
