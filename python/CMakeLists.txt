@@ -1,0 +1,29 @@
+# The Python package. It is laid out in build/python/tilewright, with its
+# sources linked rather than copied, so that an edit needs no build.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG)
+if(NOT nanobind_FOUND)
+  message(FATAL_ERROR "The Python package needs nanobind: run `${Python_EXECUTABLE} -m pip "
+    "install nanobind`, or configure with -DTILEWRIGHT_BUILD_PYTHON=OFF.")
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/tilewright)
+file(MAKE_DIRECTORY ${package})
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tilewright
+  tilewright/*.py tilewright/*.pyi tilewright/py.typed)
+foreach(entry ${entries} _frontend _language _runtime)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tilewright/${entry} ${package}/${entry} SYMBOLIC)
+endforeach()
+
+tilewright_objects(tilewright-python-objects
+  native/Builder.cpp native/Dispatch.cpp native/Launch.cpp native/Module.cpp
+  native/Program.cpp native/Values.cpp)
+nanobind_add_module(tilewright-python NB_SUPPRESS_WARNINGS NOMINSIZE
+  $<TARGET_OBJECTS:tilewright-python-objects>)
+target_link_libraries(tilewright-python-objects PRIVATE nanobind-static)
+target_link_libraries(tilewright-python PRIVATE Tilewright)
+set_target_properties(tilewright-python PROPERTIES
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -1,0 +1,26 @@
+// Calls the driver from Python: without the GIL, open to Ctrl-C, and with its
+// errors raised as exceptions.
+
+#pragma once
+
+#include "Bindings.h"
+
+#include "tilewright/Driver/Program.h"
+
+namespace tilewright::python {
+
+/// A message as `tilewright._errors.Message`.
+nb::object toPython(const Message &message);
+
+[[noreturn]] void raiseError(llvm::Error error);
+
+inline void check(llvm::Error error) {
+  if (error)
+    raiseError(std::move(error));
+}
+
+/// Runs a kernel, whose prints go to `sys.stdout`.
+void launch(Program &program, llvm::ArrayRef<Argument> arguments,
+            int64_t blocks, Profile *profile = nullptr);
+
+} // namespace tilewright::python

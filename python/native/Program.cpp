@@ -1,0 +1,126 @@
+// Binds the driver's programs, options and targets.
+
+#include "Launch.h"
+#include "Values.h"
+
+#include "tilewright/Driver/Installation.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+using namespace tilewright;
+using namespace tilewright::python;
+
+namespace {
+
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+template <typename T>
+T valueOf(llvm::Expected<T> result) {
+  check(result.takeError());
+  return std::forward<T>(*result);
+}
+
+template <typename Work>
+auto withoutGIL(Work work) {
+  nb::gil_scoped_release unlocked;
+  return work();
+}
+
+Options optionsOf(const Settings &settings) {
+  Options options;
+  for (const auto &[name, value] : settings)
+    check(options.set(name, value));
+  return options;
+}
+
+std::unique_ptr<Program> makeProgram(nb::handle builder,
+                                     const Settings &settings) {
+  mlir::ModuleOp module = moduleOf(builder);
+  Options options = optionsOf(settings);
+  return valueOf(
+      withoutGIL([&] { return Program::fromModule(module, options); }));
+}
+
+const Kernel &compile(Program &program, nb::handle values) {
+  NoAliasSet noAlias = findUnaliased(ArgumentList::of(values).arguments());
+  return valueOf(withoutGIL([&] { return program.compile(noAlias); }));
+}
+
+std::pair<std::string, std::string> profile(Program &program, nb::handle values,
+                                            int64_t blocks, bool wantsTrace) {
+  Profile measured;
+  measured.wantsTrace = wantsTrace;
+  launch(program, ArgumentList::of(values).arguments(), blocks, &measured);
+  return {llvm::formatv("{0}", llvm::json::Value(std::move(measured.report))),
+          std::move(measured.trace)};
+}
+
+void exportProject(Program &program, const nb::bytes &folder, nb::handle values,
+                   int64_t blocks) {
+  ArgumentList list = ArgumentList::of(values);
+  llvm::StringRef path(folder.c_str(), folder.size());
+  check(withoutGIL([&] {
+    return program.exportProject(path, findUnaliased(list.arguments()),
+                                 list.arguments(), blocks);
+  }));
+}
+
+void bindKernel(nb::module_ &module) {
+  nb::class_<Kernel>(module, "Kernel")
+      .def_ro("source", &Kernel::source)
+      .def_prop_ro("memory",
+                   [](const Kernel &kernel) {
+                     nb::dict bytes;
+                     for (const MemoryUse &use : kernel.memory)
+                       bytes[use.buffer.c_str()] = use.bytes;
+                     return bytes;
+                   })
+      .def_prop_ro("warnings", [](const Kernel &kernel) {
+        nb::list warnings;
+        for (const Message &message : kernel.remarks)
+          if (message.severity == Severity::Warning)
+            warnings.append(toPython(message));
+        return warnings;
+      });
+}
+
+} // namespace
+
+void python::bindProgram(nb::module_ &module) {
+  bindKernel(module);
+  nb::class_<Program>(module, "Program")
+      .def_static("create", makeProgram)
+      .def_prop_ro("target",
+                   [](Program &program) { return program.target().name.str(); })
+      .def_prop_ro("tile_ir", &Program::tileIR)
+      .def("compile", compile, nb::rv_policy::reference_internal)
+      .def("launch",
+           [](Program &program, nb::handle values, int64_t blocks) {
+             launch(program, ArgumentList::of(values).arguments(), blocks);
+           })
+      .def("profile", profile)
+      .def("export", exportProject);
+
+  module.def("version", [] { return version().str(); });
+  module.def("compiler_fingerprint",
+             [] { return compilerFingerprint().str(); });
+  module.def("is_option",
+             [](const std::string &name) { return Options::accepts(name); });
+  module.def("read_option", [](const Settings &settings, const char *flag) {
+    return optionsOf(settings).get(flag);
+  });
+  module.def("target_name", [](const std::string &name) {
+    return valueOf(Target::lookup(name)).name.str();
+  });
+  module.def("targets", [] {
+    std::vector<std::pair<std::string, bool>> targets;
+    for (const Target &target : Target::all())
+      targets.emplace_back(target.name, target.chip != nullptr);
+    return targets;
+  });
+}

@@ -1,0 +1,215 @@
+// Reads Python's arrays and numbers as the arguments of a launch, with no copy.
+
+#include "Values.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <cstring>
+
+using namespace tilewright;
+using namespace tilewright::python;
+
+struct ArgumentList::Layout {
+  std::optional<DType> dtype;
+  void *data;
+  bool isWritable;
+  llvm::SmallVector<int64_t, 6> shape = {};
+  /// In bytes.
+  llvm::SmallVector<int64_t, 6> strides = {};
+};
+
+namespace {
+
+/// What NumPy's `__array_struct__` points to. Unlike the buffer protocol and
+/// DLPack, it serves bfloat16 too, and it is the fastest of the three.
+struct ArrayInterface {
+  int two;
+  int rank;
+  char kind;
+  int itemSize;
+  int flags;
+  Py_intptr_t *shape;
+  Py_intptr_t *strides;
+  void *data;
+};
+constexpr int kNativeByteOrder = 0x200;
+constexpr int kWritable = 0x400;
+
+std::optional<DType> integerOfSize(int bytes) {
+  for (DType dtype : {DType::I8, DType::I16, DType::I32, DType::I64})
+    if (static_cast<int>(sizeOf(dtype)) == bytes)
+      return dtype;
+  return std::nullopt;
+}
+
+std::optional<DType> floatOfSize(int bytes) {
+  for (DType dtype : {DType::F16, DType::F32, DType::F64})
+    if (static_cast<int>(sizeOf(dtype)) == bytes)
+      return dtype;
+  return std::nullopt;
+}
+
+std::optional<DType> dtypeOf(const ArrayInterface &array, nb::handle value) {
+  if (array.kind == 'i' || array.kind == 'b')
+    return integerOfSize(array.itemSize);
+  if (array.itemSize == 2) {
+    nb::object type = value.attr("dtype").attr("type");
+    llvm::StringRef name =
+        reinterpret_cast<PyTypeObject *>(type.ptr())->tp_name;
+    if (name.ends_with("bfloat16"))
+      return DType::BF16;
+  }
+  return array.kind == 'f' ? floatOfSize(array.itemSize) : std::nullopt;
+}
+
+std::optional<DType> dtypeOf(nb::dlpack::dtype dtype) {
+  using Code = nb::dlpack::dtype_code;
+  auto code = static_cast<Code>(dtype.code);
+  if (dtype.lanes != 1)
+    return std::nullopt;
+  if (code == Code::Int || code == Code::Bool)
+    return integerOfSize(dtype.bits / 8);
+  if (code == Code::Bfloat && dtype.bits == 16)
+    return DType::BF16;
+  return code == Code::Float ? floatOfSize(dtype.bits / 8) : std::nullopt;
+}
+
+/// The attribute, or an invalid object if there is none.
+nb::object attributeOf(nb::handle value, const char *name) {
+  return nb::getattr(value, name, nb::handle());
+}
+
+} // namespace
+
+const char *ArgumentList::append(nb::handle value) {
+  isStrided = false;
+  PyObject *object = value.ptr();
+  if (PyBool_Check(object)) {
+    list.push_back(Argument::integer(DType::I8, object == Py_True));
+    return nullptr;
+  }
+  if (PyLong_Check(object)) {
+    int overflow = 0;
+    int64_t number = PyLong_AsLongLongAndOverflow(object, &overflow);
+    if (overflow)
+      return "is an int that does not fit 64 bits";
+    DType dtype = llvm::isInt<32>(number) ? DType::I32 : DType::I64;
+    list.push_back(Argument::integer(dtype, number));
+    return nullptr;
+  }
+  // NumPy's float64 is a `float` too, and keeps its own dtype.
+  if (!PyFloat_CheckExact(object)) {
+    static PyObject *name = PyUnicode_InternFromString("__array_struct__");
+    nb::object interface = nb::getattr(value, name, nb::handle());
+    if (interface.is_valid() && PyCapsule_IsValid(interface.ptr(), nullptr))
+      return appendNumPy(value, interface);
+  }
+  if (PyFloat_Check(object)) {
+    list.push_back(Argument::real(DType::F32, PyFloat_AS_DOUBLE(object)));
+    return nullptr;
+  }
+  if (nb::hasattr(value, "__dlpack__"))
+    return appendDLPack(value);
+  return "is neither an array nor a number; to pass it at compile time, "
+         "annotate the parameter with ConstExpr";
+}
+
+const char *ArgumentList::appendNumPy(nb::handle value, nb::handle interface) {
+  const auto &array = *static_cast<ArrayInterface *>(
+      PyCapsule_GetPointer(interface.ptr(), nullptr));
+  if (llvm::StringRef(Py_TYPE(value.ptr())->tp_name) == "MaskedArray")
+    return "is a masked array, whose mask a kernel cannot see; pass .filled()";
+  Layout layout{dtypeOf(array, value), array.data,
+                (array.flags & kWritable) != 0};
+  if (layout.dtype && !(array.flags & kNativeByteOrder))
+    return "is byte-swapped; convert it with .astype(x.dtype.newbyteorder())";
+  layout.shape.append(array.shape, array.shape + array.rank);
+  layout.strides.append(array.strides, array.strides + array.rank);
+  return appendArray(layout);
+}
+
+const char *ArgumentList::appendDLPack(nb::handle value) {
+  // PyTorch negates some views lazily, which DLPack cannot say.
+  if (nb::object isNegated = attributeOf(value, "is_neg");
+      isNegated.is_valid() && isNegated().is(Py_True))
+    return "is a lazily negated view; pass .resolve_neg()";
+  nb::object exported = nb::borrow(value);
+  if (attributeOf(value, "requires_grad").is(Py_True))
+    exported = value.attr("detach")();
+
+  nb::ndarray<> writable;
+  nb::ndarray<nb::ro> array;
+  bool isWritable = nb::try_cast(exported, writable, /*convert=*/false);
+  if (isWritable)
+    array = nb::ndarray<nb::ro>(writable);
+  else if (!nb::try_cast(exported, array, /*convert=*/false))
+    return "cannot be exported through DLPack";
+  if (array.device_type() != nb::device::cpu::value)
+    return "is not in the CPU's memory";
+
+  Layout layout{dtypeOf(array.dtype()), const_cast<void *>(array.data()),
+                isWritable};
+  for (size_t axis = 0; axis < array.ndim(); ++axis) {
+    layout.shape.push_back(array.shape(axis));
+    layout.strides.push_back(array.stride(axis) * array.itemsize());
+  }
+  borrowed.push_back(std::move(array));
+  return appendArray(layout);
+}
+
+const char *ArgumentList::appendArray(const Layout &layout) {
+  if (!layout.dtype)
+    return "has a dtype that kernels lack; they take bool, int8 to int64, "
+           "float16, bfloat16, float32 and float64";
+  int64_t itemSize = sizeOf(*layout.dtype);
+  if (layout.shape.empty()) {
+    Argument &scalar = list.emplace_back();
+    scalar.dtype = *layout.dtype;
+    std::memcpy(&scalar.bits, layout.data, itemSize);
+    return nullptr;
+  }
+
+  bool isEmpty = llvm::is_contained(layout.shape, 0);
+  int64_t bytes = isEmpty ? 0 : itemSize;
+  for (size_t axis = layout.shape.size(); !isEmpty && axis-- > 0;) {
+    int64_t size = layout.shape[axis], stride = layout.strides[axis];
+    if (size == 1)
+      continue;
+    if (stride < 0)
+      return "has a negative stride; pass a contiguous copy";
+    if (axis + 1 == layout.shape.size() && stride != itemSize)
+      return "is not contiguous along its last axis, like a transposed or "
+             "Fortran-ordered array; pass a C-contiguous copy";
+    if (stride % itemSize != 0)
+      return "has a stride that is no multiple of its element size; pass a "
+             "contiguous copy";
+    isStrided |= stride != bytes;
+    bytes += (size - 1) * stride;
+  }
+  if (!isEmpty && reinterpret_cast<uintptr_t>(layout.data) % itemSize != 0)
+    return "is not aligned to its element size; pass a copy";
+  list.push_back(
+      Argument::array(*layout.dtype, layout.data, bytes, layout.isWritable));
+  return nullptr;
+}
+
+ArgumentList ArgumentList::of(nb::handle values) {
+  ArgumentList result;
+  for (nb::handle value : values)
+    if (const char *problem = result.append(value))
+      throw nb::type_error(problem);
+  return result;
+}
+
+void python::bindValues(nb::module_ &module) {
+  module.def(
+      "describe",
+      [](nb::handle value) {
+        ArgumentList read = ArgumentList::of(nb::make_tuple(value));
+        const Argument &argument = read.arguments().front();
+        return nb::make_tuple(nameOf(argument.dtype).str().c_str(),
+                              argument.isArray, read.lastIsStrided(),
+                              argument.isWritable);
+      },
+      nb::arg().none());
+}

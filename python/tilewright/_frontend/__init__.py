@@ -1,0 +1,1 @@
+"""Turns a jit function into tile IR by interpreting its syntax tree."""

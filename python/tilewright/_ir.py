@@ -1,0 +1,195 @@
+"""Builds tile IR, op by op, over the extension's one generic `create`.
+
+Types and attributes are written as MLIR text, which the extension parses once each.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from . import _native
+from ._errors import CompileError, Span
+
+MOST_OPS = 100_000
+MOST_NESTING = 64
+
+
+class Position(NamedTuple):
+    """A place in a jit function, and the position of the call to that function."""
+
+    span: Span
+    caller: Position | None
+
+    def chain(self) -> list[Span]:
+        return [self.span, *(self.caller.chain() if self.caller else ())]
+
+
+@dataclass(eq=False)
+class Block:
+    handle: int
+    arguments: list[Value] = field(default_factory=list)
+    #: Only the values of open blocks are in scope.
+    is_open: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    handle: int
+    type: str
+    block: Block
+
+
+#: One entry for each operand that an op declares: a list if it is variadic, None if it is absent.
+Operands = Sequence[Value | Sequence[Value] | None]
+
+
+class Builder:
+    """The IR of one kernel while it is being built."""
+
+    def __init__(self, position: Position, debug: bool) -> None:
+        self.native = _native.Builder()
+        self.position = position
+        self.debug = debug
+        #: Prints and warnings for the end. A loop body that is built again takes its own back.
+        self.reports: list[Callable[[], None]] = []
+        #: Inlines a call to a jit function. The interpreter sets it.
+        self.inline: Callable[[Any, Sequence[Any], Mapping[str, Any]], Any]
+        #: The `with` statements that are open, outermost first.
+        self.regions: list[object] = []
+        self._blocks: list[Block] = []
+        self._locations: dict[Position, int] = {}
+        self._op_count = 0
+
+    def new_block(self, types: Sequence[str] = (), names: Sequence[str] = ()) -> Block:
+        handle, arguments = self.native.new_block(types, names, self._location(self.position))
+        block = Block(handle)
+        block.arguments = [Value(*pair, block) for pair in zip(arguments, types, strict=True)]
+        return block
+
+    @contextmanager
+    def inside(self, block: Block) -> Iterator[None]:
+        """Appends ops to `block`."""
+        if len(self._blocks) > MOST_NESTING:
+            raise CompileError(f"loops and branches nest deeper than the limit of {MOST_NESTING}")
+        self._blocks.append(block)
+        block.is_open = True
+        try:
+            yield
+        finally:
+            block.is_open = False
+            self._blocks.pop()
+
+    def create(
+        self,
+        name: str,
+        operands: Operands = (),
+        results: Sequence[str] = (),
+        attributes: Mapping[str, str | None] | None = None,
+        regions: Sequence[Block] = (),
+    ) -> list[Value]:
+        """Appends an op. Attributes that are None are left out."""
+        self._op_count += 1
+        if self._op_count > MOST_OPS:
+            raise CompileError(f"the kernel expands to more than the limit of {MOST_OPS} ops")
+        groups = [[group] if isinstance(group, Value) else group or () for group in operands]
+        values = [value for group in groups for value in group]
+        if not all(value.block.is_open for value in values):
+            raise CompileError(
+                "this uses a value that was computed inside a loop, a branch or a `with` that "
+                "has ended; assign it to a variable that exists before that statement"
+            )
+        block = self._blocks[-1]
+        handles = self.native.create(
+            block.handle,
+            name,
+            [value.handle for value in values],
+            [len(group) for group in groups],
+            results,
+            [(key, text) for key, text in (attributes or {}).items() if text is not None],
+            [region.handle for region in regions],
+            self._location(self.position),
+        )
+        return [Value(*pair, block) for pair in zip(handles, results, strict=True)]
+
+    def _location(self, position: Position) -> int:
+        handle = self._locations.get(position)
+        if handle is None:
+            caller = self._location(position.caller) if position.caller else None
+            file, line, column, end_line, end_column = position.span
+            name = file.encode(errors="surrogateescape")
+            handle = self.native.location(name, line, column, end_line, end_column, caller)
+            self._locations[position] = handle
+        return handle
+
+
+active_builder: ContextVar[Builder | None] = ContextVar("active_builder", default=None)
+
+
+def builder() -> Builder:
+    current = active_builder.get()
+    if current is None:
+        raise RuntimeError("this function of the kernel language works only inside a jit kernel")
+    return current
+
+
+def op(
+    name: str,
+    operands: Operands,
+    result: str,
+    **attributes: str | None,
+) -> Value:
+    """Appends an op that has one result."""
+    return builder().create(name, operands, [result], attributes)[0]
+
+
+def effect(name: str, operands: Operands = (), **attributes: str | None) -> None:
+    """Appends an op that has no result."""
+    builder().create(name, operands, (), attributes)
+
+
+def flag(is_set: object) -> str | None:
+    return "unit" if is_set else None
+
+
+def text(value: str) -> str:
+    """A string attribute. Whatever could end or bend the literal is escaped."""
+    escaped = (
+        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}"
+        for byte in value.encode(errors="backslashreplace")
+    )
+    return f'"{"".join(escaped)}"'
+
+
+def i32_list(values: Iterable[int]) -> str:
+    return f"[{', '.join(f'{value} : i32' for value in values)}]"
+
+
+def i64_array(values: Sequence[int]) -> str:
+    return f"array<i64: {', '.join(map(str, values))}>" if values else "array<i64>"
+
+
+#: The bits of a float type's infinity and of its sign.
+_FLOAT_FORMATS = {
+    "f16": (0x7C00, 0x8000),
+    "bf16": (0x7F80, 0x8000),
+    "f32": (0x7F80_0000, 1 << 31),
+    "f64": (0x7FF << 52, 1 << 63),
+}
+
+
+def literal(number: float, type: str) -> str:
+    """A number as MLIR reads it for the element type `type`."""
+    if type == "i1":
+        return "true" if number else "false"
+    if type not in _FLOAT_FORMATS:
+        return str(int(number))
+    number = float(number)
+    if number - number == 0:
+        return f"{number:.17e}"
+    infinity, sign = _FLOAT_FORMATS[type]
+    bits = infinity if number == number else infinity | infinity >> 1
+    return f"0x{bits | (sign if number < 0 else 0):X}"

@@ -1,0 +1,89 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .. import _ir
+from .._dtypes import DataType, bfloat16, float16, float32, int8, int32
+from .._errors import CompileError
+from . import checks
+from .locations import Auto, place, tile_op
+from .values import LocalTensor, TensorLocation, describe
+
+
+def _product(input: LocalTensor, other: LocalTensor, hf32: bool) -> tuple[list[int], DataType]:
+    """The shape and the dtype of a product."""
+    for tile in (input, other):
+        if checks.tile(tile, "each operand of matmul").rank != 2:
+            raise checks.wrong("each operand of matmul", "a tile of rank 2", tile)
+    if input.shape[1] != other.shape[0]:
+        raise CompileError(
+            f"cannot multiply shapes {list(input.shape)} and {list(other.shape)}: "
+            f"the inner sizes {input.shape[1]} and {other.shape[0]} differ"
+        )
+    if input.dtype is not other.dtype or input.dtype not in (float16, bfloat16, float32, int8):
+        raise CompileError(
+            "matmul takes two tiles of one dtype from float16, bfloat16, float32 and int8, "
+            f"but got {input.dtype} and {other.dtype}"
+        )
+    if hf32 and input.dtype is not float32:
+        raise CompileError(f"hf32 applies to float32 operands, but got {input.dtype}")
+    return [input.shape[0], other.shape[1]], int32 if input.dtype is int8 else float32
+
+
+def _operand(tile: LocalTensor, home: TensorLocation) -> _ir.Value:
+    return (tile if tile.location is home else place(tile, Auto))._value
+
+
+def _operands(input: LocalTensor, other: LocalTensor) -> list[_ir.Value]:
+    return [_operand(input, TensorLocation.L0A), _operand(other, TensorLocation.L0B)]
+
+
+def _bias(bias: LocalTensor | None, shape: Sequence[int], dtype: DataType) -> _ir.Value | None:
+    if bias is None:
+        return None
+    if checks.tile(bias, "the bias").shape != (shape[1],):
+        raise CompileError(f"the bias must have shape [{shape[1]}], but got {describe(bias)}")
+    if bias.dtype not in ((int32,) if dtype is int32 else (float16, bfloat16, float32)):
+        raise CompileError(f"a {dtype} product cannot take a {bias.dtype} bias")
+    return _operand(bias, TensorLocation.BT)
+
+
+def matmul(
+    input: LocalTensor, other: LocalTensor, bias: LocalTensor | None = None, *, hf32: bool = False
+) -> LocalTensor:
+    """`input @ other`, with `bias` added to each row: float32 from floats, int32 from int8."""
+    shape, dtype = _product(input, other, hf32)
+    operands = [*_operands(input, other), _bias(bias, shape, dtype)]
+    return tile_op("asctile.matmul", operands, shape, dtype, hf32=_ir.flag(hf32))
+
+
+def zeros_acc(
+    shape: Sequence[int], dtype: DataType, *, bias: LocalTensor | None = None
+) -> LocalTensor:
+    """An accumulator for `matmul_acc`, whose rows start as zeros or as `bias`."""
+    shape = checks.shape(shape)
+    if len(shape) != 2 or checks.dtype(dtype) not in (float32, int32):
+        raise CompileError(
+            f"an accumulator has rank 2 and is float32 or int32, but got {list(shape)} of {dtype}"
+        )
+    operands = [_bias(bias, shape, dtype)]
+    accumulator = tile_op("asctile.accumulator", operands, shape, dtype, TensorLocation.L0C)
+    accumulator._is_accumulator = True
+    return accumulator
+
+
+def matmul_acc(
+    acc: LocalTensor, input: LocalTensor, other: LocalTensor, *, hf32: bool = False
+) -> None:
+    """Adds `input @ other` to `acc`, in place."""
+    if not checks.tile(acc, "the accumulator")._is_accumulator:
+        raise CompileError(
+            "the accumulator must come from `zeros_acc`, and not be chosen or replaced at run "
+            "time; for any other tile write `acc = acc + a @ b`"
+        )
+    shape, dtype = _product(input, other, hf32)
+    if (tuple(shape), dtype) != (acc.shape, acc.dtype):
+        raise CompileError(f"cannot add a {dtype} product of shape {shape} to {describe(acc)}")
+    _ir.effect("asctile.matmul_acc", [acc._value, *_operands(input, other)], hf32=_ir.flag(hf32))

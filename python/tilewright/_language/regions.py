@@ -1,0 +1,59 @@
+"""What a `with` statement takes: `mask` here, and `cv_strategy` in `blocks`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import _ir
+from .._dtypes import int64
+from .._errors import CompileError
+from . import checks, scalars
+from .values import IndexLike, Scalar, ScalarLike
+
+
+class Region:
+    """An op whose region is the body of a `with`."""
+
+    def __init__(
+        self, name: str, operands: Sequence[_ir.Value | None], **attributes: str | None
+    ) -> None:
+        self._name = name
+        self._operands = operands
+        self._attributes = attributes
+
+    def _create(self, body: _ir.Block, results: Sequence[str]) -> list[_ir.Value]:
+        return _ir.builder().create(self._name, self._operands, results, self._attributes, [body])
+
+    def __enter__(self) -> NoReturn:
+        raise CompileError("this `with` must stand in a jit function, not in a plain one")
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+
+def _word(value: object) -> _ir.Value:
+    """64 bits of a mask, of which the highest may be set."""
+    if isinstance(value, int) and 2**63 <= value < 2**64:
+        value -= 2**64
+    word = checks.index(value, "each entry of bits")
+    return scalars.convert(word, int64)._value
+
+
+def mask(
+    *,
+    count: IndexLike | None = None,
+    bits: Sequence[IndexLike] | None = None,
+    other: ScalarLike | None = None,
+) -> Region:
+    """For `with`: arithmetic computes only the first `count` elements of each tile, or the lanes
+    set in `bits` = (high, low). The other elements of its results are `other`, by default 0."""
+    if (count is None) == (bits is None):
+        raise CompileError("mask takes exactly one of `count` and `bits`")
+    other = checks.scalar(0 if other is None else other, "other")
+    fill: Scalar = scalars.convert(other, scalars.dtype_of(other))
+    if count is not None:
+        lanes = scalars.convert(checks.index(count, "count"), int64)
+        return Region("asctile.count_mask", [lanes._value, fill._value])
+    words = map(_word, checks.sequence(bits, "bits", 2))
+    return Region("asctile.bitwise_mask", [*words, fill._value])

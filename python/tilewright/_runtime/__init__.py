@@ -1,0 +1,1 @@
+"""Launching, compiling, profiling and tuning kernels from Python."""

@@ -1,0 +1,201 @@
+"""`jit`: launches a kernel, and builds a program for each new kind of call.
+
+A repeat launch stays in the extension's `dispatch`, which reads `LaunchSite` and `Specialization`
+by position. Only a first launch, a profiled one or a mistake comes here.
+"""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import sys
+import warnings
+from collections.abc import Callable, Hashable, Mapping
+from contextvars import ContextVar
+from typing import Any, NamedTuple, overload
+
+from .. import _dtypes, _ir, _native
+from .._constexpr import ConstExpr
+from .._errors import CompileError, Message, render
+from .._frontend.captures import freeze
+from .._frontend.function import KernelFunction
+from .._frontend.tracing import RunTimeParameter, TracedKernel, trace_kernel
+from .compiled import CompiledKernel, block_count
+from .options import RESERVED_NAMES, Options
+from .profiling import active_profile
+
+#: A kernel keeps this many programs in memory, and drops the oldest.
+_MOST_SPECIALIZATIONS = 256
+
+
+class Specialization(NamedTuple):
+    program: _native.Program
+    bindings: tuple[object, ...]
+    missing: object
+    unchanged: Callable[[], bool] | None
+
+
+class LaunchSite(NamedTuple):
+    names: tuple[str, ...]
+    positional_count: int
+    defaults: dict[str, object]
+    is_static: tuple[bool, ...]
+    specializations: dict[bytes, Specialization]
+    identify: Callable[[object], int]
+    launch_slowly: Callable[[object, tuple[object, ...], dict[str, object]], None]
+    const_expr: type
+    profile: ContextVar[Any]
+
+
+class Call(NamedTuple):
+    """One call's arguments, sorted by their part in it."""
+
+    run_time: dict[str, object]
+    statics: dict[str, object]
+    options: Options
+
+
+class JitFunction(KernelFunction):
+    """A kernel. Launch it with `kernel[blocks](...)`, or call it from another kernel."""
+
+    def __init__(self, fn: Callable[..., Any], options: Mapping[str, object]) -> None:
+        super().__init__(fn)
+        Options({"target": _native.targets()[0][0], **options})
+        self._options = dict(options)
+        self._static_ids: dict[Hashable, int] = {}
+        self._id_counter = itertools.count()
+
+    def __repr__(self) -> str:
+        return f"<jit function {self.fn.__qualname__}>"
+
+    def __getitem__(self, blocks: int | tuple[int | None, object] | None) -> Callable[..., None]:
+        """The launcher for this many blocks; None means one for each core."""
+        return functools.partial(_native.dispatch, self._site, blocks)
+
+    def compile(self, /, *args: Any, **kwargs: Any) -> CompiledKernel:
+        """Compiles for the arguments and options of a launch, and runs nothing."""
+        call = self._bind(args, kwargs)
+        return CompiledKernel(self._program(call, args, kwargs), list(call.run_time.values()))
+
+    @functools.cached_property
+    def _site(self) -> LaunchSite:
+        parameters = self._signature.parameters.values()
+        for parameter in parameters:
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                raise TypeError(f"a kernel cannot take {parameter}, though a helper can")
+            if parameter.name in RESERVED_NAMES:
+                raise TypeError(
+                    f"parameter '{parameter.name}' of {self.fn.__name__} has the name of a launch "
+                    "option; rename it"
+                )
+        return LaunchSite(
+            names=tuple(sys.intern(parameter.name) for parameter in parameters),
+            positional_count=sum(p.kind is not p.KEYWORD_ONLY for p in parameters),
+            defaults={p.name: p.default for p in parameters if p.default is not p.empty},
+            is_static=tuple(parameter.name in self._static_types for parameter in parameters),
+            specializations={},
+            identify=self._identify,
+            launch_slowly=self._launch_slowly,
+            const_expr=ConstExpr,
+            profile=active_profile,
+        )
+
+    def _identify(self, static: object) -> int:
+        """A number that stands for a static value in keys."""
+        if len(self._static_ids) > 16 * _MOST_SPECIALIZATIONS:
+            self._static_ids.clear()
+        return self._static_ids.setdefault(freeze(static), next(self._id_counter))
+
+    def _launch_slowly(
+        self, blocks: object, args: tuple[object, ...], kwargs: dict[str, object]
+    ) -> None:
+        if _ir.active_builder.get() is not None:
+            raise CompileError(f"a kernel cannot launch another: call {self.fn.__name__}(...)")
+        count = block_count(blocks)
+        call = self._bind(args, kwargs)
+        program, values = self._program(call, args, kwargs), list(call.run_time.values())
+        if profile := active_profile.get():
+            profile._launch(program, values, count)
+        else:
+            program.launch(values, count)
+
+    def _bind(self, args: tuple[object, ...], kwargs: Mapping[str, object]) -> Call:
+        names = self._site.names
+        options = {name: value for name, value in kwargs.items() if name not in names}
+        try:
+            checked = Options(self._options | options)
+            bound = self._signature.bind(*args, **{k: kwargs[k] for k in kwargs if k in names})
+        except TypeError as error:
+            raise TypeError(f"{self.fn.__name__}: {error}") from None
+        bound.apply_defaults()
+        call = Call({}, {}, checked)
+        for name, value in bound.arguments.items():
+            if name in self._static_types or isinstance(value, ConstExpr):
+                call.statics[name] = self._check_static(name, value)
+            else:
+                call.run_time[name] = value
+        return call
+
+    def _program(
+        self, call: Call, args: tuple[object, ...], kwargs: Mapping[str, object]
+    ) -> _native.Program:
+        known = self._site.specializations
+        key = None if call.options.always_compile else _native.key_of(self._site, *args, **kwargs)
+        found = known.get(key) if key else None
+        if found and _native.is_current(found):
+            return found.program
+        traced = self._trace(call)
+        program = _native.Program.create(traced.module, call.options.settings)
+        for warning in program.compile(list(call.run_time.values())).warnings:
+            warnings.warn(render([warning]), stacklevel=3)
+        if key:
+            known[key] = Specialization(program, *traced.captures.guards())
+            for oldest in list(known)[:-_MOST_SPECIALIZATIONS]:
+                known.pop(oldest, None)
+        return program
+
+    def _trace(self, call: Call) -> TracedKernel:
+        described = {name: self._describe(name, value) for name, value in call.run_time.items()}
+        parameters = {
+            name: RunTimeParameter(_dtypes.BY_IR_NAME[dtype], is_array)
+            for name, (dtype, is_array, _, _) in described.items()
+        }
+        traced = trace_kernel(self, parameters, call.statics, call.options.debug)
+        for name, array in traced.arrays.items():
+            _, _, is_strided, is_writable = described[name]
+            if is_strided and array.viewed_dense_at:
+                problem = (
+                    "is a strided view, but the kernel takes it for contiguous; give "
+                    "global_tensor its `strides`, or pass a contiguous copy"
+                )
+                raise ArgumentError(self._blame(name, problem, array.viewed_dense_at))
+            if array.written_at and not is_writable:
+                problem = "is read-only, but the kernel writes it"
+                raise ArgumentError(self._blame(name, problem, array.written_at))
+        return traced
+
+    def _describe(self, name: str, value: object) -> tuple[str, bool, bool, bool]:
+        try:
+            return _native.describe(value)
+        except TypeError as problem:
+            kind = f"{getattr(value, 'dtype', '')} {type(value).__name__}".strip()
+            raise ArgumentError(self._blame(name, f"({kind}) {problem}")) from None
+
+    def _blame(self, name: str, problem: str, position: _ir.Position | None = None) -> str:
+        text = f"argument '{name}' of {self.fn.__name__} {problem}"
+        return render([Message(text, position.chain() if position else ())])
+
+
+class ArgumentError(TypeError, ValueError):
+    """A value cannot be passed to a kernel, because of its type or of its layout."""
+
+
+@overload
+def jit(fn: Callable[..., Any], /, **options: object) -> JitFunction: ...
+@overload
+def jit(**options: object) -> Callable[[Callable[..., Any]], JitFunction]: ...
+def jit(fn: Callable[..., Any] | None = None, /, **options: object) -> Any:
+    """Makes a function a kernel. `options` are the defaults of its launches."""
+    if fn is None:
+        return lambda fn: JitFunction(fn, options)
+    return JitFunction(fn, options)

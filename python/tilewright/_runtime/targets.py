@@ -1,0 +1,60 @@
+"""Chooses the target of launches that name none."""
+
+from __future__ import annotations
+
+import enum
+
+from .. import _native
+
+
+class Backend(enum.Enum):
+    """Where PyAsc runs a kernel. Tilewright has the simulator, `Model`, alone."""
+
+    Model = "Model"
+    NPU = "NPU"
+
+
+class Platform(enum.Enum):
+    """PyAsc's names of Ascend chips. Each stands for `ascend910b` or `ascend950`."""
+
+    Ascend910B1 = "Ascend910B1"
+    Ascend910B2 = "Ascend910B2"
+    Ascend910B2C = "Ascend910B2C"
+    Ascend910B3 = "Ascend910B3"
+    Ascend910B4 = "Ascend910B4"
+    Ascend910B4_1 = "Ascend910B4-1"
+    Ascend910_9362 = "Ascend910_9362"
+    Ascend910_9372 = "Ascend910_9372"
+    Ascend910_9381 = "Ascend910_9381"
+    Ascend910_9382 = "Ascend910_9382"
+    Ascend910_9391 = "Ascend910_9391"
+    Ascend910_9392 = "Ascend910_9392"
+    Ascend950PR_950z = "Ascend950PR_950z"
+    Ascend950PR_9579 = "Ascend950PR_9579"
+    Ascend950PR_957b = "Ascend950PR_957b"
+    Ascend950PR_957c = "Ascend950PR_957c"
+    Ascend950PR_957d = "Ascend950PR_957d"
+    Ascend950PR_9589 = "Ascend950PR_9589"
+    Ascend950PR_958b = "Ascend950PR_958b"
+    Ascend950PR_9599 = "Ascend950PR_9599"
+
+
+def set_target(target: str | Platform | None) -> None:
+    """Sets the target for the whole process. None restores `TILEWRIGHT_TARGET`, or `ascend910b`."""
+    name = target.value if isinstance(target, Platform) else target
+    _native.set_default_target("" if name is None else _native.target_name(name))
+
+
+def set_platform(
+    backend: Backend | str,
+    soc_version: Platform | str | None = None,
+    device_id: int | None = None,
+    check: bool = True,
+) -> None:
+    """PyAsc's way to choose a chip. Without `soc_version` it restores the default target."""
+    if Backend(backend) is Backend.NPU:
+        raise RuntimeError(
+            "Tilewright cannot launch on an NPU. Use Backend.Model for the simulator, or "
+            "kernel.compile(...).export(folder) for a project that CANN builds for the device."
+        )
+    set_target(soc_version)
