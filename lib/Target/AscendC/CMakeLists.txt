@@ -1,0 +1,6 @@
+tilewright_component(TilewrightAscendCPrinter
+  CallFormat.cpp
+  CppText.cpp
+  Expressions.cpp
+  Prelude.cpp
+  Printer.cpp)

@@ -1,0 +1,280 @@
+// The C++ expressions of scalar arithmetic and of views. Each has exactly its
+// value's type. A device has no 16-bit float arithmetic, so that goes through
+// `float`, which rounds once.
+
+#include "Target/AscendC/Expressions.h"
+
+#include "Target/AscendC/CppText.h"
+#include "tilewright/Dialect/AscendC/IR/AscendC.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+namespace {
+
+using Result = std::optional<Expression>;
+
+unsigned widthOf(Type type) {
+  return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+}
+
+Expression call(StringRef function, const Expression &argument) {
+  return {function.str() + "(" + argument.untyped() + ")"};
+}
+
+Expression infix(const Expression &lhs, StringRef symbol,
+                 const Expression &rhs) {
+  bool lhsGivesType = rhs.digits.empty() && symbol != "<<" && symbol != ">>";
+  std::string left =
+      lhsGivesType && !lhs.digits.empty() ? lhs.digits : lhs.asOperand();
+  std::string right = rhs.digits.empty() ? rhs.asOperand() : rhs.digits;
+  return {left + " " + symbol.str() + " " + right, true};
+}
+
+/// How an integer operand is read.
+enum class Sign : uint8_t { Any, Signed, Unsigned };
+
+class ExpressionBuilder {
+public:
+  ExpressionBuilder(Operation *op, ExpressionLookup lookup)
+      : op(op), type(op->getResult(0).getType()), lookup(lookup) {}
+
+  Result view();
+  Result arithmetic();
+
+private:
+  /// The type in which an operand is computed on.
+  std::string workingType(Type of, Sign sign) const {
+    if (isa<FloatType>(of))
+      return of.isF64() ? "double" : "float";
+    unsigned width = std::max(widthOf(of), 8u);
+    return (sign == Sign::Unsigned ? "uint" : "int") + std::to_string(width) +
+           "_t";
+  }
+
+  Expression operand(unsigned index, Sign sign = Sign::Any) const {
+    Type of = op->getOperand(index).getType();
+    Expression value = lookup(op->getOperand(index));
+    if (of.isBF16())
+      return call("tw::from_bf16", value);
+    if (of.isF16() || sign == Sign::Unsigned)
+      return call(workingType(of, sign), value);
+    if (of.isInteger(1) && sign == Sign::Signed)
+      return {"-int8_t(" + value.text + ")", true};
+    return value;
+  }
+
+  /// Converts a value of any arithmetic type to the result's.
+  Expression convert(const Expression &value) const {
+    if (type.isBF16())
+      return call("tw::to_bf16", value);
+    if (type.isInteger(1))
+      return {"bool(" + value.asOperand() + " & 1)"};
+    return call(cppType(type), value);
+  }
+
+  /// Converts only if C++ computed `value` in another type.
+  Expression finish(const Expression &value, Sign sign = Sign::Any) const {
+    return widthOf(type) < 32 || sign == Sign::Unsigned ? convert(value)
+                                                        : value;
+  }
+
+  Expression binary(StringRef symbol, Sign sign = Sign::Any) const {
+    return finish(infix(operand(0, sign), symbol, operand(1, sign)), sign);
+  }
+
+  Expression logical(StringRef bitwise, StringRef boolean) const {
+    return type.isInteger(1) ? infix(operand(0), boolean, operand(1))
+                             : binary(bitwise);
+  }
+
+  Expression helper(StringRef name, Sign sign = Sign::Signed) const {
+    std::string arguments;
+    for (unsigned i = 0; i < op->getNumOperands(); ++i)
+      arguments += (i ? ", " : "") + operand(i, sign).untyped();
+    return finish({"tw::" + name.str() + "<" + workingType(type, sign) + ">(" +
+                   arguments + ")"},
+                  sign);
+  }
+
+  Expression divide(StringRef symbol, StringRef guarded, Sign sign) const {
+    return getConstantIntValue(op->getOperand(1)).value_or(0) > 0
+               ? binary(symbol, sign)
+               : helper(guarded, sign);
+  }
+
+  Expression constant(TypedAttr value) const;
+  Expression compare(arith::CmpIPredicate predicate) const;
+  Expression compare(arith::CmpFPredicate predicate) const;
+  Expression resize(Sign sign) const;
+  Expression toFloat(Sign sign) const;
+
+  Operation *op;
+  Type type;
+  ExpressionLookup lookup;
+};
+
+Expression ExpressionBuilder::constant(TypedAttr value) const {
+  std::string text = cppLiteral(value);
+  Expression literal{text, text.front() == '-'};
+  if (auto integer = dyn_cast<IntegerAttr>(value);
+      integer && widthOf(type) == 64 && integer.getValue().isSignedIntN(31))
+    literal.digits = std::to_string(integer.getValue().getSExtValue());
+  return literal;
+}
+
+Expression ExpressionBuilder::compare(arith::CmpIPredicate predicate) const {
+  static constexpr StringLiteral kSymbols[] = {"==", "!=", "<",  "<=", ">",
+                                               ">=", "<",  "<=", ">",  ">="};
+  Sign sign = predicate >= arith::CmpIPredicate::ult   ? Sign::Unsigned
+              : predicate >= arith::CmpIPredicate::slt ? Sign::Signed
+                                                       : Sign::Any;
+  return infix(operand(0, sign), kSymbols[static_cast<size_t>(predicate)],
+               operand(1, sign));
+}
+
+Expression ExpressionBuilder::compare(arith::CmpFPredicate predicate) const {
+  using enum arith::CmpFPredicate;
+  Expression a = operand(0), b = operand(1);
+  switch (predicate) {
+  case AlwaysFalse:
+    return {"false"};
+  case OEQ:
+    return infix(a, "==", b);
+  case OGT:
+    return infix(a, ">", b);
+  case OGE:
+    return infix(a, ">=", b);
+  case OLT:
+    return infix(a, "<", b);
+  case OLE:
+    return infix(a, "<=", b);
+  case ONE:
+    return infix(infix(a, "<", b), "||", infix(a, ">", b));
+  case ORD:
+    return infix(infix(a, "==", a), "&&", infix(b, "==", b));
+  default:
+    break;
+  }
+  // The rest are true on NaN, so each negates one of those above.
+  static constexpr arith::CmpFPredicate kOpposites[] = {ONE, OLE, OLT, OGE, OGT, OEQ, ORD, AlwaysFalse};
+  size_t index = static_cast<size_t>(predicate) - static_cast<size_t>(UEQ);
+  return {"!" + compare(kOpposites[index]).asOperand()};
+}
+
+Expression ExpressionBuilder::resize(Sign sign) const {
+  if (widthOf(op->getOperand(0).getType()) == widthOf(type))
+    return operand(0);
+  return convert(operand(0, sign));
+}
+
+Expression ExpressionBuilder::toFloat(Sign sign) const {
+  Expression value = operand(0, sign);
+  return convert(type.isF16() ? call("float", value) : value);
+}
+
+Result ExpressionBuilder::view() {
+  auto source = [&] { return lookup(op->getOperand(0)).asOperand(); };
+  auto at = [&](Value offset) -> Expression {
+    if (isZeroInteger(offset))
+      return {source()};
+    return {source() + "[" + lookup(offset).untyped() + "]"};
+  };
+  return TypeSwitch<Operation *, Result>(op)
+      .Case([&](SubIndexOp view) { return at(view.getOffset()); })
+      .Case([&](GlobalWindowOp view) { return at(view.getStart()); })
+      .Case([&](SlotOp slot) -> Expression {
+        int64_t pitch =
+            slot.getSource().getDefiningOp<LocalTensorAutoOp>().getSlotPitch() /
+            slot.getType().getElementBytes();
+        if (std::optional<int64_t> index = getConstantIntValue(slot.getIndex()))
+          return {source() + "[" + std::to_string(*index * pitch) + "]"};
+        return {source() + "[" + lookup(slot.getIndex()).asOperand() + " * " +
+                std::to_string(pitch) + "]"};
+      })
+      .Case([&](LocalTensorReinterpretCastOp view) -> Expression {
+        Type element = view.getType().getElementType();
+        if (element == view.getSource().getType().getElementType())
+          return {source()};
+        return {source() + ".ReinterpretCast<" + cppType(element) + ">()"};
+      })
+      .Case([&](arith::SelectOp) -> Expression {
+        return {lookup(op->getOperand(0)).asOperand() + " ? " +
+                    lookup(op->getOperand(1)).asOperand() + " : " +
+                    lookup(op->getOperand(2)).asOperand(),
+                true};
+      })
+      .Default([](Operation *) { return std::nullopt; });
+}
+
+Result ExpressionBuilder::arithmetic() {
+  using namespace arith;
+  using enum Sign;
+  return TypeSwitch<Operation *, Result>(op)
+      .Case([&](ConstantOp value) { return constant(value.getValue()); })
+      .Case<AddIOp, AddFOp>([&](auto) { return binary("+"); })
+      .Case<SubIOp, SubFOp>([&](auto) { return binary("-"); })
+      .Case<MulIOp, MulFOp>([&](auto) { return binary("*"); })
+      .Case([&](DivFOp) { return binary("/"); })
+      .Case([&](DivSIOp) { return divide("/", "quotient", Signed); })
+      .Case([&](DivUIOp) { return divide("/", "quotient", Unsigned); })
+      .Case([&](RemSIOp) { return divide("%", "rest", Signed); })
+      .Case([&](RemUIOp) { return divide("%", "rest", Unsigned); })
+      .Case([&](FloorDivSIOp) { return helper("floor_div"); })
+      .Case([&](CeilDivSIOp) { return helper("ceil_div"); })
+      .Case([&](CeilDivUIOp) { return helper("ceil_div", Unsigned); })
+      .Case([&](AndIOp) { return logical("&", "&&"); })
+      .Case([&](OrIOp) { return logical("|", "||"); })
+      .Case([&](XOrIOp) { return logical("^", "!="); })
+      .Case([&](ShLIOp) { return binary("<<"); })
+      .Case([&](ShRSIOp) { return binary(">>", Signed); })
+      .Case([&](ShRUIOp) { return binary(">>", Unsigned); })
+      .Case([&](MaxSIOp) { return helper("greatest"); })
+      .Case([&](MinSIOp) { return helper("least"); })
+      .Case([&](MaxUIOp) { return helper("greatest", Unsigned); })
+      .Case([&](MinUIOp) { return helper("least", Unsigned); })
+      .Case([&](MaximumFOp) { return helper("maximum"); })
+      .Case([&](MinimumFOp) { return helper("minimum"); })
+      .Case([&](MaxNumFOp) { return helper("max_number"); })
+      .Case([&](MinNumFOp) { return helper("min_number"); })
+      .Case<math::AbsFOp, math::AbsIOp>(
+          [&](auto) { return helper("magnitude"); })
+      .Case(
+          [&](NegFOp) { return finish({"-" + operand(0).asOperand(), true}); })
+      .Case<CmpIOp, CmpFOp>(
+          [&](auto test) { return compare(test.getPredicate()); })
+      .Case<ExtSIOp, IndexCastOp>([&](auto) { return resize(Signed); })
+      .Case<ExtUIOp, IndexCastUIOp>([&](auto) { return resize(Unsigned); })
+      .Case<TruncIOp, ExtFOp, TruncFOp>(
+          [&](auto) { return convert(operand(0)); })
+      .Case([&](SIToFPOp) { return toFloat(Signed); })
+      .Case([&](UIToFPOp) { return toFloat(Unsigned); })
+      .Case([&](FPToSIOp) { return convert(operand(0)); })
+      .Case([&](FPToUIOp) {
+        return convert(call(workingType(type, Unsigned), operand(0)));
+      })
+      .Case([&](BitcastOp cast) -> Expression {
+        return {"tw::bit_cast<" + cppType(type) + ">(" +
+                lookup(cast.getIn()).text + ")"};
+      })
+      .Default([](Operation *) { return std::nullopt; });
+}
+
+} // namespace
+
+Result ascendc::expressionOf(Operation *op, ExpressionLookup lookup) {
+  if (op->getNumResults() != 1)
+    return std::nullopt;
+  ExpressionBuilder builder(op, lookup);
+  if (Result view = builder.view())
+    return view;
+  if (!op->getResult(0).getType().isIntOrIndexOrFloat())
+    return std::nullopt;
+  return builder.arithmetic();
+}

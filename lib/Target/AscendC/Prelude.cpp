@@ -1,0 +1,72 @@
+// The scalar helpers that a printed kernel may call.
+
+#include "Target/AscendC/Prelude.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace {
+
+struct Helper {
+  StringLiteral name;
+  StringLiteral text;
+};
+
+// A helper calls only those above it.
+constexpr Helper kHelpers[] = {
+    {"bit_cast", R"(template <typename To, typename From>
+__aicore__ inline To bit_cast(From from) { return *reinterpret_cast<To *>(&from); })"},
+    {"least", R"(template <typename T>
+__aicore__ inline T least(T a, T b) { return b < a ? b : a; })"},
+    {"greatest", R"(template <typename T>
+__aicore__ inline T greatest(T a, T b) { return a < b ? b : a; })"},
+    {"next", R"(// Steps a loop's counter without wrapping past its end.
+template <typename T>
+__aicore__ inline T next(T i, T step, T end) { return uint64_t(end) - uint64_t(i) > uint64_t(step) ? i + step : end; })"},
+    {"quotient", R"(// Division that never traps: a zero divisor gives zero.
+template <typename T>
+__aicore__ inline T quotient(T a, T b) { return b == 0 ? 0 : T(-1) < 0 && b == T(-1) ? -a : a / b; })"},
+    {"rest", R"(template <typename T>
+__aicore__ inline T rest(T a, T b) { return b == 0 ? 0 : a - tw::quotient(a, b) * b; })"},
+    {"floor_div", R"(template <typename T>
+__aicore__ inline T floor_div(T a, T b) { return tw::quotient(a, b) - (tw::rest(a, b) != 0 && (a < 0) != (b < 0)); })"},
+    {"ceil_div", R"(template <typename T>
+__aicore__ inline T ceil_div(T a, T b) { return tw::quotient(a, b) + (tw::rest(a, b) != 0 && (a < 0) == (b < 0)); })"},
+    {"maximum", R"(template <typename T>
+__aicore__ inline T maximum(T a, T b) { return a != a || b != b ? a + b : a == b ? (a == 0 ? a + b : a) : a < b ? b : a; })"},
+    {"minimum", R"(template <typename T>
+__aicore__ inline T minimum(T a, T b) { return -tw::maximum(-a, -b); })"},
+    {"max_number", R"(template <typename T>
+__aicore__ inline T max_number(T a, T b) { return a != a || a < b ? b : a; })"},
+    {"min_number", R"(template <typename T>
+__aicore__ inline T min_number(T a, T b) { return a != a || b < a ? b : a; })"},
+    {"magnitude", R"(template <typename T>
+__aicore__ inline T magnitude(T a) { return a <= 0 ? T(0) - a : a; })"},
+    {"from_bf16",
+     R"(__aicore__ inline float from_bf16(bfloat16_t x) { return tw::bit_cast<float>(uint32_t(tw::bit_cast<uint16_t>(x)) << 16); })"},
+    {"to_bf16", R"(__aicore__ inline bfloat16_t to_bf16(float x) {
+  uint32_t bits = tw::bit_cast<uint32_t>(x);
+  bits = x != x ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1);
+  return tw::bit_cast<bfloat16_t>(uint16_t(bits >> 16));
+})"},
+};
+
+} // namespace
+
+std::vector<std::string> tilewright::ascendc::preludeFor(StringRef code) {
+  std::string helpers;
+  for (const Helper &helper : reverse(kHelpers)) {
+    std::string call = "tw::" + helper.name.str();
+    if (code.contains(call) || StringRef(helpers).contains(call))
+      helpers = helper.text.str() + "\n" + helpers;
+  }
+  std::vector<std::string> lines;
+  if (helpers.empty())
+    return lines;
+  helpers = "namespace tw {\n" + helpers + "} // namespace tw\n";
+  for (StringRef line : split(helpers, '\n'))
+    lines.push_back(line.str());
+  return lines;
+}

@@ -1,0 +1,529 @@
+// Prints a planned `ascendc` function as an Ascend C kernel: the frame that
+// takes memory and event ids from a TPipe, the control flow, and the calls.
+//
+// EmitC would give every value a numbered variable. People read this output, so
+// here short expressions stay inline and buffers have names.
+
+#include "tilewright/Target/AscendC/Printer.h"
+
+#include "Target/AscendC/CallFormat.h"
+#include "Target/AscendC/CppText.h"
+#include "Target/AscendC/Prelude.h"
+#include "tilewright/Target/Chip.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+namespace {
+
+constexpr size_t kLongestInlineExpression = 48;
+
+StringRef positionOf(Memory memory) {
+  static constexpr StringLiteral kPositions[] = {
+      "VECCALC", "A1", "A2", "B2", "CO1", "C2", "C2PIPE2GM"};
+  return kPositions[static_cast<size_t>(memory)];
+}
+
+template <typename FlagOp>
+std::string eventOf(FlagOp flag) {
+  return (stringifyPipe(flag.getFrom()) + "_" + stringifyPipe(flag.getTo()))
+      .str();
+}
+
+StringRef userNameOf(Value value) {
+  Location loc = value.getLoc();
+  while (auto callSite = dyn_cast<CallSiteLoc>(loc))
+    loc = callSite.getCallee();
+  auto named = dyn_cast<NameLoc>(loc);
+  return named ? named.getName().getValue() : "";
+}
+
+/// What the first call that touches `buffer` does, as a word.
+StringRef roleOf(Value buffer) {
+  while (!buffer.use_empty()) {
+    Operation *first = nullptr;
+    for (Operation *user : buffer.getUsers())
+      if (!first || first->getBlock() != user->getBlock() ||
+          user->isBeforeInBlock(first))
+        first = user;
+    if (auto view = dyn_cast<ViewLikeOpInterface>(first)) {
+      buffer = view.getViewDest();
+      continue;
+    }
+    auto call = dyn_cast<ApiCall>(first);
+    if (!call)
+      break;
+    if (call.getPipe() == Pipe::MTE2 || call.getPipe() == Pipe::MTE1)
+      return "loaded";
+    if (first->getOperand(0) != buffer)
+      return "scratch";
+    StringRef name = first->getName().stripDialect();
+    return name.take_until([](char c) { return c == '_' || c == '.'; });
+  }
+  return "tile";
+}
+
+class KernelPrinter {
+public:
+  explicit KernelPrinter(func::FuncOp kernel)
+      : kernel(kernel), here(kernel.getLoc()) {}
+
+  FailureOr<PrintedKernel> print();
+
+private:
+  void countUses();
+  std::string signature(StringRef symbol);
+  void printMemories();
+  LogicalResult printCore(Block &block);
+  LogicalResult printBlock(Block &block);
+  LogicalResult printOp(Operation *op);
+  LogicalResult printAllocation(LocalTensorAutoOp allocation);
+  LogicalResult printCall(ApiCall call);
+  LogicalResult printFor(scf::ForOp loop);
+  LogicalResult printIf(scf::IfOp branch);
+  LogicalResult printWhile(scf::WhileOp loop);
+  LogicalResult printExpression(Operation *op);
+
+  template <typename FlagOp>
+  LogicalResult printFlag(FlagOp flag, StringRef function);
+
+  void declare(ValueRange variables, ValueRange initial);
+  void assign(ValueRange variables, ValueRange sources);
+  void alias(ValueRange values, ValueRange sources);
+  std::string bindName(Value value, StringRef stem);
+  Expression lookup(Value value) const { return expressions.lookup(value); }
+
+  void line(const Twine &text);
+  /// A line, under a comment if it is the first from its source line.
+  void statement(const Twine &text);
+  void open(const Twine &head);
+  void close(StringRef tail = "}");
+
+  func::FuncOp kernel;
+  NameTable names;
+  DenseMap<Value, Expression> expressions;
+  /// How often the text names each value.
+  DenseMap<Value, unsigned> uses;
+  std::map<Memory, std::string> memoryNames;
+  std::map<std::string, std::string> eventNames;
+
+  std::vector<std::pair<std::string, Location>> lines;
+  Location here;
+  std::string lastSourceLine;
+  unsigned depth = 0;
+};
+
+void KernelPrinter::line(const Twine &text) {
+  std::string code = text.str();
+  if (!code.empty())
+    code.insert(0, 2 * depth, ' ');
+  lines.emplace_back(std::move(code), here);
+}
+
+void KernelPrinter::statement(const Twine &text) {
+  if (auto source = here->findInstanceOf<FileLineColRange>()) {
+    std::string sourceLine =
+        cppComment(llvm::sys::path::filename(source.getFilename())) + ":" +
+        std::to_string(source.getStartLine());
+    if (std::exchange(lastSourceLine, sourceLine) != sourceLine)
+      line("// " + sourceLine);
+  }
+  line(text);
+}
+
+void KernelPrinter::open(const Twine &head) {
+  statement(head + " {");
+  ++depth;
+}
+
+void KernelPrinter::close(StringRef tail) {
+  --depth;
+  line(tail);
+  depth += tail.ends_with("{");
+}
+
+std::string KernelPrinter::bindName(Value value, StringRef stem) {
+  StringRef userName = userNameOf(value);
+  std::string name =
+      userName.empty() ? names.numbered(stem) : names.named(userName);
+  expressions[value] = {name};
+  return name;
+}
+
+/// Walks backwards, so that what only feeds unprinted operands is dropped too.
+void KernelPrinter::countUses() {
+  SmallVector<Operation *> ops;
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
+  for (Operation *op : llvm::reverse(ops)) {
+    if (op->getNumResults() == 1 && op->getNumRegions() == 0 &&
+        isMemoryEffectFree(op) && !uses.contains(op->getResult(0)))
+      continue;
+    OperandRange printed = op->getOperands();
+    if (isa<GlobalWindowOp>(op))
+      printed = printed.take_front(2);
+    // A loop reads its bounds again and again, as each user of a view does.
+    unsigned weight = isa<scf::ForOp>(op) ? 2
+                      : isa<ViewLikeOpInterface>(op) && !isa<SlotOp>(op)
+                          ? uses.lookup(op->getResult(0))
+                          : 1;
+    for (Value operand : printed)
+      uses[operand] +=
+          weight + (operand.getParentBlock() != op->getBlock() ? 1 : 0);
+    if (auto call = dyn_cast<ApiCall>(op)) {
+      // A call in braces has variables of its own.
+      std::string format = call.getCallFormat();
+      if (StringRef(format).starts_with("{"))
+        forEachIdentifier(format, [&](StringRef word) { names.reserve(word); });
+    }
+  }
+}
+
+std::string KernelPrinter::signature(StringRef symbol) {
+  bool usesCube = false, isMixed = false, waitsForAll = false;
+  kernel.walk([&](Operation *op) {
+    isMixed |= isa<CoreRegionOp>(op);
+    waitsForAll |= isa<SyncAllOp>(op);
+    if (auto allocation = dyn_cast<LocalTensorAutoOp>(op))
+      usesCube |= allocation.getType().getMemory() != Memory::UB;
+  });
+  std::string kind = usesCube ? "__cube__" : "__vector__";
+  auto ratio = kernel->getAttrOfType<IntegerAttr>(kCvRatioAttrName);
+  if (isMixed)
+    kind = llvm::formatv("__mix__(1, {0})", ratio ? ratio.getInt() : 1);
+  else if (waitsForAll)
+    kind = usesCube ? "__mix__(1, 0)" : "__mix__(0, 1)";
+
+  SmallVector<std::string> parameters;
+  for (Value parameter : kernel.getArguments())
+    parameters.push_back(cppType(parameter.getType()) + " " +
+                         bindName(parameter, "arg"));
+  return llvm::formatv("__global__ {0} void {1}({2})", kind, symbol,
+                       llvm::join(parameters, ", "));
+}
+
+void KernelPrinter::printMemories() {
+  std::map<Memory, int64_t> bytes;
+  kernel.walk([&](LocalTensorAutoOp allocation) {
+    int64_t &end = bytes[allocation.getType().getMemory()];
+    end = std::max<int64_t>(end, allocation.getAddress().value_or(0) +
+                                     allocation.getTotalBytes());
+  });
+  line("AscendC::TPipe pipe;");
+  for (auto [memory, size] : bytes) {
+    std::string name = names.named(stringifyMemory(memory).lower());
+    line(llvm::formatv("AscendC::TBuf<AscendC::TPosition::{0}> {1};",
+                       positionOf(memory), name));
+    line(llvm::formatv("pipe.InitBuffer({0}, {1});", name, size));
+    memoryNames[memory] = name;
+  }
+}
+
+/// Prints what one core runs, between taking its event ids and returning them.
+LogicalResult KernelPrinter::printCore(Block &block) {
+  std::map<std::string, int64_t> counts;
+  auto count = [&](auto flag) {
+    int64_t &ids = counts[eventOf(flag)];
+    ids = std::max<int64_t>(ids, flag.getId() + flag.getSlots());
+  };
+  block.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    TypeSwitch<Operation *>(op).Case<SetFlagOp, WaitFlagOp>(count);
+    return isa<CoreRegionOp>(op) ? WalkResult::skip() : WalkResult::advance();
+  });
+  std::map<std::string, std::string> outerNames = eventNames;
+  for (const auto &[event, ids] : counts) {
+    std::string name = eventNames[event] =
+        names.named(StringRef(event).lower());
+    line(llvm::formatv("AscendC::TEventID {0}[{1}];", name, ids));
+    line(llvm::formatv("for (auto &id : {0}) id = "
+                       "pipe.AllocEventID<AscendC::HardEvent::{1}>();",
+                       name, event));
+  }
+  line("");
+  if (failed(printBlock(block)))
+    return failure();
+  here = block.getParentOp()->getLoc();
+  if (!counts.empty())
+    line("");
+  for (const auto &[event, ids] : counts)
+    line(llvm::formatv(
+        "for (auto id : {0}) pipe.ReleaseEventID<AscendC::HardEvent::{1}>(id);",
+        eventNames[event], event));
+  eventNames = std::move(outerNames);
+  return success();
+}
+
+LogicalResult KernelPrinter::printBlock(Block &block) {
+  for (Operation &op : block) {
+    here = op.getLoc();
+    if (!isa<scf::YieldOp, scf::ConditionOp, func::ReturnOp>(op) &&
+        failed(printOp(&op)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult KernelPrinter::printOp(Operation *op) {
+  if (op->getNumResults() == 1 && op->getNumRegions() == 0 &&
+      wouldOpBeTriviallyDead(op) && !uses.contains(op->getResult(0)))
+    return success();
+  for (Type type : op->getResultTypes())
+    if (cppType(type).empty())
+      return op->emitError() << "'" << op->getName() << "' on " << type
+                             << " is not supported on " << Chip::of(op).name;
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case([&](LocalTensorAutoOp buffer) { return printAllocation(buffer); })
+      .Case([&](ApiCall call) { return printCall(call); })
+      .Case([&](SetFlagOp flag) { return printFlag(flag, "SetFlag"); })
+      .Case([&](WaitFlagOp flag) { return printFlag(flag, "WaitFlag"); })
+      .Case([&](scf::ForOp loop) { return printFor(loop); })
+      .Case([&](scf::IfOp branch) { return printIf(branch); })
+      .Case([&](scf::WhileOp loop) { return printWhile(loop); })
+      .Case([&](GlobalTensorOp tensor) {
+        std::string pointer = lookup(tensor.getPointer()).text;
+        std::string name = names.named(pointer + "_gm");
+        expressions[tensor] = {name};
+        statement(cppType(tensor.getType()) + " " + name + ";");
+        line(llvm::formatv("{0}.SetGlobalBuffer((__gm__ {1} *){2});", name,
+                           cppType(tensor.getType().getElementType()),
+                           lookup(tensor.getPointer()).asOperand()));
+        return success();
+      })
+      .Case([&](CoreRegionOp core) {
+        open(core.getKind() == CoreKind::Cube ? "if ASCEND_IS_AIC"
+                                              : "if ASCEND_IS_AIV");
+        LogicalResult printed = printCore(core.getRegion().front());
+        close();
+        return printed;
+      })
+      .Default([&](Operation *) { return printExpression(op); });
+}
+
+LogicalResult KernelPrinter::printAllocation(LocalTensorAutoOp allocation) {
+  if (!allocation.getAddress())
+    return allocation.emitOpError("has no address: plan memory first");
+  LocalTensorType type = allocation.getType();
+  const std::string &memory = memoryNames[type.getMemory()];
+  std::string name = bindName(allocation, roleOf(allocation));
+  statement(llvm::formatv("auto {0} = {1}.GetWithOffset<{2}>({3}, {4});", name,
+                          memory, cppType(type.getElementType()),
+                          allocation.getTotalBytes() / type.getElementBytes(),
+                          *allocation.getAddress()));
+  return success();
+}
+
+LogicalResult KernelPrinter::printCall(ApiCall call) {
+  FailureOr<std::string> text =
+      expandCallFormat(call, [&](Value value) { return lookup(value); });
+  if (failed(text))
+    return failure();
+  if (call->getNumResults() == 0) {
+    for (const std::string &code : splitStatements(*text))
+      statement(code);
+    return success();
+  }
+  Value result = call->getResult(0);
+  StringRef stem = isa<GetBlockIdxOp>(call)      ? "block"
+                   : isa<GetBlockNumOp>(call)    ? "blocks"
+                   : isa<GetSubBlockIdxOp>(call) ? "sub_block"
+                                                 : "v";
+  statement(llvm::formatv("const {0} {1} = {2};", cppType(result.getType()),
+                          bindName(result, stem), *text));
+  return success();
+}
+
+template <typename FlagOp>
+LogicalResult KernelPrinter::printFlag(FlagOp flag, StringRef function) {
+  std::string index = std::to_string(flag.getId());
+  if (Value slot = flag.getSlot())
+    index = flag.getId() == 0 ? lookup(slot).untyped()
+                              : index + " + " + lookup(slot).asOperand();
+  statement(llvm::formatv("AscendC::{0}<AscendC::HardEvent::{1}>({2}[{3}]);",
+                          function, eventOf(flag), eventNames[eventOf(flag)],
+                          index));
+  return success();
+}
+
+LogicalResult KernelPrinter::printExpression(Operation *op) {
+  std::optional<Expression> expression =
+      expressionOf(op, [&](Value value) { return lookup(value); });
+  if (!expression)
+    return op->emitError() << "'" << op->getName() << "' is not supported on "
+                           << Chip::of(op).name;
+  Value result = op->getResult(0);
+  // A view is formed where it is used: elsewhere its offset may be out of
+  // range.
+  bool isView = isa<ViewLikeOpInterface>(op) && !isa<SlotOp>(op);
+  if (isView || isa<arith::ConstantOp>(op) ||
+      (uses[result] == 1 &&
+       expression->text.size() <= kLongestInlineExpression)) {
+    expressions[result] = std::move(*expression);
+    return success();
+  }
+  bool isScalar = result.getType().isIntOrIndexOrFloat();
+  std::string name;
+  if (isa<SlotOp>(op)) {
+    name = names.named(lookup(op->getOperand(0)).text + "_slot");
+    expressions[result] = {name};
+  } else {
+    name = bindName(result, "v");
+  }
+  statement((isScalar ? "const " + cppType(result.getType()) : "auto") + " " +
+            name + " = " + expression->text + ";");
+  return success();
+}
+
+void KernelPrinter::declare(ValueRange variables, ValueRange initial) {
+  for (auto [index, variable] : llvm::enumerate(variables)) {
+    std::string value =
+        initial.empty() ? "{}" : " = " + lookup(initial[index]).untyped();
+    statement(cppType(variable.getType()) + " " +
+              bindName(variable, "carried") + value + ";");
+  }
+}
+
+/// Assigns all at once: a source that reads an assigned variable is saved
+/// first.
+void KernelPrinter::assign(ValueRange variables, ValueRange sources) {
+  llvm::StringSet<> assigned;
+  SmallVector<std::string> assignments;
+  for (auto [variable, source] : llvm::zip_equal(variables, sources)) {
+    std::string name = lookup(variable).text, value = lookup(source).untyped();
+    if (name == value)
+      continue;
+    bool isStale = false;
+    forEachIdentifier(
+        value, [&](StringRef word) { isStale |= assigned.contains(word); });
+    if (isStale) {
+      std::string saved = names.numbered("next");
+      line("auto " + saved + " = " + value + ";");
+      value = saved;
+    }
+    assigned.insert(name);
+    assignments.push_back(name + " = " + value + ";");
+  }
+  for (const std::string &assignment : assignments)
+    line(assignment);
+}
+
+void KernelPrinter::alias(ValueRange values, ValueRange sources) {
+  for (auto [value, source] : llvm::zip_equal(values, sources))
+    expressions[value] = lookup(source);
+}
+
+LogicalResult KernelPrinter::printFor(scf::ForOp loop) {
+  if (loop.getUnsignedCmp())
+    return loop.emitError("a loop with unsigned bounds is not supported");
+  declare(loop.getRegionIterArgs(), loop.getInitArgs());
+  Type type = loop.getInductionVar().getType();
+  std::string counter = bindName(loop.getInductionVar(), "i");
+  Expression end = lookup(loop.getUpperBound()), step = lookup(loop.getStep());
+  std::optional<int64_t> knownEnd = getConstantIntValue(loop.getUpperBound());
+  std::optional<int64_t> knownStep = getConstantIntValue(loop.getStep());
+  bool cannotWrap =
+      cppType(type) == "int64_t" ||
+      (knownEnd && knownStep &&
+       llvm::isIntN(type.getIntOrFloatBitWidth(), *knownEnd + *knownStep));
+  std::string advance = knownStep == 1 ? "++" + counter
+                        : cannotWrap
+                            ? counter + " += " + step.untyped()
+                            : llvm::formatv("{0} = tw::next({0}, {1}, {2})",
+                                            counter, step.text, end.text)
+                                  .str();
+  open(llvm::formatv("for ({0} {1} = {2}; {1} < {3}; {4})", cppType(type),
+                     counter, lookup(loop.getLowerBound()).untyped(),
+                     end.digits.empty() ? end.asOperand() : end.digits,
+                     advance));
+  if (failed(printBlock(*loop.getBody())))
+    return failure();
+  assign(loop.getRegionIterArgs(), loop.getYieldedValues());
+  close();
+  alias(loop.getResults(), loop.getRegionIterArgs());
+  return success();
+}
+
+LogicalResult KernelPrinter::printIf(scf::IfOp branch) {
+  declare(branch.getResults(), {});
+  open("if (" + lookup(branch.getCondition()).text + ")");
+  for (Block *block : {branch.thenBlock(), branch.elseBlock()}) {
+    if (!block)
+      continue;
+    if (block == branch.elseBlock())
+      close("} else {");
+    if (failed(printBlock(*block)))
+      return failure();
+    assign(branch.getResults(), block->getTerminator()->getOperands());
+  }
+  close();
+  return success();
+}
+
+LogicalResult KernelPrinter::printWhile(scf::WhileOp loop) {
+  declare(loop.getBeforeArguments(), loop.getInits());
+  declare(loop.getResults(), {});
+  open("while (true)");
+  if (failed(printBlock(*loop.getBeforeBody())))
+    return failure();
+  scf::ConditionOp condition = loop.getConditionOp();
+  assign(loop.getResults(), condition.getArgs());
+  line("if (!" + lookup(condition.getCondition()).asOperand() + ") break;");
+  alias(loop.getAfterArguments(), loop.getResults());
+  if (failed(printBlock(*loop.getAfterBody())))
+    return failure();
+  assign(loop.getBeforeArguments(), loop.getYieldOp().getOperands());
+  close();
+  return success();
+}
+
+FailureOr<PrintedKernel> KernelPrinter::print() {
+  if (!kernel.getBody().hasOneBlock() || kernel.getNumResults() != 0)
+    return kernel.emitError("a kernel has one block and returns nothing");
+  for (Value parameter : kernel.getArguments())
+    if (cppType(parameter.getType()).empty())
+      return emitError(parameter.getLoc(),
+                       "a kernel takes pointers and scalars, but got ")
+             << parameter.getType();
+
+  // The suffix keeps a kernel named `abs` or `main` clear of the C library.
+  PrintedKernel printed;
+  printed.symbol = cppIdentifier(kernel.getName());
+  if (!StringRef(printed.symbol).ends_with("_kernel"))
+    printed.symbol = cppIdentifier(printed.symbol + "_kernel");
+  for (StringRef word : {StringRef(printed.symbol), {"pipe"}, {"id"}})
+    names.reserve(word);
+
+  countUses();
+  open(signature(printed.symbol));
+  printMemories();
+  if (failed(printCore(kernel.getBody().front())))
+    return failure();
+  close();
+
+  std::string body;
+  for (const auto &[code, loc] : lines)
+    body += code + "\n";
+  std::vector<std::string> head = {"// Generated by Tilewright for " +
+                                       Chip::of(kernel).name.str() +
+                                       ". Integers wrap: compile with -fwrapv.",
+                                   "#include \"kernel_operator.h\"", ""};
+  llvm::append_range(head, preludeFor(body));
+  printed.text = llvm::join(head, "\n") + "\n" + body;
+  printed.lines.assign(head.size(), kernel.getLoc());
+  llvm::append_range(printed.lines, llvm::make_second_range(lines));
+  return printed;
+}
+
+} // namespace
+
+FailureOr<PrintedKernel> ascendc::printKernel(func::FuncOp kernel) {
+  return KernelPrinter(kernel).print();
+}
