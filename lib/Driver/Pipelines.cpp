@@ -3,6 +3,7 @@
 #include "tilewright/Driver/Pipelines.h"
 
 #include "Driver/SelectChip.h"
+#include "tilewright/Conversion/AscTileToAscendC/Passes.h"
 #include "tilewright/Target/Chip.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -41,7 +42,21 @@ void addUnrollStage(Schedule &schedule, const Chip &chip) {
 }
 
 void addLowerStage(Schedule &schedule, const Chip &chip) {
-  // The `asclower` passes, then legalisation for the chip.
+  using namespace asclower;
+  schedule.add(createExpandMathPass());
+  schedule.add(createRedressI1TensorPass());
+  schedule.add(createLowerArithPass());
+  schedule.add(createLowerArithBinaryPass());
+  schedule.add(createLowerAtomicPass());
+  schedule.add(createLowerAscTileDataTransferPass());
+  schedule.add(createLowerAscTilePass());
+  schedule.add(createLowerAscTileI1Pass());
+  schedule.add(createLowerMathPass());
+  schedule.add(createDisplaceConcatPass());
+  schedule.canonicalize();
+  schedule.add(createRealizeConversionCastPass());
+  schedule.add(createExpandMaskPass());
+  schedule.cleanUp();
 }
 
 void addScheduleStage(Schedule &schedule, const Chip &chip) {

@@ -3,6 +3,7 @@
 
 #include "tilewright/Driver/Registration.h"
 
+#include "tilewright/Conversion/AscTileToAscendC/Passes.h"
 #include "tilewright/Conversion/HIVMToAscTile/Passes.h"
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
 #include "tilewright/Dialect/HIVM/IR/HIVMDialect.h"
@@ -38,6 +39,7 @@ void tilewright::registerDialects(DialectRegistry &registry) {
 
 void tilewright::registerPasses() {
   registerTransformsPasses();
+  asclower::registerAscLowerPasses();
   hivm::registerHIVMToAscTilePasses();
   registerPipelines();
 }

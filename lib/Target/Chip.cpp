@@ -47,6 +47,7 @@ constexpr Feature kFeatures3510[] = {
     Feature::ExtendedVectorTypes,
     Feature::IntegerCompare,
     Feature::StridedLoad,
+    Feature::WholeTileSoftmax,
     Feature::OrdersVectorPipe,
     Feature::CubeScalarEvents,
     Feature::CrossCoreWaitIsPerPipe,

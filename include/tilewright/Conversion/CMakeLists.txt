@@ -1,1 +1,2 @@
+add_subdirectory(AscTileToAscendC)
 add_subdirectory(HIVMToAscTile)

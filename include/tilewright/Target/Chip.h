@@ -32,6 +32,7 @@ enum class Feature : uint8_t {
   ExtendedVectorTypes, ///< The wider set of instruction and dtype pairs.
   IntegerCompare,      ///< Integers compare in every mode.
   StridedLoad,         ///< A load may permute dimensions at a fair speed.
+  WholeTileSoftmax,    ///< The library's softmax needs scratch for every row.
   // Synchronisation.
   OrdersVectorPipe, ///< Dependent vector instructions need no barrier.
   CubeScalarEvents, ///< A cube core has events to and from its scalar pipe.

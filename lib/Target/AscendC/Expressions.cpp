@@ -163,7 +163,8 @@ Expression ExpressionBuilder::compare(arith::CmpFPredicate predicate) const {
     break;
   }
   // The rest are true on NaN, so each negates one of those above.
-  static constexpr arith::CmpFPredicate kOpposites[] = {ONE, OLE, OLT, OGE, OGT, OEQ, ORD, AlwaysFalse};
+  static constexpr arith::CmpFPredicate kOpposites[] = {
+      ONE, OLE, OLT, OGE, OGT, OEQ, ORD, AlwaysFalse};
   size_t index = static_cast<size_t>(predicate) - static_cast<size_t>(UEQ);
   return {"!" + compare(kOpposites[index]).asOperand()};
 }

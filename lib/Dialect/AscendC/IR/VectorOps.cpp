@@ -21,17 +21,6 @@ Level2Op ascendc::createLevel2(OpBuilder &builder, Location loc, Opcode opcode,
   return cast<Level2Op>(builder.create(state));
 }
 
-Pipe CastL2Op::getPipe() { return Pipe::V; }
-
-std::string CastL2Op::getCallFormat() {
-  std::string call = "AscendC::Cast($0, $1, $mode, $2)";
-  // This one pair multiplies by a register, whatever was last put there.
-  if (getSrc().getType().getElementType().isInteger(32) &&
-      getDst().getType().getElementType().isF16())
-    return "AscendC::SetDeqScale(half(1.0f)); " + call;
-  return call;
-}
-
 LogicalResult VectorL0Op::verify() {
   size_t tensors = getSources().size() + 1;
   if (tensors > 3 || getBlockStrides().size() != tensors ||
@@ -60,16 +49,6 @@ std::string VectorL0Op::getCallFormat() {
     return call;
   return "{ uint64_t lanes[] = {uint64_t(" + formatOperands(mask, 1) +
          "), uint64_t(" + formatOperands(mask + 1, 1) + ")}; " + call + "; }";
-}
-
-Pipe WholeReduceOp::getPipe() { return Pipe::V; }
-
-std::string WholeReduceOp::getCallFormat() {
-  return std::string(
-             "AscendC::WholeReduce$kind($0, $1, $2, $3, 1, 1, $repeat_stride") +
-         (getKind() == Reduction::Sum
-              ? ")"
-              : ", AscendC::ReduceOrder::ORDER_ONLY_VALUE)");
 }
 
 Pipe TransposeBlocksOp::getPipe() { return Pipe::V; }

@@ -48,9 +48,16 @@ def AscTile_LocalAttr : AttrDef<AscTile_Dialect, "Local"> {
     `UB` feeds the vector unit. `L1` stages matmul operands, `L0A` and `L0B`
     hold them, `BT` holds a bias and `L0C` a product. With `auto`, the tile's
     uses decide.
+
+    `pitch`, as in `#asctile.local<UB, pitch = 40>`, is the number of elements
+    from one row of the last axis to the next. Only `asctile-pad-tiles` sets it.
   }];
-  let parameters = (ins EnumParameter<MemoryEnum>:$memory);
-  let assemblyFormat = "`<` $memory `>`";
+  let parameters = (ins EnumParameter<MemoryEnum>:$memory,
+                        DefaultValuedParameter<"int64_t", "0">:$pitch);
+  let builders = [AttrBuilder<(ins "::tilewright::Memory":$memory), [{
+    return $_get($_ctxt, memory, 0);
+  }]>];
+  let assemblyFormat = "`<` $memory (`,` `pitch` `=` $pitch^)? `>`";
 }
 
 class AscTile_EnumAttr<EnumInfo info, string name>

@@ -64,7 +64,7 @@ def DuplicateL2Op
   let arguments = (ins Writes<>:$dst, AscendC_Scalar:$scalar, AscendC_Int:$count);
 }
 
-def CastL2Op : AscendC_CustomCallOp<"cast_l2"> {
+def CastL2Op : AscendC_VectorOp<"cast_l2", "AscendC::Cast($0, $1, $mode, $2)"> {
   let summary = "Converts to the destination's element type";
   let arguments = (ins Writes<>:$dst, Reads<>:$src, AscendC_Int:$count,
       AscendC_RoundModeAttr:$mode);
@@ -150,13 +150,6 @@ def BrcbOp : AscendC_VectorOp<"brcb",
   let summary = "Fills a block with each of eight elements in a repeat";
   let arguments = (ins Writes<>:$dst, Reads<>:$src, AscendC_Int:$repeats,
       I64Attr:$block_stride, I64Attr:$repeat_stride);
-}
-
-def WholeReduceOp : AscendC_CustomCallOp<"whole_reduce"> {
-  let summary = "Reduces each repeat to one element";
-  let arguments = (ins Writes<>:$dst, Reads<>:$src, AscendC_Int:$mask, AscendC_Int:$repeats,
-      I64Attr:$repeat_stride, AscendC_ReductionAttr:$kind);
-  let assemblyFormat = "$kind operands attr-dict `:` type(operands)";
 }
 
 def TransposeBlocksOp : AscendC_CustomCallOp<"transpose_blocks"> {

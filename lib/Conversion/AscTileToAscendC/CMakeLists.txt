@@ -1,0 +1,24 @@
+tilewright_component(TilewrightAscTileToAscendC PCH tilewright-dialects-pch
+  Booleans.cpp
+  DebugRules.cpp
+  DisplaceConcat.cpp
+  ExpandMask.cpp
+  ExpandMath.cpp
+  GlobalAccess.cpp
+  IndexedTransferRules.cpp
+  LowerArith.cpp
+  LowerArithBinary.cpp
+  LowerAscTile.cpp
+  LowerAtomic.cpp
+  LowerDataTransfer.cpp
+  LowerI1.cpp
+  LowerMath.cpp
+  Lowering.cpp
+  RealizeConversionCast.cpp
+  Rearrange.cpp
+  RedressI1Tensor.cpp
+  ReductionRules.cpp
+  RepeatedOperand.cpp
+  RowTransfer.cpp
+  ShapeRules.cpp
+  TileLayout.cpp)
