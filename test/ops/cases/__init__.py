@@ -1,0 +1,1 @@
+"""The cases, by topic. `ops.table` finds every module here."""
