@@ -4,6 +4,7 @@
 
 #include "Driver/SelectChip.h"
 #include "tilewright/Conversion/AscTileToAscendC/Passes.h"
+#include "tilewright/Dialect/AscTile/Transforms/Passes.h"
 #include "tilewright/Target/Chip.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -13,15 +14,39 @@ using namespace mlir;
 using namespace tilewright;
 
 void tilewright::addImportStage(Schedule &schedule) {
-  // The inliner's own canonicalizer is left out, so that the order is all here.
-  schedule.add(createInlinerPass({}, [](OpPassManager &) {}));
+  using namespace asctile;
+  if (!schedule.options.debug)
+    schedule.add(createStripDebug());
+  schedule.add(createInlinePass());
   schedule.add(createSymbolDCEPass());
+  schedule.add(createImportUpstream());
+  // A dead use would keep a sum out of L0C, or move a product to UB.
   schedule.canonicalize();
+  schedule.add(createFormAccumulators());
+  schedule.add(createResolveLocations());
+  bool isAscend = Chip::lookup(schedule.options.target) != nullptr;
+  schedule.add(createMasksToSelects({.keepNative = isAscend}));
+  schedule.add(createCheckLegality());
 }
 
 namespace {
 
 void addSimplifyStage(Schedule &schedule, const Chip &chip) {
+  using namespace asctile;
+  schedule.add(createDecompose());
+  schedule.add(createExpandCasts());
+  schedule.add(createSplitCubeLoad({.duplicateShared = true}));
+  schedule.add(createCubeTransposeToLoad({.anySource = true}));
+  schedule.add(createLegalizeMatmul());
+  schedule.canonicalize();
+  schedule.addOptional(createFoldCast());
+  schedule.addOptional(createTransformMathOps());
+  schedule.add(createTransformStoreFixpipe());
+  schedule.add(createDetectBiasLoad());
+  if (chip.has(Feature::StridedLoad)) {
+    schedule.addOptional(createVectorTransposeToLoad());
+    schedule.addOptional(createUnscalarizeReduction());
+  }
   schedule.cleanUp();
 }
 
@@ -34,11 +59,21 @@ void addSliceStage(Schedule &schedule, const Chip &chip) {
 }
 
 void addPadStage(Schedule &schedule, const Chip &chip) {
-  // Masks become selects first, so that padding need not know them.
+  // The mask regions that are left hold only tiles that need no padding.
 }
 
 void addUnrollStage(Schedule &schedule, const Chip &chip) {
+  using namespace asctile;
+  bool densify = schedule.options.densifyLoadStore;
+  if (densify)
+    schedule.add(createTagUnrollGroups());
+  schedule.addOptional(createUnrollLoop());
   schedule.cleanUp();
+  if (!densify)
+    return;
+  schedule.addOptional(createPromotePureOps());
+  schedule.canonicalize();
+  schedule.add(createDensifyUnrollGroups());
 }
 
 void addLowerStage(Schedule &schedule, const Chip &chip) {

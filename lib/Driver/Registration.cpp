@@ -5,12 +5,12 @@
 
 #include "tilewright/Conversion/AscTileToAscendC/Passes.h"
 #include "tilewright/Conversion/HIVMToAscTile/Passes.h"
+#include "tilewright/Dialect/AscTile/IR/AscTile.h"
+#include "tilewright/Dialect/AscTile/Transforms/Passes.h"
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
 #include "tilewright/Dialect/HIVM/IR/HIVMDialect.h"
 #include "tilewright/Driver/Pipelines.h"
 #include "tilewright/Slicing/SlicingInterface.h"
-
-#include "tilewright/Dialect/AscTile/IR/AscTile.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -19,7 +19,6 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 
@@ -38,8 +37,9 @@ void tilewright::registerDialects(DialectRegistry &registry) {
 }
 
 void tilewright::registerPasses() {
-  registerTransformsPasses();
   asclower::registerAscLowerPasses();
+  asctile::registerGeneralPasses();
+  asctile::registerAscTilePasses();
   hivm::registerHIVMToAscTilePasses();
   registerPipelines();
 }

@@ -1,11 +1,11 @@
 // The means by which pipelines are put together and given flags.
 
+#include "tilewright/Dialect/AscTile/Transforms/Passes.h"
 #include "tilewright/Driver/Backend.h"
 #include "tilewright/Driver/Pipelines.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassRegistry.h"
-#include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <set>
@@ -31,11 +31,11 @@ void Schedule::addOptional(std::unique_ptr<Pass> pass) {
     add(std::move(pass));
 }
 
-void Schedule::canonicalize() { add(createCanonicalizerPass()); }
+void Schedule::canonicalize() { add(asctile::createCanonicalizePass()); }
 
 void Schedule::cleanUp() {
   canonicalize();
-  add(createCSEPass());
+  add(asctile::createCSEPass());
 }
 
 std::vector<std::string> tilewright::optionalPasses() {

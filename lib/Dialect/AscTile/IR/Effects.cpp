@@ -10,10 +10,18 @@ using namespace mlir;
 
 namespace tilewright::asctile {
 
+bool isAccumulatedInto(Value value) {
+  return llvm::any_of(value.getUses(), [](OpOperand &use) {
+    return isa<MatmulAccOp>(use.getOwner()) && use.getOperandNumber() == 0;
+  });
+}
+
 bool mayBeAccumulator(Value value) {
   if (!isTileIn(value, Memory::L0C) && !isTileIn(value, Memory::Auto))
     return false;
   Operation *producer = value.getDefiningOp();
+  if (isa_and_present<MatmulOp>(producer))
+    return isAccumulatedInto(value);
   return !producer || producer->getNumRegions() > 0 ||
          isa<AccumulatorOp, arith::SelectOp, CallOpInterface>(producer);
 }
@@ -34,6 +42,8 @@ Operation *enclosingMask(Operation *op) {
 }
 
 void detail::addAccumulatorReads(Operation *op, Effects &effects) {
+  if (isa<MatmulOp>(op) && isAccumulatedInto(op->getResult(0)))
+    effects.emplace_back(MemoryEffects::Allocate::get(), op->getResult(0));
   for (OpOperand &operand : op->getOpOperands())
     if (mayBeAccumulator(operand.get()))
       effects.emplace_back(MemoryEffects::Read::get(), &operand);

@@ -30,6 +30,7 @@ def AscTile_CountMaskOp : AscTile_RegionOp<"count_mask"> {
     Transfers, reductions, casts, comparisons and selects are not masked.
 
     Nested masks intersect, and the innermost one that disables a lane fills it.
+    Values leave through stores, or as results, whose types follow `->`.
 
     ```mlir
     asctile.count_mask %n, %other : f32 {
@@ -40,7 +41,10 @@ def AscTile_CountMaskOp : AscTile_RegionOp<"count_mask"> {
     ```
   }];
   let arguments = (ins I64:$count, Optional<AscTile_Scalar>:$other);
-  let assemblyFormat = "$count (`,` $other^ `:` type($other))? $region attr-dict";
+  let results = (outs Variadic<AnyType>:$results);
+  let assemblyFormat = [{
+    $count (`,` $other^ `:` type($other))? (`->` type($results)^)? $region attr-dict
+  }];
 }
 
 def AscTile_BitwiseMaskOp : AscTile_RegionOp<"bitwise_mask"> {
@@ -51,8 +55,10 @@ def AscTile_BitwiseMaskOp : AscTile_RegionOp<"bitwise_mask"> {
     64-bit ones only its lower half. For 8-bit elements it repeats every 128.
   }];
   let arguments = (ins I64:$high, I64:$low, Optional<AscTile_Scalar>:$other);
+  let results = (outs Variadic<AnyType>:$results);
   let assemblyFormat = [{
-    $high `,` $low (`,` $other^ `:` type($other))? $region attr-dict
+    $high `,` $low (`,` $other^ `:` type($other))? (`->` type($results)^)?
+    $region attr-dict
   }];
 }
 

@@ -15,6 +15,8 @@ namespace tilewright::asctile {
 
 /// On a pointer argument: no other argument reaches the same memory.
 inline constexpr llvm::StringLiteral kNoAlias = "asctile.noalias";
+/// On a function: how its author would split it between two vector cores.
+inline constexpr llvm::StringLiteral kCVStrategy = "asctile.cv_strategy";
 /// On `scf.for`: the factor asked for, and then the factor applied.
 inline constexpr llvm::StringLiteral kUnrollFactor = "asctile.unroll_factor";
 inline constexpr llvm::StringLiteral kUnrolledBy = "asctile.unrolled_by";
@@ -82,6 +84,8 @@ bool isFixpipeCast(mlir::Type from, mlir::Type to);
 /// The mode that gives the same answer with the operands swapped.
 CompareMode mirror(CompareMode mode);
 
+/// Whether a `matmul_acc` adds to `value`.
+bool isAccumulatedInto(mlir::Value value);
 /// Whether `value` can be an accumulator, so that what it holds may change.
 bool mayBeAccumulator(mlir::Value value);
 /// Whether a mask region applies to ops of this kind.

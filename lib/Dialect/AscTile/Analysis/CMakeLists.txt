@@ -1,0 +1,5 @@
+tilewright_component(TilewrightAscTileAnalysis
+  Dependence.cpp
+  GlobalOverlap.cpp
+  IndexModel.cpp
+  Polynomial.cpp)

@@ -1,0 +1,25 @@
+tilewright_component(TilewrightAscTileTransforms
+  CheckLegality.cpp
+  CubeTransposeToLoad.cpp
+  Decompose.cpp
+  DensifyUnrollGroups.cpp
+  DetectBiasLoad.cpp
+  ExpandCasts.cpp
+  FoldCast.cpp
+  FormAccumulators.cpp
+  GeneralPasses.cpp
+  ImportUpstream.cpp
+  LegalizeMatmul.cpp
+  MasksToSelects.cpp
+  PromotePureOps.cpp
+  ResolveLocations.cpp
+  Rewrites.cpp
+  SplitCubeLoad.cpp
+  StripDebug.cpp
+  TagUnrollGroups.cpp
+  TileBuilder.cpp
+  TransformMathOps.cpp
+  TransformStoreFixpipe.cpp
+  UnrollLoop.cpp
+  UnscalarizeReduction.cpp
+  VectorTransposeToLoad.cpp)
