@@ -69,7 +69,7 @@ func.func @both_sides(%g: !gh, %i: i32) -> (!a, !b) {
 func.func @not_a_copy(%g: !gh, %i: i32) {
   // expected-error @below {{a tile loaded into L1 can only be copied}}
   %0 = asctile.load %g[%i, %i] : !gh, !l1
-  // expected-note @below {{but 'asctile.relu' uses it}}
+  // expected-note @below {{but asctile.relu uses it}}
   %1 = asctile.relu %0 : !l1
   return
 }
