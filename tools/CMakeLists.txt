@@ -1,4 +1,5 @@
 tilewright_executable(tilewright-opt tilewright-opt/main.cpp)
+tilewright_executable(tilewright-lsp-server tilewright-lsp-server/main.cpp)
 
 tilewright_executable(tilewright
   tilewright/CommandLine.cpp

@@ -1,5 +1,6 @@
 tilewright_component(TilewrightDriver
   Arguments.cpp
+  AscendBackend.cpp
   Backend.cpp
   CrashGuard.cpp
   DiskCache.cpp

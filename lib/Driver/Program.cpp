@@ -102,8 +102,6 @@ Error Program::State::inspect(ModuleOp module, StringRef kernelName) {
   if (!chosen)
     return chosen.takeError();
   target = &*chosen;
-  if (!target->backend)
-    return makeError(ErrorKind::Usage, target->name + " has no back end yet");
   options.target = target->name;
 
   Expected<func::FuncOp> kernel = findKernel(module, kernelName);

@@ -47,8 +47,7 @@ std::vector<std::string> tilewright::optionalPasses() {
     options.densifyLoadStore = true;
     options.cvRatio = 2;
     OpPassManager passes(ModuleOp::getOperationName());
-    if (target.backend)
-      target.backend->buildPipeline(passes, options);
+    target.backend->buildPipeline(passes, options);
   }
   seenOptionalPasses = nullptr;
   return {flags.begin(), flags.end()};

@@ -14,7 +14,7 @@ ArrayRef<Target> Target::all() {
   static const std::vector<Target> targets = [] {
     std::vector<Target> list;
     for (const Chip &chip : Chip::all())
-      list.push_back({chip.name, nullptr, &chip});
+      list.push_back({chip.name, &ascendBackend(), &chip});
     return list;
   }();
   return targets;

@@ -1,0 +1,1 @@
+"""Kernels in tile IR, and the workloads that run them."""
