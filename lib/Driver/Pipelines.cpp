@@ -5,6 +5,7 @@
 #include "Driver/SelectChip.h"
 #include "tilewright/Conversion/AscTileToAscendC/Passes.h"
 #include "tilewright/Dialect/AscTile/Transforms/Passes.h"
+#include "tilewright/Dialect/AscendC/Transforms/Passes.h"
 #include "tilewright/Target/Chip.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -94,8 +95,22 @@ void addLowerStage(Schedule &schedule, const Chip &chip) {
   schedule.cleanUp();
 }
 
+/// What decides how much memory a lowered kernel needs.
+void addBufferPasses(Schedule &schedule) {
+  schedule.add(ascendc::createPlaceCarriedTilesPass());
+  schedule.addOptional(ascendc::createCoalesceCopiesPass());
+  schedule.addOptional(ascendc::createComputeInPlacePass());
+  schedule.addOptional(ascendc::createAssignSlotsPass(
+      {.multiBuffer = schedule.options.multiBuffer}));
+}
+
 void addScheduleStage(Schedule &schedule, const Chip &chip) {
   // Slots decide the plan, and addresses decide the synchronisation.
+  addBufferPasses(schedule);
+  schedule.add(ascendc::createPlanMemoryPass());
+  if (schedule.options.insertSync)
+    schedule.add(ascendc::createInsertSyncPass());
+  schedule.add(ascendc::createFlushScalarCachePass());
 }
 
 struct Stage {

@@ -8,6 +8,7 @@
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
 #include "tilewright/Dialect/AscTile/Transforms/Passes.h"
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
+#include "tilewright/Dialect/AscendC/Transforms/Passes.h"
 #include "tilewright/Dialect/HIVM/IR/HIVMDialect.h"
 #include "tilewright/Driver/Pipelines.h"
 #include "tilewright/Slicing/SlicingInterface.h"
@@ -41,5 +42,6 @@ void tilewright::registerPasses() {
   asctile::registerGeneralPasses();
   asctile::registerAscTilePasses();
   hivm::registerHIVMToAscTilePasses();
+  ascendc::registerAscendCPasses();
   registerPipelines();
 }

@@ -60,6 +60,7 @@ constexpr Chip kChips[] = {
      .cubeCores = 24,
      .vectorCoresPerCube = 2,
      .eventIds = 6,
+     .heldMmadEventIds = 3,
      .crossCoreFlags = 11,
      .memories = kMemories2201,
      .features = {}},
@@ -69,9 +70,28 @@ constexpr Chip kChips[] = {
      .cubeCores = 36,
      .vectorCoresPerCube = 2,
      .eventIds = 6,
+     .heldMmadEventIds = 0,
      .crossCoreFlags = 11,
      .memories = kMemories3510,
      .features = kFeatures3510},
+};
+
+// A vector core has an event for every two of its pipes. A cube core has these.
+constexpr std::pair<Pipe, Pipe> kCubeEvents[] = {
+    {Pipe::M, Pipe::MTE1},    {Pipe::M, Pipe::MTE2},
+    {Pipe::M, Pipe::FIX},     {Pipe::MTE1, Pipe::M},
+    {Pipe::MTE1, Pipe::MTE2}, {Pipe::MTE1, Pipe::MTE3},
+    {Pipe::MTE1, Pipe::FIX},  {Pipe::MTE2, Pipe::M},
+    {Pipe::MTE2, Pipe::MTE1}, {Pipe::MTE2, Pipe::MTE3},
+    {Pipe::MTE2, Pipe::FIX},  {Pipe::MTE3, Pipe::MTE1},
+    {Pipe::MTE3, Pipe::MTE2}, {Pipe::FIX, Pipe::M},
+    {Pipe::FIX, Pipe::MTE1},  {Pipe::FIX, Pipe::MTE2},
+    {Pipe::FIX, Pipe::MTE3},
+};
+
+constexpr std::pair<Pipe, Pipe> kCubeScalarEvents[] = {
+    {Pipe::S, Pipe::MTE2}, {Pipe::S, Pipe::MTE3}, {Pipe::MTE2, Pipe::S},
+    {Pipe::MTE3, Pipe::S}, {Pipe::M, Pipe::S},    {Pipe::FIX, Pipe::S},
 };
 
 /// The vendor's part names: a family prefix and the suffixes that follow it.
@@ -101,6 +121,18 @@ StringRef archOfPlatform(StringRef name) {
 
 bool Chip::has(Feature feature) const {
   return llvm::is_contained(features, feature);
+}
+
+int Chip::eventIdsBetween(Pipe from, Pipe to, bool onCubeCore) const {
+  if (!onCubeCore)
+    return eventIds;
+  std::pair event(from, to);
+  if (event == std::pair(Pipe::M, Pipe::MTE1))
+    return eventIds - heldMmadEventIds;
+  bool exists = llvm::is_contained(kCubeEvents, event) ||
+                (has(Feature::CubeScalarEvents) &&
+                 llvm::is_contained(kCubeScalarEvents, event));
+  return exists ? eventIds : 0;
 }
 
 const MemorySpec &Chip::spec(Memory memory) const {

@@ -58,12 +58,16 @@ struct Chip {
   int vectorCoresPerCube;
   /// Event ids that a kernel may use, for each pair of pipes.
   int eventIds;
+  /// How many of those from M to MTE1 the vendor's `TPipe` keeps for itself.
+  int heldMmadEventIds;
   /// Cross-core flag ids that a kernel may use.
   int crossCoreFlags;
   llvm::ArrayRef<MemorySpec> memories;
   llvm::ArrayRef<Feature> features;
 
   bool has(Feature feature) const;
+  /// The event ids from one pipe to another; 0 if a core has no such event.
+  int eventIdsBetween(Pipe from, Pipe to, bool onCubeCore) const;
   /// `memory` must not be `Auto`.
   const MemorySpec &spec(Memory memory) const;
   int64_t capacity(Memory memory) const { return spec(memory).usableBytes; }

@@ -23,6 +23,20 @@ LogicalResult SlotOp::verify() {
   return success();
 }
 
+std::string FreeSlotOp::getCallFormat() {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  auto operands = llvm::seq(getNumOperands());
+  for (unsigned slot : operands) {
+    llvm::interleave(
+        operands, os, [&](unsigned i) { os << '$' << i << " != " << slot; },
+        " && ");
+    os << " ? " << slot << " : ";
+  }
+  os << getNumOperands();
+  return text;
+}
+
 static LogicalResult verifyView(Operation *view, int64_t startBytes) {
   LocalTensorType source = bufferType(view->getOperand(0));
   LocalTensorType result = bufferType(view->getResult(0));

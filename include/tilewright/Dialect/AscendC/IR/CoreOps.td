@@ -55,11 +55,19 @@ def LocalTensorAutoOp : AscendC_Op<"local_tensor_auto"> {
     its last use. With `slots` above 1 it is that many buffers of the result's
     type, `slot_bytes` apart, reached only through `ascendc.slot`. The planner
     sets `address`, in bytes.
+
+    The other attributes are wishes, which the planner grants while memory
+    lasts. It may cut the slots down to `min_slots`. An `exclusive` buffer
+    shares its bytes with no other of its loop. `bank_offset` is the address
+    modulo one row of UB's banks.
   }];
   let arguments = (ins
     DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$slots,
     OptionalAttr<I64Attr>:$slot_bytes,
-    OptionalAttr<I64Attr>:$address);
+    OptionalAttr<I64Attr>:$address,
+    OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$min_slots,
+    UnitAttr:$exclusive,
+    OptionalAttr<I64Attr>:$bank_offset);
   let results = (outs Res<AscendC_LocalTensor, "", [MemAlloc]>:$result);
   let builders = [OpBuilder<(ins "LocalTensorType":$type), [{
     $_state.addTypes(type);
@@ -87,6 +95,32 @@ def SlotOp : AscendC_ViewOp<"slot", [AllTypesMatch<["source", "result"]>]> {
   let arguments = (ins AscendC_LocalTensor:$source, AscendC_Int:$index);
   let assemblyFormat =
       "$source `[` $index `:` type($index) `]` attr-dict `:` qualified(type($result))";
+}
+
+def RotationOp : AscendC_Op<"rotation"> {
+  let summary = "Counts its own executions, modulo a period";
+  let description = [{
+    The count starts at 0 and runs on from one entry of a loop to the next, so
+    slots keep alternating across the iterations of outer loops.
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$period);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$period attr-dict";
+}
+
+def FreeSlotOp : AscendC_Op<"free_slot", [AscendC_ApiCall]> {
+  let summary = "The lowest slot index that differs from every operand";
+  let description = [{
+    The first `live` operands are slots in use. The planner drops the others
+    when it cuts the allocation's slots.
+  }];
+  let arguments = (ins Variadic<I32>:$taken, I64Attr:$live);
+  let results = (outs I32:$result);
+  let assemblyFormat = "`(` $taken `)` attr-dict";
+  let extraClassDeclaration = [{
+    ::tilewright::Pipe getPipe() { return ::tilewright::Pipe::S; }
+    std::string getCallFormat();
+  }];
 }
 
 def SubIndexOp : AscendC_ViewOp<"sub_index"> {

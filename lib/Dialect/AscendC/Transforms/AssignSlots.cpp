@@ -1,0 +1,62 @@
+// Chooses the buffers that get slots, so that iterations overlap.
+
+#include "Dialect/AscendC/Transforms/Buffers.h"
+#include "tilewright/Dialect/AscTile/IR/Tiles.h"
+#include "tilewright/Dialect/AscendC/Transforms/Passes.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace tilewright::ascendc {
+#define GEN_PASS_DEF_ASSIGNSLOTSPASS
+#include "tilewright/Dialect/AscendC/Transforms/Passes.h.inc"
+} // namespace tilewright::ascendc
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+namespace {
+
+/// Whether `loop` was unrolled, or runs the iterations that such a loop leaves.
+bool isUnrolled(Operation *loop) {
+  if (loop->hasAttr(asctile::kUnrolledBy))
+    return true;
+  auto remainder = dyn_cast<scf::ForOp>(loop);
+  if (!remainder)
+    return false;
+  auto main = dyn_cast_if_present<scf::ForOp>(loop->getPrevNode());
+  return main && main->hasAttr(asctile::kUnrolledBy) &&
+         main.getUpperBound() == remainder.getLowerBound() &&
+         main.getLoc() == remainder.getLoc();
+}
+
+void rotate(LocalTensorAutoOp allocation, int64_t slots) {
+  allocation.setSlots(slots);
+  allocation.setMinSlots(1);
+  OpBuilder builder(allocation.getContext());
+  builder.setInsertionPointAfter(allocation);
+  auto slot =
+      SlotOp::create(builder, allocation.getLoc(), allocation.getType(),
+                     allocation, rotationOf(allocation->getBlock(), slots));
+  allocation.getResult().replaceAllUsesExcept(slot, slot);
+}
+
+struct AssignSlots : ascendc::impl::AssignSlotsPassBase<AssignSlots> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Buffers buffers = findBuffers(getOperation(), Timeline(getOperation()));
+    for (auto [allocation, buffer] : buffers) {
+      // The scalar pipe issues for all the others, so it never runs ahead.
+      int stages = llvm::popcount(buffer.pipes & ~setOf(Pipe::S));
+      if (stages < 2 || buffer.escapes)
+        continue;
+      allocation.setExclusive(true);
+      Operation *loop = enclosingLoop(allocation);
+      if (multiBuffer && buffer.isPlain() && loop && !isUnrolled(loop))
+        rotate(allocation, stages);
+    }
+  }
+};
+
+} // namespace

@@ -1,0 +1,19 @@
+tilewright_component(TilewrightAscendCTransforms
+  AssignSlots.cpp
+  Buffers.cpp
+  CarryByCopies.cpp
+  CarryBySlots.cpp
+  CoalesceCopies.cpp
+  ComputeInPlace.cpp
+  FlushScalarCache.cpp
+  GlobalWindows.cpp
+  InPlace.cpp
+  InsertSync.cpp
+  Packing.cpp
+  PlaceCarriedTiles.cpp
+  PlanMemory.cpp
+  Planner.cpp
+  Sync/Accesses.cpp
+  Sync/ChooseFlags.cpp
+  Sync/Dependences.cpp
+  Sync/EventIds.cpp)

@@ -1,0 +1,29 @@
+// Lets an element-wise instruction overwrite an input that dies.
+
+#include "Dialect/AscendC/Transforms/InPlace.h"
+#include "tilewright/Dialect/AscendC/Transforms/Passes.h"
+
+namespace tilewright::ascendc {
+#define GEN_PASS_DEF_COMPUTEINPLACEPASS
+#include "tilewright/Dialect/AscendC/Transforms/Passes.h.inc"
+} // namespace tilewright::ascendc
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+namespace {
+
+struct ComputeInPlace : ascendc::impl::ComputeInPlacePassBase<ComputeInPlace> {
+  void runOnOperation() override {
+    Buffers buffers = findBuffers(getOperation(), Timeline(getOperation()));
+    for (auto [result, head] :
+         findInPlaceChains(buffers, /*joinTransfers=*/false)) {
+      if (result->isBeforeInBlock(head))
+        head->moveBefore(result);
+      replaceBuffer(result, head);
+    }
+  }
+};
+
+} // namespace
