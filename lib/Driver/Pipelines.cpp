@@ -88,6 +88,7 @@ void addLowerStage(Schedule &schedule, const Chip &chip) {
   schedule.add(createLowerAscTilePass());
   schedule.add(createLowerAscTileI1Pass());
   schedule.add(createLowerMathPass());
+  schedule.add(createLowerSCFPass());
   schedule.add(createDisplaceConcatPass());
   schedule.canonicalize();
   schedule.add(createRealizeConversionCastPass());

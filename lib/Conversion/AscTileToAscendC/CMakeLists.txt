@@ -13,6 +13,7 @@ tilewright_component(TilewrightAscTileToAscendC PCH tilewright-dialects-pch
   LowerDataTransfer.cpp
   LowerI1.cpp
   LowerMath.cpp
+  LowerSCF.cpp
   Lowering.cpp
   RealizeConversionCast.cpp
   Rearrange.cpp

@@ -89,6 +89,7 @@ private:
   LogicalResult printOp(Operation *op);
   LogicalResult printAllocation(LocalTensorAutoOp allocation);
   LogicalResult printCall(ApiCall call);
+  LogicalResult printRotation(RotationOp rotation);
   LogicalResult printFor(scf::ForOp loop);
   LogicalResult printIf(scf::IfOp branch);
   LogicalResult printWhile(scf::WhileOp loop);
@@ -116,6 +117,8 @@ private:
   DenseMap<Value, unsigned> uses;
   std::map<Memory, std::string> memoryNames;
   std::map<std::string, std::string> eventNames;
+  /// The variable that holds the next value of each rotation.
+  DenseMap<Operation *, std::string> counterNames;
 
   std::vector<std::pair<std::string, Location>> lines;
   Location here;
@@ -237,6 +240,9 @@ LogicalResult KernelPrinter::printCore(Block &block) {
   };
   block.walk<WalkOrder::PreOrder>([&](Operation *op) {
     TypeSwitch<Operation *>(op).Case<SetFlagOp, WaitFlagOp>(count);
+    if (isa<RotationOp>(op))
+      line("int32_t " + (counterNames[op] = names.numbered("next_turn")) +
+           " = 0;");
     return isa<CoreRegionOp>(op) ? WalkResult::skip() : WalkResult::advance();
   });
   std::map<std::string, std::string> outerNames = eventNames;
@@ -285,6 +291,7 @@ LogicalResult KernelPrinter::printOp(Operation *op) {
       .Case([&](ApiCall call) { return printCall(call); })
       .Case([&](SetFlagOp flag) { return printFlag(flag, "SetFlag"); })
       .Case([&](WaitFlagOp flag) { return printFlag(flag, "WaitFlag"); })
+      .Case([&](RotationOp rotation) { return printRotation(rotation); })
       .Case([&](scf::ForOp loop) { return printFor(loop); })
       .Case([&](scf::IfOp branch) { return printIf(branch); })
       .Case([&](scf::WhileOp loop) { return printWhile(loop); })
@@ -350,6 +357,16 @@ LogicalResult KernelPrinter::printFlag(FlagOp flag, StringRef function) {
   statement(llvm::formatv("AscendC::{0}<AscendC::HardEvent::{1}>({2}[{3}]);",
                           function, eventOf(flag), eventNames[eventOf(flag)],
                           index));
+  return success();
+}
+
+LogicalResult KernelPrinter::printRotation(RotationOp rotation) {
+  const std::string &counter = counterNames[rotation];
+  std::string turn = names.numbered("turn");
+  expressions[rotation] = {turn};
+  line("const int32_t " + turn + " = " + counter + ";");
+  line(llvm::formatv("{0} = {1} == {2} ? 0 : {1} + 1;", counter, turn,
+                     rotation.getPeriod() - 1));
   return success();
 }
 

@@ -126,6 +126,19 @@ def LowerMathPass : LoweringPass<"math"> {
   }];
 }
 
+def LowerSCFPass : LoweringPass<"scf"> {
+  let summary = "Makes `scf.for`, `scf.if` and `scf.while` carry buffers";
+  let description = [{
+    Tiles among their results and block arguments become local tensors, as do
+    those that an `arith.select` on one condition chooses between.
+
+    An allocation is a fresh buffer at each execution, so `a, b = b, a + b` and
+    a use of an initial value after its loop keep their meaning. Before buffers
+    get addresses, `ascendc-place-carried-tiles` turns each yield into a
+    parallel copy, or lets it share a buffer where liveness allows.
+  }];
+}
+
 def DisplaceConcatPass : LoweringPass<"displace-concat"> {
   let summary = "Lowers `concat` by building its operands in place";
   let description = [{
