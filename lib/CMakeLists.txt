@@ -1,6 +1,4 @@
 tilewright_precompile(tilewright-pch Support/Precompiled.h)
-tilewright_precompile(tilewright-dialects-pch Support/PrecompiledDialects.h)
-add_dependencies(tilewright-dialects-pch tilewright-generated-headers)
 
 add_library(Tilewright SHARED)
 target_link_libraries(Tilewright PUBLIC tilewright-mlir)

@@ -13,10 +13,12 @@ int64_t tilewright::squareSide(Type element) {
   return isByte || element.isInteger(32) ? kBlockBytes : kFractalRows;
 }
 
-int64_t tilewright::cubeStorageElements(RankedTensorType tile) {
+int64_t tilewright::cubeStorageElements(RankedTensorType tile, Memory memory) {
   ArrayRef<int64_t> shape = tile.getShape();
+  // The last unit of a window may end half a unit past the bias in L1.
   if (shape.size() < 2)
-    return llvm::alignTo(tile.getNumElements(), kVectorGranule);
+    return llvm::alignTo(tile.getNumElements(), kVectorGranule) +
+           (memory == Memory::L1 ? kVectorGranule / 2 : 0);
   int64_t side = squareSide(tile.getElementType());
   int64_t elements = 1;
   for (auto [axis, extent] : llvm::enumerate(shape))
@@ -30,14 +32,26 @@ Type tilewright::cubeStorageElementType(Type element, Memory memory) {
   return element;
 }
 
+static int64_t blockElements(Type element) {
+  return kBlockBytes * 8 / element.getIntOrFloatBitWidth();
+}
+
+int64_t tilewright::windowGranule(RankedTensorType source, Memory to,
+                                  bool isTransposingCopy, unsigned dim) {
+  Type element = source.getElementType();
+  if (to == Memory::BT)
+    return blockElements(element);
+  if (transposesFractals(to, isTransposingCopy))
+    return squareSide(element);
+  return dim == 0 ? kFractalRows : blockElements(element);
+}
+
 FractalLayout FractalLayout::of(RankedTensorType tile, Memory memory,
                                 const Chip &chip) {
   Type element = tile.getElementType();
-  int64_t strip = memory == Memory::L0C
-                      ? kFractalRows
-                      : kBlockBytes * 8 / element.getIntOrFloatBitWidth();
+  int64_t strip = memory == Memory::L0C ? kFractalRows : blockElements(element);
   if (tile.getRank() < 2)
-    return {1, cubeStorageElements(tile), 1, strip};
+    return {1, cubeStorageElements(tile, memory), 1, strip};
 
   int64_t rows = llvm::alignTo(tile.getDimSize(0), squareSide(element));
   int64_t columns = llvm::alignTo(tile.getDimSize(1), squareSide(element));

@@ -15,10 +15,21 @@ namespace tilewright {
 int64_t squareSide(mlir::Type element);
 
 /// The elements of a tile in a memory of the cube core, with its padding.
-int64_t cubeStorageElements(mlir::RankedTensorType tile);
+int64_t cubeStorageElements(mlir::RankedTensorType tile, Memory memory);
 
 /// What `memory` holds for a tile of `element`: BT widens a bias to 32 bits.
 mlir::Type cubeStorageElementType(mlir::Type element, Memory memory);
+
+/// Whether the copy from L1 to `to` transposes fractals. L0B holds the
+/// transpose of its tile, so there the ordinary operand does.
+inline bool transposesFractals(Memory to, bool isTransposingCopy) {
+  return isTransposingCopy != (to == Memory::L0B);
+}
+
+/// What a window of the L1 tile `source` must start at a multiple of, along
+/// `dim`, to be copied to `to`.
+int64_t windowGranule(mlir::RankedTensorType source, Memory to,
+                      bool isTransposingCopy, unsigned dim);
 
 /// A matrix cut into bands of rows, and each band into strips of columns. A
 /// strip is row-major. NZ is a single band; ZZ has bands of one fractal.

@@ -1,5 +1,11 @@
-tilewright_component(TilewrightAscTileToAscendC PCH tilewright-dialects-pch
+tilewright_component(TilewrightAscTileToAscendC
   Booleans.cpp
+  Cube.cpp
+  CubeAccumulators.cpp
+  CubeLoads.cpp
+  CubeOperands.cpp
+  CubeProducts.cpp
+  CubeResults.cpp
   DebugRules.cpp
   DisplaceConcat.cpp
   ExpandMask.cpp

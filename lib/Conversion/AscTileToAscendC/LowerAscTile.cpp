@@ -2,6 +2,7 @@
 
 #include "tilewright/Conversion/AscTileToAscendC/Passes.h"
 
+#include "Conversion/AscTileToAscendC/Cube.h"
 #include "Conversion/AscTileToAscendC/Rules.h"
 
 namespace tilewright::asclower {
@@ -133,11 +134,13 @@ struct LowerAscTile : asclower::impl::LowerAscTilePassBase<LowerAscTile> {
     addShapeRules(rules);
     addReductionRules(rules);
     addDebugRules(rules);
+    addCubeProductRules(rules);
 
     // A tensor goes last, once nothing asks for its sizes.
     LoweringRules tensors;
     tensors.add(lowerTensor, hasNoTileAccess);
-    if (failed(rules.applyTo(getOperation())) ||
+    if (failed(lowerAccumulators(getOperation())) ||
+        failed(rules.applyTo(getOperation())) ||
         failed(tensors.applyTo(getOperation())))
       signalPassFailure();
   }

@@ -41,6 +41,7 @@ struct LowerAtomic : asclower::impl::LowerAtomicPassBase<LowerAtomic> {
   void runOnOperation() override {
     LoweringRules rules;
     rules.add(lowerAtomic);
+    rules.add(lowerAtomic, LoweringRules::isOnCubeCore);
     if (failed(rules.applyTo(getOperation())))
       signalPassFailure();
   }

@@ -2,6 +2,7 @@
 
 #include "tilewright/Conversion/AscTileToAscendC/Passes.h"
 
+#include "Conversion/AscTileToAscendC/Cube.h"
 #include "Conversion/AscTileToAscendC/RowTransfer.h"
 #include "Conversion/AscTileToAscendC/Rules.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -140,6 +141,9 @@ struct LowerDataTransfer
     rules.add(lowerGetValue, isScalarAccess);
     rules.add(lowerSetValue, isScalarAccess);
     addIndexedTransferRules(rules);
+    addCubeLoadRules(rules);
+    addCubeOperandRules(rules);
+    addCubeResultRules(rules);
     if (failed(rules.applyTo(getOperation())))
       signalPassFailure();
   }

@@ -21,7 +21,7 @@ LocalTensorType asclower::storageOf(Type tile) {
         IntegerType::get(tile.getContext(), 8));
   if (memory == Memory::UB)
     return LocalTensorType::get(memory, TileLayout::of(tile).size(), element);
-  return LocalTensorType::get(memory, cubeStorageElements(type),
+  return LocalTensorType::get(memory, cubeStorageElements(type, memory),
                               cubeStorageElementType(element, memory));
 }
 

@@ -1,4 +1,4 @@
-tilewright_component(TilewrightAscendCUtils PCH tilewright-dialects-pch
+tilewright_component(TilewrightAscendCUtils
   Bounds.cpp
   CallBuilder.cpp
   Index.cpp
