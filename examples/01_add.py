@@ -5,7 +5,13 @@ import tilewright as tw
 
 
 @tw.jit
-def add(x, y, out, n, TILE: tw.ConstExpr[int] = 8192):
+def add(
+    x: tw.GlobalAddress,
+    y: tw.GlobalAddress,
+    out: tw.GlobalAddress,
+    n: int,
+    TILE: tw.ConstExpr[int] = 8192,
+) -> None:
     xs, ys, outs = tw.global_tensor(x, [n]), tw.global_tensor(y, [n]), tw.global_tensor(out, [n])
     # Every block runs this function, and takes every block_num()-th tile.
     for at in range(tw.block_idx() * TILE, n, tw.block_num() * TILE):

@@ -7,12 +7,14 @@ import tilewright as tw
 
 
 @tw.jit
-def gelu_tile(x):
+def gelu_tile(x: tw.LocalTensor) -> tw.LocalTensor:
     return 0.5 * x * (1 + tw.erf(x * math.sqrt(0.5)))
 
 
 @tw.jit
-def gelu(x, out, n, TILE: tw.ConstExpr[int] = 4096):
+def gelu(
+    x: tw.GlobalAddress, out: tw.GlobalAddress, n: int, TILE: tw.ConstExpr[int] = 4096
+) -> None:
     xs, outs = tw.global_tensor(x, [n]), tw.global_tensor(out, [n])
     for at in range(tw.block_idx() * TILE, n, tw.block_num() * TILE):
         wide = tw.copy_in(xs, [at], [TILE]).to(tw.float32)

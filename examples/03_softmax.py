@@ -5,7 +5,13 @@ import tilewright as tw
 
 
 @tw.jit
-def softmax(x, out, rows, WIDTH: tw.ConstExpr[int], ROWS: tw.ConstExpr[int] = 4):
+def softmax(
+    x: tw.GlobalAddress,
+    out: tw.GlobalAddress,
+    rows: int,
+    WIDTH: tw.ConstExpr[int],
+    ROWS: tw.ConstExpr[int] = 4,
+) -> None:
     xs, outs = tw.global_tensor(x, [rows, WIDTH]), tw.global_tensor(out, [rows, WIDTH])
     for row in range(tw.block_idx() * ROWS, rows, tw.block_num() * ROWS):
         tile = tw.copy_in(xs, [row, 0], [ROWS, WIDTH])

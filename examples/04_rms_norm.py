@@ -5,7 +5,15 @@ import tilewright as tw
 
 
 @tw.jit
-def rms_norm(x, gamma, out, rows, epsilon, WIDTH: tw.ConstExpr[int], ROWS: tw.ConstExpr[int] = 4):
+def rms_norm(
+    x: tw.GlobalAddress,
+    gamma: tw.GlobalAddress,
+    out: tw.GlobalAddress,
+    rows: int,
+    epsilon: float,
+    WIDTH: tw.ConstExpr[int],
+    ROWS: tw.ConstExpr[int] = 4,
+) -> None:
     xs, outs = tw.global_tensor(x, [rows, WIDTH]), tw.global_tensor(out, [rows, WIDTH])
     scale = tw.copy_in(tw.global_tensor(gamma, [WIDTH]), [0], [WIDTH]).to(tw.float32)
     for row in range(tw.block_idx() * ROWS, rows, tw.block_num() * ROWS):

@@ -6,16 +6,16 @@ import tilewright as tw
 
 @tw.jit
 def layer_norm(
-    x,
-    gamma,
-    beta,
-    out,
-    rstd,
-    rows,
-    width,
+    x: tw.GlobalAddress,
+    gamma: tw.GlobalAddress,
+    beta: tw.GlobalAddress,
+    out: tw.GlobalAddress,
+    rstd: tw.GlobalAddress,
+    rows: int,
+    width: int,
     MAX_WIDTH: tw.ConstExpr[int],
     ROWS: tw.ConstExpr[int] = 4,
-):
+) -> None:
     xs, outs = tw.global_tensor(x, [rows, width]), tw.global_tensor(out, [rows, width])
     scale, shift = [
         tw.copy_in(tw.global_tensor(p, [width]), [0], [MAX_WIDTH]) for p in (gamma, beta)

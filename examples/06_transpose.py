@@ -7,7 +7,13 @@ import tilewright as tw
 
 
 @tw.jit
-def transpose(x, out, SHAPE: tw.ConstExpr, AXES: tw.ConstExpr, TILE: tw.ConstExpr):
+def transpose(
+    x: tw.GlobalAddress,
+    out: tw.GlobalAddress,
+    SHAPE: tw.ConstExpr[tuple[int, ...]],
+    AXES: tw.ConstExpr[tuple[int, ...]],
+    TILE: tw.ConstExpr[tuple[int, ...]],
+) -> None:
     xs = tw.global_tensor(x, SHAPE)
     outs = tw.global_tensor(out, [SHAPE[axis] for axis in AXES])
     grid = [tw.ceildiv(size, step) for size, step in zip(SHAPE, TILE, strict=True)]

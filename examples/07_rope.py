@@ -7,7 +7,13 @@ import tilewright as tw
 
 
 @tw.jit
-def rope(x, tokens, token_stride, HEADS: tw.ConstExpr[int], DIM: tw.ConstExpr[int]):
+def rope(
+    x: tw.GlobalAddress,
+    tokens: int,
+    token_stride: int,
+    HEADS: tw.ConstExpr[int],
+    DIM: tw.ConstExpr[int],
+) -> None:
     xs = tw.global_tensor(x, [tokens, HEADS, DIM], strides=[token_stride, DIM, 1])
     half = DIM // 2
     frequency = tw.exp(tw.arange(half, dtype=tw.float32) * (-math.log(10_000) / half))

@@ -5,7 +5,15 @@ import tilewright as tw
 
 
 @tw.jit
-def embedding(table, ids, out, words, n, WIDTH: tw.ConstExpr[int], ROWS: tw.ConstExpr[int] = 16):
+def embedding(
+    table: tw.GlobalAddress,
+    ids: tw.GlobalAddress,
+    out: tw.GlobalAddress,
+    words: int,
+    n: int,
+    WIDTH: tw.ConstExpr[int],
+    ROWS: tw.ConstExpr[int] = 16,
+) -> None:
     rows, outs = tw.global_tensor(table, [words, WIDTH]), tw.global_tensor(out, [n, WIDTH])
     for at in range(tw.block_idx() * ROWS, n, tw.block_num() * ROWS):
         # An index that is out of range, such as the padding, gives a row of zeros.

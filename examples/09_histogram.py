@@ -5,7 +5,13 @@ import tilewright as tw
 
 
 @tw.jit
-def histogram(values, counts, n, BINS: tw.ConstExpr[int], TILE: tw.ConstExpr[int] = 128):
+def histogram(
+    values: tw.GlobalAddress,
+    counts: tw.GlobalAddress,
+    n: int,
+    BINS: tw.ConstExpr[int],
+    TILE: tw.ConstExpr[int] = 128,
+) -> None:
     bins = tw.arange(BINS)[:, None]
     seen = tw.zeros([BINS], tw.int32)
     for at in range(tw.block_idx() * TILE, n, tw.block_num() * TILE):

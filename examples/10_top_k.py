@@ -6,14 +6,14 @@ import tilewright as tw
 
 @tw.jit
 def route(
-    logits,
-    weights,
-    experts,
-    tokens,
+    logits: tw.GlobalAddress,
+    weights: tw.GlobalAddress,
+    experts: tw.GlobalAddress,
+    tokens: int,
     EXPERTS: tw.ConstExpr[int],
     K: tw.ConstExpr[int],
     ROWS: tw.ConstExpr[int] = 16,
-):
+) -> None:
     for row in range(tw.block_idx() * ROWS, tokens, tw.block_num() * ROWS):
         scores = tw.copy_in(tw.global_tensor(logits, [tokens, EXPERTS]), [row, 0], [ROWS, EXPERTS])
         best, chosen = [], []

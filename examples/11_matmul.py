@@ -6,18 +6,18 @@ import tilewright as tw
 
 @tw.jit
 def matmul(
-    a,
-    b,
-    bias,
-    c,
-    m,
-    n,
-    k,
+    a: tw.GlobalAddress,
+    b: tw.GlobalAddress,
+    bias: tw.GlobalAddress,
+    c: tw.GlobalAddress,
+    m: int,
+    n: int,
+    k: int,
     TILE_M: tw.ConstExpr[int] = 128,
     TILE_N: tw.ConstExpr[int] = 256,
     STAGE_K: tw.ConstExpr[int] = 256,
     TILE_K: tw.ConstExpr[int] = 64,
-):
+) -> None:
     lhs, rhs = tw.global_tensor(a, [m, k]), tw.global_tensor(b, [k, n])
     biases, out = tw.global_tensor(bias, [n]), tw.global_tensor(c, [m, n])
     across = tw.ceildiv(n, TILE_N)

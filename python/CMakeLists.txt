@@ -26,4 +26,7 @@ nanobind_add_module(tilewright-python NB_SUPPRESS_WARNINGS NOMINSIZE
 target_link_libraries(tilewright-python-objects PRIVATE nanobind-static)
 target_link_libraries(tilewright-python PRIVATE Tilewright)
 set_target_properties(tilewright-python PROPERTIES
-  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
+if(SKBUILD)
+  install(TARGETS tilewright-python LIBRARY DESTINATION .)
+endif()

@@ -3,10 +3,12 @@
 #include "Launch.h"
 #include "Values.h"
 
+#include "tilewright/Driver/DiskCache.h"
 #include "tilewright/Driver/Installation.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
@@ -44,6 +46,19 @@ std::unique_ptr<Program> makeProgram(nb::handle builder,
   Options options = optionsOf(settings);
   return valueOf(
       withoutGIL([&] { return Program::fromModule(module, options); }));
+}
+
+std::unique_ptr<Program> parseProgram(const std::string &text,
+                                      const Settings &settings) {
+  Options options = optionsOf(settings);
+  return valueOf(
+      withoutGIL([&] { return Program::fromText(text, "<ir>", options); }));
+}
+
+std::string cacheKeyOf(const std::vector<std::string> &parts) {
+  llvm::SmallVector<llvm::StringRef> all(parts.begin(), parts.end());
+  all.push_back(compilerFingerprint());
+  return DiskCache::keyOf(all);
 }
 
 const Kernel &compile(Program &program, nb::handle values) {
@@ -95,6 +110,7 @@ void python::bindProgram(nb::module_ &module) {
   bindKernel(module);
   nb::class_<Program>(module, "Program")
       .def_static("create", makeProgram)
+      .def_static("parse", parseProgram)
       .def_prop_ro("target",
                    [](Program &program) { return program.target().name.str(); })
       .def_prop_ro("tile_ir", &Program::tileIR)
@@ -107,8 +123,13 @@ void python::bindProgram(nb::module_ &module) {
       .def("export", exportProject);
 
   module.def("version", [] { return version().str(); });
-  module.def("compiler_fingerprint",
-             [] { return compilerFingerprint().str(); });
+  module.def("cache_get", [](const std::vector<std::string> &key) {
+    return DiskCache::fromEnvironment().get(cacheKeyOf(key));
+  });
+  module.def("cache_put",
+             [](const std::vector<std::string> &key, const std::string &value) {
+               DiskCache::fromEnvironment().put(cacheKeyOf(key), value);
+             });
   module.def("is_option",
              [](const std::string &name) { return Options::accepts(name); });
   module.def("read_option", [](const Settings &settings, const char *flag) {

@@ -4,6 +4,8 @@
 
 #include "llvm/Support/MathExtras.h"
 
+#include <nanobind/stl/string.h>
+
 #include <cstring>
 
 using namespace tilewright;
@@ -202,14 +204,25 @@ ArgumentList ArgumentList::of(nb::handle values) {
 }
 
 void python::bindValues(nb::module_ &module) {
+  struct Description : Argument {
+    bool isStrided;
+  };
+  nb::class_<Description>(module, "Argument")
+      .def_prop_ro("dtype",
+                   [](Description &self) { return nameOf(self.dtype).str(); })
+      .def_prop_ro("address",
+                   [](Description &self) {
+                     return reinterpret_cast<uintptr_t>(self.data);
+                   })
+      .def_ro("size", &Description::bytes)
+      .def_ro("is_array", &Description::isArray)
+      .def_ro("is_strided", &Description::isStrided)
+      .def_ro("is_writable", &Description::isWritable);
   module.def(
       "describe",
       [](nb::handle value) {
         ArgumentList read = ArgumentList::of(nb::make_tuple(value));
-        const Argument &argument = read.arguments().front();
-        return nb::make_tuple(nameOf(argument.dtype).str().c_str(),
-                              argument.isArray, read.lastIsStrided(),
-                              argument.isWritable);
+        return Description{read.arguments().front(), read.lastIsStrided()};
       },
       nb::arg().none());
 }

@@ -1,9 +1,8 @@
 """Tile kernels for Ascend, Arm SME and the host CPU, in PyAsc's tile language."""
 
-from typing import TYPE_CHECKING
+import typing as _typing
 
 from . import _native
-from ._constexpr import ConstExpr
 from ._dtypes import DataType, bfloat16, float16, float32, float64, int8, int16, int32, int64
 from ._errors import CompileError, KernelFault, MemoryOverflowError
 from ._language.arithmetic import (
@@ -116,6 +115,7 @@ from ._language.values import (
     Scalar,
     TensorLocation,
 )
+from ._runtime.autotune import Autotuner, TuningResult, autotune
 from ._runtime.compiled import CompiledKernel
 from ._runtime.jit import JitFunction, jit
 from ._runtime.targets import Backend, Platform, set_platform, set_target
@@ -129,6 +129,7 @@ bool_ = int8
 SplitMode = DistribMode
 
 __all__ = [
+    "Autotuner",
     "Backend",
     "CompileError",
     "CompiledKernel",
@@ -146,6 +147,7 @@ __all__ = [
     "Scalar",
     "SplitMode",
     "TensorLocation",
+    "TuningResult",
     "abs",
     "add",
     "arange",
@@ -154,6 +156,7 @@ __all__ = [
     "atomic_add",
     "atomic_max",
     "atomic_min",
+    "autotune",
     "bfloat16",
     "bitwise_and",
     "bitwise_not",
@@ -256,5 +259,10 @@ __all__ = [
     "zeros_like",
 ]
 
-if not TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
+    # Inside a kernel, a `ConstExpr[int]` is an int.
+    _T = _typing.TypeVar("_T")
+    ConstExpr: _typing.TypeAlias = _typing.Annotated[_T, "static"]
+else:
+    from ._constexpr import ConstExpr
     from ._left_out import __getattr__ as __getattr__

@@ -7,7 +7,7 @@ import math
 import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeGuard
 
 from .. import _ir
 from .._dtypes import DataType
@@ -203,6 +203,13 @@ class LocalTensor(_Arithmetic):
     @property
     def T(self) -> LocalTensor:
         return shapes.transpose(self)
+
+    if TYPE_CHECKING:
+
+        def _gives_a_tile(self, other: Any, /) -> LocalTensor: ...
+
+        __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _gives_a_tile
+        __truediv__ = __rtruediv__ = __pow__ = __and__ = __or__ = __xor__ = _gives_a_tile
 
     def __matmul__(self, other: LocalTensor) -> LocalTensor:
         return matrix.matmul(self, other)

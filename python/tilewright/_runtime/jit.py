@@ -157,24 +157,23 @@ class JitFunction(KernelFunction):
     def _trace(self, call: Call) -> TracedKernel:
         described = {name: self._describe(name, value) for name, value in call.run_time.items()}
         parameters = {
-            name: RunTimeParameter(_dtypes.BY_IR_NAME[dtype], is_array)
-            for name, (dtype, is_array, _, _) in described.items()
+            name: RunTimeParameter(_dtypes.BY_IR_NAME[argument.dtype], argument.is_array)
+            for name, argument in described.items()
         }
         traced = trace_kernel(self, parameters, call.statics, call.options.debug)
         for name, array in traced.arrays.items():
-            _, _, is_strided, is_writable = described[name]
-            if is_strided and array.viewed_dense_at:
+            if described[name].is_strided and array.viewed_dense_at:
                 problem = (
                     "is a strided view, but the kernel takes it for contiguous; give "
                     "global_tensor its `strides`, or pass a contiguous copy"
                 )
                 raise ArgumentError(self._blame(name, problem, array.viewed_dense_at))
-            if array.written_at and not is_writable:
+            if array.written_at and not described[name].is_writable:
                 problem = "is read-only, but the kernel writes it"
                 raise ArgumentError(self._blame(name, problem, array.written_at))
         return traced
 
-    def _describe(self, name: str, value: object) -> tuple[str, bool, bool, bool]:
+    def _describe(self, name: str, value: object) -> _native.Argument:
         try:
             return _native.describe(value)
         except TypeError as problem:
