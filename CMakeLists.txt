@@ -1,4 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
+
+# The Python build tools name g++, which takes several times as long on MLIR's headers.
+find_program(CLANG_PROGRAM clang++-22)
+if(SKBUILD AND CLANG_PROGRAM AND NOT CMAKE_CXX_COMPILER)
+  set(CMAKE_C_COMPILER clang-22)
+  set(CMAKE_CXX_COMPILER clang++-22)
+endif()
+
 project(Tilewright VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILEWRIGHT_BUILD_TESTS "Build the tests and benchmarks" ON)
@@ -13,6 +21,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Toolchain)
@@ -25,6 +35,7 @@ add_subdirectory(tools)
 if(TILEWRIGHT_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
+include(Install)
 if(TILEWRIGHT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)

@@ -8,7 +8,7 @@ import tilewright as tw
 
 @tw.jit
 def gelu_tile(x: tw.LocalTensor) -> tw.LocalTensor:
-    return 0.5 * x * (1 + tw.erf(x * math.sqrt(0.5)))
+    return x * (0.5 + 0.5 * tw.erf(x * math.sqrt(0.5)))
 
 
 @tw.jit
