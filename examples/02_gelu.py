@@ -8,7 +8,8 @@ import tilewright as tw
 
 @tw.jit
 def gelu_tile(x: tw.LocalTensor) -> tw.LocalTensor:
-    return x * (0.5 + 0.5 * tw.erf(x * math.sqrt(0.5)))
+    share: tw.LocalTensor = 0.5 + 0.5 * tw.erf(x * math.sqrt(0.5))
+    return x * share
 
 
 @tw.jit
