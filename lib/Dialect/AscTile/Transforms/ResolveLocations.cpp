@@ -321,7 +321,8 @@ void Resolver::run(Operation *root) {
   for (CopyOp op : collect<CopyOp>(root))
     if (isCubeInput(memoryOf(op.getType())))
       readThroughL1(op);
-  for (Operation *op : llvm::reverse(collect(root)))
+  ops = collect(root);
+  for (Operation *op : llvm::reverse(ops))
     if (op->use_empty() &&
         (pending.contains(op) || (isa<CopyOp, TransposeOp>(op) &&
                                   isTileIn(op->getResult(0), Memory::L1))))
