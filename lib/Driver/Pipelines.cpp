@@ -60,7 +60,7 @@ void addSliceStage(Schedule &schedule, const Chip &chip) {
 }
 
 void addPadStage(Schedule &schedule, const Chip &chip) {
-  // The mask regions that are left hold only tiles that need no padding.
+  schedule.addOptional(asctile::createPadTiles());
 }
 
 void addUnrollStage(Schedule &schedule, const Chip &chip) {
@@ -93,6 +93,7 @@ void addLowerStage(Schedule &schedule, const Chip &chip) {
   schedule.canonicalize();
   schedule.add(createRealizeConversionCastPass());
   schedule.add(createExpandMaskPass());
+  schedule.add(ascendc::createLegalizePass());
   schedule.cleanUp();
 }
 

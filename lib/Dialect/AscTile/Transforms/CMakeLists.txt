@@ -11,6 +11,7 @@ tilewright_component(TilewrightAscTileTransforms
   ImportUpstream.cpp
   LegalizeMatmul.cpp
   MasksToSelects.cpp
+  PadTiles.cpp
   PromotePureOps.cpp
   ResolveLocations.cpp
   Rewrites.cpp

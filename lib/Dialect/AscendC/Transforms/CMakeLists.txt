@@ -9,6 +9,7 @@ tilewright_component(TilewrightAscendCTransforms
   GlobalWindows.cpp
   InPlace.cpp
   InsertSync.cpp
+  Legalize.cpp
   Packing.cpp
   PlaceCarriedTiles.cpp
   PlanMemory.cpp

@@ -277,6 +277,28 @@ def UnscalarizeReduction : AscTilePass<"unscalarize-reduction"> {
   }];
 }
 
+def PadTiles : AscTilePass<"pad-tiles"> {
+  let summary = "Pads the rows of UB tiles to whole blocks";
+  let description = [{
+    The vector core starts a row on a block of 32 bytes. This pass gives a tile
+    whose rows are not a multiple of that a pitch, in its encoding:
+
+    ```mlir
+    tensor<8x126xf32, #asctile.local<UB>>
+    // becomes
+    tensor<8x126xf32, #asctile.local<UB, pitch = 128>>
+    ```
+
+    The shape stays logical, so each lowering knows the valid extents, and
+    padding reaches no result. Tiles that meet element by element, or through
+    control flow, share the pitch of their narrowest type.
+
+    Any pitch is correct; this pass only chooses a fast one. It leaves dense a
+    single row or column, tiles that no op takes by rows, tiles under a mask,
+    and a function's arguments and results.
+  }];
+}
+
 def TagUnrollGroups : AscTilePass<"tag-unroll-groups"> {
   let summary = "Number the loads and stores of loops that will be unrolled";
   let description = [{

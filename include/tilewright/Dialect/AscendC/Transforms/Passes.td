@@ -10,6 +10,23 @@ class AscendC_Pass<string flag> : Pass<"ascendc-" # flag, "::mlir::func::FuncOp"
                            "::tilewright::ascendc::AscendCDialect"];
 }
 
+def LegalizePass : AscendC_Pass<"legalize"> {
+  let summary = "Builds the calls that the chip lacks from those that it has";
+  let description = [{
+    The results are the same. In order of preference:
+
+    | Means | Examples |
+    |---|---|
+    | other instructions | `Subs` is `Adds` of the negation; `Divs` is `Duplicate` and `Div`; `And` of bytes is `And` of pairs; a reduction folds by halves |
+    | a wider type | bf16 in f32; i8 in i16, wrapped back; i16 to i32 through f32 |
+    | the scalar unit | i64 arithmetic and integer division on `ascend910b` |
+
+    A scalar store to global memory goes through UB, because blocks that write
+    one cache line would lose each other's stores. Arithmetic on f64 is an
+    error.
+  }];
+}
+
 def PlaceCarriedTilesPass : AscendC_Pass<"place-carried-tiles"> {
   let summary = "Gives fixed buffers to the tiles that control flow carries";
   let description = [{
