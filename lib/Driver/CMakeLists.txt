@@ -1,4 +1,5 @@
 tilewright_component(TilewrightDriver
+  Aliasing.cpp
   Arguments.cpp
   AscendBackend.cpp
   Backend.cpp

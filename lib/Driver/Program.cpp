@@ -30,7 +30,7 @@ constexpr int kReportVersion = 1;
 
 /// The program, compiled for one pattern of aliasing.
 struct Variant {
-  NoAliasSet noAlias;
+  Aliasing aliasing;
   /// Held while compiling or loading.
   std::mutex mutex;
   std::optional<Kernel> kernel;
@@ -64,7 +64,7 @@ llvm::json::Object startReport(const Kernel &kernel, int64_t blocks) {
 
 struct Program::State {
   Error inspect(ModuleOp module, StringRef kernelName);
-  Variant &variantFor(NoAliasSet noAlias);
+  Variant &variantFor(const Aliasing &aliasing);
   Error compile(Variant &variant);
   Error load(Variant &variant, const std::atomic<bool> *cancel);
 
@@ -80,9 +80,9 @@ struct Program::State {
     kernel.parameters = parameters;
     return kernel;
   }
-  Expected<std::unique_ptr<ParsedModule>> prepare(const NoAliasSet &noAlias);
-  Error lower(const NoAliasSet &noAlias, Kernel &kernel);
-  std::string reproducer(const NoAliasSet &noAlias);
+  Expected<std::unique_ptr<ParsedModule>> prepare(const Aliasing &aliasing);
+  Error lower(const Aliasing &aliasing, Kernel &kernel);
+  std::string reproducer(const Aliasing &aliasing);
 
   Source source;
   Options options;
@@ -118,33 +118,29 @@ Error Program::State::inspect(ModuleOp module, StringRef kernelName) {
   return Error::success();
 }
 
-Variant &Program::State::variantFor(NoAliasSet noAlias) {
-  noAlias.resize(parameters.size());
-  for (size_t i = 0; i < parameters.size(); ++i)
-    if (!parameters[i].isArray)
-      noAlias.reset(i);
+Variant &Program::State::variantFor(const Aliasing &aliasing) {
   std::scoped_lock lock(mutex);
   for (Variant &variant : variants)
-    if (variant.noAlias == noAlias)
+    if (variant.aliasing == aliasing)
       return variant;
-  variants.emplace_back().noAlias = std::move(noAlias);
+  variants.emplace_back().aliasing = aliasing;
   return variants.back();
 }
 
 Expected<std::unique_ptr<ParsedModule>>
-Program::State::prepare(const NoAliasSet &noAlias) {
+Program::State::prepare(const Aliasing &aliasing) {
   std::unique_lock lock(mutex);
   std::unique_ptr<ParsedModule> parsed = std::move(spareModule);
   lock.unlock();
   if (!parsed)
     if (Error error = source.parse().moveInto(parsed))
       return error;
-  isolateKernel(parsed->module->lookupSymbol<func::FuncOp>(name), noAlias);
+  isolateKernel(parsed->module->lookupSymbol<func::FuncOp>(name), aliasing);
   return parsed;
 }
 
-Error Program::State::lower(const NoAliasSet &noAlias, Kernel &kernel) {
-  Expected<std::unique_ptr<ParsedModule>> parsed = prepare(noAlias);
+Error Program::State::lower(const Aliasing &aliasing, Kernel &kernel) {
+  Expected<std::unique_ptr<ParsedModule>> parsed = prepare(aliasing);
   if (!parsed)
     return parsed.takeError();
   ModuleOp module = *(*parsed)->module;
@@ -166,7 +162,7 @@ Error Program::State::lower(const NoAliasSet &noAlias, Kernel &kernel) {
   return Error::success();
 }
 
-std::string Program::State::reproducer(const NoAliasSet &noAlias) {
+std::string Program::State::reproducer(const Aliasing &aliasing) {
   std::string text;
   llvm::raw_string_ostream os(text);
   os << "// Tilewright " << version() << ": tilewright compile THIS_FILE";
@@ -174,7 +170,7 @@ std::string Program::State::reproducer(const NoAliasSet &noAlias) {
   for (StringRef setting : llvm::split(settings, ' '))
     os << " --" << setting;
   os << '\n';
-  if (auto parsed = llvm::expectedToOptional(prepare(noAlias)))
+  if (auto parsed = llvm::expectedToOptional(prepare(aliasing)))
     (*parsed)->module->print(os, OpPrintingFlags().enableDebugInfo());
   return text;
 }
@@ -182,12 +178,10 @@ std::string Program::State::reproducer(const NoAliasSet &noAlias) {
 Error Program::State::compile(Variant &variant) {
   if (variant.kernel)
     return Error::success();
-  std::string aliasing;
-  for (unsigned index : variant.noAlias.set_bits())
-    aliasing += std::to_string(index) + ",";
-  std::string key = DiskCache::keyOf(
-      {"kernel", compilerFingerprint(), backend().hostKey(), source.bytes,
-       source.fileName, name, options.pipelineOptions(), aliasing});
+  std::string key =
+      DiskCache::keyOf({"kernel", compilerFingerprint(), backend().hostKey(),
+                        source.bytes, source.fileName, name,
+                        options.pipelineOptions(), variant.aliasing.key()});
 
   DiskCache cache = diskCache();
   bool mustRunPasses = options.printIRBeforeAll || options.verifyEach;
@@ -199,8 +193,9 @@ Error Program::State::compile(Variant &variant) {
     spareModule.reset();
   } else {
     kernel = blankKernel();
-    if (Error error = runGuarded([&] { return lower(variant.noAlias, kernel); },
-                                 [&] { return reproducer(variant.noAlias); }))
+    if (Error error =
+            runGuarded([&] { return lower(variant.aliasing, kernel); },
+                       [&] { return reproducer(variant.aliasing); }))
       return error;
     cache.put(key, encodeKernel(kernel));
   }
@@ -225,32 +220,11 @@ Error Program::State::load(Variant &variant, const std::atomic<bool> *cancel) {
             [&] {
               return backend().buildBinary(kernel, cancel).moveInto(binary);
             },
-            [&] { return reproducer(variant.noAlias); }))
+            [&] { return reproducer(variant.aliasing); }))
       return error;
     cache.put(key, *binary);
   }
   return backend().load(kernel, *binary).moveInto(variant.executable);
-}
-
-NoAliasSet tilewright::findUnaliased(ArrayRef<Argument> arguments) {
-  auto start = [](const Argument &array) {
-    return reinterpret_cast<uintptr_t>(array.data);
-  };
-  NoAliasSet unaliased(arguments.size());
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const Argument &array = arguments[i];
-    if (!array.isArray)
-      continue;
-    unaliased.set(i);
-    for (size_t j = 0; j < i; ++j) {
-      const Argument &other = arguments[j];
-      if (other.isArray &&
-          std::max(start(array), start(other)) <
-              std::min(start(array) + array.bytes, start(other) + other.bytes))
-        unaliased.reset(i).reset(j);
-    }
-  }
-  return unaliased;
 }
 
 Program::Program(std::unique_ptr<State> state) : state(std::move(state)) {}
@@ -296,8 +270,8 @@ std::string Program::tileIR() const {
   return parsed ? printForReading(*(*parsed)->module) : std::string();
 }
 
-Expected<const Kernel &> Program::compile(const NoAliasSet &noAlias) {
-  Variant &variant = state->variantFor(noAlias);
+Expected<const Kernel &> Program::compile(const Aliasing &aliasing) {
+  Variant &variant = state->variantFor(aliasing);
   std::scoped_lock lock(variant.mutex);
   if (Error error = state->compile(variant))
     return error;
@@ -313,7 +287,7 @@ Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
                                            Twine(kMaxBlocks) + " in a launch");
   if (Error error = checkArguments(state->parameters, arguments))
     return error;
-  Variant &variant = state->variantFor(findUnaliased(arguments));
+  Variant &variant = state->variantFor(Aliasing::of(arguments));
   if (Error error = state->load(variant, launch.cancel))
     return error;
   if (launch.cancel && *launch.cancel)

@@ -133,17 +133,16 @@ private:
   std::list<Buffer> buffers;
 };
 
-Error checkSavable(ArrayRef<Parameter> parameters, const NoAliasSet &noAlias,
+Error checkSavable(ArrayRef<Parameter> parameters, const Aliasing &aliasing,
                    std::vector<Argument> arguments) {
   // Only copies are written.
   for (Argument &argument : arguments)
     argument.isWritable = true;
   if (Error error = checkArguments(parameters, arguments))
     return error;
-  NoAliasSet unaliased = findUnaliased(arguments);
+  Aliasing actual = Aliasing::of(arguments);
   for (auto [index, parameter] : enumerate(parameters))
-    if (parameter.isArray && index < noAlias.size() && noAlias[index] &&
-        !unaliased[index])
+    if (aliasing.isUnaliased(index) && !actual.isUnaliased(index))
       return makeError(ErrorKind::Usage,
                        "'" + parameter.name +
                            "' overlaps another array, but is declared not to");
@@ -152,18 +151,18 @@ Error checkSavable(ArrayRef<Parameter> parameters, const NoAliasSet &noAlias,
 
 } // namespace
 
-Error Program::exportProject(StringRef folder, const NoAliasSet &noAlias,
+Error Program::exportProject(StringRef folder, const Aliasing &aliasing,
                              ArrayRef<Argument> arguments, int64_t blocks) {
   if (!target().chip)
     return makeError(ErrorKind::Usage,
                      "a project is for an Ascend target, not " + target().name);
   if (folder.empty())
     return makeError(ErrorKind::Usage, "a project needs a folder");
-  Expected<const Kernel &> kernel = compile(noAlias);
+  Expected<const Kernel &> kernel = compile(aliasing.withoutGroups());
   if (!kernel)
     return kernel.takeError();
   OutputFiles files;
-  if (Error error = addProjectSources(files, folder, *kernel, noAlias))
+  if (Error error = addProjectSources(files, folder, *kernel, aliasing))
     return error;
 
   std::string data = (folder + "/data").str();
@@ -174,7 +173,7 @@ Error Program::exportProject(StringRef folder, const NoAliasSet &noAlias,
     (void)sys::fs::remove(data + "/arguments.txt");
     return Error::success();
   }
-  if (Error error = checkSavable(parameters(), noAlias, arguments))
+  if (Error error = checkSavable(parameters(), aliasing, arguments))
     return error;
   SavedLaunch saved(parameters(), arguments);
   if (Error error = saved.copyArrays())

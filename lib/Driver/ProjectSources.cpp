@@ -37,17 +37,17 @@ StringRef hostTypeOf(DType dtype) {
 
 class ProjectWriter {
 public:
-  ProjectWriter(const Kernel &kernel, const NoAliasSet &noAlias)
-      : kernel(kernel), noAlias(noAlias), symbol(symbolOf(kernel)),
+  ProjectWriter(const Kernel &kernel, const Aliasing &aliasing)
+      : kernel(kernel), aliasing(aliasing), symbol(symbolOf(kernel)),
         names(projectNamesOf(kernel.parameters)) {}
 
   std::string launchHeader() const {
     std::string table, unpacked;
     for (auto [i, parameter] : enumerate(kernel.parameters)) {
-      table += formatv("       {{\"{0}\", DType::{1}, {2}, {3}, {4}},\n",
-                       names[i], nameOf(parameter.dtype).upper(),
-                       parameter.isArray, parameter.isWritten,
-                       parameter.isArray && i < noAlias.size() && noAlias[i]);
+      table +=
+          formatv("       {{\"{0}\", DType::{1}, {2}, {3}, {4}},\n", names[i],
+                  nameOf(parameter.dtype).upper(), parameter.isArray,
+                  parameter.isWritten, aliasing.isUnaliased(i));
       unpacked += parameter.isArray
                       ? formatv(", arguments[{0}].data", i).str()
                       : formatv(", fromBits<{1}>(arguments[{0}].bits)", i,
@@ -159,7 +159,7 @@ private:
   }
 
   const Kernel &kernel;
-  const NoAliasSet &noAlias;
+  const Aliasing &aliasing;
   StringRef symbol;
   std::vector<std::string> names;
 };
@@ -187,8 +187,8 @@ tilewright::projectNamesOf(ArrayRef<Parameter> parameters) {
 
 Error tilewright::addProjectSources(OutputFiles &files, StringRef folder,
                                     const Kernel &kernel,
-                                    const NoAliasSet &noAlias) {
-  ProjectWriter writer(kernel, noAlias);
+                                    const Aliasing &aliasing) {
+  ProjectWriter writer(kernel, aliasing);
   if (Error error =
           files.add(folder + "/" + kEmittedFileName, {writer.program()}))
     return error;

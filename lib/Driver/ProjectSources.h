@@ -12,6 +12,6 @@ namespace tilewright {
 std::vector<std::string> projectNamesOf(llvm::ArrayRef<Parameter> parameters);
 
 llvm::Error addProjectSources(OutputFiles &files, llvm::StringRef folder,
-                              const Kernel &kernel, const NoAliasSet &noAlias);
+                              const Kernel &kernel, const Aliasing &aliasing);
 
 } // namespace tilewright

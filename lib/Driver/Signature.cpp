@@ -2,6 +2,7 @@
 
 #include "Driver/Signature.h"
 
+#include "tilewright/Dialect/AscTile/Analysis/GlobalOverlap.h"
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
 #include "tilewright/Driver/Error.h"
 
@@ -17,7 +18,6 @@ namespace {
 
 constexpr StringLiteral kGlobalAttr = "ascendc.global";
 constexpr StringLiteral kAICoreAttr = "ascendc.aicore";
-constexpr StringLiteral kNoAliasAttr = "asctile.noalias";
 
 bool refersToMemory(Value value) {
   return isa<BaseMemRefType>(value.getType()) ||
@@ -188,8 +188,7 @@ tilewright::parametersOf(func::FuncOp kernel) {
   return parameters;
 }
 
-void tilewright::isolateKernel(func::FuncOp kernel,
-                               const llvm::SmallBitVector &noAlias) {
+void tilewright::isolateKernel(func::FuncOp kernel, const Aliasing &aliasing) {
   auto module = kernel->getParentOfType<ModuleOp>();
   for (auto function : module.getOps<func::FuncOp>()) {
     function.setPrivate();
@@ -199,6 +198,11 @@ void tilewright::isolateKernel(func::FuncOp kernel,
   kernel.setPublic();
   kernel->setAttr(kGlobalAttr, unit);
   kernel->setAttr(kAICoreAttr, unit);
-  for (unsigned index : noAlias.set_bits())
-    kernel.setArgAttr(index, kNoAliasAttr, unit);
+  for (unsigned index = 0; index < kernel.getNumArguments(); ++index) {
+    if (aliasing.isUnaliased(index))
+      kernel.setArgAttr(index, asctile::kNoAlias, unit);
+    else if (std::optional<int> group = aliasing.groupOf(index))
+      kernel.setArgAttr(index, asctile::kAliasGroup,
+                        Builder(kernel).getI64IntegerAttr(*group));
+  }
 }

@@ -2,10 +2,9 @@
 
 #pragma once
 
-#include "tilewright/Driver/Arguments.h"
+#include "tilewright/Driver/Aliasing.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "llvm/ADT/SmallBitVector.h"
 
 namespace tilewright {
 
@@ -16,8 +15,7 @@ llvm::Expected<mlir::func::FuncOp> findKernel(mlir::ModuleOp module,
 
 mlir::FailureOr<std::vector<Parameter>> parametersOf(mlir::func::FuncOp kernel);
 
-/// Makes `kernel` the only entry of its module, and marks its unaliased arrays.
-void isolateKernel(mlir::func::FuncOp kernel,
-                   const llvm::SmallBitVector &noAlias);
+/// Makes `kernel` the only entry of its module, and marks how its arrays alias.
+void isolateKernel(mlir::func::FuncOp kernel, const Aliasing &aliasing);
 
 } // namespace tilewright

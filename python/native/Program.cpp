@@ -62,8 +62,8 @@ std::string cacheKeyOf(const std::vector<std::string> &parts) {
 }
 
 const Kernel &compile(Program &program, nb::handle values) {
-  NoAliasSet noAlias = findUnaliased(ArgumentList::of(values).arguments());
-  return valueOf(withoutGIL([&] { return program.compile(noAlias); }));
+  Aliasing aliasing = Aliasing::of(ArgumentList::of(values).arguments());
+  return valueOf(withoutGIL([&] { return program.compile(aliasing); }));
 }
 
 std::pair<std::string, std::string> profile(Program &program, nb::handle values,
@@ -80,7 +80,7 @@ void exportProject(Program &program, const nb::bytes &folder, nb::handle values,
   ArgumentList list = ArgumentList::of(values);
   llvm::StringRef path(folder.c_str(), folder.size());
   check(withoutGIL([&] {
-    return program.exportProject(path, findUnaliased(list.arguments()),
+    return program.exportProject(path, Aliasing::of(list.arguments()),
                                  list.arguments(), blocks);
   }));
 }

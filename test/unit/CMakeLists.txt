@@ -10,3 +10,4 @@ function(tilewright_unit_test name)
 endfunction()
 
 tilewright_unit_test(chip-test ChipTest.cpp)
+tilewright_unit_test(driver-test DriverTest.cpp)

@@ -37,7 +37,7 @@ Expected<StringRef> formOf(const CommandLine &line, const Target &target) {
 }
 
 Error writeProject(const CommandLine &line, Program &program,
-                   const NoAliasSet &noAlias) {
+                   const Aliasing &aliasing) {
   if (line.get("o", "-") == "-")
     return makeError(ErrorKind::Usage, "'--emit project' needs '-o FOLDER'");
   Expected<int64_t> blocks = blocksOf(line);
@@ -48,7 +48,7 @@ Error writeProject(const CommandLine &line, Program &program,
     if (Error error =
             KernelArguments::parse(words, program.parameters()).moveInto(saved))
       return error;
-  return program.exportProject(line.get("o"), noAlias, saved.arguments,
+  return program.exportProject(line.get("o"), aliasing, saved.arguments,
                                *blocks);
 }
 
@@ -91,13 +91,14 @@ Error compile(const CommandLine &line) {
     return makeError(ErrorKind::Usage, "unexpected '" + line.operands[1] +
                                            "': 'compile' takes one FILE");
 
-  NoAliasSet noAlias(program.parameters().size(), line.has("no-alias"));
-  Expected<const Kernel &> kernel = program.compile(noAlias);
+  Aliasing aliasing =
+      line.has("no-alias") ? Aliasing::none(program.parameters()) : Aliasing();
+  Expected<const Kernel &> kernel = program.compile(aliasing);
   if (!kernel)
     return kernel.takeError();
   printRemarks(*kernel);
   if (*form == "project")
-    return writeProject(line, program, noAlias);
+    return writeProject(line, program, aliasing);
   if (*form == "mlir")
     return writeEmitted(line, {kernel->loweredIR});
   Expected<Emitted> emitted = program.target().backend->emit(*kernel, *form);

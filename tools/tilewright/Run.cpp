@@ -103,7 +103,7 @@ Error run(const CommandLine &line) {
     outputs->clear();
 
   Expected<const Kernel &> kernel =
-      program.compile(findUnaliased(given->arguments));
+      program.compile(Aliasing::of(given->arguments));
   if (!kernel)
     return kernel.takeError();
   printRemarks(*kernel);

@@ -3,20 +3,15 @@
 
 #pragma once
 
+#include "tilewright/Driver/Aliasing.h"
 #include "tilewright/Driver/Kernel.h"
 #include "tilewright/Driver/Options.h"
 
 #include "mlir/IR/BuiltinOps.h"
-#include "llvm/ADT/SmallBitVector.h"
 
 #include <memory>
 
 namespace tilewright {
-
-/// For each parameter, whether it is an array that overlaps no other.
-using NoAliasSet = llvm::SmallBitVector;
-
-NoAliasSet findUnaliased(llvm::ArrayRef<Argument> arguments);
 
 /// A program keeps one compiled kernel for each pattern of aliasing that it has
 /// met, so keep the program to make a repeat launch cheap. Behind it stands the
@@ -40,9 +35,9 @@ public:
   /// The IR that went in, as text that `tilewright run` takes.
   std::string tileIR() const;
 
-  /// Compiles, marking these parameters `asctile.noalias`; runs nothing. The
+  /// Compiles for arrays that alias in this way; runs nothing. The
   /// kernel lives as long as the program.
-  llvm::Expected<const Kernel &> compile(const NoAliasSet &noAlias = {});
+  llvm::Expected<const Kernel &> compile(const Aliasing &aliasing = {});
 
   /// Checks the arguments, compiles for their aliasing if need be, and runs.
   llvm::Error launch(llvm::ArrayRef<Argument> arguments, const Launch &launch);
@@ -50,7 +45,7 @@ public:
   /// Writes a CANN project for an Ascend kernel into `folder`. Given
   /// `arguments`, which it leaves unchanged, it also saves them and the
   /// simulator's results for the project's checking program.
-  llvm::Error exportProject(llvm::StringRef folder, const NoAliasSet &noAlias,
+  llvm::Error exportProject(llvm::StringRef folder, const Aliasing &aliasing,
                             llvm::ArrayRef<Argument> arguments = {},
                             int64_t blocks = 1);
 

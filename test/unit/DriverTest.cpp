@@ -1,0 +1,203 @@
+// The parts of the driver that the command line does not show.
+
+#include "Driver/CrashGuard.h"
+#include "tilewright/Driver/DiskCache.h"
+#include "tilewright/Driver/Files.h"
+#include "tilewright/Driver/Program.h"
+#include "tilewright/Driver/Subprocess.h"
+
+#include "llvm/Support/FileSystem.h"
+
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+using namespace tilewright;
+using llvm::cantFail;
+
+namespace {
+
+Argument floats(float *begin, size_t count) {
+  return Argument::array(DType::F32, begin, count * sizeof(float), true);
+}
+
+TEST(Aliasing, AdjacentAndEmptyArraysDoNotOverlap) {
+  float memory[8];
+  Aliasing aliasing =
+      Aliasing::of({floats(memory, 4), Argument::integer(DType::I32, 0),
+                    floats(memory + 4, 4), floats(memory + 1, 0)});
+  EXPECT_TRUE(aliasing.isUnaliased(0));
+  EXPECT_FALSE(aliasing.isUnaliased(1));
+  EXPECT_TRUE(aliasing.isUnaliased(2));
+  EXPECT_TRUE(aliasing.isUnaliased(3));
+}
+
+TEST(Aliasing, OneAddressIsAGroupUntilAnotherArrayOverlapsIt) {
+  float memory[8];
+  Argument brief = floats(memory, 2), whole = floats(memory, 8);
+  Argument tail = floats(memory + 6, 2);
+  Aliasing inPlace = Aliasing::of({brief, whole, brief});
+  for (size_t index : {0, 1, 2})
+    EXPECT_EQ(inPlace.groupOf(index), 0);
+
+  std::vector<Argument> arguments{brief, whole, tail};
+  auto before = [](const Argument &a, const Argument &b) {
+    return std::pair(a.data, a.bytes) < std::pair(b.data, b.bytes);
+  };
+  do {
+    EXPECT_EQ(Aliasing::of(arguments).key(), Aliasing().key());
+  } while (std::next_permutation(arguments.begin(), arguments.end(), before));
+}
+
+TEST(Arguments, ScalarsAreReadInTheirOwnType) {
+  auto bitsOf = [](DType dtype,
+                   llvm::StringRef text) -> std::optional<uint64_t> {
+    auto scalar = llvm::expectedToOptional(Argument::parseScalar(dtype, text));
+    return scalar ? std::optional(scalar->bits) : std::nullopt;
+  };
+  EXPECT_EQ(bitsOf(DType::I8, "-128"), 0x80u);
+  EXPECT_EQ(bitsOf(DType::I8, "128"), std::nullopt);
+  EXPECT_EQ(bitsOf(DType::I32, "010"), 10u);
+  EXPECT_EQ(bitsOf(DType::I32, "1.5"), std::nullopt);
+  EXPECT_EQ(bitsOf(DType::I64, "0xFFFFFFFFFFFFFFFF"), UINT64_MAX);
+  EXPECT_EQ(bitsOf(DType::I64, "-9223372036854775808"), uint64_t{1} << 63);
+  EXPECT_EQ(bitsOf(DType::F16, "-inf"), 0xFC00u);
+  EXPECT_EQ(bitsOf(DType::BF16, "1"), 0x3F80u);
+  EXPECT_EQ(bitsOf(DType::F32, "1,5"), std::nullopt);
+}
+
+TEST(Program, KnowsWhichArraysAreWritten) {
+  auto program = cantFail(Program::fromText(R"(
+    !p = memref<*xf32, 22>
+    !g = tensor<1xf32, #asctile.global>
+    func.func private @put(%to: !g, %value: f32, %at: i32) {
+      asctile.set_value %value, %to[%at] : f32, !g
+      return
+    }
+    func.func @k(%read: !p, %first: !p, %second: !p, %unused: !p, %n: i32) {
+      %r = asctile.tensor %read() : !p, !g
+      %a = asctile.tensor %first() : !p, !g
+      %b = asctile.tensor %second() : !p, !g
+      %last:3 = scf.for %i = %n to %n step %n iter_args(%x = %r, %y = %a, %z = %b)
+          -> (!g, !g, !g) : i32 {
+        %value = asctile.get_value %x[%i] : !g
+        func.call @put(%y, %value, %i) : (!g, f32, i32) -> ()
+        scf.yield %x, %z, %y : !g, !g, !g
+      }
+      return
+    })",
+                                            "k.mlir", {}));
+  std::string written;
+  for (const Parameter &parameter : program->parameters())
+    written += parameter.isWritten ? parameter.name + " " : "";
+  EXPECT_EQ(written, "first second ");
+}
+
+class Cache : public testing::Test {
+protected:
+  std::string entry(llvm::StringRef key) {
+    return folder + "/" + key.str() + ".entry";
+  }
+  void age(const std::string &path, int hours) {
+    std::filesystem::last_write_time(
+        path, std::filesystem::file_time_type::clock::now() -
+                  std::chrono::hours(hours));
+  }
+
+  ScratchFolder scratch = cantFail(ScratchFolder::create());
+  std::string folder = scratch.path("cache");
+  DiskCache cache{folder, 3500};
+  std::string value = std::string(1000, 'v');
+  std::string a = DiskCache::keyOf({"a"}), b = DiskCache::keyOf({"b"});
+};
+
+TEST_F(Cache, KeysTellWhereOnePartEnds) {
+  EXPECT_NE(DiskCache::keyOf({"ab", "c"}), DiskCache::keyOf({"a", "bc"}));
+}
+
+TEST_F(Cache, ADamagedOrMisplacedEntryIsAMiss) {
+  cache.put(a, value);
+  EXPECT_EQ(cache.get(a), value);
+  std::string whole = cantFail(readFile(entry(a)));
+  cantFail(writeFile(entry(b), {whole}));
+  EXPECT_EQ(cache.get(b), std::nullopt);
+  for (const std::string &damaged : {std::string(), whole.substr(0, 500),
+                                     whole.substr(0, whole.size() - 1) + "w"}) {
+    cantFail(writeFile(entry(a), {damaged}));
+    EXPECT_EQ(cache.get(a), std::nullopt);
+  }
+}
+
+TEST_F(Cache, DropsTheLeastRecentlyUsedAndOnlyItsOwnFiles) {
+  std::string c = DiskCache::keyOf({"c"});
+  std::string foreign = folder + "/notes.txt";
+  std::string abandoned = folder + "/.tilewright-0.tmp";
+  int hours = 9;
+  for (const std::string &key : {a, b, c}) {
+    cache.put(key, value);
+    age(entry(key), hours--);
+  }
+  for (const std::string &path : {foreign, abandoned}) {
+    cantFail(writeFile(path, {value}));
+    age(path, 24);
+  }
+  EXPECT_TRUE(cache.get(a));
+  cache.put(DiskCache::keyOf({"d"}), value);
+  EXPECT_TRUE(cache.get(a));
+  EXPECT_FALSE(cache.get(b));
+  EXPECT_TRUE(cache.get(c));
+  EXPECT_TRUE(llvm::sys::fs::exists(foreign));
+  EXPECT_FALSE(llvm::sys::fs::exists(abandoned));
+}
+
+TEST_F(Cache, AReaderNeverSeesHalfAnEntry) {
+  cache.put(a, value);
+  std::vector<std::jthread> writers;
+  for (char letter : {'x', 'y', 'z'})
+    writers.emplace_back([this, letter] {
+      for (int i = 0; i < 100; ++i) {
+        cache.put(a, std::string(1000, letter));
+        std::string seen = cache.get(a).value_or("missing");
+        EXPECT_EQ(seen, std::string(1000, seen[0]));
+      }
+    });
+}
+
+TEST(OutputFiles, LeaveNoTraceWithoutACommit) {
+  ScratchFolder scratch = cantFail(ScratchFolder::create());
+  {
+    OutputFiles files;
+    cantFail(files.add(scratch.path("new/deeper/file"), {"text"}));
+  }
+  EXPECT_TRUE(std::filesystem::is_empty(scratch.path("")));
+}
+
+TEST(Subprocess, ReportsOutputAndStatusAndCanBeCancelled) {
+  SubprocessResult result = cantFail(
+      runSubprocess({"/bin/sh", "-c", "echo a; echo b >&2; exit 4"}, nullptr));
+  EXPECT_EQ(result.status, 4);
+  EXPECT_EQ(result.output, "a\nb\n");
+  std::atomic<bool> cancel = true;
+  auto cancelled = runSubprocess({"/bin/sh", "-c", "sleep 1000"}, &cancel);
+  ASSERT_FALSE(cancelled);
+  EXPECT_EQ(DriverError::take(cancelled.takeError()).kind,
+            ErrorKind::Cancelled);
+}
+
+TEST(CrashGuard, LeavesAReproducerAndReturns) {
+  DriverError error = DriverError::take(runGuarded(
+      [] {
+        std::raise(SIGSEGV);
+        return llvm::Error::success();
+      },
+      [] { return std::string("the kernel"); }));
+  EXPECT_EQ(error.kind, ErrorKind::Internal);
+  llvm::StringRef path =
+      llvm::StringRef(error.messages[0].text).split('\'').second.drop_back();
+  EXPECT_EQ(cantFail(readFile(path)), "the kernel");
+  EXPECT_FALSE(llvm::sys::fs::remove(path));
+}
+
+} // namespace
