@@ -3,4 +3,5 @@ tilewright_component(TilewrightAscendCPrinter
   CppText.cpp
   Expressions.cpp
   Prelude.cpp
-  Printer.cpp)
+  Printer.cpp
+  ValueNames.cpp)

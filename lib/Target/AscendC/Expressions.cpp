@@ -30,11 +30,23 @@ Expression call(StringRef function, const Expression &argument) {
 
 Expression infix(const Expression &lhs, StringRef symbol,
                  const Expression &rhs) {
-  bool lhsGivesType = rhs.digits.empty() && symbol != "<<" && symbol != ">>";
-  std::string left =
-      lhsGivesType && !lhs.digits.empty() ? lhs.digits : lhs.asOperand();
-  std::string right = rhs.digits.empty() ? rhs.asOperand() : rhs.digits;
-  return {left + " " + symbol.str() + " " + right, true};
+  using enum Binding;
+  auto isAny = [&](std::initializer_list<StringRef> symbols) {
+    return llvm::is_contained(symbols, symbol);
+  };
+  auto [binding, loosestLeft, loosestRight] =
+      isAny({"*", "/", "%"}) ? std::tuple(Product, Product, Atom)
+      : isAny({"+", "-"})    ? std::tuple(Sum, Sum, Product)
+      : isAny({"&&", "||"})  ? std::tuple(Other, Comparison, Comparison)
+      : isAny({"&", "|", "^", "<<", ">>"}) ? std::tuple(Other, Atom, Atom)
+                                           : std::tuple(Comparison, Sum, Sum);
+  bool rhsGivesType = rhs.digits.empty() && !isAny({"<<", ">>"});
+  std::string left = rhsGivesType && !lhs.digits.empty()
+                         ? lhs.digits
+                         : lhs.asOperand(loosestLeft);
+  std::string right =
+      rhs.digits.empty() ? rhs.asOperand(loosestRight) : rhs.digits;
+  return {left + " " + symbol.str() + " " + right, binding};
 }
 
 /// How an integer operand is read.
@@ -66,7 +78,7 @@ private:
     if (of.isF16() || sign == Sign::Unsigned)
       return call(workingType(of, sign), value);
     if (of.isInteger(1) && sign == Sign::Signed)
-      return {"-int8_t(" + value.text + ")", true};
+      return {"-int8_t(" + value.text + ")", Binding::Other};
     return value;
   }
 
@@ -122,7 +134,8 @@ private:
 
 Expression ExpressionBuilder::constant(TypedAttr value) const {
   std::string text = cppLiteral(value);
-  Expression literal{text, text.front() == '-'};
+  Expression literal{text,
+                     text.front() == '-' ? Binding::Product : Binding::Atom};
   if (auto integer = dyn_cast<IntegerAttr>(value);
       integer && widthOf(type) == 64 && integer.getValue().isSignedIntN(31))
     literal.digits = std::to_string(integer.getValue().getSExtValue());
@@ -206,10 +219,10 @@ Result ExpressionBuilder::view() {
         return {source() + ".ReinterpretCast<" + cppType(element) + ">()"};
       })
       .Case([&](arith::SelectOp) -> Expression {
-        return {lookup(op->getOperand(0)).asOperand() + " ? " +
-                    lookup(op->getOperand(1)).asOperand() + " : " +
-                    lookup(op->getOperand(2)).asOperand(),
-                true};
+        auto part = [&](unsigned i) {
+          return lookup(op->getOperand(i)).asOperand(Binding::Comparison);
+        };
+        return {part(0) + " ? " + part(1) + " : " + part(2), Binding::Other};
       })
       .Default([](Operation *) { return std::nullopt; });
 }
@@ -246,8 +259,9 @@ Result ExpressionBuilder::arithmetic() {
       .Case([&](MinNumFOp) { return helper("min_number"); })
       .Case<math::AbsFOp, math::AbsIOp>(
           [&](auto) { return helper("magnitude"); })
-      .Case(
-          [&](NegFOp) { return finish({"-" + operand(0).asOperand(), true}); })
+      .Case([&](NegFOp) {
+        return finish({"-" + operand(0).asOperand(), Binding::Other});
+      })
       .Case<CmpIOp, CmpFOp>(
           [&](auto test) { return compare(test.getPredicate()); })
       .Case<ExtSIOp, IndexCastOp>([&](auto) { return resize(Signed); })

@@ -9,14 +9,19 @@
 
 namespace tilewright::ascendc {
 
+/// How loosely an expression binds. Where C++'s order is not common knowledge,
+/// it is `Other`, which gets parentheses.
+enum class Binding : uint8_t { Atom, Product, Sum, Comparison, Other };
+
 struct Expression {
   std::string text;
-  /// Whether it needs parentheses as an operand.
-  bool isCompound = false;
+  Binding binding = Binding::Atom;
   /// For a small 64-bit constant, its digits, which do where the type is clear.
   std::string digits = {};
 
-  std::string asOperand() const { return isCompound ? "(" + text + ")" : text; }
+  std::string asOperand(Binding loosest = Binding::Atom) const {
+    return binding > loosest ? "(" + text + ")" : text;
+  }
   const std::string &untyped() const { return digits.empty() ? text : digits; }
 };
 

@@ -9,6 +9,7 @@
 #include "Target/AscendC/CallFormat.h"
 #include "Target/AscendC/CppText.h"
 #include "Target/AscendC/Prelude.h"
+#include "Target/AscendC/ValueNames.h"
 #include "tilewright/Target/Chip.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -40,43 +41,10 @@ std::string eventOf(FlagOp flag) {
       .str();
 }
 
-StringRef userNameOf(Value value) {
-  Location loc = value.getLoc();
-  while (auto callSite = dyn_cast<CallSiteLoc>(loc))
-    loc = callSite.getCallee();
-  auto named = dyn_cast<NameLoc>(loc);
-  return named ? named.getName().getValue() : "";
-}
-
-/// What the first call that touches `buffer` does, as a word.
-StringRef roleOf(Value buffer) {
-  while (!buffer.use_empty()) {
-    Operation *first = nullptr;
-    for (Operation *user : buffer.getUsers())
-      if (!first || first->getBlock() != user->getBlock() ||
-          user->isBeforeInBlock(first))
-        first = user;
-    if (auto view = dyn_cast<ViewLikeOpInterface>(first)) {
-      buffer = view.getViewDest();
-      continue;
-    }
-    auto call = dyn_cast<ApiCall>(first);
-    if (!call)
-      break;
-    if (call.getPipe() == Pipe::MTE2 || call.getPipe() == Pipe::MTE1)
-      return "loaded";
-    if (first->getOperand(0) != buffer)
-      return "scratch";
-    StringRef name = first->getName().stripDialect();
-    return name.take_until([](char c) { return c == '_' || c == '.'; });
-  }
-  return "tile";
-}
-
 class KernelPrinter {
 public:
   explicit KernelPrinter(func::FuncOp kernel)
-      : kernel(kernel), here(kernel.getLoc()) {}
+      : kernel(kernel), names(kernel), here(kernel.getLoc()) {}
 
   FailureOr<PrintedKernel> print();
 
@@ -101,7 +69,7 @@ private:
   void declare(ValueRange variables, ValueRange initial);
   void assign(ValueRange variables, ValueRange sources);
   void alias(ValueRange values, ValueRange sources);
-  std::string bindName(Value value, StringRef stem);
+  std::string bindName(Value value);
   Expression lookup(Value value) const { return expressions.lookup(value); }
 
   void line(const Twine &text);
@@ -111,7 +79,7 @@ private:
   void close(StringRef tail = "}");
 
   func::FuncOp kernel;
-  NameTable names;
+  ValueNames names;
   DenseMap<Value, Expression> expressions;
   /// How often the text names each value.
   DenseMap<Value, unsigned> uses;
@@ -155,10 +123,8 @@ void KernelPrinter::close(StringRef tail) {
   depth += tail.ends_with("{");
 }
 
-std::string KernelPrinter::bindName(Value value, StringRef stem) {
-  StringRef userName = userNameOf(value);
-  std::string name =
-      userName.empty() ? names.numbered(stem) : names.named(userName);
+std::string KernelPrinter::bindName(Value value) {
+  std::string name = names.nameOf(value);
   expressions[value] = {name};
   return name;
 }
@@ -209,7 +175,7 @@ std::string KernelPrinter::signature(StringRef symbol) {
   SmallVector<std::string> parameters;
   for (Value parameter : kernel.getArguments())
     parameters.push_back(cppType(parameter.getType()) + " " +
-                         bindName(parameter, "arg"));
+                         bindName(parameter));
   return llvm::formatv("__global__ {0} void {1}({2})", kind, symbol,
                        llvm::join(parameters, ", "));
 }
@@ -320,7 +286,7 @@ LogicalResult KernelPrinter::printAllocation(LocalTensorAutoOp allocation) {
     return allocation.emitOpError("has no address: plan memory first");
   LocalTensorType type = allocation.getType();
   const std::string &memory = memoryNames[type.getMemory()];
-  std::string name = bindName(allocation, roleOf(allocation));
+  std::string name = bindName(allocation);
   statement(llvm::formatv("auto {0} = {1}.GetWithOffset<{2}>({3}, {4});", name,
                           memory, cppType(type.getElementType()),
                           allocation.getTotalBytes() / type.getElementBytes(),
@@ -339,12 +305,8 @@ LogicalResult KernelPrinter::printCall(ApiCall call) {
     return success();
   }
   Value result = call->getResult(0);
-  StringRef stem = isa<GetBlockIdxOp>(call)      ? "block"
-                   : isa<GetBlockNumOp>(call)    ? "blocks"
-                   : isa<GetSubBlockIdxOp>(call) ? "sub_block"
-                                                 : "v";
   statement(llvm::formatv("const {0} {1} = {2};", cppType(result.getType()),
-                          bindName(result, stem), *text));
+                          bindName(result), *text));
   return success();
 }
 
@@ -380,7 +342,10 @@ LogicalResult KernelPrinter::printExpression(Operation *op) {
   // A view is formed where it is used: elsewhere its offset may be out of
   // range.
   bool isView = isa<ViewLikeOpInterface>(op) && !isa<SlotOp>(op);
-  if (isView || isa<arith::ConstantOp>(op) ||
+  bool widensName = isa<arith::ExtSIOp>(op) &&
+                    llvm::count(expression->text, '(') == 1 &&
+                    !StringRef(expression->text).contains(' ');
+  if (isView || widensName || isa<arith::ConstantOp>(op) ||
       (uses[result] == 1 &&
        expression->text.size() <= kLongestInlineExpression)) {
     expressions[result] = std::move(*expression);
@@ -392,7 +357,7 @@ LogicalResult KernelPrinter::printExpression(Operation *op) {
     name = names.named(lookup(op->getOperand(0)).text + "_slot");
     expressions[result] = {name};
   } else {
-    name = bindName(result, "v");
+    name = bindName(result);
   }
   statement((isScalar ? "const " + cppType(result.getType()) : "auto") + " " +
             name + " = " + expression->text + ";");
@@ -403,8 +368,8 @@ void KernelPrinter::declare(ValueRange variables, ValueRange initial) {
   for (auto [index, variable] : llvm::enumerate(variables)) {
     std::string value =
         initial.empty() ? "{}" : " = " + lookup(initial[index]).untyped();
-    statement(cppType(variable.getType()) + " " +
-              bindName(variable, "carried") + value + ";");
+    statement(cppType(variable.getType()) + " " + bindName(variable) + value +
+              ";");
   }
 }
 
@@ -442,7 +407,7 @@ LogicalResult KernelPrinter::printFor(scf::ForOp loop) {
     return loop.emitError("a loop with unsigned bounds is not supported");
   declare(loop.getRegionIterArgs(), loop.getInitArgs());
   Type type = loop.getInductionVar().getType();
-  std::string counter = bindName(loop.getInductionVar(), "i");
+  std::string counter = bindName(loop.getInductionVar());
   Expression end = lookup(loop.getUpperBound()), step = lookup(loop.getStep());
   std::optional<int64_t> knownEnd = getConstantIntValue(loop.getUpperBound());
   std::optional<int64_t> knownStep = getConstantIntValue(loop.getStep());

@@ -46,6 +46,10 @@ Value splitPoint(scf::ForOp loop, int64_t factor, TileBuilder &b) {
       runs, b.createOrFold<RemUIOp>(trips, constant(type, factor, b)), zero);
   Value end = b.createOrFold<AddIOp>(
       lower, b.createOrFold<MulIOp>(b.createOrFold<SubIOp>(trips, rest), step));
+  // No change in value, but it shows that the rest starts no lower than the
+  // whole.
+  if (!loop.getUnsignedCmp())
+    end = b.createOrFold<MaxSIOp>(end, lower);
   return b.createOrFold<arith::SelectOp>(
       b.createOrFold<CmpIOp>(CmpIPredicate::eq, rest, zero), upper, end);
 }

@@ -124,7 +124,12 @@ Bounds BoundsAnalysis::ofArgument(BlockArgument argument) {
   Operation *owner = argument.getOwner()->getParentOp();
   if (auto loop = dyn_cast_if_present<scf::ForOp>(owner);
       loop && argument == loop.getInductionVar() && !loop.getUnsignedCmp()) {
-    Bounds first = of(loop.getLowerBound()), end = of(loop.getUpperBound());
+    // The rest of an unrolled loop starts at its own end when it is empty.
+    Value start = loop.getLowerBound();
+    if (auto choice = start.getDefiningOp<arith::SelectOp>();
+        choice && choice.getTrueValue() == loop.getUpperBound())
+      start = choice.getFalseValue();
+    Bounds first = of(start), end = of(loop.getUpperBound());
     unsigned zeros = commonZeros(first, of(loop.getStep()));
     int64_t last = std::max(end.high, INT64_MIN + 1) - 1;
     if (zeros < 63)
