@@ -4,8 +4,10 @@
 
 #include "Driver/SelectChip.h"
 #include "tilewright/Conversion/AscTileToAscendC/Passes.h"
+#include "tilewright/Conversion/HIVMToAscTile/Passes.h"
 #include "tilewright/Dialect/AscTile/Transforms/Passes.h"
 #include "tilewright/Dialect/AscendC/Transforms/Passes.h"
+#include "tilewright/Slicing/Passes.h"
 #include "tilewright/Target/Chip.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -20,6 +22,7 @@ void tilewright::addImportStage(Schedule &schedule) {
     schedule.add(createStripDebug());
   schedule.add(createInlinePass());
   schedule.add(createSymbolDCEPass());
+  schedule.add(hivm::createConvertHIVMToAscTile());
   schedule.add(createImportUpstream());
   // A dead use would keep a sum out of L0C, or move a product to UB.
   schedule.canonicalize();
@@ -53,10 +56,6 @@ void addSimplifyStage(Schedule &schedule, const Chip &chip) {
 
 void addMixStage(Schedule &schedule, const Chip &chip) {
   // Partition, then pipeline.
-}
-
-void addSliceStage(Schedule &schedule, const Chip &chip) {
-  // Tile the stage loops, split over the vector cores, fit.
 }
 
 void addPadStage(Schedule &schedule, const Chip &chip) {
@@ -115,6 +114,27 @@ void addScheduleStage(Schedule &schedule, const Chip &chip) {
   schedule.add(ascendc::createFlushScalarCachePass());
 }
 
+/// Slicing measures a kernel by taking a copy of it this far.
+slicing::AddLowering loweringFor(const Options &options, const Chip &chip) {
+  return [options, &chip](OpPassManager &passes) {
+    Schedule schedule(passes, options);
+    addPadStage(schedule, chip);
+    addUnrollStage(schedule, chip);
+    addLowerStage(schedule, chip);
+    addBufferPasses(schedule);
+  };
+}
+
+void addSliceStage(Schedule &schedule, const Chip &chip) {
+  const Options &options = schedule.options;
+  schedule.add(slicing::createTileCubeVectorLoop(
+      {.cubeCount = unsigned(options.tileMixCubeLoop),
+       .vectorCount = unsigned(options.tileMixVectorLoop)},
+      loweringFor(options, chip)));
+  if (options.fit)
+    schedule.add(slicing::createFitTiles(loweringFor(options, chip)));
+}
+
 struct Stage {
   StringLiteral flag;
   StringLiteral description;
@@ -158,6 +178,8 @@ void tilewright::buildAscendPipeline(OpPassManager &passes,
 
 void tilewright::registerPipelines() {
   registerPass([] { return createSelectChipPass(); });
+  registerPass([] { return slicing::createTileCubeVectorLoop(); });
+  registerPass([] { return slicing::createFitTiles(); });
   registerPipeline("tilewright-ascend",
                    "All that a launch runs for an Ascend chip",
                    buildAscendPipeline);

@@ -1,7 +1,13 @@
 tilewright_component(TilewrightSlicing
   AscTileModels.cpp
   Axis.cpp
+  BuildSliceLoop.cpp
+  Dependence.cpp
+  FitTiles.cpp
   HIVMModels.cpp
+  MemoryProbe.cpp
+  PlanSlices.cpp
   SlicingInterface.cpp
+  TileCubeVectorLoop.cpp
   Tiles.cpp
   UpstreamModels.cpp)

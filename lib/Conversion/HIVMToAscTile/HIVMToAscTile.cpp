@@ -3,6 +3,7 @@
 
 #include "Conversion/HIVMToAscTile/Converter.h"
 #include "tilewright/Conversion/HIVMToAscTile/Passes.h"
+#include "tilewright/Dialect/AscTile/Analysis/GlobalOverlap.h"
 #include "tilewright/Dialect/HIVM/Transforms/LiftBuffers.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -87,8 +88,10 @@ LogicalResult Converter::run() {
     auto array = dyn_cast<ShapedType>(parameter.getType());
     if (!array)
       continue;
-    target.setArgAttr(pointer.getArgNumber(), asctile::kNoAlias,
-                      builder.getUnitAttr());
+    // A launch may have found one array given twice.
+    if (!target.getArgAttr(pointer.getArgNumber(), asctile::kAliasGroup))
+      target.setArgAttr(pointer.getArgNumber(), asctile::kNoAlias,
+                        builder.getUnitAttr());
     addParameter(parameter, pointer);
   }
   if (succeeded(convertBlock(source.front())))

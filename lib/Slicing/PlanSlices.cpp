@@ -1,0 +1,267 @@
+// Decides which ops of a block can share a loop over the slices of one axis.
+//
+// The *members* are the ops of the block that hold a part of the axis. The loop
+// goes where the last of them stands, so the ops between them end up in front
+// of it, except the *followers*, which depend on a member. A member that cannot
+// be cut, or whose accesses the loop would reorder, is left out, and the axis
+// is traced again, until the group is sound or the seed itself is at fault.
+
+#include "tilewright/Slicing/SliceLoop.h"
+
+#include "Slicing/Dependence.h"
+#include "Slicing/Tiles.h"
+#include "tilewright/Dialect/AscTile/IR/AscTile.h"
+#include "tilewright/Dialect/HIVM/IR/HIVM.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+
+namespace tilewright::slicing {
+namespace {
+
+bool isLoad(Operation *op) { return isa<asctile::LoadOp, hivm::LoadOp>(op); }
+
+/// An obstacle, and the op of the scope to leave out because of it.
+struct Eviction {
+  Operation *member;
+  Obstacle obstacle;
+};
+
+class Planner {
+public:
+  explicit Planner(const SliceRequest &request)
+      : scope(request.scope), seed(memberAround(request.seed)) {
+    plan.request = request;
+  }
+
+  std::variant<SlicePlan, Obstacle> run() {
+    OpAxis start = getAxes(plan.request.seed)[plan.request.axis];
+    if (std::optional<Memory> memory = plan.request.keepWhole)
+      for (Operation &op : *scope)
+        if (&op != seed && op.getNumResults() == 1 &&
+            findMemory(op.getResult(0)) == memory)
+          excluded.insert(&op);
+
+    while (true) {
+      plan.axis = traceAxis(plan.request.seed, start, [&](Operation *op) {
+        Operation *member = memberAround(op);
+        return member && !excluded.contains(member);
+      });
+      findMembers();
+      std::optional<Eviction> eviction = findEviction();
+      if (!eviction)
+        return std::move(plan);
+      plan.leftOut.push_back(eviction->obstacle);
+      // What was left out first is the cause of all that followed.
+      if (eviction->member == seed)
+        return plan.leftOut.front();
+      excluded.insert(eviction->member);
+    }
+  }
+
+private:
+  Operation *memberAround(Operation *op) const {
+    return scope->findAncestorOpInBlock(*op);
+  }
+
+  Eviction evict(const Obstacle &obstacle) const {
+    return {memberAround(obstacle.op), obstacle};
+  }
+
+  /// Of two members that cannot share the loop, the one to leave out.
+  Operation *chooseFarther(Operation *early, Operation *late) const {
+    return early != seed && !seed->isBeforeInBlock(late) ? early : late;
+  }
+
+  void findMembers() {
+    llvm::SetVector<Operation *> members;
+    for (const auto &entry : plan.axis.ops)
+      members.insert(memberAround(entry.first));
+    plan.members = members.takeVector();
+    llvm::sort(plan.members, std::mem_fn(&Operation::isBeforeInBlock));
+  }
+
+  std::optional<Eviction> findEviction() {
+    if (!plan.axis.obstacles.empty()) {
+      // Leaving out another op may clear the seed's own obstacle.
+      for (const Obstacle &obstacle : plan.axis.obstacles)
+        if (memberAround(obstacle.op) != seed)
+          return evict(obstacle);
+      return evict(plan.axis.obstacles.front());
+    }
+    if (std::optional<Obstacle> obstacle = checkResults())
+      return evict(*obstacle);
+    if (std::optional<Eviction> eviction = checkAccesses())
+      return eviction;
+    return findFollowers();
+  }
+
+  /// What leaves the loop must be put together from slices.
+  std::optional<Obstacle> checkResults() const {
+    const Axis &axis = plan.axis;
+    for (OperandDim use : axis.outputs)
+      if (Value value = use.operand->get(); !hasWindows(value))
+        return Obstacle{value.getDefiningOp(),
+                        "makes a tile that is needed whole elsewhere",
+                        use.operand->getOwner()};
+    for (const auto &[op, opAxis] : axis.ops) {
+      if (opAxis.kind == AxisKind::Parallel)
+        continue;
+      // Without a result, the first operand is the accumulator.
+      bool outlivesLoop = op->getNumResults()
+                              ? op->getBlock() == scope
+                              : isMadeOutsideMembers(op->getOperand(0));
+      if (!outlivesLoop)
+        return Obstacle{op, "reduces the axis inside a nested region"};
+    }
+    for (Operation *member : plan.members)
+      for (Value result : member->getResults())
+        if (member->getNumRegions() && !axis.values.contains(result) &&
+            !result.use_empty() && !result.getType().isIntOrIndexOrFloat() &&
+            !hasWindows(result))
+          return Obstacle{member, "also yields a value that has no such axis"};
+    return std::nullopt;
+  }
+
+  bool isMadeOutsideMembers(Value value) const {
+    Operation *producer = value.getDefiningOp();
+    if (!producer)
+      producer = value.getParentBlock()->getParentOp();
+    return !llvm::is_contained(plan.members, memberAround(producer));
+  }
+
+  std::optional<Eviction> checkAccesses() const {
+    SmallVector<Access> accesses;
+    for (Operation *member : plan.members)
+      llvm::append_range(accesses, collectAccesses(member));
+    for (const Access &access : accesses)
+      if (access.writes && !plan.axis.ops.contains(access.op) &&
+          !isPrivateToSlice(access))
+        return evict({access.op, "would be repeated for every slice"});
+
+    for (auto [index, early] : llvm::enumerate(accesses))
+      for (const Access &late : ArrayRef(accesses).drop_front(index)) {
+        if (isPrivateToSlice(early) ||
+            staysOrderedWhenSliced(early, late, plan.axis, scope))
+          continue;
+        Operation *first = memberAround(early.op);
+        // A load can stay whole in front of the loop at no other cost.
+        Operation *member = isLoad(first) && first != seed
+                                ? first
+                                : chooseFarther(first, memberAround(late.op));
+        return Eviction{member, describeConflict(early, late)};
+      }
+    return std::nullopt;
+  }
+
+  /// An accumulator that each slice makes anew.
+  bool isPrivateToSlice(const Access &access) const {
+    return access.target &&
+           access.target.getDefiningOp<asctile::AccumulatorOp>() &&
+           !isMadeOutsideMembers(access.target);
+  }
+
+  static Obstacle describeConflict(const Access &early, const Access &late) {
+    if (early.op == late.op)
+      return {early.op, "may write one place in two iterations, whose order "
+                        "slicing would change"};
+    std::string reason = "may overlap a later access, and slicing would change "
+                         "their order";
+    auto viewOf = [](const Access &access) {
+      return access.target ? access.target.getDefiningOp<asctile::TensorOp>()
+                           : nullptr;
+    };
+    if (viewOf(early) && viewOf(late) &&
+        viewOf(early).getBase() != viewOf(late).getBase())
+      reason += "; if the arrays are distinct, say so with --no-alias or "
+                "'asctile.noalias'";
+    return {early.op, reason, late.op};
+  }
+
+  /// Whether `late` must see `early` done, for all slices.
+  bool dependsOn(Operation *late, Operation *early, bool bothMembers) const {
+    for (Value result : early->getResults())
+      if (!(bothMembers && plan.axis.values.contains(result)) &&
+          llvm::any_of(result.getUsers(),
+                       [&](Operation *user) { return late->isAncestor(user); }))
+        return true;
+    if (bothMembers)
+      return false;
+    SmallVector<Access> later = collectAccesses(late);
+    if (later.empty())
+      return false;
+    for (const Access &a : collectAccesses(early))
+      for (const Access &b : later)
+        if (mayConflict(a, b, scope))
+          return true;
+    return false;
+  }
+
+  std::optional<Eviction> findFollowers() {
+    plan.followers.clear();
+    DenseSet<Operation *> members(plan.members.begin(), plan.members.end());
+    // Each member and follower so far, with the member that it waits for.
+    SmallVector<std::pair<Operation *, Operation *>> placed;
+    for (Operation &op :
+         llvm::make_range(plan.members.front()->getIterator(),
+                          std::next(plan.members.back()->getIterator()))) {
+      bool isMember = members.contains(&op);
+      auto waited = llvm::find_if(llvm::reverse(placed), [&](auto entry) {
+        return dependsOn(&op, entry.first,
+                         isMember && members.contains(entry.first));
+      });
+      if (waited == placed.rend()) {
+        if (isMember)
+          placed.emplace_back(&op, &op);
+        continue;
+      }
+      Operation *cause = waited->second;
+      if (isMember)
+        return Eviction{chooseFarther(cause, &op),
+                        {cause,
+                         "must be done with the whole axis before a "
+                         "later step can start",
+                         &op}};
+      plan.followers.push_back(&op);
+      placed.emplace_back(&op, cause);
+    }
+    return std::nullopt;
+  }
+
+  Block *scope;
+  Operation *seed;
+  SlicePlan plan;
+  DenseSet<Operation *> excluded;
+};
+
+} // namespace
+
+const Obstacle *SlicePlan::findUncutComputation() const {
+  const Obstacle *found =
+      llvm::find_if_not(leftOut, [](const Obstacle &obstacle) {
+        // These only name or fetch a value, which the loop then reads by
+        // windows.
+        return isLoad(obstacle.op) ||
+               obstacle.op->hasTrait<OpTrait::ConstantLike>() ||
+               isa<tensor::ExtractSliceOp, bufferization::ToTensorOp>(
+                   obstacle.op);
+      });
+  return found == leftOut.end() ? nullptr : found;
+}
+
+std::variant<SlicePlan, Obstacle> planSlices(const SliceRequest &request) {
+  return Planner(request).run();
+}
+
+void explain(InFlightDiagnostic &diagnostic, const Obstacle &obstacle) {
+  auto nameOf = [](Operation *op) { return op->getName().stripDialect(); };
+  diagnostic.attachNote(obstacle.op->getLoc())
+      << "this '" << nameOf(obstacle.op) << "' " << obstacle.reason;
+  if (obstacle.other)
+    diagnostic.attachNote(obstacle.other->getLoc())
+        << "the later '" << nameOf(obstacle.other) << "' is here";
+}
+
+} // namespace tilewright::slicing

@@ -1,0 +1,45 @@
+// RUN: tilewright-opt %s -split-input-file -verify-diagnostics -tilewright-slice | FileCheck %s
+
+!f = tensor<?x?xf32, #asctile.global>
+!t = tensor<64x256xf32, #asctile.local<UB>>
+
+// CHECK-LABEL: func @already_fits
+// CHECK-NOT: sub_tile
+func.func @already_fits(%p: memref<*xf32, 22>, %n: i32) {
+  %g = asctile.tensor %p(%n, %n) : memref<*xf32, 22>, !f
+  %x = asctile.load %g[%n, %n] : !f, !t
+  %y = math.exp %x : !t
+  asctile.store %y, %g[%n, %n] : !t, !f
+  return
+}
+
+// -----
+
+!h = tensor<?x?xf16, #asctile.global>
+!f = tensor<?x?xf32, #asctile.global>
+!l1 = tensor<512x512xf16, #asctile.local<L1>>
+!a = tensor<512x512xf16, #asctile.local<L0A>>
+!b = tensor<512x512xf16, #asctile.local<L0B>>
+!c = tensor<512x512xf32, #asctile.local<L0C>>
+
+// M and N are cut for L0C, and K for L1.
+// CHECK-LABEL: func @product
+// CHECK:     scf.for
+// CHECK:       scf.for
+// CHECK:         %[[ACC:.*]] = asctile.accumulator : tensor<128x256xf32
+// CHECK:         scf.for
+// CHECK:           asctile.load
+// CHECK:           asctile.matmul_acc %[[ACC]]
+// CHECK:         asctile.store %[[ACC]]
+func.func @product(%in: memref<*xf16, 22> {asctile.noalias}, %out: memref<*xf32, 22> {asctile.noalias}, %n: i32) {
+  %zero = arith.constant 0 : i32
+  %g = asctile.tensor %in(%n, %n) : memref<*xf16, 22>, !h
+  %gc = asctile.tensor %out(%n, %n) : memref<*xf32, 22>, !f
+  %x = asctile.load %g[%zero, %zero] {asctile.is_matrix_a} : !h, !l1
+  %y = asctile.load %g[%n, %zero] : !h, !l1
+  %a = asctile.copy %x[%zero, %zero] : !l1, !a
+  %b = asctile.copy %y[%zero, %zero] : !l1, !b
+  %c = asctile.matmul %a, %b : !a, !b -> !c
+  asctile.store %c, %gc[%zero, %zero] : !c, !f
+  return
+}
