@@ -7,6 +7,7 @@
 #include "tilewright/Conversion/HIVMToAscTile/Passes.h"
 #include "tilewright/Dialect/AscTile/Transforms/Passes.h"
 #include "tilewright/Dialect/AscendC/Transforms/Passes.h"
+#include "tilewright/Mixed/Passes.h"
 #include "tilewright/Slicing/Passes.h"
 #include "tilewright/Target/Chip.h"
 
@@ -55,10 +56,20 @@ void addSimplifyStage(Schedule &schedule, const Chip &chip) {
 }
 
 void addMixStage(Schedule &schedule, const Chip &chip) {
-  // Partition, then pipeline.
+  using namespace mixed;
+  schedule.add(createLegalizeCubeMoves());
+  schedule.add(createPartitionCores({.cvRatio = schedule.options.cvRatio}));
+  schedule.add(createPipelineCores({.depth = schedule.options.cvDepth}));
+  schedule.add(createSplitSubBlocks());
+  schedule.cleanUp();
 }
 
 void addPadStage(Schedule &schedule, const Chip &chip) {
+  // From here on each kind of core has its own program.
+  if (schedule.options.insertSync)
+    schedule.add(mixed::createInsertCrossCoreSync());
+  schedule.add(mixed::createSeparateCores());
+  // The mask regions that are left hold only tiles that need no padding.
   schedule.addOptional(asctile::createPadTiles());
 }
 
@@ -78,6 +89,7 @@ void addUnrollStage(Schedule &schedule, const Chip &chip) {
 
 void addLowerStage(Schedule &schedule, const Chip &chip) {
   using namespace asclower;
+  schedule.add(mixed::createLowerHandOvers());
   schedule.add(createExpandMathPass());
   schedule.add(createRedressI1TensorPass());
   schedule.add(createLowerArithPass());
@@ -112,6 +124,7 @@ void addScheduleStage(Schedule &schedule, const Chip &chip) {
   if (schedule.options.insertSync)
     schedule.add(ascendc::createInsertSyncPass());
   schedule.add(ascendc::createFlushScalarCachePass());
+  schedule.add(mixed::createPackWorkspace());
 }
 
 /// Slicing measures a kernel by taking a copy of it this far.
@@ -133,6 +146,8 @@ void addSliceStage(Schedule &schedule, const Chip &chip) {
       loweringFor(options, chip)));
   if (options.fit)
     schedule.add(slicing::createFitTiles(loweringFor(options, chip)));
+  schedule.addOptional(
+      mixed::createKeepHandOversOnChip(loweringFor(options, chip)));
 }
 
 struct Stage {

@@ -11,6 +11,7 @@
 #include "tilewright/Dialect/AscendC/Transforms/Passes.h"
 #include "tilewright/Dialect/HIVM/IR/HIVMDialect.h"
 #include "tilewright/Driver/Pipelines.h"
+#include "tilewright/Mixed/Passes.h"
 #include "tilewright/Slicing/SlicingInterface.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -43,5 +44,6 @@ void tilewright::registerPasses() {
   asctile::registerAscTilePasses();
   hivm::registerHIVMToAscTilePasses();
   ascendc::registerAscendCPasses();
+  mixed::registerMixedPasses();
   registerPipelines();
 }

@@ -65,7 +65,8 @@ void copyToFractals(ascendc::CallBuilder &calls, const FractalBuffer &dst,
 /// Builds `dst = (isFresh ? bias or zero : dst) + lhs @ rhs` from the buffers
 /// of a `matmul` or `matmul_acc`.
 struct Product {
-  mlir::Value dst, lhs, rhs, bias;
+  mlir::Value dst, lhs, rhs;
+  mlir::Value bias = {};
   mlir::RankedTensorType lhsType, rhsType;
   bool hf32;
 

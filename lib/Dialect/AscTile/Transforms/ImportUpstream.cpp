@@ -151,10 +151,15 @@ void importTransposeFlags(Operation *op) {
 }
 
 void importOp(Operation *op) {
-  if (auto strategy = dyn_cast<CVStrategyOp>(op))
+  if (auto strategy = dyn_cast<CVStrategyOp>(op)) {
     if (auto function = op->getParentOfType<func::FuncOp>();
         function && !function->hasAttr(kCVStrategy))
       function->setAttr(kCVStrategy, strategy.getSplitAttr());
+    strategy.walk([&](GlobalAccessOpInterface access) {
+      if (access.writesGlobal())
+        access->setAttr(kCVStrategy, strategy.getSplitAttr());
+    });
+  }
   if (isa<CubeGroupOp, VectorGroupOp, CVStrategyOp>(op))
     return inlineRegion(op);
   if (isa<LoadOp, CopyOp>(op))

@@ -1,0 +1,17 @@
+tilewright_component(TilewrightMixed
+  Builders.cpp
+  Channels.cpp
+  Conflicts.cpp
+  Cores.cpp
+  HandOver.cpp
+  InsertCrossCoreSync.cpp
+  KeepHandOversOnChip.cpp
+  LegalizeCubeMoves.cpp
+  LowerHandOvers.cpp
+  Offsets.cpp
+  PackWorkspace.cpp
+  PartitionCores.cpp
+  PipelineCores.cpp
+  SeparateCores.cpp
+  SplitSubBlocks.cpp
+  Stages.cpp)

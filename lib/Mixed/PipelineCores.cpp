@@ -1,0 +1,249 @@
+// -asctile-pipeline-cores: turns a mixed loop into a loop over groups of
+// iterations, which holds one loop for each stage.
+
+#include "Mixed/Builders.h"
+#include "Mixed/Stages.h"
+#include "tilewright/Dialect/HIVM/IR/HIVMDialect.h"
+#include "tilewright/Mixed/HandOver.h"
+#include "tilewright/Mixed/Passes.h"
+#include "tilewright/Target/Chip.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace tilewright::mixed {
+#define GEN_PASS_DEF_PIPELINECORES
+#include "tilewright/Mixed/Passes.h.inc"
+} // namespace tilewright::mixed
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::asctile;
+using namespace tilewright::mixed;
+
+namespace {
+
+/// A flag counts to 15, and may hold the credits of two groups less one.
+constexpr int64_t kMostSlots = 8;
+/// The part of UB that tiles waiting for a later stage may take.
+constexpr int64_t kWaitingShare = 4;
+
+/// The tiles that a later stage needs from an earlier one.
+SetVector<Value> findPassedTiles(const StagePlan &plan, scf::ForOp loop) {
+  SetVector<Value> passed;
+  for (Operation &op : loop.getBody()->without_terminator())
+    if (auto found = plan.stageOfOp.find(&op); found != plan.stageOfOp.end())
+      for (Value input : inputsOf(&op))
+        if (plan.stageOf(input).value_or(found->second) != found->second)
+          passed.insert(input);
+  return passed;
+}
+
+RankedTensorType stackType(Value tile, int64_t slots) {
+  SmallVector<int64_t> shape{slots};
+  llvm::append_range(shape, shapeOf(tile));
+  return withShape(tile.getType(), shape);
+}
+
+class Pipeliner {
+public:
+  Pipeliner(scf::ForOp loop, const StagePlan &plan, SetVector<Value> passed,
+            int64_t depth)
+      : loop(loop), plan(plan), passed(std::move(passed)), depth(depth),
+        builder(loop), type(loop.getInductionVar().getType()) {}
+
+  void run() {
+    for (HandOver &handOver : HandOver::collect(loop))
+      setSlotCount(handOver.tensor, depth);
+
+    Value trips = countTrips();
+    auto groups = scf::ForOp::create(
+        builder, builder.integer(0, type), trips, builder.integer(depth, type),
+        loop.getInitArgs(), [](OpBuilder &, Location, Value, ValueRange) {});
+    builder.setInsertionPointToStart(groups.getBody());
+    first = groups.getInductionVar();
+    count = builder.apply<arith::MinSIOp>(
+        builder.apply<arith::SubIOp>(trips, first), depth);
+    carriedIn = carriedOut =
+        llvm::to_vector_of<Value>(groups.getRegionIterArgs());
+    for (unsigned stage = 0; stage < plan.cores.size(); ++stage)
+      buildStage(stage);
+    scf::YieldOp::create(builder, carriedOut);
+
+    loop.replaceAllUsesWith(groups);
+    loop.erase();
+  }
+
+private:
+  /// The span is divided without sign, since it may not fit with one.
+  Value countTrips() {
+    Value lower = loop.getLowerBound(), upper = loop.getUpperBound();
+    Value span = builder.apply<arith::SubIOp>(upper, lower);
+    Value trips = builder.apply<arith::AddIOp>(
+        builder.apply<arith::DivUIOp>(builder.apply<arith::SubIOp>(span, 1),
+                                      loop.getStep()),
+        1);
+    Value runs = builder.createOrFold<arith::CmpIOp>(
+        loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                              : arith::CmpIPredicate::slt,
+        lower, upper);
+    return builder.createOrFold<arith::SelectOp>(runs, trips,
+                                                 builder.integer(0, type));
+  }
+
+  /// The ops of `stage`, and those that it repeats to get them and `results`.
+  DenseSet<Operation *> findMembers(unsigned stage, ArrayRef<Value> results) {
+    DenseSet<Operation *> members;
+    DenseSet<Value> needed(llvm::from_range, results);
+    for (Operation &op : llvm::reverse(loop.getBody()->without_terminator())) {
+      auto pinned = plan.stageOfOp.find(&op);
+      bool isMember = pinned != plan.stageOfOp.end()
+                          ? pinned->second == stage
+                          : llvm::any_of(op.getResults(), [&](Value result) {
+                              return needed.contains(result);
+                            });
+      if (!isMember)
+        continue;
+      members.insert(&op);
+      needed.insert_range(inputsOf(&op));
+    }
+    return members;
+  }
+
+  void buildStage(unsigned stage) {
+    SmallVector<unsigned> carried;
+    SmallVector<Value> inits, yields;
+    for (auto [index, argument] : llvm::enumerate(loop.getRegionIterArgs())) {
+      if (plan.stageOf(argument).value_or(stage) != stage)
+        continue;
+      carried.push_back(index);
+      inits.push_back(carriedIn[index]);
+      yields.push_back(loop.getYieldedValues()[index]);
+    }
+    auto kept = llvm::filter_to_vector(
+        passed, [&](Value tile) { return plan.stageOf(tile) == stage; });
+    for (Value tile : kept)
+      inits.push_back(
+          EmptyOp::create(builder, tile.getLoc(), stackType(tile, depth)));
+
+    auto inner = scf::ForOp::create(
+        builder, builder.integer(0, type), count, builder.integer(1, type),
+        inits, [](OpBuilder &, Location, Value, ValueRange) {});
+    inner->setAttr(
+        hivm::kLoopCoreTypeAttrName,
+        builder.getAttr<hivm::CoreTypeAttr>(plan.cores[stage] == CoreKind::Cube
+                                                ? hivm::CoreType::Cube
+                                                : hivm::CoreType::Vector));
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(inner.getBody());
+
+    IRMapping mapping;
+    Value index = builder.apply<arith::AddIOp>(first, inner.getInductionVar());
+    mapping.map(loop.getInductionVar(),
+                builder.apply<arith::AddIOp>(
+                    builder.apply<arith::MulIOp>(index, loop.getStep()),
+                    loop.getLowerBound()));
+    for (auto [position, original] : llvm::enumerate(carried)) {
+      mapping.map(loop.getRegionIterArg(original),
+                  inner.getRegionIterArg(position));
+      carriedOut[original] = inner.getResult(position);
+    }
+    Value slot = getValueOrCreateCastToIndexLike(
+        builder, loop.getLoc(), builder.getI32Type(), inner.getInductionVar());
+    cloneMembers(findMembers(stage, yields), slot, mapping);
+
+    for (Value &value : yields)
+      value = mapping.lookupOrDefault(value);
+    for (Value tile : kept) {
+      stacks[tile] = inner.getResult(yields.size());
+      yields.push_back(push(mapping.lookup(tile),
+                            inner.getRegionIterArg(yields.size()), slot));
+    }
+    scf::YieldOp::create(builder, yields);
+  }
+
+  void cloneMembers(const DenseSet<Operation *> &members, Value slot,
+                    IRMapping &mapping) {
+    for (Operation &op : loop.getBody()->without_terminator()) {
+      if (!members.contains(&op))
+        continue;
+      for (Value input : inputsOf(&op))
+        if (!mapping.contains(input))
+          mapping.map(input, pick(input, slot));
+      builder.clone(op, mapping)->walk([&](GlobalAccessOpInterface access) {
+        if (isHandOverAccess(access))
+          access->setOperand(access.getOffsets().getBeginOperandIndex(), slot);
+      });
+    }
+  }
+
+  SmallVector<Value> slotOffsets(Value stack, Value slot) {
+    SmallVector<Value> offsets = builder.zeros(shapeOf(stack).size());
+    offsets.front() = slot;
+    return offsets;
+  }
+
+  Value push(Value tile, Value stack, Value slot) {
+    Value layer =
+        ReshapeOp::create(builder, tile.getLoc(), stackType(tile, 1), tile);
+    return InsertOp::create(builder, tile.getLoc(), stack.getType(), layer,
+                            stack, slotOffsets(stack, slot));
+  }
+
+  Value pick(Value tile, Value slot) {
+    Value stack = stacks.lookup(tile);
+    Value layer = CopyOp::create(builder, tile.getLoc(), stackType(tile, 1),
+                                 stack, slotOffsets(stack, slot));
+    return ReshapeOp::create(builder, tile.getLoc(), tile.getType(), layer);
+  }
+
+  scf::ForOp loop;
+  const StagePlan &plan;
+  SetVector<Value> passed;
+  int64_t depth;
+  MixBuilder builder;
+  Type type;
+  /// The group's first iteration, and how many it has.
+  Value first, count;
+  SmallVector<Value> carriedIn, carriedOut;
+  /// For each passed tile, its values in all the iterations of the group.
+  DenseMap<Value, Value> stacks;
+};
+
+struct PipelineCores final : mixed::impl::PipelineCoresBase<PipelineCores> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (depth < 1 || depth > kMostSlots) {
+      function.emitError("cv_depth must be from 1 to ")
+          << kMostSlots << ", not " << depth.getValue();
+      return signalPassFailure();
+    }
+    if (!isMixed(function))
+      return markAllAnalysesPreserved();
+
+    // No loop that has a plan holds another, so all the plans stay valid.
+    CorePrograms programs(function);
+    SmallVector<std::pair<scf::ForOp, StagePlan>> plans;
+    function.walk([&](scf::ForOp loop) {
+      if (programs.bothNeed(loop.getOperation()))
+        if (std::optional<StagePlan> plan = planStages(loop, programs))
+          plans.emplace_back(loop, std::move(*plan));
+    });
+
+    int64_t room = Chip::of(function).capacity(Memory::UB) *
+                   vectorCoresOf(function) / kWaitingShare;
+    for (auto &[loop, plan] : plans) {
+      SetVector<Value> passed = findPassedTiles(plan, loop);
+      int64_t bytes = 1;
+      for (Value tile : passed)
+        bytes += typeOf(tile).getNumElements() *
+                 typeOf(tile).getElementTypeBitWidth() / 8;
+      if (int64_t slots = std::min<int64_t>(depth, room / bytes))
+        Pipeliner(loop, plan, std::move(passed), slots).run();
+    }
+  }
+};
+
+} // namespace
