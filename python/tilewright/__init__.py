@@ -118,6 +118,7 @@ from ._language.values import (
 from ._runtime.autotune import Autotuner, TuningResult, autotune
 from ._runtime.compiled import CompiledKernel
 from ._runtime.jit import JitFunction, jit
+from ._runtime.profiling import Profile, profile
 from ._runtime.targets import Backend, Platform, set_platform, set_target
 
 __version__ = _native.version()
@@ -143,6 +144,7 @@ __all__ = [
     "LocalTensor",
     "MemoryOverflowError",
     "Platform",
+    "Profile",
     "RoundMode",
     "Scalar",
     "SplitMode",
@@ -222,6 +224,7 @@ __all__ = [
     "negative",
     "not_equal",
     "pow",
+    "profile",
     "range",
     "ravel",
     "reduce_max",

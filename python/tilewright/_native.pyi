@@ -56,7 +56,8 @@ class Program:
     def launch(self, values: Sequence[object], blocks: int, /) -> None: ...
     def profile(
         self, values: Sequence[object], blocks: int, wants_trace: bool, /
-    ) -> tuple[str, str]: ...
+    ) -> tuple[str, str, str]:
+        """Launches, and gives the report, the trace and the HTML page."""
     def export(self, folder: bytes, values: Sequence[object], blocks: int, /) -> None: ...
 
 class Argument:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
 
 from .. import _ir
+from .._constexpr import ConstExpr
 from .._errors import CompileError
 from .._language import scalars
 from .._language.debugging import FormattedText
@@ -316,6 +317,8 @@ class Evaluator:
                 kwargs[name] = item
         if not callable(callee):
             raise CompileError(f"cannot call {describe(callee)}")
+        if callee is getattr and len(args) > 1 and hasattr(args[0], args[1]):
+            return _usable(self.trace.captures.attribute(args[0], args[1]), args[1])
         if not isinstance(callee, KernelFunction):
             self.trace.captures.call(callee, [*args, *kwargs.values()])
         return plain_number(callee(*args, **kwargs))
@@ -324,4 +327,4 @@ class Evaluator:
 def _usable(value: Any, what: str) -> Any:
     if isinstance(value, Undefined):
         raise CompileError(f"{what} {value.reason}")
-    return plain_number(value)
+    return plain_number(value.value if isinstance(value, ConstExpr) else value)

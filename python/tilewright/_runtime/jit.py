@@ -68,6 +68,9 @@ class JitFunction(KernelFunction):
     def __repr__(self) -> str:
         return f"<jit function {self.fn.__qualname__}>"
 
+    def __reduce__(self) -> str:
+        return self.fn.__qualname__
+
     def __getitem__(self, blocks: int | tuple[int | None, object] | None) -> Callable[..., None]:
         """The launcher for this many blocks; None means one for each core."""
         return functools.partial(_native.dispatch, self._site, blocks)

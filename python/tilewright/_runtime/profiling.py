@@ -2,7 +2,105 @@
 
 from __future__ import annotations
 
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
-active_profile: ContextVar[Any] = ContextVar("active_profile", default=None)
+from .. import _native
+
+#: Past this much trace, a profile keeps only the figures of further launches.
+_MOST_TRACE_BYTES = 256 << 20
+
+
+class Profile:
+    """What the launches inside `with profile()` took, one after the other, in modelled time."""
+
+    def __init__(self, outer: Profile | None) -> None:
+        #: One for each launch, as `tilewright run --report` writes it.
+        self.reports: list[dict[str, Any]] = []
+        self._outer = outer
+        #: Each trace, with the microsecond at which its launch starts.
+        self._traces: list[tuple[float, str]] = []
+        self._trace_bytes = 0
+        self._elapsed = 0.0
+        self._longest = -1.0, ""
+
+    @property
+    def cycles(self) -> int:
+        return sum(self._modelled("cycles"))
+
+    @property
+    def microseconds(self) -> float:
+        return float(sum(self._modelled("microseconds")))
+
+    @property
+    def pipes(self) -> dict[str, int]:
+        """The cycles for which each pipe of the busiest core was at work."""
+        total: Counter[str] = Counter()
+        for pipes in self._modelled("pipes"):
+            total.update(pipes)
+        return dict(total)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a `.json` trace of all launches, or an `.html` page on the longest."""
+        path = Path(path)
+        if path.suffix.lower() not in (".json", ".html"):
+            raise ValueError(f"a profile is saved as .json or .html, but got '{path.name}'")
+        if not self._modelled("cycles"):
+            raise RuntimeError("no kernel was launched inside this profile")
+        text = self._longest[1] if path.suffix.lower() == ".html" else self._joined_trace()
+        path.write_text(text, encoding="utf-8")
+
+    def _modelled(self, entry: str) -> list[Any]:
+        for report in self.reports:
+            if entry not in report:
+                raise RuntimeError(
+                    f"a launch on '{report['target']}' has no modelled time; "
+                    "profile an Ascend target, or time this one with `timeit`"
+                )
+        return [report[entry] for report in self.reports]
+
+    def _joined_trace(self) -> str:
+        joined = json.loads(self._traces[0][1])
+        for start, text in self._traces[1:]:
+            for event in json.loads(text)["traceEvents"]:
+                if "ts" in event:
+                    event["ts"] += start
+                joined["traceEvents"].append(event)
+        return json.dumps(joined)
+
+    def _launch(self, program: _native.Program, values: Sequence[object], blocks: int) -> None:
+        report, trace, page = program.profile(values, blocks, True)
+        profile: Profile | None = self
+        while profile:
+            profile._record(json.loads(report), trace, page)
+            profile = profile._outer
+
+    def _record(self, report: dict[str, Any], trace: str, page: str) -> None:
+        self.reports.append(report)
+        if self._trace_bytes < _MOST_TRACE_BYTES:
+            self._traces.append((self._elapsed, trace))
+            self._trace_bytes += len(trace)
+        microseconds = report.get("microseconds", 0)
+        self._elapsed += microseconds
+        if microseconds >= self._longest[0]:
+            self._longest = microseconds, page
+
+
+active_profile: ContextVar[Profile | None] = ContextVar("active_profile", default=None)
+
+
+@contextmanager
+def profile() -> Iterator[Profile]:
+    """For `with`: models the time of the Ascend launches that this thread makes inside it."""
+    measured = Profile(active_profile.get())
+    token = active_profile.set(measured)
+    try:
+        yield measured
+    finally:
+        active_profile.reset(token)

@@ -71,7 +71,7 @@ class Trial:
     def run(self, program: _native.Program, arguments: SavedArguments) -> Outcome:
         try:
             if self.is_modelled:  # The model gives the same time at every run.
-                report, _ = program.profile(arguments.restore(), self.blocks, False)
+                report = program.profile(arguments.restore(), self.blocks, False)[0]
                 return Outcome(json.loads(report)["microseconds"])
             program.compile(arguments.restore())
             times = [self._time(program, arguments) for _ in range(self.warmups + self.runs)]
