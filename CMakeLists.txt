@@ -26,6 +26,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Toolchain)
+include(Sanitizers)
 include(Components)
 
 add_subdirectory(runtime)

@@ -4,7 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 PYTHON := .venv/bin/python
 
-.PHONY: build setup demo test lint bench docs clean
+.PHONY: build setup demo test lint bench docs sanitize sanitize-threads fuzz clean
 
 build: setup
 	@cmake --build $(BUILD) --parallel $(JOBS)
@@ -28,6 +28,15 @@ bench: build
 
 docs: build
 	$(PYTHON) scripts/generate_docs.py --build $(BUILD)
+
+sanitize: setup
+	$(PYTHON) scripts/sanitize.py address --build $(BUILD) --jobs $(JOBS)
+
+sanitize-threads: setup
+	$(PYTHON) scripts/sanitize.py thread --build $(BUILD) --jobs $(JOBS)
+
+fuzz: setup
+	$(PYTHON) scripts/sanitize.py fuzz --build $(BUILD) --jobs $(JOBS)
 
 clean:
 	rm -rf $(BUILD) .venv

@@ -1,2 +1,3 @@
 # The libraries that compiled kernels link. None of them uses LLVM.
+add_compile_options(${TILEWRIGHT_RUNTIME_SANITIZER})
 add_subdirectory(project)
