@@ -3,6 +3,8 @@
 #include "Slicing/Models.h"
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
 
+#include "mlir/IR/Matchers.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -149,7 +151,8 @@ struct CopyModel : SlicingInterface::ExternalModel<CopyModel<Op>, Op> {
 
 /// M, N and K, with only the two factors on them.
 SmallVector<OpAxis> productAxes(OpOperand &lhs, OpOperand &rhs) {
-  if (rankOf(lhs.get()) != 2 || rankOf(rhs.get()) != 2)
+  if (rankOf(lhs.get()) != 2 || rankOf(rhs.get()) != 2 ||
+      shapeOf(lhs.get())[1] != shapeOf(rhs.get())[0])
     return {};
   int64_t granule = cubeGranule(lhs.get());
   return {{.operands = {{&lhs, 0}}, .granule = granule},
@@ -334,13 +337,13 @@ SmallVector<OpAxis> axesOf(ConcatOp op) {
   return axes;
 }
 
-/// A dimension survives if it keeps its size and the elements before it.
+/// Two dimensions with the same elements before them are cut in proportion.
 SmallVector<OpAxis> axesOf(ReshapeOp op) {
   ArrayRef<int64_t> source = shapeOf(op.getSource()), result = shapeOf(op);
   SmallVector<OpAxis> axes;
   for (auto [from, size] : llvm::enumerate(source))
     for (unsigned to = 0; to < result.size(); ++to)
-      if (size > 1 && size == result[to] &&
+      if (std::gcd(size, result[to]) > 1 &&
           llvm::product_of(source.take_front(from)) ==
               llvm::product_of(result.take_front(to)))
         axes.push_back(link(op, from, to));
@@ -398,16 +401,31 @@ struct ShapeModel : SlicingInterface::ExternalModel<ShapeModel<Op>, Op> {
   }
 };
 
-/// Floats would round differently from a later start.
 struct ArangeModel : SlicingInterface::ExternalModel<ArangeModel, ArangeOp> {
+  /// Floats that are rounded would round differently from a later start.
+  static bool isExact(ArangeOp arange) {
+    auto type = dyn_cast<FloatType>(arange.getStart().getType());
+    APFloat start(0.0);
+    return !type || (matchPattern(arange.getStart(), m_ConstantFloat(&start)) && start.isInteger() &&
+            std::abs(start.convertToDouble()) + double(shapeOf(arange)[0]) <=
+                std::ldexp(1, int(type.getFPMantissaWidth())));
+  }
+
   SmallVector<OpAxis> getAxes(Operation *op) const {
-    if (!op->getOperand(0).getType().isInteger())
+    if (!isExact(cast<ArangeOp>(op)))
       return {};
     return tieDimensions({}, {op->getResult(0)});
   }
   void narrow(Operation *op, OpBuilder &builder, const OpAxis &,
               const Slice &slice) const {
-    op->setOperand(0, addOffset(builder, op->getOperand(0), slice));
+    Location loc = op->getLoc();
+    Value start = op->getOperand(0);
+    if (start.getType().isInteger())
+      return op->setOperand(0, addOffset(builder, start, slice));
+    Value offset = convertScalarToDtype(builder, loc,
+        getValueOrCreateCastToIndexLike(builder, loc, builder.getI32Type(), slice.offset),
+        start.getType(), /*isUnsignedCast=*/false);
+    op->setOperand(0, arith::AddFOp::create(builder, loc, start, offset));
   }
   bool isCheapToRepeat(Operation *) const { return true; }
 };

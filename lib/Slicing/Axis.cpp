@@ -2,6 +2,7 @@
 
 #include "tilewright/Slicing/Axis.h"
 
+#include "Slicing/Models.h"
 #include "Slicing/Tiles.h"
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
 #include "tilewright/Target/Chip.h"
@@ -46,6 +47,23 @@ std::optional<OpAxis> axisWith(Operation *op, OperandDim wanted) {
   return std::nullopt;
 }
 
+/// These give 0 for a size that is not static.
+int64_t sizeOf(ValueDim at) {
+  return std::max<int64_t>(
+      cast<ShapedType>(at.value.getType()).getDimSize(at.dim), 0);
+}
+int64_t sizeOf(OperandDim use) {
+  return sizeOf(ValueDim{use.operand->get(), use.dim});
+}
+int64_t sizeOf(const OpAxis &axis) {
+  int64_t size = 0;
+  for (OperandDim use : axis.operands)
+    size = std::max(size, sizeOf(use));
+  for (ValueDim at : axis.values)
+    size = std::max(size, sizeOf(at));
+  return size;
+}
+
 /// How many elements along `dim` make a block of a UB tile's row.
 int64_t blockElements(Value tile, unsigned dim) {
   if (!asctile::isTileIn(tile, Memory::UB) ||
@@ -63,13 +81,21 @@ public:
     pending.emplace_back(seed, start);
     for (; !pending.empty(); pending.pop_front())
       visitOp(pending.front().first, pending.front().second);
-    if (axis.extent == 0)
+    if (axis.extent == 0) {
       block(seed, "has no static size along the axis");
-    axis.preferredGranule = std::lcm(axis.preferredGranule, axis.granule);
+    } else {
+      axis.granule = combine(required);
+      axis.preferredGranule = std::lcm(combine(preferred), axis.granule);
+    }
     return std::move(axis);
   }
 
 private:
+  /// A dimension of `size` is cut at multiples of `granule`.
+  struct Granule {
+    int64_t size, granule;
+  };
+
   bool isInside(Operation *op) const {
     return !isa<FunctionOpInterface>(op) && accepts(op);
   }
@@ -85,25 +111,31 @@ private:
       block(op, kNeedsWholeAxis);
   }
 
-  void noteExtent(Operation *op, Value value, unsigned dim) {
-    int64_t size = cast<ShapedType>(value.getType()).getDimSize(dim);
-    if (ShapedType::isDynamic(size))
-      return;
-    if (axis.extent && axis.extent != size)
-      block(op, "has operands of different sizes along the axis");
-    axis.extent = size;
+  /// The axis's extent is what divides every dimension on it.
+  void noteSize(Operation *op, int64_t size) {
+    if (axis.extent > 1 && std::gcd(axis.extent, size) == 1)
+      block(op, "mixes the axis with another");
+    axis.extent = std::gcd(axis.extent, size);
   }
 
   /// A window of a whole value must start on a block and end inside it.
   void noteWindow(OperandDim use) {
     axis.canClip = false;
-    axis.granule =
-        std::lcm(axis.granule, blockElements(use.operand->get(), use.dim));
+    required.push_back(
+        {sizeOf(use), blockElements(use.operand->get(), use.dim)});
+  }
+
+  int64_t combine(ArrayRef<Granule> granules) const {
+    int64_t combined = 1;
+    for (auto [size, granule] : granules)
+      combined =
+          std::lcm(combined, granule / std::gcd(granule, size / axis.extent));
+    return combined;
   }
 
   void visitOp(Operation *op, const OpAxis &opAxis) {
-    axis.ops.try_emplace(op, opAxis);
-    axis.granule = std::lcm(axis.granule, opAxis.granule);
+    if (axis.ops.try_emplace(op, opAxis).second)
+      required.push_back({sizeOf(opAxis), opAxis.granule});
     axis.canClip &= opAxis.canClip;
     for (ValueDim at : opAxis.values)
       visitValue(at);
@@ -119,7 +151,7 @@ private:
       return;
     }
     Value value = use.operand->get();
-    noteExtent(user, value, use.dim);
+    noteSize(user, sizeOf(use));
     Operation *owner = ownerOf(value);
     auto sliceable = dyn_cast<SlicingInterface>(owner);
     if (sliceable && sliceable.isCheapToRepeat()) {
@@ -127,7 +159,7 @@ private:
       std::optional<OpAxis> own = axisWith(owner, ValueDim{value, use.dim});
       if (own && (own->operands.empty() || !isInside(owner))) {
         axis.repeated.push_back(use);
-        axis.granule = std::lcm(axis.granule, own->granule);
+        required.push_back({sizeOf(use), own->granule});
         axis.canClip &= own->canClip && own->operands.empty();
         return;
       }
@@ -149,9 +181,8 @@ private:
         block(owner, kMeetsItself);
       return;
     }
-    noteExtent(owner, at.value, at.dim);
-    axis.preferredGranule =
-        std::lcm(axis.preferredGranule, blockElements(at.value, at.dim));
+    noteSize(owner, sizeOf(at));
+    preferred.push_back({sizeOf(at), blockElements(at.value, at.dim)});
     require(owner, axisWith(owner, at));
     if (asctile::isMaskable(owner))
       visitMasks(owner, at);
@@ -178,6 +209,7 @@ private:
 
   IsInside accepts;
   Axis axis;
+  SmallVector<Granule> required, preferred;
   std::deque<std::pair<Operation *, OpAxis>> pending;
   DenseMap<OpOperand *, unsigned> operandDims;
 };
@@ -189,12 +221,6 @@ void shrink(ValueDim at, int64_t size) {
   SmallVector<int64_t> shape(type.getShape());
   shape[at.dim] = size;
   at.value.setType(type.clone(shape));
-}
-
-void narrowOp(Operation *op, const OpAxis &axis, const Slice &slice) {
-  OpBuilder builder(op);
-  if (auto sliceable = dyn_cast<SlicingInterface>(op))
-    sliceable.narrow(builder, axis, slice);
 }
 
 } // namespace
@@ -209,40 +235,64 @@ Axis traceAxis(Operation *seed, const OpAxis &start, IsInside isInside) {
   return Tracer(isInside).run(seed, start);
 }
 
-void narrow(const Axis &axis, const Slice &part) {
-  Slice slice = part;
-  slice.extent = axis.extent;
+Slice scaleSlice(OpBuilder &builder, const Axis &axis, const Slice &slice,
+                 int64_t size) {
+  int64_t scale = std::max<int64_t>(size / axis.extent, 1);
+  auto times = [&](Value count) -> Value {
+    if (!count || scale == 1)
+      return count;
+    return builder.createOrFold<arith::MulIOp>(
+        count.getLoc(), count,
+        integerLike(builder, count.getLoc(), count.getType(), scale));
+  };
+  return {times(slice.offset), slice.size * scale, times(slice.valid),
+          axis.extent * scale};
+}
+
+void narrow(const Axis &axis, const Slice &slice) {
+  // Sizes are read before any type changes.
+  SmallVector<int64_t> opSizes = llvm::map_to_vector(
+      axis.ops, [](const auto &entry) { return sizeOf(entry.second); });
 
   // Equal uses in one op share their copy or window.
-  auto replaceUses = [](ArrayRef<OperandDim> uses, auto create) {
+  auto replaceUses = [&](ArrayRef<OperandDim> uses, auto create) {
     DenseMap<std::tuple<Operation *, Value, unsigned>, Value> made;
     for (OperandDim use : uses) {
       Operation *user = use.operand->getOwner();
       Value &value = made[{user, use.operand->get(), use.dim}];
       OpBuilder builder(user);
       if (!value)
-        value = create(builder, use);
+        value =
+            create(builder, use, scaleSlice(builder, axis, slice, sizeOf(use)));
       use.operand->set(value);
     }
   };
-  replaceUses(axis.repeated, [&](OpBuilder &builder, OperandDim use) {
-    Operation *copy = builder.clone(*use.operand->get().getDefiningOp());
-    ValueDim at{copy->getResult(0), use.dim};
-    OpAxis own = *axisWith(copy, at);
-    shrink(at, slice.size);
-    narrowOp(copy, own, slice);
-    return at.value;
-  });
-  replaceUses(axis.inputs, [&](OpBuilder &builder, OperandDim use) {
-    if (use.takesWhole)
-      return use.operand->get();
-    return takeWindow(builder, use.operand->getOwner()->getLoc(),
-                      use.operand->get(), use.dim, slice);
-  });
+  replaceUses(
+      axis.repeated, [](OpBuilder &builder, OperandDim use, const Slice &part) {
+        Operation *copy = builder.clone(*use.operand->get().getDefiningOp());
+        ValueDim at{copy->getResult(0), use.dim};
+        OpAxis own = *axisWith(copy, at);
+        shrink(at, part.size);
+        builder.setInsertionPoint(copy);
+        cast<SlicingInterface>(copy).narrow(builder, own, part);
+        return at.value;
+      });
+  replaceUses(axis.inputs,
+              [](OpBuilder &builder, OperandDim use, const Slice &part) {
+                if (use.takesWhole)
+                  return use.operand->get();
+                return takeWindow(builder, use.operand->getOwner()->getLoc(),
+                                  use.operand->get(), use.dim, part);
+              });
   for (auto [value, dim] : axis.values)
-    shrink({value, dim}, slice.size);
-  for (const auto &[op, opAxis] : axis.ops)
-    narrowOp(op, opAxis, slice);
+    shrink({value, dim},
+           sizeOf(ValueDim{value, dim}) / axis.extent * slice.size);
+  for (const auto &[entry, size] : llvm::zip(axis.ops, opSizes))
+    if (auto sliceable = dyn_cast<SlicingInterface>(entry.first)) {
+      OpBuilder builder(sliceable);
+      sliceable.narrow(builder, entry.second,
+                       scaleSlice(builder, axis, slice, size));
+    }
 }
 
 } // namespace tilewright::slicing

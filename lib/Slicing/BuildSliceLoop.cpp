@@ -186,8 +186,11 @@ private:
     for (Escape &escape : escapes) {
       Value part = mapping.lookup(escape.original);
       if (escape.kind == Escape::Assembled) {
+        unsigned dim = axis.values.lookup(escape.original);
+        int64_t size =
+            cast<ShapedType>(escape.original.getType()).getDimSize(dim);
         escape.current = putWindow(builder, part.getLoc(), part, escape.current,
-                                   axis.values.lookup(escape.original), slice);
+                                   dim, scaleSlice(builder, axis, slice, size));
       } else if (escape.kind == Escape::Invariant) {
         escape.current = part;
       } else {

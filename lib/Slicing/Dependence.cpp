@@ -57,6 +57,13 @@ bool isSameView(Value a, Value b) {
                      right->getOperands().drop_front());
 }
 
+int64_t sizeAlong(const OpAxis &axis) {
+  ValueDim at = axis.values.empty() ? ValueDim{axis.operands[0].operand->get(),
+                                               axis.operands[0].dim}
+                                    : axis.values[0];
+  return cast<ShapedType>(at.value.getType()).getDimSize(at.dim);
+}
+
 Value rootOf(Value memref) {
   while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
     memref = view.getViewSource();
@@ -169,6 +176,8 @@ bool staysOrderedWhenSliced(const Access &a, const Access &b, const Axis &axis,
   if (x.view != a.target || y.view != b.target || !isSameView(x.view, y.view) ||
       x.dim != y.dim || !isInvariant(x.view, scope) ||
       !isInvariant(y.view, scope))
+    return false;
+  if (sizeAlong(left->second) != sizeAlong(right->second))
     return false;
   if (!x.start || !y.start)
     return x.start == y.start;

@@ -19,6 +19,7 @@ struct Obstacle {
 
 /// Everything that must be cut together.
 struct Axis {
+  /// Past a reshape, a dimension on the axis may be a multiple of this.
   int64_t extent = 0;
   /// Slices must start at multiples of `granule`, and waste no padding at
   /// multiples of `preferredGranule`.
@@ -48,6 +49,10 @@ using IsInside = llvm::function_ref<bool(mlir::Operation *)>;
 /// `scf` regions too, as far as `isInside` holds. It changes no IR, and does
 /// not look at the order of memory accesses.
 Axis traceAxis(mlir::Operation *seed, const OpAxis &start, IsInside isInside);
+
+/// The same part of a dimension of `size` that lies on the axis.
+Slice scaleSlice(mlir::OpBuilder &builder, const Axis &axis, const Slice &slice,
+                 int64_t size);
 
 /// Rewrites the ops of `axis`, in place, to work on `slice`, whose values must
 /// dominate them. The axis must have no obstacles, and is stale afterwards.
