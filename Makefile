@@ -28,6 +28,7 @@ bench: build
 
 docs: build
 	$(PYTHON) scripts/generate_docs.py --build $(BUILD)
+	$(PYTHON) scripts/generate_target_table.py --build $(BUILD)
 
 sanitize: setup
 	$(PYTHON) scripts/sanitize.py address --build $(BUILD) --jobs $(JOBS)
