@@ -77,45 +77,6 @@ LogicalResult foldTranspose(TransposeOp transpose) {
   return success();
 }
 
-//===- Arithmetic on L0C --------------------------------------------------===//
-
-/// Spells out what a fixpipe does, now that its source is in UB.
-void replaceFixpipe(Operation *user) {
-  Value tile = user->getOperand(0);
-  MixBuilder builder(user);
-  auto finish = [&](auto fixpipe, Type element) {
-    if (fixpipe.getRelu())
-      tile = ReluOp::create(builder, tile.getType(), tile);
-    if (element != typeOf(tile).getElementType())
-      tile = CastOp::create(builder, withElement(tile.getType(), element),
-                            RoundMode::Rint, tile);
-  };
-  if (auto store = dyn_cast<StoreFixpipeOp>(user)) {
-    finish(store, typeOf(store.getGlobal()).getElementType());
-    StoreOp::create(builder, tile, store.getGlobal(), store.getOffsets(),
-                    store.getRealShape());
-    store.erase();
-  } else if (auto copy = dyn_cast<CopyFixpipeOp>(user)) {
-    finish(copy, copy.getType().getElementType());
-    replaceOp(copy, builder.copy(tile, copy.getType(), copy.getOffsets()));
-  }
-}
-
-/// A relu or cast that no fixpipe took runs on the vector core.
-LogicalResult moveToUB(Operation *op) {
-  Value result = op->getResult(0);
-  for (Operation *user : result.getUsers())
-    if (user->getNumRegions() > 0 || user->hasTrait<OpTrait::IsTerminator>())
-      return op->emitError("a product that was changed in L0C cannot be "
-                           "carried by a loop or branch; move it to UB first");
-  if (isTileIn(op->getOperand(0), Memory::L0C))
-    op->setOperand(0, MixBuilder(op).move(op->getOperand(0), Memory::UB));
-  result.setType(withMemory(result.getType(), Memory::UB));
-  for (Operation *user : llvm::to_vector(result.getUsers()))
-    replaceFixpipe(user);
-  return success();
-}
-
 //===- Windows of L1 ------------------------------------------------------===//
 
 /// The tile that `producer` puts in L1, put in UB as well. Null if control
@@ -287,8 +248,16 @@ void guardLeftOverhang(GlobalAccessOpInterface access) {
     return replaceOp(detour, builder.move(shadow, memoryOf(tile)));
   }
   builder.setInsertionPoint(detour);
-  detour->setOperand(0, builder.move(tile, Memory::UB));
-  replaceFixpipe(detour);
+  auto fixpipe = dyn_cast<StoreFixpipeOp>(detour);
+  if (!fixpipe)
+    return detour->setOperand(0, builder.move(tile, Memory::UB));
+  Type type = tileType(shapeOf(tile), getElementTypeOrSelf(access.getGlobal()));
+  Value finished = CopyFixpipeOp::create(
+      builder, type, tile, builder.zeros(shapeOf(tile).size()),
+      fixpipe.getQuantize(), fixpipe.getRelu(), DistribModeAttr());
+  StoreOp::create(builder, finished, access.getGlobal(), access.getOffsets(),
+                  access.getRealShape());
+  fixpipe.erase();
 }
 
 struct LegalizeCubeMoves final
@@ -308,14 +277,6 @@ struct LegalizeCubeMoves final
       if (transpose.isWellFormed() && failed(foldTranspose(transpose)))
         return failure();
     eraseDeadOps(function);
-
-    auto isArithmeticInL0C = [](Operation *op) {
-      return isa<ReluOp, CastOp>(op) && isTileIn(op->getResult(0), Memory::L0C);
-    };
-    for (Operation *op : llvm::filter_to_vector(collect<Operation *>(function),
-                                                isArithmeticInL0C))
-      if (failed(moveToUB(op)))
-        return failure();
 
     bool widensBias = Chip::of(function).has(Feature::BiasFromBF16);
     for (CopyOp copy : collect<CopyOp>(function))

@@ -24,7 +24,6 @@ def LegalizeCubeMoves : MixedPass<"asctile-legalize-cube-moves"> {
     | Input | Becomes |
     |---|---|
     | a transpose in L1, L0A or L0B | a transposing copy from L1 |
-    | a relu or cast in L0C that no fixpipe took | the same op in UB |
     | a window of L1 that may start inside a fractal | a load of just that window or, if memory may have changed, a copy from UB |
     | a bf16 bias on a chip that cannot widen it | a cast in UB |
     | a copy from L0C to L1 of 32-bit elements, or of part of a strip | a store to a workspace and a load |

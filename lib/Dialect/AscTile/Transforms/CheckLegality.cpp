@@ -275,7 +275,9 @@ LogicalResult checkOp(Operation *op) {
         return both(checkKind(op, reduce.getKind()), vectorOp);
       })
       .Case([&](AtomicRMWOp atomic) {
-        return both(checkAtomic(atomic), vectorOp);
+        return both(checkAtomic(atomic), [&] {
+          return checkIn(op, "an atomic's tile", tiles[0], {UB, L0C});
+        });
       })
       .Default([&](Operation *) { return vectorOp(); });
 }

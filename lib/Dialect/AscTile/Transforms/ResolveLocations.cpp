@@ -200,7 +200,9 @@ Memory Resolver::wantedBy(OpOperand &use) {
   if (isa<AccumulatorOp>(op))
     return Memory::BT;
   if (isa<StoreFixpipeOp, CopyFixpipeOp>(op) ||
-      (isa<StoreOp>(op) && leavesFromL0C(use.get(), op)))
+      (isa<StoreOp>(op) && leavesFromL0C(use.get(), op)) ||
+      (isa<AtomicRMWOp>(op) && !isPending(use.get()) &&
+       isTileIn(use.get(), Memory::L0C)))
     return Memory::L0C;
   return homeOf(op);
 }

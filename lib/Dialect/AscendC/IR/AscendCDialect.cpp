@@ -3,6 +3,7 @@
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
 
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/Interfaces/FoldInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -32,6 +33,15 @@ struct AlwaysInline final : DialectInlinerInterface {
   }
 };
 
+/// A constant tile belongs to one core, so it stays in that core's region.
+struct ConstantsPerCore final : DialectFoldInterface {
+  using DialectFoldInterface::DialectFoldInterface;
+
+  bool shouldMaterializeInto(Region *region) const override {
+    return isa<CoreRegionOp>(region->getParentOp());
+  }
+};
+
 } // namespace
 
 void AscendCDialect::initialize() {
@@ -46,7 +56,7 @@ void AscendCDialect::initialize() {
   addCoreOps();
   addCubeOps();
   addVectorOps();
-  addInterfaces<AlwaysInline>();
+  addInterfaces<AlwaysInline, ConstantsPerCore>();
 }
 
 Type LocalTensorType::parse(AsmParser &parser) {
