@@ -110,8 +110,11 @@ void addLowerStage(Schedule &schedule, const Chip &chip) {
 
 /// What decides how much memory a lowered kernel needs.
 void addBufferPasses(Schedule &schedule) {
+  schedule.addOptional(ascendc::createFuseInstructionsPass());
   schedule.add(ascendc::createPlaceCarriedTilesPass());
   schedule.addOptional(ascendc::createCoalesceCopiesPass());
+  schedule.addOptional(ascendc::createHoistInvariantsPass());
+  schedule.addOptional(ascendc::createPrefetchPass());
   schedule.addOptional(ascendc::createComputeInPlacePass());
   schedule.addOptional(ascendc::createAssignSlotsPass(
       {.multiBuffer = schedule.options.multiBuffer}));
@@ -120,6 +123,7 @@ void addBufferPasses(Schedule &schedule) {
 void addScheduleStage(Schedule &schedule, const Chip &chip) {
   // Slots decide the plan, and addresses decide the synchronisation.
   addBufferPasses(schedule);
+  schedule.addOptional(ascendc::createSpreadBanksPass());
   schedule.add(ascendc::createPlanMemoryPass());
   if (schedule.options.insertSync)
     schedule.add(ascendc::createInsertSyncPass());

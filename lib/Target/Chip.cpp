@@ -35,6 +35,8 @@ constexpr MemorySpec kMemories3510[] = {
     {Memory::FIX, 4 * kKiB, 4 * kKiB, 128},
 };
 
+constexpr Feature kFeatures2201[] = {Feature::SourcesShareBanks};
+
 constexpr Feature kFeatures3510[] = {
     Feature::PathL0CToUB,
     Feature::PathUBToL1,
@@ -48,6 +50,7 @@ constexpr Feature kFeatures3510[] = {
     Feature::IntegerCompare,
     Feature::StridedLoad,
     Feature::WholeTileSoftmax,
+    Feature::FusedSubtraction,
     Feature::OrdersVectorPipe,
     Feature::CubeScalarEvents,
     Feature::CrossCoreWaitIsPerPipe,
@@ -63,7 +66,7 @@ constexpr Chip kChips[] = {
      .heldMmadEventIds = 3,
      .crossCoreFlags = 11,
      .memories = kMemories2201,
-     .features = {}},
+     .features = kFeatures2201},
     {.name = "ascend950",
      .arch = "c310",
      .npuArch = 3510,

@@ -14,6 +14,8 @@ inline constexpr llvm::StringLiteral kArchAttrName = "asc.compilation_arch";
 inline constexpr int64_t kBlockBytes = 32;
 /// What one repeat of a vector instruction covers.
 inline constexpr int64_t kRepeatBytes = 256;
+/// One block of each of UB's groups of banks, with `SourcesShareBanks`.
+inline constexpr int64_t kBankRowBytes = 512;
 /// The rows of a fractal, whose width is one block.
 inline constexpr int64_t kFractalRows = 16;
 
@@ -33,6 +35,8 @@ enum class Feature : uint8_t {
   IntegerCompare,      ///< Integers compare in every mode.
   StridedLoad,         ///< A load may permute dimensions at a fair speed.
   WholeTileSoftmax,    ///< The library's softmax needs scratch for every row.
+  FusedSubtraction,    ///< AbsSub and ExpSub.
+  SourcesShareBanks,   ///< Two sources in one group of banks are read in turn.
   // Synchronisation.
   OrdersVectorPipe, ///< Dependent vector instructions need no barrier.
   CubeScalarEvents, ///< A cube core has events to and from its scalar pipe.

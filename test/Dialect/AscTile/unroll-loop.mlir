@@ -84,7 +84,8 @@ func.func @by_twos() {
 // CHECK: %[[RUNS:.*]] = arith.cmpi sgt, %arg1, %arg0
 // CHECK: %[[REST:.*]] = arith.select %[[RUNS]], %{{.*}}, %c0
 // CHECK: %[[EVEN:.*]] = arith.cmpi eq, %[[REST]], %c0
-// CHECK: %[[SPLIT:.*]] = arith.select %[[EVEN]], %arg1,
+// CHECK: %[[END:.*]] = arith.select %[[EVEN]], %arg1,
+// CHECK: %[[SPLIT:.*]] = arith.maxsi %[[END]], %arg0
 // CHECK: scf.for %{{.*}} = %arg0 to %[[SPLIT]]
 // CHECK: scf.for %{{.*}} = %[[SPLIT]] to %arg1 step %arg2
 func.func @any_bounds(%lower: index, %upper: index, %step: index) {

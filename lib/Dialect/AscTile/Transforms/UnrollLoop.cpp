@@ -50,8 +50,11 @@ Value splitPoint(scf::ForOp loop, int64_t factor, TileBuilder &b) {
   // whole.
   if (!loop.getUnsignedCmp())
     end = b.createOrFold<MaxSIOp>(end, lower);
-  return b.createOrFold<arith::SelectOp>(
+  Value split = b.createOrFold<arith::SelectOp>(
       b.createOrFold<CmpIOp>(CmpIPredicate::eq, rest, zero), upper, end);
+  // This shows the lowering that the remainder starts no lower than the loop
+  // did.
+  return loop.getUnsignedCmp() ? split : b.createOrFold<MaxSIOp>(split, lower);
 }
 
 /// Loops inside that are unrolled already keep their own groups.

@@ -1,6 +1,6 @@
 // Chooses the buffers that get slots, so that iterations overlap.
 
-#include "Dialect/AscendC/Transforms/Buffers.h"
+#include "Dialect/AscendC/Transforms/Slots.h"
 #include "tilewright/Dialect/AscTile/IR/Tiles.h"
 #include "tilewright/Dialect/AscendC/Transforms/Passes.h"
 
@@ -24,10 +24,9 @@ bool isUnrolled(Operation *loop) {
   auto remainder = dyn_cast<scf::ForOp>(loop);
   if (!remainder)
     return false;
-  auto main = dyn_cast_if_present<scf::ForOp>(loop->getPrevNode());
-  return main && main->hasAttr(asctile::kUnrolledBy) &&
-         main.getUpperBound() == remainder.getLowerBound() &&
-         main.getLoc() == remainder.getLoc();
+  return llvm::any_of(remainder.getLowerBound().getUsers(), [&](Operation *op) {
+    return op->hasAttr(asctile::kUnrolledBy) && op->getLoc() == loop->getLoc();
+  });
 }
 
 void rotate(LocalTensorAutoOp allocation, int64_t slots) {
@@ -44,19 +43,19 @@ void rotate(LocalTensorAutoOp allocation, int64_t slots) {
 struct AssignSlots : ascendc::impl::AssignSlotsPassBase<AssignSlots> {
   using Base::Base;
 
-  void runOnOperation() override {
-    Buffers buffers = findBuffers(getOperation(), Timeline(getOperation()));
-    for (auto [allocation, buffer] : buffers) {
-      // The scalar pipe issues for all the others, so it never runs ahead.
-      int stages = llvm::popcount(buffer.pipes & ~setOf(Pipe::S));
-      if (stages < 2 || buffer.escapes)
-        continue;
-      allocation.setExclusive(true);
-      Operation *loop = enclosingLoop(allocation);
-      if (multiBuffer && buffer.isPlain() && loop && !isUnrolled(loop))
-        rotate(allocation, stages);
-    }
-  }
+  void runOnOperation() override { assignSlots(getOperation(), multiBuffer); }
 };
 
 } // namespace
+
+void ascendc::assignSlots(Operation *function, bool multiBuffer) {
+  for (auto [allocation, buffer] : findBuffers(function, Timeline(function))) {
+    int stages = countStages(buffer.pipes);
+    if (stages < 2 || buffer.escapes)
+      continue;
+    allocation.setExclusive(true);
+    Operation *loop = enclosingLoop(allocation);
+    if (multiBuffer && buffer.isPlain() && loop && !isUnrolled(loop))
+      rotate(allocation, stages);
+  }
+}

@@ -6,15 +6,21 @@ tilewright_component(TilewrightAscendCTransforms
   CoalesceCopies.cpp
   ComputeInPlace.cpp
   FlushScalarCache.cpp
+  FuseInstructions.cpp
   GlobalWindows.cpp
+  HoistInvariants.cpp
   InPlace.cpp
   InsertSync.cpp
   Legalize.cpp
+  LoopMotion.cpp
   Packing.cpp
   PlaceCarriedTiles.cpp
   PlanMemory.cpp
   Planner.cpp
+  Prefetch.cpp
+  SpreadBanks.cpp
   Sync/Accesses.cpp
+  Sync/Branches.cpp
   Sync/ChooseFlags.cpp
   Sync/Dependences.cpp
   Sync/EventIds.cpp)

@@ -15,15 +15,17 @@ using namespace tilewright::ascendc;
 namespace {
 
 struct ComputeInPlace : ascendc::impl::ComputeInPlacePassBase<ComputeInPlace> {
-  void runOnOperation() override {
-    Buffers buffers = findBuffers(getOperation(), Timeline(getOperation()));
-    for (auto [result, head] :
-         findInPlaceChains(buffers, /*joinTransfers=*/false)) {
-      if (result->isBeforeInBlock(head))
-        head->moveBefore(result);
-      replaceBuffer(result, head);
-    }
-  }
+  void runOnOperation() override { computeInPlace(getOperation()); }
 };
 
 } // namespace
+
+void ascendc::computeInPlace(Operation *function) {
+  Buffers buffers = findBuffers(function, Timeline(function));
+  for (auto [result, head] :
+       findInPlaceChains(buffers, /*joinTransfers=*/false)) {
+    if (result->isBeforeInBlock(head))
+      head->moveBefore(result);
+    replaceBuffer(result, head);
+  }
+}

@@ -2,7 +2,7 @@
 
 #include "Dialect/AscendC/Transforms/InPlace.h"
 
-#include "tilewright/Dialect/AscendC/IR/VectorOps.h"
+#include "tilewright/Dialect/AscendC/Utils/CallBuilder.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -13,7 +13,7 @@ using namespace tilewright::ascendc;
 static bool isLaneWise(OpOperand &input) {
   Operation *call = input.getOwner();
   unsigned index = input.getOperandNumber();
-  if (isa<Level2Op, CastL2Op>(call))
+  if (isa<Level2Op, FusedL2Op, CastL2Op>(call))
     return true;
   if (isa<SelectL2Op, SelectL0Op>(call))
     return index != 1; // The packed bits.
@@ -26,13 +26,36 @@ static bool isLaneWise(OpOperand &input) {
          repeats[0] > 0;
 }
 
+/// Whether two views of different buffers start equally far into them.
+static bool startAlike(Value a, Value b) {
+  View first = traceView(a), second = traceView(b);
+  if (first.isExact && second.isExact)
+    return first.begin == second.begin;
+  auto partOfA = a.getDefiningOp<SubIndexOp>();
+  auto partOfB = b.getDefiningOp<SubIndexOp>();
+  return partOfA && partOfB && partOfA.getOffset() == partOfB.getOffset() &&
+         startAlike(partOfA.getSource(), partOfB.getSource());
+}
+
+/// Whether `call` is in `block`, or else is all that some loops there do to
+/// cover a tile part by part.
+static bool coversOnce(Operation *call, Block *block) {
+  for (Operation *op = call; op->getBlock() != block; op = op->getParentOp()) {
+    if (!op->getParentOp()->hasAttr(kIndependentAttrName) ||
+        !llvm::all_of(*op->getBlock(), [&](Operation &other) {
+          return &other == op || isMemoryEffectFree(&other);
+        }))
+      return false;
+  }
+  return true;
+}
+
 bool ascendc::mayOverwrite(Operation *call, Value result, Value input) {
   if (call->getNumOperands() == 0 ||
       !isa<LocalTensorType>(call->getOperand(0).getType()))
     return false;
   Value dst = call->getOperand(0);
-  View written = traceView(dst);
-  if (written.root != result || !written.isExact)
+  if (traceView(dst).root != result)
     return false;
   return llvm::all_of(call->getOpOperands().drop_front(), [&](OpOperand &use) {
     auto type = dyn_cast<LocalTensorType>(use.get().getType());
@@ -41,7 +64,7 @@ bool ascendc::mayOverwrite(Operation *call, Value result, Value input) {
     View read = traceView(use.get());
     if (read.root != input)
       return read.root != result;
-    return read.isExact && read.begin == written.begin && isLaneWise(use) &&
+    return startAlike(use.get(), dst) && isLaneWise(use) &&
            type.getElementBytes() == bufferType(dst).getElementBytes();
   });
 }
@@ -56,7 +79,7 @@ ascendc::findInPlaceChains(const Buffers &buffers, bool joinTransfers) {
   SmallVector<const Buffers::value_type *> results;
   for (const auto &entry : buffers)
     if (entry.second.isPlain() &&
-        entry.second.firstCall->getBlock() == entry.first->getBlock())
+        coversOnce(entry.second.firstCall, entry.first->getBlock()))
       results.push_back(&entry);
   llvm::sort(results, [](const auto *a, const auto *b) {
     return a->second.lifetime.first < b->second.lifetime.first;
@@ -71,7 +94,7 @@ ascendc::findInPlaceChains(const Buffers &buffers, bool joinTransfers) {
       if (!isa<LocalTensorType>(operand.getType()))
         continue;
       LocalTensorAutoOp input = traceView(operand).allocation();
-      if (!input || input == result || input->getBlock() != call->getBlock())
+      if (!input || input == result || input->getBlock() != result->getBlock())
         continue;
       Buffer dying = buffers.lookup(input);
       if (!dying.isPlain() || dying.lastCall != call ||

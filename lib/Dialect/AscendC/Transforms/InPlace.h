@@ -16,4 +16,7 @@ bool mayOverwrite(mlir::Operation *call, mlir::Value result, mlir::Value input);
 llvm::MapVector<LocalTensorAutoOp, LocalTensorAutoOp>
 findInPlaceChains(const Buffers &buffers, bool joinTransfers);
 
+/// What `ascendc-compute-in-place` does.
+void computeInPlace(mlir::Operation *function);
+
 } // namespace tilewright::ascendc

@@ -100,16 +100,22 @@ SmallVector<Planner::Concession> Planner::listConcessions() const {
   });
 
   SmallVector<Concession> list{{Concession::ShareAcrossLoops}};
-  for (unsigned tile : order)
-    if (tiles[tile].slots > 2 && tiles[tile].minSlots == 1)
-      list.push_back({Concession::Slots, tile, 2});
-  for (unsigned tile : order)
-    if (tiles[tile].slots > tiles[tile].minSlots)
-      list.push_back({Concession::Slots, tile, tiles[tile].minSlots});
-  for (Hold hold : {Briefly, WhileLive})
-    for (unsigned tile : order)
-      if (LocalTensorAutoOp(tiles[tile].allocation).getExclusive())
-        list.push_back({Concession::Shorten, tile, hold});
+  for (ArrayRef<unsigned> rest = order; !rest.empty();) {
+    ArrayRef<unsigned> level = rest.take_while([&](unsigned tile) {
+      return tiles[tile].loopDepth == tiles[rest.front()].loopDepth;
+    });
+    rest = rest.drop_front(level.size());
+    for (unsigned tile : level)
+      if (tiles[tile].slots > 2 && tiles[tile].minSlots == 1)
+        list.push_back({Concession::Slots, tile, 2});
+    for (unsigned tile : level)
+      if (tiles[tile].slots > tiles[tile].minSlots)
+        list.push_back({Concession::Slots, tile, tiles[tile].minSlots});
+    for (Hold hold : {Briefly, WhileLive})
+      for (unsigned tile : level)
+        if (LocalTensorAutoOp(tiles[tile].allocation).getExclusive())
+          list.push_back({Concession::Shorten, tile, hold});
+  }
   list.push_back({Concession::Overwrite});
   return list;
 }
@@ -185,7 +191,16 @@ std::optional<SmallVector<Placement>> Planner::plan() const {
   if (!concessions)
     return std::nullopt;
   Attempt attempt = concede(*concessions);
+  for (auto [tile, item] : llvm::zip_equal(tiles, attempt.itemOf)) {
+    if (auto offset = LocalTensorAutoOp(tile.allocation).getBankOffset();
+        offset && *offset % spec->alignment == 0) {
+      attempt.items[item].alignment = std::max(kBankRowBytes, spec->alignment);
+      attempt.items[item].offset = *offset % kBankRowBytes;
+    }
+  }
   Packing packing = pack(attempt.items, spec->usableBytes);
+  if (packing.bytes > spec->usableBytes)
+    packing = pack(concede(*concessions).items, spec->usableBytes);
   SmallVector<Placement> placements;
   for (auto [index, tile] : llvm::enumerate(tiles))
     placements.push_back({tile.allocation, tile.holds[WhileLive],

@@ -83,6 +83,7 @@ def AscendC_PipeAttr : AscendC_EnumAttr<PipeEnum, "pipe", ""> {
 }
 def AscendC_CoreKindAttr : AscendC_EnumAttr<CoreKindEnum, "core", "">;
 def AscendC_OpcodeAttr : AscendC_EnumAttr<OpcodeEnum, "opcode", "">;
+def AscendC_FusedOpcodeAttr : AscendC_EnumAttr<FusedOpcodeEnum, "fused", "">;
 def AscendC_MathFunctionAttr : AscendC_EnumAttr<MathFunctionEnum, "function", "">;
 def AscendC_ReductionAttr : AscendC_EnumAttr<ReductionEnum, "reduction", "">;
 def AscendC_ReducePatternAttr

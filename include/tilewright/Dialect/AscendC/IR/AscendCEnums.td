@@ -19,6 +19,9 @@ def OpcodeEnum : AscendC_Enum<"Opcode", "an element-wise vector instruction", [
     "Muls", "Divs", "Maxs", "Mins", "ShiftLeft", "ShiftRight", "Abs", "Exp",
     "Ln", "Sqrt", "Rsqrt", "Relu", "Not", "Duplicate"]>;
 
+def FusedOpcodeEnum : AscendC_Enum<"FusedOpcode", "an instruction that does the work of two", [
+    "AddRelu", "SubRelu", "AbsSub", "ExpSub"]>;
+
 def MathFunctionEnum : AscendC_Enum<"MathFunction", "a function of the math library", [
     "Log", "Log2", "Erf", "Sin", "Cos", "Tan", "Asin", "Acos", "Sinh", "Cosh",
     "Tanh", "Ceil", "Floor"]>;

@@ -64,6 +64,13 @@ def DuplicateL2Op
   let arguments = (ins Writes<>:$dst, AscendC_Scalar:$scalar, AscendC_Int:$count);
 }
 
+def FusedL2Op : AscendC_VectorOp<"fused_l2", "AscendC::$opcode($0, $1, $2, $3)"> {
+  let summary = "Adds or subtracts, and applies a function to the result";
+  let arguments = (ins Writes<>:$dst, Reads<>:$src0, Reads<>:$src1, AscendC_Int:$count,
+      AscendC_FusedOpcodeAttr:$opcode);
+  let assemblyFormat = "$opcode operands attr-dict `:` type(operands)";
+}
+
 def CastL2Op : AscendC_VectorOp<"cast_l2", "AscendC::Cast($0, $1, $mode, $2)"> {
   let summary = "Converts to the destination's element type";
   let arguments = (ins Writes<>:$dst, Reads<>:$src, AscendC_Int:$count,

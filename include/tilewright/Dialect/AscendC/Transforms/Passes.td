@@ -61,6 +61,37 @@ def CoalesceCopiesPass : AscendC_Pass<"coalesce-copies"> {
   }];
 }
 
+def FuseInstructionsPass : AscendC_Pass<"fuse-instructions"> {
+  let summary = "Joins two vector instructions into one that gives the same bits";
+  let description = [{
+    An `Add` or `Sub` whose result only the next instruction reads becomes
+    `AddRelu` or `SubRelu`, or `AbsSub` or `ExpSub` on a chip that has those.
+    A product and a sum stay apart: the vendor does not say how its fused forms
+    round.
+  }];
+}
+
+def HoistInvariantsPass : AscendC_Pass<"hoist-invariants"> {
+  let summary = "Moves the loads, fills and arithmetic that every iteration repeats";
+  let description = [{
+    A buffer that is made from nothing that its loop changes is made once, before
+    the loop. A load moves only if the loop writes no array that may be its own,
+    and runs only if the loop does. A buffer stays if keeping it for the whole
+    loop would cost another its slots, or overflow the memory.
+  }];
+}
+
+def PrefetchPass : AscendC_Pass<"prefetch"> {
+  let summary = "Issues an iteration's loads one iteration early";
+  let description = [{
+    Slots let the scalar pipe issue the next loads while the other pipes work. A
+    loop that reads a scalar from a tile stalls that pipe, so its loads would be
+    late. In such a loop, each iteration starts by loading the next one's tiles.
+    A load stays if its place depends on a carried value, if a store that it
+    would pass may overlap it, or if two slots do not fit.
+  }];
+}
+
 def ComputeInPlacePass : AscendC_Pass<"compute-in-place"> {
   let summary = "Lets an element-wise instruction overwrite an input that dies";
   let description = [{
@@ -88,6 +119,16 @@ def AssignSlotsPass : AscendC_Pass<"assign-slots"> {
     Option<"multiBuffer", "multi-buffer", "bool", "true",
            "Give slots to the buffers of loops that were not unrolled">
   ];
+}
+
+def SpreadBanksPass : AscendC_Pass<"spread-banks"> {
+  let summary = "Staggers buffers over the banks of UB";
+  let description = [{
+    A repeat covers half of the groups of banks. On a chip that reads two sources
+    in one group in turn, the sources of an instruction get a `bank_offset` in
+    opposite halves, and its destination the half of the first. Where wishes
+    clash, inner loops and large tiles win.
+  }];
 }
 
 def PlanMemoryPass : AscendC_Pass<"plan-memory"> {

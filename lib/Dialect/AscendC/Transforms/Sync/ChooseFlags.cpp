@@ -113,9 +113,9 @@ private:
   int execution = -1;
 };
 
-void addBarrier(BlockPlan &plan, Replay &replay, Pipe pipe, int node) {
-  plan.barriers.push_back({pipe, node});
-  replay.clocks.barrier(pipe, replay.timeAfter(node - 1));
+void addBarrier(BlockPlan &plan, Replay &replay, Barrier barrier) {
+  plan.barriers.push_back(barrier);
+  replay.clocks.barrier(barrier.pipe, replay.timeAfter(barrier.before - 1));
 }
 
 /// Orders `pending`, which all end at `node` and link different pipes.
@@ -148,7 +148,7 @@ void addFlags(BlockPlan &plan, Replay &replay, const Core &core, int node,
         {next.from, next.to, next.source, waitBefore, next.distance});
   }
   if (!ordersAll(after(chosen)))
-    return addBarrier(plan, replay, Pipe::ALL, node);
+    return addBarrier(plan, replay, {Pipe::ALL, node});
   for (size_t i = chosen.size(); chosen.size() > 1 && i--;)
     if (ordersAll(after(chosen, &chosen[i])))
       chosen.erase(chosen.begin() + i);
@@ -183,7 +183,8 @@ void sync::chooseFlags(BlockPlan &plan, const Dependences &dependences,
             replay.orders(replay.clocks, dependence))
           continue;
         if (isSamePipe)
-          addBarrier(plan, replay, dependence.to, node);
+          addBarrier(plan, replay,
+                     {dependence.to, node, distance ? -1 : dependence.source});
         else
           pending.push_back(dependence);
       }

@@ -96,6 +96,8 @@ struct Flag {
 struct Barrier {
   Pipe pipe;
   int before;
+  /// The node of the same execution that it waits for, if it is for one.
+  int source = -1;
 };
 
 /// Which accesses must be ordered from one execution of a block to the next.
@@ -130,6 +132,10 @@ Dependences findDependences(const BlockPlan &plan, const Core &core);
 /// Fills `plan` with flags and barriers, none of which the others imply.
 void chooseFlags(BlockPlan &plan, const Dependences &dependences,
                  const Core &core);
+
+/// Moves those of them that only a branch needs into it. If that changes
+/// anything, the flags of `plan` must be chosen again.
+bool sinkIntoBranches(BlockPlan &plan);
 
 /// The accesses of `plan` as its parent sees them.
 void summarize(const BlockPlan &plan, llvm::SmallVectorImpl<Access> &accesses);

@@ -1,0 +1,107 @@
+// Moves the loads, fills and arithmetic that every iteration repeats out of
+// loops.
+
+#include "Dialect/AscendC/Transforms/GlobalWindows.h"
+#include "Dialect/AscendC/Transforms/LoopMotion.h"
+#include "Dialect/AscendC/Transforms/Slots.h"
+#include "tilewright/Dialect/AscendC/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace tilewright::ascendc {
+#define GEN_PASS_DEF_HOISTINVARIANTSPASS
+#include "tilewright/Dialect/AscendC/Transforms/Passes.h.inc"
+} // namespace tilewright::ascendc
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+namespace {
+
+/// What keeping `buffer` for the whole loop adds to the memory that the loop
+/// needs. One that passes between pipes would have had slots of its own.
+int64_t costOf(LocalTensorAutoOp buffer) {
+  PipeSet pipes = 0;
+  forEachUse(buffer, [&](OpOperand &use) {
+    if (auto call = dyn_cast<ApiCall>(use.getOwner()))
+      pipes |= setOf(call.getPipe());
+  });
+  return countStages(pipes) > 1 ? 0 : buffer.getTotalBytes();
+}
+
+/// One window for each pointer that `scope` writes through.
+SmallVector<asctile::GlobalWindow, 0> arraysWrittenIn(const Effects &scope) {
+  DenseSet<Value> seen;
+  return llvm::filter_to_vector<0>(scope.stores, [&](const auto &window) {
+    return seen.insert(window.pointer).second;
+  });
+}
+
+struct HoistInvariants
+    : ascendc::impl::HoistInvariantsPassBase<HoistInvariants> {
+  void runOnOperation() override {
+    SmallVector<scf::ForOp> loops;
+    getOperation().walk([&](scf::ForOp loop) { loops.push_back(loop); });
+    if (loops.empty())
+      return markAllAnalysesPreserved();
+    writtenAnywhere = arraysWrittenIn(Effects(getOperation()));
+    SpareMemory memory(getOperation());
+    for (scf::ForOp loop : loops)
+      if (!loop.getOps<LocalTensorAutoOp>().empty())
+        hoist(loop, memory);
+    memory.undoOverflow();
+  }
+
+  void hoist(scf::ForOp loop, SpareMemory &memory) {
+    // Once the loop waits for another core, that core's stores count too.
+    Effects all(loop);
+    auto written = all.isOpaque ? writtenAnywhere : arraysWrittenIn(all);
+    Producers producers(loop, Motion::OutOfLoop, [&](const Effects &op) {
+      // Products and their stores depend on modes.
+      return !(op.pipes & (setOf(Pipe::M) | setOf(Pipe::FIX))) &&
+             llvm::none_of(op.loads, [&](const auto &load) {
+               return llvm::any_of(written, [&](const auto &store) {
+                 return mayShareArray(load, store);
+               });
+             });
+    });
+
+    // Leaving one result in the loop makes results of its inputs.
+    DenseSet<Operation *> paid;
+    for (bool changed = true; changed;) {
+      changed = false;
+      for (LocalTensorAutoOp result : producers.results()) {
+        if (!paid.insert(result).second ||
+            memory.take(result.getType().getMemory(), costOf(result)))
+          continue;
+        producers.exclude(result);
+        changed = true;
+        break;
+      }
+    }
+    if (producers.results().empty())
+      return;
+
+    SmallVector<Operation *> calls;
+    for (Operation *op : producers.ops()) {
+      if (op->getNumResults() == 0)
+        calls.push_back(op);
+      else
+        op->moveBefore(loop);
+    }
+    // A loop that does not run must not read its arrays.
+    bool loads = llvm::any_of(
+        calls, [](Operation *op) { return !Effects(op).loads.empty(); });
+    OpBuilder builder(loop);
+    auto moveCalls = [&] {
+      for (Operation *op : calls)
+        op->moveBefore(builder.getBlock(), builder.getInsertionPoint());
+    };
+    loads ? ifLoopRuns(builder, loop, moveCalls) : moveCalls();
+  }
+
+  SmallVector<asctile::GlobalWindow, 0> writtenAnywhere;
+};
+
+} // namespace

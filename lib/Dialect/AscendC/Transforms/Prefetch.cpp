@@ -1,0 +1,149 @@
+// Issues an iteration's loads one iteration early, where the scalar pipe
+// stalls.
+
+#include "Dialect/AscendC/Transforms/CarriedTiles.h"
+#include "Dialect/AscendC/Transforms/GlobalWindows.h"
+#include "Dialect/AscendC/Transforms/LoopMotion.h"
+#include "tilewright/Dialect/AscTile/IR/Tiles.h"
+#include "tilewright/Dialect/AscendC/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace tilewright::ascendc {
+#define GEN_PASS_DEF_PREFETCHPASS
+#include "tilewright/Dialect/AscendC/Transforms/Passes.h.inc"
+} // namespace tilewright::ascendc
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+namespace {
+
+/// Beyond this many stores, a loop's loads from the same arrays stay in place.
+constexpr size_t kMostStores = 32;
+
+/// Whether the scalar pipe waits in every iteration, and not only in a branch.
+bool stallsIssue(scf::ForOp loop) {
+  return llvm::any_of(loop.getBody()->without_terminator(), [](Operation &op) {
+    return !isa<scf::IfOp>(op) && Effects(&op).stallsIssue;
+  });
+}
+
+/// Whether `load` may rise above the stores of the iteration before, and above
+/// those of its own if it `followsStore`.
+bool mayLoadEarly(const asctile::GlobalWindow &load, const Effects &body,
+                  scf::ForOp loop, bool followsStore) {
+  return llvm::none_of(body.stores, [&](const asctile::GlobalWindow &store) {
+    return mayShareArray(store, load) &&
+           (body.stores.size() > kMostStores ||
+            (followsStore && asctile::mayOverlap(store, load)) ||
+            asctile::mayOverlapAcross(store, load, loop, /*distance=*/1));
+  });
+}
+
+class Prefetcher {
+public:
+  Prefetcher(scf::ForOp loop, const Producers &producers)
+      : loop(loop), ops(producers.ops()), tiles(producers.results()) {}
+
+  void run() {
+    Location loc = loop.getLoc();
+    IRRewriter rewriter(loop);
+    SmallVector<Value> first =
+        loadAt(rewriter, loop.getLowerBound(), [&](function_ref<void()> body) {
+          ifLoopRuns(rewriter, loop, body);
+        });
+
+    rewriter.setInsertionPointToStart(loop.getBody());
+    Value counter = loop.getInductionVar(), step = loop.getStep();
+    // The distance to the bound always fits as an unsigned number.
+    Value hasNext = arith::CmpIOp::create(
+        rewriter, loc, arith::CmpIPredicate::ugt,
+        arith::SubIOp::create(rewriter, loc, loop.getUpperBound(), counter),
+        step);
+    SmallVector<Value> next =
+        loadAt(rewriter, arith::AddIOp::create(rewriter, loc, counter, step),
+               [&](function_ref<void()> body) {
+                 rewriter.setInsertionPointToStart(
+                     scf::IfOp::create(rewriter, loc, hasNext).thenBlock());
+                 body();
+               });
+
+    DictionaryAttr attributes = loop->getDiscardableAttrDictionary();
+    auto carrying = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+        rewriter, first, /*replaceInitOperandUsesInLoop=*/false,
+        [&](OpBuilder &, Location, ArrayRef<BlockArgument>) { return next; }));
+    carrying->setDiscardableAttrs(attributes);
+    for (auto [tile, current] : llvm::zip_equal(
+             tiles, carrying.getRegionIterArgs().take_back(tiles.size())))
+      tile.replaceAllUsesWith(current);
+    for (Operation *op : llvm::reverse(ops))
+      if (op->use_empty())
+        op->erase();
+  }
+
+private:
+  /// Copies the loads for the iteration at `counter`, and returns their tiles.
+  SmallVector<Value> loadAt(OpBuilder &builder, Value counter,
+                            function_ref<void(function_ref<void()>)> guard) {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), counter);
+    SmallVector<Value> loaded;
+    for (LocalTensorAutoOp tile : tiles)
+      loaded.push_back(builder.clone(*tile, mapping)->getResult(0));
+    OpBuilder::InsertionGuard restore(builder);
+    guard([&] {
+      for (Operation *op : ops)
+        if (!llvm::is_contained(tiles, op))
+          builder.clone(*op, mapping);
+    });
+    return loaded;
+  }
+
+  scf::ForOp loop;
+  SmallVector<Operation *> ops;
+  SmallVector<LocalTensorAutoOp> tiles;
+};
+
+struct Prefetch : ascendc::impl::PrefetchPassBase<Prefetch> {
+  void runOnOperation() override {
+    SmallVector<scf::ForOp> loops;
+    getOperation().walk([&](scf::ForOp loop) {
+      if (!loop.getOps<LocalTensorAutoOp>().empty() &&
+          !loop->hasAttr(asctile::kUnrolledBy) && stallsIssue(loop))
+        loops.push_back(loop);
+    });
+    SpareMemory memory(getOperation());
+    bool changed = false;
+    for (scf::ForOp loop : loops)
+      changed |= prefetch(loop, memory);
+    if (!changed)
+      return;
+    if (failed(carryBySlots(getOperation())))
+      return signalPassFailure();
+    memory.undoOverflow();
+  }
+
+  static bool prefetch(scf::ForOp loop, SpareMemory &memory) {
+    Effects body(loop);
+    if (body.isOpaque)
+      return false;
+    bool hasStored = false;
+    Producers producers(loop, Motion::OneIteration, [&](const Effects &op) {
+      hasStored |= !op.stores.empty();
+      return op.pipes == setOf(Pipe::MTE2) && op.reads.empty() &&
+             llvm::all_of(op.loads, [&](const asctile::GlobalWindow &load) {
+               return mayLoadEarly(load, body, loop, hasStored);
+             });
+    });
+    if (producers.results().empty())
+      return false;
+    // The two slots are those that the tile would have had anyway.
+    memory.take(Memory::UB, 0);
+    Prefetcher(loop, producers).run();
+    return true;
+  }
+};
+
+} // namespace
