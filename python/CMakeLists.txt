@@ -30,3 +30,6 @@ set_target_properties(tilewright-python PROPERTIES
 if(SKBUILD)
   install(TARGETS tilewright-python LIBRARY DESTINATION .)
 endif()
+# A RUNPATH would hide the interpreter's own library path, so that the system's
+# libstdc++ is loaded in place of conda's newer one, and `import torch` fails.
+target_link_options(tilewright-python PRIVATE LINKER:--disable-new-dtags)

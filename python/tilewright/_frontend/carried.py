@@ -122,9 +122,13 @@ class Nested(Layout):
 
     def build(self, values: Iterator[_ir.Value], like: Any) -> Any:
         items = {key: part.build(values, like[key]) for key, part in self.parts.items()}
-        if isinstance(like, dict):
-            return items
-        return getattr(like, "_make", type(like))(items.values())
+        return _like(like, items)
+
+
+def _like(container: Any, items: dict[Any, Any]) -> Any:
+    if isinstance(container, dict):
+        return items
+    return getattr(container, "_make", type(container))(items.values())
 
 
 def expected_layout(value: Any, is_certain: bool) -> Layout | None:
@@ -229,12 +233,11 @@ class Slot(NamedTuple):
 
 
 class Snapshot:
-    """The slots that exist before a loop or a branch, with their values then."""
+    """The variables, and the lists and dicts that they reach, with their contents at one moment."""
 
-    def __init__(self, variables: dict[str, Any], construct: str) -> None:
-        self.construct = construct
-        self._containers: list[Any] = []
-        pending: list[Any] = [variables]
+    def __init__(self, variables: dict[str, Any], *other_roots: object) -> None:
+        self.containers: list[Any] = []
+        pending: list[Any] = [*other_roots, variables]
         seen = set()
         while pending:
             value = pending.pop()
@@ -242,36 +245,48 @@ class Snapshot:
                 seen.add(id(value))
                 pending.extend(value.values() if isinstance(value, dict) else value)
                 if not isinstance(value, tuple):
-                    self._containers.append(value)
-        self._saved = [container.copy() for container in self._containers]
+                    self.containers.append(value)
+        self._saved = {id(container): container.copy() for container in self.containers}
 
     def __getitem__(self, slot: Slot) -> Any:
-        saved = self._saved[slot.container]
+        return self.as_saved(self.bound_to(slot))
+
+    def bound_to(self, slot: Slot) -> Any:
+        """The object that the slot held, which may have changed since if it is a list."""
+        saved = self._saved[id(self.containers[slot.container])]
         return saved.get(slot.key, MISSING) if isinstance(saved, dict) else saved[slot.key]
 
+    def as_saved(self, value: Any) -> Any:
+        """`value`, with a copy of what each list in it held."""
+        if not isinstance(value, list | tuple | dict):
+            return value
+        saved = self._saved.get(id(value), value)
+        return _like(value, {key: self.as_saved(saved[key]) for key in _keys(saved) or ()})
+
     def current(self, slot: Slot) -> Any:
-        return self._containers[slot.container][slot.key]
+        return self.containers[slot.container][slot.key]
 
     def assign(self, slot: Slot, value: Any) -> None:
-        self._containers[slot.container][slot.key] = value
+        self.containers[slot.container][slot.key] = value
 
-    def changes(self) -> dict[Slot, Any]:
-        """The slots whose value is not the saved one, with their value now."""
+    def changes(self, construct: str) -> dict[Slot, Any]:
+        """The slots that hold another object now, with that object."""
         changed = {}
-        for index, container in enumerate(self._containers):
-            saved = self._saved[index]
+        for index, container in enumerate(self.containers):
+            saved = self._saved[id(container)]
             is_dict = isinstance(saved, dict)
             if saved.keys() - container.keys() if is_dict else len(saved) != len(container):
                 raise CompileError(
-                    f"a {type(saved).__name__} changes its length in {self.construct}, but "
-                    "lengths are fixed at compile time; to build a list, use `static_range`"
+                    f"a {type(saved).__name__} changes its length in {construct}, but lengths "
+                    "are fixed at compile time; to build a list, use `static_range`"
                 )
             for key, value in container.items() if is_dict else enumerate(container):
-                if value is not self[Slot(index, key)]:
+                if value is not self.bound_to(Slot(index, key)):
                     changed[Slot(index, key)] = value
         return changed
 
     def restore(self) -> None:
-        for container, saved in zip(self._containers, self._saved, strict=True):
+        for container in self.containers:
             container.clear()
-            (container.update if isinstance(container, dict) else container.extend)(saved)
+            refill = container.update if isinstance(container, dict) else container.extend
+            refill(self._saved[id(container)])

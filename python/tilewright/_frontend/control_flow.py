@@ -39,21 +39,22 @@ def branch(
 ) -> Any:
     """Builds an `scf.if`, merges the variables of its arms, and gives the taken arm's value."""
     builder = _ir.builder()
-    before = Snapshot(variables, _here("run-time `if`"))
+    before, construct = Snapshot(variables), _here("run-time `if`")
     blocks = [builder.new_block(), builder.new_block()]
-    results, changes = [], []
+    results, changes, endings = [], [], []
     for block, arm in zip(blocks, (then, otherwise), strict=True):
         with builder.inside(block):
             results.append(arm())
-        changes.append(before.changes())
+        changes.append(before.changes(construct))
+        endings.append(Snapshot(variables, results[-1], before.containers))
         before.restore()
 
     slots = list({**changes[0], **changes[1]})
     arms = [
-        [result, *(changed.get(slot, before[slot]) for slot in slots)]
-        for result, changed in zip(results, changes, strict=True)
+        ending.as_saved([result, *(changed.get(slot, before.bound_to(slot)) for slot in slots)])
+        for result, changed, ending in zip(results, changes, endings, strict=True)
     ]
-    layouts = [merge(first, second, before.construct) for first, second in zip(*arms, strict=True)]
+    layouts = [merge(first, second, construct) for first, second in zip(*arms, strict=True)]
     if isinstance(layouts[0], Lost):
         raise CompileError(f"this expression {layouts[0].reason}")
     layout = Nested(dict(enumerate(layouts)))
@@ -78,7 +79,8 @@ class _Loop:
 
     def __init__(self, variables: dict[str, Any], assigned: Mapping[str, bool]) -> None:
         self.builder = _ir.builder()
-        self.before = Snapshot(variables, _here("loop"))
+        self.before = Snapshot(variables)
+        self._construct = _here("loop")
         self._layouts: dict[Slot, Layout] = {}
         self._guesses: list[Guess] = []
         for name, is_certain in assigned.items():
@@ -104,7 +106,7 @@ class _Loop:
         if isinstance(value, Scalar) and is_number(initial):
             value._guess = Guess()
             self._guesses.append(value._guess)
-        elif isinstance(value, list | tuple) and value is not initial:
+        elif isinstance(value, list | tuple):
             for pair in zip(value, initial, strict=True):
                 self._mark_guesses(*pair)
 
@@ -126,9 +128,9 @@ class _Loop:
     def _settle(self) -> bool:
         """Fits the layouts to what the body did, and says whether they fitted already."""
         is_settled = True
-        for slot in {**self._layouts, **self.before.changes()}:
+        for slot in {**self._layouts, **self.before.changes(self._construct)}:
             initial, so_far = self.before[slot], self._layouts.get(slot)
-            layout = merge(initial, self.before.current(slot), self.before.construct, so_far)
+            layout = merge(initial, self.before.current(slot), self._construct, so_far)
             if layout != (so_far or Unchanged()):
                 self._layouts[slot] = layout
                 # What had no value before the loop was not read in it either.
@@ -177,12 +179,12 @@ def while_loop(
 def run_once(variables: dict[str, Any], region: Region, body: Callable[[], None]) -> None:
     """Builds the region of a `with`. The values that it assigns stay visible after it."""
     builder = _ir.builder()
-    before = Snapshot(variables, _here("`with`"))
+    before, construct = Snapshot(variables), _here("`with`")
     builder.regions.append(region)
     block = builder.new_block()
     with builder.inside(block):
         body()
-        changes = before.changes()
+        changes = before.changes(construct)
         layout = Nested({slot: _layout_within(block, value) for slot, value in changes.items()})
         _ir.effect("asctile.yield", [layout.flatten(changes)])
     builder.regions.pop()
