@@ -1,4 +1,5 @@
 tilewright_precompile(tilewright-pch Support/Precompiled.h)
+tilewright_precompile(tilewright-native-pch Support/PrecompiledNative.h)
 
 add_library(Tilewright SHARED)
 target_link_libraries(Tilewright PUBLIC tilewright-mlir)

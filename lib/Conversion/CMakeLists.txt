@@ -1,2 +1,4 @@
 add_subdirectory(AscTileToAscendC)
 add_subdirectory(HIVMToAscTile)
+add_subdirectory(ArmSMEToLLVM)
+add_subdirectory(VectorToArmSME)

@@ -27,3 +27,5 @@ tilewright_component(TilewrightDriver
 set_source_files_properties(Installation.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEWRIGHT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(Tilewright PRIVATE ${CMAKE_DL_LIBS})
+
+add_subdirectory(Native)

@@ -3,6 +3,7 @@
 
 #include "tilewright/Driver/Registration.h"
 
+#include "Driver/Native/Backends.h"
 #include "tilewright/Conversion/AscTileToAscendC/Passes.h"
 #include "tilewright/Conversion/HIVMToAscTile/Passes.h"
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
@@ -35,6 +36,7 @@ void tilewright::registerDialects(DialectRegistry &registry) {
   registry.insert<ascendc::AscendCDialect>();
   hivm::registerHIVMDialects(registry);
   slicing::registerSlicingModels(registry);
+  registerNativeDialects(registry);
   func::registerInlinerExtension(registry);
 }
 
@@ -45,5 +47,6 @@ void tilewright::registerPasses() {
   hivm::registerHIVMToAscTilePasses();
   ascendc::registerAscendCPasses();
   mixed::registerMixedPasses();
+  registerNativePasses();
   registerPipelines();
 }

@@ -1,0 +1,4 @@
+tilewright_component(TilewrightArmSMEToLLVM PCH tilewright-native-pch
+  ConvertArmSMEToLLVM.cpp
+  ConvertVectorToLLVM.cpp
+  TilePlan.cpp)

@@ -1,0 +1,2 @@
+tilewright_component(TilewrightVectorToArmSME PCH tilewright-native-pch
+  VectorToArmSME.cpp)

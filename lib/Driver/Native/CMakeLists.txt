@@ -1,0 +1,2 @@
+tilewright_component(TilewrightNativeDriver PCH tilewright-native-pch
+  Pipeline.cpp)
