@@ -48,5 +48,6 @@ void tilewright::registerPasses() {
   ascendc::registerAscendCPasses();
   mixed::registerMixedPasses();
   registerNativePasses();
+  registerNativePipelines();
   registerPipelines();
 }

@@ -2,6 +2,7 @@
 
 #include "tilewright/Driver/Target.h"
 
+#include "Driver/Native/Backends.h"
 #include "tilewright/Driver/Backend.h"
 #include "tilewright/Target/Chip.h"
 
@@ -15,6 +16,8 @@ ArrayRef<Target> Target::all() {
     std::vector<Target> list;
     for (const Chip &chip : Chip::all())
       list.push_back({chip.name, &ascendBackend(), &chip});
+    list.push_back({"sme", &smeBackend(), nullptr});
+    list.push_back({"cpu", &cpuBackend(), nullptr});
     return list;
   }();
   return targets;

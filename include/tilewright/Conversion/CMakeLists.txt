@@ -1,2 +1,3 @@
 add_subdirectory(AscTileToAscendC)
 add_subdirectory(HIVMToAscTile)
+add_subdirectory(Native)

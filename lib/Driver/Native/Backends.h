@@ -14,6 +14,7 @@ const Backend &cpuBackend();
 const Backend &smeBackend();
 
 void registerNativeDialects(mlir::DialectRegistry &registry);
-void registerNativePasses();
+/// The pipelines, and the passes in them.
+void registerNativePipelines();
 
 } // namespace tilewright

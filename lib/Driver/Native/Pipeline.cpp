@@ -1,20 +1,129 @@
 // The order of the passes from tile IR or vector IR to the LLVM dialect.
 
+#include "Driver/Native/Pipeline.h"
+
 #include "Driver/Native/Backends.h"
+#include "Driver/Native/Machine.h"
+#include "tilewright/Conversion/Native/Passes.h"
 #include "tilewright/Dialect/ArmSME/IR/ArmSME.h"
 #include "tilewright/Dialect/ArmSME/Transforms/Passes.h"
+#include "tilewright/Driver/Pipelines.h"
 
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
+using namespace tilewright::native;
 
-void tilewright::registerNativeDialects(DialectRegistry &registry) {
-  registry.insert<cf::ControlFlowDialect, LLVM::LLVMDialect, sme::ArmSMEDialect,
-                  ub::UBDialect, vector::VectorDialect>();
+namespace {
+
+void addTileStage(Schedule &schedule,
+                  ConvertAscTileToVectorPassOptions machine) {
+  addImportStage(schedule);
+  schedule.add(createMergeSubBlocksPass({.cvRatio = schedule.options.cvRatio}));
+  schedule.cleanUp();
+  schedule.add(createConvertAscTileToVectorPass(machine));
 }
 
-void tilewright::registerNativePasses() { sme::registerArmSMEPasses(); }
+void addLLVMStage(Schedule &schedule) {
+  schedule.add(createSCFToControlFlowPass());
+  schedule.add(createConvertKernelToLLVMPass());
+}
+
+/// Whether the module works on vectors itself, and not on tiles.
+bool isVectorIR(ModuleOp module) {
+  bool hasVectors = false, hasTiles = false;
+  module.walk([&](Operation *op) {
+    StringRef dialect = op->getName().getDialectNamespace();
+    hasVectors |= llvm::is_contained({"vector", "arm_sme", "memref"}, dialect);
+    hasTiles |= llvm::is_contained({"asctile", "hivm"}, dialect);
+  });
+  return hasVectors && !hasTiles;
+}
+
+/// Brings either kind of input of the `sme` target to the same level.
+struct ImportForSME : PassWrapper<ImportForSME, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ImportForSME)
+
+  explicit ImportForSME(const Options &options) {
+    Schedule tiles(fromTiles, options), vectors(fromVectors, options);
+    addTileStage(tiles, {.useSME = true});
+    vectors.add(createSymbolDCEPass());
+    vectors.add(sme::createConvertVectorToArmSMEPass());
+    vectors.add(createConvertVectorToSCFPass());
+    vectors.add(memref::createExpandStridedMetadataPass());
+    vectors.add(createLowerAffinePass());
+  }
+
+  StringRef getName() const override { return "ImportForSME"; }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    fromTiles.getDependentDialects(registry);
+    fromVectors.getDependentDialects(registry);
+  }
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(
+            runPipeline(isVectorIR(module) ? fromVectors : fromTiles, module)))
+      signalPassFailure();
+  }
+
+  OpPassManager fromTiles{ModuleOp::getOperationName()};
+  OpPassManager fromVectors{ModuleOp::getOperationName()};
+};
+
+} // namespace
+
+void native::buildCPUPipeline(OpPassManager &passes, const Options &options) {
+  // The translation reports a processor that is not known.
+  Processor processor = llvm::expectedToOptional(Processor::host(options.mcpu))
+                            .value_or(Processor());
+  Schedule schedule(passes, options);
+  addTileStage(schedule, {.vectorBits = processor.vectorBits,
+                          .registers = processor.registers,
+                          .cacheBytes = processor.cacheBytes});
+  schedule.add(createExpandMathPass({.hasScale = processor.hasScale}));
+  schedule.add(createCSEPass());
+  schedule.add(sme::createConvertVectorToLLVMPass());
+  addLLVMStage(schedule);
+}
+
+void native::buildSMEPipeline(OpPassManager &passes, const Options &options) {
+  Schedule schedule(passes, options);
+  schedule.add(std::make_unique<ImportForSME>(options));
+  schedule.add(createExpandMathPass());
+  // The entry function switches modes, so no frame has both vector lengths.
+  schedule.add(sme::createEnableArmStreamingPass({.enableZA = true}));
+  schedule.add(sme::createConvertVectorToLLVMPass({.enableArmSME = true}));
+  schedule.add(sme::createAllocateArmSMETilesPass());
+  schedule.add(createCanonicalizerPass());
+  schedule.add(sme::createConvertArmSMEToLLVMPass());
+  addLLVMStage(schedule);
+}
+
+void tilewright::registerNativeDialects(DialectRegistry &registry) {
+  registry
+      .insert<affine::AffineDialect, cf::ControlFlowDialect, LLVM::LLVMDialect,
+              sme::ArmSMEDialect, ub::UBDialect, vector::VectorDialect>();
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+}
+
+void tilewright::registerNativePipelines() {
+  sme::registerArmSMEPasses();
+  native::registerNativePasses();
+  registerPipeline("tilewright-cpu", "All that a launch runs for the host CPU",
+                   buildCPUPipeline);
+  registerPipeline("tilewright-sme", "All that a launch runs for Arm SME",
+                   buildSMEPipeline);
+}

@@ -1,0 +1,2 @@
+tilewright_tablegen(Passes.td
+  Passes.h.inc "-gen-pass-decls -name Native")

@@ -1,0 +1,16 @@
+tilewright_component(TilewrightAscTileToVector PCH tilewright-native-pch
+  ControlFlow.cpp
+  Emitter.cpp
+  Fusion.cpp
+  Int.cpp
+  KernelLowering.cpp
+  Numbers.cpp
+  Products.cpp
+  Reductions.cpp
+  RegisterProduct.cpp
+  Runtime.cpp
+  ScratchPlan.cpp
+  Shapes.cpp
+  Transfers.cpp
+  ZAProduct.cpp)
+target_link_libraries(TilewrightAscTileToVector PRIVATE tilewright-native-headers)

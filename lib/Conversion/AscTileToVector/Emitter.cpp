@@ -1,0 +1,458 @@
+// Builds loops over vectors, and the tiles that they read and write.
+
+#include "Conversion/AscTileToVector/Emitter.h"
+
+#include "Conversion/AscTileToVector/Numbers.h"
+#include "tilewright/Dialect/ArmSME/IR/ArmSME.h"
+#include "tilewright/Dialect/ArmSME/Utils/Builders.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace tilewright::native {
+
+/// Recomputing up to this costs about as much as a store and a load.
+constexpr int64_t kCheapCost = 2;
+
+size_t innerAxisOf(ArrayRef<int64_t> shape) {
+  for (size_t axis = shape.size(); axis-- > 0;)
+    if (shape[axis] != 1)
+      return axis;
+  return shape.size() - 1;
+}
+
+Type storageTypeOf(Type element) {
+  if (element.isBF16() || element.isInteger(1))
+    return IntegerType::get(element.getContext(), element.isBF16() ? 16 : 8);
+  return element;
+}
+
+Type registerTypeOf(Type element) {
+  return element.isF16() || element.isBF16()
+             ? Float32Type::get(element.getContext())
+             : element;
+}
+
+Int View::addressOf(ArrayRef<Int> index) const {
+  Int address = offset;
+  for (auto [position, stride] : llvm::zip(index, strides))
+    address = address + position * stride;
+  return address;
+}
+
+//===----------------------------------------------------------------------===//
+// Scalars and vectors
+//===----------------------------------------------------------------------===//
+
+Int Emitter::toInt(Value integer) {
+  if (!integer.getType().isIndex())
+    integer = createOrFold<arith::IndexCastOp>(getIndexType(), integer);
+  return {*this, integer};
+}
+
+Value Emitter::integer(Int number, Type type) {
+  return type.isIndex() ? index(number)
+                        : createOrFold<arith::IndexCastOp>(type, index(number));
+}
+
+Value Emitter::condition(Test test) {
+  return test.known() ? arith::ConstantIntOp::create(*this, *test.known(), 1)
+                      : index(test);
+}
+
+Int Emitter::laneCount() {
+  if (!machine.hasSME)
+    return machine.lanes;
+  return toInt(vector::VectorScaleOp::create(*this)) * machine.lanes;
+}
+
+VectorType Emitter::vectorOf(Type scalar) {
+  return VectorType::get(machine.lanes, scalar, machine.hasSME);
+}
+
+Value Emitter::splat(Value scalar, bool isVector) {
+  return isVector ? createOrFold<vector::BroadcastOp>(
+                        vectorOf(scalar.getType()), scalar)
+                  : scalar;
+}
+
+Value Emitter::lanesBelow(Int count) {
+  if (!machine.hasSME) {
+    count = clamp(count, 0, machine.lanes);
+    if (count.is(machine.lanes))
+      return {};
+  }
+  return vector::CreateMaskOp::create(*this, vectorOf(getI1Type()),
+                                      index(count));
+}
+
+Value Emitter::intersect(Value mask, Value other) {
+  if (!mask || !other)
+    return mask ? mask : other;
+  return arith::AndIOp::create(*this, mask, other);
+}
+
+//===----------------------------------------------------------------------===//
+// Control flow
+//===----------------------------------------------------------------------===//
+
+Values Emitter::loop(Int low, Int high, Int step, ValueRange initial,
+                     LoopBody body) {
+  if (low.known() && high.known()) {
+    int64_t length = *high.known() - *low.known();
+    if (length <= 0)
+      return initial;
+    if (step.known() && length <= *step.known())
+      return body(low, initial);
+  }
+  auto op = scf::ForOp::create(*this, index(low), index(high), index(step),
+                               initial, [](OpBuilder &, auto...) {});
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(op.getBody());
+  Values next = body(toInt(op.getInductionVar()), op.getRegionIterArgs());
+  scf::YieldOp::create(*this, next);
+  return op.getResults();
+}
+
+void Emitter::loop(Int low, Int high, Int step, function_ref<void(Int)> body) {
+  loop(low, high, step, {}, [&](Int position, ValueRange) {
+    body(position);
+    return Values();
+  });
+}
+
+Values Emitter::unrolledLoop(Int low, Int high, int64_t factor,
+                             ValueRange initial, LoopBody body) {
+  Int split = low + max(high - low, 0) / factor * factor;
+  Values values =
+      loop(low, split, factor, initial, [&](Int first, ValueRange carried) {
+        Values next = carried;
+        for (int64_t copy = 0; copy < factor; ++copy)
+          next = body(first + copy, next);
+        return next;
+      });
+  return factor == 1 ? values : loop(split, high, 1, values, body);
+}
+
+void Emitter::when(Test test, function_ref<void()> body,
+                   function_ref<void()> otherwise) {
+  if (test.known()) {
+    if (function_ref<void()> taken = test.is(1) ? body : otherwise)
+      taken();
+    return;
+  }
+  auto op = scf::IfOp::create(*this, condition(test), bool(otherwise));
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(op.thenBlock());
+  body();
+  if (otherwise) {
+    setInsertionPointToStart(op.elseBlock());
+    otherwise();
+  }
+}
+
+Values Emitter::loopNest(const Box &box, ValueRange initial,
+                         function_ref<Values(Ints, ValueRange)> body) {
+  Ints position = box.low;
+  auto nest = [&](auto &inner, size_t axis, ValueRange carried) -> Values {
+    if (axis == position.size())
+      return body(position, carried);
+    return loop(box.low[axis], box.high[axis], 1, carried,
+                [&](Int next, ValueRange values) {
+                  position[axis] = next;
+                  return inner(inner, axis + 1, values);
+                });
+  };
+  return nest(nest, 0, initial);
+}
+
+void Emitter::forEachIndex(const Box &box, function_ref<void(Ints)> body) {
+  loopNest(box, {}, [&](Ints position, ValueRange) {
+    body(std::move(position));
+    return Values();
+  });
+}
+
+Values Emitter::alongRow(Int low, Int high, ValueRange initial,
+                         function_ref<Values(Int, Value, ValueRange)> body) {
+  auto masked = [&](Int start, ValueRange carried) {
+    return body(start, lanesBelow(high - start), carried);
+  };
+  Int lanes = laneCount();
+  // Predicates are free under SME, and not on every other machine.
+  if (machine.hasSME)
+    return loop(low, high, lanes, initial, masked);
+  Int split = low + max(high - low, 0) / lanes * lanes;
+  Values values =
+      loop(low, split, lanes, initial, [&](Int start, ValueRange carried) {
+        return body(start, Value(), carried);
+      });
+  return loop(split, high, lanes, values, masked);
+}
+
+void Emitter::forEachPoint(ArrayRef<int64_t> shape, const Box &box,
+                           bool useVectors, function_ref<void(Point &)> body) {
+  size_t axis = innerAxisOf(shape);
+  useVectors &= shape[axis] > 1;
+  Box outer = box;
+  if (useVectors)
+    outer.low[axis] = 0, outer.high[axis] = 1;
+  forEachIndex(outer, [&](Ints position) {
+    auto visit = [&](Int start, Value mask, ValueRange) {
+      position[axis] = start;
+      Point point{position, useVectors, mask};
+      body(point);
+      return Values();
+    };
+    if (useVectors)
+      alongRow(box.low[axis], box.high[axis], {}, visit);
+    else
+      visit(position[axis], {}, {});
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+View Emitter::allocate(ArrayRef<int64_t> shape, Type element, int64_t pitch) {
+  View view{{}, element, 0, Ints(shape.size())};
+  int64_t count = 1;
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    view.strides[axis] = count;
+    count *= std::max(shape[axis], axis + 1 == shape.size() ? pitch : 0);
+  }
+  Type stored = storageTypeOf(element);
+  int64_t bytes = count * (stored.getIntOrFloatBitWidth() / 8);
+  // The scratch planner sets the offset.
+  Value buffer =
+      memref::ViewOp::create(*this, MemRefType::get(bytes, getI8Type()),
+                             scratch, index(0), ValueRange());
+  buffers.push_back(buffer);
+  view.memory = memref::ViewOp::create(
+      *this, MemRefType::get(ShapedType::kDynamic, stored), buffer, index(0),
+      index(count));
+  return view;
+}
+
+Value Emitter::reinterpret(const View &allocated, Type element) {
+  auto buffer = allocated.memory.getDefiningOp<memref::ViewOp>().getSource();
+  int64_t count =
+      buffer.getType().getDimSize(0) * 8 / element.getIntOrFloatBitWidth();
+  return memref::ViewOp::create(*this,
+                                MemRefType::get(ShapedType::kDynamic, element),
+                                buffer, index(0), index(count));
+}
+
+Value Emitter::asMatrix(Value memory, Int offset, Int rows, Int columns,
+                        Int pitch) {
+  int64_t unknown = ShapedType::kDynamic;
+  auto type = MemRefType::get(
+      {unknown, unknown}, getElementTypeOrSelf(memory),
+      StridedLayoutAttr::get(getContext(), unknown, {unknown, 1}));
+  return memref::ReinterpretCastOp::create(
+      *this, type, memory, OpFoldResult(index(offset)),
+      ArrayRef<OpFoldResult>{index(rows), index(columns)},
+      ArrayRef<OpFoldResult>{index(pitch), getIndexAttr(1)});
+}
+
+Value Emitter::loadRaw(Value memory, Int address, bool isVector, Value mask,
+                       Value otherwise) {
+  if (!isVector)
+    return memref::LoadOp::create(*this, memory, index(address));
+  VectorType type = vectorOf(getElementTypeOrSelf(memory));
+  if (!mask)
+    return vector::LoadOp::create(*this, type, memory, index(address));
+  if (!otherwise)
+    otherwise = arith::ConstantOp::create(*this, getZeroAttr(type));
+  return vector::MaskedLoadOp::create(*this, type, memory, index(address), mask,
+                                      otherwise);
+}
+
+void Emitter::storeRaw(Value stored, Value memory, Int address, Value mask) {
+  if (!isa<VectorType>(stored.getType()))
+    memref::StoreOp::create(*this, stored, memory, index(address));
+  else if (mask)
+    vector::MaskedStoreOp::create(*this, memory, index(address), mask, stored);
+  else
+    vector::StoreOp::create(*this, stored, memory, index(address));
+}
+
+Value Emitter::read(const View &view, const Point &point) {
+  return fromStorage(*this,
+                     loadRaw(view.memory, view.addressOf(point.index),
+                             point.isVector, point.mask),
+                     view.element);
+}
+
+void Emitter::write(Value value, const View &view, const Point &point) {
+  storeRaw(toStorage(*this, value, view.element), view.memory,
+           view.addressOf(point.index), point.mask);
+}
+
+//===----------------------------------------------------------------------===//
+// Tiles
+//===----------------------------------------------------------------------===//
+
+static bool isVectorizable(const Tile &tile) {
+  size_t axis = innerAxisOf(tile->shape);
+  return !tile->view || tile->shape[axis] == 1 ||
+         tile->view->isContiguousAlong(axis);
+}
+
+Value Emitter::at(const Tile &tile, Point &point) {
+  if (Value known = point.known[tile.get()])
+    return known;
+  Value value = tile->view ? read(*tile->view, point) : tile->formula(point);
+  return point.known[tile.get()] = value;
+}
+
+Tile Emitter::map(ArrayRef<Tile> operands, Type element, int64_t cost,
+                  std::function<Value(ValueRange, Point &)> formula) {
+  TileData result{operands.front()->shape, element};
+  result.cost = cost;
+  SmallVector<Tile> inputs;
+  for (const Tile &operand : operands) {
+    Tile input = vectorizable(operand);
+    if (!llvm::is_contained(inputs, input))
+      result.cost += input->cost;
+    for (Operation *source : input->borrowed)
+      if (!llvm::is_contained(result.borrowed, source))
+        result.borrowed.push_back(source);
+    inputs.push_back(input);
+  }
+  result.formula = [this, inputs, formula = std::move(formula)](Point &point) {
+    Values values;
+    for (const Tile &input : inputs)
+      values.push_back(at(input, point));
+    return formula(values, point);
+  };
+  return makeTile(std::move(result));
+}
+
+Tile Emitter::fill(ArrayRef<int64_t> shape, Type element, Value scalar) {
+  return makeTile(
+      {Shape(shape), element, std::nullopt,
+       [this, scalar](Point &point) { return splat(scalar, point.isVector); }});
+}
+
+void Emitter::copy(const Tile &tile, const View &to, const Box &box) {
+  bool useVectors =
+      isVectorizable(tile) && to.isContiguousAlong(innerAxisOf(tile->shape));
+  forEachPoint(tile->shape, box, useVectors,
+               [&](Point &point) { write(at(tile, point), to, point); });
+}
+
+void Emitter::copy(const Tile &tile, const View &to) {
+  // Below this a block is mostly padding, and scalars do as well.
+  constexpr int64_t kLeastSide = 4;
+  const Shape &shape = tile->shape;
+  Box box = Box::whole(shape);
+  size_t inner = innerAxisOf(shape);
+  if (isVectorizable(tile) || !to.isContiguousAlong(inner) ||
+      shape[inner] < kLeastSide || to.element != tile->element)
+    return copy(tile, to, box);
+  const View &from = *tile->view;
+  for (size_t axis = 0; axis < inner; ++axis) {
+    if (!from.isContiguousAlong(axis) || shape[axis] < kLeastSide)
+      continue;
+    box.high[axis] = box.high[inner] = 1;
+    return forEachIndex(box, [&](const Ints &origin) {
+      View source = from.from(origin), target = to.from(origin);
+      source.strides = {1, from.strides[inner]};
+      target.strides = {to.strides[axis], 1};
+      transpose(source, target, shape[axis], shape[inner]);
+    });
+  }
+  copy(tile, to, box);
+}
+
+void Emitter::transpose(const View &from, const View &to, int64_t rows,
+                        int64_t columns) {
+  if (machine.hasSME) {
+    VectorType tile = sme::getTileType(storageTypeOf(to.element));
+    Int side = toInt(sme::createSliceCount(*this, getLoc(), tile));
+    Value source =
+        asMatrix(from.memory, from.offset, columns, rows, from.strides[1]);
+    Value target = asMatrix(to.memory, to.offset, rows, columns, to.strides[0]);
+    return loop(0, columns, side, [&](Int column) {
+      loop(0, rows, side, [&](Int row) {
+        Value i = index(row), j = index(column);
+        Value rowsLeft = index(rows - row),
+              columnsLeft = index(columns - column);
+        Value block = sme::TileLoadOp::create(*this, tile, source, {j, i},
+                                              {columnsLeft, rowsLeft}, Value());
+        sme::TileStoreOp::create(*this, block, target, {i, j},
+                                 {rowsLeft, columnsLeft}, /*vertical=*/true);
+      });
+    });
+  }
+
+  // Zipping the two halves of the block log2(lanes) times transposes it.
+  int64_t lanes = machine.lanes, half = lanes / 2;
+  SmallVector<int64_t> zip[2];
+  for (int64_t lane = 0; lane < lanes; ++lane)
+    zip[lane / half].append({lane, lanes + lane});
+  auto leftOf = [&](int64_t size, Int start) {
+    return size % lanes ? size - start : Int(lanes);
+  };
+  loop(0, columns, lanes, [&](Int column) {
+    loop(0, rows, lanes, [&](Int row) {
+      Int rowsLeft = leftOf(rows, row), columnsLeft = leftOf(columns, column);
+      Value rowMask = lanesBelow(rowsLeft),
+            columnMask = lanesBelow(columnsLeft);
+      Values block;
+      for (int64_t k = 0; k < lanes; ++k)
+        block.push_back(
+            loadRaw(from.memory,
+                    from.addressOf({row, column + min(k, columnsLeft - 1)}),
+                    /*isVector=*/true, rowMask));
+      for (int64_t width = 1; width < lanes; width *= 2) {
+        Values zipped;
+        for (int64_t k = 0; k < lanes; ++k)
+          zipped.push_back(vector::ShuffleOp::create(
+              *this, block[k / 2], block[half + k / 2], zip[k % 2]));
+        block = zipped;
+      }
+      for (int64_t k = 0; k < lanes; ++k)
+        when(k < rowsLeft, [&] {
+          storeRaw(block[k], to.memory, to.addressOf({row + k, column}),
+                   columnMask);
+        });
+    });
+  });
+}
+
+Tile Emitter::materialize(const Tile &tile) {
+  TileData result{tile->shape, tile->element,
+                  allocate(tile->shape, tile->element)};
+  result.zeroFrom = tile->zeroFrom;
+  copy(tile, *result.view);
+  return makeTile(std::move(result));
+}
+
+Tile Emitter::contiguous(const Tile &tile) {
+  if (!tile->view)
+    return materialize(tile);
+  int64_t stride = 1;
+  for (size_t axis = tile->shape.size(); axis-- > 0;) {
+    if (tile->shape[axis] != 1 && !tile->view->strides[axis].is(stride))
+      return materialize(tile);
+    stride *= tile->shape[axis];
+  }
+  return tile;
+}
+
+Tile Emitter::vectorizable(const Tile &tile) {
+  return isVectorizable(tile) ? tile : materialize(tile);
+}
+
+Tile Emitter::reusable(const Tile &tile) {
+  return tile->cost <= kCheapCost ? vectorizable(tile) : materialize(tile);
+}
+
+} // namespace tilewright::native

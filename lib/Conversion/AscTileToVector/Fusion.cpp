@@ -1,0 +1,121 @@
+// Decides which tiles stay formulas, and which stores move into a product.
+
+#include "Conversion/AscTileToVector/Fusion.h"
+
+#include "tilewright/Dialect/AscTile/Analysis/GlobalOverlap.h"
+#include "tilewright/Dialect/AscTile/IR/AscTile.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace tilewright::asctile;
+
+namespace tilewright::native {
+
+bool isWholeCopy(Operation *op) {
+  return isa<CopyOp, CopyFixpipeOp>(op) && !isTransposingCopy(op) &&
+         shapeOf(op->getOperand(0)) == shapeOf(op->getResult(0)) &&
+         llvm::all_of(op->getOperands().drop_front(), [](Value offset) {
+           return matchPattern(offset, m_Zero());
+         });
+}
+
+/// Whether each element of the result needs only the same element of each tile.
+static bool isPointwise(Operation *op) {
+  return op->getNumResults() == 1 &&
+         (op->hasTrait<OpTrait::Elementwise>() || isWholeCopy(op));
+}
+
+Fusion::Fusion(Operation *kernel) {
+  // A tile's sink is the op in whose loop its formula will be evaluated.
+  DenseMap<Value, Operation *> sinks;
+  kernel->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (auto access = dyn_cast<GlobalAccessOpInterface>(op))
+      if (!access.writesGlobal())
+        globalReads.push_back(op);
+    for (Value tile : op->getResults()) {
+      Operation *sink = nullptr;
+      for (Operation *user : tile.getUsers()) {
+        bool passesOn = (isPointwise(user) || isa<ReshapeOp>(user)) &&
+                        !reused.contains(user->getResult(0));
+        Operation *next = passesOn ? sinks.lookup(user->getResult(0)) : user;
+        bool isRepeated = user->getParentOfType<LoopLikeOpInterface>() !=
+                          op->getParentOfType<LoopLikeOpInterface>();
+        if (isRepeated || (sink && next && sink != next))
+          reused.insert(tile);
+        sink = next ? next : sink;
+      }
+      sinks[tile] = sink;
+    }
+  });
+}
+
+/// The one product of a loop that changes nothing but that accumulator.
+static Operation *findOnlyProduct(scf::ForOp loop) {
+  auto products = loop.getBody()->getOps<MatmulAccOp>();
+  if (!llvm::hasSingleElement(products))
+    return nullptr;
+  MatmulAccOp product = *products.begin();
+  WalkResult others = loop.getBody()->walk([&](Operation *op) {
+    bool isHarmless =
+        op == product ||
+        (!llvm::is_contained(op->getOperands(), product.getAcc()) &&
+         !isa<MatmulAccOp>(op) &&
+         (op->getNumRegions() > 0 ||
+          !mightHaveEffect<MemoryEffects::Write>(op)));
+    return isHarmless ? WalkResult::advance() : WalkResult::interrupt();
+  });
+  if (others.wasInterrupted() || !loop.isDefinedOutsideOfLoop(product.getAcc()))
+    return nullptr;
+  return product;
+}
+
+std::optional<EpilogueChain> Fusion::findEpilogue(Operation *producer) const {
+  constexpr size_t kLongestChain = 96;
+  Operation *product = producer;
+  if (auto loop = dyn_cast<scf::ForOp>(producer))
+    product = findOnlyProduct(loop);
+  if (!isa_and_present<MatmulOp, MatmulAccOp>(product))
+    return std::nullopt;
+  Value result =
+      isa<MatmulOp>(product) ? product->getResult(0) : product->getOperand(0);
+
+  EpilogueChain chain{product, {}, {}, nullptr};
+  auto isDependent = [&](Value value) {
+    return value == result || llvm::is_contained(chain.dependents, value);
+  };
+  for (Operation *op = producer->getNextNode(); !chain.store;
+       op = op->getNextNode()) {
+    if (!op || op->getNumRegions() > 0 ||
+        chain.between.size() > kLongestChain ||
+        llvm::any_of(op->getOperands(), [&](Value value) {
+          return value != result && value.getDefiningOp() == producer;
+        }))
+      return std::nullopt;
+    bool depends = llvm::any_of(op->getOperands(), isDependent);
+    if (depends && isa<StoreOp, StoreFixpipeOp>(op)) {
+      chain.store = op;
+      continue;
+    }
+    if (depends ? !isPointwise(op)
+                : op->hasTrait<OpTrait::IsTerminator>() ||
+                      mightHaveEffect<MemoryEffects::Write>(op))
+      return std::nullopt;
+    chain.between.push_back(op);
+    if (depends)
+      chain.dependents.push_back(op->getResult(0));
+  }
+
+  // The store now runs while the operands are still being read.
+  GlobalWindow written = windowOf(chain.store);
+  if (!transposeDimsOf(chain.store).empty() ||
+      llvm::any_of(globalReads, [&](Operation *read) {
+        return mayOverlap(windowOf(read), written);
+      }))
+    return std::nullopt;
+  return chain;
+}
+
+} // namespace tilewright::native

@@ -1,0 +1,40 @@
+// Decides which tiles stay formulas, and which stores move into a product.
+
+#pragma once
+
+#include "mlir/IR/Operation.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace tilewright::native {
+
+/// The ops between a product and the store of its result.
+struct EpilogueChain {
+  /// The `matmul` or `matmul_acc`.
+  mlir::Operation *product;
+  llvm::SmallVector<mlir::Operation *> between;
+  /// The results among them that depend on the product.
+  llvm::SmallVector<mlir::Value> dependents;
+  mlir::Operation *store;
+};
+
+class Fusion {
+public:
+  explicit Fusion(mlir::Operation *kernel);
+
+  /// Whether a formula for this tile would be evaluated more than once.
+  bool isReused(mlir::Value tile) const { return reused.contains(tile); }
+
+  /// `producer` is a product, or a loop with one `matmul_acc`. Finds the
+  /// element-wise chain to a store that can run inside it.
+  std::optional<EpilogueChain> findEpilogue(mlir::Operation *producer) const;
+
+private:
+  llvm::DenseSet<mlir::Value> reused;
+  llvm::SmallVector<mlir::Operation *> globalReads;
+};
+
+/// Whether `op` is a copy that only changes a tile's memory or, as a fixpipe,
+/// its elements.
+bool isWholeCopy(mlir::Operation *op);
+
+} // namespace tilewright::native

@@ -1,0 +1,356 @@
+// Walks a tile kernel, and builds the function that replaces it.
+
+#include "Conversion/AscTileToVector/KernelLowering.h"
+
+#include "Conversion/AscTileToVector/Numbers.h"
+#include "Conversion/AscTileToVector/ScratchPlan.h"
+#include "tilewright/Conversion/Native/Passes.h"
+#include "tilewright/Dialect/ArmSME/IR/ArmSME.h"
+#include "tilewright/Dialect/AscTile/Analysis/Dependence.h"
+#include "tilewright/Dialect/AscendC/IR/AscendC.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tilewright::asctile;
+
+namespace tilewright::native {
+
+#define GEN_PASS_DEF_CONVERTASCTILETOVECTORPASS
+#include "tilewright/Conversion/Native/Passes.h.inc"
+
+/// A longer formula is cut, to bound the size of a loop and the recursion.
+constexpr int64_t kCostliestFormula = 400;
+/// Keeps every byte count far from overflow.
+constexpr int64_t kLargestTile = int64_t(1) << 30;
+
+static LogicalResult checkType(Type type, Location loc) {
+  Type element = getElementTypeOrSelf(type);
+  bool isKnown = element.isIndex() || element.isF16() || element.isBF16() ||
+                 element.isF32() || element.isF64() ||
+                 llvm::any_of(ArrayRef{1, 8, 16, 32, 64}, [&](int width) {
+                   return element.isSignlessInteger(width);
+                 });
+  if (isa<ShapedType>(type))
+    isKnown &= !element.isIndex() &&
+               (isTile(type) || isGlobal(type) || isa<BaseMemRefType>(type));
+  if (!isKnown)
+    return emitError(loc) << "the cpu and sme targets have no type " << type;
+  double count = 1;
+  if (isTile(type))
+    for (int64_t size : cast<ShapedType>(type).getShape())
+      count *= double(size);
+  if (count > kLargestTile)
+    return emitError(loc) << "a tile may have at most " << kLargestTile
+                          << " elements, but this is " << type;
+  return success();
+}
+
+Ints KernelLowering::intsOf(ValueRange values) {
+  Ints numbers;
+  for (Value value : values)
+    numbers.push_back(e.toInt(scalarOf(value)));
+  return numbers;
+}
+
+void KernelLowering::define(Value value, Tile tile) {
+  if (!deferred.contains(value)) {
+    if (tile->cost > kCostliestFormula)
+      tile = e.materialize(tile);
+    // A transposed matmul operand stays a view, for the packing to sort out.
+    else if (fusion.isReused(value) &&
+             (!tile->view || isTileIn(value, Memory::UB)))
+      tile = e.reusable(tile);
+  }
+  if (!tile->borrowed.empty() && !value.getDefiningOp<AccumulatorOp>())
+    borrowers[value.getParentBlock()].push_back(value);
+  tiles[value] = std::move(tile);
+}
+
+/// A tile is a value, so one that is read in place must be copied before its
+/// memory changes. For an op with regions that happens before the whole op.
+void KernelLowering::copyWhatWouldChange(Operation *op) {
+  Block *parent = op->getBlock();
+  if (borrowers[parent].empty() || !mightHaveEffect<MemoryEffects::Write>(op))
+    return;
+  auto isStillNeeded = [&](Operation *user) {
+    return !parent->findAncestorOpInBlock(*user)->isBeforeInBlock(op);
+  };
+  auto isChanged = [&](Operation *source) {
+    if (isa<AccumulatorOp>(source))
+      return mayChange(op, source->getResult(0));
+    return mustKeepOrder(source, op);
+  };
+  llvm::erase_if(borrowers[parent], [&](Value value) {
+    if (llvm::none_of(value.getUsers(), isStillNeeded))
+      return true;
+    if (llvm::none_of(tileOf(value)->borrowed, isChanged))
+      return false;
+    Tile copy = e.materialize(tileOf(value));
+    tiles[value] = copy;
+    return true;
+  });
+}
+
+LogicalResult KernelLowering::lowerElementwise(Operation *op) {
+  Value result = op->getResult(0);
+  if (!isTile(result)) {
+    Values operands = llvm::map_to_vector(
+        op->getOperands(), [&](Value value) { return scalarOf(value); });
+    if (isa<arith::DivSIOp, arith::RemSIOp, arith::DivUIOp, arith::RemUIOp,
+            arith::CeilDivSIOp, arith::FloorDivSIOp>(op))
+      runtime.faultIf(equal(e.toInt(operands[1]), 0), "division by zero");
+    scalars[result] = compute(e, op, operands);
+    return success();
+  }
+  if (getElementTypeOrSelf(result).isF64() && costOf(op) > 8 &&
+      !isa<math::SqrtOp, math::RoundOp, math::RoundEvenOp>(op))
+    return op->emitError("the cpu and sme targets have no ")
+           << op->getName().stripDialect() << " on tiles of f64";
+  SmallVector<Tile> operands;
+  for (Value operand : op->getOperands())
+    operands.push_back(
+        isTile(operand)
+            ? tileOf(operand)
+            : e.fill(shapeOf(result), operand.getType(), scalarOf(operand)));
+  define(result, e.map(operands, getElementTypeOrSelf(result), costOf(op),
+                       [this, op](ValueRange values, Point &) {
+                         Location outer = e.getLoc();
+                         e.setLoc(op->getLoc());
+                         Value value = compute(e, op, values);
+                         e.setLoc(outer);
+                         return value;
+                       }));
+  return success();
+}
+
+void KernelLowering::lowerProduct(Operation *op) {
+  Product product;
+  if (auto matmul = dyn_cast<MatmulOp>(op)) {
+    if (!tiles.contains(matmul))
+      tiles[matmul] = allocateProduct(e, matmul.getType());
+    product = {tileOf(matmul.getLhs()), tileOf(matmul.getRhs()), tileOf(matmul),
+               matmul.getHf32(), /*accumulates=*/bool(matmul.getBias())};
+    if (matmul.getBias())
+      initializeProduct(e, product.result, tileOf(matmul.getBias()));
+  } else {
+    auto update = cast<MatmulAccOp>(op);
+    product = {tileOf(update.getLhs()), tileOf(update.getRhs()),
+               tileOf(update.getAcc()), update.getHf32(), /*accumulates=*/true};
+  }
+  if (auto found = epilogues.find(op); found != epilogues.end()) {
+    product.epilogue = found->second;
+    product.isFinal = isLastIteration.lookup_or(op->getParentOp(), Test(1));
+  }
+  multiply(e, product);
+}
+
+/// The chain is only formulas, so it can be defined before the product has run.
+LogicalResult KernelLowering::lowerWithEpilogue(Operation *producer,
+                                                const EpilogueChain &chain) {
+  if (auto matmul = dyn_cast<MatmulOp>(producer))
+    tiles[matmul] = allocateProduct(e, matmul.getType());
+  deferred.insert_range(chain.dependents);
+  for (Operation *op : chain.between)
+    if (failed(lower(op)))
+      return failure();
+  e.setLoc(chain.store->getLoc());
+  Epilogue epilogue = prepareStore(chain.store);
+  epilogues[chain.product] = epilogue;
+  auto loop = dyn_cast<scf::ForOp>(producer);
+  if (loop)
+    isLastIteration[loop] = 1;
+  if (failed(lower(producer)))
+    return failure();
+  if (loop) {
+    Ints bounds = intsOf({loop.getLowerBound(), loop.getUpperBound()});
+    e.when(bounds[1] <= bounds[0], [&] { epilogue.run(epilogue.box); });
+  }
+  return success();
+}
+
+LogicalResult KernelLowering::lower(Operation *op) {
+  e.setLoc(op->getLoc());
+  for (Type type : op->getResultTypes())
+    if (failed(checkType(type, op->getLoc())))
+      return failure();
+  if (op->hasAttr("distrib"))
+    return op->emitOpError("still has `distrib`; run native-merge-sub-blocks");
+  if (Tile tile = lowerShapeOp(op)) {
+    define(op->getResult(0), tile);
+    return success();
+  }
+
+  LogicalResult result = success();
+  auto setScalar = [&](Value value) { scalars[op->getResult(0)] = value; };
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](scf::ForOp loop) { result = lowerFor(loop); })
+      .Case([&](scf::WhileOp loop) { result = lowerWhile(loop); })
+      .Case<scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp>(
+          [&](auto) { result = lowerBranches(op); })
+      .Case([&](ascendc::GetBlockIdxOp) { setScalar(block); })
+      .Case([&](ascendc::GetBlockNumOp) { setScalar(blockCount); })
+      .Case([&](TensorOp tensor) { lowerTensor(tensor); })
+      .Case([&](asctile::DimOp dim) {
+        setScalar(e.integer(globals.at(dim.getGlobal()).sizes[dim.getIndex()],
+                            dim.getType()));
+      })
+      .Case([&](LoadOp load) { lowerLoad(load); })
+      .Case<StoreOp, StoreFixpipeOp>([&](auto) {
+        Epilogue store = prepareStore(op);
+        store.run(store.box);
+      })
+      .Case([&](AtomicRMWOp atomic) { lowerAtomic(atomic); })
+      .Case([&](GatherOp gather) { lowerGather(gather); })
+      .Case([&](ScatterOp scatter) { lowerScatter(scatter); })
+      .Case<GetValueOp, SetValueOp>(
+          [&](auto access) { lowerScalarAccess(access); })
+      .Case<ReduceOp, ReduceAs1dOp, CumSumOp, SoftmaxOp, RmsNormOp,
+            LayerNormOp>([&](auto) { result = lowerReduction(op); })
+      .Case([&](AccumulatorOp accumulator) {
+        TileData tile = *allocateProduct(e, accumulator.getType());
+        tile.borrowed = {op};
+        tiles[accumulator] = makeTile(std::move(tile));
+        initializeProduct(e, tileOf(accumulator),
+                          tiles.lookup(accumulator.getBias()));
+      })
+      .Case<MatmulOp, MatmulAccOp>([&](auto) {
+        result = checkProduct(op);
+        if (succeeded(result))
+          lowerProduct(op);
+      })
+      .Case([&](SyncAllOp) { runtime.barrier(); })
+      .Case([&](AssertOp assertion) {
+        Value holds = scalarOf(assertion.getCondition());
+        Test fails(e, e.createOrFold<arith::XOrIOp>(holds, e.condition(true)));
+        StringRef text = assertion.getMessage();
+        runtime.faultIf(fails, text.empty()
+                                   ? "assertion failed"
+                                   : "assertion failed: " + text.str());
+      })
+      .Case([&](PrintOp print) {
+        for (auto [i, text] :
+             llvm::enumerate(print.getTexts().getAsValueRange<StringAttr>()))
+          runtime.print(text, i < print.getValues().size()
+                                  ? scalarOf(print.getValues()[i])
+                                  : Value());
+      })
+      .Case([&](DumpTensorOp dump) { lowerDump(dump); })
+      .Default([&](Operation *) {
+        auto constant = dyn_cast<arith::ConstantOp>(op);
+        auto select = dyn_cast<arith::SelectOp>(op);
+        if (constant && constant.getType().isIntOrIndexOrFloat())
+          setScalar(createConstant(e, constant.getValue()));
+        else if (select && isGlobal(select.getType()))
+          selectGlobal(select);
+        else if (op->hasTrait<OpTrait::Elementwise>() &&
+                 op->getNumResults() == 1 &&
+                 isa<AscTileDialect, arith::ArithDialect, math::MathDialect>(
+                     op->getDialect()) &&
+                 llvm::none_of(op->getOperandTypes(),
+                               [](Type type) { return isGlobal(type); }))
+          result = lowerElementwise(op);
+        else
+          result =
+              op->emitOpError("has no lowering to the cpu and sme targets");
+      });
+  return result;
+}
+
+LogicalResult KernelLowering::lowerBlock(Block &source) {
+  for (Operation *op = &source.front(); op != source.getTerminator();
+       op = op->getNextNode()) {
+    e.setLoc(op->getLoc());
+    copyWhatWouldChange(op);
+    std::optional<EpilogueChain> chain = fusion.findEpilogue(op);
+    if (failed(chain ? lowerWithEpilogue(op, *chain) : lower(op)))
+      return failure();
+    if (chain)
+      op = chain->store;
+  }
+  return success();
+}
+
+FailureOr<std::pair<func::FuncOp, int64_t>> KernelLowering::run() {
+  if (kernel.getNumResults() > 0 || !kernel.getBody().hasOneBlock())
+    return kernel.emitError("a kernel has one block, and returns nothing");
+  SmallVector<Type> types;
+  for (BlockArgument argument : kernel.getArguments()) {
+    if (isa<TensorType>(argument.getType()))
+      return kernel.emitError("a kernel takes pointers and scalars, not ")
+             << argument.getType();
+    if (failed(checkType(argument.getType(), argument.getLoc())))
+      return failure();
+    Type stored = storageTypeOf(getElementTypeOrSelf(argument));
+    types.push_back(isa<BaseMemRefType>(argument.getType())
+                        ? MemRefType::get(ShapedType::kDynamic, stored)
+                        : stored);
+  }
+  types.append({e.getI32Type(), e.getI32Type(),
+                MemRefType::get(ShapedType::kDynamic, e.getI8Type()),
+                e.getType<LLVM::LLVMPointerType>()});
+
+  e.setInsertionPoint(kernel);
+  auto lowered =
+      func::FuncOp::create(e, kernel.getName(), e.getFunctionType(types, {}));
+  lowered->setAttr(kIsLaunched, e.getUnitAttr());
+  e.setInsertionPointToStart(lowered.addEntryBlock());
+  for (auto [old, now] :
+       llvm::zip(kernel.getArguments(), lowered.getArguments()))
+    scalars[old] = isa<MemRefType>(now.getType())
+                       ? now
+                       : fromStorage(e, now, old.getType());
+  ValueRange extra = lowered.getArguments().take_back(4);
+  block = extra[0], blockCount = extra[1];
+  e.scratch = extra[2], runtime.context = extra[3];
+
+  if (failed(lowerBlock(kernel.front()))) {
+    lowered.erase();
+    return failure();
+  }
+  func::ReturnOp::create(e);
+  return std::pair(lowered, planScratch(lowered, e.buffers));
+}
+
+namespace {
+
+struct ConvertAscTileToVector
+    : impl::ConvertAscTileToVectorPassBase<ConvertAscTileToVector> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (!llvm::is_contained({128, 256, 512}, vectorBits)) {
+      module.emitError("vector-bits is 128, 256 or 512");
+      return signalPassFailure();
+    }
+    Machine machine{useSME ? 4 : vectorBits / 32, registers, cacheBytes,
+                    useSME};
+    Runtime::Log log;
+    int64_t scratchBytes = 0;
+    for (auto kernel : llvm::to_vector(module.getOps<func::FuncOp>())) {
+      if (kernel.isExternal())
+        continue;
+      auto lowered = KernelLowering(kernel, machine, log).run();
+      if (failed(lowered))
+        return signalPassFailure();
+      scratchBytes = std::max(scratchBytes, lowered->second);
+      kernel.erase();
+    }
+    mlir::Builder builder(module);
+    module->setAttr(kScratchBytes, builder.getI64IntegerAttr(scratchBytes));
+    module->setAttr(kChecks, builder.getArrayAttr(log.checks));
+    if (log.hasBarrier)
+      module->setAttr(kHasBarrier, builder.getUnitAttr());
+    if (log.textCount > 0)
+      module->setAttr(kPrints, builder.getUnitAttr());
+  }
+};
+
+} // namespace
+} // namespace tilewright::native

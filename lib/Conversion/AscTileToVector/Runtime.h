@@ -1,0 +1,44 @@
+// Emits what a kernel does through its launch's context: faults, the lock,
+// barriers and printing.
+
+#pragma once
+
+#include "Conversion/AscTileToVector/Emitter.h"
+
+namespace tilewright::native {
+
+class Runtime {
+public:
+  /// What the launcher needs to know about the module's kernels.
+  struct Log {
+    llvm::SmallVector<mlir::Attribute> checks;
+    bool hasBarrier = false;
+    int64_t textCount = 0;
+  };
+
+  Runtime(Emitter &e, Log &log) : e(e), log(log) {}
+
+  mlir::Value context;
+
+  void faultIf(Test failed, llvm::StringRef text);
+  /// Faults unless `first` and `last` are elements of `memory`, or `isEmpty`.
+  void checkRange(mlir::Value memory, Int first, Int last, Test isEmpty,
+                  llvm::StringRef verb);
+  void returnIfStopped();
+  void withLock(llvm::function_ref<void()> body);
+  void barrier();
+  /// Prints `text`, and then `number` if there is one.
+  void print(llvm::StringRef text, mlir::Value number = {});
+
+private:
+  mlir::Value field(size_t offset);
+  mlir::Value pointerAt(size_t offset);
+  void call(size_t offset, mlir::ValueRange arguments);
+  void fault(llvm::StringRef text, mlir::NamedAttrList details = {});
+  void leave();
+
+  Emitter &e;
+  Log &log;
+};
+
+} // namespace tilewright::native

@@ -1,0 +1,4 @@
+tilewright_component(TilewrightNativePasses PCH tilewright-native-pch
+  ExpandMath.cpp
+  KernelToLLVM.cpp
+  MergeSubBlocks.cpp)

@@ -1,0 +1,134 @@
+// What every launch on `cpu` or `sme` does, wherever the code then runs.
+
+#include "Driver/Native/Launcher.h"
+
+#include "tilewright/Conversion/Native/Passes.h"
+#include "tilewright/Driver/Files.h"
+#include "tilewright/Driver/Installation.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::native;
+using llvm::Error;
+
+Details Details::of(const Kernel &kernel) {
+  auto flag = [&](StringRef name) {
+    return kernel.details.getBoolean(name).value_or(false);
+  };
+  return {flag("ranked"),
+          flag("barrier"),
+          flag("prints"),
+          flag("integer_products"),
+          kernel.details.getInteger("scratch_bytes").value_or(0),
+          kernel.details.getString("processor").value_or("").str()};
+}
+
+void native::recordDetails(ModuleOp lowered, const Options &options,
+                           Kernel &kernel) {
+  auto scratch = lowered->getAttrOfType<IntegerAttr>(kScratchBytes);
+  StringRef source = kernel.source;
+  llvm::json::Array checks;
+  // Check n is at entry n - 1 of the line map, which LLVM IR has no other use
+  // for.
+  if (auto list = lowered->getAttrOfType<ArrayAttr>(kChecks))
+    for (DictionaryAttr check : list.getAsRange<DictionaryAttr>()) {
+      llvm::json::Object entry{
+          {"text", llvm::json::fixUTF8(check.getAs<StringAttr>("text"))}};
+      if (auto argument = check.getAs<IntegerAttr>("argument"))
+        entry["argument"] = argument.getInt();
+      checks.push_back(std::move(entry));
+      kernel.lineMap.push_back(callChainOf(check.getAs<LocationAttr>("loc")));
+    }
+  kernel.details = llvm::json::Object{
+      {"ranked", !scratch},
+      {"barrier", lowered->hasAttr(kHasBarrier)},
+      {"prints", lowered->hasAttr(kPrints)},
+      {"integer_products", source.contains("@llvm.aarch64.sme.smopa") ||
+                               source.contains("@llvm.aarch64.sme.umopa")},
+      {"scratch_bytes", scratch ? scratch.getInt() : 0},
+      {"processor", options.mcpu},
+      {"checks", std::move(checks)}};
+  kernel.memory = {{"scratch", scratch ? scratch.getInt() : 0}};
+}
+
+Words native::packArguments(ArrayRef<Argument> arguments, bool isRanked,
+                            SmallVectorImpl<size_t> *starts) {
+  Words words;
+  for (const Argument &argument : arguments) {
+    if (starts)
+      starts->push_back(words.size());
+    if (!argument.isArray) {
+      words.push_back(argument.bits);
+      continue;
+    }
+    auto address = reinterpret_cast<uintptr_t>(argument.data);
+    int64_t count = argument.bytes / sizeOf(argument.dtype);
+    ArrayRef<int64_t> shape = isRanked ? argument.shape : ArrayRef(count);
+    words.append({address, address, 0});
+    words.append(shape.begin(), shape.end());
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      words.push_back(llvm::product_of(shape.drop_front(axis + 1), int64_t(1)));
+  }
+  return words;
+}
+
+Error native::explainFault(const Kernel &kernel,
+                           const TilewrightContext &context, int64_t block) {
+  if (context.fault == 0)
+    return Error::success();
+  if (context.fault == TILEWRIGHT_NO_RESOURCES)
+    return makeError(ErrorKind::Environment,
+                     "cannot get a thread with " +
+                         Twine(Details::of(kernel).scratchBytes) +
+                         " bytes of scratch memory");
+  if (context.fault == TILEWRIGHT_DEADLOCK)
+    return makeError(
+        ErrorKind::KernelFault,
+        "deadlock: block " + Twine(block) +
+            " waits at a barrier that another block never reaches");
+  size_t index = context.fault - 1;
+  const llvm::json::Array *checks = kernel.details.getArray("checks");
+  if (!checks || index >= checks->size() || index >= kernel.lineMap.size())
+    return makeError(ErrorKind::Internal,
+                     "the kernel reported an unknown fault");
+  const llvm::json::Object &check = *(*checks)[index].getAsObject();
+  StringRef what = check.getString("text").value_or("");
+  std::string text = llvm::formatv("{0} in block {1}", what, block);
+  if (std::optional<int64_t> argument = check.getInteger("argument"))
+    text = llvm::formatv(
+        "out of bounds: block {0} {1} element {2} of {3}, which has {4}", block,
+        what, context.faultIndex,
+        *argument < 0 ? "an array"
+                      : "'" + kernel.parameters[*argument].name + "'",
+        context.faultExtent);
+  return makeError(ErrorKind::KernelFault, text, kernel.lineMap[index]);
+}
+
+Error native::checkBlockCount(const Details &details, int64_t blocks) {
+  constexpr int64_t kMostThreads = 1024;
+  if (!details.hasBarrier || blocks <= kMostThreads)
+    return Error::success();
+  return makeError(ErrorKind::Usage,
+                   "a kernel with sync_all runs at most " +
+                       Twine(kMostThreads) +
+                       " blocks, since all of them must be alive at once");
+}
+
+void native::printOutput(const Launch &launch, StringRef text) {
+  if (text.empty())
+    return;
+  if (launch.print)
+    return launch.print(text);
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+llvm::Expected<std::string> native::readRuntimeSource(StringRef name) {
+  llvm::Expected<std::string> path =
+      findRuntimeFile("share/tilewright/native/" + name.str());
+  if (!path)
+    return path.takeError();
+  return readFile(*path);
+}

@@ -1,0 +1,52 @@
+// How a kernel compiled for `cpu` or `sme` is called. This is plain C, because
+// it is also the start of the header that `--emit obj` writes.
+
+#ifndef TILEWRIGHT_NATIVE_LAUNCH_H
+#define TILEWRIGHT_NATIVE_LAUNCH_H
+
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+// NOLINTBEGIN(modernize-use-using)
+
+enum { TILEWRIGHT_TEXT, TILEWRIGHT_INTEGER, TILEWRIGHT_REAL };
+
+/// The state of one thread of a launch. Every field is eight bytes.
+typedef struct TilewrightContext {
+  /// Zero, or the number of the check that failed, and its two figures.
+  int64_t fault, faultIndex, faultExtent;
+  /// The kernel returns soon after this byte turns non-zero.
+  const volatile char *stop;
+  /// Held during atomic updates; shared by all threads, and zero at first.
+  int32_t *lock;
+  /// Returns when every block has called it, or once `stop` is set.
+  void (*barrier)(struct TilewrightContext *);
+  /// Prints `text`, and then `bits` as an integer or a double if `kind` says
+  /// so.
+  void (*print)(struct TilewrightContext *, const char *text, int64_t kind,
+                int64_t bits);
+  void *host;
+} TilewrightContext;
+
+/// Runs one block. In `words`, a scalar is one word with its bits in the low
+/// bytes. An array is its address twice, a zero, its sizes and its strides.
+/// `scratch` is the thread's own, and aligned to 64 bytes.
+typedef void TilewrightEntry(const uint64_t *words, int32_t block,
+                             int32_t blocks, void *scratch,
+                             TilewrightContext *context);
+
+// NOLINTEND(modernize-use-using)
+
+static inline void tilewrightFormat(char (*number)[32], int64_t kind,
+                                    int64_t bits) {
+  double real;
+  memcpy(&real, &bits, sizeof real);
+  (*number)[0] = '\0';
+  if (kind == TILEWRIGHT_INTEGER)
+    snprintf(*number, sizeof *number, "%lld", (long long)bits);
+  if (kind == TILEWRIGHT_REAL)
+    snprintf(*number, sizeof *number, "%g", real);
+}
+
+#endif

@@ -1,0 +1,24 @@
+// The file through which a launch reaches the emulated SME machine: this
+// header, its words, and then the arrays. Both sides map or read it in place.
+
+#ifndef TILEWRIGHT_NATIVE_LAUNCHFILE_H
+#define TILEWRIGHT_NATIVE_LAUNCHFILE_H
+
+#include <stdint.h>
+
+struct TilewrightLaunchFile {
+  int64_t blocks, scratchBytes, hasBarrier, hasIntegerProducts, wordCount;
+  /// What the runner writes back.
+  int64_t fault, faultIndex, faultExtent, faultBlock;
+};
+
+struct TilewrightFileWord {
+  uint64_t value;
+  /// Whether `value` is an offset into the file, and stands for an address.
+  uint64_t isOffset;
+};
+
+/// The runner's exit status if the machine fails its test of `smopa`.
+enum { TILEWRIGHT_WRONG_INTEGER_PRODUCTS = 71 };
+
+#endif
