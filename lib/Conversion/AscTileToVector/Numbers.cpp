@@ -440,7 +440,11 @@ Value compute(Builder &b, Operation *op, ValueRange operands) {
     return from == to ? x : fromBits(b, toBits(b, x, from), to);
   if (isa<asctile::SelectOp, arith::SelectOp>(op))
     return choose(b, x, operands[1], operands[2]);
-  return roundTo(b, computeUnrounded(b, op, operands, to), to);
+  Value result = computeUnrounded(b, op, operands, to);
+  bool isExact =
+      isa<NegFOp, MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp, math::AbsFOp,
+          asctile::ReluOp, asctile::MaxSOp, asctile::MinSOp>(op);
+  return isExact ? result : roundTo(b, result, to);
 }
 
 } // namespace tilewright::native
