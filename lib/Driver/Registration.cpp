@@ -47,7 +47,6 @@ void tilewright::registerPasses() {
   hivm::registerHIVMToAscTilePasses();
   ascendc::registerAscendCPasses();
   mixed::registerMixedPasses();
-  registerNativePasses();
   registerNativePipelines();
   registerPipelines();
 }
