@@ -11,3 +11,4 @@ endfunction()
 
 tilewright_unit_test(chip-test ChipTest.cpp)
 tilewright_unit_test(driver-test DriverTest.cpp)
+tilewright_unit_test(global-overlap-test GlobalOverlapTest.cpp)

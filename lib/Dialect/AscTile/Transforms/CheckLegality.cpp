@@ -172,7 +172,7 @@ bool isSupportedOnTiles(Operation *op) {
   using namespace math;
   return isa_and_present<AscTileDialect>(op->getDialect()) ||
          isa<ConstantOp, BitcastOp, NegFOp, AddFOp, SubFOp, MulFOp, DivFOp,
-             AddIOp, SubIOp, MulIOp, DivSIOp, MaximumFOp, MinimumFOp, MaxNumFOp,
+             AddIOp, SubIOp, MulIOp, DivSIOp, RemSIOp, MaximumFOp, MinimumFOp, MaxNumFOp,
              MinNumFOp, MaxSIOp, MinSIOp, AndIOp, OrIOp, XOrIOp, ShLIOp,
              ShRSIOp>(op) ||
          isa<AbsFOp, AbsIOp, ExpOp, Exp2Op, SqrtOp, RsqrtOp, LogOp, Log2Op,
@@ -190,8 +190,6 @@ bool worksOnConditions(Operation *op) {
 LogicalResult checkVectorOp(Operation *op, ArrayRef<Value> tiles) {
   if (!isSupportedOnTiles(op))
     return refuse(op) << nameOf(op) << " is not supported on tiles";
-  if (isa<arith::ShLIOp, arith::ShRSIOp>(op) && !matchSplat(op->getOperand(1)))
-    return refuse(op) << "a tile can be shifted only by a scalar or a splat";
   if (isa<CastOp>(op) && getElementTypeOrSelf(tiles[0]).isF64() !=
                              getElementTypeOrSelf(tiles[1]).isF64())
     return refuse(op) << "there is no cast to or from f64";
