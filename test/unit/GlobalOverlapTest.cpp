@@ -17,7 +17,8 @@ namespace {
 /// A kernel whose body holds two accesses, the first and the second.
 class Accesses {
 public:
-  explicit Accesses(StringRef body, StringRef xAttr = "", StringRef yAttr = "") {
+  explicit Accesses(StringRef body, StringRef xAttr = "",
+                    StringRef yAttr = "") {
     static MLIRContext context = [] {
       DialectRegistry registry;
       tilewright::registerDialects(registry);
@@ -30,7 +31,8 @@ public:
       !b = tensor<?x?x?xf32, #asctile.global>
       !t = tensor<64xf32, #asctile.local<UB>>
       !s = tensor<64x64xf32, #asctile.local<UB>>
-      func.func @f(%px: !p {)" + xAttr.str() + "}, %py: !p {" + yAttr.str() + R"(},
+      func.func @f(%px: !p {)" +
+                       xAttr.str() + "}, %py: !p {" + yAttr.str() + R"(},
                    %n: i32, %k: i32, %t: !t, %s: !s) {
         %c0 = arith.constant 0 : i32
         %c1 = arith.constant 1 : i32
@@ -42,7 +44,8 @@ public:
         %x = asctile.tensor %px(%n) : !p, !v
         %y = asctile.tensor %py(%n) : !p, !v
         %m = asctile.tensor %px(%n, %k) : !p, !m
-        )" + body.str() + "\nreturn\n}";
+        )" + body.str() +
+                       "\nreturn\n}";
     module = parseSourceString<ModuleOp>(text, &context);
     if (!module)
       return;
@@ -69,9 +72,12 @@ private:
 
 std::string copyLoop(StringRef step, StringRef destination) {
   return ("%hop = arith.muli %blocks, %c64 : i32\n"
-          "scf.for %o = %id to %n step " + step + " : i32 {\n"
+          "scf.for %o = %id to %n step " +
+          step +
+          " : i32 {\n"
           "  %0 = asctile.load %x[%o] : !v, !t\n"
-          "  asctile.store %0, " + destination + "[%o] : !t, !v\n}")
+          "  asctile.store %0, " +
+          destination + "[%o] : !t, !v\n}")
       .str();
 }
 
@@ -101,11 +107,15 @@ TEST(GlobalOverlap, ArgumentsMayAliasAtAnyOffset) {
 }
 
 TEST(GlobalOverlap, OffsetsAndBasesAddUp) {
-  EXPECT_FALSE(Accesses(twoStores("%j = arith.subi %k, %c64 : i32", "%x[%j]")).within());
-  EXPECT_TRUE(Accesses(twoStores("%j = arith.subi %k, %c63 : i32", "%x[%j]")).within());
+  EXPECT_FALSE(
+      Accesses(twoStores("%j = arith.subi %k, %c64 : i32", "%x[%j]")).within());
+  EXPECT_TRUE(
+      Accesses(twoStores("%j = arith.subi %k, %c63 : i32", "%x[%j]")).within());
   EXPECT_TRUE(Accesses(twoStores("", "%x[%n]")).within());
   auto shifted = [](StringRef base, StringRef at) {
-    return twoStores(("%z = asctile.tensor %px(%n) offset(" + base + ") : !p, !v").str(), at);
+    return twoStores(
+        ("%z = asctile.tensor %px(%n) offset(" + base + ") : !p, !v").str(),
+        at);
   };
   EXPECT_FALSE(Accesses(shifted("%c64", "%z[%k]")).within());
   EXPECT_TRUE(Accesses(shifted("%c63", "%z[%k]")).within());
@@ -116,16 +126,19 @@ TEST(GlobalOverlap, OtherShapesOfOnePointerCompareByAddress) {
   EXPECT_TRUE(Accesses(R"(
     %other = asctile.tensor %px(%k, %n) : !p, !m
     asctile.store %s, %m[%c0, %c0] : !s, !m
-    asctile.store %s, %other[%c0, %c64] : !s, !m)").within());
+    asctile.store %s, %other[%c0, %c64] : !s, !m)")
+                  .within());
 }
 
 TEST(GlobalOverlap, ColumnsOfAFusedArrayAreDisjoint) {
   auto columns = [](StringRef base) {
     return ("%q = asctile.tensor %px(%n, %c64) strides(%c128) : !p, !m\n"
-            "%r = asctile.tensor %px(%n, %c64) offset(" + base +
+            "%r = asctile.tensor %px(%n, %c64) offset(" +
+            base +
             ") strides(%c128) : !p, !m\n"
             "asctile.store %s, %q[%k, %id] : !s, !m\n"
-            "asctile.store %s, %r[%id, %k] : !s, !m").str();
+            "asctile.store %s, %r[%id, %k] : !s, !m")
+        .str();
   };
   EXPECT_FALSE(Accesses(columns("%c64")).within());
   EXPECT_TRUE(Accesses(columns("%c63")).within());
@@ -136,10 +149,15 @@ TEST(GlobalOverlap, TilesNumberedByDivisionAreDisjoint) {
   auto tiles = [](StringRef width, StringRef divisor) {
     return ("scf.for %i = %id to %n step %blocks : i32 {\n"
             "  %q = arith.divsi %i, %k : i32\n"
-            "  %r = arith.remsi %i, " + divisor + " : i32\n"
+            "  %r = arith.remsi %i, " +
+            divisor +
+            " : i32\n"
             "  %row = arith.muli %q, %c64 : i32\n"
-            "  %column = arith.muli %r, " + width + " : i32\n"
-            "  asctile.store %s, %m[%row, %column] : !s, !m\n}").str();
+            "  %column = arith.muli %r, " +
+            width +
+            " : i32\n"
+            "  asctile.store %s, %m[%row, %column] : !s, !m\n}")
+        .str();
   };
   EXPECT_FALSE(Accesses(tiles("%c64", "%k")).across());
   EXPECT_TRUE(Accesses(tiles("%c63", "%k")).across());
@@ -157,15 +175,19 @@ TEST(GlobalOverlap, ThreeCoordinatesFromOneNumberAreDisjoint) {
       %part = arith.remsi %i, %k : i32
       %column = arith.muli %part, %c64 : i32
       asctile.store %t, %cube[%batch, %head, %column] : !t, !b
-    })").across());
+    })")
+                   .across());
 }
 
 TEST(GlobalOverlap, AnInnerLoopMayBeInAnyIteration) {
   auto nest = [](StringRef end) {
     return ("scf.for %i = %c0 to %n step %c128 : i32 {\n"
-            "  scf.for %j = %c0 to " + end + " step %c64 : i32 {\n"
+            "  scf.for %j = %c0 to " +
+            end +
+            " step %c64 : i32 {\n"
             "    %o = arith.addi %i, %j : i32\n"
-            "    asctile.store %t, %x[%o] : !t, !v\n}}").str();
+            "    asctile.store %t, %x[%o] : !t, !v\n}}")
+        .str();
   };
   EXPECT_FALSE(Accesses(nest("%c128")).across());
   EXPECT_TRUE(Accesses(nest("%k")).across());
@@ -173,10 +195,14 @@ TEST(GlobalOverlap, AnInnerLoopMayBeInAnyIteration) {
 
 TEST(GlobalOverlap, ACarriedOffsetAdvances) {
   auto carried = [](StringRef increment) {
-    return ("%end = scf.for %i = %c0 to %n step %c1 iter_args(%o = %k) -> i32 : i32 {\n"
+    return ("%end = scf.for %i = %c0 to %n step %c1 iter_args(%o = %k) -> i32 "
+            ": i32 {\n"
             "  asctile.store %t, %x[%o] : !t, !v\n"
-            "  %next = arith.addi %o, " + increment + " : i32\n"
-            "  scf.yield %next : i32\n}").str();
+            "  %next = arith.addi %o, " +
+            increment +
+            " : i32\n"
+            "  scf.yield %next : i32\n}")
+        .str();
   };
   EXPECT_FALSE(Accesses(carried("%c64")).across());
   EXPECT_TRUE(Accesses(carried("%c63")).across());
@@ -187,7 +213,8 @@ TEST(GlobalOverlap, AScatterSpansItsDimension) {
   EXPECT_TRUE(Accesses(R"(
     %rows = asctile.arange %k : tensor<64xi32, #asctile.local<UB>>
     asctile.scatter %m[%c0], %rows, %s, 0 : !m, tensor<64xi32, #asctile.local<UB>>, !s
-    asctile.store %s, %m[%c128, %c0] : !s, !m)").within());
+    asctile.store %s, %m[%c128, %c0] : !s, !m)")
+                  .within());
 }
 
 } // namespace

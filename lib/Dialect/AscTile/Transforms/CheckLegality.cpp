@@ -172,9 +172,9 @@ bool isSupportedOnTiles(Operation *op) {
   using namespace math;
   return isa_and_present<AscTileDialect>(op->getDialect()) ||
          isa<ConstantOp, BitcastOp, NegFOp, AddFOp, SubFOp, MulFOp, DivFOp,
-             AddIOp, SubIOp, MulIOp, DivSIOp, RemSIOp, MaximumFOp, MinimumFOp, MaxNumFOp,
-             MinNumFOp, MaxSIOp, MinSIOp, AndIOp, OrIOp, XOrIOp, ShLIOp,
-             ShRSIOp>(op) ||
+             AddIOp, SubIOp, MulIOp, DivSIOp, RemSIOp, MaximumFOp, MinimumFOp,
+             MaxNumFOp, MinNumFOp, MaxSIOp, MinSIOp, AndIOp, OrIOp, XOrIOp,
+             ShLIOp, ShRSIOp>(op) ||
          isa<AbsFOp, AbsIOp, ExpOp, Exp2Op, SqrtOp, RsqrtOp, LogOp, Log2Op,
              ErfOp, SinOp, CosOp, TanOp, AsinOp, AcosOp, SinhOp, CoshOp, TanhOp,
              CeilOp, FloorOp, RoundOp>(op);

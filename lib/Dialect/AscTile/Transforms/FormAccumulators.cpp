@@ -184,7 +184,8 @@ void formSum(OpOperand &use, DenseSet<Operation *> &erased) {
   TileBuilder b(use.getOwner());
   Value acc = product ? toAccumulator(product)
                       : b.make<AccumulatorOp>(start.getType(), Value());
-  use.set(acc);
+  for (OpOperand *step : steps)
+    step->set(acc);
   if (!product)
     eraseIfDead(start);
   accumulateInto(acc, additions, erased);
