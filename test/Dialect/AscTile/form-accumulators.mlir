@@ -23,7 +23,7 @@ func.func @accumulated_product(%a: !a, %b: !b, %bias: !bt) -> !c {
 // CHECK-NEXT: scf.for %{{.*}} step %arg2 : i32
 // CHECK-NEXT: scf.for %{{.*}} step %arg2 : i32
 // CHECK-NEXT: asctile.matmul_acc %[[ACC]]
-// CHECK-NEXT: } {asctile.unroll_factor = 2
+// CHECK-NEXT: } {asctile.unroll_factor = 2 : i64}
 // CHECK-NEXT: }
 // CHECK-NEXT: return %[[ACC]]
 func.func @sum_around_loops(%a: !xh, %b: !xh, %n: i32) -> !xf {

@@ -45,8 +45,8 @@ func.func @fixpipe_chain(%a: !a, %b: !b, %g: !g2, %i: i32) {
 
 // Each read sees the accumulator as it was at that point.
 // CHECK-LABEL: func @beyond_the_fixpipe
-// CHECK: asctile.copy %0{{.*}}<UB>
-// CHECK: asctile.relu {{.*}}<UB>
+// CHECK: %[[EARLY:.*]] = asctile.relu %0
+// CHECK: asctile.copy %[[EARLY]]{{.*}}<UB>
 // CHECK: asctile.matmul_acc
 // CHECK: asctile.copy %0{{.*}}<UB>
 // CHECK: asctile.cast <floor> {{.*}}<UB>
