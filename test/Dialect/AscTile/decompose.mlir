@@ -39,6 +39,23 @@ func.func @with_count(%m: !m, %n: i32) -> !m {
   return %0 : !m
 }
 
+// CHECK-LABEL: func @conditions
+// CHECK: asctile.broadcast {{.*}} to tensor<2x32xf16
+// CHECK: asctile.cmps GT
+func.func @conditions(%row: tensor<32xi1, #asctile.local<UB>>) {
+  %0 = asctile.broadcast %row : tensor<32xi1, #asctile.local<UB>> to tensor<2x32xi1, #asctile.local<UB>>
+  return
+}
+
+// CHECK-LABEL: func @scalar_function
+// CHECK-NEXT: asctile.splat
+// CHECK-NEXT: math.erf {{.*}} tensor<1xf32
+// CHECK-NEXT: asctile.reduce_as_1d
+func.func @scalar_function(%x: f32) -> f32 {
+  %0 = math.erf %x : f32
+  return %0 : f32
+}
+
 // CHECK-LABEL: func @library_calls
 // CHECK-NEXT: asctile.softmax
 // CHECK-NEXT: asctile.rms_norm

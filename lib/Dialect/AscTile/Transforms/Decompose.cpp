@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -244,7 +245,54 @@ Value bitwiseNot(Value x, TileBuilder &b) {
   return b.sub(b.full(x.getType(), -1), x);
 }
 
+/// Conditions are packed bits, which only logic works on. Any other op gets
+/// them as zeros and ones in f16.
+Value throughHalves(Operation *op, TileBuilder &b) {
+  IRMapping halves;
+  for (Value operand : op->getOperands())
+    if (!halves.contains(operand))
+      halves.map(operand, isTile(operand)
+                              ? b.convert(operand, b.getF16Type())
+                              : b.convertScalar(operand, b.getF16Type()));
+  Value result = b.clone(*op, halves)->getResult(0);
+  result.setType(withElement(result.getType(), b.getF16Type()));
+  return b.compare(CompareMode::GT, result, 0);
+}
+
+Value selectConditions(SelectOp op, TileBuilder &b) {
+  Value first = b.make<arith::AndIOp>(op.getMask(), op.getTrueValue());
+  return b.make<arith::OrIOp>(
+      first, b.make<arith::AndIOp>(b.logicalNot(op.getMask()), op.getFalseValue()));
+}
+
+bool isScalarFunction(Operation *op) {
+  using namespace math;
+  return op->getResult(0).getType().isFloat() &&
+         isa<ExpOp, Exp2Op, SqrtOp, RsqrtOp, LogOp, Log2Op, ErfOp, SinOp, CosOp,
+             TanOp, AsinOp, AcosOp, SinhOp, CoshOp, TanhOp, CeilOp, FloorOp,
+             RoundOp>(op);
+}
+
+/// The scalar unit has no functions, so the vector unit takes one element.
+Value onOneElement(Operation *op, TileBuilder &b) {
+  Type f32 = b.getF32Type(), tile = tileType({1}, f32);
+  Value argument = b.make<SplatOp>(tile, b.convertScalar(op->getOperand(0), f32));
+  Operation *twin = b.clone(*op);
+  twin->setOperand(0, argument);
+  twin->getResult(0).setType(tile);
+  Value value = b.make<ReduceAs1dOp>(f32, ReduceKind::Max, twin->getResult(0));
+  return b.convertScalar(value, op->getResult(0).getType());
+}
+
 Value decompose(Operation *op, TileBuilder &b) {
+  if (isScalarFunction(op))
+    return onOneElement(op, b);
+  if (getElementTypeOrSelf(op->getResult(0)).isInteger(1)) {
+    if (isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, SplatOp>(op))
+      return throughHalves(op, b);
+    if (auto select = dyn_cast<SelectOp>(op))
+      return selectConditions(select, b);
+  }
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](FusedAbsSubOp fused) {
         return magnitude(b.sub(fused.getLhs(), fused.getRhs()), b);
@@ -284,7 +332,8 @@ bool isDecomposable(Operation *op) {
                                       (element.isInteger() || element.isF16() ||
                                        element.isBF16() || element.isF32()));
   };
-  return llvm::all_of(op->getOperandTypes(), isPlain) &&
+  return !op->getResult(0).getType().isF64() &&
+         llvm::all_of(op->getOperandTypes(), isPlain) &&
          llvm::all_of(op->getResultTypes(), isPlain) && !enclosingMask(op);
 }
 

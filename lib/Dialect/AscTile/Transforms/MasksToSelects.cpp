@@ -109,7 +109,7 @@ bool isNative(Operation &op) {
   auto isTileValue = [](Value value) { return isTile(value); };
   if (llvm::none_of(op.getOperands(), isTileValue) &&
       llvm::none_of(op.getResults(), isTileValue))
-    return true;
+    return !isa_and_present<math::MathDialect>(op.getDialect());
   // Any later pass might fold arithmetic on a constant.
   return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
              math::ExpOp, math::SqrtOp, AddSOp, MulSOp>(op) &&
