@@ -11,6 +11,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
@@ -66,13 +67,27 @@ const Kernel &compile(Program &program, nb::handle values) {
   return valueOf(withoutGIL([&] { return program.compile(aliasing); }));
 }
 
-std::pair<std::string, std::string> profile(Program &program, nb::handle values,
-                                            int64_t blocks, bool wantsTrace) {
+/// Python knows the source of notebook cells too.
+std::optional<std::string> readPythonSource(llvm::StringRef file) {
+  nb::gil_scoped_acquire locked;
+  try {
+    nb::object name = nb::module_::import_("os").attr("fsdecode")(
+        nb::bytes(file.data(), file.size()));
+    nb::object lines = nb::module_::import_("linecache").attr("getlines")(name);
+    return nb::cast<std::string>(nb::str("").attr("join")(lines));
+  } catch (const std::exception &) {
+    return std::nullopt;
+  }
+}
+
+std::tuple<std::string, std::string, std::string>
+profile(Program &program, nb::handle values, int64_t blocks, bool wantsTrace) {
   Profile measured;
   measured.wantsTrace = wantsTrace;
+  measured.readSource = readPythonSource;
   launch(program, ArgumentList::of(values).arguments(), blocks, &measured);
   return {llvm::formatv("{0}", llvm::json::Value(std::move(measured.report))),
-          std::move(measured.trace)};
+          std::move(measured.trace), std::move(measured.html)};
 }
 
 void exportProject(Program &program, const nb::bytes &folder, nb::handle values,

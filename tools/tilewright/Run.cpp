@@ -17,7 +17,8 @@ constexpr Flag kFlags[] = {
     {"kernel", "NAME", "The function to run, if there are several"},
     {"blocks", "N", "How many blocks to launch, or 'all' cores; by default 1"},
     {"out", "DIR", "Where to save the arrays; by default 'out'"},
-    {"report", "FILE", "Write the memory use and the modelled time, as JSON"},
+    {"report", "FILE",
+     "Write the memory use and the modelled time, as JSON or .html"},
     {"trace", "FILE", "Write the modelled timeline, for Perfetto"},
 };
 
@@ -61,6 +62,11 @@ Expected<std::vector<Output>> planOutputs(const CommandLine &line,
   return outputs;
 }
 
+bool wantsPage(const CommandLine &line) {
+  return line.has("report") &&
+         StringRef(line.get("report")).ends_with_insensitive(".html");
+}
+
 Error save(const CommandLine &line, ArrayRef<Output> outputs, Profile profile) {
   OutputFiles files;
   for (const Output &output : outputs)
@@ -69,7 +75,10 @@ Error save(const CommandLine &line, ArrayRef<Output> outputs, Profile profile) {
   if (line.has("report"))
     if (Error error = files.add(
             line.get("report"),
-            {formatv("{0:2}\n", json::Value(std::move(profile.report))).str()}))
+            {wantsPage(line)
+                 ? profile.html
+                 : formatv("{0:2}\n", json::Value(std::move(profile.report)))
+                       .str()}))
       return error;
   if (line.has("trace"))
     if (Error error = files.add(line.get("trace"), {profile.trace}))
@@ -87,7 +96,8 @@ Error run(const CommandLine &line) {
   if (!loaded)
     return loaded.takeError();
   Program &program = **loaded;
-  if (!program.target().chip && (line.has("trace") || line.options.timingOnly))
+  if (!program.target().chip &&
+      (line.has("trace") || wantsPage(line) || line.options.timingOnly))
     return makeError(ErrorKind::Usage,
                      "only Ascend targets have a modelled timeline, not " +
                          program.target().name);
@@ -110,14 +120,21 @@ Error run(const CommandLine &line) {
 
   catchInterrupts();
   Profile profile;
-  profile.wantsTrace = line.has("trace");
-  bool isMeasured = line.has("report") || line.has("trace");
+  profile.wantsTrace = line.has("trace") || wantsPage(line);
+  bool isMeasured =
+      line.has("report") || line.has("trace") || line.options.timingOnly;
   if (Error error =
           program.launch(given->arguments, {*blocks, &interrupted,
                                             isMeasured ? &profile : nullptr}))
     return error;
+  std::string summary =
+      formatv("{0:F2} microseconds, modelled. {1}\n",
+              profile.report.getNumber("microseconds").value_or(0),
+              profile.report.getString("bound").value_or(""));
   if (Error error = save(line, *outputs, std::move(profile)))
     return error;
+  if (line.options.timingOnly && !line.has("report"))
+    return writeToStandardOutput(summary);
   if (line.has("out") || outputs->empty())
     return Error::success();
   std::fflush(stdout);

@@ -43,9 +43,13 @@ struct Profile {
   /// `version`, `kernel`, `target`, `blocks` and `memory`, then the back end's
   /// own entries: on Ascend `cycles`, `microseconds` and `pipes`.
   llvm::json::Object report;
-  /// Set this to have `trace` filled, in the Trace Event format.
+  /// Set this to have `trace` filled, in the Trace Event format, and `html`.
   bool wantsTrace = false;
   std::string trace;
+  /// A page that needs no other file.
+  std::string html;
+  /// Gives the source that the page quotes; by default it is read from disk.
+  std::function<std::optional<std::string>(llvm::StringRef file)> readSource;
 };
 
 struct Launch {
