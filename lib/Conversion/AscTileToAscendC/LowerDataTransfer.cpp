@@ -129,9 +129,21 @@ bool isScalarAccess(Operation *op) {
          (type.isIntOrFloat() || LoweringRules::isOnVectorCore(op));
 }
 
+/// Offsets computed from sizes then need no path for negative ones.
+void markSizeParameters(func::FuncOp function) {
+  function.walk([&](asctile::TensorOp tensor) {
+    for (Value size : tensor.getSizes())
+      if (auto parameter = dyn_cast<BlockArgument>(size);
+          parameter && parameter.getOwner() == &function.front())
+        function.setArgAttr(parameter.getArgNumber(), kSizeAttrName,
+                            UnitAttr::get(function.getContext()));
+  });
+}
+
 struct LowerDataTransfer
     : asclower::impl::LowerAscTileDataTransferPassBase<LowerDataTransfer> {
   void runOnOperation() override {
+    markSizeParameters(getOperation());
     getOperation().walk(checkRowGap);
     LoweringRules rules;
     rules.add(lowerLoad);

@@ -33,9 +33,11 @@ int64_t costOf(LocalTensorAutoOp buffer) {
 /// One window for each pointer that `scope` writes through.
 SmallVector<asctile::GlobalWindow, 0> arraysWrittenIn(const Effects &scope) {
   DenseSet<Value> seen;
-  return llvm::filter_to_vector<0>(scope.stores, [&](const auto &window) {
-    return seen.insert(window.pointer).second;
-  });
+  SmallVector<asctile::GlobalWindow, 0> windows;
+  for (const asctile::GlobalWindow &window : scope.stores)
+    if (seen.insert(window.pointer).second)
+      windows.push_back(window);
+  return windows;
 }
 
 struct HoistInvariants

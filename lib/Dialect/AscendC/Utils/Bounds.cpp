@@ -2,11 +2,12 @@
 
 #include "tilewright/Dialect/AscendC/Utils/Bounds.h"
 
-#include "tilewright/Dialect/AscTile/IR/AscTile.h"
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <bit>
@@ -136,12 +137,9 @@ Bounds BoundsAnalysis::ofArgument(BlockArgument argument) {
       last = last >> zeros << zeros;
     return {first.low, std::max(first.low, last), zeros};
   }
-  bool isSize =
-      isa_and_present<FunctionOpInterface>(owner) &&
-      llvm::any_of(argument.getUsers(), [&](Operation *user) {
-        auto tensor = dyn_cast<asctile::TensorOp>(user);
-        return tensor && llvm::is_contained(tensor.getSizes(), argument);
-      });
+  auto function = dyn_cast_if_present<FunctionOpInterface>(owner);
+  bool isSize = function && argument.getOwner()->isEntryBlock() &&
+                function.getArgAttr(argument.getArgNumber(), kSizeAttrName);
   return isSize ? Bounds{0} : Bounds{};
 }
 
@@ -152,7 +150,7 @@ Bounds BoundsAnalysis::ofResult(Operation *op) {
   };
   using namespace arith;
   return TypeSwitch<Operation *, Bounds>(op)
-      .Case<GetBlockIdxOp, asctile::DimOp>([](auto) { return Bounds{0}; })
+      .Case([](GetBlockIdxOp) { return Bounds{0}; })
       .Case([](GetBlockNumOp) { return Bounds{1}; })
       .Case([](GetSubBlockIdxOp) { return Bounds{0, 1}; })
       .Case([](GetSubBlockNumOp) { return Bounds{1, 2}; })

@@ -8,6 +8,9 @@
 
 namespace tilewright::ascendc {
 
+/// On an integer parameter that gives a tensor's size: it is not negative.
+inline constexpr llvm::StringLiteral kSizeAttrName = "ascendc.size";
+
 /// A closed range, and a power of two that divides every value in it.
 ///
 /// MLIR's range analysis allows for wrapping, and so knows nothing of
