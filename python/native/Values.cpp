@@ -81,6 +81,23 @@ nb::object attributeOf(nb::handle value, const char *name) {
   return nb::getattr(value, name, nb::handle());
 }
 
+/// The DLPack capsule of an array, or an invalid object if it gives none.
+nb::object capsuleOf(nb::handle array) {
+  nb::object exporter = array.attr("__dlpack__");
+  // Only version 1 says whether the array is read-only; not all know of it.
+  nb::dict keywords;
+  keywords["max_version"] = nb::make_tuple(1, 0);
+  for (PyObject *given : {keywords.ptr(), static_cast<PyObject *>(nullptr)}) {
+    if (PyObject *capsule =
+            PyObject_Call(exporter.ptr(), nb::tuple().ptr(), given))
+      return nb::steal(capsule);
+    if (!PyErr_ExceptionMatches(PyExc_Exception))
+      throw nb::python_error();
+    PyErr_Clear();
+  }
+  return {};
+}
+
 } // namespace
 
 const char *ArgumentList::append(nb::handle value) {
@@ -135,9 +152,11 @@ const char *ArgumentList::appendDLPack(nb::handle value) {
   if (nb::object isNegated = attributeOf(value, "is_neg");
       isNegated.is_valid() && isNegated().is(Py_True))
     return "is a lazily negated view; pass .resolve_neg()";
-  nb::object exported = nb::borrow(value);
-  if (attributeOf(value, "requires_grad").is(Py_True))
-    exported = value.attr("detach")();
+  bool isTracked = attributeOf(value, "requires_grad").is(Py_True);
+  nb::object exported =
+      capsuleOf(isTracked ? value.attr("detach")() : nb::borrow(value));
+  if (!exported.is_valid())
+    return "cannot be exported through DLPack";
 
   nb::ndarray<> writable;
   nb::ndarray<nb::ro> array;
@@ -145,7 +164,7 @@ const char *ArgumentList::appendDLPack(nb::handle value) {
   if (isWritable)
     array = nb::ndarray<nb::ro>(writable);
   else if (!nb::try_cast(exported, array, /*convert=*/false))
-    return "cannot be exported through DLPack";
+    return "gives a DLPack capsule that cannot be read";
   if (array.device_type() != nb::device::cpu::value)
     return "is not in the CPU's memory";
 

@@ -33,6 +33,8 @@ def binary(operator: str, left: Operand, right: Operand) -> Any:
         return scalars.binary(operator, left, right)
     if operator == "%":
         raise CompileError("`%` is not supported on tiles: write `a - a / b * b`")
+    if operator in ("<<", ">>") and isinstance(right, LocalTensor):
+        raise checks.wrong("the count of a shift", "a number or a scalar", right)
     dtype = _common_dtype(operator, left, right)
     shape = _common_shape(left, right)
     if not isinstance(left, LocalTensor) and operator in _MIRRORED:
