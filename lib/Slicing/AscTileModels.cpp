@@ -406,7 +406,9 @@ struct ArangeModel : SlicingInterface::ExternalModel<ArangeModel, ArangeOp> {
   static bool isExact(ArangeOp arange) {
     auto type = dyn_cast<FloatType>(arange.getStart().getType());
     APFloat start(0.0);
-    return !type || (matchPattern(arange.getStart(), m_ConstantFloat(&start)) && start.isInteger() &&
+    return !type ||
+           (matchPattern(arange.getStart(), m_ConstantFloat(&start)) &&
+            start.isInteger() &&
             std::abs(start.convertToDouble()) + double(shapeOf(arange)[0]) <=
                 std::ldexp(1, int(type.getFPMantissaWidth())));
   }
@@ -422,8 +424,10 @@ struct ArangeModel : SlicingInterface::ExternalModel<ArangeModel, ArangeOp> {
     Value start = op->getOperand(0);
     if (start.getType().isInteger())
       return op->setOperand(0, addOffset(builder, start, slice));
-    Value offset = convertScalarToDtype(builder, loc,
-        getValueOrCreateCastToIndexLike(builder, loc, builder.getI32Type(), slice.offset),
+    Value offset = convertScalarToDtype(
+        builder, loc,
+        getValueOrCreateCastToIndexLike(builder, loc, builder.getI32Type(),
+                                        slice.offset),
         start.getType(), /*isUnsignedCast=*/false);
     op->setOperand(0, arith::AddFOp::create(builder, loc, start, offset));
   }

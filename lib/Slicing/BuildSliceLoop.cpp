@@ -52,7 +52,10 @@ public:
     findEscapes();
     int64_t rest = axis.extent % size;
     bool clips = rest && axis.canClip;
-    Value end = constant(clips ? axis.extent : axis.extent - rest);
+    // A loop of one trip would be folded away, and its mark with it.
+    bool branches = rest && !clips && axis.extent < 2 * size;
+    bool peels = rest && !clips && !branches;
+    Value end = constant(peels ? axis.extent - rest : axis.extent);
     Value step = constant(size);
     auto loop = scf::ForOp::create(
         builder, loc, constant(0), end, step, carriedValues(),
@@ -69,12 +72,15 @@ public:
       slice.valid = arith::MinSIOp::create(
           builder, loc, arith::SubIOp::create(builder, loc, end, slice.offset),
           step);
-    emitSlice(slice);
+    if (branches)
+      emitFirstOrSecond(loop.getInductionVar(), size);
+    else
+      emitSlice(slice);
     yield->setOperands(carriedValues());
 
     builder.setInsertionPointAfter(loop);
     setCarriedValues(loop.getResults());
-    if (rest && !clips)
+    if (peels)
       emitSlice({end, rest, {}});
     replaceMembers();
     return loop;
@@ -199,6 +205,25 @@ private:
         escape.current = reduction.continueReduction(before, escape.current);
       }
     }
+  }
+
+  void emitFirstOrSecond(Value offset, int64_t size) {
+    SmallVector<Value> before = carriedValues();
+    Value isFirst = arith::CmpIOp::create(
+        builder, loc, arith::CmpIPredicate::eq, offset, constant(0));
+    auto branch =
+        scf::IfOp::create(builder, loc, TypeRange(before), isFirst,
+                          /*addThenBlock=*/true, /*addElseBlock=*/true);
+    for (bool first : {true, false}) {
+      builder.setInsertionPointToStart(first ? branch.thenBlock()
+                                             : branch.elseBlock());
+      setCarriedValues(before);
+      emitSlice(
+          {constant(first ? 0 : size), first ? size : axis.extent - size});
+      scf::YieldOp::create(builder, loc, carriedValues());
+    }
+    builder.setInsertionPointAfter(branch);
+    setCarriedValues(branch.getResults());
   }
 
   void replaceMembers() {

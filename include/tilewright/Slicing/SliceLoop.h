@@ -45,7 +45,7 @@ std::variant<SlicePlan, Obstacle> planSlices(const SliceRequest &request);
 
 /// Builds the loop. `size` is a multiple of the axis's granule, below its
 /// extent. A short last slice is clipped if the axis allows, and otherwise
-/// follows the loop as code of its own.
+/// gets code of its own.
 mlir::scf::ForOp buildSliceLoop(const SlicePlan &plan, int64_t size);
 
 /// Adds to `diagnostic` a note at the obstacle, and one at its other side.
