@@ -60,7 +60,7 @@ struct LaunchOptions {
   /// One word a parameter: a pointer, or a scalar's bytes.
   std::vector<uint64_t> arguments;
   std::vector<Array> arrays;
-  /// Storing a NaN to an array is a fault.
+  /// A call that makes a NaN is at fault once that reaches an array.
   bool checkNan = false;
   /// Assumes the barriers and scalar flags that the vendor's compiler adds.
   bool assumeAutoSync = false;
@@ -144,6 +144,8 @@ struct LaunchResult {
   std::optional<Fault> fault;
   /// The calls of block 0 that touch memory, each pipe's in program order.
   std::vector<Call> calls;
+  /// The calls of CrossCoreWaitFlag, over all cores.
+  int64_t crossCoreWaits = 0;
 };
 
 /// Runs the kernel to its end. Several threads may launch at once.

@@ -1,0 +1,431 @@
+// Element-wise vector instructions: by count (level 2), and by mask, repeats
+// and strides (level 0).
+
+#pragma once
+
+#include "ascendc/Tensor.h"
+
+namespace tilewright::sim {
+
+/// A level-0 mask: a count of leading lanes, or two words of bits.
+struct Mask {
+  Mask(uint64_t count) : low(count) {}
+  template <typename Word>
+  Mask(const Word *bits) : low(bits[0]), high(bits[1]), isBits(true) {}
+  uint64_t low, high = 0;
+  bool isBits = false;
+};
+
+/// The elements that a vector instruction works on.
+struct Extent {
+  enum Kind : uint8_t { Count, Masked, MaskRegister };
+  Extent(int64_t count) : kind(Count), mask(count) {}
+  Extent(Mask mask, int64_t repeats, bool setsMask = true)
+      : kind(setsMask ? Masked : MaskRegister), mask(mask), repeats(repeats) {}
+  Kind kind;
+  Mask mask;
+  int64_t repeats = 0;
+};
+
+struct Operand {
+  enum Kind : uint8_t { None, Tensor, Scalar, FirstElement };
+  Operand() = default;
+  Operand(const TensorRef &tensor, Field blockStride = 1,
+          Field repeatStride = 8)
+      : kind(Tensor), tensor(tensor), blockStride(blockStride),
+        repeatStride(repeatStride) {}
+  Kind kind = None;
+  TensorRef tensor;
+  Field blockStride = 1, repeatStride = 8;
+  uint64_t scalar = 0;
+};
+
+template <typename T, typename S>
+Operand operandOf(const S &scalar, Field = 1, Field = 8) {
+  Operand result;
+  result.kind = Operand::Scalar;
+  result.tensor = result.tensor.as<T>();
+  result.scalar = toWord(static_cast<T>(scalar));
+  return result;
+}
+template <typename T, typename S>
+Operand operandOf(const AscendC::LocalTensor<S> &tensor, Field blockStride = 1,
+                  Field repeatStride = 8) {
+  return {tensor.ref, blockStride, repeatStride};
+}
+
+enum class VectorOp : uint8_t {
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Max,
+  Min,
+  And,
+  Or,
+  Adds,
+  Subs,
+  Muls,
+  Divs,
+  Maxs,
+  Mins,
+  Ands,
+  Ors,
+  ShiftLeft,
+  ShiftRight,
+  Not,
+  Abs,
+  Neg,
+  Exp,
+  Ln,
+  Sqrt,
+  Rsqrt,
+  Reciprocal,
+  Relu,
+  LeakyRelu,
+  Prelu,
+  Axpy,
+  MulAddDst,
+  FusedMulAdd,
+  MulAddRelu,
+  AddRelu,
+  SubRelu,
+  AbsSub,
+  ExpSub,
+  AddReluCast,
+  SubReluCast,
+  MulCast,
+  MulsCast,
+  AddDeqRelu,
+  Duplicate,
+  Copy,
+  CreateVecIndex,
+};
+
+struct VectorOptions {
+  /// Of two tensors given to a tensor-scalar op, the one whose first element is
+  /// the scalar.
+  int8_t scalarIndex = 1;
+  bool keepsSubnormals = false;
+  /// ShiftRight rounds to nearest.
+  bool rounds = false;
+};
+
+TILEWRIGHT_SIM_API void elementwise(VectorOp op, const Extent &extent,
+                                    const Operand &dst, const Operand &a,
+                                    const Operand &b, VectorOptions options,
+                                    Site site);
+TILEWRIGHT_SIM_API void cast(const Extent &extent, const Operand &dst,
+                             const Operand &src, AscendC::RoundMode mode,
+                             Site site);
+TILEWRIGHT_SIM_API void setDeqScale(half scale);
+TILEWRIGHT_SIM_API void setMaskMode(bool counts, Site site);
+/// A null `mask` enables every lane.
+TILEWRIGHT_SIM_API void setVectorMask(const Mask *mask, Site site);
+
+} // namespace tilewright::sim
+
+namespace AscendC {
+
+inline constexpr uint64_t MASK_PLACEHOLDER = 0;
+inline constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
+inline constexpr uint64_t FULL_MASK = ~uint64_t(0);
+enum class MaskMode : uint8_t { NORMAL, COUNTER };
+
+struct UnaryRepeatParams {
+  UnaryRepeatParams() = default;
+  UnaryRepeatParams(sim::Field dstBlock, sim::Field srcBlock,
+                    sim::Field dstRepeat, sim::Field srcRepeat)
+      : dstBlkStride(dstBlock), srcBlkStride(srcBlock), dstRepStride(dstRepeat),
+        srcRepStride(srcRepeat) {}
+  sim::Field dstBlkStride = 1, srcBlkStride = 1, dstRepStride = 8,
+             srcRepStride = 8;
+};
+
+struct BinaryRepeatParams {
+  BinaryRepeatParams() = default;
+  BinaryRepeatParams(sim::Field dstBlock, sim::Field src0Block,
+                     sim::Field src1Block, sim::Field dstRepeat,
+                     sim::Field src0Repeat, sim::Field src1Repeat)
+      : dstBlkStride(dstBlock), src0BlkStride(src0Block),
+        src1BlkStride(src1Block), dstRepStride(dstRepeat),
+        src0RepStride(src0Repeat), src1RepStride(src1Repeat) {}
+  sim::Field dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1,
+             dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
+};
+
+struct CopyRepeatParams {
+  CopyRepeatParams() = default;
+  CopyRepeatParams(sim::Field dstBlock, sim::Field srcBlock,
+                   sim::Field dstRepeat, sim::Field srcRepeat)
+      : dstStride(dstBlock), srcStride(srcBlock), dstRepeatSize(dstRepeat),
+        srcRepeatSize(srcRepeat) {}
+  sim::Field dstStride = 0, srcStride = 0, dstRepeatSize = 8, srcRepeatSize = 8;
+};
+
+struct BinaryConfig {
+  int8_t scalarTensorIndex = 1;
+};
+inline constexpr BinaryConfig DEFAULT_BINARY_CONFIG;
+struct BinaryDefaultType {};
+
+/// The 950's choices of algorithm. They differ here only in subnormals.
+enum class MathAlgo {
+  INTRINSIC,
+  DIFF_COMPENSATION,
+  FAST_INVERSE,
+  PRECISION_1ULP_FTZ_TRUE,
+  PRECISION_0ULP_FTZ_TRUE,
+  PRECISION_0ULP_FTZ_FALSE,
+  PRECISION_1ULP_FTZ_FALSE,
+};
+struct MathConfig {
+  MathAlgo algo = MathAlgo::INTRINSIC;
+  constexpr sim::VectorOptions options() const {
+    return {1, algo >= MathAlgo::PRECISION_0ULP_FTZ_FALSE};
+  }
+};
+inline constexpr MathConfig kDefaultMathConfig;
+using DivAlgo = MathAlgo;
+using ExpAlgo = MathAlgo;
+using LnAlgo = MathAlgo;
+using SqrtAlgo = MathAlgo;
+using RsqrtAlgo = MathAlgo;
+using ReciprocalAlgo = MathAlgo;
+using DivConfig = MathConfig;
+using ExpConfig = MathConfig;
+using LnConfig = MathConfig;
+using SqrtConfig = MathConfig;
+using RsqrtConfig = MathConfig;
+using ReciprocalConfig = MathConfig;
+
+inline void SetMaskCount(TILEWRIGHT_SITE) { sim::setMaskMode(true, site); }
+inline void SetMaskNorm(TILEWRIGHT_SITE) { sim::setMaskMode(false, site); }
+inline void ResetMask(TILEWRIGHT_SITE) { sim::setVectorMask(nullptr, site); }
+template <typename T, MaskMode = MaskMode::NORMAL>
+void SetVectorMask(uint64_t high, uint64_t low, TILEWRIGHT_SITE) {
+  const uint64_t bits[] = {low, high};
+  const sim::Mask mask(bits);
+  sim::setVectorMask(&mask, site);
+}
+template <typename T, MaskMode = MaskMode::NORMAL>
+void SetVectorMask(int64_t count, TILEWRIGHT_SITE) {
+  const sim::Mask mask(count);
+  sim::setVectorMask(&mask, site);
+}
+
+#define TILEWRIGHT_UNARY(Name)                                                 \
+  template <typename T, const MathConfig &Config = kDefaultMathConfig>         \
+  void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src,              \
+            int64_t count, TILEWRIGHT_SITE) {                                  \
+    sim::elementwise(sim::VectorOp::Name, count, dst.ref, src.ref, {},         \
+                     Config.options(), site);                                  \
+  }                                                                            \
+  template <typename T, bool SetsMask = true,                                  \
+            const MathConfig &Config = kDefaultMathConfig>                     \
+  void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src,              \
+            sim::Mask mask, int64_t repeats, const UnaryRepeatParams &p,       \
+            TILEWRIGHT_SITE) {                                                 \
+    sim::elementwise(sim::VectorOp::Name, {mask, repeats, SetsMask},           \
+                     {dst.ref, p.dstBlkStride, p.dstRepStride},                \
+                     {src.ref, p.srcBlkStride, p.srcRepStride}, {},            \
+                     Config.options(), site);                                  \
+  }
+TILEWRIGHT_UNARY(Not)
+TILEWRIGHT_UNARY(Abs)
+TILEWRIGHT_UNARY(Neg)
+TILEWRIGHT_UNARY(Exp)
+TILEWRIGHT_UNARY(Ln)
+TILEWRIGHT_UNARY(Sqrt)
+TILEWRIGHT_UNARY(Rsqrt)
+TILEWRIGHT_UNARY(Reciprocal)
+TILEWRIGHT_UNARY(Relu)
+#undef TILEWRIGHT_UNARY
+
+// `Source` is the sources' element type, and the rest declares it.
+#define TILEWRIGHT_BINARY_FROM(Name, Op, Source, ...)                          \
+  template <__VA_ARGS__, const MathConfig &Config = kDefaultMathConfig>        \
+  void Name(const LocalTensor<T> &dst, const LocalTensor<Source> &a,           \
+            const LocalTensor<Source> &b, int64_t count, TILEWRIGHT_SITE) {    \
+    sim::elementwise(sim::VectorOp::Op, count, dst.ref, a.ref, b.ref,          \
+                     Config.options(), site);                                  \
+  }                                                                            \
+  template <__VA_ARGS__, bool SetsMask = true,                                 \
+            const MathConfig &Config = kDefaultMathConfig>                     \
+  void Name(const LocalTensor<T> &dst, const LocalTensor<Source> &a,           \
+            const LocalTensor<Source> &b, sim::Mask mask, int64_t repeats,     \
+            const BinaryRepeatParams &p, TILEWRIGHT_SITE) {                    \
+    sim::elementwise(sim::VectorOp::Op, {mask, repeats, SetsMask},             \
+                     {dst.ref, p.dstBlkStride, p.dstRepStride},                \
+                     {a.ref, p.src0BlkStride, p.src0RepStride},                \
+                     {b.ref, p.src1BlkStride, p.src1RepStride},                \
+                     Config.options(), site);                                  \
+  }
+#define TILEWRIGHT_BINARY(Name, Op)                                            \
+  TILEWRIGHT_BINARY_FROM(Name, Op, T, typename T)
+#define TILEWRIGHT_CONVERTING(Name, Op)                                        \
+  TILEWRIGHT_BINARY_FROM(Name, Op, U, typename T, typename U)
+TILEWRIGHT_BINARY(Add, Add)
+TILEWRIGHT_BINARY(Sub, Sub)
+TILEWRIGHT_BINARY(Mul, Mul)
+TILEWRIGHT_BINARY(Div, Div)
+TILEWRIGHT_BINARY(Max, Max)
+TILEWRIGHT_BINARY(Min, Min)
+TILEWRIGHT_BINARY(And, And)
+TILEWRIGHT_BINARY(Or, Or)
+TILEWRIGHT_BINARY(Prelu, Prelu)
+TILEWRIGHT_BINARY(AddRelu, AddRelu)
+TILEWRIGHT_BINARY(SubRelu, SubRelu)
+TILEWRIGHT_BINARY(AbsSub, AbsSub)
+TILEWRIGHT_BINARY(FusedAbsSub, AbsSub)
+TILEWRIGHT_BINARY(FusedMulAdd, FusedMulAdd)
+TILEWRIGHT_BINARY(MulAddRelu, MulAddRelu)
+TILEWRIGHT_BINARY(FusedMulAddRelu, MulAddRelu)
+TILEWRIGHT_CONVERTING(MulAddDst, MulAddDst)
+TILEWRIGHT_CONVERTING(ExpSub, ExpSub)
+TILEWRIGHT_CONVERTING(FusedExpSub, ExpSub)
+TILEWRIGHT_CONVERTING(AddReluCast, AddReluCast)
+TILEWRIGHT_CONVERTING(SubReluCast, SubReluCast)
+TILEWRIGHT_CONVERTING(MulCast, MulCast)
+TILEWRIGHT_CONVERTING(AddDeqRelu, AddDeqRelu)
+#undef TILEWRIGHT_CONVERTING
+#undef TILEWRIGHT_BINARY
+#undef TILEWRIGHT_BINARY_FROM
+
+// On the 950 the scalar may come first, or be a tensor's first element.
+#define TILEWRIGHT_WITH_SCALAR(Name)                                           \
+  template <typename = BinaryDefaultType, bool = true,                         \
+            const BinaryConfig &Config = DEFAULT_BINARY_CONFIG, typename T,    \
+            typename A, typename B>                                            \
+  void Name(const LocalTensor<T> &dst, const A &a, const B &b, int64_t count,  \
+            TILEWRIGHT_SITE) {                                                 \
+    sim::elementwise(sim::VectorOp::Name, count, dst.ref,                      \
+                     sim::operandOf<T>(a), sim::operandOf<T>(b),               \
+                     {Config.scalarTensorIndex}, site);                        \
+  }                                                                            \
+  template <typename = BinaryDefaultType, bool SetsMask = true,                \
+            const BinaryConfig &Config = DEFAULT_BINARY_CONFIG, typename T,    \
+            typename A, typename B>                                            \
+  void Name(const LocalTensor<T> &dst, const A &a, const B &b, sim::Mask mask, \
+            int64_t repeats, const UnaryRepeatParams &p, TILEWRIGHT_SITE) {    \
+    sim::elementwise(sim::VectorOp::Name, {mask, repeats, SetsMask},           \
+                     {dst.ref, p.dstBlkStride, p.dstRepStride},                \
+                     sim::operandOf<T>(a, p.srcBlkStride, p.srcRepStride),     \
+                     sim::operandOf<T>(b, p.srcBlkStride, p.srcRepStride),     \
+                     {Config.scalarTensorIndex}, site);                        \
+  }
+TILEWRIGHT_WITH_SCALAR(Adds)
+TILEWRIGHT_WITH_SCALAR(Subs)
+TILEWRIGHT_WITH_SCALAR(Muls)
+TILEWRIGHT_WITH_SCALAR(Divs)
+TILEWRIGHT_WITH_SCALAR(Maxs)
+TILEWRIGHT_WITH_SCALAR(Mins)
+TILEWRIGHT_WITH_SCALAR(Ands)
+TILEWRIGHT_WITH_SCALAR(Ors)
+TILEWRIGHT_WITH_SCALAR(LeakyRelu)
+#undef TILEWRIGHT_WITH_SCALAR
+
+// On the 950 the distance may be a tensor.
+#define TILEWRIGHT_SHIFT(Name)                                                 \
+  template <typename T, bool = true, typename B>                               \
+  void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src,              \
+            const B &distance, int64_t count, TILEWRIGHT_SITE) {               \
+    sim::elementwise(sim::VectorOp::Name, count, dst.ref, src.ref,             \
+                     sim::operandOf<T>(distance), {}, site);                   \
+  }                                                                            \
+  template <typename T, bool SetsMask = true>                                  \
+  void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src,              \
+            sim::Same<T> distance, sim::Mask mask, int64_t repeats,            \
+            const UnaryRepeatParams &p, bool rounds = false,                   \
+            TILEWRIGHT_SITE) {                                                 \
+    sim::elementwise(sim::VectorOp::Name, {mask, repeats, SetsMask},           \
+                     {dst.ref, p.dstBlkStride, p.dstRepStride},                \
+                     {src.ref, p.srcBlkStride, p.srcRepStride},                \
+                     sim::operandOf<T>(distance), {1, false, rounds}, site);   \
+  }
+TILEWRIGHT_SHIFT(ShiftLeft)
+TILEWRIGHT_SHIFT(ShiftRight)
+#undef TILEWRIGHT_SHIFT
+
+template <typename T, typename U>
+void Axpy(const LocalTensor<T> &dst, const LocalTensor<U> &src,
+          sim::Same<U> scalar, int64_t count, TILEWRIGHT_SITE) {
+  sim::elementwise(sim::VectorOp::Axpy, count, dst.ref, src.ref,
+                   sim::operandOf<U>(scalar), {}, site);
+}
+template <typename T, typename U, bool SetsMask = true>
+void Axpy(const LocalTensor<T> &dst, const LocalTensor<U> &src,
+          sim::Same<U> scalar, sim::Mask mask, int64_t repeats,
+          const UnaryRepeatParams &p, TILEWRIGHT_SITE) {
+  sim::elementwise(sim::VectorOp::Axpy, {mask, repeats, SetsMask},
+                   {dst.ref, p.dstBlkStride, p.dstRepStride},
+                   {src.ref, p.srcBlkStride, p.srcRepStride},
+                   sim::operandOf<U>(scalar), {}, site);
+}
+template <typename = BinaryDefaultType, typename = BinaryDefaultType,
+          const BinaryConfig &Config = DEFAULT_BINARY_CONFIG, typename T,
+          typename A, typename B>
+void MulsCast(const LocalTensor<T> &dst, const A &a, const B &b, int64_t count,
+              TILEWRIGHT_SITE) {
+  sim::elementwise(sim::VectorOp::MulsCast, count, dst.ref,
+                   sim::operandOf<float>(a), sim::operandOf<float>(b),
+                   {Config.scalarTensorIndex}, site);
+}
+
+template <typename T, typename S = T>
+void Duplicate(const LocalTensor<T> &dst, const S &value, int64_t count,
+               TILEWRIGHT_SITE) {
+  sim::elementwise(sim::VectorOp::Duplicate, count, dst.ref,
+                   sim::operandOf<T>(value), {}, {0}, site);
+}
+template <typename T, bool SetsMask = true>
+void Duplicate(const LocalTensor<T> &dst, sim::Same<T> value, sim::Mask mask,
+               int64_t repeats, sim::Field blockStride, sim::Field repeatStride,
+               TILEWRIGHT_SITE) {
+  sim::elementwise(sim::VectorOp::Duplicate, {mask, repeats, SetsMask},
+                   {dst.ref, blockStride, repeatStride},
+                   sim::operandOf<T>(value), {}, {}, site);
+}
+template <typename T>
+void CreateVecIndex(const LocalTensor<T> &dst, sim::Same<T> first,
+                    int64_t count, TILEWRIGHT_SITE) {
+  sim::elementwise(sim::VectorOp::CreateVecIndex, count, dst.ref,
+                   sim::operandOf<T>(first), {}, {}, site);
+}
+template <typename T>
+void CreateVecIndex(const LocalTensor<T> &dst, sim::Same<T> first,
+                    sim::Mask mask, int64_t repeats, sim::Field blockStride,
+                    sim::Field repeatStride, TILEWRIGHT_SITE) {
+  sim::elementwise(sim::VectorOp::CreateVecIndex, {mask, repeats},
+                   {dst.ref, blockStride, repeatStride},
+                   sim::operandOf<T>(first), {}, {}, site);
+}
+template <typename T, bool = true>
+void Copy(const LocalTensor<T> &dst, const LocalTensor<T> &src, int64_t count,
+          TILEWRIGHT_SITE) {
+  sim::elementwise(sim::VectorOp::Copy, count, dst.ref, src.ref, {}, {}, site);
+}
+template <typename T, bool SetsMask = true>
+void Copy(const LocalTensor<T> &dst, const LocalTensor<T> &src, sim::Mask mask,
+          int64_t repeats, const CopyRepeatParams &p, TILEWRIGHT_SITE) {
+  sim::elementwise(sim::VectorOp::Copy, {mask, repeats, SetsMask},
+                   {dst.ref, p.dstStride, p.dstRepeatSize},
+                   {src.ref, p.srcStride, p.srcRepeatSize}, {}, {}, site);
+}
+
+template <typename T, typename U>
+void Cast(const LocalTensor<T> &dst, const LocalTensor<U> &src, RoundMode mode,
+          int64_t count, TILEWRIGHT_SITE) {
+  sim::cast(count, dst.ref, src.ref, mode, site);
+}
+template <typename T, typename U, bool SetsMask = true>
+void Cast(const LocalTensor<T> &dst, const LocalTensor<U> &src, RoundMode mode,
+          sim::Mask mask, int64_t repeats, const UnaryRepeatParams &p,
+          TILEWRIGHT_SITE) {
+  sim::cast({mask, repeats, SetsMask},
+            {dst.ref, p.dstBlkStride, p.dstRepStride},
+            {src.ref, p.srcBlkStride, p.srcRepStride}, mode, site);
+}
+inline void SetDeqScale(half scale) { sim::setDeqScale(scale); }
+
+} // namespace AscendC

@@ -1,0 +1,303 @@
+// DataCopy and DataCopyPad by rows. A gap runs from the end of one row to the
+// start of the next, and a pitch from start to start.
+
+#include "Api/Copy.h"
+
+namespace tilewright::sim {
+
+using namespace AscendC;
+using enum Memory;
+
+bool choosePath(Operation &call, const TensorRef &dst, const TensorRef &src) {
+  struct Path {
+    Memory from, to;
+    pipe_t pipe;
+    bool onCube;
+    int onlyArch;
+  };
+  static constexpr Path kPaths[] = {
+      {GM, UB, PIPE_MTE2, false, 0},   {UB, GM, PIPE_MTE3, false, 0},
+      {UB, UB, PIPE_V, false, 0},      {GM, L1, PIPE_MTE2, true, 0},
+      {L1, BT, PIPE_MTE1, true, 0},    {L1, FB, PIPE_FIX, true, 0},
+      {L1, GM, PIPE_MTE3, true, 2201}, {UB, L1, PIPE_MTE3, false, 3510},
+      {L1, UB, PIPE_MTE1, true, 3510}};
+  const Path *path = std::ranges::find_if(kPaths, [&](const Path &known) {
+    return known.from == src.memory && known.to == dst.memory;
+  });
+  if (path != std::end(kPaths) && !call.runsOn(path->onCube))
+    return false;
+  call.checkPlace("the destination", dst, dst.memory,
+                  dst.memory == BT   ? 64
+                  : dst.memory == FB ? 128
+                                     : kBlock);
+  call.checkPlace("the source", src, src.memory);
+  if (path == std::end(kPaths) ||
+      (path->onlyArch != 0 && path->onlyArch != call.chip.arch))
+    call.fail(FaultKind::InvalidArgument, "%s: %s has no path from %s to %s",
+              call.record.api, call.chip.name, nameOf(src.memory),
+              nameOf(dst.memory));
+  call.record.pipe = path->pipe;
+  call.setTypes(dst.type, src.type);
+  return true;
+}
+
+Core &ownerOf(Operation &call, Memory memory, int subBlock) {
+  if (memory == GM || (memory == UB) != call.core.isCube)
+    return call.core;
+  const KernelKind &kind = call.core.grid->kernel.kind;
+  call.require(kind.cubeCores > 0 && subBlock < kind.vectorCores,
+               "the block has no core that owns the destination");
+  return *call.core.block->cores[memory == UB ? 1 + subBlock : 0];
+}
+
+namespace {
+
+/// The rows of a copy, within the two outer loops of the 950's loop mode.
+struct Rows {
+  int64_t count, srcPitch, dstPitch;
+  LoopModeParams loops = {1, 1};
+
+  Rows(const Operation &call, const TensorRef &dst, const TensorRef &src,
+       int64_t count, int64_t srcPitch, int64_t dstPitch)
+      : count(count), srcPitch(srcPitch), dstPitch(dstPitch) {
+    if ((src.memory == GM && dst.memory == UB) ||
+        (src.memory == UB && dst.memory == GM))
+      loops = call.core.registers.loops[dst.memory == UB].value_or(loops);
+  }
+  bool empty() const {
+    return count == 0 || loops.loop1Size == 0 || loops.loop2Size == 0;
+  }
+  Footprint source(int64_t bytes) const {
+    return run(bytes)
+        .repeated(count, srcPitch)
+        .repeated(loops.loop1Size, loops.loop1SrcStride)
+        .repeated(loops.loop2Size, loops.loop2SrcStride);
+  }
+  Footprint target(int64_t bytes) const {
+    return run(bytes)
+        .repeated(count, dstPitch)
+        .repeated(loops.loop1Size, loops.loop1DstStride)
+        .repeated(loops.loop2Size, loops.loop2DstStride);
+  }
+
+  template <typename Visit>
+  void forEach(Place dst, Place src, Visit visit) const {
+    for (int64_t k = 0; k < loops.loop2Size; ++k)
+      for (int64_t j = 0; j < loops.loop1Size; ++j)
+        for (int64_t i = 0; i < count; ++i)
+          visit(dst + (k * loops.loop2DstStride + j * loops.loop1DstStride +
+                       i * dstPitch),
+                src + (k * loops.loop2SrcStride + j * loops.loop1SrcStride +
+                       i * srcPitch),
+                i);
+  }
+};
+
+void moveRows(Operation &call, const TensorRef &dst, const TensorRef &src,
+              const Rows &rows, int64_t bytes, int subBlock = 0) {
+  if (rows.empty() || bytes == 0)
+    return;
+  call.setAmounts(rows.count * rows.loops.loop1Size * rows.loops.loop2Size,
+                  bytes);
+  const Place from = call.read("the source", src, rows.source(bytes));
+  const Place to = call.write("the destination", dst, rows.target(bytes),
+                              &ownerOf(call, dst.memory, subBlock));
+  if (rows.srcPitch != rows.dstPitch || to.data != from.data)
+    call.forbidOverlap("the source and the destination");
+  call.issue([=](const Context &context) {
+    rows.forEach(to, from, [&](Place row, Place source, int64_t) {
+      context.move(row, source, bytes);
+    });
+  });
+}
+
+/// `blockLen` counts the source's bytes, and 16-bit floats widen on the way.
+void copyBias(Operation &call, const TensorRef &dst, const TensorRef &src,
+              const DataCopyParams &params) {
+  using namespace types;
+  call.checkType(src.type, {F16, F32, I32}, {F16, BF16, F32, I32});
+  call.require(dst.type == (src.type == I32 ? I32 : F32),
+               "the bias table holds float, or int32_t for an int32_t source");
+  const int64_t unit = call.chip.is3510() ? 32 : 64,
+                bytes = params.blockLen * unit, growth = 4 / widthOf(src.type);
+  call.require(bytes * growth % 64 == 0, "blockLen must be even");
+  const Rows rows(call, dst, src, params.blockCount,
+                  bytes + params.srcGap * kBlock,
+                  bytes * growth + params.dstGap * unit);
+  if (growth == 1 || rows.empty() || bytes == 0)
+    return moveRows(call, dst, src, rows, bytes);
+  call.setAmounts(rows.count, bytes);
+  const Place from = call.read("the source", src, rows.source(bytes));
+  const Place to = call.write("the destination", dst, rows.target(2 * bytes));
+  call.issue([=, type = src.type](const Context &) {
+    rows.forEach(to, from, [&](Place row, Place source, int64_t) {
+      convert(row.data, F32, source.data, type, bytes / 2);
+      for (int64_t i = 0; i < 2 * bytes; ++i) {
+        row.poison[i] = source.poison[i / 2];
+        row.origin[i] = source.origin[i / 2];
+      }
+    });
+  });
+}
+
+} // namespace
+
+void copyElements(const TensorRef &dst, const TensorRef &src, int64_t count,
+                  Site site) {
+  const int64_t bytes = count * src.bits / 8, arch = Core::current().chip->arch;
+  const int64_t unit = dst.memory == FB                   ? 128
+                       : dst.memory == BT && arch == 2201 ? 64
+                                                          : kBlock;
+  // As on a device, a part of a block is left uncopied.
+  copyBlocks(dst, src,
+             {1, unit == kBlock ? bytes / unit : divideUp(bytes, unit), 0, 0},
+             0, site);
+}
+
+void copyBlocks(const TensorRef &dst, const TensorRef &src,
+                const DataCopyParams &params, int subBlock, Site site) {
+  Operation call("DataCopy", site, Work::Copy, PIPE_MTE2);
+  if (!choosePath(call, dst, src))
+    return;
+  call.checkField("blockCount", params.blockCount, 0, 4095);
+  call.checkField("blockLen", params.blockLen, 0, 65535);
+  call.checkField("srcGap", params.srcGap, 0, 65535);
+  call.checkField("dstGap", params.dstGap, 0, 65535);
+  if (dst.memory == BT)
+    return copyBias(call, dst, src, params);
+  call.require(dst.type == src.type,
+               "the source and the destination must have one type");
+  const int64_t unit = dst.memory == FB ? 128 : kBlock,
+                bytes = params.blockLen * unit;
+  moveRows(call, dst, src,
+           {call, dst, src, params.blockCount, bytes + params.srcGap * kBlock,
+            bytes + params.dstGap * unit},
+           bytes, subBlock);
+}
+
+void copyPadded(const TensorRef &dst, const TensorRef &src,
+                const DataCopyExtParams &params,
+                const DataCopyPadParams &padding, PaddingMode mode, Site site) {
+  Operation call("DataCopyPad", site, Work::Copy, PIPE_MTE2);
+  if (!choosePath(call, dst, src))
+    return;
+  const bool loads = src.memory == GM, compact = mode == PaddingMode::Compact,
+             wide = call.chip.is3510();
+  const int64_t bytes = params.blockLen, width = divideUp(src.bits, 8);
+  const int64_t globalGap = wide ? (int64_t(1) << 40) - 1 : UINT32_MAX,
+                localGap = wide ? 65535 : UINT32_MAX;
+  call.require(src.memory != L1, "the source must not be in L1");
+  if (compact || dst.memory == L1)
+    call.require3510(compact ? "compact mode" : "padded copy to L1");
+  call.checkField("blockCount", params.blockCount, 0, 4095);
+  call.checkField("blockLen", bytes, 0, (1 << 21) - 1);
+  call.checkField("srcStride", params.srcStride, loads && wide ? -bytes : 0,
+                  loads ? globalGap : localGap);
+  call.checkField("dstStride", params.dstStride, 0,
+                  loads ? localGap : globalGap);
+  call.require(bytes % width == 0,
+               "blockLen must be a multiple of the element's size");
+  if (!loads)
+    return moveRows(
+        call, dst, src,
+        {call, dst, src, params.blockCount,
+         compact ? bytes : roundUp(bytes, kBlock) + params.srcStride * kBlock,
+         bytes + params.dstStride},
+        bytes);
+
+  call.checkField("leftPadding", padding.leftPadding, 0, kBlock / width);
+  call.checkField("rightPadding", padding.rightPadding, 0, kBlock / width);
+  call.require(width < 8 || !padding.isPad || padding.paddingValue == 0,
+               "64-bit elements can only be padded with 0");
+  const int64_t left = compact ? 0 : padding.leftPadding * width;
+  const int64_t rowBytes =
+      compact ? bytes
+              : roundUp(left + bytes + padding.rightPadding * width, kBlock);
+  const int64_t tail = compact ? -bytes * params.blockCount & (kBlock - 1) : 0;
+  const Rows rows(call, dst, src, params.blockCount, bytes + params.srcStride,
+                  compact ? bytes : rowBytes + params.dstStride * kBlock);
+  if (rows.empty() || bytes == 0)
+    return;
+  // Without padding on either side, the filler repeats the row's first element.
+  const bool repeatsFirst =
+      !compact && padding.leftPadding == 0 && padding.rightPadding == 0;
+  const std::optional<uint64_t> value = repeatsFirst ? std::nullopt
+                                        : padding.isPad
+                                            ? padding.paddingValue
+                                            : call.core.registers.padValue;
+  call.setAmounts(rows.count * rows.loops.loop1Size * rows.loops.loop2Size,
+                  bytes);
+  const Place from = call.read("the source", src, rows.source(bytes));
+  const Place to =
+      call.write("the destination", dst, rows.target(rowBytes + tail));
+  call.issue([=](const Context &context) {
+    const Origin origin = value || rowBytes + tail == bytes
+                              ? kNeverWritten
+                              : context.origin(PoisonKind::Padding);
+    rows.forEach(to, from, [&](Place row, Place source, int64_t index) {
+      (row + left).copyFrom(source, bytes);
+      auto pad = [&](Place place, int64_t size) {
+        uint64_t word = value.value_or(kGarbage * 0x0001000100010001u);
+        if (repeatsFirst)
+          std::memcpy(&word, source.data, std::min<int64_t>(width, 8));
+        place.fill(size, word, static_cast<int>(std::min<int64_t>(width, 8)));
+        if (!value)
+          place.taint(size, origin);
+      };
+      if (left > 0)
+        pad(row, left);
+      if (const int64_t right =
+              rowBytes - left - bytes + (index + 1 == rows.count ? tail : 0))
+        pad(row + (left + bytes), right);
+    });
+  });
+}
+
+void fillGlobal(const TensorRef &dst, int64_t count, uint64_t value,
+                Site site) {
+  Operation call("InitOutput", site, Work::Copy, PIPE_MTE3);
+  if (!call.runsOn(false) || count <= 0)
+    return;
+  const int width = widthOf(dst.type);
+  call.setTypes(dst.type, dst.type);
+  call.setAmounts(1, count * width);
+  const Place to = call.access("the destination", dst, run(count * width),
+                               AccessMode::Write);
+  call.issue([=](const Context &) { to.fill(count * width, value, width); });
+}
+
+void setPadValue(uint64_t word) { Core::current().registers.padValue = word; }
+
+void setLoopMode(const LoopModeParams *loops, DataCopyMVType direction,
+                 Site site) {
+  Operation call("SetLoopModePara", site, Work::Scalar, PIPE_S);
+  call.require3510("loop mode");
+  auto &mode =
+      call.core.registers.loops[direction == DataCopyMVType::OUT_TO_UB];
+  mode.reset();
+  if (!loops)
+    return;
+  for (Field size : {loops->loop1Size, loops->loop2Size})
+    call.checkField("a loop's size", size, 0, (1 << 21) - 1);
+  for (Field stride : {loops->loop1SrcStride, loops->loop1DstStride,
+                       loops->loop2SrcStride, loops->loop2DstStride})
+    call.checkField("a loop's stride", stride, 0, (int64_t(1) << 40) - 1);
+  mode = *loops;
+}
+
+void setAtomicType(DType type, Site site) {
+  constexpr TypeSet kTypes =
+      types::kArithmetic | TypeSet{DType::I8, DType::BF16};
+  Operation call("An atomic store", site, Work::Scalar, PIPE_S);
+  call.checkType(type, kTypes, kTypes);
+  call.core.registers.atomicType = type;
+}
+
+void setAtomicMode(AtomicMode mode, DType type, Site site) {
+  setAtomicType(type, site);
+  Registers &registers = Core::current().registers;
+  registers.atomic = mode;
+  registers.atomicSite = site;
+}
+
+} // namespace tilewright::sim

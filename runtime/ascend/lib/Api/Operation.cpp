@@ -1,0 +1,305 @@
+// One API call on its way to becoming an instruction.
+
+#include "Api/Operation.h"
+
+namespace tilewright::sim {
+
+Operation::Operation(const char *api, Site site, Work work, pipe_t pipe)
+    : core(Core::current()), chip(*core.chip), record{api, site, pipe, work},
+      context{&core, api, site,
+              !(core.registers.control >> Registers::kKeepsInfinity & 1)} {}
+
+// Hand-written mixed kernels may leave out their ASCEND_IS_AIC tests, since the
+// vendor's calls do nothing on the wrong kind of core.
+bool Operation::runsOn(bool cubeCore) {
+  if (core.isCube != cubeCore &&
+      !(core.options->assumeAutoSync && core.block->cores.size() > 1))
+    fail(FaultKind::InvalidArgument,
+         "%s needs a %s core, but runs on a %s core", record.api,
+         cubeCore ? "cube" : "vector", cubeCore ? "vector" : "cube");
+  return core.isCube == cubeCore;
+}
+
+void Operation::fail(FaultKind kind, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  std::string message = textFrom(format, arguments);
+  va_end(arguments);
+  core.fail({kind, noteAt(record.site, std::move(message)), {}});
+}
+
+void unsupported(const char *what, Site site) {
+  Core::current().fail(FaultKind::Unsupported, site,
+                       "the simulator does not implement %s", what);
+}
+
+void Operation::require3510(const char *what) {
+  if (!chip.is3510())
+    fail(FaultKind::InvalidArgument, "%s: %s has no %s", record.api, chip.name,
+         what);
+}
+
+void Operation::checkType(DType type, TypeSet on2201, TypeSet on3510) {
+  const TypeSet accepted = chip.is3510() ? on3510 : on2201;
+  if (accepted.empty())
+    fail(FaultKind::InvalidArgument, "%s has no %s", chip.name, record.api);
+  if (!accepted.has(type))
+    fail(FaultKind::InvalidArgument, "%s does not take %s on %s", record.api,
+         nameOf(type), chip.name);
+}
+
+void Operation::checkPlace(const char *name, const TensorRef &tensor,
+                           Memory memory, int64_t alignment) {
+  if (tensor.memory == Memory::None)
+    fail(FaultKind::Buffer, "%s: %s was never given memory", record.api, name);
+  if (tensor.memory != memory)
+    fail(FaultKind::InvalidArgument, "%s: %s must be in %s, but is in %s",
+         record.api, name, nameOf(memory), nameOf(tensor.memory));
+  if (memory != Memory::GM && tensor.address % alignment != 0)
+    fail(FaultKind::Misaligned,
+         "%s: %s starts at byte %ld of %s, which is not a multiple of %ld",
+         record.api, name, tensor.address, nameOf(memory), alignment);
+}
+
+Place Operation::accessGlobal(const char *name, const TensorRef &tensor,
+                              Access &access) {
+  GlobalMemory &memory = core.grid->memory;
+  const auto pointer = reinterpret_cast<int64_t>(tensor.base);
+  Footprint &footprint = access.footprint;
+  footprint.offset += pointer;
+  const GlobalMemory::Entry *entry = memory.find(pointer, footprint.offset);
+  if (!entry && pointer == 0)
+    fail(FaultKind::Buffer,
+         "%s: %s has no memory; call SetGlobalBuffer with a pointer that is "
+         "not null",
+         record.api, name);
+  if (!entry)
+    fail(FaultKind::OutOfBounds,
+         "%s %s global memory outside every array of the launch", record.api,
+         verbOf(access.mode));
+  const char *array = entry->array->name.c_str();
+  if (footprint.offset < entry->begin || footprint.end() > entry->end)
+    fail(FaultKind::OutOfBounds,
+         "%s %s bytes %ld to %ld of `%s`, which has %zu bytes", record.api,
+         verbOf(access.mode), footprint.offset - entry->begin,
+         footprint.end() - 1 - entry->begin, array, entry->array->bytes);
+  const GlobalMemory::Region &region = memory.regions[entry->region];
+  if (access.mode != AccessMode::Read && !region.writable)
+    fail(FaultKind::InvalidArgument, "%s writes to `%s`, which is read-only",
+         record.api, array);
+  access.owner = entry->region;
+  return region.start + (pointer + tensor.address - region.begin);
+}
+
+Place Operation::accessLocal(const char *name, const TensorRef &tensor,
+                             Access &access, Core &owner) {
+  if (tensor.buffer > core.pipe.buffers.size())
+    fail(FaultKind::Buffer,
+         "%s: %s belongs to a TPipe that was reset or destroyed", record.api,
+         name);
+  if (tensor.buffer != 0 &&
+      core.pipe.buffers[tensor.buffer - 1].state == QueueBuffer::Free)
+    core.fail({FaultKind::Buffer,
+               noteAt(record.site,
+                      text("%s uses %s after it was freed", record.api, name)),
+               {noteAt(core.pipe.buffers[tensor.buffer - 1].lastChange,
+                       "FreeTensor gave it back here")}});
+  const int64_t begin = access.footprint.offset, end = access.footprint.end();
+  if (begin < 0 || end > chip.size(tensor.memory))
+    fail(FaultKind::OutOfBounds,
+         "%s %s bytes %ld to %ld of %s, which has %ld bytes", record.api,
+         verbOf(access.mode), begin, end - 1, nameOf(tensor.memory),
+         chip.size(tensor.memory));
+  if (end > tensor.address + tensor.bytes)
+    fail(FaultKind::OutOfBounds,
+         "%s %s bytes %ld to %ld of %s, a tensor of %ld bytes in %s",
+         record.api, verbOf(access.mode), begin - tensor.address,
+         end - 1 - tensor.address, name, std::max<int64_t>(tensor.bytes, 0),
+         nameOf(tensor.memory));
+  if (tensor.memory == Memory::UB && end > chip.unreservedUB) {
+    if (chip.is3510())
+      fail(FaultKind::OutOfBounds,
+           "%s %s UB up to byte %ld, but what lies beyond %ld KB is reserved",
+           record.api, verbOf(access.mode), end - 1, chip.unreservedUB >> 10);
+    core.registers.reservedUse = record.site;
+    checkReservedUB();
+  }
+  access.owner = owner.index;
+  return owner.memory(tensor.memory).reach(end) + tensor.address;
+}
+
+void Operation::needsReservedUB() {
+  core.registers.reservedNeed = record.site;
+  checkReservedUB();
+}
+
+void Operation::checkReservedUB() {
+  const Registers &registers = core.registers;
+  if (registers.reservedUse && registers.reservedNeed)
+    core.fail({FaultKind::OutOfBounds,
+               noteAt(*registers.reservedUse,
+                      text("this call uses UB beyond %ld KB, which is reserved",
+                           chip.unreservedUB >> 10)),
+               {noteAt(*registers.reservedNeed,
+                       "this call keeps its scratch there")}});
+}
+
+Place Operation::access(const char *name, const TensorRef &tensor,
+                        const Footprint &footprint, AccessMode mode,
+                        Core *owner) {
+  if (footprint.empty())
+    return {};
+  if (tensor.memory == Memory::None)
+    checkPlace(name, tensor);
+  Access &entry = storage.accesses[accessCount++];
+  entry = {footprint, tensor.memory, mode, tensor.bypassesL2, 0};
+  entry.footprint.offset += tensor.address;
+  return tensor.memory == Memory::GM
+             ? accessGlobal(name, tensor, entry)
+             : accessLocal(name, tensor, entry, owner ? *owner : core);
+}
+
+Place Operation::write(const char *name, const TensorRef &tensor,
+                       const Footprint &footprint, Core *owner) {
+  const Registers &registers = core.registers;
+  if (tensor.memory != Memory::GM || registers.atomic == AtomicMode::None)
+    return access(name, tensor, footprint, AccessMode::Write, owner);
+  context.atomic = registers.atomic;
+  context.atomicType = registers.atomicType;
+  const int width = widthOf(registers.atomicType);
+  if (footprint.bytes % width != 0 || footprint.stride[0] % width != 0 ||
+      tensor.address % width != 0)
+    fail(FaultKind::Misaligned,
+         "%s: an atomic store of %s must cover whole elements", record.api,
+         nameOf(registers.atomicType));
+  return access(name, tensor, footprint, AccessMode::Atomic);
+}
+
+void Operation::forbidOverlap(const char *operands) {
+  for (const Access &written : accesses())
+    for (const Access &other : accesses())
+      if (written.mode == AccessMode::Write && &other != &written &&
+          other.memory == written.memory &&
+          findOverlap(written.footprint, other.footprint))
+        fail(FaultKind::InvalidArgument, "%s: %s must not overlap", record.api,
+             operands);
+}
+
+bool Operation::begin() {
+  const LaunchOptions &options = *core.options;
+  record.accesses = accesses();
+  record.orderedInPipe |=
+      record.pipe == PIPE_S ||
+      (record.pipe == PIPE_V && (chip.is3510() || options.assumeAutoSync));
+  // The flags that the vendor's compiler would add hold the scalar pipe back.
+  if (record.pipe == PIPE_S && options.assumeAutoSync)
+    core.finishQueued();
+  core.announce(record);
+  if (options.skipArithmetic || !core.isFree(record.pipe))
+    return false;
+  core.checkAccesses(record);
+  return true;
+}
+
+void Operation::defer(std::function<void(const Context &)> effect) {
+  core.defer(
+      record,
+      [record = record, context = context, effect = std::move(effect),
+       kept = std::vector(accesses().begin(), accesses().end())]() mutable {
+        record.accesses = kept;
+        context.core->checkAccesses(record);
+        effect(context);
+        return true;
+      });
+}
+
+[[noreturn]] static void reportPoison(const Context &context, Place dst,
+                                      Place src) {
+  int64_t first = 0;
+  while (src.poison[first] == 0)
+    ++first;
+  Grid &grid = *context.core->grid;
+  const auto address = reinterpret_cast<int64_t>(dst.data + first);
+  const GlobalMemory::Entry &entry = *grid.memory.find(address, address);
+  const std::string where = text("byte %ld of `%s`", address - entry.begin,
+                                 entry.array->name.c_str());
+  const PoisonSource source = grid.sourceOf(src.origin[first]);
+  if (source.kind == PoisonKind::NotANumber)
+    context.core->fail(
+        {FaultKind::NotANumber,
+         noteAt(source.site, text("%s makes a NaN from operands that have none",
+                                  source.api)),
+         {noteAt(context.site, text("%s stores the outcome to %s", context.api,
+                                    where.c_str()))}});
+
+  static constexpr const char *kWhat[] = {"memory that was never written",
+                                          "padding", "a temporary's leftovers"};
+  static constexpr const char *kWhere[] = {"is the first to compute with it",
+                                           "leaves that padding undefined",
+                                           "overwrites that temporary"};
+  const int kind = static_cast<int>(source.kind);
+  Fault fault = {
+      FaultKind::Uninitialized,
+      noteAt(context.site, text("%s stores to %s a value that comes from %s",
+                                context.api, where.c_str(), kWhat[kind])),
+      {}};
+  if (source.site.line != 0)
+    fault.notes.push_back(
+        noteAt(source.site, text("%s %s", source.api, kWhere[kind])));
+  context.core->fail(std::move(fault));
+}
+
+template <typename T, auto Load, auto Store>
+static void update(AtomicMode mode, DType type, uint8_t *target,
+                   const uint8_t *operand, int64_t count) {
+  constexpr int64_t kChunk = 256;
+  for (int64_t done = 0; done < count; done += kChunk) {
+    const int64_t size = std::min(kChunk, count - done),
+                  offset = done * widthOf(type);
+    T old[kChunk], given[kChunk];
+    Load(old, target + offset, type, size);
+    Load(given, operand + offset, type, size);
+    for (int64_t i = 0; i < size; ++i)
+      old[i] = mode == AtomicMode::Add   ? old[i] + given[i]
+               : mode == AtomicMode::Max ? largerOf(old[i], given[i])
+                                         : smallerOf(old[i], given[i]);
+    Store(target + offset, old, type, size);
+  }
+}
+
+void Context::move(Place dst, Place src, int64_t bytes) const {
+  if (!dst.poison && !src.isClean(bytes))
+    reportPoison(*this, dst, src);
+  if (atomic == AtomicMode::None)
+    return dst.copyFrom(src, bytes);
+  core->grid->awaitTurn(*core->block);
+  const int64_t count = bytes / widthOf(atomicType);
+  if (isFloat(atomicType))
+    update<float, loadFloats, storeFloats>(atomic, atomicType, dst.data,
+                                           src.data, count);
+  else
+    update<int64_t, loadIntegers, storeIntegers>(atomic, atomicType, dst.data,
+                                                 src.data, count);
+  if (saturates)
+    saturateFloats(dst.data, atomicType, count);
+  for (int64_t i = 0; dst.poison && src.poison && i < bytes; ++i)
+    if (src.poison[i])
+      (dst + i).taint(1, src.origin[i]);
+}
+
+bool hasNan(Place values, DType type, int64_t count) {
+  for (int64_t i = 0; i < count; ++i)
+    if (isNan(values.data + i * widthOf(type), type))
+      return true;
+  return false;
+}
+
+void Context::flagNans(Place results, DType type, int64_t count) const {
+  const int width = widthOf(type);
+  for (int64_t i = 0; i < count; ++i)
+    if (const Place element = results + i * width;
+        isNan(element.data, type) && element.isClean(width))
+      element.taint(width, origin(PoisonKind::NotANumber));
+}
+
+} // namespace tilewright::sim

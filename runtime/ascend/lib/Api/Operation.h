@@ -1,0 +1,131 @@
+// One API call on its way to becoming an instruction: it checks the arguments,
+// collects the accesses, and issues the code that does the work.
+
+#pragma once
+
+#include "Machine/Grid.h"
+#include "Numeric/Numbers.h"
+
+namespace tilewright::sim {
+
+/// A single run of bytes.
+constexpr Footprint run(int64_t bytes, int64_t offset = 0) {
+  return {offset, bytes};
+}
+
+/// What the code of an instruction may use when its turn comes.
+struct Context {
+  Core *core;
+  const char *api;
+  Site site;
+  bool saturates = false;
+  /// Of a transfer to global memory.
+  AtomicMode atomic = AtomicMode::None;
+  DType atomicType = DType::F32;
+
+  Origin origin(PoisonKind kind) const {
+    return core->originOf(kind, api, site);
+  }
+  /// `source`, or this call if it is the first to compute with such poison.
+  Origin inherit(Origin source) const {
+    return source == kNeverWritten ? origin(PoisonKind::Unwritten) : source;
+  }
+  /// Copies bytes anywhere: atomically if that mode is on, and with a fault if
+  /// poison would reach an array.
+  void move(Place dst, Place src, int64_t bytes) const;
+  bool checksNans() const { return core->options->checkNan; }
+  /// Poisons the NaNs among these results, as made by this call.
+  void flagNans(Place results, DType type, int64_t count) const;
+};
+
+bool hasNan(Place values, DType type, int64_t count);
+
+class Operation {
+public:
+  Operation(const char *api, Site site, Work work, pipe_t pipe);
+
+  /// Whether this core has the unit. If not, the call does nothing or faults.
+  bool runsOn(bool cubeCore);
+
+  [[noreturn, gnu::format(printf, 3, 4)]] void fail(FaultKind kind,
+                                                    const char *format, ...);
+  void require(bool condition, const char *requirement) {
+    if (!condition)
+      fail(FaultKind::InvalidArgument, "%s: %s", record.api, requirement);
+  }
+  void require3510(const char *what);
+  void checkField(const char *name, int64_t value, int64_t least,
+                  int64_t most) {
+    if (value < least || value > most)
+      fail(FaultKind::InvalidArgument, "%s: %s is %ld, but %s takes %ld to %ld",
+           record.api, name, value, chip.name, least, most);
+  }
+  void checkType(DType type, TypeSet on2201, TypeSet on3510);
+  /// Checks that the operand lies in `memory`, at a multiple of `alignment`.
+  void checkPlace(const char *name, const TensorRef &tensor,
+                  Memory memory = Memory::UB, int64_t alignment = kBlock);
+
+  /// Each checks and records an access, and gives the start of the tensor, from
+  /// which `footprint` counts. `owner` is another core of the block.
+  Place access(const char *name, const TensorRef &tensor,
+               const Footprint &footprint, AccessMode mode,
+               Core *owner = nullptr);
+  Place read(const char *name, const TensorRef &tensor,
+             const Footprint &footprint) {
+    return access(name, tensor, footprint, AccessMode::Read);
+  }
+  Place write(const char *name, const TensorRef &tensor,
+              const Footprint &footprint, Core *owner = nullptr);
+  /// Faults if bytes that it writes are in another of its accesses so far.
+  void forbidOverlap(const char *operands);
+  /// The vendor's implementation of this call overwrites the end of UB.
+  void needsReservedUB();
+
+  void setAmounts(int64_t first, int64_t second = 0, int64_t third = 0) {
+    record.amounts[0] = first;
+    record.amounts[1] = second;
+    record.amounts[2] = third;
+  }
+  void setTypes(DType result, DType source) {
+    record.type = result;
+    record.sourceType = source;
+  }
+  std::span<const Access> accesses() const {
+    return {storage.accesses, accessCount};
+  }
+
+  /// Issues the instruction. `effect` takes a `Context`, and must own the rest.
+  template <typename Effect>
+  void issue(Effect effect) {
+    if (begin())
+      effect(context);
+    else if (!core.options->skipArithmetic)
+      defer(std::move(effect));
+  }
+  /// Issues an instruction of the scalar pipe, whose caller does the work.
+  void issueScalar() { begin(); }
+
+  Core &core;
+  const Chip &chip;
+  Instruction record;
+  Context context;
+
+private:
+  Place accessGlobal(const char *name, const TensorRef &tensor, Access &access);
+  Place accessLocal(const char *name, const TensorRef &tensor, Access &access,
+                    Core &owner);
+  void checkReservedUB();
+  /// Announces the instruction, and checks it if its work is to be done now.
+  bool begin();
+  void defer(std::function<void(const Context &)> effect);
+
+  static constexpr size_t kMostAccesses = 40;
+  /// Left uninitialised, since most calls use three.
+  union Storage {
+    Storage() {}
+    Access accesses[kMostAccesses];
+  } storage;
+  size_t accessCount = 0;
+};
+
+} // namespace tilewright::sim

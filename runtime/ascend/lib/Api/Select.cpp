@@ -1,0 +1,199 @@
+// Compare and Select. Each bit of a mask has poison of its own.
+
+#include "ascendc/Select.h"
+
+#include "Api/Lanes.h"
+
+namespace tilewright::sim {
+
+using namespace types;
+using AscendC::CMPMODE;
+using AscendC::SELMODE;
+
+template <typename T, auto Load>
+static void compareValues(bool *results, const LaneRun &run, DType type,
+                          CMPMODE mode) {
+  T a[kLaneChunk], b[kLaneChunk];
+  Load(a, run.a.data, type, run.count);
+  Load(b, run.b.data, type, run.count);
+  // Whether the mode holds for less, equal and greater operands.
+  const bool less = mode == CMPMODE::LT || mode == CMPMODE::LE,
+             greater = mode == CMPMODE::GT || mode == CMPMODE::GE;
+  const bool equal = mode != CMPMODE::LT && mode != CMPMODE::GT,
+             inverts = mode == CMPMODE::NE;
+  for (int64_t i = 0; i < run.count; ++i)
+    results[i] = ((less & (a[i] < b[i])) | (equal & (a[i] == b[i])) |
+                  (greater & (a[i] > b[i]))) != inverts;
+}
+
+template <typename T>
+static void loadWords(T *values, const uint8_t *bytes, DType, int64_t count) {
+  std::memcpy(values, bytes, count * sizeof(T));
+}
+
+static void compareRun(const Context &context, Place bits, const LaneRun &run,
+                       DType type, CMPMODE mode) {
+  bool results[kLaneChunk];
+  if (type == U64)
+    compareValues<uint64_t, loadWords<uint64_t>>(results, run, type, mode);
+  else if (type == F64)
+    compareValues<double, loadWords<double>>(results, run, type, mode);
+  else if (isFloat(type))
+    compareValues<float, loadFloats>(results, run, type, mode);
+  else
+    compareValues<int64_t, loadIntegers>(results, run, type, mode);
+
+  uint8_t poison[kLaneChunk], origins[kLaneChunk];
+  spreadPoison(context, {{poison, poison, origins}, 8},
+               {{run.a, 8 * widthOf(type)}, {run.b, 8 * widthOf(type)}},
+               run.count);
+  for (int64_t i = 0; i < run.count; ++i) {
+    const int64_t byte = (run.first + i) / 8, bit = (run.first + i) % 8;
+    bits.data[byte] |= results[i] << bit;
+    if (poison[i]) {
+      bits.poison[byte] |= 1 << bit;
+      bits.origin[byte] = origins[i];
+    }
+  }
+}
+
+void compare(const Extent &extent, const TensorRef &bits, const Operand &first,
+             const Operand &second, CMPMODE mode, int scalarIndex, Site site) {
+  Operation call(scalarIndex < 0 ? "Compare" : "Compares", site, Work::Vector,
+                 PIPE_V);
+  if (!call.runsOn(false))
+    return;
+  Operand a = first, b = second;
+  const DType type = a.tensor.type;
+  const bool toRegister = bits.memory == Memory::None && bits.type == Other;
+  call.checkType(type, kReal | TypeSet{I32}, kNumbers | TypeSet{F64});
+  call.require(type != I32 || mode == CMPMODE::EQ || call.chip.is3510(),
+               "Ascend 910B compares int32_t only for equality");
+  call.require(toRegister || kInt8.has(bits.type),
+               "the destination must hold int8_t or uint8_t");
+  call.setTypes(U8, type);
+  if (scalarIndex >= 0)
+    markScalar(call, a, b, scalarIndex);
+
+  // The 910B ignores the mask.
+  const bool ignoresMask = extent.kind != Extent::Count &&
+                           !call.chip.is3510() && !toRegister &&
+                           !call.core.registers.maskCounts;
+  const Lanes lanes = resolveLanes(
+      call,
+      ignoresMask ? Extent(8 * kRepeat / a.tensor.bits, extent.repeats)
+                  : extent,
+      a.tensor.bits);
+  if (lanes.empty())
+    return;
+  call.require(extent.kind != Extent::Count ||
+                   lanes.end() % lanes.perRepeat == 0,
+               "the count must cover a multiple of 256 bytes");
+  const int64_t bytes = lanes.repeats * lanes.perRepeat / 8;
+  if (!toRegister)
+    call.checkPlace("the destination", bits);
+  const Place to = toRegister ? call.core.registers.compareMask.place()
+                              : call.write("the destination", bits, run(bytes));
+  const Stream x = openStream(call, "the first source", a, extent, lanes,
+                              AccessMode::Read, {65535});
+  const Stream y = openStream(call, "the second source", b, extent, lanes,
+                              AccessMode::Read, {65535});
+  call.issue([=](const Context &context) {
+    const Place result = context.core->scratch[2].get(bytes);
+    result.fill(bytes, 0, 1);
+    forEachLaneRun(*context.core, lanes, {}, x, y, [&](const LaneRun &run) {
+      compareRun(context, result, run, type, mode);
+    });
+    to.copyFrom(result, bytes);
+  });
+}
+
+void moveCompareMask(const TensorRef &tensor, bool toRegister, Site site) {
+  constexpr int64_t kBytes = 16;
+  Operation call(toRegister ? "SetCmpMask" : "GetCmpMask", site, Work::Vector,
+                 PIPE_V);
+  if (!call.runsOn(false))
+    return;
+  call.checkPlace("the tensor", tensor, Memory::UB, kBytes);
+  call.setAmounts(1, kBytes);
+  const Place place =
+      call.access("the tensor", tensor, run(kBytes),
+                  toRegister ? AccessMode::Read : AccessMode::Write);
+  call.issue([=,
+              mask = call.core.registers.compareMask.place()](const Context &) {
+    toRegister ? mask.copyFrom(place, kBytes) : place.copyFrom(mask, kBytes);
+  });
+}
+
+void select(const Extent &extent, const Operand &dst, const TensorRef &bits,
+            const Operand &first, const Operand &second, SELMODE mode,
+            int scalarIndex, Site site) {
+  Operation call("Select", site, Work::Vector, PIPE_V);
+  if (!call.runsOn(false))
+    return;
+  Operand a = first, b = second;
+  const DType type = dst.tensor.type;
+  const Place mask = call.core.registers.compareMask.place();
+  const bool bitsInRegister = bits.memory == Memory::None && bits.type == Other,
+             scalarInRegister = b.kind == Operand::None;
+  const bool reusesBits = mode == SELMODE::VSEL_CMPMASK_SPR;
+  call.checkType(type, kReal, kNumbers);
+  call.setTypes(type, type);
+  call.require(bitsInRegister || isUnsigned(bits.type),
+               "the mask must hold unsigned integers");
+  if (bitsInRegister && !reusesBits)
+    unsupported(
+        "Select with the address of its mask in the compare-mask register",
+        site);
+  if (mode != SELMODE::VSEL_TENSOR_SCALAR_MODE)
+    call.require(a.kind == Operand::Tensor && b.kind == Operand::Tensor,
+                 "only VSEL_TENSOR_SCALAR_MODE takes a scalar");
+  else if (!scalarInRegister)
+    markScalar(call, a, b, scalarIndex);
+  if (!reusesBits)
+    call.needsReservedUB();
+
+  const Lanes lanes = resolveLanes(call, extent, dst.tensor.bits);
+  if (lanes.empty())
+    return;
+  const Stream to = openStream(call, "the destination", dst, extent, lanes,
+                               AccessMode::Write);
+  const Stream x =
+      openStream(call, "the first source", a, extent, lanes, AccessMode::Read);
+  Stream y =
+      openStream(call, "the second source", b, extent, lanes, AccessMode::Read);
+  if (scalarInRegister)
+    y = {.kind = Operand::FirstElement,
+         .type = type,
+         .bits = to.bits,
+         .start = mask,
+         .scalarOrigin = {}};
+  checkOverlap(call, lanes, to, x);
+  checkOverlap(call, lanes, to, y);
+  if (!bitsInRegister)
+    call.checkPlace("the mask", bits);
+  const int64_t bitCount =
+      reusesBits ? std::min(lanes.end(), lanes.perRepeat) : lanes.end();
+  const Place choices =
+      bitsInRegister ? mask
+                     : call.read("the mask", bits, run(divideUp(bitCount, 8)));
+
+  call.issue([=](const Context &context) {
+    const int width = widthOf(type);
+    forEachLaneRun(*context.core, lanes, to, x, y, [&](const LaneRun &run) {
+      for (int64_t i = 0; i < run.count; ++i) {
+        const int64_t index =
+            reusesBits ? (run.first + i) % lanes.perRepeat : run.first + i;
+        const Place element = run.dst + i * width;
+        element.copyElement(
+            (choices.data[index >> 3] >> (index & 7) & 1 ? run.a : run.b) +
+                i * width,
+            width);
+        if (choices.poison[index >> 3] >> (index & 7) & 1)
+          element.taint(width, context.inherit(choices.origin[index >> 3]));
+      }
+    });
+  });
+}
+
+} // namespace tilewright::sim

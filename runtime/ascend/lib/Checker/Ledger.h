@@ -1,0 +1,35 @@
+// Races between blocks. Blocks run in any order, so their accesses to global
+// memory are collected, and compared when the launch ends.
+
+#pragma once
+
+#include "Checker/History.h"
+#include "Machine/Memory.h"
+
+#include <unordered_map>
+
+namespace tilewright::sim {
+
+struct BlockAccess {
+  static constexpr uint32_t kNever = UINT32_MAX;
+
+  PastAccess access;
+  int64_t block;
+  int region;
+  /// The first synchronisation between blocks that comes after it.
+  uint32_t published;
+};
+
+class Ledger {
+public:
+  /// Blocks come in order, which makes the report independent of threads.
+  void add(const BlockAccess &entry);
+  std::optional<Fault> findRace(const GlobalMemory &memory) const;
+
+private:
+  std::vector<BlockAccess> entries;
+  /// Indices of the entries that others may repeat, by footprint.
+  std::unordered_multimap<size_t, size_t> shared;
+};
+
+} // namespace tilewright::sim

@@ -1,0 +1,243 @@
+// One launch.
+
+#include "Machine/Grid.h"
+
+#include <cstdio>
+#include <sched.h>
+#include <thread>
+
+namespace tilewright::sim {
+
+Grid::Grid(const Kernel &kernel, const LaunchOptions &options)
+    : kernel(kernel), options(options),
+      chip(kernel.arch == 3510 ? kChip3510 : kChip2201),
+      memory(options.arrays, !options.skipArithmetic) {
+  // The first origins stand in for any that do not fit the table.
+  static_assert(static_cast<Origin>(PoisonKind::Unwritten) == kNeverWritten);
+  for (PoisonKind kind : {PoisonKind::Unwritten, PoisonKind::Padding,
+                          PoisonKind::Scratch, PoisonKind::NotANumber})
+    sources.push_back({kind, "a call", {}});
+}
+
+Origin Grid::addOrigin(const PoisonSource &source) {
+  // NaNs keep some room, since their place is the whole report.
+  const size_t limit = source.kind == PoisonKind::NotANumber ? 256 : 192;
+  const std::scoped_lock lock(mutex);
+  const auto known =
+      std::ranges::find_if(sources, [&](const PoisonSource &other) {
+        return other.kind == source.kind &&
+               other.site.line == source.site.line &&
+               other.site.file == source.site.file;
+      });
+  if (known != sources.end())
+    return static_cast<Origin>(known - sources.begin());
+  if (sources.size() >= limit)
+    return static_cast<Origin>(source.kind);
+  sources.push_back(source);
+  return static_cast<Origin>(sources.size() - 1);
+}
+
+PoisonSource Grid::sourceOf(Origin origin) {
+  const std::scoped_lock lock(mutex);
+  return sources[origin < sources.size() ? origin : kNeverWritten];
+}
+
+void Grid::awaitTurn(const Block &block) {
+  if (nextToRetire == block.task)
+    return;
+  std::unique_lock lock(mutex);
+  retired.wait(lock, [&] { return nextToRetire == block.task; });
+}
+
+static unsigned processorCount() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0
+             ? CPU_COUNT(&allowed)
+             : 1;
+}
+
+void Grid::runPhase(
+    int64_t tasks,
+    const std::function<Outcome(int64_t, std::unique_ptr<Block> &)> &runTask) {
+  nextToRetire = 0;
+  std::atomic<int64_t> next = 0;
+  auto work = [&] {
+    std::unique_ptr<Block> reusable;
+    for (int64_t task; firstFaulty == INT64_MAX && (task = next++) < tasks;) {
+      try {
+        retire(task, runTask(task, reusable));
+      } catch (const std::bad_alloc &) {
+        retire(task, {outOfMemory()});
+      }
+    }
+  };
+  std::vector<std::jthread> helpers;
+  const int64_t threads = std::min<int64_t>(
+      tasks, options.threads ? options.threads : processorCount());
+  try {
+    for (int64_t i = 1; i < threads; ++i)
+      helpers.emplace_back(work);
+  } catch (const std::system_error &) {
+    // The threads that did start do the work.
+  }
+  work();
+}
+
+static std::optional<Fault>
+findDeadlock(std::span<const std::unique_ptr<Block>> blocks) {
+  constexpr size_t kShown = 8;
+  std::vector<FaultNote> waits;
+  for (const std::unique_ptr<Block> &block : blocks)
+    block->describeWaits(waits);
+  if (waits.empty())
+    return std::nullopt;
+  if (const size_t count = waits.size(); count > kShown) {
+    waits.resize(kShown);
+    waits.push_back(
+        {"", 0, text("%zu more waits are not shown", count - kShown)});
+  }
+  return Fault{
+      FaultKind::Deadlock, waits.front(), {waits.begin() + 1, waits.end()}};
+}
+
+Grid::Outcome Grid::advance(Block &block, int64_t task) {
+  block.task = task;
+  if (shouldStop(task))
+    return {
+        Fault{FaultKind::Cancelled, {"", 0, "the launch was cancelled"}, {}}};
+  block.advance();
+  return {block.fault, std::exchange(block.output, {}),
+          std::exchange(block.crossCoreWaits, 0)};
+}
+
+Grid::Outcome Grid::runNewBlock(int64_t index, std::unique_ptr<Block> &block) {
+  if (!block)
+    block = std::make_unique<Block>(*this);
+  block->start(index);
+  Outcome outcome = advance(*block, index);
+  if (block->meetsOtherBlocks) {
+    outcome.block = std::move(block);
+    return outcome;
+  }
+  if (!outcome.fault)
+    outcome.fault = findDeadlock({&block, 1});
+  if (!outcome.fault)
+    outcome.fault = block->findLeftoverSignal();
+  outcome.accesses = block->collectAccesses();
+  return outcome;
+}
+
+void Grid::retire(int64_t task, Outcome outcome) {
+  const std::scoped_lock lock(mutex);
+  if (outcome.fault && task < firstFaulty)
+    firstFaulty = task;
+  outcomes.emplace(task, std::move(outcome));
+  for (; !outcomes.empty() && outcomes.begin()->first == nextToRetire;
+       ++nextToRetire) {
+    Outcome next = std::move(outcomes.extract(outcomes.begin()).mapped());
+    if (result.fault)
+      continue;
+    if (!next.output.empty() && options.print)
+      options.print(next.output);
+    else if (!next.output.empty())
+      std::fwrite(next.output.data(), 1, next.output.size(), stdout);
+    result.fault = std::move(next.fault);
+    result.crossCoreWaits += next.crossCoreWaits;
+    for (const BlockAccess &access : next.accesses)
+      ledger.add(access);
+    if (next.block)
+      meeting.push_back(std::move(next.block));
+  }
+  retired.notify_all();
+}
+
+bool Grid::settlePosts() {
+  // The oldest post of each core, for each key.
+  std::map<Post::Key, std::vector<std::pair<Block *, Post>>> arrivals;
+  for (const std::unique_ptr<Block> &block : meeting)
+    for (const Post &post : block->posts) {
+      auto &parts = arrivals[post.key];
+      const bool isRepeat = std::ranges::any_of(parts, [&](const auto &part) {
+        return part.first == block.get() && part.second.core == post.core;
+      });
+      if (!isRepeat && std::ssize(parts) < post.participants)
+        parts.emplace_back(block.get(), post);
+    }
+
+  const uint32_t before = epoch;
+  for (const auto &[key, parts] : arrivals) {
+    if (parts.empty() || std::ssize(parts) < parts.front().second.participants)
+      continue;
+    ++epoch;
+    for (const auto &[block, post] : parts) {
+      if (block->published.empty() || block->published.back().first != epoch)
+        block->published.emplace_back(epoch, Clock());
+      block->published.back().second.join(post.signal.clock);
+      block->posts.erase(
+          std::ranges::find_if(block->posts, [&own = post](const Post &other) {
+            return other.key == own.key && other.core == own.core;
+          }));
+    }
+    for (const auto &[block, post] : parts) {
+      Clock clock = block->published.back().second;
+      clock.epoch() = epoch;
+      if (post.slot >= 0)
+        block->cores[post.core]->inbox[post.slot].push_back(
+            {clock, post.signal.site});
+    }
+  }
+  return epoch != before;
+}
+
+std::optional<Fault> Grid::findFinalFault() {
+  if (std::optional<Fault> deadlock = findDeadlock(meeting))
+    return deadlock;
+  for (const std::unique_ptr<Block> &block : meeting) {
+    if (std::optional<Fault> leftover = block->findLeftoverSignal())
+      return leftover;
+    for (const BlockAccess &access : block->collectAccesses())
+      ledger.add(access);
+  }
+  return ledger.findRace(memory);
+}
+
+void Grid::run() {
+  runPhase(options.blocks, [&](int64_t task, std::unique_ptr<Block> &block) {
+    return runNewBlock(task, block);
+  });
+  while (!result.fault && settlePosts())
+    runPhase(std::ssize(meeting), [&](int64_t task, std::unique_ptr<Block> &) {
+      return advance(*meeting[task], task);
+    });
+  if (!result.fault)
+    result.fault = findFinalFault();
+  if (!options.print)
+    std::fflush(stdout);
+}
+
+LaunchResult launch(const Kernel &kernel, const LaunchOptions &options) {
+  auto refuse = [](std::string why) {
+    return LaunchResult{
+        Fault{FaultKind::InvalidArgument, {"", 0, std::move(why)}, {}}, {}};
+  };
+  const auto [cubes, vectors, mixed] = kernel.kind;
+  if (kernel.abiVersion != kAbiVersion)
+    return refuse("the kernel was built for another version of the simulator; "
+                  "build it again");
+  if (cubes < 0 || cubes > 1 || vectors < 0 || vectors > 2 ||
+      cubes + vectors == 0)
+    return refuse(
+        text("no block has %d cube and %d vector cores", cubes, vectors));
+  if (options.arguments.size() != kernel.parameterCount)
+    return refuse(text("the kernel takes %zu arguments, but got %zu",
+                       kernel.parameterCount, options.arguments.size()));
+  try {
+    Grid grid(kernel, options);
+    grid.run();
+    return std::move(grid.result);
+  } catch (const std::bad_alloc &) {
+    return {outOfMemory(), {}};
+  }
+}
+
+} // namespace tilewright::sim
