@@ -18,10 +18,13 @@ add_library(tilewright-sim SHARED
   lib/Api/Elementwise.cpp
   lib/Api/Fixpipe.cpp
   lib/Api/Lanes.cpp
+  lib/Api/Library.cpp
   lib/Api/Load.cpp
   lib/Api/Mmad.cpp
   lib/Api/Operation.cpp
+  lib/Api/Permute.cpp
   lib/Api/Pipe.cpp
+  lib/Api/Print.cpp
   lib/Api/Reduce.cpp
   lib/Api/Scalar.cpp
   lib/Api/Select.cpp

@@ -44,9 +44,9 @@ Fault falseSharing(const std::string &place, Site later, Site earlier,
                             place +
                             "; a scalar store writes the whole line back, so "
                             "one can undo the other"),
-          {noteAt(earlier,
-                  earlierCore + " writes into it here; give each core lines of "
-                                "its own, or store with DataCopyPad")}};
+          {noteAt(earlier, earlierCore +
+                               " writes into it here; give each core lines of "
+                               "its own, or store with DataCopyPad")}};
 }
 
 std::string_view nameOf(FaultKind kind) {

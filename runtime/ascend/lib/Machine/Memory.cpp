@@ -101,8 +101,8 @@ GlobalMemory::GlobalMemory(const std::vector<Array> &arrays,
         {&array, begin, begin + static_cast<int64_t>(array.bytes), 0});
   }
   // Of arrays that start together, `find` then meets the longest first.
-  std::ranges::stable_sort(entries, {}, [](const Entry &entry) {
-    return std::pair(entry.begin, entry.end);
+  std::ranges::sort(entries, {}, [](const Entry &entry) {
+    return std::tuple(entry.begin, entry.end, entry.array);
   });
 
   for (Entry &entry : entries) {

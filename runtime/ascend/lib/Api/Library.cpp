@@ -1,0 +1,447 @@
+// The vendor's library level. Each call is one instruction of the vector pipe.
+// It computes its result directly, demands the least temporary that the
+// vendor's tiling functions allow, and leaves all of that temporary undefined.
+
+#include "ascendc/Library.h"
+
+#include "Api/Lanes.h"
+
+namespace tilewright::sim {
+
+namespace {
+
+using namespace types;
+
+struct Temporary {
+  Place start;
+  int64_t bytes = 0;
+
+  void clobber(const Context &context) const {
+    if (bytes > 0)
+      start.clobber(bytes, context.origin(PoisonKind::Scratch));
+  }
+};
+
+/// Must follow the accesses to the other operands.
+Temporary takeTemporary(Operation &call, const TensorRef *given,
+                        int64_t least) {
+  if (!given && least == 0)
+    return {};
+  const TensorRef tensor =
+      given ? *given
+            : spareBuffer(AscendC::TPosition::VECCALC, call.record.site);
+  if (tensor.bytes < least)
+    call.fail(FaultKind::OutOfBounds,
+              "%s needs a temporary of %ld bytes, but %s %ld", call.record.api,
+              least, given ? "is given" : "the TPipe has spare", tensor.bytes);
+  if (tensor.bytes == 0)
+    return {};
+  call.checkPlace("the temporary", tensor);
+  for (const Access &access : call.accesses())
+    call.require(
+        !findOverlap(access.footprint, run(tensor.bytes, tensor.address)),
+        "the temporary must not overlap an operand");
+  return {call.write("the temporary", tensor, run(tensor.bytes)), tensor.bytes};
+}
+
+bool start(Operation &call, const TensorRef &dst, const TensorRef &src,
+           TypeSet on2201, TypeSet on3510) {
+  if (!call.runsOn(false))
+    return false;
+  call.checkType(src.type, on2201, on3510);
+  call.checkPlace("the destination", dst);
+  call.checkPlace("the source", src);
+  call.setTypes(dst.type, src.type);
+  return true;
+}
+
+/// Stores results that all depend on the same inputs.
+void storeRow(const Context &context, Place to, DType type, const float *values,
+              int64_t count, std::optional<Origin> poison, bool hadNan) {
+  storeFloats(to.data, values, type, count);
+  poison ? to.taint(count * widthOf(type), context.inherit(*poison))
+         : to.clean(count * widthOf(type));
+  if (context.checksNans() && !hadNan)
+    context.flagNans(to, type, count);
+}
+
+struct MathInfo {
+  const char *name;
+  double (*evaluate)(double);
+  /// The least temporary, in repeats, for f32 and for f16.
+  int floatRepeats, halfRepeats;
+};
+
+constexpr MathInfo kMath[] = {
+    {"Log", std::log, 0, 0},
+    {"Log2", std::log2, 0, 1},
+    {"Log10", std::log10, 0, 0},
+    {"Erf", std::erf, 3, 8},
+    {"Sin", std::sin, 3, 8},
+    {"Cos", std::cos, 3, 8},
+    {"Tan", std::tan, 4, 10},
+    {"Asin", std::asin, 2, 6},
+    {"Acos", std::acos, 2, 6},
+    {"Atan", std::atan, 5, 12},
+    {"Sinh", std::sinh, 1, 4},
+    {"Cosh", std::cosh, 2, 6},
+    {"Tanh", std::tanh, 1, 4},
+    {"Ceil", std::ceil, 1, 2},
+    {"Floor", std::floor, 0, 2},
+    {"Round", std::rint, 0, 1},
+    {"Trunc", std::trunc, 1, 2},
+    {"Sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }, 1, 1}};
+static_assert(std::size(kMath) ==
+              static_cast<size_t>(MathFunction::Sigmoid) + 1);
+
+int64_t broadcastTemporary(int64_t srcCount, int64_t dstCount, int64_t columns,
+                           bool repeatsRows, int width) {
+  // 8-bit elements go through half.
+  const int64_t widened =
+                    width == 1
+                        ? 2 * (roundUp(srcCount, 16) + roundUp(dstCount, 16))
+                        : 0,
+                perBlock = kBlock / width;
+  if (srcCount == dstCount || srcCount == 1)
+    return width == 1 ? widened + kBlock : 0;
+  if (repeatsRows)
+    return widened + kBlock;
+  return widened + perBlock * kBlock +
+         (columns % perBlock == 0 ? 0 : roundUp(columns, perBlock) * kBlock);
+}
+
+int64_t reductionTemporary(AxisReduction kind, bool alongRows, int64_t rows,
+                           int64_t columns, int width, bool reusesSource) {
+  // The vendor folds an axis in halves, starting from this power of two.
+  auto folded = [&](int64_t size) {
+    return static_cast<int64_t>(
+        std::bit_floor(static_cast<uint64_t>(size - (rows > 1 && size > 1))));
+  };
+  if (reusesSource)
+    return kind == AxisReduction::Prod && alongRows ? kRepeat : 0;
+  if (!alongRows)
+    return folded(rows) * roundUp(columns * width, kBlock);
+  if (kind == AxisReduction::Prod)
+    return std::max<int64_t>(8, folded(columns)) * 4 + rows * kBlock + kRepeat;
+  if (kind == AxisReduction::Sum || kind == AxisReduction::Mean)
+    return columns <= 64 ? 0 : rows * folded(columns) * 4;
+  return columns * width <= kBlock
+             ? 0
+             : rows * (columns * width < kRepeat ? kBlock : kRepeat);
+}
+
+template <typename T>
+T fold(AxisReduction kind, T *values, int64_t count) {
+  using Wrapping =
+      std::conditional_t<std::is_same_v<T, float>, float, uint64_t>;
+  for (int64_t size = count; size > 1; size -= size / 2)
+    for (int64_t i = 0, partner = size - size / 2; partner < size;
+         ++i, ++partner) {
+      const T a = values[i], b = values[partner];
+      if (kind == AxisReduction::Max || kind == AxisReduction::Min)
+        values[i] =
+            kind == AxisReduction::Max ? largerOf(a, b) : smallerOf(a, b);
+      else
+        values[i] = static_cast<T>(kind == AxisReduction::Prod
+                                       ? Wrapping(a) * Wrapping(b)
+                                       : Wrapping(a) + Wrapping(b));
+    }
+  return kind == AxisReduction::Mean ? values[0] / static_cast<T>(count)
+                                     : values[0];
+}
+
+void reduceLine(const Context &context, AxisReduction kind, Place to,
+                Place line, DType type, int64_t count) {
+  const int width = widthOf(type);
+  const std::optional<Origin> poison = line.firstPoison(count * width);
+  if (isFloat(type)) {
+    float *values = context.core->scratch[1].floats(count);
+    loadFloats(values, line.data, type, count);
+    const float result = fold(kind, values, count);
+    return storeRow(context, to, type, &result, 1, poison,
+                    context.checksNans() && hasNan(line, type, count));
+  }
+  auto *values =
+      reinterpret_cast<int64_t *>(context.core->scratch[1].get(8 * count).data);
+  loadIntegers(values, line.data, type, count);
+  const int64_t result =
+      type == U64 ? static_cast<int64_t>(
+                        fold(kind, reinterpret_cast<uint64_t *>(values), count))
+                  : fold(kind, values, count);
+  storeIntegers(to.data, &result, type, 1);
+  poison ? to.taint(width, context.inherit(*poison)) : to.clean(width);
+}
+
+} // namespace
+
+void applyMath(MathFunction function, const TensorRef &dst,
+               const TensorRef &src, const TensorRef *scratch, int64_t count,
+               bool reusesSource, Site site) {
+  const MathInfo &info = kMath[static_cast<int>(function)];
+  Operation call(info.name, site, Work::Library, PIPE_V);
+  if (!start(call, dst, src, kReal, kReal))
+    return;
+  const DType type = src.type;
+  const int width = widthOf(type);
+  count = count < 0 ? src.bytes / width : count;
+  if (count <= 0)
+    return;
+  const bool spoilsSource =
+      reusesSource && type == F32 &&
+      (function == MathFunction::Sin || function == MathFunction::Cos);
+  call.setAmounts(1, count);
+  const Place to = call.write("the destination", dst, run(count * width));
+  const Place from =
+      call.access("the source", src, run(count * width),
+                  spoilsSource ? AccessMode::Write : AccessMode::Read);
+  if (function != MathFunction::Round || to.data != from.data)
+    call.forbidOverlap("the source and the destination");
+  const Temporary temporary = takeTemporary(
+      call, scratch,
+      ((type == F32 ? info.floatRepeats : info.halfRepeats) - spoilsSource) *
+          kRepeat);
+  call.issue([=, evaluate = info.evaluate](const Context &context) {
+    float *values = context.core->scratch[0].floats(count);
+    loadFloats(values, from.data, type, count);
+    spreadPoison(context, {to, 8 * width}, {{from, 8 * width}}, count);
+    for (int64_t i = 0; i < count; ++i) {
+      const bool wasNan = std::isnan(values[i]);
+      values[i] = static_cast<float>(evaluate(values[i]));
+      if (context.checksNans() && !wasNan && std::isnan(values[i]) &&
+          (to + i * width).isClean(width))
+        (to + i * width).taint(width, context.origin(PoisonKind::NotANumber));
+    }
+    storeFloats(to.data, values, type, count);
+    temporary.clobber(context);
+    Temporary{from, spoilsSource ? count * width : 0}.clobber(context);
+  });
+}
+
+void broadcast(const TensorRef &dst, const TensorRef &src,
+               const TensorRef *scratch, const uint32_t *dstShape,
+               const uint32_t *srcShape, int rank, int axis, Site site) {
+  Operation call("Broadcast", site, Work::Library, PIPE_V);
+  if (!start(call, dst, src, kInt8 | kReal,
+             axis < 0 ? kNumbers : kInt8 | kWide))
+    return;
+  if (axis < 0)
+    call.require3510("form with a BroadcastTiling");
+  call.checkField("the rank", rank, 1, axis < 0 ? 9 : 2);
+  const std::vector<int64_t> to(dstShape, dstShape + rank),
+      from(srcShape, srcShape + rank);
+  int64_t dstCount = 1, srcCount = 1;
+  for (int d = 0; d < rank; ++d) {
+    call.require(
+        from[d] == to[d] ||
+            (from[d] == 1 &&
+             (axis < 0 || d == axis || from == std::vector<int64_t>(rank, 1))),
+        "the shapes may differ only where the source has 1, along the axis");
+    call.checkField("the result's size", dstCount *= to[d], 1,
+                    call.chip.size(Memory::UB));
+    srcCount *= from[d];
+  }
+  const int width = widthOf(src.type);
+  const int64_t columns = to.back();
+  const bool repeatsRows = from.back() == columns;
+  call.require(call.chip.is3510() || !repeatsRows || srcCount == dstCount ||
+                   srcCount == 1 || columns * width % kBlock == 0,
+               "a row that is repeated must be a multiple of 32 bytes");
+  call.setAmounts(dstCount / columns, columns);
+  const Place target =
+                  call.write("the destination", dst, run(dstCount * width)),
+              source = call.read("the source", src, run(srcCount * width));
+  call.forbidOverlap("the source and the destination");
+  const Temporary temporary = takeTemporary(
+      call, scratch,
+      call.chip.is3510() ? 0
+                         : broadcastTemporary(srcCount, dstCount, columns,
+                                              repeatsRows, width));
+  call.issue([=](const Context &context) {
+    for (int64_t row = 0; row * columns < dstCount; ++row) {
+      int64_t index = 0, pitch = from.back(), rest = row;
+      for (int d = rank - 2; d >= 0; pitch *= from[d], rest /= to[d--])
+        index += rest % to[d] % from[d] * pitch;
+      const Place line = target + row * columns * width;
+      line.copyFrom(source + index * width, from.back() * width);
+      for (int64_t done = from.back(); done < columns; done *= 2)
+        (line + done * width)
+            .copyFrom(line, std::min(done, columns - done) * width);
+    }
+    temporary.clobber(context);
+  });
+}
+
+void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
+                const TensorRef &src, const TensorRef *scratch,
+                const uint32_t *shape, bool padded, bool reusesSource,
+                Site site) {
+  static constexpr const char *kNames[] = {
+      "ReduceSum", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceMean"};
+  Operation call(kNames[static_cast<int>(kind)], site, Work::Library, PIPE_V);
+  const bool compares =
+      kind == AxisReduction::Max || kind == AxisReduction::Min;
+  if (!start(call, dst, src, compares ? kReal : TypeSet{F32},
+             compares
+                 ? kNumbers
+                 : TypeSet{F32} |
+                       (kind == AxisReduction::Sum ? kInt32 | kInt64 : kNone)))
+    return;
+  if (!padded)
+    call.require3510("form for rows that are not padded");
+  const int width = widthOf(src.type);
+  const int64_t rows = shape[0], columns = shape[1],
+                pitch =
+                    padded ? roundUp(columns * width, kBlock) : columns * width;
+  call.require(rows > 0 && columns > 0, "the shape must not be empty");
+  const int64_t results = alongRows ? rows : columns,
+                length = alongRows ? columns : rows,
+                srcBytes = (rows - 1) * pitch + columns * width;
+  call.setAmounts(rows, columns, alongRows);
+  const Place to = call.write("the destination", dst, run(results * width));
+  const Place from =
+      call.access("the source", src, run(srcBytes),
+                  reusesSource ? AccessMode::Write : AccessMode::Read);
+  call.forbidOverlap("the source and the destination");
+  const Temporary temporary = takeTemporary(
+      call, scratch,
+      reductionTemporary(kind, alongRows, rows, columns, width, reusesSource));
+  call.issue([=, type = src.type](const Context &context) {
+    const Place column = context.core->scratch[0].get(length * width);
+    for (int64_t i = 0; i < results; ++i) {
+      for (int64_t row = 0; !alongRows && row < rows; ++row)
+        (column + row * width)
+            .copyElement(from + (row * pitch + i * width), width);
+      reduceLine(context, kind, to + i * width,
+                 alongRows ? from + i * pitch : column, type, length);
+    }
+    temporary.clobber(context);
+    Temporary{from, reusesSource ? srcBytes : 0}.clobber(context);
+  });
+}
+
+void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
+             const TensorRef &src, const TensorRef *scratch,
+             const AscendC::SoftMaxShapeInfo &shape, Site site) {
+  Operation call("SoftMax", site, Work::Library, PIPE_V);
+  if (!start(call, dst, src, kReal, kReal))
+    return;
+  const DType type = src.type, statisticType = sum ? sum->type : type;
+  const int64_t width = widthOf(type), rows = shape.srcM,
+                pitch = shape.srcK * width, columns = shape.oriSrcK,
+                perBlock = kBlock / width;
+  call.require(rows > 0 && columns > 0 && columns <= shape.srcK,
+               "it needs its padded and its true shape, in SoftMaxShapeInfo or "
+               "in the source's ShapeInfo");
+  call.require(pitch % kBlock == 0,
+               "a padded row must be a multiple of 32 bytes");
+  call.setAmounts(rows, shape.srcK);
+  const Place to = call.write("the destination", dst, run(rows * pitch));
+  std::array<Place, 2> statistics;
+  for (int i = 0; sum && i < 2; ++i) {
+    call.checkPlace("the sum or the maximum", i ? *max : *sum);
+    statistics[i] = call.write(i ? "the maximum" : "the sum", i ? *max : *sum,
+                               run(rows * kBlock));
+  }
+  const Place from = call.read("the source", src, run(rows * pitch));
+  if (to.data != from.data)
+    call.forbidOverlap("its operands");
+  const int64_t least =
+      call.chip.is3510()
+          ? std::max(rows * (8 + shape.srcK) + 256 + roundUp(rows, 8),
+                     rows * (perBlock + shape.srcK))
+          : perBlock + shape.srcK + 64;
+  const Temporary temporary = takeTemporary(call, scratch, 4 * least);
+  call.issue([=](const Context &context) {
+    float *values = context.core->scratch[0].floats(columns);
+    for (int64_t row = 0; row < rows; ++row) {
+      const Place line = from + row * pitch;
+      const std::optional<Origin> poison = line.firstPoison(columns * width);
+      const bool hadNan = context.checksNans() && hasNan(line, type, columns);
+      loadFloats(values, line.data, type, columns);
+      float largest = values[0];
+      double total = 0;
+      for (int64_t i = 0; i < columns; ++i)
+        largest = largerOf(largest, values[i]);
+      for (int64_t i = 0; i < columns; ++i)
+        total += values[i] = std::exp(values[i] - largest);
+      for (int64_t i = 0; i < columns; ++i)
+        values[i] /= static_cast<float>(total);
+      storeRow(context, to + row * pitch, type, values, columns, poison,
+               hadNan);
+      if (columns * width < pitch)
+        (to + (row * pitch + columns * width))
+            .clobber(pitch - columns * width,
+                     context.origin(PoisonKind::Padding));
+      for (int i = 0; statistics[0].data && i < 2; ++i) {
+        std::array<float, 16> block;
+        block.fill(i ? largest : static_cast<float>(total));
+        storeRow(context, statistics[i] + row * kBlock, statisticType,
+                 block.data(), kBlock / widthOf(statisticType), poison, hadNan);
+      }
+    }
+    temporary.clobber(context);
+  });
+}
+
+void rmsNorm(const TensorRef &dst, const TensorRef &src, const TensorRef &gamma,
+             const TensorRef *scratch, float epsilon, const RmsNormTiling &t,
+             Site site) {
+  Operation call("RmsNorm", site, Work::Library, PIPE_V);
+  if (!start(call, dst, src, kReal, kReal))
+    return;
+  const DType type = src.type;
+  const int64_t width = widthOf(type), rows = int64_t(t.bLength) * t.sLength,
+                pitch = t.hLength * width, columns = t.originalHLength;
+  call.require(
+      rows > 0 && columns > 0 && columns <= t.hLength && pitch % kBlock == 0,
+      "hLength must cover originalHLength and be a multiple of 32 bytes");
+  call.checkField("mainBsLength", t.mainBsLength, 1, 255);
+  call.require(t.mainBshLength == t.mainBsLength * t.hLength &&
+                   t.tailBshLength == t.tailBsLength * t.hLength &&
+                   t.loopRound * t.mainBsLength + t.tailBsLength == rows &&
+                   (t.tailBsLength == 0 ||
+                    t.inputTailPos == t.loopRound * t.mainBshLength) &&
+                   t.mainBsLengthAlign == roundUp(t.mainBsLength, 8),
+               "the tiling's rounds and tail must add up to the shape");
+  call.checkPlace("gamma", gamma);
+  call.setAmounts(rows, t.hLength);
+  const Place to = call.write("the destination", dst, run(rows * pitch)),
+              weights = call.read("gamma", gamma, run(columns * width));
+  call.forbidOverlap("the destination and gamma");
+  const Place from = call.read("the source", src, run(rows * pitch));
+  const Temporary temporary =
+      takeTemporary(call, scratch,
+                    4 * (int64_t(t.mainBshLength) * (type == F16 ? 2 : 1) +
+                         t.mainBsLengthAlign));
+  call.issue([=, reciprocal = t.reciprocalOfHLength](const Context &context) {
+    float *values = context.core->scratch[0].floats(columns),
+          *scales = context.core->scratch[1].floats(columns);
+    loadFloats(scales, weights.data, type, columns);
+    for (int64_t row = 0; row < rows; ++row) {
+      const Place line = from + row * pitch, result = to + row * pitch;
+      const bool hadNan =
+          context.checksNans() &&
+          (hasNan(line, type, columns) || hasNan(weights, type, columns));
+      loadFloats(values, line.data, type, columns);
+      double squares = 0;
+      for (int64_t i = 0; i < columns; ++i)
+        squares += values[i] * values[i];
+      const float root =
+          std::sqrt(static_cast<float>(squares) * reciprocal + epsilon);
+      for (int64_t i = 0; i < columns; ++i)
+        values[i] = values[i] / root * scales[i];
+      storeRow(context, result, type, values, columns,
+               line.firstPoison(columns * width), hadNan);
+      spreadPoison(context, {result, 8 * int(width)},
+                   {{result, 8 * int(width)}, {weights, 8 * int(width)}},
+                   columns);
+      if (columns * width < pitch)
+        (result + columns * width)
+            .clobber(pitch - columns * width,
+                     context.origin(PoisonKind::Padding));
+    }
+    temporary.clobber(context);
+  });
+}
+
+} // namespace tilewright::sim

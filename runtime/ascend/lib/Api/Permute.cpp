@@ -1,0 +1,375 @@
+// Vector instructions that move elements, and their poison, without changing
+// them.
+
+#include "ascendc/Permute.h"
+
+#include "Api/Lanes.h"
+
+namespace tilewright::sim {
+
+using namespace types;
+using namespace AscendC;
+
+TensorRef tensorAt(uint64_t address) {
+  const auto start = static_cast<int64_t>(address);
+  return {.memory = Memory::UB,
+          .address = start,
+          .bytes = Core::current().chip->size(Memory::UB) - start};
+}
+
+static bool startMove(Operation &call, const TensorRef &dst,
+                      const TensorRef &src, TypeSet on2201, TypeSet on3510) {
+  if (!call.runsOn(false))
+    return false;
+  call.checkType(src.type, on2201, on3510);
+  call.checkPlace("the destination", dst);
+  call.checkPlace("the source", src);
+  call.setTypes(dst.type, src.type);
+  return true;
+}
+
+/// Records the write of 8 blocks a repeat. False if there is no repeat.
+static bool writeBlocks(Operation &call, const Operand &dst, int64_t repeats,
+                        Place &to) {
+  call.checkField("repeatTime", repeats, call.chip.is3510(), 255);
+  call.checkField("dstBlkStride", dst.blockStride, 1, 65535);
+  call.checkField("dstRepStride", dst.repeatStride, 0, 4095);
+  call.setAmounts(repeats, repeats * 8 * kRepeat / dst.tensor.bits);
+  to = call.write("the destination", dst.tensor,
+                  run(kBlock)
+                      .repeated(8, dst.blockStride * kBlock)
+                      .repeated(repeats, dst.repeatStride * kBlock));
+  return repeats > 0;
+}
+
+static Place blockOf(Place start, const Operand &operand, int64_t index) {
+  return start +
+         (index / 8 * operand.repeatStride + index % 8 * operand.blockStride) *
+             kBlock;
+}
+
+void broadcastToBlocks(const Operand &dst, const TensorRef &src,
+                       int64_t repeats, Site site) {
+  Operation call("Brcb", site, Work::Vector, PIPE_V);
+  Place to;
+  if (!startMove(call, dst.tensor, src, kWide, kNumbers) ||
+      !writeBlocks(call, dst, repeats, to))
+    return;
+  const int width = widthOf(src.type);
+  const Place from = call.read("the source", src, run(8 * repeats * width));
+  call.forbidOverlap("the source and the destination");
+  call.issue([=](const Context &) {
+    for (int64_t i = 0; i < 8 * repeats; ++i)
+      for (int64_t offset = 0; offset < kBlock; offset += width)
+        (blockOf(to, dst, i) + offset).copyElement(from + i * width, width);
+  });
+}
+
+/// The offsets are data, so the access through them is known only as it runs.
+static Place accessIndexed(const Context &context, const TensorRef &tensor,
+                           Range bytes, AccessMode mode) {
+  Core &core = *context.core;
+  const int64_t limit =
+      std::min(tensor.bytes, core.chip->size(Memory::UB) - tensor.address);
+  if (bytes.end > limit)
+    core.fail(FaultKind::OutOfBounds, context.site,
+              "%s has an offset that reaches byte %ld of a tensor of %ld bytes",
+              context.api, bytes.end - 1, limit);
+  const Access access = {
+      run(bytes.end - bytes.begin, tensor.address + bytes.begin), Memory::UB,
+      mode, false, core.index};
+  const bool ordered = core.chip->is3510() || core.options->assumeAutoSync;
+  if (bytes.begin < bytes.end)
+    core.checkAccesses({.api = context.api,
+                        .site = context.site,
+                        .pipe = PIPE_V,
+                        .orderedInPipe = ordered,
+                        .accesses = {&access, 1}});
+  return core.memory(Memory::UB).reach(tensor.address + bytes.end) +
+         tensor.address;
+}
+
+/// Checks one offset, and widens `reach` to cover the `width` bytes there.
+static void cover(const Context &context, Range &reach, Place offset,
+                  int64_t base, int64_t width, int64_t limit) {
+  const int64_t byte = base + offset.load<uint32_t>();
+  if (!offset.isClean(4))
+    context.core->fail(FaultKind::Uninitialized, context.site,
+                       "%s uses an offset that is undefined", context.api);
+  if (byte % width != 0)
+    context.core->fail(
+        FaultKind::Misaligned, context.site,
+        "%s has the offset %ld, which is not a multiple of %ld bytes",
+        context.api, byte, width);
+  if (byte - base >= limit)
+    context.core->fail(
+        FaultKind::InvalidArgument, context.site,
+        "%s has the offset %ld, but takes less than %ld for this type",
+        context.api, byte - base, limit);
+  reach = {std::min(reach.begin, byte), std::max(reach.end, byte + width)};
+}
+
+void moveIndexed(bool isScatter, const Extent &extent, const Operand &linear,
+                 const TensorRef &indexed, const TensorRef &offsets,
+                 int64_t base, Site site) {
+  Operation call(isScatter ? "Scatter" : "Gather", site, Work::Vector, PIPE_V);
+  if (!startMove(call, linear.tensor, indexed, isScatter ? kNone : kWide,
+                 kNumbers))
+    return;
+  const Lanes lanes = resolveLanes(call, extent, indexed.bits);
+  if (lanes.empty())
+    return;
+  call.checkField("the base offset", base, 0, UINT32_MAX);
+  call.checkPlace("the offsets", offsets);
+  const int width = widthOf(indexed.type);
+  const int64_t limit =
+      call.chip.is3510() && width <= 2 ? int64_t(width) << 16 : INT64_MAX;
+  const Stream walked = openStream(
+      call, isScatter ? "the source" : "the destination", linear, extent, lanes,
+      isScatter ? AccessMode::Read : AccessMode::Write, {1, 4095});
+  const Place table = call.read("the offsets", offsets, run(4 * lanes.end()));
+  call.issue([=](const Context &context) {
+    auto forEachLane = [&](auto visit) {
+      for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat)
+        lanes.forEachRun(repeat, [&](int64_t first, int64_t count) {
+          for (int64_t lane = first; lane < first + count; ++lane)
+            visit(walked.at(repeat, lane),
+                  table + 4 * (repeat * lanes.perRepeat + lane));
+        });
+    };
+    Range reach = {INT64_MAX, 0};
+    forEachLane([&](Place, Place offset) {
+      cover(context, reach, offset, base, width, limit);
+    });
+    const Place start =
+        accessIndexed(context, indexed, reach,
+                      isScatter ? AccessMode::Write : AccessMode::Read);
+    forEachLane([&](Place element, Place offset) {
+      const Place other = start + (base + offset.load<uint32_t>());
+      if (element.data >= start.data + reach.begin &&
+          element.data < start.data + reach.end)
+        context.core->fail(
+            FaultKind::InvalidArgument, context.site,
+            "%s: the source and the destination must not overlap", context.api);
+      isScatter ? other.copyElement(element, width)
+                : element.copyElement(other, width);
+    });
+  });
+}
+
+void gatherBlocks(const Operand &dst, const TensorRef &src,
+                  const TensorRef &offsets, int64_t repeats, Site site) {
+  Operation call("Gatherb", site, Work::Vector, PIPE_V);
+  Place to;
+  if (!startMove(call, dst.tensor, src, {U16, U32}, kNumbers) ||
+      !writeBlocks(call, dst, repeats, to))
+    return;
+  call.checkPlace("the offsets", offsets);
+  const Place table = call.read("the offsets", offsets, run(32 * repeats));
+  call.issue([=](const Context &context) {
+    Range reach = {INT64_MAX, 0};
+    for (int64_t i = 0; i < 8 * repeats; ++i)
+      cover(context, reach, table + 4 * i, 0, kBlock, INT64_MAX);
+    const Place from = accessIndexed(context, src, reach, AccessMode::Read);
+    for (int64_t i = 0; i < 8 * repeats; ++i)
+      blockOf(to, dst, i).copyFew<kBlock>(from + table.load<uint32_t>(i));
+  });
+}
+
+uint64_t gatherMasked(const TensorRef &dst, const TensorRef &src,
+                      const Operand &pattern, bool counts, int64_t count,
+                      const GatherMaskParams &p, Site site) {
+  Operation call("GatherMask", site, Work::Vector, PIPE_V);
+  if (!startMove(call, dst, src, kWide, kWide | kInt8))
+    return 0;
+  const int width = widthOf(src.type);
+  const int64_t perRepeat = counts ? count : kRepeat / width;
+  call.checkField("repeatTimes", p.repeatTimes, 0, 65535);
+  call.checkField("the count", perRepeat, 0, call.chip.size(Memory::UB));
+  if (p.repeatTimes == 0 || perRepeat == 0)
+    return 0;
+  call.setAmounts(p.repeatTimes * divideUp(perRepeat * width, kRepeat),
+                  p.repeatTimes * perRepeat);
+  const Footprint repeat =
+      p.src0BlockStride == 1
+          ? run(perRepeat * width)
+          : run(kBlock).repeated(divideUp(perRepeat * width, kBlock),
+                                 p.src0BlockStride * kBlock);
+  const Stream from = {
+      .bits = src.bits,
+      .start = call.read(
+          "the source", src,
+          repeat.repeated(p.repeatTimes, p.src0RepeatStride * kBlock)),
+      .blockStride = p.src0BlockStride * kBlock,
+      .repeatStride = p.src0RepeatStride * kBlock,
+      .scalarOrigin = {}};
+  Place bits;
+  if (pattern.kind == Operand::Tensor) {
+    call.checkPlace("the pattern", pattern.tensor);
+    bits = call.read("the pattern", pattern.tensor,
+                     run(divideUp(perRepeat, 8))
+                         .repeated(p.repeatTimes, p.src1RepeatStride * kBlock));
+  } else {
+    call.checkField("the pattern", static_cast<int64_t>(pattern.scalar), 1, 7);
+  }
+
+  uint64_t kept = 0;
+  call.issue([=, &kept](const Context &context) {
+    static constexpr uint8_t kPatterns[] = {0,    0x55, 0xaa, 0x11,
+                                            0x22, 0x44, 0x88, 0xff};
+    std::vector<Place> chosen;
+    for (int64_t i = 0; i < p.repeatTimes; ++i)
+      for (int64_t lane = 0; lane < perRepeat; ++lane) {
+        const int64_t byte = i * p.src1RepeatStride * kBlock + lane / 8;
+        if (bits.data && bits.poison[byte] >> lane % 8 & 1)
+          context.core->fail(
+              FaultKind::Uninitialized, context.site,
+              "GatherMask uses a bit of its pattern that is undefined");
+        if ((bits.data ? bits.data[byte] : kPatterns[pattern.scalar]) >>
+                lane % 8 &
+            1)
+          chosen.push_back(from.at(i, lane));
+      }
+    const Place to = accessIndexed(
+        context, dst, {0, std::ssize(chosen) * width}, AccessMode::Write);
+    for (Place element : chosen)
+      (to + static_cast<int64_t>(kept++) * width).copyElement(element, width);
+  });
+  // The scalar pipe waits for the count.
+  call.core.finishQueued(PIPE_V);
+  return kept;
+}
+
+void transpose(const TensorRef &dst, const TensorRef &src,
+               const TensorRef *scratch, const TransposeParamsExt &p,
+               Site site) {
+  Operation call("Transpose", site, Work::Vector, PIPE_V);
+  const bool isPlain = p.transposeType == TransposeType::TRANSPOSE_ND2ND_B16;
+  const TypeSet accepted =
+      isPlain ? kInt16 | TypeSet{F16} : kInt8 | kInt16 | kInt32 | kReal;
+  if (!startMove(call, dst, src, accepted, accepted))
+    return;
+  const int width = widthOf(src.type);
+  for (Field size : {p.nSize, p.cSize, p.hSize, p.wSize})
+    call.checkField("a size", size, 0, 65535);
+  call.require(!isPlain || (p.hSize == 16 && p.wSize == 16),
+               "this form takes 16 by 16 elements");
+  call.require(p.hSize * p.wSize * width % kBlock == 0,
+               "a plane must be a multiple of 32 bytes");
+  int64_t rows = isPlain ? 16 : p.cSize,
+          columns = isPlain ? 16 : p.hSize * p.wSize;
+  const int64_t matrices = isPlain ? 1 : p.nSize,
+                bytes = matrices * rows * columns * width;
+  if (p.transposeType == TransposeType::TRANSPOSE_NHWC2NCHW)
+    std::swap(rows, columns);
+  if (bytes == 0)
+    return;
+  call.setAmounts(divideUp(bytes, kRepeat), bytes / width);
+  const Place to = call.write("the destination", dst, run(bytes));
+  const int64_t spareBytes =
+      isPlain
+          ? 0
+          : (p.cSize + (p.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC
+                            ? 2
+                            : 1 + p.cSize)) *
+                (width == 1 ? 1024 : kFractal);
+  if (!isPlain)
+    call.checkPlace("the temporary", *scratch);
+  const Place spare =
+      isPlain ? Place()
+              : call.write("the temporary", *scratch, run(spareBytes));
+  const Place from = call.read("the source", src, run(bytes));
+  if (!isPlain || to.data != from.data)
+    call.forbidOverlap("its operands");
+  call.issue([=](const Context &context) {
+    const Place copy = context.core->scratch[0].get(bytes);
+    copy.copyFrom(from, bytes);
+    for (int64_t base = 0; base < matrices * rows * columns;
+         base += rows * columns)
+      for (int64_t row = 0; row < rows; ++row)
+        for (int64_t column = 0; column < columns; ++column)
+          (to + (base + column * rows + row) * width)
+              .copyElement(copy + (base + row * columns + column) * width,
+                           width);
+    if (spare.data)
+      spare.clobber(spareBytes, context.origin(PoisonKind::Scratch));
+  });
+}
+
+void transposeBlocks(const TensorRef *dst, const TensorRef *src,
+                     const TransDataTo5HDParams &p, Site site) {
+  Operation call("TransDataTo5HD", site, Work::Vector, PIPE_V);
+  const TypeSet accepted = kInt8 | kInt16 | kInt32 | kReal;
+  if (!startMove(call, *dst, *src, accepted, accepted | kBF16))
+    return;
+  call.checkField("repeatTimes", p.repeatTimes, 0, 255);
+  call.checkField("dstRepStride", p.dstRepStride, 0, 65535);
+  call.checkField("srcRepStride", p.srcRepStride, 0, 65535);
+  if (p.repeatTimes == 0)
+    return;
+  const int width = widthOf(src->type);
+  // A single repeat starts one stride in. 8-bit elements fill half of a block.
+  const int64_t skipped = p.repeatTimes == 1,
+                bytes = width == 1 ? kBlock / 2 : kBlock;
+  const int64_t dstStart =
+      skipped * p.dstRepStride * kBlock + (p.dstHighHalf ? kBlock - bytes : 0);
+  const int64_t srcStart =
+      skipped * p.srcRepStride * kBlock + (p.srcHighHalf ? kBlock - bytes : 0);
+  std::array<Place, 16> to, from;
+  for (int i = 0; i < 16; ++i) {
+    call.checkPlace("a destination", dst[i]);
+    call.checkPlace("a source", src[i]);
+    to[i] = call.write("a destination", dst[i],
+                       run(bytes, dstStart)
+                           .repeated(p.repeatTimes, p.dstRepStride * kBlock)) +
+            dstStart;
+    from[i] = call.read("a source", src[i],
+                        run(bytes, srcStart)
+                            .repeated(p.repeatTimes, p.srcRepStride * kBlock)) +
+              srcStart;
+  }
+  call.setAmounts(p.repeatTimes, p.repeatTimes * 16 * bytes / width);
+  call.issue([=](const Context &context) {
+    const Place turned = context.core->scratch[0].get(kFractal);
+    for (int64_t repeat = 0; repeat < p.repeatTimes; ++repeat) {
+      for (int64_t row = 0; row < 16; ++row)
+        for (int64_t column = 0; column * width < bytes; ++column)
+          (turned + (column * 16 + row) * width)
+              .copyElement(from[row] + (repeat * p.srcRepStride * kBlock +
+                                        column * width),
+                           width);
+      for (int i = 0; i < 16; ++i)
+        (to[i] + repeat * p.dstRepStride * kBlock)
+            .copyFrom(turned + i * bytes, bytes);
+    }
+  });
+}
+
+void interleave(bool undo, const TensorRef &dst0, const TensorRef &dst1,
+                const TensorRef &src0, const TensorRef &src1, int64_t count,
+                Site site) {
+  Operation call(undo ? "DeInterleave" : "Interleave", site, Work::Vector,
+                 PIPE_V);
+  if (!startMove(call, dst0, src0, kNone, kNumbers))
+    return;
+  call.checkPlace("the second destination", dst1);
+  call.checkField("the count", count, 1, INT32_MAX);
+  const int width = widthOf(src0.type);
+  call.setAmounts(divideUp(2 * count * width, kRepeat), 2 * count);
+  const std::array to = {
+      call.write("the first destination", dst0, run(count * width)),
+      call.write("the second destination", dst1, run(count * width))};
+  const std::array from = {
+      call.read("the first source", src0, run(count * width)),
+      call.read("the second source", src1, run(count * width))};
+  call.forbidOverlap("its operands");
+  call.issue([=](const Context &) {
+    for (int64_t i = 0; i < 2 * count; ++i) {
+      const int64_t joined = i % count * width, apart = i / 2 * width;
+      undo ? (to[i % 2] + apart).copyElement(from[i / count] + joined, width)
+           : (to[i / count] + joined).copyElement(from[i % 2] + apart, width);
+    }
+  });
+}
+
+} // namespace tilewright::sim
