@@ -2,6 +2,8 @@
 
 #include "Rewrites.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
@@ -29,7 +31,9 @@ struct SplitCubeLoadPass : impl::SplitCubeLoadBase<SplitCubeLoadPass> {
   LogicalResult markOperand(LoadOp load) {
     Operation *toA = nullptr, *toB = nullptr;
     for (Operation *user : load->getUsers()) {
-      if (!isa<CopyOp>(user)) {
+      // Control flow only passes the tile on, as a prefetching loop does.
+      if (!isa<CopyOp, scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
+               arith::SelectOp>(user)) {
         InFlightDiagnostic error = emitError(
             load.getLoc(), "a tile loaded into L1 can only be copied");
         error.attachNote(user->getLoc())

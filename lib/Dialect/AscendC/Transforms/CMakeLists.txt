@@ -18,6 +18,7 @@ tilewright_component(TilewrightAscendCTransforms
   PlanMemory.cpp
   Planner.cpp
   Prefetch.cpp
+  SpareMemory.cpp
   SpreadBanks.cpp
   Sync/Accesses.cpp
   Sync/Branches.cpp

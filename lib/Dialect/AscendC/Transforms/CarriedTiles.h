@@ -18,9 +18,14 @@ struct CarriedTile {
 /// Those of `function`, outer and earlier ops first.
 llvm::SmallVector<CarriedTile> findCarriedTiles(mlir::Operation *function);
 
-/// Carries slot indices in place of the tiles that cannot be copied, or that
-/// are loaded for a later iteration.
-mlir::LogicalResult carryBySlots(mlir::Operation *function);
+/// Carries slot indices in place of the tiles that cannot be copied: all but
+/// those in UB.
+mlir::LogicalResult carryCubeTilesBySlots(mlir::Operation *function);
+
+/// Whether a loop loads UB tiles for later iterations, and only passes them on.
+bool hasPrefetchedTiles(mlir::Operation *function);
+/// Carries slot indices in place of those.
+void carryPrefetchedTilesBySlots(mlir::Operation *function);
 
 /// Gives each carried UB tile a buffer, which the yields copy to.
 void carryByCopies(mlir::Operation *function);

@@ -8,6 +8,7 @@
 #include "Dialect/AscendC/Transforms/CarriedTiles.h"
 
 #include "mlir/IR/Dominance.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
 using namespace mlir;
@@ -60,16 +61,25 @@ SmallVector<Web, 0> findWebs(ArrayRef<CarriedTile> tiles) {
   return llvm::to_vector<0>(llvm::make_second_range(webs));
 }
 
-/// Whether a loop of the web loads a tile and passes it on.
+/// Whether the web's loops load every tile that they pass on. A computed one
+/// is better off in one buffer, which its instruction overwrites.
 bool isPrefetch(const Web &web) {
-  return llvm::any_of(web.allocations, [&](LocalTensorAutoOp allocation) {
+  if (web.foreign || web.type().getMemory() != Memory::UB)
+    return false;
+  bool hasLoad = false;
+  for (LocalTensorAutoOp allocation : web.allocations) {
+    if (!web.carriers.contains(enclosingLoop(allocation)))
+      continue;
     bool isLoaded = false;
     forEachUse(allocation, [&](OpOperand &use) {
       auto call = dyn_cast<ApiCall>(use.getOwner());
       isLoaded |= call && call.getPipe() == Pipe::MTE2;
     });
-    return isLoaded && web.carriers.contains(enclosingLoop(allocation));
-  });
+    if (!isLoaded)
+      return false;
+    hasLoad = true;
+  }
+  return hasLoad;
 }
 
 /// The values whose slots a new tile must not take, then those that it had
@@ -87,16 +97,30 @@ struct Pool {
   Operation *start = nullptr;
 };
 
+/// Whether a use of `value`, which dominates `op`, may run after it.
+bool isLiveAt(Value value, Operation *op, const Timeline &timeline) {
+  Operation *outermost = nullptr;
+  for (Operation *at = op; at->getParentRegion() != value.getParentRegion();)
+    if (isLoop(at = at->getParentOp()))
+      outermost = at;
+  bool isLive = false;
+  forEachUse(value, [&](OpOperand &use) {
+    Operation *user = use.getOwner();
+    isLive |= (outermost && outermost->isProperAncestor(user)) ||
+              (timeline.position(user) > timeline.position(op) &&
+               !insideMutuallyExclusiveRegions(op, user));
+  });
+  return isLive;
+}
+
 Pool planPool(Web web, const Timeline &timeline, DominanceInfo &dominance) {
   Pool pool;
-  SmallVector<int> lastUses = llvm::map_to_vector(
-      web.values, [&](Value value) { return timeline.lifetime(value).last; });
   for (LocalTensorAutoOp allocation : web.allocations) {
     Taken &taken = pool.taken.emplace_back();
-    for (auto [value, lastUse] : llvm::zip_equal(web.values, lastUses)) {
+    for (Value value : web.values) {
       if (!dominance.properlyDominates(value, allocation))
         continue;
-      if (lastUse > timeline.position(allocation))
+      if (isLiveAt(value, allocation, timeline))
         taken.values.insert(taken.values.begin() + taken.live++, value);
       else if (isa<BlockArgument>(value))
         taken.values.push_back(value);
@@ -158,33 +182,48 @@ void buildPool(const Pool &pool) {
   }
 }
 
-} // namespace
-
-LogicalResult ascendc::carryBySlots(Operation *function) {
-  SmallVector<CarriedTile> tiles = findCarriedTiles(function);
-  if (tiles.empty())
-    return success();
+void buildPools(Operation *function, MutableArrayRef<Web> webs) {
+  if (webs.empty())
+    return;
   Timeline timeline(function);
   DominanceInfo dominance(function);
   SmallVector<Pool, 0> pools;
-  for (Web &web : findWebs(tiles)) {
-    Memory memory = web.type().getMemory();
-    if (memory == Memory::UB && (web.foreign || !isPrefetch(web)))
-      continue;
-    if (web.foreign) {
-      InFlightDiagnostic error =
-          emitError(web.values.front().getLoc())
-          << "a tile in " << stringifyEnum(memory)
-          << " can pass through a loop or a branch only if this core loads or "
-             "computes it, since that memory has no copy";
-      error.attachNote(web.foreign.getLoc()) << "the tile comes from here";
-      return error;
-    }
+  for (Web &web : webs)
     pools.push_back(planPool(std::move(web), timeline, dominance));
-  }
   llvm::for_each(pools, buildPool);
   for (const Pool &pool : pools)
     for (LocalTensorAutoOp allocation : pool.web.allocations)
       allocation.erase();
+}
+
+} // namespace
+
+LogicalResult ascendc::carryCubeTilesBySlots(Operation *function) {
+  SmallVector<Web, 0> webs = findWebs(findCarriedTiles(function));
+  llvm::erase_if(webs, [](const Web &web) {
+    return web.type().getMemory() == Memory::UB;
+  });
+  for (const Web &web : webs) {
+    if (!web.foreign)
+      continue;
+    InFlightDiagnostic error =
+        emitError(web.values.front().getLoc())
+        << "a tile in " << stringifyEnum(web.type().getMemory())
+        << " can pass through a loop or a branch only if this core loads or "
+           "computes it, since that memory has no copy";
+    error.attachNote(web.foreign.getLoc()) << "the tile comes from here";
+    return error;
+  }
+  buildPools(function, webs);
   return success();
+}
+
+bool ascendc::hasPrefetchedTiles(Operation *function) {
+  return llvm::any_of(findWebs(findCarriedTiles(function)), isPrefetch);
+}
+
+void ascendc::carryPrefetchedTilesBySlots(Operation *function) {
+  SmallVector<Web, 0> webs = findWebs(findCarriedTiles(function));
+  llvm::erase_if(webs, [](const Web &web) { return !isPrefetch(web); });
+  buildPools(function, webs);
 }

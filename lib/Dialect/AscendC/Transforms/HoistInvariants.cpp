@@ -4,6 +4,7 @@
 #include "Dialect/AscendC/Transforms/GlobalWindows.h"
 #include "Dialect/AscendC/Transforms/LoopMotion.h"
 #include "Dialect/AscendC/Transforms/Slots.h"
+#include "Dialect/AscendC/Transforms/SpareMemory.h"
 #include "tilewright/Dialect/AscendC/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -33,29 +34,37 @@ int64_t costOf(LocalTensorAutoOp buffer) {
 /// One window for each pointer that `scope` writes through.
 SmallVector<asctile::GlobalWindow, 0> arraysWrittenIn(const Effects &scope) {
   DenseSet<Value> seen;
-  SmallVector<asctile::GlobalWindow, 0> windows;
+  SmallVector<asctile::GlobalWindow, 0> arrays;
   for (const asctile::GlobalWindow &window : scope.stores)
     if (seen.insert(window.pointer).second)
-      windows.push_back(window);
-  return windows;
+      arrays.push_back(window);
+  return arrays;
 }
 
-struct HoistInvariants
-    : ascendc::impl::HoistInvariantsPassBase<HoistInvariants> {
-  void runOnOperation() override {
-    SmallVector<scf::ForOp> loops;
-    getOperation().walk([&](scf::ForOp loop) { loops.push_back(loop); });
-    if (loops.empty())
-      return markAllAnalysesPreserved();
-    writtenAnywhere = arraysWrittenIn(Effects(getOperation()));
-    SpareMemory memory(getOperation());
+class Hoister {
+public:
+  explicit Hoister(func::FuncOp function)
+      : function(function),
+        writtenAnywhere(arraysWrittenIn(Effects(function))) {}
+
+  void run(ArrayRef<scf::ForOp> loops) {
     for (scf::ForOp loop : loops)
-      if (!loop.getOps<LocalTensorAutoOp>().empty())
-        hoist(loop, memory);
-    memory.undoOverflow();
+      hoist(loop);
+    if (checkpoint)
+      checkpoint->undoOverflow();
   }
 
-  void hoist(scf::ForOp loop, SpareMemory &memory) {
+private:
+  /// Most kernels have nothing to hoist, and are never measured.
+  bool pay(LocalTensorAutoOp buffer) {
+    if (!memory) {
+      memory.emplace(function);
+      checkpoint.emplace(function);
+    }
+    return memory->take(buffer.getType().getMemory(), costOf(buffer));
+  }
+
+  void hoist(scf::ForOp loop) {
     // Once the loop waits for another core, that core's stores count too.
     Effects all(loop);
     auto written = all.isOpaque ? writtenAnywhere : arraysWrittenIn(all);
@@ -74,8 +83,7 @@ struct HoistInvariants
     for (bool changed = true; changed;) {
       changed = false;
       for (LocalTensorAutoOp result : producers.results()) {
-        if (!paid.insert(result).second ||
-            memory.take(result.getType().getMemory(), costOf(result)))
+        if (!paid.insert(result).second || pay(result))
           continue;
         producers.exclude(result);
         changed = true;
@@ -103,7 +111,23 @@ struct HoistInvariants
     loads ? ifLoopRuns(builder, loop, moveCalls) : moveCalls();
   }
 
+  func::FuncOp function;
   SmallVector<asctile::GlobalWindow, 0> writtenAnywhere;
+  std::optional<SpareMemory> memory;
+  std::optional<Checkpoint> checkpoint;
+};
+
+struct HoistInvariants
+    : ascendc::impl::HoistInvariantsPassBase<HoistInvariants> {
+  void runOnOperation() override {
+    SmallVector<scf::ForOp> loops;
+    getOperation().walk([&](scf::ForOp loop) {
+      if (!loop.getOps<LocalTensorAutoOp>().empty())
+        loops.push_back(loop);
+    });
+    if (!loops.empty())
+      Hoister(getOperation()).run(loops);
+  }
 };
 
 } // namespace

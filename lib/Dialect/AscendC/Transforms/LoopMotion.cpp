@@ -3,11 +3,6 @@
 #include "Dialect/AscendC/Transforms/LoopMotion.h"
 
 #include "Dialect/AscendC/Transforms/GlobalWindows.h"
-#include "Dialect/AscendC/Transforms/InPlace.h"
-#include "Dialect/AscendC/Transforms/Slots.h"
-#include "tilewright/Dialect/AscendC/Transforms/MemoryPlan.h"
-
-#include "tilewright/Target/Chip.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -167,35 +162,4 @@ void ascendc::ifLoopRuns(OpBuilder &builder, scf::ForOp loop,
     builder.setInsertionPointToStart(
         scf::IfOp::create(builder, loop.getLoc(), runs).thenBlock());
   body();
-}
-
-static bool fits(func::FuncOp function) {
-  return llvm::all_of(measureMemory(function),
-                      [](const MemoryDemand &demand) { return demand.fits(); });
-}
-
-bool SpareMemory::take(Memory memory, int64_t bytes) {
-  if (!original) {
-    original = function.clone();
-    // A copy needs a module of its own to name the chip.
-    OwningOpRef<ModuleOp> scratch = ModuleOp::create(function.getLoc());
-    const Chip &chip = Chip::of(function);
-    (*scratch)->setAttr(kArchAttrName,
-                        StringAttr::get(function.getContext(), chip.arch));
-    func::FuncOp trial = function.clone();
-    scratch->push_back(trial);
-    computeInPlace(trial);
-    assignSlots(trial, /*multiBuffer=*/true);
-    for (const MemoryDemand &demand : measureMemory(trial))
-      spare[size_t(demand.memory)] = demand.capacity - demand.bytesWithSlots;
-  }
-  if (bytes > 0 && bytes > spare[size_t(memory)])
-    return false;
-  spare[size_t(memory)] -= bytes;
-  return true;
-}
-
-void SpareMemory::undoOverflow() {
-  if (original && !fits(function))
-    function.getBody().takeBody(original->getBody());
 }

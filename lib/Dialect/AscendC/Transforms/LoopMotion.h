@@ -5,7 +5,6 @@
 #include "Dialect/AscendC/Transforms/Buffers.h"
 #include "tilewright/Dialect/AscTile/Analysis/GlobalOverlap.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace tilewright::ascendc {
@@ -64,22 +63,5 @@ private:
 /// Runs `body` at the builder's place if `loop` runs at least once.
 void ifLoopRuns(mlir::OpBuilder &builder, mlir::scf::ForOp loop,
                 llvm::function_ref<void()> body);
-
-/// The bytes of a memory that are left once every buffer has its slots.
-class SpareMemory {
-public:
-  explicit SpareMemory(mlir::func::FuncOp function) : function(function) {}
-
-  /// Takes `bytes` if they are there. The first call measures the function, and
-  /// must come before any change to it.
-  bool take(Memory memory, int64_t bytes);
-  /// Puts the function back as it was, if it no longer fits.
-  void undoOverflow();
-
-private:
-  mlir::func::FuncOp function;
-  mlir::OwningOpRef<mlir::func::FuncOp> original;
-  std::array<int64_t, size_t(Memory::Auto) + 1> spare = {};
-};
 
 } // namespace tilewright::ascendc

@@ -1,6 +1,7 @@
 // Gives fixed buffers to the tiles that control flow carries.
 
 #include "Dialect/AscendC/Transforms/CarriedTiles.h"
+#include "Dialect/AscendC/Transforms/SpareMemory.h"
 #include "tilewright/Dialect/AscendC/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -37,8 +38,15 @@ struct PlaceCarriedTiles
     : ascendc::impl::PlaceCarriedTilesPassBase<PlaceCarriedTiles> {
   void runOnOperation() override {
     getOperation().walk(expandSelect);
-    if (failed(carryBySlots(getOperation())))
+    if (failed(carryCubeTilesBySlots(getOperation())))
       return signalPassFailure();
+    if (hasPrefetchedTiles(getOperation())) {
+      Checkpoint checkpoint(getOperation());
+      carryPrefetchedTilesBySlots(getOperation());
+      carryByCopies(getOperation());
+      // A pool holds all its slots for as long as it holds any.
+      checkpoint.undoOverflow();
+    }
     carryByCopies(getOperation());
   }
 };

@@ -4,6 +4,7 @@
 #include "Dialect/AscendC/Transforms/CarriedTiles.h"
 #include "Dialect/AscendC/Transforms/GlobalWindows.h"
 #include "Dialect/AscendC/Transforms/LoopMotion.h"
+#include "Dialect/AscendC/Transforms/SpareMemory.h"
 #include "tilewright/Dialect/AscTile/IR/Tiles.h"
 #include "tilewright/Dialect/AscendC/Transforms/Passes.h"
 
@@ -22,6 +23,10 @@ namespace {
 
 /// Beyond this many stores, a loop's loads from the same arrays stay in place.
 constexpr size_t kMostStores = 32;
+
+bool isInUB(Value buffer) {
+  return bufferType(buffer).getMemory() == Memory::UB;
+}
 
 /// Whether the scalar pipe waits in every iteration, and not only in a branch.
 bool stallsIssue(scf::ForOp loop) {
@@ -114,35 +119,33 @@ struct Prefetch : ascendc::impl::PrefetchPassBase<Prefetch> {
           !loop->hasAttr(asctile::kUnrolledBy) && stallsIssue(loop))
         loops.push_back(loop);
     });
-    SpareMemory memory(getOperation());
-    bool changed = false;
+    std::optional<Checkpoint> checkpoint;
     for (scf::ForOp loop : loops)
-      changed |= prefetch(loop, memory);
-    if (!changed)
+      prefetch(loop, checkpoint);
+    if (!checkpoint)
       return;
-    if (failed(carryBySlots(getOperation())))
-      return signalPassFailure();
-    memory.undoOverflow();
+    carryPrefetchedTilesBySlots(getOperation());
+    checkpoint->undoOverflow();
   }
 
-  static bool prefetch(scf::ForOp loop, SpareMemory &memory) {
+  void prefetch(scf::ForOp loop, std::optional<Checkpoint> &checkpoint) {
     Effects body(loop);
     if (body.isOpaque)
-      return false;
+      return;
     bool hasStored = false;
     Producers producers(loop, Motion::OneIteration, [&](const Effects &op) {
       hasStored |= !op.stores.empty();
       return op.pipes == setOf(Pipe::MTE2) && op.reads.empty() &&
+             llvm::all_of(op.writes, isInUB) &&
              llvm::all_of(op.loads, [&](const asctile::GlobalWindow &load) {
                return mayLoadEarly(load, body, loop, hasStored);
              });
     });
     if (producers.results().empty())
-      return false;
-    // The two slots are those that the tile would have had anyway.
-    memory.take(Memory::UB, 0);
+      return;
+    if (!checkpoint)
+      checkpoint.emplace(getOperation());
     Prefetcher(loop, producers).run();
-    return true;
   }
 };
 

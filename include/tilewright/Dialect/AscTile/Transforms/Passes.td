@@ -193,7 +193,8 @@ def SplitCubeLoad : AscTilePass<"split-cube-load"> {
   let description = [{
     The L1 load keeps every operand and attribute. An L1 load that is copied
     only to L0A is then marked `asctile.is_matrix_a`. It is an error to copy one
-    to both L0A and L0B, or to use it for anything but a copy.
+    to both L0A and L0B, or to use it for anything but a copy; `scf` ops may
+    carry it.
 
     ```mlir
     %a = load %g[%i, %j] : L0A

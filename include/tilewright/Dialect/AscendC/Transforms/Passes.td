@@ -39,7 +39,7 @@ def PlaceCarriedTilesPass : AscendC_Pass<"place-carried-tiles"> {
     meaning; `ascendc-coalesce-copies` removes most of those copies.
 
     Tiles in the cube's memories cannot be copied, and a tile loaded for a later
-    iteration should not be. All that flow into one carried value share an
+    iteration should not be, if memory allows. All that flow into one carried value share an
     allocation with slots, and the loop carries the slot's index:
 
     ```mlir
