@@ -76,7 +76,8 @@ void KernelLowering::define(Value value, Tile tile) {
 /// memory changes. For an op with regions that happens before the whole op.
 void KernelLowering::copyWhatWouldChange(Operation *op) {
   Block *parent = op->getBlock();
-  if (borrowers[parent].empty() || !mightHaveEffect<MemoryEffects::Write>(op))
+  if (borrowers[parent].empty() ||
+      (op->getNumRegions() == 0 && !mightHaveEffect<MemoryEffects::Write>(op)))
     return;
   auto isStillNeeded = [&](Operation *user) {
     return !parent->findAncestorOpInBlock(*user)->isBeforeInBlock(op);

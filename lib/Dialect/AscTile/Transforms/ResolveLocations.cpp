@@ -8,7 +8,7 @@
 #include "Rewrites.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 #include "tilewright/Dialect/AscTile/Analysis/Dependence.h"
 
 using namespace mlir;
@@ -37,6 +37,15 @@ bool isWholeCopy(CopyOp op) {
          !op.getDistrib() && !isTransposingCopy(op) &&
          llvm::all_of(op.getOffsets(),
                       [](Value v) { return isZeroInteger(v); });
+}
+
+/// Only a load into UB can permute, or pad with anything but zero.
+bool needsVectorUnit(Operation *op) {
+  auto load = dyn_cast<LoadOp>(op);
+  Value pad = load ? load.getPad() : Value();
+  return op->hasAttr(kTransposeDims) ||
+         (pad && !matchPattern(pad, m_AnyZeroFloat()) &&
+          !matchPattern(pad, m_Zero()));
 }
 
 /// The fixpipe writes only 8- and 16-bit elements to L1.
@@ -228,7 +237,7 @@ bool Resolver::defer(Operation *op) {
   if (auto reshape = dyn_cast<ReshapeOp>(op))
     return foldIntoLoad(reshape);
   if (!isa<LoadOp, CopyOp, TransposeOp, ReluOp, CastOp>(op) ||
-      op->hasAttr(kTransposeDims))
+      needsVectorUnit(op))
     return false;
   Value source = op->getOperand(0), result = op->getResult(0);
   auto copy = dyn_cast<CopyOp>(op);

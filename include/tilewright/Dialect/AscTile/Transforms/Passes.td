@@ -70,8 +70,9 @@ def ResolveLocations : AscTilePass<"resolve-locations"> {
   let summary = "Give every `auto` tile a memory, and insert the missing moves";
   let description = [{
     Products are in L0C. A load, copy or transpose goes where its uses need it,
-    and is repeated if they differ. Everything else, and whatever a loop or
-    branch carries, is in UB. Moves into L0A and L0B come just before their use.
+    and is repeated if they differ. Everything else is in UB, as is a load whose
+    pad may not be zero, and whatever a loop or branch carries. Moves into L0A
+    and L0B come just before their use.
 
     A `relu` or `cast` stays in L0C only if the fixpipe can do it on the way
     out; otherwise it moves to UB, even from an explicit L0C. So does a 32-bit
