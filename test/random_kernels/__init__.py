@@ -1,0 +1,1 @@
+"""Random, well-defined kernels, checked against NumPy on every target."""
