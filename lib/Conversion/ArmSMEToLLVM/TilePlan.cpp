@@ -127,15 +127,15 @@ private:
 
 /// Zeroing a tile is one instruction, far less than keeping or copying one.
 void Planner::rematerializeZeros() {
-  function.walk([&](ZeroOp zero) {
-    if (zero->hasOneUse() && *zero->user_begin() == zero->getNextNode())
-      return;
+  SmallVector<ZeroOp> zeros;
+  function.walk([&](ZeroOp zero) { zeros.push_back(zero); });
+  for (ZeroOp zero : zeros) {
     for (OpOperand &use : llvm::make_early_inc_range(zero->getUses())) {
       builder.setInsertionPoint(use.getOwner());
       use.set(builder.clone(*zero)->getResult(0));
     }
     zero.erase();
-  });
+  }
 }
 
 void Planner::isolate() {
