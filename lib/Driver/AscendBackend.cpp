@@ -8,6 +8,7 @@
 #include "tilewright/Driver/Subprocess.h"
 #include "tilewright/Target/AscendC/Printer.h"
 #include "tilewright/Target/Chip.h"
+#include "tilewright/sim/Launch.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -23,6 +24,7 @@ namespace {
 
 constexpr StringLiteral kMemoryAttr = "ascendc.memory";
 constexpr StringLiteral kWorkspaceAttr = "ascendc.workspace";
+constexpr size_t kMaxCompilerOutput = 4000;
 
 Expected<std::string> findHostCompiler() {
   if (const char *named = std::getenv("TILEWRIGHT_CXX"); named && *named) {
@@ -39,6 +41,20 @@ Expected<std::string> findHostCompiler() {
   return makeError(ErrorKind::Environment,
                    "the simulator needs a C++ compiler; install g++ or clang, "
                    "or name one in TILEWRIGHT_CXX");
+}
+
+/// The kernel, under a fixed file name for faults to cite, and its entry.
+std::string translationUnitOf(const Kernel &kernel) {
+  return ("#line 1 \"" + kEmittedFileName + "\"\n" + kernel.source +
+          sim::entrySource(kernel.source, symbolOf(kernel)))
+      .str();
+}
+
+std::vector<std::string> flagsFor(const Kernel &kernel) {
+  std::vector<std::string> flags =
+      sim::compilerFlags(kernel.target->chip->npuArch);
+  llvm::append_values(flags, "-O0", "-w", "-pipe", "-fPIC", "-shared");
+  return flags;
 }
 
 void readPlan(func::FuncOp function, Kernel &kernel) {
@@ -69,7 +85,9 @@ public:
 
   int64_t coreCount(const Kernel &kernel, const Options &) const override {
     const Chip &chip = *kernel.target->chip;
-    return chip.cubeCores;
+    auto kind = sim::kernelKindIn(kernel.source, symbolOf(kernel));
+    return int64_t{chip.cubeCores} *
+           (kind && kind->cubeCores ? 1 : chip.vectorCoresPerCube);
   }
 
   void buildPipeline(OpPassManager &passes,
@@ -100,14 +118,45 @@ public:
     return Emitted{kernel.source};
   }
 
-  Expected<std::string> buildBinary(const Kernel &,
-                                    const std::atomic<bool> *) const override {
-    return makeError(ErrorKind::Environment, "this build has no simulator");
+  /// The compiler's own build is no part of this: the same text gives the same
+  /// binary.
+  std::string binaryKey(const Kernel &kernel) const override {
+    return llvm::sys::getProcessTriple() + std::string(sim::headersDigest()) +
+           llvm::join(flagsFor(kernel), " ") + translationUnitOf(kernel);
   }
 
-  Expected<std::unique_ptr<Executable>> load(const Kernel &,
-                                             StringRef) const override {
-    return makeError(ErrorKind::Environment, "this build has no simulator");
+  Expected<std::string>
+  buildBinary(const Kernel &kernel,
+              const std::atomic<bool> *cancel) const override {
+    Expected<std::string> compiler = findHostCompiler();
+    if (!compiler)
+      return compiler;
+    Expected<ScratchFolder> scratch = ScratchFolder::create();
+    if (!scratch)
+      return scratch.takeError();
+    std::string source = scratch->path("kernel.cpp");
+    std::string library = scratch->path("kernel.so");
+    if (Error error = writeFile(source, {translationUnitOf(kernel)}))
+      return error;
+
+    std::vector<std::string> command{*compiler};
+    llvm::append_range(command, flagsFor(kernel));
+    llvm::append_values(command, source, "-o", library, sim::libraryPath());
+    Expected<SubprocessResult> result = runSubprocess(command, cancel);
+    if (!result)
+      return result.takeError();
+    if (result->status != 0)
+      return makeError(
+          ErrorKind::Environment,
+          "'" + *compiler +
+              "' could not build the kernel for the simulator:\n" +
+              StringRef(result->output).take_front(kMaxCompilerOutput).rtrim());
+    return readFile(library);
+  }
+
+  Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,
+                                             StringRef binary) const override {
+    return loadAscendExecutable(kernel, binary);
   }
 };
 

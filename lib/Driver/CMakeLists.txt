@@ -2,6 +2,7 @@ tilewright_component(TilewrightDriver
   Aliasing.cpp
   Arguments.cpp
   AscendBackend.cpp
+  AscendExecutable.cpp
   Backend.cpp
   CrashGuard.cpp
   DiskCache.cpp
@@ -26,6 +27,7 @@ tilewright_component(TilewrightDriver
   Target.cpp)
 set_source_files_properties(Installation.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEWRIGHT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(Tilewright PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(TilewrightDriver PRIVATE tilewright-sim)
+target_link_libraries(Tilewright PRIVATE tilewright-sim ${CMAKE_DL_LIBS})
 
 add_subdirectory(Native)

@@ -72,16 +72,16 @@ public:
     return Error::success();
   }
 
-  Error run(Program &program, int64_t blocks, OutputFiles &files,
+  Error run(Program &program, const Launch &launch, OutputFiles &files,
             const std::string &folder) {
     std::string text =
-        formatv("--blocks {0}\n{1}\n", blocks, join(words, "\n"));
+        formatv("--blocks {0}\n{1}\n", launch.blocks, join(words, "\n"));
     if (Error error = files.add(folder + "/arguments.txt", {text}))
       return error;
     for (const Buffer &buffer : buffers)
       if (Error error = save(files, folder, buffer))
         return error;
-    if (Error error = program.launch(arguments, {blocks}))
+    if (Error error = program.launch(arguments, launch))
       return error;
     for (const Buffer &buffer : buffers)
       if (buffer.isWritten)
@@ -152,7 +152,8 @@ Error checkSavable(ArrayRef<Parameter> parameters, const Aliasing &aliasing,
 } // namespace
 
 Error Program::exportProject(StringRef folder, const Aliasing &aliasing,
-                             ArrayRef<Argument> arguments, int64_t blocks) {
+                             ArrayRef<Argument> arguments, int64_t blocks,
+                             const std::atomic<bool> *cancel) {
   if (!target().chip)
     return makeError(ErrorKind::Usage,
                      "a project is for an Ascend target, not " + target().name);
@@ -180,7 +181,7 @@ Error Program::exportProject(StringRef folder, const Aliasing &aliasing,
     return error;
   if (blocks == 0)
     blocks = target().backend->coreCount(*kernel, options());
-  if (Error error = saved.run(*this, blocks, files, data))
+  if (Error error = saved.run(*this, {blocks, cancel}, files, data))
     return error;
   return files.commit();
 }

@@ -127,6 +127,9 @@ llvm::Expected<Source> Source::fromText(StringRef text, StringRef fileName) {
            !llvm::convertUTF16ToUTF8String(raw, source.bytes))
     return refuse("the file starts as UTF-16 but is not valid UTF-16");
 
+  // MLIR counts lines by their line feeds.
+  if (!StringRef(source.bytes).contains('\n'))
+    llvm::replace(source.bytes, '\r', '\n');
   text = source.bytes;
   if (text.contains('\0') || isBytecode(llvm::MemoryBufferRef(text, fileName)))
     return refuse("this is a binary file, not tile IR text");

@@ -48,8 +48,9 @@ Error writeProject(const CommandLine &line, Program &program,
     if (Error error =
             KernelArguments::parse(words, program.parameters()).moveInto(saved))
       return error;
+  catchInterrupts();
   return program.exportProject(line.get("o"), aliasing, saved.arguments,
-                               *blocks);
+                               *blocks, &interrupted);
 }
 
 Error writeEmitted(const CommandLine &line, const Emitted &emitted) {

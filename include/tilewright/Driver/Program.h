@@ -47,7 +47,8 @@ public:
   /// simulator's results for the project's checking program.
   llvm::Error exportProject(llvm::StringRef folder, const Aliasing &aliasing,
                             llvm::ArrayRef<Argument> arguments = {},
-                            int64_t blocks = 1);
+                            int64_t blocks = 1,
+                            const std::atomic<bool> *cancel = nullptr);
 
 private:
   struct State;

@@ -18,8 +18,12 @@ def minimum(a, b):
     return -maximum(-a, -b)
 
 
+def remainder(a, b):
+    return np.fmod(a, b)
+
+
 def quotient(a, b):
-    return (a - np.fmod(a, b)) // b
+    return (a - remainder(a, b)) // b
 
 
 def rounded(function):
@@ -42,6 +46,7 @@ INT_BINARY = {
     "subi": np.subtract,
     "muli": np.multiply,
     "divsi": quotient,
+    "remsi": remainder,
     "maxsi": np.maximum,
     "minsi": np.minimum,
     "andi": np.bitwise_and,
@@ -74,17 +79,18 @@ def operand_pair(k, dtype, shape):
 
 
 def applies(op, dtype, **_):
-    # A shift takes only a splat.
-    return not op.startswith("sh") and (op in FLOAT_BINARY) == (dtype in FLOATS)
+    return (op in FLOAT_BINARY) == (dtype in FLOATS)
 
 
 @cases(op=[*FLOAT_BINARY, *INT_BINARY], dtype=ALL, layout=LAYOUTS, where=applies)
 def binary(k, op, dtype, layout):
     tile, shape = LAYOUTS[layout]
     a, b = operand_pair(k, dtype, shape)
-    if op == "divsi":
+    if op in ("divsi", "remsi"):
         b[-1] = k.random(dtype, shape[-1], -9, 9)
         b[(b == 0) | ((b == -1) & (a == np.iinfo(a.dtype).min))] = 3
+    if op in ("shli", "shrsi"):
+        b = k.random(dtype, shape, 0, 8 * a.itemsize - 1)
     # Of +0 and -0, the `num` forms may give either.
     specified = (a != 0) | (b != 0) if "num" in op else True
     result = k.same(f"arith.{op}", k.tile(a, tile), k.tile(b, tile))
@@ -185,13 +191,14 @@ def addition_of_any_shape(k, dtype, shape):
     op=["addf", "subf", "mulf", "divf", "maximumf", "maxnumf", "minnumf", "subi", "shli", "shrsi"],
     side=["left", "right"],
     value=[0, 3],
-    where=lambda op, side, **_: side == "right" or not op.startswith("sh"),
     rewritten=True,
 )
 def with_splat(k, op, side, value):
     """What `transform-math-ops` turns into tile-scalar ops, and what it must leave."""
     dtype = "f32" if op in FLOAT_BINARY else "i32"
     a = k.including(special_values(dtype), dtype, (3, 11))
+    if op.startswith("sh") and side == "left":
+        a = k.random(dtype, a.shape, 0, 31)
     splat = k.op(f"tensor.splat {k.constant(value, dtype)} : $T", dtype, a.shape)
     order = slice(None, None, -1 if side == "left" else 1)
     result = k.same(f"arith.{op}", *[k.tile(a), splat][order])

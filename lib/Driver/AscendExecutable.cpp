@@ -1,0 +1,125 @@
+// Launches a kernel in the simulator, and maps its faults from the emitted
+// lines back to the user's.
+
+#include "Driver/AscendExecutable.h"
+
+#include "tilewright/Driver/Files.h"
+#include "tilewright/Driver/HostArray.h"
+#include "tilewright/sim/Launch.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+using namespace tilewright;
+
+namespace {
+
+StringRef lineOf(StringRef text, int line) {
+  while (--line > 0)
+    text = text.split('\n').second;
+  return text.split('\n').first.trim();
+}
+
+/// Places a part of a fault in the user's source, and quotes its emitted call.
+Message locate(const Kernel &kernel, const sim::FaultNote &note,
+               Severity severity) {
+  Message message{severity, note.text};
+  if (note.file != kEmittedFileName || note.line < 1 ||
+      size_t(note.line) > kernel.lineMap.size())
+    return message;
+  message.where = kernel.lineMap[note.line - 1];
+  message.notes.push_back(
+      {Severity::Note, formatv("line {0} of the Ascend C is: {1}", note.line,
+                               lineOf(kernel.source, note.line))});
+  return message;
+}
+
+Error errorOf(const Kernel &kernel, const sim::Fault &fault) {
+  if (fault.kind == sim::FaultKind::Cancelled)
+    return makeError(ErrorKind::Cancelled, "cancelled");
+  Message message = locate(kernel, fault.error, Severity::Error);
+  message.text = std::string(sim::nameOf(fault.kind)) + ": " + message.text;
+  for (const sim::FaultNote &note : fault.notes)
+    message.notes.push_back(locate(kernel, note, Severity::Note));
+  return make_error<DriverError>(ErrorKind::KernelFault,
+                                 std::vector<Message>{std::move(message)});
+}
+
+void addArray(sim::LaunchOptions &launch, sim::Array array) {
+  launch.arguments.push_back(reinterpret_cast<uintptr_t>(array.data));
+  launch.arrays.push_back(std::move(array));
+}
+
+class AscendExecutable : public Executable {
+public:
+  AscendExecutable(const Kernel &kernel, void *library,
+                   const sim::Kernel &entry)
+      : kernel(kernel), library(library), entry(entry) {}
+  ~AscendExecutable() override { dlclose(library); }
+
+  Error run(ArrayRef<Argument> arguments, const Launch &launch,
+            const Options &options) override {
+    sim::LaunchOptions settings;
+    settings.blocks = launch.blocks;
+    settings.threads = options.threadCount();
+    settings.checkNan = options.checkNaN;
+    settings.skipArithmetic = options.timingOnly;
+    settings.cancel = launch.cancel;
+    if (launch.print)
+      settings.print = [&](std::string_view text) { launch.print(text); };
+    for (auto [parameter, argument] : zip(kernel.parameters, arguments)) {
+      if (argument.isArray)
+        addArray(settings, {argument.data, argument.bytes, parameter.name,
+                            argument.isWritable});
+      else
+        settings.arguments.push_back(argument.bits);
+    }
+
+    HostArray workspace;
+    if (kernel.workspaceBytesPerBlock) {
+      if (Error error =
+              HostArray::zeros(DType::I8,
+                               {launch.blocks, kernel.workspaceBytesPerBlock})
+                  .moveInto(workspace))
+        return error;
+      addArray(settings, {workspace.bytes().data(), workspace.bytes().size(),
+                          "workspace", /*writable=*/true, /*workspace=*/true});
+    }
+
+    sim::LaunchResult result = sim::launch(entry, settings);
+    if (result.fault)
+      return errorOf(kernel, *result.fault);
+    return Error::success();
+  }
+
+private:
+  const Kernel &kernel;
+  void *library;
+  const sim::Kernel &entry;
+};
+
+} // namespace
+
+Expected<std::unique_ptr<Executable>>
+tilewright::loadAscendExecutable(const Kernel &kernel, StringRef binary) {
+  // A file of its own, since the cache may drop its entry at any time.
+  Expected<ScratchFolder> scratch = ScratchFolder::create();
+  if (!scratch)
+    return scratch.takeError();
+  std::string path = scratch->path("kernel.so");
+  if (Error error = writeFile(path, {binary}))
+    return error;
+  void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void *entry = library ? dlsym(library, sim::kKernelSymbol) : nullptr;
+  if (!entry) {
+    std::string cause = dlerror();
+    if (library)
+      dlclose(library);
+    return makeError(ErrorKind::Environment,
+                     "cannot load the kernel into the simulator: " + cause);
+  }
+  return std::make_unique<AscendExecutable>(kernel, library,
+                                            *static_cast<sim::Kernel *>(entry));
+}
