@@ -105,6 +105,8 @@ void spellOutBlockIndex(func::FuncOp function) {
       if (isa<arith::DivSIOp>(user) &&
           user->getOperand(1).getDefiningOp<GetSubBlockNumOp>())
         replace(user, block);
+    if (index->use_empty())
+      continue;
     Value first = arith::MulIOp::create(
         b, block, GetSubBlockNumOp::create(b, block.getType()));
     replace(index, arith::AddIOp::create(
@@ -129,6 +131,10 @@ bool variesByCore(Value value) {
 Value specialize(Operation *root, int core, int coreCount) {
   Value replacement;
   root->walk([&](Operation *op) {
+    // The cores share a write under `cv_strategy`, so it happens once.
+    if (core == 1 && isa<GlobalAccessOpInterface>(op) &&
+        op->hasAttr(kCVStrategy))
+      return op->erase();
     ImplicitLocOpBuilder b(op->getLoc(), op);
     if (namesSubBlocks(op)) {
       Value number = arith::ConstantIntOp::create(
@@ -345,7 +351,12 @@ struct MergeSubBlocks
     });
     if (checked.wasInterrupted())
       return failure();
-    bool isNamed = contains(function, namesSubBlocks);
+    if (cvRatio > 1 && contains(function, namesSubBlocks))
+      spellOutBlockIndex(function);
+    // A kernel that only divides its index back to the block's is one program.
+    bool isNamed = contains(function, [](Operation *op) {
+      return namesSubBlocks(op) && !op->use_empty();
+    });
     bool isSplit =
         contains(function, [](Operation *op) { return op->hasAttr(kDistrib); });
     if (cvRatio == 1 || !(isNamed || isSplit)) {
@@ -354,8 +365,6 @@ struct MergeSubBlocks
     }
     if (!function.getBody().hasOneBlock())
       return function.emitError("a kernel has one block");
-    if (isNamed)
-      spellOutBlockIndex(function);
     return Merger(&getContext()).run(function);
   }
 
