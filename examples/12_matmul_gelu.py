@@ -1,0 +1,62 @@
+"""A mixed kernel: the cube core multiplies while two vector cores apply GELU."""
+
+import numpy as np
+import tilewright as tw
+
+
+@tw.jit
+def gelu(x):
+    """The tanh form, as x * sigmoid(2u)."""
+    return x / (tw.exp((x * x * -0.0713548163 - 1.5957691216) * x) + 1.0)
+
+
+@tw.jit(cv_ratio=2)
+def matmul_gelu(
+    a,
+    b,
+    bias,
+    c,
+    m,
+    n,
+    k,
+    TILE_M: tw.ConstExpr[int] = 128,
+    TILE_N: tw.ConstExpr[int] = 256,
+    STAGE_K: tw.ConstExpr[int] = 256,
+    TILE_K: tw.ConstExpr[int] = 64,
+):
+    lhs, rhs = tw.global_tensor(a, [m, k]), tw.global_tensor(b, [k, n])
+    biases, out = tw.global_tensor(bias, [n]), tw.global_tensor(c, [m, n])
+    across = tw.ceildiv(n, TILE_N)
+    for tile in range(tw.block_idx(), tw.ceildiv(m, TILE_M) * across, tw.block_num()):
+        row, column = tile // across * TILE_M, tile % across * TILE_N
+        start = tw.copy_in(biases, [column], [TILE_N])
+        acc = tw.zeros_acc([TILE_M, TILE_N], tw.float32, bias=start)
+        for depth in range(0, k, STAGE_K):
+            panel_a = tw.copy_in(lhs, [row, depth], [TILE_M, STAGE_K])
+            panel_b = tw.copy_in(rhs, [depth, column], [STAGE_K, TILE_N])
+            for step in range(0, STAGE_K, TILE_K):
+                left = tw.copy(panel_a, [0, step], [TILE_M, TILE_K])
+                right = tw.copy(panel_b, [step, 0], [TILE_K, TILE_N])
+                tw.matmul_acc(acc, left, right)
+        # Nothing here says that the product changes cores, or when it may be read.
+        tw.copy_out(gelu(acc).to(c.dtype), out, [row, column])
+
+
+def reference(a: np.ndarray, b: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    x = a.astype(np.float32) @ b.astype(np.float32) + bias
+    return 0.5 * x * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+
+
+def main() -> None:
+    m, n, k = 300, 270, 200
+    rng = np.random.default_rng(0)
+    a, b = ((rng.standard_normal(shape) / 4).astype(np.float16) for shape in [(m, k), (k, n)])
+    bias = rng.standard_normal(n, np.float32)
+    c = np.empty((m, n), np.float32)
+    matmul_gelu[2](a, b, bias, c, m, n, k)
+    np.testing.assert_allclose(c, reference(a, b, bias), rtol=1e-4, atol=1e-4)
+    print(f"matmul + GELU: {m} x {n} x {k} matches NumPy")
+
+
+if __name__ == "__main__":
+    main()
