@@ -3,6 +3,7 @@
 
 #include "Driver/AscendExecutable.h"
 
+#include "Driver/Profile/Analysis.h"
 #include "tilewright/Driver/Files.h"
 #include "tilewright/Driver/HostArray.h"
 #include "tilewright/sim/Launch.h"
@@ -88,9 +89,17 @@ public:
                           "workspace", /*writable=*/true, /*workspace=*/true});
     }
 
+    std::unique_ptr<sim::Timer> timer;
+    if (launch.profile)
+      timer = sim::Timer::create(entry, settings,
+                                 sim::TimingConstants::of(entry.arch),
+                                 launch.profile->wantsTrace);
+    settings.observer = timer.get();
     sim::LaunchResult result = sim::launch(entry, settings);
     if (result.fault)
       return errorOf(kernel, *result.fault);
+    if (timer)
+      profile::fillProfile(*launch.profile, kernel, timer->finish());
     return Error::success();
   }
 

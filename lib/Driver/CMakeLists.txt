@@ -15,6 +15,10 @@ tilewright_component(TilewrightDriver
   Npy.cpp
   Options.cpp
   Pipelines.cpp
+  Profile/Analysis.cpp
+  Profile/Charts.cpp
+  Profile/Page.cpp
+  Profile/Trace.cpp
   Program.cpp
   ProjectExport.cpp
   ProjectSources.cpp

@@ -41,7 +41,12 @@ add_library(tilewright-sim SHARED
   lib/Machine/Core.cpp
   lib/Machine/Grid.cpp
   lib/Machine/Memory.cpp
-  lib/Numeric/Numbers.cpp)
+  lib/Numeric/Numbers.cpp
+  lib/Timing/Constants.cpp
+  lib/Timing/Costs.cpp
+  lib/Timing/MemorySystem.cpp
+  lib/Timing/Recorder.cpp
+  lib/Timing/Replay.cpp)
 target_include_directories(tilewright-sim PUBLIC include)
 target_link_libraries(tilewright-sim PRIVATE
   tilewright-sim-options Threads::Threads ${CMAKE_DL_LIBS})
