@@ -1,0 +1,65 @@
+"""A fixed set of random kernels, the small cases of past faults, and the tools themselves."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.tools import targets
+
+from random_kernels import check
+from random_kernels.arithmetic import Undefined
+from random_kernels.check import failure
+from random_kernels.generator import generate
+from random_kernels.oracle import expected_arrays
+from random_kernels.program import from_json, nodes_of, to_json
+from random_kernels.shrinker import shrink
+from random_kernels.spelling import to_ir
+
+SEEDS = range(15)
+CASES = sorted((Path(__file__).parent / "cases").glob("*.json"))
+
+
+@pytest.mark.parametrize("target", targets())
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_kernel(seed, target):
+    assert failure(generate(seed), target) is None
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+def test_past_fault(path):
+    """The file's name starts with the target that had the fault."""
+    assert failure(from_json(path.read_text()), path.name.split("-")[0]) is None
+
+
+def test_a_seed_gives_one_kernel_which_can_be_stored():
+    text = to_ir(generate(2))
+    assert text == to_ir(from_json(to_json(generate(2))))
+    assert text != to_ir(generate(3))
+
+
+def test_a_wrong_kernel_is_noticed(monkeypatch):
+    program = from_json((Path(__file__).parent / "cases" / "cpu-store-in-loop.json").read_text())
+    monkeypatch.setattr(check, "to_ir", lambda p: to_ir(p).replace("0x3F800000", "0x3F800001"))
+    assert failure(program, "cpu").startswith("wrong values")
+
+
+def test_the_oracle_refuses_a_store_of_unspecified_lanes():
+    program = from_json((Path(__file__).parent / "cases" / "cpu-store-in-loop.json").read_text())
+    load = next(node for node in nodes_of(program.body) if node.op == "asctile.load")
+    start = next(node for node in nodes_of(program.body) if node.results == load.operands[1:2])
+    load.attributes.clear()
+    load.operands.pop()
+    assert all(isinstance(array, np.ndarray) for array in expected_arrays(program).values())
+    start.attributes["value"] = 20
+    with pytest.raises(Undefined, match="unspecified lane"):
+        expected_arrays(program)
+
+
+def test_shrinking_keeps_only_the_cause():
+    def has_product(program):
+        return any(node.op.startswith("asctile.matmul") for node in nodes_of(program.body))
+
+    program = generate(2)
+    small = shrink(program, has_product)
+    assert has_product(small)
+    assert len(nodes_of(small.body)) < min(40, len(nodes_of(program.body)) / 2)
