@@ -72,6 +72,8 @@ def main():
                     save_small_case(program, target, message, arguments.shrink, check)
                 symptoms.add(symptom(message))
         count, failed = count + 1, failed + bool(symptoms)
+        if count % 50 == 0:
+            print(f"up to seed {seed}: {count} kernels, {failed} failed", file=sys.stderr)
         if failed and arguments.stop:
             break
     print(f"{count} kernels, {failed} failed", file=sys.stderr)
