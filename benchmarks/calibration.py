@@ -55,21 +55,20 @@ def matmul(chip: str, gelu: bool = False) -> list[object]:
     return [name, blocks, F16_MATRIX, F16_MATRIX, result, SIDE, SIDE, SIDE, 2048, columns]
 
 
-# fmt: off
 ROWS = [
     Row("add, serial", A2, add(1, 4096, 1), 6909.6, {"V": 761.65, "MTE2": 6208.8, "MTE3": 2613.2}, "missCycles"),
     Row("add, serial", A5, add(1, 4096, 1), 8924.0, {"V": 943.4}, "missCycles"),
     Row("add, double-buffered", A2, add(48, 16384, 2), 264.02, {"V": 12.85, "MTE2": 250.5}, "writeBackCost"),
     Row("add, double-buffered", A5, add(64, A5_TILE, 2), 247.67, {"V": 10.98}),
     Row("add, past L2", A2, add(48, 16256, 2, True), 184.52, {"V": 6.95, "MTE2": 171.6}),
-    Row("copy 1×64", A2, copy("ub", 48, (1, 64)), 564.8, {}, "transferCycles"),
-    Row("copy 1×64", A5, copy("ub", 64, (1, 64)), 884.1, {}, "transferCycles"),
-    Row("copy 64×64", A2, copy("ub", 48, (64, 64)), 233.5),
-    Row("copy 64×64", A5, copy("ub", 64, (64, 64)), 208.6),
-    Row("copy 64×1024", A2, copy("ub", 48, (64, 1024)), 215.8, {}, "globalTerabytes"),
-    Row("copy 64×1024", A5, copy("ub", 64, (64, 1024)), 188.5),
-    Row("Nd2Nz 64×256", A2, copy("l1", 24, (64, 256)), 230.2),
-    Row("Nd2Nz 64×256", A5, copy("l1", 32, (64, 256)), 190.5),
+    Row("copy 1x64", A2, copy("ub", 48, (1, 64)), 564.8, {}, "transferCycles"),
+    Row("copy 1x64", A5, copy("ub", 64, (1, 64)), 884.1, {}, "transferCycles"),
+    Row("copy 64x64", A2, copy("ub", 48, (64, 64)), 233.5),
+    Row("copy 64x64", A5, copy("ub", 64, (64, 64)), 208.6),
+    Row("copy 64x1024", A2, copy("ub", 48, (64, 1024)), 215.8, {}, "globalTerabytes"),
+    Row("copy 64x1024", A5, copy("ub", 64, (64, 1024)), 188.5),
+    Row("Nd2Nz 64x256", A2, copy("l1", 24, (64, 256)), 230.2),
+    Row("Nd2Nz 64x256", A5, copy("l1", 32, (64, 256)), 190.5),
     Row("Nd2Nz, 12287 columns", A2, copy("l1", 24, (64, 256), 12287), 438.8, {}, "misalignedCost"),
     Row("Nd2Nz, 12287 columns", A5, copy("l1", 32, (64, 256), 12287), 206.6, {}, "misalignedCost"),
     Row("matmul", A2, matmul(A2), 4121.2, {"M": 3081.7, "MTE1": 2538.3, "MTE2": 3552.2}, "portBytes"),
@@ -94,7 +93,6 @@ FURTHER_ROWS = [
     Row("Nd2Nz four times, by quarters", A5, copy("l1", 32, (64, 1024), parts=4, passes=4), 390.35),
     Row("matmul + GELU", A5, matmul(A5, True), 2606.9),
 ]
-# fmt: on
 
 #: The constants that one chip's row decides for both.
 SHARED = {"portBytes", "writeBackCost"}
