@@ -56,9 +56,23 @@ def matmul(chip: str, gelu: bool = False) -> list[object]:
 
 
 ROWS = [
-    Row("add, serial", A2, add(1, 4096, 1), 6909.6, {"V": 761.65, "MTE2": 6208.8, "MTE3": 2613.2}, "missCycles"),
+    Row(
+        "add, serial",
+        A2,
+        add(1, 4096, 1),
+        6909.6,
+        {"V": 761.65, "MTE2": 6208.8, "MTE3": 2613.2},
+        "missCycles",
+    ),
     Row("add, serial", A5, add(1, 4096, 1), 8924.0, {"V": 943.4}, "missCycles"),
-    Row("add, double-buffered", A2, add(48, 16384, 2), 264.02, {"V": 12.85, "MTE2": 250.5}, "writeBackCost"),
+    Row(
+        "add, double-buffered",
+        A2,
+        add(48, 16384, 2),
+        264.02,
+        {"V": 12.85, "MTE2": 250.5},
+        "writeBackCost",
+    ),
     Row("add, double-buffered", A5, add(64, A5_TILE, 2), 247.67, {"V": 10.98}),
     Row("add, past L2", A2, add(48, 16256, 2, True), 184.52, {"V": 6.95, "MTE2": 171.6}),
     Row("copy 1x64", A2, copy("ub", 48, (1, 64)), 564.8, {}, "transferCycles"),
@@ -71,7 +85,9 @@ ROWS = [
     Row("Nd2Nz 64x256", A5, copy("l1", 32, (64, 256)), 190.5),
     Row("Nd2Nz, 12287 columns", A2, copy("l1", 24, (64, 256), 12287), 438.8, {}, "misalignedCost"),
     Row("Nd2Nz, 12287 columns", A5, copy("l1", 32, (64, 256), 12287), 206.6, {}, "misalignedCost"),
-    Row("matmul", A2, matmul(A2), 4121.2, {"M": 3081.7, "MTE1": 2538.3, "MTE2": 3552.2}, "portBytes"),
+    Row(
+        "matmul", A2, matmul(A2), 4121.2, {"M": 3081.7, "MTE1": 2538.3, "MTE2": 3552.2}, "portBytes"
+    ),
     Row("matmul", A5, matmul(A5), 2572.0, {"M": 2564.8, "MTE1": 828.0, "MTE2": 1874.3}),
     Row("matmul + GELU", A2, matmul(A2, True), 4236.9, {"M": 3083.2, "MTE2": 3687.8, "V": 174.3}),
 ]

@@ -194,7 +194,12 @@ def test_the_loops_overflow_untiled(chip):
 @pytest.mark.parametrize("count", COUNTS)
 @pytest.mark.parametrize("chip", CHIPS)
 def test_the_pipeline_tiles_both_kinds(chip, count):
-    options = dict(target=chip, fit=False, tile_mix_cube_loop=count, tile_mix_vector_loop=count)
+    options = {
+        "target": chip,
+        "fit": False,
+        "tile_mix_cube_loop": count,
+        "tile_mix_vector_loop": count,
+    }
     cube = asctile_cube(CUBE_ROWS[chip])
     check_cube(cube, CUBE_ROWS[chip], **options)
     check_vector(ASCTILE_VECTOR, **options)

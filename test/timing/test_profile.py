@@ -1,5 +1,6 @@
 """The report, the trace and the page of a modelled launch."""
 
+import itertools
 import json
 from collections import defaultdict
 from html.parser import HTMLParser
@@ -78,7 +79,7 @@ def test_the_trace_has_a_thread_for_each_pipe(tmp_path):
     for calls in threads.values():
         assert calls[-1]["args"]["source"].startswith("add.mlir:")
         assert calls[-1]["ts"] + calls[-1]["dur"] <= report["microseconds"]
-        for call, following in zip(calls, calls[1:], strict=False):
+        for call, following in itertools.pairwise(calls):
             assert call["ts"] + call["dur"] <= following["ts"] + 1e-6
 
 
