@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FUZZERS = ["npy", "arguments", "ir"]
+FUZZERS = ["npy", "arguments", "launches", "ir"]
 
 # MLIR's libraries are not instrumented, so they would not undo the poison that their inline
 # code applies in ours.

@@ -2,6 +2,7 @@
 // the host's compiler.
 
 #include "Driver/AscendExecutable.h"
+#include "Driver/HostCompiler.h"
 #include "tilewright/Driver/Backend.h"
 #include "tilewright/Driver/Files.h"
 #include "tilewright/Driver/Pipelines.h"
@@ -11,8 +12,6 @@
 #include "tilewright/sim/Launch.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Program.h"
 #include "llvm/TargetParser/Host.h"
 
 using namespace mlir;
@@ -25,23 +24,6 @@ namespace {
 constexpr StringLiteral kMemoryAttr = "ascendc.memory";
 constexpr StringLiteral kWorkspaceAttr = "ascendc.workspace";
 constexpr size_t kMaxCompilerOutput = 4000;
-
-Expected<std::string> findHostCompiler() {
-  if (const char *named = std::getenv("TILEWRIGHT_CXX"); named && *named) {
-    auto path = llvm::sys::findProgramByName(named);
-    if (path && llvm::sys::fs::can_execute(*path))
-      return *path;
-    return makeError(ErrorKind::Environment, "cannot find the C++ compiler '" +
-                                                 Twine(named) +
-                                                 "' that TILEWRIGHT_CXX names");
-  }
-  for (StringRef name : {"c++", "g++", "clang++", "clang++-22"})
-    if (auto path = llvm::sys::findProgramByName(name))
-      return *path;
-  return makeError(ErrorKind::Environment,
-                   "the simulator needs a C++ compiler; install g++ or clang, "
-                   "or name one in TILEWRIGHT_CXX");
-}
 
 /// The kernel, under a fixed file name for faults to cite, and its entry.
 std::string translationUnitOf(const Kernel &kernel) {

@@ -8,7 +8,9 @@ tilewright_component(TilewrightDriver
   DiskCache.cpp
   Error.cpp
   Files.cpp
+  HandWritten.cpp
   HostArray.cpp
+  HostCompiler.cpp
   Installation.cpp
   KernelCodec.cpp
   Limits.cpp

@@ -35,6 +35,9 @@ add_library(tilewright-sim SHARED
   lib/Checker/Ledger.cpp
   lib/Checker/Races.cpp
   lib/Checker/Report.cpp
+  lib/Host/Acl.cpp
+  lib/Host/HostLaunch.cpp
+  lib/Host/Launches.cpp
   lib/Host/Source.cpp
   lib/Host/Toolchain.cpp
   lib/Machine/Block.cpp

@@ -15,3 +15,9 @@ tilewright_unit_test(global-overlap-test GlobalOverlapTest.cpp)
 tilewright_unit_test(timing-test TimingTest.cpp)
 target_link_libraries(timing-test-objects PRIVATE tilewright-sim)
 target_link_libraries(timing-test PRIVATE tilewright-sim)
+
+tilewright_unit_test(emitted-code-test EmittedCodeTest.cpp)
+target_link_libraries(emitted-code-test-objects PRIVATE tilewright-sim)
+target_link_libraries(emitted-code-test PRIVATE tilewright-sim ${CMAKE_DL_LIBS})
+set_source_files_properties(EmittedCodeTest.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILEWRIGHT_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")

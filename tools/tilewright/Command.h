@@ -20,10 +20,12 @@ struct Flag {
 };
 
 struct CommandLine {
-  /// Takes `--flag=value`, `--flag value` and bare switches, anywhere before a
+  /// Takes `--flag=value`, `--flag value`, `-Fvalue` and bare switches,
+  /// anywhere before a
   /// `--`. A negative number is an operand.
   static llvm::Expected<CommandLine> parse(llvm::ArrayRef<const char *> words,
-                                           llvm::ArrayRef<Flag> flags);
+                                           llvm::ArrayRef<Flag> flags,
+                                           bool takesOptions = true);
 
   bool has(llvm::StringRef flag) const { return values.contains(flag); }
   llvm::StringRef get(llvm::StringRef flag,
@@ -33,6 +35,8 @@ struct CommandLine {
 
   /// The command's own flags; a switch is here only if it is on.
   llvm::StringMap<llvm::StringRef> values;
+  /// Those with a value again, repeats included.
+  std::vector<std::pair<llvm::StringRef, llvm::StringRef>> inOrder;
   Options options;
   std::vector<llvm::StringRef> operands;
   bool wantsHelp = false;
@@ -47,7 +51,7 @@ struct Command {
   llvm::Error (*run)(const CommandLine &);
 };
 
-extern const Command kCompileCommand, kRunCommand, kTargetsCommand;
+extern const Command kCompileCommand, kRunCommand, kCcCommand, kTargetsCommand;
 
 /// Turns true on Ctrl-C, once `catchInterrupts` has been called.
 extern std::atomic<bool> interrupted;

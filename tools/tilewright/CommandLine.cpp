@@ -31,7 +31,8 @@ static bool isSwitch(StringRef option) {
 }
 
 Expected<CommandLine> CommandLine::parse(ArrayRef<const char *> words,
-                                         ArrayRef<Flag> flags) {
+                                         ArrayRef<Flag> flags,
+                                         bool takesOptions) {
   CommandLine line;
   while (!words.empty()) {
     StringRef word = words.consume_front();
@@ -49,16 +50,24 @@ Expected<CommandLine> CommandLine::parse(ArrayRef<const char *> words,
     }
 
     auto [spelling, value] = word.split('=');
+    bool hasValue = word.contains('=');
+    if (word.size() > 2 && isUpper(word[1])) {
+      spelling = word.take_front(2);
+      value = word.drop_front(2);
+      hasValue = true;
+    }
     StringRef name = spelling.ltrim('-');
     const Flag *own =
         find_if(flags, [&](const Flag &flag) { return flag.name == name; });
     bool isOwn = own != flags.end();
+    if (!isOwn && !takesOptions)
+      return usageError("unknown option '" + spelling + "'");
     bool needsValue = isOwn ? !own->value.empty() : !isSwitch(name);
-    if (!word.contains('=') && !needsValue)
+    if (!hasValue && !needsValue)
       value = "true";
-    else if (!word.contains('=') && !words.empty())
+    else if (!hasValue && !words.empty())
       value = words.consume_front();
-    if (needsValue && value.empty() && (isOwn || !word.contains('=')))
+    if (needsValue && value.empty() && (isOwn || !hasValue))
       return usageError("'" + spelling + "' needs a value");
 
     if (!isOwn) {
@@ -66,6 +75,7 @@ Expected<CommandLine> CommandLine::parse(ArrayRef<const char *> words,
         return error;
     } else if (needsValue || value == "true") {
       line.values[name] = value;
+      line.inOrder.emplace_back(name, value);
     } else if (value == "false") {
       line.values.erase(name);
     } else {

@@ -16,7 +16,7 @@ using namespace tilewright::cli;
 
 namespace {
 
-const Command *const kCommands[] = {&kCompileCommand, &kRunCommand,
+const Command *const kCommands[] = {&kCompileCommand, &kRunCommand, &kCcCommand,
                                     &kTargetsCommand};
 
 std::string overview() {
@@ -62,7 +62,8 @@ Error dispatch(ArrayRef<const char *> words) {
   for (const Command *command : kCommands) {
     if (command->name != name)
       continue;
-    Expected<CommandLine> line = CommandLine::parse(words, command->flags);
+    Expected<CommandLine> line =
+        CommandLine::parse(words, command->flags, command->takesOptions);
     if (!line)
       return line.takeError();
     return line->wantsHelp ? writeToStandardOutput(helpFor(*command))

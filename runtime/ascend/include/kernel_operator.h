@@ -23,12 +23,16 @@
 #include "ascendc/Vector.h"
 
 // A kernel's kind is read from its text, so the qualifiers mean nothing here.
+// `tilewright cc` reads them after preprocessing, and removes them itself.
+#ifndef TILEWRIGHT_CC
 #define __global__
 #define __aicore__
 #define __host__
 #define __vector__
 #define __cube__
 #define __mix__(cube, vector)
+#define KERNEL_TASK_TYPE_DEFAULT(type)
+#endif
 #define __schedmode__(mode)
 #define __gm__
 #define __ubuf__
@@ -37,7 +41,6 @@
 #define __cb__
 #define __cc__
 #define __kfc_workspace__
-#define KERNEL_TASK_TYPE_DEFAULT(type)
 
 #define GM_ADDR uint8_t *
 #define g_coreType                                                             \

@@ -1,6 +1,6 @@
-// Kernel kinds and launches, from the tokens of an Ascend C program.
+// Kernel kinds, from the tokens of an Ascend C program.
 
-#include "tilewright/sim/Source.h"
+#include "Host/Tokens.h"
 
 #include "Checker/Report.h"
 
@@ -8,17 +8,14 @@
 
 namespace tilewright::sim {
 
-namespace {
-
-using Tokens = std::vector<std::string_view>;
-constexpr size_t kEnd = std::string_view::npos;
+static constexpr size_t kEnd = std::string_view::npos;
 
 bool isWordCharacter(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) || c == '_' || c == '$' ||
          c < 0;
 }
 
-size_t endOfLiteral(std::string_view source, size_t start, bool isRaw) {
+static size_t endOfLiteral(std::string_view source, size_t start, bool isRaw) {
   if (isRaw) {
     const std::string closer =
         ")" +
@@ -35,7 +32,6 @@ size_t endOfLiteral(std::string_view source, size_t start, bool isRaw) {
   return end + 1;
 }
 
-/// Words, literals and single marks; no comments and no directives.
 Tokens tokenize(std::string_view source) {
   Tokens tokens;
   for (size_t i = 0, end; i < source.size(); i = end) {
@@ -60,7 +56,6 @@ Tokens tokenize(std::string_view source) {
   return tokens;
 }
 
-/// The token that closes the bracket at `open`, or the last token.
 size_t closerOf(const Tokens &tokens, size_t open, std::string_view closer) {
   size_t i = open;
   for (int depth = 1; depth > 0 && i + 1 < tokens.size();) {
@@ -70,7 +65,7 @@ size_t closerOf(const Tokens &tokens, size_t open, std::string_view closer) {
   return i;
 }
 
-std::optional<KernelKind> kindOfTaskType(std::string_view type) {
+static std::optional<KernelKind> kindOfTaskType(std::string_view type) {
   if (type.ends_with("_ONLY"))
     return type == "KERNEL_TYPE_AIC_ONLY" ? KernelKind{1, 0} : KernelKind{0, 1};
   if (type == "KERNEL_TYPE_MIX_AIV_1_0")
@@ -81,7 +76,7 @@ std::optional<KernelKind> kindOfTaskType(std::string_view type) {
 }
 
 /// For a kernel that states no kind, as the vendor's compiler infers it.
-KernelKind kindFromCalls(const Tokens &tokens) {
+static KernelKind kindFromCalls(const Tokens &tokens) {
   bool usesCube = false, usesVector = false, meets = false;
   for (size_t i = 3; i < tokens.size(); ++i) {
     const std::string_view word = tokens[i];
@@ -102,8 +97,8 @@ KernelKind kindFromCalls(const Tokens &tokens) {
           meets || (usesCube && usesVector)};
 }
 
-std::optional<KernelKind> findKind(const Tokens &tokens, std::string_view name,
-                                   const Tokens &userCode) {
+std::optional<KernelKind> findKind(const Tokens &tokens,
+                                   std::string_view name) {
   bool isDeclared = false;
   for (size_t at = 0; at + 1 < tokens.size(); ++at) {
     if (tokens[at] != name || (tokens[at + 1] != "(" && tokens[at + 1] != "<"))
@@ -133,7 +128,7 @@ std::optional<KernelKind> findKind(const Tokens &tokens, std::string_view name,
     if (kind)
       return kind;
   }
-  return isDeclared ? std::optional(kindFromCalls(userCode)) : std::nullopt;
+  return isDeclared ? std::optional(kindFromCalls(tokens)) : std::nullopt;
 }
 
 std::string spell(const KernelKind &kind) {
@@ -141,12 +136,9 @@ std::string spell(const KernelKind &kind) {
               kind.mixed ? "true" : "false");
 }
 
-} // namespace
-
 std::optional<KernelKind> kernelKindIn(std::string_view source,
                                        std::string_view name) {
-  const Tokens tokens = tokenize(source);
-  return findKind(tokens, name, tokens);
+  return findKind(tokenize(source), name);
 }
 
 std::string entrySource(std::string_view source, std::string_view name) {

@@ -10,15 +10,8 @@
 
 namespace tilewright::sim {
 
-struct Translation {
-  std::string source;
-  /// Why it failed, if `errorLine` is not 0.
-  std::string error;
-  int errorLine = 0;
-};
-
 /// Rewrites each `kernel<<<blocks, ...>>>(...)` of `source` as C++, keeping its
 /// lines. `source` must be preprocessed, with the kernel qualifiers left in.
-TILEWRIGHT_SIM_API Translation translateLaunches(std::string_view source);
+TILEWRIGHT_SIM_API std::string translateLaunches(std::string_view source);
 
 } // namespace tilewright::sim
