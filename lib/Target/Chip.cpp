@@ -50,6 +50,7 @@ constexpr Feature kFeatures3510[] = {
     Feature::IntegerCompare,
     Feature::StridedLoad,
     Feature::WholeTileSoftmax,
+    Feature::FlushesSubnormals,
     Feature::FusedSubtraction,
     Feature::OrdersVectorPipe,
     Feature::CubeScalarEvents,

@@ -37,6 +37,7 @@ enum class Feature : uint8_t {
   WholeTileSoftmax,    ///< The library's softmax needs scratch for every row.
   FusedSubtraction,    ///< AbsSub and ExpSub.
   SourcesShareBanks,   ///< Two sources in one group of banks are read in turn.
+  FlushesSubnormals,   ///< Div, Exp, Ln and Sqrt do, unless told otherwise.
   // Synchronisation.
   OrdersVectorPipe, ///< Dependent vector instructions need no barrier.
   CubeScalarEvents, ///< A cube core has events to and from its scalar pipe.

@@ -103,17 +103,23 @@ LogicalResult lowerReindex(asctile::ReindexOp op, Lowering &lower) {
   int64_t count = table.size();
   Type i32 = lower.integerType(4);
   Value indices = lower.cast(lower.lowered(op.getIndices()), i32, count);
-  // Clamping keeps the padding's lanes inside the source too.
+  // An index out of range must not read another tile.
   Value offsets =
       lower.compute(Opcode::Maxs, {indices, lower.constant(i32, 0)}, count);
   lower.apply(Opcode::Mins, offsets,
               {offsets, lower.constant(i32, from.dense().size() - 1)}, count);
   lower.apply(Opcode::Muls, offsets,
               {offsets, lower.constant(i32, bytesOf(from.element))}, count);
-  Value taken = lower.allocate(count, from.element);
-  lower.create<GatherL2Op>(taken, source,
-                           lower.reinterpret(offsets, lower.unsignedType(4)),
-                           Index(0), Index(count));
+  offsets = lower.reinterpret(offsets, lower.unsignedType(4));
+  // Padding holds no valid offsets, so padded rows go one at a time.
+  TileLayout rows = table.isDense() ? TileLayout({count}, to.element) : table;
+  Value taken = lower.allocate(count, to.element);
+  lower.forEachApart(rows.rows, 1, [&](Index row) {
+    Value dst = lower.view(taken, row * rows.pitch, rows.width);
+    lower.create<GatherL2Op>(dst, source,
+                             lower.view(offsets, row * rows.pitch, rows.width),
+                             Index(0), Index(rows.width));
+  });
   return lower.replace(
       relayout(lower, taken, {to.shape, to.element, table.pitch}, to));
 }

@@ -44,6 +44,18 @@ __aicore__ inline T max_number(T a, T b) { return a != a || a < b ? b : a; })"},
 __aicore__ inline T min_number(T a, T b) { return a != a || b < a ? b : a; })"},
     {"magnitude", R"(template <typename T>
 __aicore__ inline T magnitude(T a) { return a <= 0 ? T(0) - a : a; })"},
+    {"subnormal_div",
+     "constexpr AscendC::DivConfig "
+     "subnormal_div{AscendC::DivAlgo::PRECISION_1ULP_FTZ_FALSE};"},
+    {"subnormal_exp",
+     "constexpr AscendC::ExpConfig "
+     "subnormal_exp{AscendC::ExpAlgo::PRECISION_1ULP_FTZ_FALSE};"},
+    {"subnormal_ln",
+     "constexpr AscendC::LnConfig "
+     "subnormal_ln{AscendC::LnAlgo::PRECISION_1ULP_FTZ_FALSE};"},
+    {"subnormal_sqrt",
+     "constexpr AscendC::SqrtConfig "
+     "subnormal_sqrt{AscendC::SqrtAlgo::PRECISION_1ULP_FTZ_FALSE};"},
     {"from_bf16",
      R"(__aicore__ inline float from_bf16(bfloat16_t x) { return tw::bit_cast<float>(uint32_t(tw::bit_cast<uint16_t>(x)) << 16); })"},
     {"to_bf16", R"(__aicore__ inline bfloat16_t to_bf16(float x) {

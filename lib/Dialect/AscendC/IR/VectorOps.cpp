@@ -21,6 +21,22 @@ Level2Op ascendc::createLevel2(OpBuilder &builder, Location loc, Opcode opcode,
   return cast<Level2Op>(builder.create(state));
 }
 
+std::string ascendc::calleeOf(Operation *op, Opcode opcode, bool isLevel0) {
+  using enum Opcode;
+  std::string name = "AscendC::" + stringifyOpcode(opcode).str();
+  Type element = bufferType(op->getOperand(0)).getElementType();
+  // The form of f32 Sqrt that keeps subnormals is wrong near the top of the
+  // range.
+  bool canKeep =
+      element.isFloat() && (opcode == Div || opcode == Exp || opcode == Ln ||
+                            (opcode == Sqrt && element.isF16()));
+  if (!canKeep || !Chip::of(op).has(Feature::FlushesSubnormals))
+    return name;
+  return llvm::formatv("{0}<$T0, {1}tw::subnormal_{2}>", name,
+                       isLevel0 ? "true, " : "",
+                       stringifyOpcode(opcode).lower());
+}
+
 LogicalResult VectorL0Op::verify() {
   size_t tensors = getSources().size() + 1;
   if (tensors > 3 || getBlockStrides().size() != tensors ||
@@ -42,7 +58,8 @@ std::string VectorL0Op::getCallFormat() {
         llvm::formatv("AscendC::{0}RepeatParams({1})",
                       getSources().size() == 2 ? "Binary" : "Unary", strides);
   std::string call = llvm::formatv(
-      "AscendC::$opcode({0}, {1}, {2}, {3})", formatOperands(0, mask),
+      "{0}({1}, {2}, {3}, {4})",
+      calleeOf(*this, getOpcode(), /*isLevel0=*/true), formatOperands(0, mask),
       hasBits ? "lanes" : formatOperands(mask, 1),
       formatOperands(getNumOperands() - 1, 1), strides);
   if (!hasBits)
@@ -61,9 +78,10 @@ std::string TransposeBlocksOp::getCallFormat() {
   // With one repeat the instruction would apply the strides before it.
   bool repeats = getRepeats() > 1;
   return llvm::formatv(
-      "{{ AscendC::LocalTensor<$T0> to[16], from[16]; "
-      "for (int k = 0; k < 16; ++k) to[k] = $0[{0}], from[k] = $1[k * "
-      "$src_pitch]; AscendC::TransDataTo5HD<$T0>(to, from, "
+      "{{ uint64_t to[16], from[16]; for (int k = 0; k < 16; ++k) "
+      "to[k] = uint64_t($0[{0}].GetPhyAddr()), "
+      "from[k] = uint64_t($1[k * $src_pitch].GetPhyAddr()); "
+      "AscendC::TransDataTo5HD<$T0>(to, from, "
       "AscendC::TransDataTo5HDParams(false, false, $repeats, {1}, {2})); }",
       row, repeats ? getDstPitch() : 0, repeats ? 1 : 0);
 }
@@ -80,6 +98,7 @@ Pipe RmsNormOp::getPipe() { return Pipe::V; }
 std::string RmsNormOp::getCallFormat() {
   int64_t step = getRowsAtOnce(), pitch = getPitch();
   int64_t steps = getRows() / step, tail = getRows() % step;
+  // The vendor's debug build checks the tensors' shapes, set or not.
   return llvm::formatv(
       "{{ RmsNormTiling tiling; tiling.bLength = 1; tiling.sLength = $rows; "
       "tiling.hLength = $pitch; tiling.originalHLength = $width; "
@@ -87,7 +106,12 @@ std::string RmsNormOp::getCallFormat() {
       "tiling.mainBsLength = {1}; tiling.mainBsLengthAlign = {2}; "
       "tiling.loopRound = {3}; tiling.inputTailPos = {4}; "
       "tiling.tailBshLength = {5}; tiling.tailBsLength = {6}; "
-      "AscendC::RmsNorm<$T0>($0, $1, $2, $3, $4, tiling); }",
+      "auto out = $0, in = $1, gamma = $2; "
+      "const uint32_t shape[] = {{1, $rows, $pitch}; "
+      "out.SetShapeInfo(AscendC::ShapeInfo(3, shape)); "
+      "in.SetShapeInfo(AscendC::ShapeInfo(3, shape)); "
+      "gamma.SetShapeInfo(AscendC::ShapeInfo(1, shape + 2)); "
+      "AscendC::RmsNorm<$T0>(out, in, gamma, $3, $4, tiling); }",
       step * pitch, step, llvm::alignTo(step, kBlockBytes / sizeof(float)),
       steps, steps * step * pitch, tail * pitch, tail);
 }

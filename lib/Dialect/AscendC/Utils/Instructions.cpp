@@ -60,8 +60,8 @@ Support supportOf(Opcode opcode) {
     return {kFloats, I16 | I32 | I64};
   case Subs:
     return {None, kCommon | I64 | BF16};
-  case Divs:
-    return {None, kFloats | I64};
+  case Divs: // On floats it always flushes subnormals.
+    return {None, I64};
   case And:
   case Or:
   case Not:
@@ -128,7 +128,7 @@ bool ascendc::hasGather(const Chip &chip, LocalTensorType source) {
   if (chip.has(Feature::ExtendedVectorTypes) && source.getElementBytes() < 4 &&
       source.getSize() > UINT16_MAX)
     return false;
-  return Support{kCommon | BF16, I8 | I64}.has(chip, source.getElementType());
+  return Support{kCommon | BF16, I8}.has(chip, source.getElementType());
 }
 
 bool ascendc::hasWholeReduction(const Chip &chip, Reduction kind,

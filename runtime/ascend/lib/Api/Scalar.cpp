@@ -119,10 +119,16 @@ std::optional<Origin> scalarPoison(Core &core, uint64_t word, DType type) {
   if (!core.registers.scalarOrigin || width < 2)
     return std::nullopt;
   const uint64_t garbage = kGarbage * (0x0001000100010001u >> (64 - 8 * width));
-  return word == garbage ||
-                 isNan(reinterpret_cast<const uint8_t *>(&word), type)
-             ? core.registers.scalarOrigin
-             : std::nullopt;
+  // Arithmetic keeps the payload of a NaN, and an ordinary NaN has none.
+  const uint64_t plainNan = type == DType::F16 ? 0x7e00
+                            : width == 2       ? 0x7fc0
+                                               : 0x7fc00000;
+  const uint64_t magnitude = word & ~(uint64_t{1} << (8 * width - 1));
+  const bool hasPayload =
+      isNan(reinterpret_cast<const uint8_t *>(&word), type) &&
+      magnitude != plainNan;
+  return word == garbage || hasPayload ? core.registers.scalarOrigin
+                                       : std::nullopt;
 }
 
 uint64_t loadScalar(const TensorRef &element, bool cached, Site site) {

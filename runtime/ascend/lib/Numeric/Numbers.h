@@ -80,10 +80,15 @@ bool isNan(const uint8_t *element, DType type);
 /// As on the device, a NaN wins.
 template <typename T>
 constexpr T largerOf(T a, T b) {
+  // Of two zeros, -0 is the lesser.
+  if (a == b && __builtin_signbit(static_cast<float>(a)))
+    return b;
   return a < b || __builtin_isnan(static_cast<float>(b)) ? b : a;
 }
 template <typename T>
 constexpr T smallerOf(T a, T b) {
+  if (a == b && __builtin_signbit(static_cast<float>(b)))
+    return b;
   return b < a || __builtin_isnan(static_cast<float>(b)) ? b : a;
 }
 

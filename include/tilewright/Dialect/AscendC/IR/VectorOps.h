@@ -4,6 +4,11 @@
 
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
 
+namespace tilewright::ascendc {
+/// The function that `op` calls, with the template arguments that it needs.
+std::string calleeOf(mlir::Operation *op, Opcode opcode, bool isLevel0);
+} // namespace tilewright::ascendc
+
 #define GET_OP_CLASSES
 #include "tilewright/Dialect/AscendC/IR/VectorOps.h.inc"
 

@@ -5,17 +5,24 @@
 
 include "tilewright/Dialect/AscendC/IR/AscendCBase.td"
 
-class AscendC_VectorOp<string mnemonic, string format, list<Trait> traits = []>
-    : AscendC_CallOp<mnemonic, "V", format, traits>;
+class AscendC_VectorOp<string mnemonic, string format>
+    : AscendC_CallOp<mnemonic, "V", format>;
 
 //===----------------------------------------------------------------------===//
 // Level 2: a count of contiguous elements
 //===----------------------------------------------------------------------===//
 
 class AscendC_Level2<string mnemonic, string opcode, string operands, string text>
-    : AscendC_VectorOp<mnemonic # "_l2", "AscendC::" # opcode # operands, [AscendC_Level2Op]> {
+    : AscendC_Op<mnemonic # "_l2", [AscendC_ApiCall, AscendC_Level2Op]> {
   let summary = text;
-  let extraCallDeclaration = "Opcode getOpcode() { return Opcode::" # opcode # "; }";
+  let assemblyFormat = "operands attr-dict `:` type(operands)";
+  let extraClassDeclaration = [{
+    ::tilewright::Pipe getPipe() { return ::tilewright::Pipe::V; }
+    Opcode getOpcode() { return Opcode::}] # opcode # [{; }
+    std::string getCallFormat() {
+      return calleeOf(*this, getOpcode(), /*isLevel0=*/false) + "}] # operands # [{";
+    }
+  }];
 }
 
 class BinaryL2<string mnemonic, string opcode, string text>
