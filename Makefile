@@ -21,7 +21,7 @@ test: build
 	$(PYTHON) -m pytest --quiet --numprocesses $(JOBS) --dist worksteal
 
 lint: build
-	$(PYTHON) scripts/lint.py --build $(BUILD) $(LINT_FLAGS)
+	$(PYTHON) scripts/lint.py --build $(BUILD)
 
 bench: build
 	@$(PYTHON) benchmarks/run.py

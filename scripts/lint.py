@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -33,37 +34,43 @@ def passes(*command: str | Path) -> bool:
 
 
 def tidy_passes(build: Path, sources: list[Path]) -> bool:
-    commands = json.loads((build / "compile_commands.json").read_text())
-    compiled = {Path(command["file"]).resolve() for command in commands}
+    """Skips a file that has passed since the build last compiled it."""
     tidy = llvm_tool("clang-tidy")
+    objects = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"])
+        objects[Path(entry["file"]).resolve()] = build / words[words.index("-o") + 1]
+
+    def is_tidy(source: Path) -> bool:
+        stamp = build / "tidied" / source.relative_to(ROOT)
+        inputs = [source, objects[source], ROOT / ".clang-tidy"]
+        if stamp.exists() and all(
+            path.stat().st_mtime < stamp.stat().st_mtime for path in inputs if path.exists()
+        ):
+            return True
+        if not passes(tidy, "--quiet", "-p", build, source):
+            return False
+        stamp.parent.mkdir(parents=True, exist_ok=True)
+        stamp.touch()
+        return True
+
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = pool.map(
-            lambda source: passes(tidy, "--quiet", "-p", build, source),
-            [source for source in sources if source in compiled],
-        )
-        return all(list(results))
+        return all(list(pool.map(is_tidy, [source for source in sources if source in objects])))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument(
-        "--tidy-since", metavar="REVISION", help="tidy only the files changed since then"
-    )
     options = parser.parse_args()
 
     sources = git_paths("ls-files", "--cached", "--others", "--exclude-standard", "*.cpp", "*.h")
-    to_tidy = sources
-    if options.tidy_since:
-        to_tidy = git_paths("diff", "--name-only", options.tidy_since, "--", "*.cpp")
-
     python = sys.executable
     results = {
         "clang-format": passes(llvm_tool("clang-format"), "--dry-run", "--Werror", *sources),
         "ruff check": passes(python, "-m", "ruff", "check"),
         "ruff format": passes(python, "-m", "ruff", "format", "--check"),
         "mypy": passes(python, "-m", "mypy"),
-        "clang-tidy": tidy_passes(options.build.resolve(), to_tidy),
+        "clang-tidy": tidy_passes(options.build.resolve(), sources),
     }
     for linter, passed in results.items():
         print(f"{linter}: {'ok' if passed else 'FAILED'}")
