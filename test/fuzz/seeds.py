@@ -34,7 +34,7 @@ def ir_seeds():
 
 
 def launch_seeds():
-    yield b'# 1 "a.h" 1 3\n<<<\n# 2 "p" 2\n__global__ __mix__(1, 2) void k(int) { printf("\\\\""); }'
+    yield b'# 1 "a.h" 1 3\n<<<\n# 2 "p" 2\n__global__ __mix__(1, 2) k() { printf("\\\\""); }'
     yield b"__global__ void k() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1); } // c"
     yield b'__cube__ __global__ void k(); a::k<(1 > 2)><<<1, s>>>(f(x, y), __null, R"x(,)x");'
 

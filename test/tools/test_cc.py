@@ -17,8 +17,8 @@ template <int Scale, typename T>
 __global__ __vector__ void ramp(__gm__ T *out, Tiling tiling, GM_ADDR unused) {
   AscendC::GlobalTensor<T> to;
   to.SetGlobalBuffer(out);
-  // Each block has a cache line of its own.
-  to.SetValue(16 * AscendC::GetBlockIdx(), Scale * (tiling.first += tiling.step * AscendC::GetBlockIdx()));
+  int block = AscendC::GetBlockIdx(); // Each has a cache line of its own.
+  to.SetValue(16 * block, Scale * (tiling.first += tiling.step * block));
 }
 }
 #define LAUNCH(kernel, blocks, ...) kernel<<<blocks, nullptr, nullptr>>>(__VA_ARGS__)

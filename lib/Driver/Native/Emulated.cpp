@@ -30,8 +30,11 @@ std::optional<std::string> findProgram(ArrayRef<StringRef> names) {
 /// The command that compiles and links C for AArch64 Linux.
 Expected<std::vector<std::string>> findCrossCompiler() {
   if (std::optional<std::string> clang = findProgram({"clang-22", "clang"}))
-    return std::vector<std::string>{*clang, "--target=aarch64-linux-gnu",
-                                    "-fuse-ld=lld", "-Qunused-arguments"};
+    return std::vector<std::string>{
+        *clang, "--target=aarch64-linux-gnu", "-fuse-ld=lld",
+        "-Qunused-arguments",
+        // Or lld takes a `%` in the path for a wildcard.
+        "-Wl,--no-mmap-output-file"};
   if (std::optional<std::string> gcc = findProgram({"aarch64-linux-gnu-gcc"}))
     return std::vector<std::string>{*gcc};
   return makeError(ErrorKind::Environment,
