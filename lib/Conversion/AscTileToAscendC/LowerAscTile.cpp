@@ -26,8 +26,10 @@ LogicalResult lowerTensor(asctile::TensorOp tensor, Lowering &lower) {
                              "be carried by a loop or chosen by a branch");
   Type type = GlobalTensorType::get(tensor.getContext(),
                                     tensor.getType().getElementType());
-  return lower.replace(
-      lower.create<GlobalTensorOp>(type, tensor.getBase()).getResult());
+  return lower.replace(lower
+                           .create<GlobalTensorOp>(type, tensor.getBase(),
+                                                   tensor.getDisableL2Cache())
+                           .getResult());
 }
 
 bool hasNoTileAccess(Operation *tensor) {

@@ -269,6 +269,9 @@ LogicalResult KernelPrinter::printOp(Operation *op) {
         line(llvm::formatv("{0}.SetGlobalBuffer((__gm__ {1} *){2});", name,
                            cppType(tensor.getType().getElementType()),
                            lookup(tensor.getPointer()).asOperand()));
+        if (tensor.getBypassL2())
+          line(name +
+               ".SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);");
         return success();
       })
       .Case([&](CoreRegionOp core) {
