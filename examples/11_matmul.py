@@ -17,12 +17,16 @@ def matmul(
     TILE_N: tw.ConstExpr[int] = 256,
     STAGE_K: tw.ConstExpr[int] = 256,
     TILE_K: tw.ConstExpr[int] = 64,
+    BAND: tw.ConstExpr[int] = 8,
 ) -> None:
     lhs, rhs = tw.global_tensor(a, [m, k]), tw.global_tensor(b, [k, n])
     biases, out = tw.global_tensor(bias, [n]), tw.global_tensor(c, [m, n])
-    across = tw.ceildiv(n, TILE_N)
-    for tile in range(tw.block_idx(), tw.ceildiv(m, TILE_M) * across, tw.block_num()):
-        row, column = tile // across * TILE_M, tile % across * TILE_N
+    down, across = tw.ceildiv(m, TILE_M), tw.ceildiv(n, TILE_N)
+    for tile in range(tw.block_idx(), down * across, tw.block_num()):
+        # Tiles go down a band of BAND columns, so the blocks find their inputs in the cache.
+        first, within = tile // (BAND * down) * BAND, tile % (BAND * down)
+        width = min(across - first, BAND)
+        row, column = within // width * TILE_M, (first + within % width) * TILE_N
         start = tw.copy_in(biases, [column], [TILE_N], "BT")
         acc = tw.zeros_acc([TILE_M, TILE_N], tw.float32, bias=start)
         for depth in range(0, k, STAGE_K):

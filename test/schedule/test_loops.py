@@ -212,3 +212,44 @@ def test_overlap_is_given_up_before_the_kernel_is(target):
     with pytest.raises(tw.MemoryOverflowError, match=r"UB overflow.* needs 288000 bytes") as error:
         three_tiles[1](x, out, out.size, WIDTH=24_000, fit=False, target=target)
     assert "c = tw.copy_in(xs, [2, at], [WIDTH])" in str(error.value)
+
+
+@tw.jit
+def staged_matmul(a, b, c, m, k):
+    lhs, rhs = tw.global_tensor(a, [m, k]), tw.global_tensor(b, [k, 50])
+    for row in range(0, m, 32):
+        acc = tw.zeros_acc([32, 64], tw.float32)
+        for at in range(0, k, 256):
+            panel_a = tw.copy_in(lhs, [row, at], [32, 256], "L1")
+            panel_b = tw.copy_in(rhs, [at, 0], [256, 64], "L1")
+            for step in range(0, 256, 16):
+                left = tw.copy(panel_a, [0, step], [32, 16], "L0A")
+                tw.matmul_acc(acc, left, tw.copy(panel_b, [step, 0], [16, 64], "L0B"))
+        tw.copy_out(acc, tw.global_tensor(c, [m, 50]), [row, 0])
+
+
+@both_chips
+def test_panels_are_prefetched_where_the_queue_fills(target):
+    for k in (0, 200, 512, 700):
+        a, b = numbers(90, k, dtype=np.float16), numbers(k, 50, dtype=np.float16)
+        c = np.ones((90, 50), np.float32)
+        staged_matmul[1](a, b, c, 90, k, target=target)
+        np.testing.assert_array_equal(c, a.astype(np.float32) @ b)
+    loads = [
+        staged_matmul.compile(a, b, c, 90, k, target=target, **options).source.count("Nd2Nz")
+        for options in ({}, {"disable_passes": "ascendc-prefetch"})
+    ]
+    assert loads[0] == 2 * loads[1], "the first panels are loaded before the loop"
+
+
+@both_chips
+def test_an_array_can_bypass_l2(target):
+    @tw.jit
+    def copy(x, out):
+        tile = tw.copy_in(tw.global_tensor(x, [T], l2_cache=False), [0], [T])
+        tw.copy_out(tile, tw.global_tensor(out, [T]), [0])
+
+    x, out = numbers(2, T)
+    copy[1](x, out, target=target)
+    np.testing.assert_array_equal(out, x)
+    assert copy.compile(x, out, target=target).source.count("CACHE_MODE_DISABLE") == 1

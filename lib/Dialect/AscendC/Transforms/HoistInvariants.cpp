@@ -65,9 +65,8 @@ private:
   }
 
   void hoist(scf::ForOp loop) {
-    // Once the loop waits for another core, that core's stores count too.
     Effects all(loop);
-    auto written = all.isOpaque ? writtenAnywhere : arraysWrittenIn(all);
+    auto written = all.meetsOtherCores ? writtenAnywhere : arraysWrittenIn(all);
     Producers producers(loop, Motion::OutOfLoop, [&](const Effects &op) {
       // Products and their stores depend on modes.
       return !(op.pipes & (setOf(Pipe::M) | setOf(Pipe::FIX))) &&

@@ -3,6 +3,7 @@
 #include "Dialect/AscendC/Transforms/LoopMotion.h"
 
 #include "Dialect/AscendC/Transforms/GlobalWindows.h"
+#include "tilewright/Dialect/AscendC/IR/CubeOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -31,6 +32,8 @@ Effects::Effects(Operation *op) {
       isOpaque |= !isMemoryEffectFree(nested);
     isOpaque |=
         isa<DumpTensorOp>(nested) || (call && call.getPipe() == Pipe::ALL);
+    meetsOtherCores |= isa<CrossCoreWaitFlagOp, CrossCoreSetFlagOp>(nested) ||
+                       (call && call.getPipe() == Pipe::ALL);
     stallsIssue |= isa<LocalTensorGetValueOp>(nested);
   });
 }

@@ -17,8 +17,10 @@ struct Effects {
   llvm::SmallSetVector<mlir::Value, 2> reads, writes;
   llvm::SmallVector<asctile::GlobalWindow, 0> loads, stores;
   PipeSet pipes = 0;
-  /// It waits for another core, switches a mode, prints, or the like.
+  /// It does more than that: switches a mode, or prints, say.
   bool isOpaque = false;
+  /// It may wait for another core, whose stores then count too.
+  bool meetsOtherCores = false;
   /// The scalar pipe reads UB, so it waits for the pipe that wrote there.
   bool stallsIssue = false;
 };

@@ -24,15 +24,46 @@ namespace {
 /// Beyond this many stores, a loop's loads from the same arrays stay in place.
 constexpr size_t kMostStores = 32;
 
-bool isInUB(Value buffer) {
-  return bufferType(buffer).getMemory() == Memory::UB;
+/// The calls that a pipe's queue holds; the next stalls the scalar pipe.
+constexpr int64_t kQueueDepth = 32;
+
+using CallCounts = std::array<int64_t, kPipeCount>;
+
+/// The calls that one execution of `block` queues on each pipe, up to a full
+/// queue. A branch counts as its lighter side: the other is for partial tiles.
+CallCounts countCalls(Block &block) {
+  CallCounts counts = {};
+  auto add = [&](const CallCounts &more, int64_t times) {
+    for (auto [count, extra] : llvm::zip_equal(counts, more))
+      count = std::min(count + extra * times, kQueueDepth);
+  };
+  for (Operation &op : block) {
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      std::optional<APInt> trips = loop.getStaticTripCount();
+      add(countCalls(*loop.getBody()),
+          trips ? trips->getLimitedValue(kQueueDepth) : kQueueDepth);
+    } else if (auto branch = dyn_cast<scf::IfOp>(op);
+               branch && branch.elseBlock()) {
+      add(std::min(countCalls(*branch.thenBlock()),
+                   countCalls(*branch.elseBlock())),
+          1);
+    } else if (auto call = dyn_cast<ApiCall>(op);
+               call && call.getPipe() != Pipe::ALL) {
+      ++counts[unsigned(call.getPipe())];
+    }
+  }
+  return counts;
 }
 
-/// Whether the scalar pipe waits in every iteration, and not only in a branch.
+/// Whether the scalar pipe waits in every iteration: for a value in UB, or for
+/// room in the queue of a pipe that consumes the loads.
 bool stallsIssue(scf::ForOp loop) {
-  return llvm::any_of(loop.getBody()->without_terminator(), [](Operation &op) {
-    return !isa<scf::IfOp>(op) && Effects(&op).stallsIssue;
-  });
+  CallCounts counts = countCalls(*loop.getBody());
+  return counts[unsigned(Pipe::MTE1)] >= kQueueDepth ||
+         counts[unsigned(Pipe::V)] >= kQueueDepth ||
+         llvm::any_of(loop.getBody()->without_terminator(), [](Operation &op) {
+           return !isa<scf::IfOp>(op) && Effects(&op).stallsIssue;
+         });
 }
 
 /// Whether `load` may rise above the stores of the iteration before, and above
@@ -113,39 +144,45 @@ private:
 
 struct Prefetch : ascendc::impl::PrefetchPassBase<Prefetch> {
   void runOnOperation() override {
-    SmallVector<scf::ForOp> loops;
-    getOperation().walk([&](scf::ForOp loop) {
-      if (!loop.getOps<LocalTensorAutoOp>().empty() &&
-          !loop->hasAttr(asctile::kUnrolledBy) && stallsIssue(loop))
-        loops.push_back(loop);
-    });
     std::optional<Checkpoint> checkpoint;
-    for (scf::ForOp loop : loops)
-      prefetch(loop, checkpoint);
+    // An outer loop would prefetch an inner one's first tiles, at yet more
+    // slots.
+    DenseSet<Operation *> outer;
+    getOperation().walk([&](scf::ForOp loop) {
+      Operation *parent = enclosingLoop(loop);
+      if (outer.contains(loop) || prefetch(loop, checkpoint))
+        outer.insert(parent);
+    });
     if (!checkpoint)
       return;
+    if (failed(carryCubeTilesBySlots(getOperation())))
+      return signalPassFailure();
     carryPrefetchedTilesBySlots(getOperation());
     checkpoint->undoOverflow();
   }
 
-  void prefetch(scf::ForOp loop, std::optional<Checkpoint> &checkpoint) {
+  bool prefetch(scf::ForOp loop, std::optional<Checkpoint> &checkpoint) {
+    if (loop.getOps<LocalTensorAutoOp>().empty() ||
+        loop->hasAttr(asctile::kUnrolledBy) || !stallsIssue(loop))
+      return false;
     Effects body(loop);
-    if (body.isOpaque)
-      return;
+    if (body.meetsOtherCores)
+      return false;
     bool hasStored = false;
     Producers producers(loop, Motion::OneIteration, [&](const Effects &op) {
       hasStored |= !op.stores.empty();
       return op.pipes == setOf(Pipe::MTE2) && op.reads.empty() &&
-             llvm::all_of(op.writes, isInUB) &&
+
              llvm::all_of(op.loads, [&](const asctile::GlobalWindow &load) {
                return mayLoadEarly(load, body, loop, hasStored);
              });
     });
     if (producers.results().empty())
-      return;
+      return false;
     if (!checkpoint)
       checkpoint.emplace(getOperation());
     Prefetcher(loop, producers).run();
+    return true;
   }
 };
 

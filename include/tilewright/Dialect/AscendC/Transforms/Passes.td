@@ -85,8 +85,9 @@ def PrefetchPass : AscendC_Pass<"prefetch"> {
   let summary = "Issues an iteration's loads one iteration early";
   let description = [{
     Slots let the scalar pipe issue the next loads while the other pipes work. A
-    loop that reads a scalar from a tile stalls that pipe, so its loads would be
-    late. In such a loop, each iteration starts by loading the next one's tiles.
+    loop stalls that pipe if it reads a scalar from a tile, or fills a pipe's
+    queue in one iteration as a matmul's does, so its loads would be late. In
+    such a loop, each iteration starts by loading the next one's tiles.
     A load stays if its place depends on a carried value, if a store that it
     would pass may overlap it, or if two slots do not fit.
   }];

@@ -4,6 +4,7 @@
 
 #include "tilewright/Dialect/AscendC/IR/CubeOps.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -103,4 +104,16 @@ bool BlockPlan::owns(const Access &access) const {
     return false;
   auto slot = access.buffer.getDefiningOp<SlotOp>();
   return defines(slot ? slot.getSource() : access.buffer);
+}
+
+bool BlockPlan::alternates(const Access &access) const {
+  auto loop = dyn_cast<scf::ForOp>(block->getParentOp());
+  auto choice =
+      access.slotIndex ? access.slotIndex.getDefiningOp<FreeSlotOp>() : nullptr;
+  return loop && choice && llvm::any_of(choice.getTaken(), [&](Value taken) {
+           auto carried = dyn_cast<BlockArgument>(taken);
+           return carried && carried.getOwner() == block &&
+                  carried.getArgNumber() > 0 &&
+                  loop.getTiedLoopYieldedValue(carried)->get() == choice;
+         });
 }

@@ -217,8 +217,9 @@ void sync::summarize(const BlockPlan &plan, SmallVectorImpl<Access> &accesses) {
       for (unsigned pipe : llvm::seq(kPipeCount))
         if (done[pipe] & witnesses)
           access.doneBefore |= 1U << pipe;
-      // The scan let this one off only while its buffer stays the same.
-      if (access.ordersItself && !plan.defines(access.buffer))
+      // What the scan let off holds only within one entry of the loop.
+      if ((access.ordersItself && !plan.defines(access.buffer)) ||
+          plan.alternates(access))
         continue;
       if (plan.repeats == Repeats::All ||
           (plan.repeats == Repeats::OwnBuffers && plan.owns(access)))

@@ -127,7 +127,8 @@ private:
       for (const Access &access : node.accesses) {
         if (!includes(access))
           continue;
-        if (int64_t joint = std::lcm<int64_t>(period, periodOf(access));
+        int64_t turns = plan.alternates(access) ? 2 : periodOf(access);
+        if (int64_t joint = std::lcm<int64_t>(period, turns);
             joint > 0 && joint <= kLongestPeriod)
           period = joint;
         for (int64_t slot : llvm::seq(access.slots)) {
@@ -206,6 +207,9 @@ private:
     if (entry.latest.execution == now.execution &&
         (avoids(access.slotIndex, other.slotIndex) ||
          avoids(other.slotIndex, access.slotIndex)))
+      return entry.otherBuffer;
+    if (entry.latest.execution + 1 == now.execution && period > 1 &&
+        other.buffer == access.buffer && plan.alternates(access))
       return entry.otherBuffer;
     return entry.latest;
   }

@@ -114,6 +114,9 @@ struct BlockPlan {
   int size() const { return nodes.size(); }
   /// Whether the block allocates the buffer of `access`, at any depth.
   bool owns(const Access &access) const;
+  /// Whether the slot of `access` differs from its slot in the iteration
+  /// before, as that of a prefetched tile does.
+  bool alternates(const Access &access) const;
   bool defines(mlir::Value value) const {
     return block->getParent()->isAncestor(value.getParentRegion());
   }
