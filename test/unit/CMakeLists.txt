@@ -9,6 +9,7 @@ function(tilewright_unit_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+tilewright_unit_test(bounds-test BoundsTest.cpp)
 tilewright_unit_test(chip-test ChipTest.cpp)
 tilewright_unit_test(driver-test DriverTest.cpp)
 tilewright_unit_test(global-overlap-test GlobalOverlapTest.cpp)

@@ -83,6 +83,9 @@ Value generalPower(Value x, Value y, TileBuilder &b) {
   Value logarithm = b.select(zeroExponent, zero, b.make<math::LogOp>(size));
   Value result =
       b.make<math::ExpOp>(b.mul(b.select(unitBase, zero, y), logarithm));
+  // The largest float would round to infinity on the way back from its
+  // logarithm.
+  result = b.select(b.compare(CompareMode::EQ, y, 1), size, result);
 
   Value isWhole = b.make<CmpOp>(CompareMode::EQ, b.make<math::FloorOp>(y), y);
   Value half = b.make<MulSOp>(y, b.scalar(type, 0.5));
@@ -262,7 +265,8 @@ Value throughHalves(Operation *op, TileBuilder &b) {
 Value selectConditions(SelectOp op, TileBuilder &b) {
   Value first = b.make<arith::AndIOp>(op.getMask(), op.getTrueValue());
   return b.make<arith::OrIOp>(
-      first, b.make<arith::AndIOp>(b.logicalNot(op.getMask()), op.getFalseValue()));
+      first,
+      b.make<arith::AndIOp>(b.logicalNot(op.getMask()), op.getFalseValue()));
 }
 
 bool isScalarFunction(Operation *op) {
@@ -276,7 +280,8 @@ bool isScalarFunction(Operation *op) {
 /// The scalar unit has no functions, so the vector unit takes one element.
 Value onOneElement(Operation *op, TileBuilder &b) {
   Type f32 = b.getF32Type(), tile = tileType({1}, f32);
-  Value argument = b.make<SplatOp>(tile, b.convertScalar(op->getOperand(0), f32));
+  Value argument =
+      b.make<SplatOp>(tile, b.convertScalar(op->getOperand(0), f32));
   Operation *twin = b.clone(*op);
   twin->setOperand(0, argument);
   twin->getResult(0).setType(tile);
@@ -288,7 +293,8 @@ Value decompose(Operation *op, TileBuilder &b) {
   if (isScalarFunction(op))
     return onOneElement(op, b);
   if (getElementTypeOrSelf(op->getResult(0)).isInteger(1)) {
-    if (isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, SplatOp>(op))
+    if (isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, SplatOp>(
+            op))
       return throughHalves(op, b);
     if (auto select = dyn_cast<SelectOp>(op))
       return selectConditions(select, b);
