@@ -1,9 +1,11 @@
 """Plants bugs in passes, one at a time, and counts how many the random kernels find.
 
-From test/: python -m random_kernels.planted_bugs. It edits the sources, and restores them.
+From test/: python -m random_kernels.planted_bugs. One build holds them all, each behind an
+environment variable. The sources are restored at once, and the build at the end.
 """
 
 import argparse
+import os
 import shlex
 import subprocess
 from dataclasses import dataclass
@@ -19,6 +21,8 @@ ASCEND = "lib/Dialect/AscendC/Transforms/"
 
 @dataclass(frozen=True)
 class Bug:
+    """`right` is an expression that occurs once in the file, and `wrong` takes its place."""
+
     what: str
     path: str
     right: str
@@ -36,8 +40,8 @@ BUGS = [
     Bug(
         "a chain of casts folds over one that rounds",
         TILE + "Transforms/FoldCast.cpp",
-        "!isExactCast(from, getElementTypeOrSelf(tile)) ||",
-        "",
+        "isExactCast(from, getElementTypeOrSelf(tile))",
+        "true",
     ),
     Bug(
         "a comparison is not mirrored",
@@ -60,21 +64,21 @@ BUGS = [
     Bug(
         "windows that share one row are taken as disjoint",
         TILE + "Analysis/GlobalOverlap.cpp",
-        "gap - x.extent)",
-        "gap - x.extent + 1)",
+        "gap - x.extent",
+        "gap - x.extent + 1",
     ),
     Bug(
         "a read of an accumulator moves past a matmul",
         TILE + "Analysis/Dependence.cpp",
-        "if (mayChange(op, tile))",
-        "if (false)",
+        "mayChange(op, tile)",
+        "false",
         "cpu",
     ),
     Bug(
         "a count mask enables one lane too many",
         TILE + "Transforms/TileBuilder.cpp",
-        "CompareMode::LT, positions",
-        "CompareMode::LE, positions",
+        "CompareMode::LT",
+        "CompareMode::LE",
         "cpu",
     ),
     Bug(
@@ -86,38 +90,60 @@ BUGS = [
     Bug(
         "any instruction may overwrite its input",
         ASCEND + "InPlace.cpp",
-        "if (isa<Level2Op, FusedL2Op, CastL2Op>(call))",
-        "if (call)",
+        "isa<Level2Op, FusedL2Op, CastL2Op>(call)",
+        "true",
     ),
 ]
 
 
-def first_to_notice(bug, seeds, build):
-    path = ROOT / bug.path
-    source = path.read_text()
-    if source.count(bug.right) != 1:
-        raise SystemExit(f"{bug.path} no longer has exactly one '{bug.right}'")
+def switch(number):
+    return f"TILEWRIGHT_PLANTED_BUG_{number}"
+
+
+def build_with_bugs(build):
+    sources = {ROOT / bug.path: (ROOT / bug.path).read_text() for bug in BUGS}
     try:
-        path.write_text(source.replace(bug.right, bug.wrong))
+        for number, bug in enumerate(BUGS, 1):
+            path = ROOT / bug.path
+            if path.read_text().count(bug.right) != 1:
+                raise SystemExit(f"{bug.path} no longer has exactly one '{bug.right}'")
+            either = f'(::getenv("{switch(number)}") ? {bug.wrong} : {bug.right})'
+            path.write_text(path.read_text().replace(bug.right, either))
         subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
     finally:
-        path.write_text(source)
-    return next((seed for seed in range(seeds) if failure(generate(seed), bug.target)), None)
+        for path, source in sources.items():
+            path.write_text(source)
+
+
+def first_to_notice(number, seeds):
+    """The first seed whose kernel fails with the bug, and passes without it."""
+    target = BUGS[number - 1].target
+    for seed in range(seeds):
+        program = generate(seed)
+        os.environ[switch(number)] = "1"
+        fails = failure(program, target)
+        del os.environ[switch(number)]
+        if fails and not failure(program, target):
+            return seed
+    return None
+
+
+def report(number, seeds):
+    seed = first_to_notice(number, seeds)
+    verdict = "missed" if seed is None else f"found by seed {seed}"
+    print(f"{number}. {BUGS[number - 1].what}: {verdict}", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=200, help="how many to try on each bug")
-    parser.add_argument("--bug", type=int, action="append", help="only this one, from 1")
     parser.add_argument("--build", default=f"cmake --build {shlex.quote(str(BUILD))}")
     arguments = parser.parse_args()
     build = shlex.split(arguments.build)
+    build_with_bugs(build)
     try:
-        for number, bug in enumerate(BUGS, 1):
-            if number in (arguments.bug or [number]):
-                seed = first_to_notice(bug, arguments.seeds, build)
-                verdict = "missed" if seed is None else f"found by seed {seed}"
-                print(f"{number}. {bug.what}: {verdict}", flush=True)
+        for number in range(1, len(BUGS) + 1):
+            report(number, arguments.seeds)
     finally:
         subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
 
