@@ -3,6 +3,7 @@
 // memory, and its loads become views.
 
 #include "Conversion/AscTileToAscendC/Cube.h"
+#include "Conversion/AscTileToAscendC/Rearrange.h"
 #include "Mixed/Cores.h"
 #include "tilewright/Mixed/HandOver.h"
 #include "tilewright/Mixed/Passes.h"
@@ -123,10 +124,13 @@ private:
   }
 
   void storeToL1(Lowering &lower, Value slot) {
-    TileLayout layout = TileLayout::of(access.getData());
+    // A single column is packed, but the copy takes a block from each row.
+    TileLayout stored = TileLayout::of(access.getData());
+    TileLayout layout = stored.hasAlignedRows() ? stored : stored.aligned();
+    Value tile =
+        relayout(lower, lower.lowered(access.getData()), stored, layout);
     WindowPart part = storedRows(lower, 0, rows);
-    Value src = lower.view(lower.lowered(access.getData()),
-                           part.inWindow * layout.pitch, layout.size());
+    Value src = lower.view(tile, part.inWindow * layout.pitch, layout.size());
     copyToFractals(lower, FractalBuffer(slot, slotType(), lower.chip),
                    part.inSource, src, layout.pitch, part.count, columns);
   }
