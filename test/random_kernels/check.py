@@ -32,7 +32,8 @@ def failure(program, target, only_compile=False):
         options = program.options | {"always_compile": True}
         run(to_ir(program), *arguments, target=target, blocks=program.blocks, **options)
     except (Failed, subprocess.TimeoutExpired) as error:
-        return str(error)
+        # Remarks may come before the error.
+        return re.sub(r"\A(.*: remark: .*\n)+", "", str(error))
     for index, expected in expected_arrays(program).items():
         got = arrays[index]
         if expected.dtype == ESTIMATE:

@@ -22,13 +22,15 @@ CASES = sorted((Path(__file__).parent / "cases").glob("*.json"))
 @pytest.mark.parametrize("target", targets())
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_kernel(seed, target):
-    assert failure(generate(seed), target) is None
+    message = failure(generate(seed), target)
+    assert message is None, message
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_past_fault(path):
     """The file's name starts with the target that had the fault."""
-    assert failure(from_json(path.read_text()), path.name.split("-")[0]) is None
+    message = failure(from_json(path.read_text()), path.name.split("-")[0])
+    assert message is None, message
 
 
 def test_a_seed_gives_one_kernel_which_can_be_stored():
@@ -51,7 +53,7 @@ def test_the_oracle_refuses_a_store_of_unspecified_lanes():
     load.operands.pop()
     assert all(isinstance(array, np.ndarray) for array in expected_arrays(program).values())
     start.attributes["value"] = 20
-    with pytest.raises(Undefined, match="unspecified lane"):
+    with pytest.raises(Undefined, match="lane is unspecified"):
         expected_arrays(program)
 
 
