@@ -98,25 +98,40 @@ private:
       note({seed, "needs its whole tile at once"});
     bool feedsCube =
         demand.memory == Memory::L0A || demand.memory == Memory::L0B;
-    for (unsigned axis = 0; axis < count; ++axis)
+    for (unsigned axis = 0; axis < count; ++axis) {
+      // The axis is stopped only if it is in every scope; the innermost says
+      // why.
+      std::optional<Obstacle> first;
+      bool isFree = false;
       for (Operation *at = seed; at != kernel; at = at->getParentOp()) {
         // Large loads are faster, so L1 tiles that fit are left as they are.
         if (feedsCube)
           consider({seed, axis, at->getBlock(), Memory::L1});
-        consider({seed, axis, at->getBlock(), std::nullopt});
+        std::optional<Obstacle> found =
+            consider({seed, axis, at->getBlock(), std::nullopt});
+        isFree |= !found;
+        if (!first)
+          first = found;
       }
+      if (!isFree)
+        note(*first);
+    }
   }
 
-  void consider(const SliceRequest &request) {
+  /// Gives what keeps a part of the axis whole, if anything does.
+  std::optional<Obstacle> consider(const SliceRequest &request) {
     std::variant<SlicePlan, Obstacle> planned = planSlices(request);
     if (auto *obstacle = std::get_if<Obstacle>(&planned))
-      return note(*obstacle);
+      return *obstacle;
     const SlicePlan &plan = std::get<SlicePlan>(planned);
+    rate(plan);
+    if (plan.leftOut.empty() || plan.axis.extent == 1)
+      return std::nullopt;
+    return plan.leftOut.front();
+  }
+
+  void rate(const SlicePlan &plan) {
     const Axis &axis = plan.axis;
-    if (axis.extent == 1)
-      return;
-    for (const Obstacle &obstacle : plan.leftOut)
-      note(obstacle);
     if (axis.granule >= axis.extent || !isNew(plan))
       return;
 
@@ -150,7 +165,7 @@ private:
       kindCost = 1 - kindCost;
     if (isResult)
       kindCost = -static_cast<int>(std::min<int64_t>(axis.extent, INT_MAX));
-    candidates.push_back({request,
+    candidates.push_back({plan.request,
                           chooseSize(axis, limit),
                           {std::max<int64_t>(least - demand.capacity, 0),
                            assembled + windows, kindCost, candidates.size()}});

@@ -135,7 +135,7 @@ std::optional<Stage> selectStage(scf::ForOp loop, unsigned cubeCount,
                    : "it neither stores nor carries a tile");
     return std::nullopt;
   }
-  if (isCube && !forced) {
+  if (isCube && !forced && count != 0) {
     int64_t bytes = resultBytes(anchors), limit = capacityOf(loop, Memory::L0C);
     if (bytes <= limit &&
         llvm::none_of(measureByLiveness(loop), [](const Demand &demand) {

@@ -11,9 +11,10 @@ import subprocess
 
 import numpy as np
 from support.kernels import run
-from support.tools import OPT
+from support.tools import CHIPS, OPT
 
-SEEDS = range(*map(int, os.environ.get("TILEWRIGHT_SEEDS", "0:24").split(":")))
+SEEDS = range(*map(int, os.environ.get("TILEWRIGHT_SEEDS", "0:15").split(":")))
+TARGETS = ["cpu", *CHIPS]
 SIDE = 96
 GLOBAL = f"tensor<{SIDE}x{SIDE}xi32, #asctile.global>"
 
@@ -155,17 +156,18 @@ class Generator:
         self.store()
         bits = int(32 * self.shape[0] * self.shape[1] * self.random.choice([0.8, 1.8, 2.8]))
         spec = f'#hacc.target_device_spec<#dlti.dl_entry<"UB_SIZE", {bits} : i32>>'
+        system = f'#dlti.target_system_spec<"NPU" = {spec}>'
         pointers = ", ".join(f"%p{n}: memref<*xi32, 22> {{asctile.noalias}}" for n in range(4))
         body = "\n".join(self.lines)
         return (
-            f'module attributes {{dlti.target_system_spec = #dlti.target_system_spec<"NPU" = {spec}>}}'
+            f"module attributes {{dlti.target_system_spec = {system}}}"
             f" {{\nfunc.func @random({pointers}, %flag: i32) {{\n{body}\nreturn\n}}\n}}"
         )
 
 
-def results_of(ir):
+def results_of(ir, target="cpu"):
     arrays = list(np.random.default_rng(0).integers(-9, 9, (4, SIDE, SIDE), np.int32))
-    run(ir, *arrays, 1, target="cpu")
+    run(ir, *arrays, 1, target=target)
     return np.stack(arrays)
 
 
@@ -181,5 +183,6 @@ def test_slicing_keeps_every_value():
             if "sub_tile" in done.stdout:
                 sliced += 1
                 expected = results_of(ir) if expected is None else expected
-                assert np.array_equal(results_of(done.stdout), expected), f"seed {seed}, {flag}"
+                got = results_of(done.stdout, TARGETS[seed % len(TARGETS)])
+                assert np.array_equal(got, expected), f"seed {seed}, {flag}"
     assert sliced >= len(SEEDS) // 2

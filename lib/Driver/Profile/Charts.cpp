@@ -117,18 +117,34 @@ findTenancies(ArrayRef<std::pair<const sim::Span *, sim::LocalRange>> uses,
               Window window) {
   std::vector<Tenancy> ended, open;
   for (auto [span, range] : uses) {
-    for (Tenancy &tenancy : open)
-      if (!range.isWrite && tenancy.begin < range.end &&
-          range.begin < tenancy.end)
+    auto overlaps = [range = range](const Tenancy &tenancy) {
+      return tenancy.begin < range.end && range.begin < tenancy.end;
+    };
+    if (!range.isWrite) {
+      for (Tenancy &tenancy : make_filter_range(open, overlaps))
         tenancy.until = std::max(tenancy.until, span->end);
-    if (!range.isWrite)
       continue;
-    erase_if(open, [&, range = range](const Tenancy &tenancy) {
+    }
+    // Strided writes that fill one tile overlap in range, but replace nothing.
+    std::vector<Tenancy> kept;
+    for (Tenancy tenancy : open) {
       bool isCovered = range.begin <= tenancy.begin && tenancy.end <= range.end;
-      if (isCovered && tenancy.until > window.begin)
+      if (!overlaps(tenancy) ||
+          (!isCovered && tenancy.until == tenancy.writer->end)) {
+        kept.push_back(tenancy);
+        continue;
+      }
+      if (tenancy.begin < range.begin)
+        kept.push_back({tenancy.writer,
+                        std::exchange(tenancy.begin, range.begin), range.begin,
+                        tenancy.until});
+      if (tenancy.end > range.end)
+        kept.push_back({tenancy.writer, range.end,
+                        std::exchange(tenancy.end, range.end), tenancy.until});
+      if (tenancy.until > window.begin)
         ended.push_back(tenancy);
-      return isCovered;
-    });
+    }
+    open = std::move(kept);
     if (span->start < window.end)
       open.push_back({span, range.begin, range.end, span->end});
   }

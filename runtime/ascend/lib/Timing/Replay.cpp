@@ -17,9 +17,16 @@ namespace {
 
 constexpr double kNotYet = -1;
 
+struct Issued {
+  size_t step;
+  double time;
+  /// What the scalar unit waited for since it last issued to this pipe.
+  std::optional<uint8_t> heldBy;
+};
+
 struct Pipe {
-  /// Steps and the times of their issue.
-  std::deque<std::pair<size_t, double>> queue;
+  std::deque<Issued> queue;
+  std::optional<uint8_t> issueHeldBy;
   /// When the steps that have left the queue did, back to its depth.
   std::deque<double> departures;
   /// When it can start another step, and when all its results are there.
@@ -193,8 +200,7 @@ private:
       for (uint8_t index = PIPE_S + 1; index < kTimedPipes; ++index) {
         Pipe &pipe = core.pipes[index];
         while (!pipe.queue.empty() && !pipe.awaitsMemory &&
-               execute(core, pipe.queue.front().first,
-                       pipe.queue.front().second)) {
+               execute(core, pipe.queue.front())) {
           pipe.queue.pop_front();
           moved = true;
         }
@@ -227,7 +233,7 @@ private:
     for (; core.next < core.program->steps.size(); ++core.next) {
       uint8_t index = core.program->steps[core.next].pipe;
       if (index == PIPE_S) {
-        if (!execute(core, core.next, scalar.free))
+        if (!execute(core, {core.next, scalar.free, {}}))
           break;
         continue;
       }
@@ -242,16 +248,26 @@ private:
       scalar.free += chip.issueCycles;
       totals.busy[PIPE_S] += chip.issueCycles;
       totals.work[PIPE_S] += chip.issueCycles;
-      pipe.queue.emplace_back(core.next, scalar.free);
+      // A scalar unit that runs ahead loses nothing by waiting, so its waits
+      // count only where they leave a pipe idle.
+      if (scalar.idle > 0)
+        for (Pipe &held : core.pipes)
+          held.issueHeldBy = scalar.cause;
+      scalar.idle = scalar.longestWait = 0;
+      pipe.queue.push_back(
+          {core.next, scalar.free, std::exchange(pipe.issueHeldBy, {})});
     }
     return core.next != first;
   }
 
   /// Starts a step, unless it waits for something whose time is not yet known.
-  bool execute(Core &core, size_t index, double issued) {
+  bool execute(Core &core, const Issued &issued) {
+    size_t index = issued.step;
     const Step &step = core.program->steps[index];
     Pipe &pipe = core.pipes[step.pipe];
-    double start = std::max(pipe.free, issued);
+    if (issued.heldBy)
+      wait(pipe, pipe.free, issued.time, *issued.heldBy);
+    double start = std::max(pipe.free, issued.time);
     switch (step.kind) {
     case Step::Work: {
       double latency =
@@ -294,8 +310,7 @@ private:
     }
     if (step.pipe != PIPE_S)
       pipe.departures.push_back(start);
-    else if (step.kind == Step::Wait || step.kind == Step::CrossCoreWait)
-      blame(core, step);
+
     return true;
   }
 
