@@ -23,14 +23,16 @@ def matmul_gelu(
     TILE_N: tw.ConstExpr[int] = 256,
     STAGE_K: tw.ConstExpr[int] = 256,
     TILE_K: tw.ConstExpr[int] = 64,
+    BAND: tw.ConstExpr[int] = 8,
 ):
     lhs, rhs = tw.global_tensor(a, [m, k]), tw.global_tensor(b, [k, n])
     biases, out = tw.global_tensor(bias, [n]), tw.global_tensor(c, [m, n])
-    across = tw.ceildiv(n, TILE_N)
-    for tile in range(tw.block_idx(), tw.ceildiv(m, TILE_M) * across, tw.block_num()):
-        row, column = tile // across * TILE_M, tile % across * TILE_N
-        start = tw.copy_in(biases, [column], [TILE_N])
-        acc = tw.zeros_acc([TILE_M, TILE_N], tw.float32, bias=start)
+    down, across = tw.ceildiv(m, TILE_M), tw.ceildiv(n, TILE_N)
+    for tile in range(tw.block_idx(), down * across, tw.block_num()):
+        first, within = tile // (BAND * down) * BAND, tile % (BAND * down)
+        width = min(across - first, BAND)
+        row, column = within // width * TILE_M, (first + within % width) * TILE_N
+        acc = tw.zeros_acc([TILE_M, TILE_N], tw.float32)
         for depth in range(0, k, STAGE_K):
             panel_a = tw.copy_in(lhs, [row, depth], [TILE_M, STAGE_K])
             panel_b = tw.copy_in(rhs, [depth, column], [STAGE_K, TILE_N])
@@ -39,7 +41,8 @@ def matmul_gelu(
                 right = tw.copy(panel_b, [step, 0], [TILE_K, TILE_N])
                 tw.matmul_acc(acc, left, right)
         # Nothing here says that the product changes cores, or when it may be read.
-        tw.copy_out(gelu(acc).to(c.dtype), out, [row, column])
+        x = acc + tw.copy_in(biases, [column], [TILE_N])
+        tw.copy_out(gelu(x).to(c.dtype), out, [row, column])
 
 
 def reference(a: np.ndarray, b: np.ndarray, bias: np.ndarray) -> np.ndarray:

@@ -73,17 +73,19 @@ std::optional<Channel> channelOf(HandOver handOver) {
 
   Block *block = commonBlock(llvm::to_vector(
       llvm::concat<Operation *>(producer.users, consumer.users)));
-  if (!spanIn(block, producer.users)
-           .second->isBeforeInBlock(spanIn(block, consumer.users).first))
-    return std::nullopt;
   producer.block = consumer.block = block;
-
   scf::ForOp writing = stageLoopOf(block, handOver.stores);
   scf::ForOp reading = stageLoopOf(block, handOver.loads);
-  if (writing && reading &&
-      llvm::equal(writing->getOperands().take_front(3),
-                  reading->getOperands().take_front(3),
-                  isEqualConstantIntOrValue)) {
+  channel.isReadLate = writing && reading && reading->isBeforeInBlock(writing);
+  if (!channel.isReadLate &&
+      !spanIn(block, producer.users)
+           .second->isBeforeInBlock(spanIn(block, consumer.users).first))
+    return std::nullopt;
+
+  if (channel.isReadLate || (writing && reading &&
+                             llvm::equal(writing->getOperands().take_front(3),
+                                         reading->getOperands().take_front(3),
+                                         isEqualConstantIntOrValue))) {
     producer.stage = writing;
     producer.block = writing.getBody();
     consumer.stage = reading;
@@ -159,7 +161,8 @@ bool followsFrom(Operation *write, ArrayRef<Operation *> reads, Block *within) {
 
 /// Whether some store of `next` carries data from all the reads of `channel`.
 bool feeds(const Channel &channel, const Channel &next) {
-  return next.producer.core == channel.consumer.core &&
+  return !channel.isReadLate && !next.isReadLate &&
+         next.producer.core == channel.consumer.core &&
          next.producer.block == channel.consumer.block &&
          next.slots == channel.slots &&
          llvm::any_of(next.producer.users, [&](Operation *write) {
@@ -194,17 +197,6 @@ void createFlag(MixBuilder &builder, const ChannelEnd &end, int64_t id) {
   FlagOp::create(builder, end.core, end.pipe, id);
 }
 
-/// Does the flag op once for each number from `first` up to `slots`.
-template <typename FlagOp>
-void repeatFlag(MixBuilder &builder, const ChannelEnd &end, int64_t id,
-                Value first, int64_t slots) {
-  Type type = first.getType();
-  auto loop = scf::ForOp::create(builder, first, builder.integer(slots, type),
-                                 builder.integer(1, type));
-  builder.setInsertionPointToStart(loop.getBody());
-  createFlag<FlagOp>(builder, end, id);
-}
-
 void bracket(const ChannelEnd &end, std::optional<int64_t> waitId,
              std::optional<int64_t> setId) {
   auto [first, last] = spanIn(end.block, end.users);
@@ -218,7 +210,8 @@ void bracket(const ChannelEnd &end, std::optional<int64_t> waitId,
 }
 
 /// Every slot starts free and ends free. A short group passes the credits of
-/// its unused slots on, so that the next group's credits match its slots.
+/// its unused slots on, so that the next group's credits match its slots. An
+/// empty one is no group.
 template <typename FlagOp>
 void balance(const Channel &channel, const ChannelEnd &end, Operation *edge) {
   MixBuilder builder(edge);
@@ -227,8 +220,15 @@ void balance(const Channel &channel, const ChannelEnd &end, Operation *edge) {
     createFlag<FlagOp>(builder, end, *channel.freeId);
   if (scf::ForOp stage = end.stage; stage && channel.slots > 1) {
     builder.setInsertionPointAfter(stage);
-    repeatFlag<FlagOp>(builder, end, *channel.freeId, stage.getUpperBound(),
-                       channel.slots);
+    Value used = stage.getUpperBound();
+    Type type = used.getType();
+    Value last = builder.createOrFold<arith::SelectOp>(
+        builder.compare(arith::CmpIPredicate::sgt, used, 0),
+        builder.integer(channel.slots, type), used);
+    auto loop =
+        scf::ForOp::create(builder, used, last, builder.integer(1, type));
+    builder.setInsertionPointToStart(loop.getBody());
+    createFlag<FlagOp>(builder, end, *channel.freeId);
   }
 }
 

@@ -31,6 +31,8 @@ struct Channel {
   ChannelEnd producer;
   ChannelEnd consumer;
   int64_t slots = 1;
+  /// Whether the consumer's stage takes the slots of the previous group.
+  bool isReadLate = false;
   int64_t readyId = 0;
   /// Nothing if no slot is used twice, or other flags imply this one.
   std::optional<int64_t> freeId = {};

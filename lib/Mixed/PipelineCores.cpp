@@ -1,5 +1,9 @@
 // -asctile-pipeline-cores: turns a mixed loop into a loop over groups of
 // iterations, which holds one loop for each stage.
+//
+// Where a tile goes to the other core and an answer comes back, the stages from
+// the answer on are *late*: they work on the previous group. The round trip
+// then passes while the early stages work on this one.
 
 #include "Mixed/Builders.h"
 #include "Mixed/Stages.h"
@@ -25,8 +29,9 @@ namespace {
 
 /// A flag counts to 15, and may hold the credits of two groups less one.
 constexpr int64_t kMostSlots = 8;
-/// The part of UB that tiles waiting for a later stage may take.
-constexpr int64_t kWaitingShare = 4;
+/// The part of UB that one group's tiles may take while they wait for a later
+/// stage. Two groups may wait at once.
+constexpr int64_t kWaitingShare = 6;
 
 /// The tiles that a later stage needs from an earlier one.
 SetVector<Value> findPassedTiles(const StagePlan &plan, scf::ForOp loop) {
@@ -37,6 +42,25 @@ SetVector<Value> findPassedTiles(const StagePlan &plan, scf::ForOp loop) {
         if (plan.stageOf(input).value_or(found->second) != found->second)
           passed.insert(input);
   return passed;
+}
+
+/// The first late stage, which takes the answer of the one before it.
+constexpr unsigned kAnswerStage = 2;
+
+/// That stage runs before the one that feeds it, so that it empties the slots
+/// in time. No other hand-over may wait for a late stage.
+bool canRunLate(const StagePlan &plan, scf::ForOp loop) {
+  auto stageAround = [&](Operation *op) {
+    return plan.stageOfOp.lookup(loop.getBody()->findAncestorOpInBlock(*op));
+  };
+  return plan.cores.size() > kAnswerStage &&
+         plan.stageOfCarried.size() == loop.getNumRegionIterArgs() &&
+         llvm::all_of(HandOver::collect(loop), [&](const HandOver &handOver) {
+           unsigned from = stageAround(handOver.stores.front());
+           unsigned to = stageAround(handOver.loads.front());
+           return from >= kAnswerStage || to < kAnswerStage ||
+                  (from + 1 == kAnswerStage && to == kAnswerStage);
+         });
 }
 
 RankedTensorType stackType(Value tile, int64_t slots) {
@@ -50,31 +74,73 @@ public:
   Pipeliner(scf::ForOp loop, const StagePlan &plan, SetVector<Value> passed,
             int64_t depth)
       : loop(loop), plan(plan), passed(std::move(passed)), depth(depth),
-        builder(loop), type(loop.getInductionVar().getType()) {}
+        hasLateStages(depth > 1 && canRunLate(plan, loop)), builder(loop),
+        type(loop.getInductionVar().getType()) {}
 
   void run() {
     for (HandOver &handOver : HandOver::collect(loop))
       setSlotCount(handOver.tensor, depth);
 
-    Value trips = countTrips();
+    SmallVector<Value> inits = loop.getInitArgs();
+    auto early = llvm::filter_to_vector(passed, [&](Value tile) {
+      return hasLateStages && !isLate(*plan.stageOf(tile));
+    });
+    for (Value tile : early)
+      inits.push_back(
+          EmptyOp::create(builder, tile.getLoc(), stackType(tile, depth)));
+    trips = countTrips();
+    Value end =
+        hasLateStages ? builder.apply<arith::AddIOp>(trips, depth) : trips;
     auto groups = scf::ForOp::create(
-        builder, builder.integer(0, type), trips, builder.integer(depth, type),
-        loop.getInitArgs(), [](OpBuilder &, Location, Value, ValueRange) {});
+        builder, builder.integer(0, type), end, builder.integer(depth, type),
+        inits, [](OpBuilder &, Location, Value, ValueRange) {});
     builder.setInsertionPointToStart(groups.getBody());
-    first = groups.getInductionVar();
-    count = builder.apply<arith::MinSIOp>(
-        builder.apply<arith::SubIOp>(trips, first), depth);
     carriedIn = carriedOut =
         llvm::to_vector_of<Value>(groups.getRegionIterArgs());
-    for (unsigned stage = 0; stage < plan.cores.size(); ++stage)
+    size_t firstStack = loop.getNumResults();
+    for (auto [index, tile] : llvm::enumerate(early))
+      previousStacks[tile] = carriedIn[firstStack + index];
+
+    thisGroup = groupAt(groups.getInductionVar());
+    auto order = llvm::to_vector(llvm::seq<unsigned>(plan.cores.size()));
+    if (hasLateStages) {
+      previousGroup = groupAt(
+          builder.apply<arith::SubIOp>(groups.getInductionVar(), depth));
+      std::swap(order[kAnswerStage - 1], order[kAnswerStage]);
+    }
+    for (unsigned stage : order)
       buildStage(stage);
+    for (auto [index, tile] : llvm::enumerate(early))
+      carriedOut[firstStack + index] = stacks.lookup(tile);
     scf::YieldOp::create(builder, carriedOut);
 
-    loop.replaceAllUsesWith(groups);
+    loop.replaceAllUsesWith(groups.getResults().take_front(firstStack));
     loop.erase();
   }
 
 private:
+  /// Its first iteration, and how many it has.
+  struct Group {
+    Value first, count;
+  };
+
+  bool isLate(unsigned stage) const {
+    return hasLateStages && stage >= kAnswerStage;
+  }
+
+  /// With late stages there is an empty group at each end.
+  Group groupAt(Value first) {
+    Value count = builder.apply<arith::MinSIOp>(
+        builder.apply<arith::SubIOp>(trips, first), depth);
+    if (!hasLateStages)
+      return {first, count};
+    Value isBefore = builder.compare(arith::CmpIPredicate::slt, first, 0);
+    count = builder.apply<arith::MaxSIOp>(count, 0);
+    return {builder.apply<arith::MaxSIOp>(first, 0),
+            builder.createOrFold<arith::SelectOp>(
+                isBefore, builder.integer(0, type), count)};
+  }
+
   /// The span is divided without sign, since it may not fit with one.
   Value countTrips() {
     Value lower = loop.getLowerBound(), upper = loop.getUpperBound();
@@ -111,6 +177,7 @@ private:
   }
 
   void buildStage(unsigned stage) {
+    auto [first, count] = isLate(stage) ? previousGroup : thisGroup;
     SmallVector<unsigned> carried;
     SmallVector<Value> inits, yields;
     for (auto [index, argument] : llvm::enumerate(loop.getRegionIterArgs())) {
@@ -150,7 +217,7 @@ private:
     }
     Value slot = getValueOrCreateCastToIndexLike(
         builder, loop.getLoc(), builder.getI32Type(), inner.getInductionVar());
-    cloneMembers(findMembers(stage, yields), slot, mapping);
+    cloneMembers(stage, findMembers(stage, yields), slot, mapping);
 
     for (Value &value : yields)
       value = mapping.lookupOrDefault(value);
@@ -162,14 +229,14 @@ private:
     scf::YieldOp::create(builder, yields);
   }
 
-  void cloneMembers(const DenseSet<Operation *> &members, Value slot,
-                    IRMapping &mapping) {
+  void cloneMembers(unsigned stage, const DenseSet<Operation *> &members,
+                    Value slot, IRMapping &mapping) {
     for (Operation &op : loop.getBody()->without_terminator()) {
       if (!members.contains(&op))
         continue;
       for (Value input : inputsOf(&op))
         if (!mapping.contains(input))
-          mapping.map(input, pick(input, slot));
+          mapping.map(input, pick(input, stage, slot));
       builder.clone(op, mapping)->walk([&](GlobalAccessOpInterface access) {
         if (isHandOverAccess(access))
           access->setOperand(access.getOffsets().getBeginOperandIndex(), slot);
@@ -190,8 +257,9 @@ private:
                             stack, slotOffsets(stack, slot));
   }
 
-  Value pick(Value tile, Value slot) {
-    Value stack = stacks.lookup(tile);
+  Value pick(Value tile, unsigned stage, Value slot) {
+    bool isFromPrevious = isLate(stage) && previousStacks.contains(tile);
+    Value stack = (isFromPrevious ? previousStacks : stacks).lookup(tile);
     Value layer = CopyOp::create(builder, tile.getLoc(), stackType(tile, 1),
                                  stack, slotOffsets(stack, slot));
     return ReshapeOp::create(builder, tile.getLoc(), tile.getType(), layer);
@@ -201,13 +269,14 @@ private:
   const StagePlan &plan;
   SetVector<Value> passed;
   int64_t depth;
+  bool hasLateStages;
   MixBuilder builder;
   Type type;
-  /// The group's first iteration, and how many it has.
-  Value first, count;
+  Value trips;
+  Group thisGroup, previousGroup;
   SmallVector<Value> carriedIn, carriedOut;
   /// For each passed tile, its values in all the iterations of the group.
-  DenseMap<Value, Value> stacks;
+  DenseMap<Value, Value> stacks, previousStacks;
 };
 
 struct PipelineCores final : mixed::impl::PipelineCoresBase<PipelineCores> {

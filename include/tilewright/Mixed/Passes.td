@@ -63,16 +63,20 @@ def PipelineCores : MixedPass<"asctile-pipeline-cores"> {
     each hand-over has a slot for each iteration.
 
     ```
-    for i {                  for group step D {
-      QK; softmax              for j < min(D, left) { QK }       {CUBE}
-      PV; rescale      =>      for j < min(D, left) { softmax }  {VECTOR}
-    }                          for j < min(D, left) { PV }       {CUBE}
-                               for j < min(D, left) { rescale }  {VECTOR}
+    for i {                  for each group, and once more {
+      QK; softmax              for j in this group     { QK }       {CUBE}
+      PV; rescale      =>      for j in the last group { PV }       {CUBE}
+    }                          for j in this group     { softmax }  {VECTOR}
+                               for j in the last group { rescale }  {VECTOR}
                              }
     ```
 
+    As here, from a depth of 2 the third and later stages run one group late, so
+    that neither core waits for the other's answer. They do not if the loop carries
+    a counter, or has another hand-over from the first two stages to a later one.
+
     A tile that a later stage of the same core needs waits in UB; the depth is
-    lowered to keep those within a quarter of it. Loads of memory that the loop
+    lowered to keep those within a third of it. Loads of memory that the loop
     leaves alone, and scalar arithmetic, are repeated in each stage that uses
     them. A loop stays as it is if one core needs the other's previous iteration,
     or if both work inside one branch or inner loop of it. No result changes.
