@@ -6,18 +6,17 @@ import tilewright as tw
 
 @tw.jit(cv_ratio=2)
 def quantized_matmul(
-    x,
-    weights,
-    scales,
-    y,
-    m,
-    n,
-    k,
+    x: tw.GlobalAddress,
+    weights: tw.GlobalAddress,
+    scales: tw.GlobalAddress,
+    y: tw.GlobalAddress,
+    m: int,
+    n: int,
+    k: int,
     TILE_M: tw.ConstExpr[int] = 128,
     TILE_N: tw.ConstExpr[int] = 128,
     TILE_K: tw.ConstExpr[int] = 256,
-):
-    # As in a linear layer, the weights have one row for each output channel.
+) -> None:
     inputs, channels = tw.global_tensor(x, [m, k]), tw.global_tensor(weights, [n, k])
     channel_scales, out = tw.global_tensor(scales, [n]), tw.global_tensor(y, [m, n])
     across = tw.ceildiv(n, TILE_N)
@@ -33,7 +32,8 @@ def quantized_matmul(
 
 
 def reference(x: np.ndarray, weights: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    return (x.astype(np.int32) @ weights.T.astype(np.int32)).astype(np.float32) * scales
+    sums = x.astype(np.int32) @ weights.T.astype(np.int32)
+    return np.asarray(sums.astype(np.float32) * scales)
 
 
 def main() -> None:

@@ -12,20 +12,20 @@ import tilewright as tw
 
 @tw.jit(cv_ratio=2)
 def attention(
-    q,
-    k,
-    v,
-    o,
-    starts,
-    heads,
-    tokens,
-    sequences,
-    longest,
+    q: tw.GlobalAddress,
+    k: tw.GlobalAddress,
+    v: tw.GlobalAddress,
+    o: tw.GlobalAddress,
+    starts: tw.GlobalAddress,
+    heads: int,
+    tokens: int,
+    sequences: int,
+    longest: int,
     HEAD: tw.ConstExpr[int],
     CAUSAL: tw.ConstExpr[bool] = False,
     TILE_Q: tw.ConstExpr[int] = 128,
     TILE_K: tw.ConstExpr[int] = 128,
-):
+) -> None:
     """q, k, v and o are [heads, tokens, HEAD]; sequence s is starts[s] to starts[s + 1]."""
     shape = [heads, tokens, HEAD]
     queries, keys = tw.global_tensor(q, shape), tw.global_tensor(k, shape)

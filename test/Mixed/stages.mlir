@@ -6,7 +6,8 @@
 // RUN: %{partition} | FileCheck %s --check-prefix=PARTITION
 // RUN: %{pipeline} | FileCheck %s --check-prefix=PIPELINE
 // RUN: %{split} -cse | FileCheck %s --check-prefix=SPLIT
-// RUN: %{split} -asctile-insert-cross-core-sync -asctile-separate-cores | FileCheck %s --check-prefix=FLAGS
+// RUN: %{partition} -asctile-pipeline-cores=cv-depth=1 -asctile-insert-cross-core-sync \
+// RUN:   -asctile-separate-cores | FileCheck %s --check-prefix=FLAGS
 // RUN: tilewright-opt %s -tilewright-ascend="cv-ratio=2" | FileCheck %s --check-prefix=C220
 // RUN: tilewright-opt %s -tilewright-ascend="cv-ratio=2 target=ascend950" | FileCheck %s --check-prefix=C310
 
@@ -27,29 +28,32 @@
 // PARTITION: asctile.store %{{.*}}, %[[WEIGHTS:[0-9]+]][
 // PARTITION-NEXT: asctile.load %[[WEIGHTS]][{{.*}} #asctile.local<L1>>
 
-// The load is repeated in both cube stages. The row maxima wait in a stack, and
-// are broadcast only in the stage that uses them.
+// The load is repeated in both cube stages, and the second works on the previous
+// group. The row maxima wait in a stack, and are broadcast only where they are used.
 // PIPELINE: tensor<3x32x32xf32, #asctile.global>
-// PIPELINE: scf.for {{.*}} step %c3_i32
-// PIPELINE: %[[COUNT:.*]] = arith.minsi
-// PIPELINE: scf.for %[[SLOT:.*]] = %{{.*}} to %[[COUNT]]
+// PIPELINE: scf.for {{.*}} step %c3_i32{{.*}} iter_args({{.*}}, %[[OLD:[a-z0-9]+]] = %{{[0-9]+}})
+// PIPELINE: scf.for %[[SLOT:.*]] = %{{.*}} to %[[COUNT:[0-9]+]]
 // PIPELINE: asctile.load {{.*}} tensor<?x32xf16
 // PIPELINE: asctile.store_fixpipe %{{.*}}[%[[SLOT]],
 // PIPELINE-NEXT: <CUBE>
-// PIPELINE: asctile.insert {{.*}} tensor<3x32x1xf32
-// PIPELINE: <VECTOR>
+// PIPELINE: scf.for {{.*}} to %[[LATE:[0-9]+]]
 // PIPELINE: asctile.load {{.*}} tensor<?x32xf16
 // PIPELINE: <CUBE>
+// PIPELINE: scf.for {{.*}} to %[[COUNT]] step
+// PIPELINE: asctile.insert {{.*}} tensor<3x32x1xf32
+// PIPELINE: <VECTOR>
+// PIPELINE: scf.for {{.*}} to %[[LATE]] step
+// PIPELINE: asctile.copy %[[OLD]][
 // PIPELINE: asctile.broadcast
 // PIPELINE: <VECTOR>
 
 // SPLIT: %[[CORE:.*]] = ascendc.get_sub_block_idx
 // SPLIT: arith.muli %[[CORE]], %c16_i32
-// SPLIT: iter_args({{.*}}) -> (tensor<16x32xf32, #asctile.local<UB>>)
+// SPLIT: iter_args({{.*}}) -> (tensor<16x32xf32, #asctile.local<UB>>, tensor<3x16x1xf32
 // SPLIT-NOT: scf.if
 // SPLIT: asctile.store {{.*}} tensor<16x32xf32, #asctile.local<UB>>, tensor<32x32xf32, #asctile.global>
 
-// Of the three free flags, the answers imply all but the last.
+// With no stage late, of the three free flags, the answers imply all but the last.
 // FLAGS: ascendc.core_region <Cube>
 // FLAGS-NOT: cross_core
 // FLAGS: asctile.store_fixpipe
@@ -61,13 +65,13 @@
 // FLAGS-NEXT: asctile.store_fixpipe
 // FLAGS-NEXT: cross_core_set_flag <Cube> <FIX> 2
 // FLAGS: ascendc.core_region <Vector>
-// FLAGS-COUNT-3: cross_core_set_flag <Vector> <MTE2> 3
+// FLAGS: cross_core_set_flag <Vector> <MTE2> 3
 // FLAGS-NOT: asctile.matmul
 // FLAGS-NOT: pipe_barrier
 
-// C220: func.func @kernel({{.*}}, %arg2: i32, %arg3: memref<*xi8, 22> {ascendc.workspace = 20480 : i64})
+// C220: func.func @kernel({{.*}}, %arg2: i32{{.*}}, %arg3: memref<*xi8, 22> {ascendc.workspace = 20480 : i64})
 
-// C310: func.func @kernel({{.*}}, %arg2: i32) attributes
+// C310-NOT: ascendc.workspace
 // C310: ascendc.fixpipe {{.*}} {split_rows, src_rows = 32 : i64} : !ascendc.local_tensor<UB
 // C310: ascendc.data_copy_l0 {{.*}} !ascendc.local_tensor<L1, {{.*}} !ascendc.local_tensor<UB
 func.func @kernel(%x: memref<*xf16, 22> {asctile.noalias}, %y: memref<*xf32, 22> {asctile.noalias}, %n: i32)

@@ -37,20 +37,24 @@ def put(tile, pointer, index=0):
 
 
 @tw.jit
-def running_sum(a, b, out, first, end, step, ROWS: tw.ConstExpr[int]):
-    """Carries two tiles and a counter through four stages, twice over."""
+def running_sum(a, b, out, first, end, step, ROWS: tw.ConstExpr, COUNTS: tw.ConstExpr):
+    """Carries two tiles through four stages, twice over. With a counter, none of them runs late."""
     for turn in range(2):
         total, peak, count = tw.zeros([ROWS, SIDE], tw.float32), tw.zeros([ROWS, 1], tw.float32), 0
         for index in range(first, end, step):
-            product = tile_of(a, index + 9, ROWS) @ tile_of(b, count)
+            right = tile_of(b, count if COUNTS else (index - first) // step)
+            product = tile_of(a, index + 9, ROWS) @ right
             older, peak = peak, tw.maximum(peak, product.max(1, keep_dims=True))
-            total = total + (product + 1).to(tw.float16) @ tile_of(b, count) + older
-            count = count + 1
+            total = total + (product + 1).to(tw.float16) @ right + older
+            if COUNTS:
+                count = count + 1
         put(total + peak, out, turn)
 
 
-@pytest.mark.parametrize(("rows", "cv_depth"), [(32, 3), (7, 8), (1, 2)])
-def test_any_trip_count(target, cv_ratio, rows, cv_depth):
+@pytest.mark.parametrize(
+    ("rows", "cv_depth", "counts"), [(32, 3, False), (7, 8, False), (1, 2, True)]
+)
+def test_any_trip_count(target, cv_ratio, rows, cv_depth, counts):
     a, b = whole(20, rows, SIDE, size=1), whole(20, SIDE, SIDE, size=1)
     for bounds in [(0, 0, 1), (5, -7, 3), (4, 5, 1), (-9, 1, 3), (-3, 3, 1), (-9, 10, 1)]:
         total, peak = np.zeros((rows, SIDE)), np.zeros((rows, 1))
@@ -60,7 +64,7 @@ def test_any_trip_count(target, cv_ratio, rows, cv_depth):
             peak = np.maximum(peak, product.max(1, keepdims=True))
         out = np.empty((2, rows, SIDE), np.float32)
         running_sum[1](
-            a, b, out, *bounds, rows, target=target, cv_ratio=cv_ratio, cv_depth=cv_depth
+            a, b, out, *bounds, rows, counts, target=target, cv_ratio=cv_ratio, cv_depth=cv_depth
         )
         np.testing.assert_array_equal(out, [total + peak] * 2)
 

@@ -26,7 +26,7 @@ def normal(*shape, dtype=np.float16):
 @every_schedule
 def test_matmul_gelu(target, cv_depth, cv_ratio):
     m, n, k = 259, 520, 70  # Nine tiles: five for one block and four for the other.
-    a, b, bias = normal(m, k) / 4, normal(k, n), normal(n, dtype=np.float32)
+    a, b, bias = normal(m, k) / 4, normal(n, k), normal(n, dtype=np.float32)
     c = np.empty((m, n), np.float32)
     options = {"target": target, "cv_depth": cv_depth, "cv_ratio": cv_ratio}
     GELU["matmul_gelu"][2](a, b, bias, c, m, n, k, **options)
