@@ -25,9 +25,25 @@ constexpr StringLiteral kMemoryAttr = "ascendc.memory";
 constexpr StringLiteral kWorkspaceAttr = "ascendc.workspace";
 constexpr size_t kMaxCompilerOutput = 4000;
 
+/// The simulator sees only API calls, and a loop of scalar code makes none. So
+/// that such a loop can be cancelled, each gets a check, on the line it has.
+std::string withCancellableLoops(StringRef source) {
+  std::string text;
+  for (StringRef line : llvm::split(source, '\n')) {
+    StringRef code = line.ltrim();
+    bool opensLoop =
+        (code.starts_with("for (") || code.starts_with("while (")) &&
+        code.ends_with(" {");
+    text += line;
+    text += opensLoop ? " ::tilewright::sim::stopIfCancelled();\n" : "\n";
+  }
+  return text;
+}
+
 /// The kernel, under a fixed file name for faults to cite, and its entry.
 std::string translationUnitOf(const Kernel &kernel) {
-  return ("#line 1 \"" + kEmittedFileName + "\"\n" + kernel.source +
+  return ("#line 1 \"" + kEmittedFileName + "\"\n" +
+          withCancellableLoops(kernel.source) +
           sim::entrySource(kernel.source, symbolOf(kernel)))
       .str();
 }

@@ -87,3 +87,6 @@ endforeach()
 set_source_files_properties(lib/Host/Toolchain.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEWRIGHT_HEADERS_DIGEST="${digest}"
   SKIP_PRECOMPILE_HEADERS ON)
+
+install(TARGETS tilewright-sim LIBRARY DESTINATION lib)
+install(DIRECTORY include/ DESTINATION share/tilewright/ascend)

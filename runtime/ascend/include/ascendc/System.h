@@ -18,6 +18,8 @@ struct CoreId {
 TILEWRIGHT_SIM_API const CoreId &coreId();
 TILEWRIGHT_SIM_API void initSocState();
 TILEWRIGHT_SIM_API int64_t systemCycle();
+/// For loops that make no other call.
+TILEWRIGHT_SIM_API void stopIfCancelled();
 TILEWRIGHT_SIM_API uint64_t controlBits(int first, int last);
 TILEWRIGHT_SIM_API void setControlBits(int first, int last, uint64_t value,
                                        Site site);

@@ -9,6 +9,8 @@ const CoreId &coreId() { return Core::current().id; }
 
 int64_t systemCycle() { return ++Core::current().instructions; }
 
+void stopIfCancelled() { Core::current().stopIfCancelled({}); }
+
 void initSocState() {
   Registers &registers = Core::current().registers;
   registers.atomic = AtomicMode::None;

@@ -126,11 +126,15 @@ void Core::fail(FaultKind kind, Site site, const char *format, ...) {
   fail({kind, noteAt(site, std::move(message)), {}});
 }
 
+void Core::stopIfCancelled(Site site) {
+  if (grid->shouldStop(block->task))
+    fail(FaultKind::Cancelled, site, "the launch was cancelled");
+}
+
 void Core::announce(const Instruction &instruction) {
   ++instructions;
   ++block->progress;
-  if (grid->shouldStop(block->task))
-    fail(FaultKind::Cancelled, instruction.site, "the launch was cancelled");
+  stopIfCancelled(instruction.site);
   if (observer)
     observer->issue(instruction);
 }

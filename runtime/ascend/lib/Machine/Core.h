@@ -55,6 +55,7 @@ public:
       drain();
   }
   /// Counts an instruction, and shows it to the observer.
+  void stopIfCancelled(Site site);
   void announce(const Instruction &instruction);
   /// Whether the pipe can run an instruction now; if so, readies it for that.
   bool isFree(pipe_t pipe);
