@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import inspect
 import linecache
@@ -41,15 +42,7 @@ class KernelFunction:
     @functools.cached_property
     def _tree(self) -> ast.FunctionDef:
         code = self.fn.__code__
-        block = inspect.getblock(self._lines[code.co_firstlineno - 1 :])
-        # An `if` above an indented definition keeps its columns, and the blank lines its lines.
-        is_indented = bool(block) and block[0][:1].isspace()
-        head = "\n" * (code.co_firstlineno - 1 - is_indented) + "if 1:\n" * is_indented
-        try:
-            nodes = ast.walk(ast.parse(head + "".join(block)))
-            tree = next((node for node in nodes if isinstance(node, ast.FunctionDef)), None)
-        except SyntaxError:
-            tree = None
+        tree = _parse_definition(self._lines, code.co_firstlineno - 1)
         if tree is None or tree.name != code.co_name:
             raise CompileError(
                 f"cannot find the `def` of {code.co_name} in {code.co_filename}; define kernels "
@@ -118,6 +111,23 @@ def _is_of(value: object, expected: Any) -> bool:
     if expected is Any or not isinstance(expected, type):
         return True
     return isinstance(value, numbers.Real if expected is float else expected)
+
+
+def _parse_definition(lines: list[str], first: int) -> ast.FunctionDef | None:
+    """The `def` that starts at `lines[first]`. `inspect` would spend 10 ms on loading a lexer."""
+    indents = [len(line) - len(line.lstrip()) for line in lines]
+    if first >= len(lines):
+        return None
+    # An `if` above an indented definition keeps its columns, and the blank lines its lines.
+    head = "\n" * (first - 1) + "if 1:\n" if indents[first] else "\n" * first
+    for end in range(first + 1, len(lines) + 1):
+        if end < len(lines) and (indents[end] > indents[first] or lines[end].strip()[:1] in "#"):
+            continue
+        # It ends at the first line that is no deeper, outside all strings and brackets.
+        with contextlib.suppress(SyntaxError):
+            nodes = ast.walk(ast.parse(head + "".join(lines[first:end])))
+            return next((node for node in nodes if isinstance(node, ast.FunctionDef)), None)
+    return None
 
 
 def _source_lines(fn: types.FunctionType) -> list[str]:

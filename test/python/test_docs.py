@@ -1,0 +1,28 @@
+"""Runs the Python examples of the README and the manual. Those of one page share their names."""
+
+import re
+
+import pytest
+import tilewright as tw
+from support.tools import ROOT
+
+BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
+)
+def test_page(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tw.set_target(None)
+    text, names = page.read_text(), {"__name__": "__main__"}
+    for block in BLOCK.finditer(text):
+        # With its own line numbers, the page is the source file of its kernels.
+        above = "\n" * text.count("\n", 0, block.start(1))
+        exec(compile(above + block[1], str(page), "exec"), names)
+
+
+def test_the_reference_names_all_that_is_exported():
+    words = set(re.findall(r"\w+", (ROOT / "docs/language.md").read_text()))
+    assert not set(tw.__all__) - words
