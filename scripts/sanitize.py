@@ -10,10 +10,18 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FUZZERS = ["npy", "arguments", "launches", "ir"]
 
-# MLIR's libraries are not instrumented, so they would not undo the poison that their inline
-# code applies in ours.
+ASAN_OPTIONS = [
+    # MLIR's libraries are not instrumented, so they would not undo the poison that their inline
+    # code applies in ours, and they keep some memory until exit.
+    "allow_user_poisoning=0",
+    "detect_container_overflow=0",
+    "detect_leaks=0",
+    # The simulator's fibres move between threads.
+    "detect_stack_use_after_return=0",
+    "exitcode=99",
+]
 SETTINGS = {
-    "ASAN_OPTIONS": "allow_user_poisoning=0:detect_container_overflow=0:exitcode=99",
+    "ASAN_OPTIONS": ":".join(ASAN_OPTIONS),
     "UBSAN_OPTIONS": "print_stacktrace=1:exitcode=99",
     "TSAN_OPTIONS": "halt_on_error=1:exitcode=99",
 }
@@ -76,6 +84,9 @@ def main() -> None:
     if sanitizer == "address":
         lit = Path(sys.executable).with_name("lit")
         run(lit, "--succinct", "--verbose", f"--workers={options.jobs}", folder / "test")
+        # Its standing warning about fibres would fail the tests that want a silent run.
+        os.environ["ASAN_OPTIONS"] += f":log_path='{folder / 'report'}'"
+        print(f"AddressSanitizer's reports go to {folder / 'report'}.*", flush=True)
     tests = ADDRESS_TESTS if sanitizer == "address" else THREAD_TESTS
     run(sys.executable, "-m", "pytest", "--quiet", f"--numprocesses={options.jobs}", *tests)
 
