@@ -20,6 +20,7 @@ add_library(tilewright-sim SHARED
   lib/Api/Lanes.cpp
   lib/Api/Library.cpp
   lib/Api/Load.cpp
+  lib/Api/LoadImage.cpp
   lib/Api/Mmad.cpp
   lib/Api/Operation.cpp
   lib/Api/Permute.cpp

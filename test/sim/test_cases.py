@@ -1,0 +1,82 @@
+"""Runs the hand-written kernels of cases/, which check the simulator's values and its faults."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.tools import CHIPS, tilewright
+
+FOLDER = Path(__file__).parent
+
+
+@dataclass
+class Case:
+    name: str
+    # Each is a file, a line and a pattern.
+    reports: list = field(default_factory=list)
+
+
+def read_cases():
+    cases = []
+    for path in sorted((FOLDER / "cases").glob("*.h")):
+        for number, line in enumerate(path.read_text().splitlines(), start=1):
+            if start := re.match(r"CASE\((\w+),", line):
+                cases.append(Case(start[1]))
+            elif mark := re.match(r" +// (error|note): (.*)", line):
+                cases[-1].reports.append((path.name, number + 1, f"{mark[1]}: .*{mark[2]}"))
+    return cases
+
+
+CASES = read_cases()
+
+
+@pytest.fixture(scope="module", params=CHIPS)
+def run_case(request, tmp_path_factory):
+    program = tmp_path_factory.mktemp("sim") / "cases"
+    built = tilewright("cc", FOLDER / "cases.asc", "--target", request.param, "-o", program)
+    assert built.returncode == 0, built.stderr
+
+    def run(*words, threads=2):
+        environment = os.environ | {"TILEWRIGHT_THREADS": str(threads)}
+        return subprocess.run(
+            [program, *words], capture_output=True, text=True, timeout=120, env=environment
+        )
+
+    return run
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_correct_kernel_passes(run_case, case):
+    result = run_case(case.name)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("case", [c for c in CASES if c.reports], ids=lambda case: case.name)
+def test_faulty_twin_is_reported(run_case, case):
+    result = run_case(case.name, "faulty")
+    assert result.returncode == 3, result.stderr
+    for file, line, pattern in case.reports:
+        assert re.search(f"{file}:{line}: {pattern}", result.stderr), result.stderr
+    assert run_case(case.name, "faulty", threads=1).stderr == result.stderr
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_atomics_add_in_block_order(run_case, threads):
+    terms = np.float32(1) / np.arange(1, 16001, dtype=np.float32)
+    printed = run_case("sum_over_many_blocks", threads=threads).stdout.split()[-1]
+    assert float.fromhex(printed) == np.cumsum(terms, dtype=np.float32)[-1]
+
+
+def test_output_comes_in_block_order(run_case):
+    assert run_case("printing", threads=3).stdout.splitlines()[:-1] == [
+        "block 0:   1.5 text 200%",
+        "block 1:   1.5 text 200%",
+        "DumpTensor: desc=7, data_type=float, position=UB, dump_size=4",
+        "[[0, 1],",
+        " [2, ?]]",
+        "block 2:   1.5 text 200%",
+    ]
