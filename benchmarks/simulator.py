@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-
 from _measure import TILEWRIGHT, measure, print_table
 
 LENGTH = 16000 * 1024

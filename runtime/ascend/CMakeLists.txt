@@ -29,6 +29,7 @@ add_library(tilewright-sim SHARED
   lib/Api/Reduce.cpp
   lib/Api/Scalar.cpp
   lib/Api/Select.cpp
+  lib/Api/Sort.cpp
   lib/Api/Sync.cpp
   lib/Api/System.cpp
   lib/Checker/Footprint.cpp

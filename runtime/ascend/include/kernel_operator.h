@@ -17,6 +17,7 @@
 #include "ascendc/Pipe.h"
 #include "ascendc/Reduce.h"
 #include "ascendc/Select.h"
+#include "ascendc/Sort.h"
 #include "ascendc/Sync.h"
 #include "ascendc/System.h"
 #include "ascendc/Traits.h"

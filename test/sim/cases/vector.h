@@ -156,3 +156,24 @@ CASE(printing, Vector, 3) {
   if (GetBlockIdx() == 1)
     DumpTensor(ub(0), 7, 4, ShapeInfo(2, shape));
 }
+
+CASE(operators_cover_the_tensor, Vector, 1) {
+  const auto a = counting(0), b = counting(1, 256, 5);
+  auto product = ub(2);
+  auto bits = ub<uint8_t>(3, 32);
+  product = a * b;
+  bits = product < b;
+  EXPECT_EACH(product, 256, i * (i + 5));
+  EXPECT_EACH(bits, 32, i == 0);
+}
+
+CASE(sorting_is_stable_and_descends, Vector, 1) {
+  const auto scores = ub(0), sorted = ub(2), merged = ub(3);
+  for (int i = 0; i < 64; ++i)
+    scores.SetValue(i, i / 2);
+  Sort32(sorted, scores, counting<uint32_t>(1), 2);
+  const uint16_t lengths[] = {32, 32, 0, 0};
+  MrgSort(merged, {sorted, sorted[64], sorted, sorted}, {lengths, false, 3, 1});
+  for (int i = 0; i < 64; ++i)
+    assert(merged.GetValue(2 * i) == 31 - i / 2 && ub<uint32_t>(3).GetValue(2 * i + 1) == uint32_t((63 - i) ^ 1));
+}

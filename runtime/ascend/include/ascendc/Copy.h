@@ -128,6 +128,16 @@ using MultiCopyLoopInfo = NdDmaLoopInfo<Rank>;
 template <typename T, uint8_t Rank>
 using MultiCopyParams = NdDmaParams<T, Rank>;
 
+enum class BlockMode : uint8_t {
+  BLOCK_MODE_NORMAL,
+  BLOCK_MODE_MATRIX,
+  BLOCK_MODE_VECTOR
+};
+/// Only paths that neither chip has read these.
+struct DataCopyEnhancedParams {
+  BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
+};
+
 enum class PaddingMode : uint8_t { Normal, Compact };
 enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };
 
@@ -239,6 +249,12 @@ void DataCopy(const LocalTensor<T> &dst, const GlobalTensor<T> &src,
                    sim::toWord(params.constantValue), site);
 }
 inline void NdDmaDci() {}
+template <typename T>
+void DataCopy(const Tensor<T> &dst, const Tensor<T> &src,
+              const DataCopyParams &params, const DataCopyEnhancedParams &,
+              TILEWRIGHT_SITE) {
+  sim::copyBlocks(dst.ref, src.ref, params, 0, site);
+}
 
 template <typename T, uint8_t SubBlock = 0>
 void DataCopyL1ToUB(const LocalTensor<T> &dst, const LocalTensor<T> &src,

@@ -137,4 +137,23 @@ void Select(const LocalTensor<T> &dst, const LocalTensor<U> &bits,
               SELMODE::VSEL_TENSOR_SCALAR_MODE, 1, site);
 }
 
+#define TILEWRIGHT_OPERATOR(symbol, Mode)                                      \
+  template <typename T>                                                        \
+  sim::Expression operator symbol(const LocalTensor<T> &a,                     \
+                                  const LocalTensor<T> &b) {                   \
+    return {a.ref, b.ref,                                                      \
+            [](const sim::TensorRef &dst, const sim::Expression &test,         \
+               sim::Site site) {                                               \
+              sim::compare(test.a.bytes * 8 / test.a.bits, dst, test.a,        \
+                           test.b, CMPMODE::Mode, -1, site);                   \
+            }};                                                                \
+  }
+TILEWRIGHT_OPERATOR(<, LT)
+TILEWRIGHT_OPERATOR(>, GT)
+TILEWRIGHT_OPERATOR(==, EQ)
+TILEWRIGHT_OPERATOR(<=, LE)
+TILEWRIGHT_OPERATOR(>=, GE)
+TILEWRIGHT_OPERATOR(!=, NE)
+#undef TILEWRIGHT_OPERATOR
+
 } // namespace AscendC

@@ -72,6 +72,8 @@ TILEWRIGHT_SIM_API void softSyncAll(bool vectorOnly, int64_t cores, Site site);
 /// One end of a signal that the vendor passes through global memory.
 TILEWRIGHT_SIM_API void signalCore(const char *api, bool isSender,
                                    int64_t sender, int64_t event, Site site);
+TILEWRIGHT_SIM_API void groupBarrier(const void *workspace, int64_t cores,
+                                     bool waits, Site site);
 TILEWRIGHT_SIM_API void passTurn(bool isSender, Site site);
 
 } // namespace tilewright::sim
@@ -167,6 +169,27 @@ inline void NotifyNextBlock(const GlobalTensor<int32_t> &,
                             const LocalTensor<int32_t> &, TILEWRIGHT_SITE) {
   sim::passTurn(true, site);
 }
+
+enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE };
+template <PipeMode>
+class GroupBarrier {
+public:
+  GroupBarrier(uint8_t *workspace, uint32_t arrivers, uint32_t waiters)
+      : workspace(workspace), arrivers(arrivers), waiters(waiters) {}
+  void Arrive(uint32_t, TILEWRIGHT_SITE) {
+    sim::groupBarrier(workspace, arrivers + waiters, false, site);
+  }
+  void Wait(uint32_t, TILEWRIGHT_SITE) {
+    sim::groupBarrier(workspace, arrivers + waiters, true, site);
+  }
+  uint64_t GetWorkspaceLen() const {
+    return 512 * uint64_t(arrivers > waiters ? arrivers : waiters);
+  }
+
+private:
+  uint8_t *workspace;
+  uint32_t arrivers, waiters;
+};
 
 } // namespace AscendC
 

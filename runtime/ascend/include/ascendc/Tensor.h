@@ -62,6 +62,20 @@ TensorRef globalRef(const T *pointer) {
   return result.as<T>();
 }
 
+/// An operator on two tensors, which runs when it is assigned to a third.
+struct Expression {
+  TensorRef a, b;
+  void (*assign)(const TensorRef &dst, const Expression &expression, Site site);
+};
+
+/// An operator takes no default argument, but the conversion to this does.
+struct PlacedExpression {
+  PlacedExpression(const Expression &expression, TILEWRIGHT_SITE)
+      : expression(expression), site(site) {}
+  Expression expression;
+  Site site;
+};
+
 /// What `tensor(index)` gives, to read or to assign to.
 template <typename T>
 struct Element {
@@ -167,6 +181,9 @@ public:
       : Tensor<T>(sim::staticTensor(position, address,
                                     elements * sim::kBitsOf<T> / 8, site)) {}
 
+  void operator=(const sim::PlacedExpression &value) {
+    value.expression.assign(ref, value.expression, value.site);
+  }
   LocalTensor operator[](int64_t offset) const {
     return LocalTensor(ref.advanced(offset));
   }

@@ -119,4 +119,35 @@ inline float Cast(bfloat16_t value) { return value; }
 inline bfloat16_t ToBfloat16(float value) { return value; }
 inline float ToFloat(bfloat16_t value) { return value; }
 
+template <typename T>
+class NumericLimits {
+  static constexpr bool kIsFloat =
+      sim::kTypeOf<T> >= sim::DType::F16 && sim::kTypeOf<T> <= sim::DType::F32;
+  static constexpr bool kIsHalf = sim::kTypeOf<T> == sim::DType::F16,
+                        kIsSingle = sim::kTypeOf<T> == sim::DType::F32;
+
+public:
+  static constexpr T Max() {
+    if constexpr (kIsFloat)
+      return kIsHalf ? 65504.0f : kIsSingle ? 0x1.fffffep127f : 0x1.fep127f;
+    else
+      return static_cast<T>(~uint64_t(0) >> (64 - 8 * sizeof(T) + (T(-1) < 0)));
+  }
+  static constexpr T Lowest() {
+    if constexpr (kIsFloat)
+      return -Max();
+    else
+      return static_cast<T>(~Max());
+  }
+  static constexpr T Min() {
+    return kIsFloat ? T(kIsHalf ? 0x1p-14f : 0x1p-126f) : Lowest();
+  }
+  static constexpr T DeNormMin() {
+    return kIsHalf ? 0x1p-24f : kIsSingle ? 0x1p-149f : 0x1p-133f;
+  }
+  static constexpr T Infinity() { return __builtin_inff(); }
+  static constexpr T NegativeInfinity() { return -__builtin_inff(); }
+  static constexpr T QuietNaN() { return __builtin_nanf(""); }
+};
+
 } // namespace AscendC

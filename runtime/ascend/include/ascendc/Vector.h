@@ -118,6 +118,9 @@ TILEWRIGHT_SIM_API void elementwise(VectorOp op, const Extent &extent,
 TILEWRIGHT_SIM_API void cast(const Extent &extent, const Operand &dst,
                              const Operand &src, AscendC::RoundMode mode,
                              Site site);
+TILEWRIGHT_SIM_API void truncate(const TensorRef &dst, const TensorRef &src,
+                                 AscendC::RoundMode mode, int64_t count,
+                                 Site site);
 TILEWRIGHT_SIM_API void setDeqScale(half scale);
 TILEWRIGHT_SIM_API void setMaskMode(bool counts, Site site);
 /// A null `mask` enables every lane.
@@ -427,5 +430,31 @@ void Cast(const LocalTensor<T> &dst, const LocalTensor<U> &src, RoundMode mode,
             {src.ref, p.srcBlkStride, p.srcRepStride}, mode, site);
 }
 inline void SetDeqScale(half scale) { sim::setDeqScale(scale); }
+
+template <typename T, RoundMode Mode>
+void Truncate(const LocalTensor<T> &dst, const LocalTensor<T> &src,
+              int64_t count, TILEWRIGHT_SITE) {
+  sim::truncate(dst.ref, src.ref, Mode, count, site);
+}
+
+// `dst = a + b` is the instruction over the whole of `dst`.
+#define TILEWRIGHT_OPERATOR(symbol, Name)                                      \
+  template <typename T>                                                        \
+  sim::Expression operator symbol(const LocalTensor<T> &a,                     \
+                                  const LocalTensor<T> &b) {                   \
+    return {a.ref, b.ref,                                                      \
+            [](const sim::TensorRef &dst, const sim::Expression &sum,          \
+               sim::Site site) {                                               \
+              sim::elementwise(sim::VectorOp::Name, dst.bytes * 8 / dst.bits,  \
+                               dst, sum.a, sum.b, {}, site);                   \
+            }};                                                                \
+  }
+TILEWRIGHT_OPERATOR(+, Add)
+TILEWRIGHT_OPERATOR(-, Sub)
+TILEWRIGHT_OPERATOR(*, Mul)
+TILEWRIGHT_OPERATOR(/, Div)
+TILEWRIGHT_OPERATOR(&, And)
+TILEWRIGHT_OPERATOR(|, Or)
+#undef TILEWRIGHT_OPERATOR
 
 } // namespace AscendC

@@ -77,13 +77,9 @@ void checkConversion(Operation &call, DType to, DType from, RoundMode mode) {
 
 void setDeqScale(half scale) { Core::current().registers.deqScale = scale; }
 
-void cast(const Extent &extent, const Operand &dst, const Operand &src,
-          RoundMode mode, Site site) {
-  Operation call("Cast", site, Work::Vector, PIPE_V);
-  if (!call.runsOn(false))
-    return;
+static void issueCast(Operation &call, const Extent &extent, const Operand &dst,
+                      const Operand &src, RoundMode mode) {
   const Registers &registers = call.core.registers;
-  checkConversion(call, dst.tensor.type, src.tensor.type, mode);
   call.setTypes(dst.tensor.type, src.tensor.type);
   const bool scales = src.tensor.type == I32 && dst.tensor.type == F16;
   if (scales && !registers.deqScale)
@@ -121,6 +117,26 @@ void cast(const Extent &extent, const Operand &dst, const Operand &src,
         saturateFloats(run.dst.data, to.type, run.count);
     });
   });
+}
+
+void cast(const Extent &extent, const Operand &dst, const Operand &src,
+          RoundMode mode, Site site) {
+  Operation call("Cast", site, Work::Vector, PIPE_V);
+  if (!call.runsOn(false))
+    return;
+  checkConversion(call, dst.tensor.type, src.tensor.type, mode);
+  issueCast(call, extent, dst, src, mode);
+}
+
+void truncate(const TensorRef &dst, const TensorRef &src, RoundMode mode,
+              int64_t count, Site site) {
+  Operation call("Truncate", site, Work::Vector, PIPE_V);
+  if (!call.runsOn(false))
+    return;
+  call.checkType(src.type, kNone, kReal | kBF16);
+  call.require(Rounded >> static_cast<int>(mode) & 1,
+               "the mode must round to a whole number");
+  issueCast(call, count, dst, src, mode);
 }
 
 } // namespace tilewright::sim

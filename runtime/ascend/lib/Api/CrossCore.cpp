@@ -13,7 +13,8 @@ enum Meeting : uint8_t {
   NeighbourPair,
   HardBarrier,
   SoftBarrier,
-  Message
+  Message,
+  Group
 };
 
 constexpr int kFlagIds = 16;
@@ -202,6 +203,13 @@ void signalCore(const char *api, bool isSender, int64_t sender, int64_t event,
                 Site site) {
   if (Core &core = Core::current(); !core.isCube)
     rendezvous(core, api, {Message, sender, event}, 2, !isSender, site);
+}
+
+void groupBarrier(const void *workspace, int64_t cores, bool waits, Site site) {
+  if (Core &core = Core::current(); !core.isCube)
+    rendezvous(core, waits ? "Wait" : "Arrive",
+               {Group, reinterpret_cast<int64_t>(workspace), 0}, cores, waits,
+               site);
 }
 
 void passTurn(bool isSender, Site site) {

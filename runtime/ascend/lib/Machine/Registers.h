@@ -43,6 +43,7 @@ struct Registers {
   std::optional<AscendC::LoopModeParams> loops[2];
   Register compareMask, reducedSum, reducedExtreme;
   uint64_t reducedIndex = 0;
+  std::array<int64_t, 4> mergedCounts = {};
   bool usedSyncAll = false;
 
   bool hf32 = false, hf32TiesTowardZero = false, unitFlagRaised = false;

@@ -47,9 +47,10 @@ struct Signature {
   Signature(void (*kernel)(Parameters...), Parameters... values) {
     kernel(values...);
   }
+  static uint64_t next(const uint64_t *&words) { return *words++; }
   template <void (*Function)(Parameters...)>
   static void invoke([[maybe_unused]] const uint64_t *arguments) {
-    Signature{Function, fromWord<Parameters>(*arguments++)...};
+    Signature{Function, fromWord<Parameters>(next(arguments))...};
   }
 };
 
