@@ -31,13 +31,13 @@ def read_cases():
     return cases
 
 
-CASES = read_cases()
+STRICT = [case for case in read_cases() if case.name.startswith("strict_")]
+CASES = [case for case in read_cases() if case not in STRICT]
 
 
-@pytest.fixture(scope="module", params=CHIPS)
-def run_case(request, tmp_path_factory):
-    program = tmp_path_factory.mktemp("sim") / "cases"
-    built = tilewright("cc", FOLDER / "cases.asc", "--target", request.param, "-o", program)
+def build(folder, *options):
+    program = folder / "cases"
+    built = tilewright("cc", FOLDER / "cases.asc", *options, "-o", program)
     assert built.returncode == 0, built.stderr
 
     def run(*words, threads=2):
@@ -49,19 +49,43 @@ def run_case(request, tmp_path_factory):
     return run
 
 
+@pytest.fixture(scope="module", params=CHIPS)
+def run_case(request, tmp_path_factory):
+    return build(tmp_path_factory.mktemp("sim"), "--target", request.param)
+
+
+def check_passes(result):
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def check_reported(result, case):
+    assert result.returncode == 3, result.stderr
+    for file, line, pattern in case.reports:
+        assert re.search(f"{file}:{line}: {pattern}", result.stderr), result.stderr
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_correct_kernel_passes(run_case, case):
-    result = run_case(case.name)
-    assert (result.returncode, result.stderr) == (0, "")
+    check_passes(run_case(case.name))
 
 
 @pytest.mark.parametrize("case", [c for c in CASES if c.reports], ids=lambda case: case.name)
 def test_faulty_twin_is_reported(run_case, case):
     result = run_case(case.name, "faulty")
-    assert result.returncode == 3, result.stderr
-    for file, line, pattern in case.reports:
-        assert re.search(f"{file}:{line}: {pattern}", result.stderr), result.stderr
+    check_reported(result, case)
     assert run_case(case.name, "faulty", threads=1).stderr == result.stderr
+
+
+@pytest.mark.parametrize("case", STRICT, ids=lambda case: case.name)
+def test_the_vendors_synchronisation_is_assumed(run_case, case):
+    check_passes(run_case(case.name, "faulty"))
+
+
+def test_strict_mode_assumes_nothing(tmp_path):
+    run_strictly = build(tmp_path, "--strict-sync")
+    for case in STRICT:
+        check_passes(run_strictly(case.name))
+        check_reported(run_strictly(case.name, "faulty"), case)
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7])

@@ -22,3 +22,13 @@ target_link_libraries(emitted-code-test-objects PRIVATE tilewright-sim)
 target_link_libraries(emitted-code-test PRIVATE tilewright-sim ${CMAKE_DL_LIBS})
 set_source_files_properties(EmittedCodeTest.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEWRIGHT_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+
+# The simulator's test uses no MLIR, whose headers would clash with a kernel's.
+set(simulator ${PROJECT_SOURCE_DIR}/runtime/ascend/lib)
+add_executable(simulator-test SimulatorTest.cpp ${simulator}/Checker/Footprint.cpp)
+target_include_directories(simulator-test PRIVATE ${simulator})
+target_compile_definitions(simulator-test PRIVATE __NPU_ARCH__=2201)
+target_link_libraries(simulator-test PRIVATE tilewright-sim GTest::gtest_main)
+set_target_properties(simulator-test PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME simulator-test COMMAND simulator-test)

@@ -66,22 +66,23 @@ CASE(blocks_write_one_range, Vector, 4) {
 
 CASE(block_reads_its_neighbour, VectorsOnly, 4) {
   const auto values = counting(0, 8, GetBlockIdx());
-  // error: race: .* of block 1 writes .* which block 0 reads
+  // note: block 0 writes them here; .* SyncAll
   DataCopy(y[8 * GetBlockIdx()], values, 8);
   drain();
   if (!faulty)
     SyncAll();
-  // note: SyncAll
+  // error: race: .* of block 3 reads bytes 0 to 31 of `y`, which block 0 writes
   DataCopy(ub(1), y[8 * ((GetBlockIdx() + 1) % 4)], 8);
   EXPECT_EACH(ub(1), faulty ? 0 : 8, i + (GetBlockIdx() + 1) % 4);
 }
 
 CASE(flag_on_the_wrong_pipe, VectorsOnly, 2) {
   const auto values = counting(0, 8);
-  // error: race
+  // note: block 0 writes
   DataCopy(y[8 * GetBlockIdx()], values, 8);
   faulty ? CrossCoreSetFlag<0, PIPE_V>(0) : CrossCoreSetFlag<0, PIPE_MTE3>(0);
   CrossCoreWaitFlag(0);
+  // error: race
   DataCopy(ub(1), y[8 * (1 - GetBlockIdx())], 8);
 }
 
@@ -237,4 +238,34 @@ CASE(inherited_mask, Vector, 1) {
     InitSocState();
   // error: leftover state: .* the previous kernel
   Duplicate<float, false>(ub(0), 1, MASK_PLACEHOLDER, 1, 1, 8);
+}
+
+// The vendor's tools mend these, so only --strict-sync reports them.
+
+CASE(strict_dependent_vector_calls, Vector, 1) {
+  // note: PipeBarrier<PIPE_V>
+  Duplicate(ub(0), 1.0f, 256);
+  if (!faulty)
+    PipeBarrier<PIPE_V>();
+  // error: race: Abs on V reads
+  Abs(ub(1), ub(0), 256);
+}
+
+CASE(strict_scalar_read_of_a_result, Vector, 1) {
+  // note: V_S
+  Duplicate(ub(0), 1.0f, 256);
+  if (!faulty)
+    order<HardEvent::V_S>();
+  // error: race: GetValue on S reads bytes 20 to 23
+  assert(ub(0).GetValue(5) == 1);
+}
+
+CASE(strict_small_products_accumulate, Cube, 1) {
+  Matmul<16, 16, 8> matmul(x, true);
+  // note: PipeBarrier<PIPE_M>
+  Mmad(matmul.c, matmul.a2, matmul.b2, {16, 16, 8, 0, false, true});
+  if (!faulty)
+    PipeBarrier<PIPE_M>();
+  // error: race
+  Mmad(matmul.c, matmul.a2, matmul.b2, {16, 16, 8, 0, false, false});
 }
