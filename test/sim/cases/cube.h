@@ -87,3 +87,9 @@ CASE(single_row_is_a_flat_vector, Cube, 1) {
   drain();
   EXPECT_EACH(y, 16, matmul.expected(0, i));
 }
+
+CASE(last_matrix_runs_past_its_array, Cube, 1) {
+  const LocalTensor<float> rows(TPosition::A1, 0, 256);
+  // error: out of bounds: DataCopy reads
+  DataCopy(rows, x[kElements - (faulty ? 120 : 136)], Nd2NzParams{2, 16, 8, 128, 8, 16, 1, 128});
+}

@@ -17,9 +17,9 @@ CASE(padded_rows_and_their_gaps, Vector, 1) {
   EXPECT_EACH(ub(0), 24, expected[i]);
 }
 
-CASE(filler_repeats_the_first_element, Vector, 1) {
+CASE(only_the_950_fills_with_the_pad_value, Vector, 1) {
   DataCopyPad(ub(0), x[4], {1, 8, 0, 0, 0}, {true, 0, 0, 9});
-  EXPECT_EACH(ub(0), 8, i == 1 ? 5 : 4);
+  EXPECT_EACH(ub(0), 8, i < 2 ? 4 + i : k950 ? 9 : 4);
 }
 
 CASE(strides_and_bit_masks, Vector, 1) {

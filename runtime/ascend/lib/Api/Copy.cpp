@@ -218,9 +218,11 @@ void copyPadded(const TensorRef &dst, const TensorRef &src,
                   compact ? bytes : rowBytes + params.dstStride * kBlock);
   if (rows.empty() || bytes == 0)
     return;
-  // Without padding on either side, the filler repeats the row's first element.
+  // Without padding on either side, the filler repeats the row's first element;
+  // the 950 does that only if it is given no value.
   const bool repeatsFirst =
-      !compact && padding.leftPadding == 0 && padding.rightPadding == 0;
+      !compact && padding.leftPadding == 0 && padding.rightPadding == 0 &&
+      !(wide && (padding.isPad || call.core.registers.padValue));
   const std::optional<uint64_t> value = repeatsFirst ? std::nullopt
                                         : padding.isPad
                                             ? padding.paddingValue

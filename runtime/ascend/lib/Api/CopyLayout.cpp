@@ -7,6 +7,20 @@ namespace tilewright::sim {
 
 using namespace AscendC;
 
+/// The vendor's samples round the last of several matrices up to a whole one,
+/// and so read past their array. Hand-written code may, and gets poison there.
+static int64_t readableBytes(const Operation &call, const TensorRef &src,
+                             int64_t matrixBytes, bool hasSeveral) {
+  const auto pointer = reinterpret_cast<int64_t>(src.base),
+             start = pointer + src.address;
+  const GlobalMemory::Entry *array =
+      src.memory == Memory::GM ? call.core.grid->memory.find(pointer, start)
+                               : nullptr;
+  const bool mayOverrun = call.core.options->assumeAutoSync && hasSeveral &&
+                          array && array->end - start >= matrixBytes;
+  return mayOverrun ? array->end - start : INT64_MAX;
+}
+
 void copyToFractals(const TensorRef &dst, const TensorRef &src,
                     const Nd2NzParams &p, bool byColumns, Site site) {
   Operation call("DataCopy", site, Work::Nd2Nz, PIPE_MTE2);
@@ -47,8 +61,12 @@ void copyToFractals(const TensorRef &dst, const TensorRef &src,
                                ? run(p.nValue * width).repeated(p.dValue, pitch)
                                : run(rowBytes).repeated(p.nValue, pitch);
   Core &owner = ownerOf(call, dst.memory);
-  const Place from =
-      call.read("the source", src, matrix.repeated(p.ndNum, srcMatrix));
+  const Footprint read = matrix.repeated(p.ndNum, srcMatrix);
+  const int64_t readable =
+      byColumns ? INT64_MAX
+                : readableBytes(call, src, matrix.end(), p.ndNum > 1);
+  const Place from = call.read("the source", src,
+                               read.end() > readable ? run(readable) : read);
   const Footprint written = run(kBlock)
                                 .repeated(p.nValue, p.dstNzNStride * kBlock)
                                 .repeated(blocks, p.dstNzC0Stride * kBlock)
@@ -67,7 +85,10 @@ void copyToFractals(const TensorRef &dst, const TensorRef &src,
         Place row = from + (m * srcMatrix + r * (byColumns ? width : pitch));
         for (int64_t c = 0; byColumns && c < p.dValue; ++c)
           (column + c * width).copyFrom(row + c * pitch, width);
-        row = byColumns ? column : row;
+        const bool overruns = m * srcMatrix + r * pitch + rowBytes > readable;
+        if (overruns)
+          column.clobber(rowBytes, context.origin(PoisonKind::Padding));
+        row = byColumns || overruns ? column : row;
         const bool isClean = row.isClean(rowBytes);
         for (int64_t b = 0; b < blocks; ++b) {
           const int64_t offset =

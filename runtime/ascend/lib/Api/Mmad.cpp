@@ -292,9 +292,8 @@ void mmad(const TensorRef &c, const TensorRef &a, const TensorRef &b,
   call.record.hf32 = core.registers.hf32 && a.type == F32;
   task.droppedBits = call.record.hf32 ? 23 - call.chip.hf32MantissaBits : 0;
   call.setAmounts(p.m, p.n, p.k);
-  // The vendor's own samples accumulate small products with no barrier between.
-  call.record.orderedInPipe =
-      (p.m / 16) * (p.n / 16) >= 10 || core.options->assumeAutoSync;
+
+  call.record.orderedInPipe = (p.m / 16) * (p.n / 16) >= 10;
   call.record.unitFlag = p.unitFlag != 0;
   core.registers.unitFlagRaised |= p.unitFlag == 3;
   if (call.record.unitFlag)

@@ -110,7 +110,11 @@ Place Operation::accessLocal(const char *name, const TensorRef &tensor,
          "%s %s bytes %ld to %ld of %s, which has %ld bytes", record.api,
          verbOf(access.mode), begin, end - 1, nameOf(tensor.memory),
          chip.size(tensor.memory));
-  if (end > tensor.address + tensor.bytes)
+  // The vendor's samples let whole fractals run past the size that they
+  // declare.
+  const bool mayOverrun =
+      core.options->assumeAutoSync && tensor.memory > Memory::L1;
+  if (end > tensor.address + tensor.bytes && !mayOverrun)
     fail(FaultKind::OutOfBounds,
          "%s %s bytes %ld to %ld of %s, a tensor of %ld bytes in %s",
          record.api, verbOf(access.mode), begin - tensor.address,
@@ -191,6 +195,9 @@ bool Operation::begin() {
   record.orderedInPipe |=
       record.pipe == PIPE_S ||
       (record.pipe == PIPE_V && (chip.is3510() || options.assumeAutoSync));
+  // The vendor's samples rely on the order within these two pipes.
+  record.orderedInPipe |= options.assumeAutoSync &&
+                          (record.pipe == PIPE_M || record.pipe == PIPE_MTE1);
   // The flags that the vendor's compiler would add hold the scalar pipe back.
   if (record.pipe == PIPE_S && options.assumeAutoSync)
     core.finishQueued();
