@@ -167,6 +167,9 @@ void copyBlocks(const TensorRef &dst, const TensorRef &src,
     return copyBias(call, dst, src, params);
   call.require(dst.type == src.type,
                "the source and the destination must have one type");
+  // The vendor's samples use scales with no barrier after their copy.
+  call.record.orderedInPipe =
+      dst.memory == FB && call.core.options->assumeAutoSync;
   const int64_t unit = dst.memory == FB ? 128 : kBlock,
                 bytes = params.blockLen * unit;
   moveRows(call, dst, src,
