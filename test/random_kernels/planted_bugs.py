@@ -32,7 +32,7 @@ class Bug:
 
 BUGS = [
     Bug(
-        "unrolling runs an empty loop's remainder",
+        "unrolling loses one guard for empty loops",
         TILE + "Transforms/UnrollLoop.cpp",
         "CmpIPredicate::sgt",
         "CmpIPredicate::ne",
@@ -72,7 +72,6 @@ BUGS = [
         TILE + "Analysis/Dependence.cpp",
         "mayChange(op, tile)",
         "false",
-        "cpu",
     ),
     Bug(
         "a count mask enables one lane too many",
