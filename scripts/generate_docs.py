@@ -47,7 +47,7 @@ def dialect_pages(mlir: Path) -> dict[str, str]:
 
 
 def pass_pages(mlir: Path) -> dict[str, str]:
-    pages = {}
+    pages: dict[str, str] = {}
     for source in sorted(INCLUDE.rglob("*Passes.td")):
         folder = source.parent.parent if source.parent.name == "Transforms" else source.parent
         body = tablegen(mlir, [source], "-gen-pass-doc")
