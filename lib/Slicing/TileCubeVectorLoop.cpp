@@ -364,11 +364,14 @@ public:
 
 private:
   void tileFunction(func::FuncOp function) {
+    bool isAsked = false;
     function.walk([&](scf::ForOp loop) {
       std::optional<hivm::CoreType> core = hivm::getLoopCoreType(loop);
-      if (core && (core == hivm::CoreType::Cube ? cubeCount : vectorCount) != 1)
-        hivm::liftBuffersToTensors(loop);
+      isAsked |=
+          core && (core == hivm::CoreType::Cube ? cubeCount : vectorCount) != 1;
     });
+    if (isAsked)
+      hivm::liftBuffersToTensors(function);
     SmallVector<Stage> stages;
     function.walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
       if (std::optional<Stage> stage =
