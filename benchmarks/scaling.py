@@ -7,7 +7,8 @@ from pathlib import Path
 
 from _measure import TILEWRIGHT, measure, print_table
 
-SMALL, LARGE = 300, 3000
+# The smaller kernel. LLVM takes far longer over an op than the Ascend printer does.
+ASCEND_OPS, NATIVE_OPS = 300, 30
 
 PROLOGUE = """
 !g = tensor<?x?xf32, #asctile.global>
@@ -60,10 +61,10 @@ SHAPES: list[Callable[[int], str]] = [chain, transfers, loops]
 def rows(folder: Path) -> Iterator[list[str]]:
     listing = subprocess.check_output([TILEWRIGHT, "targets"], text=True).splitlines()
     for target in [line.split()[0] for line in listing if not line.startswith(" ")]:
-        form = "ascendc" if target.startswith("ascend") else "obj"
+        form, fewer = ("ascendc", ASCEND_OPS) if "ascend" in target else ("obj", NATIVE_OPS)
         for shape in SHAPES:
             costs = []
-            for ops, repeats in [(SMALL, 3), (LARGE, 1)]:
+            for ops, repeats in [(fewer, 2), (10 * fewer, 1)]:
                 file = folder / "kernel.mlir"
                 file.write_text(f"{PROLOGUE}{shape(ops)}\nreturn\n}}\n")
                 flags = [f"--target={target}", f"--emit={form}", "--no-alias"]
@@ -72,6 +73,7 @@ def rows(folder: Path) -> Iterator[list[str]]:
             yield [
                 target,
                 shape.__name__,
+                f"{fewer}, {10 * fewer}",
                 f"{small.cpu_seconds:.2f}",
                 f"{large.cpu_seconds:.2f}",
                 f"{large.cpu_seconds / small.cpu_seconds:.1f}",
@@ -88,10 +90,11 @@ def main() -> None:
             [
                 "Target",
                 "Kernel",
-                f"{SMALL} ops, s",
-                f"{LARGE} ops, s",
+                "Ops",
+                "Smaller, s",
+                "Larger, s",
                 "Time ratio",
-                f"{LARGE} ops, MiB",
+                "Larger, MiB",
                 "Memory ratio",
             ],
             rows(Path(folder)),
