@@ -70,6 +70,29 @@ def test_any_trip_count(target, cv_ratio, rows, cv_depth, counts):
 
 
 @tw.jit
+def three_stages(a, each, total, steps):
+    """One loop starts and ends on the vector cores, and the other on the cube core."""
+    for index in range(steps):
+        x = tile_of(a, index) + 1
+        put(x @ tile_of(a) + x.to(tw.float32), each, index)
+    acc = tw.zeros_acc([SIDE, SIDE], tw.float32)
+    for index in range(steps):
+        x = tile_of(a, index)
+        tw.matmul_acc(acc, (x.T @ x + 1).to(tw.float16), x)
+    put(acc, total)
+
+
+def test_last_of_three_stages_runs_late(target, cv_ratio):
+    a = whole(7, SIDE, SIDE, size=1)
+    for steps in (7, 1, 0):
+        each, total = np.empty(a.shape, np.float32), np.empty((SIDE, SIDE), np.float32)
+        three_stages[1](a, each, total, steps, target=target, cv_ratio=cv_ratio, cv_depth=3)
+        x = wide(a[:steps])
+        np.testing.assert_array_equal(each[:steps], (x + 1) @ a[0] + x + 1)
+        np.testing.assert_array_equal(total, ((x.transpose(0, 2, 1) @ x + 1) @ x).sum(0))
+
+
+@tw.jit
 def recurrence(a, out, steps):
     state = tile_of(a)
     for index in range(1, steps):
