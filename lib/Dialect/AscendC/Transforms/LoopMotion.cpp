@@ -100,13 +100,16 @@ bool Producers::isMovable(Operation *op) const {
   auto found = effects.find(op);
   if (found == effects.end())
     return true;
-  auto isOwn = [&](Value root) { return root.getParentBlock() == body; };
+  auto isOwn = [&](Value root) {
+    return movable.contains(root.getDefiningOp());
+  };
   auto isSteady = [&](Value root) {
     // The other core of a mixed kernel may write what is allocated outside.
     auto buffer = root.getDefiningOp<LocalTensorAutoOp>();
-    return isOwn(root) || (buffer && !written.contains(root) &&
-                           buffer->getParentOfType<CoreRegionOp>() ==
-                               op->getParentOfType<CoreRegionOp>());
+    return isOwn(root) ||
+           (buffer && buffer->getBlock() != body && !written.contains(root) &&
+            buffer->getParentOfType<CoreRegionOp>() ==
+                op->getParentOfType<CoreRegionOp>());
   };
   return llvm::all_of(found->second.writes, isOwn) &&
          llvm::all_of(found->second.reads, isSteady);
@@ -115,9 +118,16 @@ bool Producers::isMovable(Operation *op) const {
 void Producers::settle() {
   for (bool changed = true; changed;) {
     changed = false;
-    for (Operation &op : body->without_terminator())
+    for (Operation &op : body->without_terminator()) {
       if (movable.contains(&op) && !isMovable(&op))
         changed = movable.erase(&op);
+      // Its buffers stay with it at once, so one sweep settles a whole chain.
+      auto found = effects.find(&op);
+      if (motion == Motion::OutOfLoop && found != effects.end() &&
+          !movable.contains(&op))
+        for (Value buffer : found->second.writes)
+          changed |= movable.erase(buffer.getDefiningOp());
+    }
   }
 }
 
