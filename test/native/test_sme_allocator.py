@@ -92,7 +92,9 @@ class Program:
         other, row = self.pick(scope, width), next(self.names)
         tile, vector = tile_type(width), row_type(width)
         if width == 4 and self.rng.random() < 0.7:
-            self.lines.append(f"{row} = vector.load %in4[%c1, %c0, %c0] : {memory_type(4)}, {vector}")
+            self.lines.append(
+                f"{row} = vector.load %in4[%c1, %c0, %c0] : {memory_type(4)}, {vector}"
+            )
             text = f"vector.outerproduct {row}, {row}, {name} : {vector}, {vector}"
             return self.define(
                 scope, 4, text, lambda s: s[name] + np.outer(s["in", 4][1, 0], s["in", 4][1, 0])
@@ -147,7 +149,9 @@ class Program:
                 f" iter_args({pairs}) -> ({types}) {{"
             )
         else:
-            arguments = ", ".join(f"{n}: {tile_type(w)}" for n, w in zip(carried, widths, strict=True))
+            arguments = ", ".join(
+                f"{n}: {tile_type(w)}" for n, w in zip(carried, widths, strict=True)
+            )
             counter = f", {i}_next"
             self.lines.append(f"""
                 {", ".join(results)}, {i}_end = scf.while ({pairs}, {i} = %c0)

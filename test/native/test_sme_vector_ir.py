@@ -237,7 +237,9 @@ def accumulators(counts):
 def za_transfers_in_product_loops(ir):
     """For each loop that holds outer products, how many slice loops it holds."""
     flags = ["-convert-vector-to-arm-sme", "-convert-vector-to-llvm=enable-arm-sme"]
-    text = subprocess.run([OPT, *flags], input=ir, text=True, capture_output=True, check=True).stdout
+    text = subprocess.run(
+        [OPT, *flags], input=ir, text=True, capture_output=True, check=True
+    ).stdout
     loops = re.findall(r"^    \S+ = scf\.for.*?^    \}", text, re.S | re.M)
     return [loop.count("intr.ld1w") for loop in loops if "intr.mopa" in loop]
 

@@ -27,13 +27,23 @@ using namespace tilewright::sme;
 
 namespace {
 
-/// The first `count` lanes, as one `whilelo`.
+/// The first `count` lanes.
 Value createLeadingLanes(ImplicitLocOpBuilder &b, VectorType predicate,
                          Value count) {
+  auto toI64 = [&](Value index) -> Value {
+    return arith::IndexCastOp::create(b, b.getI64Type(), index);
+  };
   Value zero = arith::ConstantIntOp::create(b, 0, 64);
-  Value bound = arith::MaxSIOp::create(
-      b, arith::IndexCastOp::create(b, b.getI64Type(), count), zero);
-  return LLVM::GetActiveLaneMaskOp::create(b, predicate, zero, bound);
+  if (!llvm::is_contained({2, 4, 8, 16}, predicate.getDimSize(0)))
+    return LLVM::GetActiveLaneMaskOp::create(
+        b, predicate, zero, arith::MaxSIOp::create(b, toI64(count), zero));
+  // What is left of a row, `end - start`, takes a single instruction.
+  SmallVector<Value> bounds{zero, toI64(count)};
+  if (auto left = count.getDefiningOp<arith::SubIOp>())
+    bounds = {toI64(left.getRhs()), toI64(left.getLhs())};
+  return LLVM::CallIntrinsicOp::create(
+             b, predicate, b.getStringAttr("llvm.aarch64.sve.whilelt"), bounds)
+      .getResult(0);
 }
 
 /// The rows of memory that a tile moves to or from.

@@ -1,6 +1,7 @@
 tilewright_component(TilewrightNativeDriver PCH tilewright-native-pch
   Backends.cpp
   Emulated.cpp
+  Exchange.cpp
   Header.cpp
   InProcess.cpp
   Launcher.cpp

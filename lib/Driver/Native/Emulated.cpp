@@ -1,13 +1,13 @@
 // Runs an SME kernel under QEMU: links it with the runner, and passes the
 // arrays through a file.
 
+#include "Driver/Native/Exchange.h"
 #include "Driver/Native/Launcher.h"
 #include "tilewright/Conversion/Native/Passes.h"
 #include "tilewright/Driver/DiskCache.h"
 #include "tilewright/Driver/Files.h"
 #include "tilewright/Driver/Installation.h"
 #include "tilewright/Driver/Subprocess.h"
-#include "tilewright/native/LaunchFile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -59,12 +59,6 @@ Expected<std::string> compile(std::vector<std::string> command,
   return readFile(output);
 }
 
-/// A stretch of host memory that holds one array, or several that overlap.
-struct Segment {
-  char *begin, *end;
-  size_t offset = 0;
-};
-
 class Emulated : public Executable {
 public:
   Emulated(const Kernel &kernel, std::string program)
@@ -75,58 +69,12 @@ public:
             const Options &options) override;
 
 private:
-  std::string describeLaunch(ArrayRef<Argument> arguments, int64_t blocks,
-                             SmallVectorImpl<size_t> &offsets) const;
   Error explainStatus(const SubprocessResult &result, StringRef emulator) const;
 
   const Kernel &kernel;
   Details details;
   std::string program;
 };
-
-/// The contents of the launch file. `offsets` gets the place of each argument.
-std::string Emulated::describeLaunch(ArrayRef<Argument> arguments,
-                                     int64_t blocks,
-                                     SmallVectorImpl<size_t> &offsets) const {
-  SmallVector<size_t> starts;
-  std::vector<TilewrightFileWord> words;
-  for (uint64_t word : packArguments(arguments, details.isRanked, &starts))
-    words.push_back({word, false});
-  TilewrightLaunchFile header{blocks,
-                              details.scratchBytes,
-                              details.hasBarrier,
-                              details.hasIntegerProducts,
-                              int64_t(words.size()),
-                              0,
-                              0,
-                              0,
-                              0};
-  size_t wordBytes = words.size() * sizeof(TilewrightFileWord);
-  std::string file(sizeof header + wordBytes, '\0');
-
-  auto order = to_vector(make_filter_range(
-      seq(arguments.size()), [&](size_t i) { return arguments[i].isArray; }));
-  llvm::sort(order, [&](size_t a, size_t b) {
-    return std::less()(arguments[a].data, arguments[b].data);
-  });
-  offsets.resize(arguments.size());
-  Segment segment{nullptr, nullptr};
-  for (size_t i : order) {
-    char *begin = static_cast<char *>(arguments[i].data);
-    if (!std::less()(begin, segment.end)) {
-      file.resize(alignTo(file.size(), 64));
-      segment = {begin, begin, file.size()};
-    }
-    char *end = std::max(segment.end, begin + arguments[i].bytes);
-    file.append(std::exchange(segment.end, end), end);
-    offsets[i] = segment.offset + (begin - segment.begin);
-    words[starts[i]] = words[starts[i] + 1] = {offsets[i], true};
-  }
-  std::memcpy(file.data(), &header, sizeof header);
-  std::copy_n(reinterpret_cast<const char *>(words.data()), wordBytes,
-              file.data() + sizeof header);
-  return file;
-}
 
 Error Emulated::explainStatus(const SubprocessResult &result,
                               StringRef emulator) const {
@@ -162,11 +110,10 @@ Error Emulated::run(ArrayRef<Argument> arguments, const Launch &launch,
   if (!folder)
     return folder.takeError();
   std::string runner = folder->path("runner"), path = folder->path("launch");
-  SmallVector<size_t> offsets;
-  std::string before = describeLaunch(arguments, launch.blocks, offsets), after;
-  if (Error error = writeFile(runner, {program}))
+  Exchange exchange(path);
+  if (Error error = exchange.send(arguments, kernel, launch.blocks))
     return error;
-  if (Error error = writeFile(path, {before}))
+  if (Error error = writeFile(runner, {program}))
     return error;
   if (std::error_code code =
           sys::fs::setPermissions(runner, sys::fs::owner_all))
@@ -182,17 +129,9 @@ Error Emulated::run(ArrayRef<Argument> arguments, const Launch &launch,
   if (Error error = explainStatus(*result, *emulator))
     return error;
   printOutput(launch, result->output);
-  if (Error error = readFile(path).moveInto(after))
-    return error;
-
-  // Only what changed goes back: the gaps of a strided array may be in use.
-  for (auto [argument, offset] : zip(arguments, offsets))
-    if (argument.isArray && argument.isWritable)
-      for (size_t i = 0; i < argument.bytes; ++i)
-        if (after[offset + i] != before[offset + i])
-          static_cast<char *>(argument.data)[i] = after[offset + i];
   TilewrightLaunchFile header;
-  std::memcpy(&header, after.data(), sizeof header);
+  if (Error error = exchange.receive().moveInto(header))
+    return error;
   if (launch.profile)
     launch.profile->report["emulated_vector_bits"] = options.smeVectorBits;
   TilewrightContext context{};

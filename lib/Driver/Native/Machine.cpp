@@ -152,6 +152,13 @@ Expected<std::string> native::translateToLLVM(mlir::Operation *source,
     function.addFnAttr("target-cpu", processor.name);
     function.addFnAttr("target-features", processor.features);
     function.addFnAttr(Attribute::NoUnwind);
+    // LLVM 22 forgets that its call to save a caller's ZA clobbers the link
+    // register. So force a frame, and keep it at the function's start: the
+    // sanitizer's attribute does nothing here but switch shrink-wrapping off.
+    if (function.hasFnAttribute("aarch64_new_za")) {
+      function.addFnAttr("frame-pointer", "all");
+      function.addFnAttr(Attribute::SanitizeThread);
+    }
   }
 
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
