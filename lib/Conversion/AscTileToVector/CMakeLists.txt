@@ -5,6 +5,7 @@ tilewright_component(TilewrightAscTileToVector PCH tilewright-native-pch
   Int.cpp
   KernelLowering.cpp
   Numbers.cpp
+  Prefetch.cpp
   Products.cpp
   Reductions.cpp
   RegisterProduct.cpp

@@ -120,8 +120,7 @@ LogicalResult KernelLowering::lowerFor(scf::ForOp op) {
         runtime.returnIfStopped();
         scalars[op.getInductionVar()] =
             e.integer(i, op.getInductionVar().getType());
-        if (isLastIteration.contains(op))
-          isLastIteration[op] = high <= i + step;
+        iterations[op] = {equal(i, low), high <= i + step};
         takeBuffers(carried);
         receive(op.getRegionIterArgs(), carried, current);
         result = lowerBlock(*op.getBody());
@@ -133,6 +132,8 @@ LogicalResult KernelLowering::lowerFor(scf::ForOp op) {
       });
   takeBuffers(results);
   receive(op.getResults(), results, current);
+  if (succeeded(result) && findOnlyProduct(op))
+    e.when(high <= low, [&] { finishEmptyLoop(op); });
   return result;
 }
 

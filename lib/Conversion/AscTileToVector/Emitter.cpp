@@ -71,7 +71,7 @@ Int Emitter::laneCount() {
 }
 
 VectorType Emitter::vectorOf(Type scalar) {
-  return VectorType::get(machine.lanes, scalar, machine.hasSME);
+  return VectorType::get(machine.lanes * width, scalar, machine.hasSME);
 }
 
 Value Emitter::splat(Value scalar, bool isVector) {
@@ -208,10 +208,24 @@ void Emitter::forEachPoint(ArrayRef<int64_t> shape, const Box &box,
       body(point);
       return Values();
     };
-    if (useVectors)
-      alongRow(box.low[axis], box.high[axis], {}, visit);
-    else
+    Int low = box.low[axis], high = box.high[axis];
+    if (!useVectors) {
       visit(position[axis], {}, {});
+      return;
+    }
+    // LLVM splits a wide vector into interleaved chains of instructions, which
+    // hide each other's latency.
+    int64_t ways = machine.registers < 32 ? 2 : 4, step = ways * machine.lanes;
+    if (machine.hasSME || shape[axis] < step) {
+      alongRow(low, high, {}, visit);
+      return;
+    }
+    Int split = low + max(high - low, 0) / step * step;
+    width = ways;
+    loop(low, split, step, [&](Int start) { visit(start, {}, {}); });
+    width = 1;
+    loop(split, high, machine.lanes,
+         [&](Int start) { visit(start, lanesBelow(high - start), {}); });
   });
 }
 
@@ -236,6 +250,19 @@ View Emitter::allocate(ArrayRef<int64_t> shape, Type element, int64_t pitch) {
   view.memory = memref::ViewOp::create(
       *this, MemRefType::get(ShapedType::kDynamic, stored), buffer, index(0),
       index(count));
+  return view;
+}
+
+View Emitter::chooseView(Test test, const View &ifTrue, const View &ifFalse) {
+  if (test.known())
+    return test.is(1) ? ifTrue : ifFalse;
+  View view = ifTrue;
+  view.memory = arith::SelectOp::create(*this, condition(test), ifTrue.memory,
+                                        ifFalse.memory);
+  view.offset = choose(test, ifTrue.offset, ifFalse.offset);
+  for (auto [stride, other] : llvm::zip(view.strides, ifFalse.strides))
+    if (!stride.known() || !other.is(*stride.known()))
+      stride = choose(test, stride, other);
   return view;
 }
 
@@ -282,6 +309,19 @@ void Emitter::storeRaw(Value stored, Value memory, Int address, Value mask) {
     vector::StoreOp::create(*this, stored, memory, index(address));
 }
 
+SmallVector<Operation *> Emitter::prefetch(Value memory, Int address,
+                                           int64_t count) {
+  constexpr int64_t kCacheLineBits = 512;
+  int64_t step =
+      kCacheLineBits / getElementTypeOrSelf(memory).getIntOrFloatBitWidth();
+  SmallVector<Operation *> ops;
+  for (int64_t skipped = 0; skipped < count; skipped += step)
+    ops.push_back(memref::PrefetchOp::create(
+        *this, memory, index(address + skipped), /*isWrite=*/false,
+        /*localityHint=*/3, /*isDataCache=*/true));
+  return ops;
+}
+
 Value Emitter::read(const View &view, const Point &point) {
   return fromStorage(*this,
                      loadRaw(view.memory, view.addressOf(point.index),
@@ -307,6 +347,12 @@ static bool isVectorizable(const Tile &tile) {
 Value Emitter::at(const Tile &tile, Point &point) {
   if (Value known = point.known[tile.get()])
     return known;
+  if (point.isVector && !point.mask && !tile->upcoming.empty()) {
+    Prefetches &group = prefetches.emplace_back(Prefetches{tile, {}});
+    for (const View &next : tile->upcoming)
+      group.ops.append(prefetch(next.memory, next.addressOf(point.index),
+                                machine.lanes * width));
+  }
   Value value = tile->view ? read(*tile->view, point) : tile->formula(point);
   return point.known[tile.get()] = value;
 }

@@ -78,11 +78,19 @@ struct TileData {
   llvm::SmallVector<mlir::Operation *, 2> borrowed = {};
   /// If not empty, every element at or beyond these indices is zero.
   Ints zeroFrom = {};
+  /// Windows of this shape that the next iteration of the loop will touch.
+  llvm::SmallVector<View, 0> upcoming = {};
 };
 
 inline Tile makeTile(TileData data) {
   return std::make_shared<const TileData>(std::move(data));
 }
+
+/// The prefetches that went with one read of a tile.
+struct Prefetches {
+  Tile tile;
+  llvm::SmallVector<mlir::Operation *> ops;
+};
 
 class Emitter : public mlir::ImplicitLocOpBuilder {
 public:
@@ -93,6 +101,7 @@ public:
   /// The kernel's scratch argument, and the pieces of it handed out so far.
   mlir::Value scratch;
   Values buffers;
+  std::vector<Prefetches> prefetches;
 
   // Scalars and vectors.
 
@@ -127,6 +136,8 @@ public:
   Values
   alongRow(Int low, Int high, mlir::ValueRange initial,
            llvm::function_ref<Values(Int, mlir::Value, mlir::ValueRange)> body);
+  /// The body must not use a vector from outside, since it may be built at
+  /// several widths.
   void forEachPoint(llvm::ArrayRef<int64_t> shape, const Box &box,
                     bool useVectors, llvm::function_ref<void(Point &)> body);
 
@@ -135,6 +146,7 @@ public:
   /// Scratch memory for a row-major tile. `pitch` may widen its rows.
   View allocate(llvm::ArrayRef<int64_t> shape, mlir::Type element,
                 int64_t pitch = 0);
+  View chooseView(Test test, const View &ifTrue, const View &ifFalse);
   /// The memory of a view that `allocate` gave, as other elements.
   mlir::Value reinterpret(const View &allocated, mlir::Type element);
   /// Two axes of a view, the second contiguous, as a memref for ZA transfers.
@@ -145,6 +157,9 @@ public:
                       mlir::Value mask = {}, mlir::Value otherwise = {});
   void storeRaw(mlir::Value stored, mlir::Value memory, Int address,
                 mlir::Value mask = {});
+  /// Asks for `count` elements from `address` on, a cache line at a time.
+  llvm::SmallVector<mlir::Operation *> prefetch(mlir::Value memory, Int address,
+                                                int64_t count);
   mlir::Value read(const View &view, const Point &point);
   void write(mlir::Value value, const View &view, const Point &point);
 
@@ -171,6 +186,9 @@ public:
   Tile reusable(const Tile &tile);
 
 private:
+  /// How many registers make up a vector in the loop being built.
+  int64_t width = 1;
+
   /// Copies a matrix whose columns are contiguous to one whose rows are.
   void transpose(const View &from, const View &to, int64_t rows,
                  int64_t columns);

@@ -52,12 +52,22 @@ Fusion::Fusion(Operation *kernel) {
   });
 }
 
-/// The one product of a loop that changes nothing but that accumulator.
-static Operation *findOnlyProduct(scf::ForOp loop) {
-  auto products = loop.getBody()->getOps<MatmulAccOp>();
-  if (!llvm::hasSingleElement(products))
+Operation *findOnlyProduct(Operation *root) {
+  auto loop = dyn_cast<scf::ForOp>(root);
+  if (!loop)
+    return isa<MatmulOp, MatmulAccOp>(root) ? root : nullptr;
+  MatmulAccOp product;
+  loop.walk([&](MatmulAccOp op) { product = op; });
+  if (!product)
     return nullptr;
-  MatmulAccOp product = *products.begin();
+  for (Operation *op = product->getParentOp(); op != root;
+       op = op->getParentOp()) {
+    auto inner = dyn_cast<scf::ForOp>(op);
+    std::optional<APInt> trips =
+        inner ? inner.getStaticTripCount() : std::nullopt;
+    if (!trips || trips->isZero())
+      return nullptr;
+  }
   WalkResult others = loop.getBody()->walk([&](Operation *op) {
     bool isHarmless =
         op == product ||
@@ -72,12 +82,26 @@ static Operation *findOnlyProduct(scf::ForOp loop) {
   return product;
 }
 
+Operation *findFirstProduct(Operation *accumulator) {
+  Block *block = accumulator->getBlock();
+  Operation *first = nullptr;
+  for (Operation *user : accumulator->getUsers()) {
+    user = block->findAncestorOpInBlock(*user);
+    if (!first || user->isBeforeInBlock(first))
+      first = user;
+  }
+  auto product = dyn_cast_if_present<MatmulAccOp>(first ? findOnlyProduct(first)
+                                                        : nullptr);
+  bool isUpdated =
+      product && product.getAcc() == accumulator->getResult(0) &&
+      !llvm::is_contained(first->getOperands().drop_front(), product.getAcc());
+  return isUpdated ? product : nullptr;
+}
+
 std::optional<EpilogueChain> Fusion::findEpilogue(Operation *producer) const {
   constexpr size_t kLongestChain = 96;
-  Operation *product = producer;
-  if (auto loop = dyn_cast<scf::ForOp>(producer))
-    product = findOnlyProduct(loop);
-  if (!isa_and_present<MatmulOp, MatmulAccOp>(product))
+  Operation *product = findOnlyProduct(producer);
+  if (!product)
     return std::nullopt;
   Value result =
       isa<MatmulOp>(product) ? product->getResult(0) : product->getOperand(0);
@@ -115,6 +139,17 @@ std::optional<EpilogueChain> Fusion::findEpilogue(Operation *producer) const {
         return mayOverlap(windowOf(read), written);
       }))
     return std::nullopt;
+
+  Block *block = producer->getBlock();
+  auto endsAtStore = [&](Value value) {
+    return value.getParentBlock() == block &&
+           llvm::none_of(value.getUsers(), [&](Operation *user) {
+             return chain.store->isBeforeInBlock(
+                 block->findAncestorOpInBlock(*user));
+           });
+  };
+  chain.isLastUse =
+      endsAtStore(result) && llvm::all_of(chain.dependents, endsAtStore);
   return chain;
 }
 

@@ -15,6 +15,8 @@ struct EpilogueChain {
   /// The results among them that depend on the product.
   llvm::SmallVector<mlir::Value> dependents;
   mlir::Operation *store;
+  /// Whether nothing reads the product after the store.
+  bool isLastUse = false;
 };
 
 class Fusion {
@@ -32,6 +34,13 @@ private:
   llvm::DenseSet<mlir::Value> reused;
   llvm::SmallVector<mlir::Operation *> globalReads;
 };
+
+/// `root` if it is a product. If it is a loop, the `matmul_acc` that is all
+/// that it does to memory, and that runs in its every iteration. Otherwise
+/// null.
+mlir::Operation *findOnlyProduct(mlir::Operation *root);
+/// The product that is sure to be the first use of an accumulator, or null.
+mlir::Operation *findFirstProduct(mlir::Operation *accumulator);
 
 /// Whether `op` is a copy that only changes a tile's memory or, as a fixpipe,
 /// its elements.

@@ -130,25 +130,61 @@ LogicalResult KernelLowering::lowerElementwise(Operation *op) {
   return success();
 }
 
+/// If the accumulator's first use is a product, that spares it a pass of its
+/// own.
+void KernelLowering::lowerAccumulator(AccumulatorOp op) {
+  TileData tile = *allocateProduct(e, op.getType());
+  tile.borrowed = {op};
+  Tile result = tiles[op] = makeTile(std::move(tile));
+  View start = makeStartRow(e, result, tiles.lookup(op.getBias()));
+  if (Operation *product = findFirstProduct(op))
+    startRows[product] = start;
+  else
+    fillRows(e, result, start);
+}
+
 void KernelLowering::lowerProduct(Operation *op) {
   Product product;
+  Operation *home = op;
   if (auto matmul = dyn_cast<MatmulOp>(op)) {
     if (!tiles.contains(matmul))
       tiles[matmul] = allocateProduct(e, matmul.getType());
     product = {tileOf(matmul.getLhs()), tileOf(matmul.getRhs()), tileOf(matmul),
                matmul.getHf32(), /*accumulates=*/bool(matmul.getBias())};
     if (matmul.getBias())
-      initializeProduct(e, product.result, tileOf(matmul.getBias()));
+      startRows[op] = makeStartRow(e, product.result, tileOf(matmul.getBias()));
   } else {
     auto update = cast<MatmulAccOp>(op);
     product = {tileOf(update.getLhs()), tileOf(update.getRhs()),
                tileOf(update.getAcc()), update.getHf32(), /*accumulates=*/true};
+    home = update.getAcc().getDefiningOp();
+  }
+  if (auto found = startRows.find(op); found != startRows.end()) {
+    product.startRow = found->second;
+    for (Operation *loop = op->getParentOp(); loop != home->getParentOp();
+         loop = loop->getParentOp())
+      product.isFirst = both(product.isFirst, iterations[loop].isFirst);
   }
   if (auto found = epilogues.find(op); found != epilogues.end()) {
     product.epilogue = found->second;
-    product.isFinal = isLastIteration.lookup_or(op->getParentOp(), Test(1));
+    for (Operation *loop = op; loop != found->second.producer;) {
+      loop = loop->getParentOp();
+      product.isFinal = both(product.isFinal, iterations[loop].isLast);
+    }
   }
   multiply(e, product);
+}
+
+/// Does what the loop's first and last iterations would have done.
+void KernelLowering::finishEmptyLoop(scf::ForOp loop) {
+  Operation *product = findOnlyProduct(loop);
+  Value accumulator = product->getOperand(0);
+  if (startRows.contains(product) &&
+      loop->getBlock() == accumulator.getParentBlock())
+    fillRows(e, tileOf(accumulator), startRows.at(product));
+  if (auto found = epilogues.find(product);
+      found != epilogues.end() && found->second.producer == loop)
+    found->second.run(found->second.box);
 }
 
 /// The chain is only formulas, so it can be defined before the product has run.
@@ -161,18 +197,10 @@ LogicalResult KernelLowering::lowerWithEpilogue(Operation *producer,
     if (failed(lower(op)))
       return failure();
   e.setLoc(chain.store->getLoc());
-  Epilogue epilogue = prepareStore(chain.store);
-  epilogues[chain.product] = epilogue;
-  auto loop = dyn_cast<scf::ForOp>(producer);
-  if (loop)
-    isLastIteration[loop] = 1;
-  if (failed(lower(producer)))
-    return failure();
-  if (loop) {
-    Ints bounds = intsOf({loop.getLowerBound(), loop.getUpperBound()});
-    e.when(bounds[1] <= bounds[0], [&] { epilogue.run(epilogue.box); });
-  }
-  return success();
+  Epilogue &epilogue = epilogues[chain.product] = prepareStore(chain.store);
+  epilogue.producer = producer;
+  epilogue.isLastUse = chain.isLastUse;
+  return lower(producer);
 }
 
 LogicalResult KernelLowering::lower(Operation *op) {
@@ -213,13 +241,7 @@ LogicalResult KernelLowering::lower(Operation *op) {
           [&](auto access) { lowerScalarAccess(access); })
       .Case<ReduceOp, ReduceAs1dOp, CumSumOp, SoftmaxOp, RmsNormOp,
             LayerNormOp>([&](auto) { result = lowerReduction(op); })
-      .Case([&](AccumulatorOp accumulator) {
-        TileData tile = *allocateProduct(e, accumulator.getType());
-        tile.borrowed = {op};
-        tiles[accumulator] = makeTile(std::move(tile));
-        initializeProduct(e, tileOf(accumulator),
-                          tiles.lookup(accumulator.getBias()));
-      })
+      .Case([&](AccumulatorOp accumulator) { lowerAccumulator(accumulator); })
       .Case<MatmulOp, MatmulAccOp>([&](auto) {
         result = checkProduct(op);
         if (succeeded(result))
@@ -315,6 +337,7 @@ FailureOr<std::pair<func::FuncOp, int64_t>> KernelLowering::run() {
     return failure();
   }
   func::ReturnOp::create(e);
+  keepSlowestPasses(e.prefetches);
   return std::pair(lowered, planScratch(lowered, e.buffers));
 }
 

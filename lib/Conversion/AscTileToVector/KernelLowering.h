@@ -42,6 +42,9 @@ Tile convertTile(Emitter &e, const Tile &tile, mlir::Type element);
 /// What the fixpipe does on the way out of L0C.
 Tile applyFixpipe(Emitter &e, Tile tile, bool relu, mlir::Type element);
 
+/// Of the passes over each tile, lets only the slowest keep its prefetches.
+void keepSlowestPasses(llvm::ArrayRef<Prefetches> all);
+
 class KernelLowering {
 public:
   KernelLowering(mlir::func::FuncOp kernel, Machine machine, Runtime::Log &log)
@@ -59,6 +62,8 @@ private:
   mlir::LogicalResult lowerElementwise(mlir::Operation *op);
   mlir::LogicalResult lowerWithEpilogue(mlir::Operation *producer,
                                         const EpilogueChain &chain);
+  void lowerAccumulator(asctile::AccumulatorOp op);
+  void finishEmptyLoop(mlir::scf::ForOp loop);
   void lowerProduct(mlir::Operation *op);
   void copyWhatWouldChange(mlir::Operation *op);
   void define(mlir::Value value, Tile tile);
@@ -100,6 +105,11 @@ private:
   /// Returns null unless `op` only creates or rearranges a tile.
   Tile lowerShapeOp(mlir::Operation *op);
 
+  // Prefetch.cpp
+  llvm::SmallVector<View, 0> findUpcoming(asctile::LoadOp load);
+  mlir::Value predict(mlir::Value value, mlir::scf::ForOp loop,
+                      mlir::Value counter, int depth = 0);
+
   // Reductions.cpp
   mlir::LogicalResult lowerReduction(mlir::Operation *op);
 
@@ -117,8 +127,13 @@ private:
   llvm::DenseMap<mlir::Block *, Values> borrowers;
   /// The store that a product is to run on each strip that it finishes.
   llvm::DenseMap<mlir::Operation *, Epilogue> epilogues;
-  /// For each loop around such a product, whether this is its last iteration.
-  llvm::DenseMap<mlir::Operation *, Test> isLastIteration;
+  /// The row that an accumulator starts from, if its first product applies it.
+  llvm::DenseMap<mlir::Operation *, View> startRows;
+  /// The first and the last iteration of each loop, while inside it.
+  struct Iteration {
+    Test isFirst, isLast;
+  };
+  llvm::DenseMap<mlir::Operation *, Iteration> iterations;
   /// Values that are defined before the product that they read has run.
   llvm::DenseSet<mlir::Value> deferred;
 };

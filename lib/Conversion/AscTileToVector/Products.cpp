@@ -42,11 +42,29 @@ Tile allocateProduct(Emitter &e, RankedTensorType type) {
                    e.allocate(type.getShape(), element, pitch)});
 }
 
-void initializeProduct(Emitter &e, const Tile &result, const Tile &bias) {
+View makeStartRow(Emitter &e, const Tile &result, const Tile &bias) {
   Type element = result->element;
-  Tile rows = bias ? broadcast(e, convertTile(e, bias, element), result->shape)
-                   : e.fill(result->shape, element, createZero(e, element));
-  e.copy(rows, *result->view);
+  Shape shape{1, result->shape.back()};
+  View row =
+      e.allocate(shape, element, llvm::alignTo(shape[1], e.machine.lanes));
+  e.copy(bias ? reshape(e, convertTile(e, bias, element), shape)
+              : e.fill(shape, element, createZero(e, element)),
+         row);
+  row.strides.assign(result->shape.size(), 0);
+  row.strides.back() = 1;
+  return row;
+}
+
+void fillRows(Emitter &e, const Tile &result, const View &startRow) {
+  e.copy(makeTile({result->shape, result->element, startRow}), *result->view,
+         Box::whole(result->shape));
+}
+
+View addendOf(Emitter &e, const Product &product) {
+  const View &result = *product.result->view;
+  return product.startRow
+             ? e.chooseView(product.isFirst, *product.startRow, result)
+             : result;
 }
 
 static Tile truncateToHF32(Emitter &e, const Tile &tile) {
@@ -83,6 +101,15 @@ void multiply(Emitter &e, Product product) {
       extents.rows = max(extents.rows, product.epilogue->box.high[0]);
       extents.columns = max(extents.columns, product.epilogue->box.high[1]);
     }
+  }
+  if (product.startRow) {
+    Test skipsPart = either(extents.rows < product.lhs->shape[0],
+                            extents.columns < product.rhs->shape[1]);
+    // A store that is the last use is covered by the extents at every step.
+    if (product.epilogue && product.epilogue->isLastUse)
+      skipsPart = 0;
+    e.when(both(product.isFirst, skipsPart),
+           [&] { fillRows(e, product.result, *product.startRow); });
   }
   if (product.isHF32 && product.lhs->element.isF32()) {
     product.lhs = truncateToHF32(e, product.lhs);

@@ -8,9 +8,14 @@ namespace tilewright::native {
 
 /// A store that can run piece by piece.
 struct Epilogue {
+  Tile tile;
+  View destination;
   /// All that it writes.
   Box box;
   std::function<void(const Box &)> run;
+  /// The product, or the loop around it, that the store has moved into.
+  mlir::Operation *producer = nullptr;
+  bool isLastUse = false;
 };
 
 struct Product {
@@ -20,6 +25,9 @@ struct Product {
   bool isHF32 = false;
   /// Whether to add to the result, or to overwrite it.
   bool accumulates = false;
+  /// If `isFirst`, the result is not yet set, and every row starts as this.
+  std::optional<View> startRow = std::nullopt;
+  Test isFirst = 1;
   /// If `isFinal`, this runs on each strip of rows while it is still in cache.
   std::optional<Epilogue> epilogue = std::nullopt;
   Test isFinal = 1;
@@ -30,8 +38,11 @@ mlir::LogicalResult checkProduct(mlir::Operation *op);
 
 /// Memory for a product, laid out as the micro-kernels need it.
 Tile allocateProduct(Emitter &e, mlir::RankedTensorType type);
-/// Fills each row with `bias`, or with zeros if that is null.
-void initializeProduct(Emitter &e, const Tile &result, const Tile &bias);
+/// A view of the result's shape whose rows are all `bias`, or zeros if null.
+View makeStartRow(Emitter &e, const Tile &result, const Tile &bias);
+void fillRows(Emitter &e, const Tile &result, const View &startRow);
+/// What the product is added to.
+View addendOf(Emitter &e, const Product &product);
 
 void multiply(Emitter &e, Product product);
 

@@ -10,7 +10,6 @@
 #include "Conversion/AscTileToVector/Numbers.h"
 #include "Conversion/AscTileToVector/Products.h"
 
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -28,6 +27,8 @@ private:
   void multiplyStrip(Int row, int64_t rowCount, Int first, Int end);
   void microKernel(Int row, int64_t rowCount, Int column, int64_t vectorCount,
                    const View &panel);
+  void prefetchNextStrip(Int row, Int column);
+  Test isStoredDirectly(Int row, Int first, Int end);
   View panelAt(Int columnInBlock) const;
 
   Emitter &e;
@@ -36,7 +37,10 @@ private:
   Type type;
   int64_t rows, columns, depth, lanes;
   int64_t stripRows, panelColumns, blockColumns;
-  View a, packed;
+  View a, packed, addend;
+  /// Where the current strip goes, and what it should have in cache by then.
+  View target;
+  SmallVector<View, 2> neededLater;
 };
 
 RegisterProduct::RegisterProduct(Emitter &e, const Product &product,
@@ -79,11 +83,16 @@ void RegisterProduct::pack(Int first, Int end) {
       e.when(whole < end, [&] { packPanel(whole, columns - whole); });
     return;
   }
+  // The hardware does not follow rows from one page to the next.
+  constexpr int64_t kRowsAhead = 4;
   Tile source = convertTile(e, b, type);
   Int stop = min(first + roundUp(end - first, panelColumns), columns);
   e.loop(0, extents.depth, 1, [&](Int k) {
     e.alongRow(first, stop, {}, [&](Int column, Value mask, ValueRange) {
       Point point{{k, column}, /*isVector=*/columns > 1, mask};
+      if (b->view)
+        e.prefetch(b->view->memory,
+                   b->view->addressOf({k + kRowsAhead, column}), 1);
       Int inPanel = (column - first) % panelColumns;
       View panel = panelAt(column - first - inPanel);
       e.storeRaw(e.splat(e.at(source, point), columns == 1), panel.memory,
@@ -95,20 +104,17 @@ void RegisterProduct::pack(Int first, Int end) {
 
 void RegisterProduct::microKernel(Int row, int64_t rowCount, Int column,
                                   int64_t vectorCount, const View &panel) {
-  View c = product.result->view->from({row, column});
-  auto forEachSum = [&](function_ref<void(size_t, Int)> body) {
+  auto forEachSum = [&](function_ref<void(size_t, Ints)> body) {
     for (int64_t i = 0; i < rowCount; ++i)
       for (int64_t j = 0; j < vectorCount; ++j)
-        body(i * vectorCount + j, c.addressOf({i, j * lanes}));
+        body(i * vectorCount + j, {row + i, column + j * lanes});
   };
-  // The old sums are added at the end, by when they have arrived.
-  constexpr int64_t kCacheLineLanes = 16;
-  forEachSum([&](size_t sum, Int address) {
-    if (sum % vectorCount * lanes % kCacheLineLanes == 0)
-      memref::PrefetchOp::create(e, c.memory, e.index(address),
-                                 /*isWrite=*/true,
-                                 /*localityHint=*/3, /*isDataCache=*/true);
-  });
+  // These are needed at the end, by when they have arrived.
+  for (const View &view : neededLater)
+    for (int64_t i = 0; i < rowCount; ++i)
+      e.prefetch(view.memory, view.addressOf({row + i, column}),
+                 vectorCount * lanes);
+  prefetchNextStrip(row, column);
 
   Values zeros(rowCount * vectorCount, e.splat(createZero(e, type)));
   Values sums = e.loop(0, extents.depth, 1, zeros, [&](Int k, ValueRange old) {
@@ -130,13 +136,41 @@ void RegisterProduct::microKernel(Int row, int64_t rowCount, Int column,
     return next;
   });
 
-  forEachSum([&](size_t index, Int address) {
+  forEachSum([&](size_t index, const Ints &place) {
     Value sum = sums[index];
     if (product.accumulates)
       sum = combine(e, asctile::ReduceKind::Sum, sum,
-                    e.loadRaw(c.memory, address, /*isVector=*/true));
-    e.storeRaw(sum, c.memory, address);
+                    e.loadRaw(addend.memory, addend.addressOf(place), true));
+    e.storeRaw(sum, target.memory, target.addressOf(place));
   });
+}
+
+/// Each panel of a block fetches its share of the next rows of A.
+void RegisterProduct::prefetchNextStrip(Int row, Int column) {
+  constexpr int64_t kCacheLineLanes = 16;
+  if (!a.isContiguousAlong(1) || rows <= stripRows)
+    return;
+  int64_t panels = blockColumns / panelColumns;
+  int64_t share =
+      llvm::divideCeil(llvm::divideCeil(depth, kCacheLineLanes), panels) *
+      kCacheLineLanes;
+  Int first = column / panelColumns % panels * share;
+  e.loop(first, min(first + share, depth), kCacheLineLanes, [&](Int k) {
+    for (int64_t i = 0; i < stripRows; ++i)
+      e.prefetch(a.memory, a.addressOf({row + stripRows + i, k}), 1);
+  });
+}
+
+/// Whether a strip can go straight from the registers to the store's array.
+Test RegisterProduct::isStoredDirectly(Int row, Int first, Int end) {
+  const std::optional<Epilogue> &store = product.epilogue;
+  if (!store || !store->isLastUse || store->tile != product.result)
+    return 0;
+  Int stop = min(roundUp(end, panelColumns), llvm::alignTo(columns, lanes));
+  const auto &[low, high] = store->box;
+  return both(product.isFinal,
+              both(both(low[0] <= row, min(row + stripRows, rows) <= high[0]),
+                   both(low[1] <= first, stop <= high[1])));
 }
 
 void RegisterProduct::multiplyStrip(Int row, int64_t rowCount, Int first,
@@ -156,18 +190,32 @@ void RegisterProduct::multiplyStrip(Int row, int64_t rowCount, Int first,
 void RegisterProduct::run() {
   a = *e.inMemory(convertTile(e, product.lhs, type))->view;
   packed = e.allocate({blockColumns, depth}, type);
+  addend = addendOf(e, product);
   int64_t lastRows = rows % stripRows;
   e.loop(0, extents.columns, blockColumns, [&](Int first) {
     Int end = min(first + blockColumns, extents.columns);
     pack(first, end);
     e.loop(0, extents.rows, stripRows, [&](Int row) {
+      Test isDirect = isStoredDirectly(row, first, end);
+      target = *product.result->view;
+      neededLater = {target};
+      if (product.epilogue) {
+        const View &array = product.epilogue->destination;
+        if (array.element == type)
+          neededLater.push_back(e.chooseView(product.isFinal, array, target));
+        target = e.chooseView(isDirect, array, target);
+        neededLater[0] = e.chooseView(isDirect, addend, neededLater[0]);
+      }
+      Test isWhole = lastRows == 0 || rows < stripRows ? Test(lastRows == 0)
+                                                       : row < rows - lastRows;
       e.when(
-          lastRows == 0      ? 1
-          : rows < stripRows ? 0
-                             : row < rows - lastRows,
-          [&] { multiplyStrip(row, stripRows, first, end); },
+          isWhole, [&] { multiplyStrip(row, stripRows, first, end); },
           [&] { multiplyStrip(row, lastRows, first, end); });
-      finishStrip(e, product, {{row, first}, {row + stripRows, end}});
+      e.when(
+          isDirect, [] {},
+          [&] {
+            finishStrip(e, product, {{row, first}, {row + stripRows, end}});
+          });
     });
   });
 }

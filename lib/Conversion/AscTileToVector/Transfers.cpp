@@ -74,7 +74,7 @@ static void copyPadded(Emitter &e, const Window &window,
 
 Tile readWindow(Emitter &e, const Window &window, ArrayRef<int64_t> shape,
                 Value pad) {
-  View view = window.view;
+  const View &view = window.view;
   auto finish = [&](const View &chosen) {
     return makeTile({Shape(shape), chosen.element, chosen});
   };
@@ -89,13 +89,7 @@ Tile readWindow(Emitter &e, const Window &window, ArrayRef<int64_t> shape,
   e.when(
       window.isWhole, [] {},
       [&] { copyPadded(e, window, shape, pad, buffer); });
-  view.memory = arith::SelectOp::create(e, e.condition(window.isWhole),
-                                        view.memory, buffer.memory);
-  view.offset = choose(window.isWhole, view.offset, 0);
-  for (auto [stride, dense] : llvm::zip(view.strides, buffer.strides))
-    if (stride.known() != dense.known())
-      stride = choose(window.isWhole, stride, dense);
-  return finish(view);
+  return finish(e.chooseView(window.isWhole, view, buffer));
 }
 
 void KernelLowering::lowerTensor(TensorOp op) {
@@ -159,6 +153,8 @@ void KernelLowering::lowerLoad(LoadOp op) {
   tile.borrowed = {op};
   if (!isVector)
     tile.zeroFrom = window.inside.high;
+  else if (dims.empty())
+    tile.upcoming = findUpcoming(op);
   Tile loaded = makeTile(std::move(tile));
   define(op, dims.empty() ? loaded : permute(e, loaded, dims));
 }
@@ -173,9 +169,10 @@ Epilogue KernelLowering::prepareStore(Operation *op) {
                         getElementTypeOrSelf(access.getGlobal()));
   tile = e.vectorizable(tile);
   Window window = windowOf(access, tile->shape);
-  return {window.inside, [this, tile, view = window.view](const Box &box) {
-            e.copy(tile, view, box);
-          }};
+  auto run = [this, tile, view = window.view](const Box &box) {
+    e.copy(tile, view, box);
+  };
+  return {tile, window.view, window.inside, run};
 }
 
 /// One lock for all arrays costs less than an atomic instruction per element.

@@ -83,9 +83,12 @@ void multiplyInZA(Emitter &e, const Product &product, Extents extents) {
   Int steps = (extents.depth + ways - 1) / ways;
   VectorType slice = sme::getSliceType(sme::getTileType(element));
   VectorType tile = sme::getTileType(product.result->element);
-  const View &result = *product.result->view;
-  Value c = e.asMatrix(result.memory, result.offset, extents.rows,
-                       extents.columns, result.strides[0]);
+  auto asMatrix = [&](const View &view) {
+    return e.asMatrix(view.memory, view.offset, extents.rows, extents.columns,
+                      view.strides[0]);
+  };
+  Value c = asMatrix(*product.result->view),
+        addend = asMatrix(addendOf(e, product));
   Int side = e.laneCount();
 
   auto multiplyBlock = [&](Int row, Int column) {
@@ -98,8 +101,8 @@ void multiplyInZA(Emitter &e, const Product &product, Extents extents) {
     for (int quarter = 0; quarter < 4; ++quarter) {
       auto [origin, clip] = placeOf(quarter);
       sums.push_back(product.accumulates
-                         ? Value(sme::TileLoadOp::create(e, tile, c, origin,
-                                                         clip, Value()))
+                         ? Value(sme::TileLoadOp::create(e, tile, addend,
+                                                         origin, clip, Value()))
                          : sme::ZeroOp::create(e, tile));
     }
     for (int half : {0, 1}) {
