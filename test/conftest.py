@@ -1,7 +1,18 @@
-"""Keeps the tests' compiled kernels out of the user's own cache."""
+"""Keeps compiled kernels out of the user's cache, and skips what the emulator cannot run."""
 
 import os
 
+import pytest
 from support.tools import BUILD
 
 os.environ["TILEWRIGHT_CACHE_DIR"] = str(BUILD / "test" / "cache")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except Exception as error:
+        if "computes the i8 outer product wrongly" in f"{error} {getattr(error, 'stderr', '')}":
+            pytest.skip("i8 products on sme need a newer QEMU: run scripts/install-qemu")
+        raise

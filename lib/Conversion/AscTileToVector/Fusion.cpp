@@ -106,6 +106,10 @@ std::optional<EpilogueChain> Fusion::findEpilogue(Operation *producer) const {
   Value result =
       isa<MatmulOp>(product) ? product->getResult(0) : product->getOperand(0);
 
+  // A single column is not contiguous, and is gathered before it is read.
+  if (!isTile(result) || shapeOf(result).back() == 1)
+    return std::nullopt;
+
   EpilogueChain chain{product, {}, {}, nullptr};
   auto isDependent = [&](Value value) {
     return value == result || llvm::is_contained(chain.dependents, value);
