@@ -25,7 +25,8 @@ Value KernelLowering::predict(Value value, scf::ForOp loop, Value counter,
     return scalars.lookup(value);
   Operation *op = value.getDefiningOp();
   if (!op || depth == kDeepest || !value.getType().isIntOrIndex() ||
-      !isa<arith::ArithDialect>(op->getDialect()) || op->getNumResults() != 1)
+      !isa_and_present<arith::ArithDialect>(op->getDialect()) ||
+      op->getNumResults() != 1)
     return {};
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return createConstant(e, constant.getValue());

@@ -78,6 +78,11 @@ static Tile truncateToHF32(Emitter &e, const Tile &tile) {
   });
 }
 
+bool isOnlyCopiedOut(const Product &product) {
+  const std::optional<Epilogue> &store = product.epilogue;
+  return store && store->isLastUse && store->tile == product.result;
+}
+
 void finishStrip(Emitter &e, const Product &product, Box strip) {
   if (!product.epilogue)
     return;

@@ -53,6 +53,8 @@ struct Extents {
 
 void multiplyInRegisters(Emitter &e, const Product &product, Extents extents);
 void multiplyInZA(Emitter &e, const Product &product, Extents extents);
+/// Whether the epilogue stores the result as it is, and nothing else reads it.
+bool isOnlyCopiedOut(const Product &product);
 /// Runs the epilogue, if it is due, on a part of the result.
 void finishStrip(Emitter &e, const Product &product, Box strip);
 

@@ -163,11 +163,10 @@ void RegisterProduct::prefetchNextStrip(Int row, Int column) {
 
 /// Whether a strip can go straight from the registers to the store's array.
 Test RegisterProduct::isStoredDirectly(Int row, Int first, Int end) {
-  const std::optional<Epilogue> &store = product.epilogue;
-  if (!store || !store->isLastUse || store->tile != product.result)
+  if (!isOnlyCopiedOut(product))
     return 0;
   Int stop = min(roundUp(end, panelColumns), llvm::alignTo(columns, lanes));
-  const auto &[low, high] = store->box;
+  const auto &[low, high] = product.epilogue->box;
   return both(product.isFinal,
               both(both(low[0] <= row, min(row + stripRows, rows) <= high[0]),
                    both(low[1] <= first, stop <= high[1])));

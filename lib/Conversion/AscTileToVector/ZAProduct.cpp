@@ -87,15 +87,25 @@ void multiplyInZA(Emitter &e, const Product &product, Extents extents) {
     return e.asMatrix(view.memory, view.offset, extents.rows, extents.columns,
                       view.strides[0]);
   };
-  Value c = asMatrix(*product.result->view),
-        addend = asMatrix(addendOf(e, product));
+  // The last step can store from ZA to the array, which clips for free.
+  Test isDirect = 0;
+  View target = *product.result->view;
+  Ints ends{extents.rows, extents.columns};
+  if (isOnlyCopiedOut(product)) {
+    const auto &[low, high] = product.epilogue->box;
+    isDirect = both(product.isFinal, both(low[0] <= 0, low[1] <= 0));
+    target = e.chooseView(isDirect, product.epilogue->destination, target);
+    for (size_t axis : {0, 1})
+      ends[axis] = choose(isDirect, high[axis], ends[axis]);
+  }
+  Value c = asMatrix(target), addend = asMatrix(addendOf(e, product));
   Int side = e.laneCount();
 
   auto multiplyBlock = [&](Int row, Int column) {
     auto placeOf = [&](int quarter) -> std::pair<Values, Values> {
       Int i = row + side * (quarter / 2), j = column + side * (quarter % 2);
       return {{e.index(i), e.index(j)},
-              {e.index(extents.rows - i), e.index(extents.columns - j)}};
+              {e.index(ends[0] - i), e.index(ends[1] - j)}};
     };
     Values sums, rowMasks, columnMasks;
     for (int quarter = 0; quarter < 4; ++quarter) {
@@ -139,7 +149,8 @@ void multiplyInZA(Emitter &e, const Product &product, Extents extents) {
   e.loop(0, extents.rows, side * 2, [&](Int row) {
     e.loop(0, extents.columns, side * 2,
            [&](Int column) { multiplyBlock(row, column); });
-    finishStrip(e, product, {{row, 0}, {row + side * 2, extents.columns}});
+    Box strip{{row, 0}, {row + side * 2, extents.columns}};
+    e.when(isDirect, [] {}, [&] { finishStrip(e, product, strip); });
   });
 }
 

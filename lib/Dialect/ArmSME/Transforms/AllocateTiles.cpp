@@ -94,7 +94,7 @@ llvm::BitVector Allocator::rangeWithDerived(Value id) const {
   derived.insert(id);
   for (size_t next = 0; next < derived.size(); ++next)
     for (Operation *user : derived[next].getUsers())
-      if (isa<arith::ArithDialect>(user->getDialect()))
+      if (isa_and_present<arith::ArithDialect>(user->getDialect()))
         for (Value result : user->getResults())
           if (derived.insert(result))
             range |= liveness.rangeOf(result);
