@@ -60,9 +60,9 @@ def numpy_cases(threads: int) -> Iterator[Case]:
     matmul = example("11_matmul.py", "matmul")
     for suffix, sizes, tiles in [
         ("", (256, 256, 256), (256 // threads, 256, 256, 256)),
-        ("", (1024, 1024, 1024), (1024 // threads, 512, 256, 256)),
-        ("", (2048, 2048, 2048), (1024, 512, 256, 256)),
-        ("", (1000, 700, 900), (1000 // threads, 900, 350, 350)),
+        ("", (1024, 1024, 1024), (1024 // threads, 1024, 1024, 1024)),
+        ("", (2048, 2048, 2048), (2048 // threads, 512, 512, 512)),
+        ("", (1000, 700, 900), (1000 // threads, 900, 700, 700)),
         (", Ascend's tiles", (1024, 1024, 1024), (128, 256, 256, 64)),
     ]:
         launch, a, b, bias, c = product(matmul, sizes, tiles, threads)
@@ -78,7 +78,9 @@ def torch_cases(threads: int) -> Iterator[Case]:
     functional, share = torch.nn.functional, torch.from_numpy
 
     kernel = example("12_matmul_gelu.py", "matmul_gelu")
-    launch, a, b, bias, c = product(kernel, (1024,) * 3, (1024 // threads, 512, 256, 256), threads)
+    launch, a, b, bias, c = product(
+        kernel, (1024,) * 3, (1024 // threads, 1024, 1024, 1024), threads
+    )
     yield Case(
         "matmul + bias + GELU 1024x1024x1024",
         launch,

@@ -84,7 +84,7 @@ def test_narrower_processors(mcpu):
 
 
 def test_an_unknown_processor_is_named():
-    with pytest.raises(Failed, match="no .* processor 'abacus'"):
+    with pytest.raises(Failed, match=r"no .* processor 'abacus'"):
         compile_ir(EXAMPLES / "add.mlir", target="cpu", mcpu="abacus")
 
 
