@@ -78,21 +78,20 @@ def torch_cases(threads: int) -> Iterator[Case]:
     functional, share = torch.nn.functional, torch.from_numpy
 
     kernel = example("12_matmul_gelu.py", "matmul_gelu")
-    launch, a, b, bias, c = product(
-        kernel, (1024,) * 3, (1024 // threads, 1024, 1024, 1024), threads
-    )
+    tiles = (1024 // threads, 1024, 1024, 1024)
+    launch, a, b, bias, c = product(kernel, (1024,) * 3, tiles, threads)
     yield Case(
         "matmul + bias + GELU 1024x1024x1024",
         launch,
         c,
-        lambda: functional.gelu(torch.addmm(share(bias), share(a), share(b)), approximate="tanh"),
+        lambda: functional.gelu(functional.linear(*map(share, (a, b, bias))), approximate="tanh"),
     )
 
     rows, width = 4096, 1024
     x, out = normal(rows, width), normal(rows, width)
     gamma, beta, rstd = normal(width), normal(1, width)[0], normal(rows)
     tx, tgamma, tbeta, tout = map(share, (x, gamma, beta, out))
-    for name, file, arguments, tiles, peer in [
+    for name, file, arguments, sizes, peer in [
         (
             "softmax",
             "03_softmax.py",
@@ -116,7 +115,7 @@ def torch_cases(threads: int) -> Iterator[Case]:
         ),
         ("gelu", "02_gelu.py", (x, out, x.size), {"TILE": 65536}, lambda: functional.gelu(tx)),
     ]:
-        launch = functools.partial(example(file, name)[threads], *arguments, target="cpu", **tiles)
+        launch = functools.partial(example(file, name)[threads], *arguments, target="cpu", **sizes)
         yield Case(f"{name} {rows}x{width}", launch, out, peer, lambda: tout.copy_(tx))
 
     heads, tokens, head = 8, 1024, 64

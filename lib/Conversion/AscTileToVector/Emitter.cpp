@@ -82,8 +82,8 @@ Value Emitter::splat(Value scalar, bool isVector) {
 
 Value Emitter::lanesBelow(Int count) {
   if (!machine.hasSME) {
-    count = clamp(count, 0, machine.lanes);
-    if (count.is(machine.lanes))
+    count = clamp(count, 0, machine.lanes * width);
+    if (count.is(machine.lanes * width))
       return {};
   }
   return vector::CreateMaskOp::create(*this, vectorOf(getI1Type()),
