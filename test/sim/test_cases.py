@@ -40,8 +40,8 @@ def build(folder, *options):
     built = tilewright("cc", FOLDER / "cases.asc", *options, "-o", program)
     assert built.returncode == 0, built.stderr
 
-    def run(*words, threads=2):
-        environment = os.environ | {"TILEWRIGHT_THREADS": str(threads)}
+    def run(*words, threads=2, **variables):
+        environment = os.environ | {"TILEWRIGHT_THREADS": str(threads)} | variables
         return subprocess.run(
             [program, *words], capture_output=True, text=True, timeout=120, env=environment
         )
@@ -104,3 +104,20 @@ def test_output_comes_in_block_order(run_case):
         " [2, ?]]",
         "block 2:   1.5 text 200%",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [
+        ("compute_before_load_ends", 0),
+        ("blocks_write_one_range", 0),
+        ("unwritten_data_reaches_the_output", 0),
+        ("cross_core_flag_left_set", 0),
+        ("read_past_an_array", 3),
+    ],
+)
+def test_keep_going_reports_once_and_runs_on(run_case, name, status):
+    result = run_case(name, "faulty", TILEWRIGHT_KEEP_GOING="1")
+    assert result.returncode == status
+    assert result.stderr.count("error: ") == 1
+    assert ("y[0]" in result.stdout) == (status == 0)

@@ -104,7 +104,8 @@ void receive(Core &core, const Instruction &wait, int slot) {
 
 void checkFlag(Operation &call, int mode, int id) {
   const Core &core = call.core;
-  call.require(core.grid->kernel.kind.mixed,
+  call.require(core.grid->kernel.kind.mixed ||
+                   (core.options->assumeAutoSync && mode < 2),
                "cross-core flags work only in a __mix__ kernel");
   call.require(mode <= 2 || mode == 4, "the mode must be 0, 1, 2 or 4");
   if (mode == 4)
@@ -184,7 +185,8 @@ void syncAll(bool vectorOnly, Site site) {
   Core &core = Core::current();
   if (vectorOnly && core.isCube)
     return;
-  if (!core.grid->kernel.kind.mixed)
+  // The vendor's compiler makes a kernel that calls it a mixed one.
+  if (!core.grid->kernel.kind.mixed && !core.options->assumeAutoSync)
     core.fail(FaultKind::InvalidArgument, site,
               "SyncAll works only in a __mix__ kernel; __mix__(0, 1) has "
               "vector cores alone");

@@ -220,8 +220,7 @@ void Operation::defer(std::function<void(const Context &)> effect) {
       });
 }
 
-[[noreturn]] static void reportPoison(const Context &context, Place dst,
-                                      Place src) {
+static void reportPoison(const Context &context, Place dst, Place src) {
   int64_t first = 0;
   while (src.poison[first] == 0)
     ++first;
@@ -253,7 +252,7 @@ void Operation::defer(std::function<void(const Context &)> effect) {
   if (source.site.line != 0)
     fault.notes.push_back(
         noteAt(source.site, text("%s %s", source.api, kWhere[kind])));
-  context.core->fail(std::move(fault));
+  context.core->report(std::move(fault));
 }
 
 template <typename T, auto Load, auto Store>

@@ -92,7 +92,7 @@ void Core::reportRace(const PastAccess &earlier, const PastAccess &later,
                                        bytes.end - 1, nameOf(where));
   if (earlier.mode == AccessMode::WriteBack ||
       later.mode == AccessMode::WriteBack)
-    fail(falseSharing(place, later.site, earlier.site, other.name()));
+    return report(falseSharing(place, later.site, earlier.site, other.name()));
 
   const std::string owner =
       &other == this ? nameOf(from)
@@ -102,7 +102,7 @@ void Core::reportRace(const PastAccess &earlier, const PastAccess &later,
                      : text("CrossCoreSetFlag on PIPE_%s after it and "
                             "CrossCoreWaitFlag before the other",
                             nameOf(from));
-  fail(
+  report(
       {FaultKind::Race,
        noteAt(
            later.site,

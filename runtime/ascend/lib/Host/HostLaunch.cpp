@@ -69,6 +69,8 @@ std::optional<Fault> run(const HostLaunch &launch) {
   options.assumeAutoSync = launch.assumeAutoSync;
   if (const char *threads = std::getenv("TILEWRIGHT_THREADS"))
     options.threads = std::max(std::atoi(threads), 0);
+  const char *keepGoing = std::getenv("TILEWRIGHT_KEEP_GOING");
+  options.keepGoing = keepGoing && std::string_view(keepGoing) == "1";
   options.arguments = {reinterpret_cast<uintptr_t>(launch.closure)};
   options.arrays = deviceArrays();
   for (Array &array : options.arrays)
@@ -81,7 +83,11 @@ std::optional<Fault> run(const HostLaunch &launch) {
   std::optional<SignalGuard> guard;
   if (launch.exitOnFault)
     guard.emplace();
-  return sim::launch(launch.kernel, options).fault;
+  const LaunchResult result = sim::launch(launch.kernel, options);
+  if (result.tolerated)
+    std::fprintf(stderr, "%snote: going on, since TILEWRIGHT_KEEP_GOING is 1\n",
+                 result.tolerated->format().c_str());
+  return result.fault;
 }
 
 } // namespace

@@ -41,7 +41,7 @@ public:
   std::vector<std::unique_ptr<Core>> cores;
   /// Grows whenever a core does anything.
   uint64_t progress = 0;
-  std::optional<Fault> fault;
+  std::optional<Fault> fault, tolerated;
   std::string output;
   int64_t crossCoreWaits = 0;
   /// By region of global memory.

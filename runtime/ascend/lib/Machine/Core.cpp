@@ -131,6 +131,13 @@ void Core::stopIfCancelled(Site site) {
     fail(FaultKind::Cancelled, site, "the launch was cancelled");
 }
 
+void Core::report(Fault fault) {
+  if (!options->keepGoing)
+    fail(std::move(fault));
+  if (!block->tolerated)
+    block->tolerated = std::move(fault);
+}
+
 void Core::announce(const Instruction &instruction) {
   ++instructions;
   ++block->progress;

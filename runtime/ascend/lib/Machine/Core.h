@@ -74,6 +74,8 @@ public:
   void describeWaits(std::vector<FaultNote> &notes) const;
 
   [[noreturn]] void fail(Fault fault);
+  /// For a fault that a device would run through: under `keepGoing`, returns.
+  void report(Fault fault);
   [[noreturn, gnu::format(printf, 4, 5)]] void fail(FaultKind kind, Site site,
                                                     const char *format, ...);
 
@@ -123,9 +125,8 @@ private:
   void forgetProvenance(const Access &write);
   History *historyOf(const Access &access);
   PastAccess entryFor(const Instruction &instruction, const Access &access);
-  [[noreturn]] void reportRace(const PastAccess &earlier,
-                               const PastAccess &later, Memory memory,
-                               Range bytes);
+  void reportRace(const PastAccess &earlier, const PastAccess &later,
+                  Memory memory, Range bytes);
 
   Fiber fiber;
   bool ended = false;

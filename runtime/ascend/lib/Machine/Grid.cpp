@@ -107,7 +107,8 @@ Grid::Outcome Grid::advance(Block &block, int64_t task) {
         Fault{FaultKind::Cancelled, {"", 0, "the launch was cancelled"}, {}}};
   block.advance();
   return {block.fault, std::exchange(block.output, {}),
-          std::exchange(block.crossCoreWaits, 0)};
+          std::exchange(block.crossCoreWaits, 0),
+          std::exchange(block.tolerated, {})};
 }
 
 Grid::Outcome Grid::runNewBlock(int64_t index, std::unique_ptr<Block> &block) {
@@ -122,7 +123,7 @@ Grid::Outcome Grid::runNewBlock(int64_t index, std::unique_ptr<Block> &block) {
   if (!outcome.fault)
     outcome.fault = findDeadlock({&block, 1});
   if (!outcome.fault)
-    outcome.fault = block->findLeftoverSignal();
+    outcome.fault = tolerate(block->findLeftoverSignal(), outcome.tolerated);
   outcome.accesses = block->collectAccesses();
   return outcome;
 }
@@ -142,6 +143,7 @@ void Grid::retire(int64_t task, Outcome outcome) {
     else if (!next.output.empty())
       std::fwrite(next.output.data(), 1, next.output.size(), stdout);
     result.fault = std::move(next.fault);
+    tolerate(std::move(next.tolerated), result.tolerated);
     result.crossCoreWaits += next.crossCoreWaits;
     for (const BlockAccess &access : next.accesses)
       ledger.add(access);
@@ -149,6 +151,15 @@ void Grid::retire(int64_t task, Outcome outcome) {
       meeting.push_back(std::move(next.block));
   }
   retired.notify_all();
+}
+
+std::optional<Fault> Grid::tolerate(std::optional<Fault> fault,
+                                    std::optional<Fault> &first) const {
+  if (!options.keepGoing)
+    return fault;
+  if (!first)
+    first = std::move(fault);
+  return std::nullopt;
 }
 
 bool Grid::settlePosts() {
@@ -193,12 +204,13 @@ std::optional<Fault> Grid::findFinalFault() {
   if (std::optional<Fault> deadlock = findDeadlock(meeting))
     return deadlock;
   for (const std::unique_ptr<Block> &block : meeting) {
-    if (std::optional<Fault> leftover = block->findLeftoverSignal())
+    if (std::optional<Fault> leftover =
+            tolerate(block->findLeftoverSignal(), result.tolerated))
       return leftover;
     for (const BlockAccess &access : block->collectAccesses())
       ledger.add(access);
   }
-  return ledger.findRace(memory);
+  return tolerate(ledger.findRace(memory), result.tolerated);
 }
 
 void Grid::run() {

@@ -49,6 +49,7 @@ private:
     std::optional<Fault> fault;
     std::string output = {};
     int64_t crossCoreWaits = 0;
+    std::optional<Fault> tolerated = {};
     std::vector<BlockAccess> accesses = {};
     /// A block that must be kept for later phases.
     std::unique_ptr<Block> block = nullptr;
@@ -61,6 +62,9 @@ private:
   Outcome runNewBlock(int64_t index, std::unique_ptr<Block> &block);
   Outcome advance(Block &block, int64_t task);
   void retire(int64_t task, Outcome outcome);
+  /// Passes on a fault that a device would run through, unless `keepGoing`.
+  std::optional<Fault> tolerate(std::optional<Fault> fault,
+                                std::optional<Fault> &first) const;
   bool settlePosts();
   std::optional<Fault> findFinalFault();
 

@@ -34,9 +34,9 @@ struct Registers {
   Site atomicSite;
 
   static constexpr int kKeepsInfinity = 48, kWrapsCasts = 59;
-  static constexpr uint64_t kDefaultControl =
-      uint64_t(1) << kKeepsInfinity | uint64_t(1) << 60;
-  uint64_t control = kDefaultControl;
+  /// What ResetCtrlSpr restores. A kernel starts with saturation off.
+  static constexpr uint64_t kDefaultControl = uint64_t(1) << 60;
+  uint64_t control = kDefaultControl | uint64_t(1) << kKeepsInfinity;
 
   std::optional<float> deqScale;
   std::optional<uint64_t> padValue;

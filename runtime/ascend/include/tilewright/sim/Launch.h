@@ -66,6 +66,8 @@ struct LaunchOptions {
   bool assumeAutoSync = false;
   /// Runs control flow and synchronisation but no arithmetic and no copies.
   bool skipArithmetic = false;
+  /// Runs through races, undefined results and leftover cross-core flags.
+  bool keepGoing = false;
   /// Fills `LaunchResult::calls`.
   bool recordCalls = false;
   /// Once true, the launch ends soon with a `Cancelled` fault.
@@ -146,6 +148,8 @@ struct LaunchResult {
   std::vector<Call> calls;
   /// The calls of CrossCoreWaitFlag, over all cores.
   int64_t crossCoreWaits = 0;
+  /// The first fault that `keepGoing` let pass.
+  std::optional<Fault> tolerated = {};
 };
 
 /// Runs the kernel to its end. Several threads may launch at once.
