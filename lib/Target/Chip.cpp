@@ -14,14 +14,15 @@ namespace {
 constexpr int64_t kKiB = 1024;
 
 // Select keeps scratch in the 8 KiB of UB from 184 KiB. A mixed kernel loses
-// 256 bytes of both UB and L1 to the vendor's message queue.
+// 256 bytes of both UB and L1 to the vendor's message queue. BT's pages say 64
+// bytes of alignment, but Mmad's header demands 128.
 constexpr MemorySpec kMemories2201[] = {
     {Memory::UB, 192 * kKiB, 184 * kKiB - 256, 32},
     {Memory::L1, 512 * kKiB, 512 * kKiB - 256, 32},
     {Memory::L0A, 64 * kKiB, 64 * kKiB, 512},
     {Memory::L0B, 64 * kKiB, 64 * kKiB, 512},
     {Memory::L0C, 128 * kKiB, 128 * kKiB, 1024},
-    {Memory::BT, 1 * kKiB, 1 * kKiB, 64},
+    {Memory::BT, 1 * kKiB, 1 * kKiB, 128},
     {Memory::FIX, 2 * kKiB, 2 * kKiB, 128},
 };
 
@@ -31,7 +32,7 @@ constexpr MemorySpec kMemories3510[] = {
     {Memory::L0A, 64 * kKiB, 64 * kKiB, 512},
     {Memory::L0B, 64 * kKiB, 64 * kKiB, 512},
     {Memory::L0C, 256 * kKiB, 256 * kKiB, 1024},
-    {Memory::BT, 4 * kKiB, 4 * kKiB, 64},
+    {Memory::BT, 4 * kKiB, 4 * kKiB, 128},
     {Memory::FIX, 4 * kKiB, 4 * kKiB, 128},
 };
 
@@ -74,7 +75,7 @@ constexpr Chip kChips[] = {
      .cubeCores = 36,
      .vectorCoresPerCube = 2,
      .eventIds = 6,
-     .heldMmadEventIds = 0,
+     .heldMmadEventIds = 3,
      .crossCoreFlags = 11,
      .memories = kMemories3510,
      .features = kFeatures3510},

@@ -21,3 +21,11 @@ TEST(Chip, ListsEveryMemoryInOrder) {
       EXPECT_LE(spec.usableBytes, spec.bytes);
     }
 }
+
+TEST(Chip, KeepsToWhatTheVendorsHeadersDemand) {
+  for (const Chip &chip : Chip::all()) {
+    EXPECT_EQ(chip.alignment(Memory::BT), 128);
+    EXPECT_EQ(chip.eventIdsBetween(Pipe::M, Pipe::MTE1, /*onCubeCore=*/true),
+              3);
+  }
+}

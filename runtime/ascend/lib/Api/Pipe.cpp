@@ -11,10 +11,8 @@ namespace {
 
 constexpr int kMostBuffers = 64;
 
-/// The 910B's TPipe keeps some M_MTE1 flags raised for the Matmul library.
-int matmulFlags(const Core &core) {
-  return core.isCube && !core.chip->is3510() ? 3 : 0;
-}
+/// A cube core's TPipe keeps some M_MTE1 flags raised for the Matmul library.
+int matmulFlags(const Core &core) { return core.isCube ? 3 : 0; }
 
 Memory memoryOf(TPosition position) {
   return static_cast<Memory>(AscendC::GetPhyType(position));
