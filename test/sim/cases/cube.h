@@ -93,3 +93,13 @@ CASE(last_matrix_runs_past_its_array, Cube, 1) {
   // error: out of bounds: DataCopy reads
   DataCopy(rows, x[kElements - (faulty ? 120 : 136)], Nd2NzParams{2, 16, 8, 128, 8, 16, 1, 128});
 }
+
+// The same field counts fractals on the 910B, and their rows on the 950.
+CASE(stride_between_results_depends_on_the_chip, Cube, 1) {
+  Matmul<16, 32, 8> matmul(x, true);
+  Mmad(matmul.c, matmul.a2, matmul.b2, {16, 32, 8, 0, false, true});
+  order<HardEvent::M_FIX>();
+  Fixpipe(y, matmul.c, FixpipeParamsV220{16, 16, 16, 16, false, NoQuant, 0, 2, k950 ? 16 : 1, 256});
+  drain();
+  EXPECT_EACH(y, 512, matmul.expected(i / 16 % 16, i / 256 * 16 + i % 16));
+}

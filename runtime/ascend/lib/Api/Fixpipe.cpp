@@ -288,7 +288,10 @@ void fixpipe(const TensorRef &dst, const TensorRef &src,
              const TensorRef *scales, const FixpipeRequest &request,
              Site site) {
   Operation call("Fixpipe", site, Work::Fixpipe, PIPE_FIX);
-  issue(call, dst, src, scales, request);
+  // The 950 reads FixpipeParamsV220 in its own units.
+  FixpipeRequest onChip = request;
+  onChip.nzStrideInElements = onChip.matrixStrideInRows = call.chip.is3510();
+  issue(call, dst, src, scales, onChip);
 }
 
 void copyAccumulator(const TensorRef &dst, const TensorRef &src,
