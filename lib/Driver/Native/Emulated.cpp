@@ -11,6 +11,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
 using namespace llvm;
@@ -30,11 +31,8 @@ std::optional<std::string> findProgram(ArrayRef<StringRef> names) {
 /// The command that compiles and links C for AArch64 Linux.
 Expected<std::vector<std::string>> findCrossCompiler() {
   if (std::optional<std::string> clang = findProgram({"clang-22", "clang"}))
-    return std::vector<std::string>{
-        *clang, "--target=aarch64-linux-gnu", "-fuse-ld=lld",
-        "-Qunused-arguments",
-        // Or lld takes a `%` in the path for a wildcard.
-        "-Wl,--no-mmap-output-file"};
+    return std::vector<std::string>{*clang, "--target=aarch64-linux-gnu",
+                                    "-fuse-ld=lld", "-Qunused-arguments"};
   if (std::optional<std::string> gcc = findProgram({"aarch64-linux-gnu-gcc"}))
     return std::vector<std::string>{*gcc};
   return makeError(ErrorKind::Environment,
@@ -47,7 +45,12 @@ Expected<std::string> compile(std::vector<std::string> command,
                               const std::string &output,
                               const std::atomic<bool> *cancel) {
   append_range(command, arguments);
-  command.insert(command.end(), {"-o", output});
+  // LLVM's tools take a `%` in an output's path for a wildcard, so they get
+  // none.
+  command.insert(
+      command.begin(),
+      {"/usr/bin/env", "-C", sys::path::parent_path(output).str(), "TMPDIR=."});
+  command.insert(command.end(), {"-o", sys::path::filename(output).str()});
   Expected<SubprocessResult> result = runSubprocess(command, cancel);
   if (!result)
     return result.takeError();
