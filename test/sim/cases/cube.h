@@ -103,3 +103,25 @@ CASE(stride_between_results_depends_on_the_chip, Cube, 1) {
   drain();
   EXPECT_EACH(y, 512, matmul.expected(i / 16 % 16, i / 256 * 16 + i % 16));
 }
+
+CASE(result_overwrites_its_own_scales, Cube, 1) {
+  Matmul<16, 16, 8> matmul(x, true);
+  Mmad(matmul.c, matmul.a2, matmul.b2, {16, 16, 8, 0, false, true});
+  const auto words = y.ReinterpretCast<uint64_t>();
+  for (int i = 0; i < 16; ++i)
+    words.SetValue(i, 0x3f800000 | uint64_t(1) << 46);
+  DataCacheCleanAndInvalid<float, CacheLine::ENTIRE_DATA_CACHE>(y);
+  drain();
+  const LocalTensor<uint64_t> scales(TPosition::C1, 0, 64);
+  DataCopy(scales, words, 16);
+  drain();
+  const auto bytes = scales.ReinterpretCast<int8_t>();
+  const FixpipeParamsV220 params{16, 16, 16, 16, false, VQF322B8_PRE};
+  Fixpipe<int8_t, float, CFG_NZ>(bytes, matmul.c, scales, params);
+  if (k950)
+    return;
+  drain();
+  DataCopy(y.ReinterpretCast<int8_t>(), bytes, 256);
+  drain();
+  EXPECT_EACH(y.ReinterpretCast<int8_t>(), 256, matmul.expected(i / 16, i % 16));
+}

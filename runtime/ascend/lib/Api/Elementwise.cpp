@@ -101,7 +101,7 @@ void compute(const Task &task, T *d, const T *a, const T *b, int64_t count,
       d[i] = static_cast<T>(f(a[i], b[i]));
   };
   auto relu = [](W x) { return largerOf(T(0), static_cast<T>(x)); };
-  const T bits = static_cast<T>(8 * widthOf(task.type));
+  const int bits = 8 * widthOf(task.type);
   switch (task.op) {
   case Op::Add:
   case Op::Adds:

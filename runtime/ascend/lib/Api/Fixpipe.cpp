@@ -126,8 +126,13 @@ void writeRow(const Context &context, const Task &task, Place matrix,
   }
 }
 
-void execute(const Context &context, const Task &task) {
+void execute(const Context &context, Task task) {
   const FixpipeRequest &request = task.request;
+  // The scales go to FB first, so the result may overwrite them in L1.
+  if (task.scales.data) {
+    const Place copy = context.core->scratch[2].get(8 * request.nSize);
+    copy.copyFrom(std::exchange(task.scales, copy), 8 * request.nSize);
+  }
   const int64_t groups = divideUp(request.nSize, 16);
   const Place raw = context.core->scratch[0].get(groups * kPiece),
               converted = context.core->scratch[1].get(groups * kPiece);
