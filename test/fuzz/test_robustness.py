@@ -3,9 +3,9 @@ import subprocess
 
 import pytest
 from fuzz.seeds import SEEDS, lit_tests, write_seeds
+from support.tools import BUILD, OPT
 
 OURS = r"^(asc|tile-|native|convert-)|arm-s"
-from support.tools import BUILD, OPT
 
 
 def test_no_pass_crashes_on_any_test_input():

@@ -2,6 +2,8 @@
 
 import re
 import runpy
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -46,3 +48,12 @@ def test_is_the_fast_kind(name, call, chip):
     assert re.search(rf"\b({call})\b", source)
     assert not re.search(r"\b[GS]etValue\b", source)
     assert source.count("PIPE_ALL") <= 1
+
+
+def test_the_demo_shows_each_workload_with_its_error_and_memory():
+    demo = subprocess.run(
+        [sys.executable, EXAMPLES.parent / "demo.py"], capture_output=True, text=True
+    )
+    assert demo.returncode == 0, demo.stderr
+    for workload in WORKLOADS:
+        assert re.search(rf"{workload.title} +\d\.\de[-+]\d+ +ok +(UB|L\w+) \d", demo.stdout)
