@@ -89,7 +89,7 @@ private:
   template <typename T>
   void add(char tag, const T &value) {
     bytes.push_back(tag);
-    bytes.append({reinterpret_cast<const char *>(&value), sizeof(value)});
+    bytes.append({reinterpret_cast<const char *>(&value), sizeof(T)});
   }
 
   void addText(llvm::StringRef text) {

@@ -77,7 +77,7 @@ Error save(const CommandLine &line, ArrayRef<Output> outputs, Profile profile) {
             line.get("report"),
             {wantsPage(line)
                  ? profile.html
-                 : formatv("{0:2}\n", json::Value(std::move(profile.report)))
+                 : formatv("{0:2}\n", json::Value(json::Object(profile.report)))
                        .str()}))
       return error;
   if (line.has("trace"))
