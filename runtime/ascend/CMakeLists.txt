@@ -35,6 +35,7 @@ add_library(tilewright-sim SHARED
   lib/Checker/Footprint.cpp
   lib/Checker/History.cpp
   lib/Checker/Ledger.cpp
+  lib/Checker/Overwrites.cpp
   lib/Checker/Races.cpp
   lib/Checker/Report.cpp
   lib/Host/Acl.cpp

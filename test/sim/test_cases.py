@@ -32,7 +32,8 @@ def read_cases():
 
 
 STRICT = [case for case in read_cases() if case.name.startswith("strict_")]
-CASES = [case for case in read_cases() if case not in STRICT]
+OVERWRITES = [case for case in read_cases() if case.name.startswith("overwritten_")]
+CASES = [case for case in read_cases() if case not in STRICT + OVERWRITES]
 
 
 def build(folder, *options):
@@ -79,6 +80,13 @@ def test_faulty_twin_is_reported(run_case, case):
 @pytest.mark.parametrize("case", STRICT, ids=lambda case: case.name)
 def test_the_vendors_synchronisation_is_assumed(run_case, case):
     check_passes(run_case(case.name, "faulty"))
+
+
+@pytest.mark.parametrize("case", OVERWRITES, ids=lambda case: case.name)
+def test_overwritten_results_are_reported_on_request(run_case, case):
+    check_passes(run_case(case.name, "faulty"))
+    check_passes(run_case(case.name, TILEWRIGHT_CHECK_OVERWRITES="1"))
+    check_reported(run_case(case.name, "faulty", TILEWRIGHT_CHECK_OVERWRITES="1"), case)
 
 
 def test_strict_mode_assumes_nothing(tmp_path):

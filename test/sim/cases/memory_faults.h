@@ -203,3 +203,38 @@ CASE(call_that_is_not_implemented, Cube, 1) {
   // error: unsupported: .* SetLoadDataBoundary
   SetLoadDataBoundary(faulty ? 1024 : 0);
 }
+
+// Only TILEWRIGHT_CHECK_OVERWRITES reports these.
+
+CASE(overwritten_load, Vector, 1) {
+  for (int half = 0; half < 2; ++half) {
+    // error: overwritten result: DataCopy overwrites bytes 0 to 1023 of UB
+    DataCopy(ub(faulty ? 0 : half), x[256 * half], 256);
+    drain();
+  }
+  DataCopy(y, ub(0), 256);
+}
+
+CASE(overwritten_in_two_steps, Vector, 1) {
+  const auto values = counting(0);
+  // note: Adds wrote it here
+  Adds(ub(1), values, 1.0f, 256);
+  Muls(ub(1), values, 2.0f, 128);
+  // error: overwritten result: Muls overwrites bytes 1536 to 2047 of UB
+  Muls(ub(1)[128], faulty ? values : ub(1)[128], 2.0f, 128);
+}
+
+CASE(overwritten_unless_it_is_a_fill_or_an_update, Vector, 1) {
+  const auto values = counting(0);
+  uint64_t even[] = {0x5555555555555555, 0}, odd[] = {~even[0], 0};
+  Duplicate(ub(1), 0.0f, 256);
+  Adds(ub(1), values, 1.0f, 256);
+  Axpy(ub(1), values, 2.0f, 256);
+  Adds(ub(2), values, 1.0f, even, 4, {});
+  Adds(ub(2), values, 2.0f, odd, 4, {});
+  ReduceSum(ub(3), values, ub(4), 256);
+  // note: Adds wrote it here
+  Adds(ub(4), values, 1.0f, 256);
+  // error: overwritten result: Duplicate overwrites
+  Duplicate(ub(4)[faulty ? 0 : 8], 0.0f, faulty ? 256 : 248);
+}

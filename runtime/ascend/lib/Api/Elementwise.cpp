@@ -352,6 +352,7 @@ void elementwise(Op op, const Extent &extent, const Operand &dst,
                               AccessMode::Read, limits);
   const Stream y = openStream(call, "the second source", b, extent, lanes,
                               AccessMode::Read, limits);
+  call.record.updatesInPlace |= (info.traits & ReadsDst) != 0;
   checkOverlap(call, lanes, to, x);
   if (!(info.traits & Accumulates) ||
       (to.repeatStride != 0 && y.repeatStride != 0))

@@ -149,6 +149,7 @@ Stream openStream(Operation &call, const char *name, const Operand &operand,
                   lanes.repeats - whole);
   } else {
     // In each block, from the first active lane to the last.
+    call.record.updatesInPlace = true;
     for (int64_t block = 0; block * perBlock < lanes.perRepeat; ++block) {
       int64_t first = 0, end = perBlock;
       while (first < end && !lanes.isActive(0, block * perBlock + first))

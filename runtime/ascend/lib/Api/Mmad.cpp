@@ -289,6 +289,7 @@ void mmad(const TensorRef &c, const TensorRef &a, const TensorRef &b,
     task.bias = call.read("the bias", table, run(nFractals * 64));
   }
   task.accumulates = !fromZero && !task.bias.data;
+  call.record.updatesInPlace = task.accumulates;
   call.record.hf32 = core.registers.hf32 && a.type == F32;
   task.droppedBits = call.record.hf32 ? 23 - call.chip.hf32MantissaBits : 0;
   call.setAmounts(p.m, p.n, p.k);

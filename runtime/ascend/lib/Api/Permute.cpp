@@ -84,6 +84,7 @@ static Place accessIndexed(const Context &context, const TensorRef &tensor,
                         .site = context.site,
                         .pipe = PIPE_V,
                         .orderedInPipe = ordered,
+                        .updatesInPlace = true,
                         .accesses = {&access, 1}});
   return core.memory(Memory::UB).reach(tensor.address + bytes.end) +
          tensor.address;
@@ -278,6 +279,7 @@ void transpose(const TensorRef &dst, const TensorRef &src,
   const Place spare =
       isPlain ? Place()
               : call.write("the temporary", *scratch, run(spareBytes));
+  call.record.updatesInPlace = !isPlain;
   const Place from = call.read("the source", src, run(bytes));
   if (!isPlain || to.data != from.data)
     call.forbidOverlap("its operands");

@@ -301,6 +301,7 @@ void reduceAll(ReduceType kind, const Extent &extent, const TensorRef &dst,
   const Place to = call.write("the destination", dst,
                               run(withIndex && !sums ? 2 * width : width));
   const Place spare = call.write("the temporary", scratch, run(scratchBytes));
+  call.record.updatesInPlace = true;
   const Stream from = openStream(call, "the source", src, extent, lanes,
                                  AccessMode::Read, kStrides);
 

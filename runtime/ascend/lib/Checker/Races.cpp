@@ -63,6 +63,8 @@ void Core::checkAccesses(const Instruction &instruction) {
   }
   for (const Access &access : instruction.accesses)
     recordAccess(instruction, access);
+  if (options->checkOverwrites)
+    checkOverwrites(instruction);
   if (options->recordCalls && id.block == 0)
     grid->result.calls.push_back(
         {instruction.api, nameOf(instruction.pipe), instruction.site.line,

@@ -62,6 +62,7 @@ std::string_view nameOf(FaultKind kind) {
                                                 "wrong layout",
                                                 "leftover state",
                                                 "NaN",
+                                                "overwritten result",
                                                 "assertion failed",
                                                 "unsupported",
                                                 "cancelled"};

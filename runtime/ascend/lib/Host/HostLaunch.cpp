@@ -58,6 +58,11 @@ std::string nameFor(const Array &array, const HostLaunch &launch) {
   return text("an allocation of %zu bytes", array.bytes);
 }
 
+bool isSwitchedOn(const char *variable) {
+  const char *value = std::getenv(variable);
+  return value && std::string_view(value) == "1";
+}
+
 std::optional<Fault> run(const HostLaunch &launch) {
   if (launch.blocks < 1)
     return Fault{
@@ -69,8 +74,8 @@ std::optional<Fault> run(const HostLaunch &launch) {
   options.assumeAutoSync = launch.assumeAutoSync;
   if (const char *threads = std::getenv("TILEWRIGHT_THREADS"))
     options.threads = std::max(std::atoi(threads), 0);
-  const char *keepGoing = std::getenv("TILEWRIGHT_KEEP_GOING");
-  options.keepGoing = keepGoing && std::string_view(keepGoing) == "1";
+  options.keepGoing = isSwitchedOn("TILEWRIGHT_KEEP_GOING");
+  options.checkOverwrites = isSwitchedOn("TILEWRIGHT_CHECK_OVERWRITES");
   options.arguments = {reinterpret_cast<uintptr_t>(launch.closure)};
   options.arrays = deviceArrays();
   for (Array &array : options.arrays)

@@ -54,6 +54,8 @@ void Core::start(Block &owner, int place, const CoreId &identity) {
     entries.clear();
   for (History &history : histories)
     history.clear();
+  for (Results &known : results)
+    known.clear();
   for (LocalMemory &local : memories)
     local.reset();
   observer = options->observer ? options->observer->watch(id) : nullptr;

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "Checker/Overwrites.h"
 #include "Checker/Report.h"
 #include "Machine/Fiber.h"
 #include "Machine/Registers.h"
@@ -120,6 +121,7 @@ public:
 private:
   static void runKernel();
   void checkExit();
+  void checkOverwrites(const Instruction &instruction);
   bool drain();
   [[noreturn]] void end();
   void forgetProvenance(const Access &write);
@@ -132,6 +134,7 @@ private:
   bool ended = false;
   int queued = 0;
   LocalMemory memories[kLocalMemories];
+  Results results[kLocalMemories];
   std::vector<Provenance> provenances[3];
   std::unique_ptr<CoreObserver> observer;
   std::map<std::tuple<int, PoisonKind, const char *>, Origin> origins;

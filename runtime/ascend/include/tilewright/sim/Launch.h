@@ -62,6 +62,8 @@ struct LaunchOptions {
   std::vector<Array> arrays;
   /// A call that makes a NaN is at fault once that reaches an array.
   bool checkNan = false;
+  /// A call that replaces the last byte of an unread result is at fault.
+  bool checkOverwrites = false;
   /// Assumes the barriers and scalar flags that the vendor's compiler adds.
   bool assumeAutoSync = false;
   /// Runs control flow and synchronisation but no arithmetic and no copies.
@@ -97,6 +99,8 @@ enum class FaultKind : uint8_t {
   /// A mask or atomic mode that is inherited or left set.
   State,
   NotANumber,
+  /// A result that is replaced before anything reads it.
+  Overwritten,
   Assertion,
   /// A call that the simulator does not implement.
   Unsupported,

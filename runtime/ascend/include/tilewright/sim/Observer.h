@@ -104,6 +104,9 @@ struct Instruction {
   /// An Mmad or Fixpipe that synchronises by unit flags.
   bool unitFlag = false;
   bool hf32 = false;
+  /// It reads or keeps some of the bytes that it is recorded as writing, or
+  /// uses them as a temporary.
+  bool updatesInPlace = false;
   std::span<const Access> accesses = {};
 };
 
