@@ -22,7 +22,7 @@ CORES = {A2: 24, A5: 36}
 #: The fewest heads that give every core the same number of tiles.
 ATTENTION_HEADS = {A2: 3, A5: 9}
 GELU_TILES: dict[str, Options] = {A2: {}, A5: {"TILE_M": 256}}
-TILE_K = 128
+TILE_Q = TILE_K = 128
 CHANGES: list[Options] = [
     {},
     {"cv_ratio": 1},
@@ -56,13 +56,23 @@ def model_attention(chip: str, options: Options, heads: int, blocks: int) -> Rep
 
 def least_vector_cycles(chip: str, tile_k: int) -> float:
     """What one vector core needs for attention, at the published rates and with no start-ups."""
-    # Cycles for 64 floats: an op with one source, one with two, an exponential, and a reduction.
-    unary, binary, exponential, reduction = (1, 1, 2, 7) if chip == A2 else (1, 2, 4, 7)
-    # Scale, subtract, narrow, exponentiate, and fold for the maximum and for the sum.
+    # Cycles for 64 floats: an op with one source, one with two, and an exponential.
+    unary, binary, exponential = (1, 1, 2) if chip == A2 else (1, 2, 4)
+    # Scale, subtract, narrow, exponentiate, and one pass each for the maximum and the sum.
     scores = (5 * unary + exponential) * tile_k / 64
     result = (unary + binary) * HEAD / 64
     rows = ATTENTION_HEADS[chip] * SEQUENCE / (2 * CORES[chip])
-    return rows * SEQUENCE / tile_k * (scores + 2 * reduction + result)
+    return rows * SEQUENCE / tile_k * (scores + result)
+
+
+def least_l2_bytes(chip: str, tile_k: int) -> float:
+    """Keys and values for each tile of queries. On the 910B the hand-overs pass through L2 too."""
+    step = 2 * tile_k * HEAD * 2
+    if chip == A2:
+        # Scores in f32, weights in f16 and their product in f32, each written and then read.
+        step += 2 * TILE_Q * (tile_k * 4 + tile_k * 2 + HEAD * 4)
+    steps = SEQUENCE / TILE_Q * SEQUENCE / tile_k
+    return ATTENTION_HEADS[chip] * (steps * step + 2 * SEQUENCE * HEAD * 2)
 
 
 def gelu_row(chip: str) -> list[str]:
@@ -73,10 +83,19 @@ def gelu_row(chip: str) -> list[str]:
 
 def attention_row(chip: str) -> list[str]:
     report = model_attention(chip, {"TILE_K": TILE_K}, ATTENTION_HEADS[chip], CORES[chip])
-    pipe, busy = max(report["pipes"].items(), key=lambda entry: entry[1])
+    traffic, (cube, vector) = report["traffic"], (report["cores"][k] for k in ("cube", "vector"))
+    bounds = [*cube["most_work"].items(), *vector["most_work"].items(), ("L2", traffic["l2_busy"])]
+    busiest, busy = max(bounds, key=lambda entry: entry[1])
     least = least_vector_cycles(chip, TILE_K)
-    share, excess = busy / report["cycles"], report["pipes"]["V"] / least
-    return [chip, f"{report['microseconds']:.0f}", pipe, f"{share:.0%}", f"{excess:.2f}"]
+    return [
+        chip,
+        f"{report['microseconds']:.0f}",
+        busiest,
+        f"{busy / report['cycles']:.0%}",
+        f"{(traffic['read_bytes'] + traffic['written_bytes']) / least_l2_bytes(chip, TILE_K):.2f}",
+        f"{vector['mean_arithmetic'] / least:.2f}",
+        f"{vector['most_work']['V'] / least:.2f}",
+    ]
 
 
 def option_row(chip: str, change: Options) -> list[str]:
@@ -95,9 +114,18 @@ def main() -> None:
     )
     print_table(
         "Flash attention",
-        f"Sequence {SEQUENCE}, head size {HEAD}, f16, not causal, in modelled µs. The last column "
-        "divides the vector pipe's busy time by one pass for each op at the published rates.",
-        ["Chip", "Example 14", "Busiest pipe", "Its share of the time", "Vector work"],
+        f"Sequence {SEQUENCE}, head size {HEAD}, f16, not causal, in modelled µs. Traffic is a "
+        "multiple of what these tiles must move. Vector work is a multiple of one pass for each op "
+        "over the scores and the result, at the published rates.",
+        [
+            "Chip",
+            "µs",
+            "Busiest",
+            "Of its bound",
+            "Traffic",
+            "Vector work",
+            "With start-ups and bank conflicts",
+        ],
         map(attention_row, CHIPS),
     )
     print_table(

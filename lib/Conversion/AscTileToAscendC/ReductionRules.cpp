@@ -37,10 +37,60 @@ int64_t foldedSize(int64_t size) {
   return std::max<int64_t>(llvm::PowerOf2Ceil(size) / 2, 1);
 }
 
+/// Whether `reduceRowsByBlocks` takes the tile. Only in f32 is a reduction of
+/// blocks as quick as any other instruction.
+bool reducesByBlocks(Reduction kind, const TileLayout &tile) {
+  return kind != Reduction::Prod && tile.element.isF32() &&
+         tile.width >= perRepeat(tile.element) &&
+         llvm::isPowerOf2_64(tile.width);
+}
+
+/// Shrinks all rows at once, by reducing blocks or else by joining neighbouring
+/// ones. The library ends with a slow instruction for each row.
+Value reduceRowsByBlocks(Lowering &lower, Reduction kind, Value buffer,
+                         const TileLayout &tile) {
+  int64_t lanes = perRepeat(tile.element), block = perBlock(tile.element);
+  Opcode join = kind == Reduction::Sum   ? Opcode::Add
+                : kind == Reduction::Max ? Opcode::Max
+                                         : Opcode::Min;
+  for (int64_t width = tile.width; width > 1;) {
+    bool joins = width != block && width < lanes;
+    int64_t read = joins ? 2 * lanes : lanes, written = joins ? lanes : block;
+    int64_t repeats = llvm::divideCeil(tile.rows * width, read);
+    width = width * written / read;
+    // The next step reads whole repeats, two at a time if it joins.
+    Value dst = lower.allocate(
+        roundUp(tile.rows * width, width > 1 ? 2 * lanes : 1), tile.element);
+    lower.forEachApart(repeats, kMaxRepeats, [&](Index first) {
+      Index count = min(repeats - first, kMaxRepeats);
+      Value to = lower.view(dst, first * written, count.highest() * written);
+      auto from = [&](int64_t skipped) {
+        return lower.view(buffer, first * read + skipped,
+                          count.highest() * read - skipped);
+      };
+      if (!joins) {
+        lower.create<ReduceBlocksOp>(to, from(0), Index(lanes), count, kind);
+        return;
+      }
+      Value sources[] = {from(0), from(block)}, mask = lower.value(lanes);
+      int64_t blockStrides[] = {1, 2, 2};
+      int64_t repeatStrides[] = {kBlocksPerRepeat, 2 * kBlocksPerRepeat,
+                                 2 * kBlocksPerRepeat};
+      lower.create<VectorL0Op>(join, to, ArrayRef(sources), Value(), mask,
+                               count, ArrayRef(blockStrides),
+                               ArrayRef(repeatStrides));
+    });
+    buffer = dst;
+  }
+  return buffer;
+}
+
 /// Reduces each row of `tile` into one dense vector.
 Value reduceRows(Lowering &lower, Reduction kind, Value buffer,
                  const TileLayout &tile) {
   buffer = relayout(lower, buffer, tile, tile.aligned());
+  if (reducesByBlocks(kind, tile))
+    return reduceRowsByBlocks(lower, kind, buffer, tile);
   int64_t lanes = perRepeat(tile.element), perRow = 0;
   if (kind != Reduction::Sum)
     perRow = tile.width < lanes ? perBlock(tile.element) : lanes;

@@ -140,9 +140,13 @@ json::Object describeCores(const Analysis &analysis, bool cube) {
       busy[sim::timedPipeName(use.pipe)] = whole(use.meanBusy);
       work[sim::timedPipeName(use.pipe)] = whole(use.mostWork);
     }
-  return json::Object{{"count", analysis.coreCount(cube)},
-                      {"mean_busy", std::move(busy)},
-                      {"most_work", std::move(work)}};
+  double peak =
+      cube ? analysis.timing.cubePeakCycles : analysis.timing.vectorPeakCycles;
+  return json::Object{
+      {"count", analysis.coreCount(cube)},
+      {"mean_arithmetic", whole(peak / std::max(analysis.coreCount(cube), 1))},
+      {"mean_busy", std::move(busy)},
+      {"most_work", std::move(work)}};
 }
 
 } // namespace

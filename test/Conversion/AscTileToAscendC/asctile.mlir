@@ -108,6 +108,17 @@ func.func @reduce_by_patterns(%t: tensor<2x4x16xf32, #asctile.local<UB>>) -> ten
   return %0 : tensor<4xf32, #asctile.local<UB>>
 }
 
+// CHECK-LABEL: func @reduce_by_blocks
+// CHECK: ascendc.reduce_blocks <Max>
+// CHECK: ascendc.vector_l0 <Max> {{.*}} [1, 2, 2] [8, 16, 16]
+// CHECK: ascendc.reduce_blocks <Max>
+// CHECK-NOT: ascendc.reduce
+func.func @reduce_by_blocks(%t: tensor<5x128xf32, #asctile.local<UB>>) -> tensor<5xf32, #asctile.local<UB>> {
+  %0 = asctile.reduce <max> %t {dims = [1 : i32]}
+      : tensor<5x128xf32, #asctile.local<UB>>, tensor<5xf32, #asctile.local<UB>>
+  return %0 : tensor<5xf32, #asctile.local<UB>>
+}
+
 // CHECK-LABEL: func @aligned_transpose_needs_no_scratch
 // CHECK: ascendc.local_tensor_auto
 // CHECK-NOT: local_tensor_auto

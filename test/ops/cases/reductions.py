@@ -24,6 +24,9 @@ RARE_AXES = {
     "many columns": ((300, 5), (0,), False),
     "long row": ((2, 5001), (1,), True),
     "one column": ((9, 1), (1,), False),
+    "rows of one repeat": ((3, 64), (1,), False),
+    "many aligned rows": ((67, 256), (1,), True),
+    "long aligned row": ((1, 8192), (1,), False),
 }
 
 
@@ -82,10 +85,16 @@ def reduce_as_1d(k, kind, dtype, shape):
     expect_reduction(k, result, a, kind, keepdims=as_tile)
 
 
-@cases(kind=["sum", "max", "min"], dtype=FLOATS, axis=[0, 1])
-def reduce_special_values(k, kind, dtype, axis):
-    a = k.random(dtype, (6, 70))
-    a[0, 0], a[1, 69], a[2, 30], a[3, 31], a[4] = np.nan, np.nan, np.inf, -np.inf, -np.inf
+@cases(
+    kind=["sum", "max", "min"],
+    dtype=FLOATS,
+    axis=[0, 1],
+    width=[70, 128],
+    where=lambda kind, dtype, axis, width: width == 70 or (dtype, axis) == ("f32", 1),
+)
+def reduce_special_values(k, kind, dtype, axis, width):
+    a = k.random(dtype, (6, width))
+    a[0, 0], a[1, -1], a[2, 30], a[3, 31], a[4] = np.nan, np.nan, np.inf, -np.inf, -np.inf
     result = reduce_tile(k, k.tile(a), kind, (axis,), False)
     expect_reduction(k, result, a, kind, axis=axis)
 

@@ -111,12 +111,11 @@ class AscendC_CustomCallOp<string mnemonic, list<Trait> traits = []>
 // A call on one pipe, with one format: see `ApiCall`.
 class AscendC_CallOp<string mnemonic, string pipe, string format, list<Trait> traits = []>
     : AscendC_Op<mnemonic, traits # [AscendC_ApiCall]> {
-  code extraCallDeclaration = "";
   let assemblyFormat = "operands attr-dict `:` type(operands)";
   let extraClassDeclaration = [{
     ::tilewright::Pipe getPipe() { return ::tilewright::Pipe::}] # pipe # [{; }
     std::string getCallFormat() { return "}] # format # [{"; }
-  }] # extraCallDeclaration;
+  }];
 }
 
 #endif // TILEWRIGHT_DIALECT_ASCENDC_IR_ASCENDCBASE_TD

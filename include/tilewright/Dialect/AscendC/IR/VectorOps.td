@@ -166,6 +166,14 @@ def BrcbOp : AscendC_VectorOp<"brcb",
       I64Attr:$block_stride, I64Attr:$repeat_stride);
 }
 
+def ReduceBlocksOp : AscendC_VectorOp<"reduce_blocks",
+    "AscendC::BlockReduce$kind($0, $1, $3, $2, 1, 1, 8)"> {
+  let summary = "Reduces each block of whole repeats to one element";
+  let arguments = (ins Writes<>:$dst, Reads<>:$src, AscendC_Int:$mask, AscendC_Int:$repeats,
+      AscendC_ReductionAttr:$kind);
+  let assemblyFormat = "$kind operands attr-dict `:` type(operands)";
+}
+
 def TransposeBlocksOp : AscendC_CustomCallOp<"transpose_blocks"> {
   let summary = "Transposes 16 rows of one block each in a repeat (`TransDataTo5HD`)";
   let description = [{
