@@ -26,5 +26,8 @@ endif()
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir
                 OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE)
 file(GLOB folders ${resources}/lib/*)
+# `-fsanitize=fuzzer` would link the C++ library first, which AddressSanitizer refuses.
+find_library(TILEWRIGHT_LIBFUZZER
+  NAMES clang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR} clang_rt.fuzzer PATHS ${folders})
 list(TRANSFORM folders PREPEND LINKER:-rpath,)
 add_link_options(${checks} -shared-libsan ${folders})

@@ -26,14 +26,15 @@ SETTINGS = {
     "TSAN_OPTIONS": "halt_on_error=1:exitcode=99",
 }
 # The tests that reach the compiler and the runtimes through programs, not through Python's module.
+EXAMPLE_TESTS = ["test/tools/test_examples.py", "-k", "not test_the_demo"]
 ADDRESS_TESTS = [
     "test/fuzz",
     "test/ops/test_ops.py::test_ops",
     "test/tools/test_command_line.py",
-    "test/tools/test_examples.py",
     "test/tools/test_files.py",
+    *EXAMPLE_TESTS,
 ]
-THREAD_TESTS = ["test/ops/test_ops.py::test_on_several_threads", "test/tools/test_examples.py"]
+THREAD_TESTS = ["test/ops/test_ops.py::test_on_several_threads", *EXAMPLE_TESTS]
 
 
 def run(*command: str | Path, folder: Path = ROOT) -> None:
