@@ -7,8 +7,7 @@ from pathlib import Path
 
 from _measure import TILEWRIGHT, measure, print_table
 
-# The smaller kernel. LLVM takes far longer over an op than the Ascend printer does.
-ASCEND_OPS, NATIVE_OPS = 300, 30
+FEWER_OPS, MORE_OPS = 300, 3000
 
 PROLOGUE = """
 !g = tensor<?x?xf32, #asctile.global>
@@ -61,10 +60,10 @@ SHAPES: list[Callable[[int], str]] = [chain, transfers, loops]
 def rows(folder: Path) -> Iterator[list[str]]:
     listing = subprocess.check_output([TILEWRIGHT, "targets"], text=True).splitlines()
     for target in [line.split()[0] for line in listing if not line.startswith(" ")]:
-        form, fewer = ("ascendc", ASCEND_OPS) if "ascend" in target else ("obj", NATIVE_OPS)
+        form = "ascendc" if "ascend" in target else "obj"
         for shape in SHAPES:
             costs = []
-            for ops, repeats in [(fewer, 2), (10 * fewer, 1)]:
+            for ops, repeats in [(FEWER_OPS, 2), (MORE_OPS, 1)]:
                 file = folder / "kernel.mlir"
                 file.write_text(f"{PROLOGUE}{shape(ops)}\nreturn\n}}\n")
                 flags = [f"--target={target}", f"--emit={form}", "--no-alias"]
@@ -73,7 +72,6 @@ def rows(folder: Path) -> Iterator[list[str]]:
             yield [
                 target,
                 shape.__name__,
-                f"{fewer}, {10 * fewer}",
                 f"{small.cpu_seconds:.2f}",
                 f"{large.cpu_seconds:.2f}",
                 f"{large.cpu_seconds / small.cpu_seconds:.1f}",
@@ -85,12 +83,11 @@ def rows(folder: Path) -> Iterator[list[str]]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         print_table(
-            "Ten times the ops",
+            f"From {FEWER_OPS} ops to {MORE_OPS}",
             "Processor time and peak memory of `tilewright compile`, to Ascend C or an object.",
             [
                 "Target",
                 "Kernel",
-                "Ops",
                 "Smaller, s",
                 "Larger, s",
                 "Time ratio",

@@ -12,6 +12,7 @@ tilewright_component(TilewrightAscTileToVector PCH tilewright-native-pch
   Runtime.cpp
   ScratchPlan.cpp
   Shapes.cpp
+  Streaming.cpp
   Transfers.cpp
   ZAProduct.cpp)
 target_link_libraries(TilewrightAscTileToVector PRIVATE tilewright-native-headers)

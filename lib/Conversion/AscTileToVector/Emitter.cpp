@@ -213,15 +213,13 @@ void Emitter::forEachPoint(ArrayRef<int64_t> shape, const Box &box,
       visit(position[axis], {}, {});
       return;
     }
-    // LLVM splits a wide vector into interleaved chains of instructions, which
-    // hide each other's latency.
-    int64_t ways = machine.registers < 32 ? 2 : 4, step = ways * machine.lanes;
+    int64_t step = kWays * machine.lanes;
     if (machine.hasSME || shape[axis] < step) {
       alongRow(low, high, {}, visit);
       return;
     }
     Int split = low + max(high - low, 0) / step * step;
-    width = ways;
+    width = kWays;
     loop(low, split, step, [&](Int start) { visit(start, {}, {}); });
     width = 1;
     loop(split, high, machine.lanes,
@@ -311,9 +309,8 @@ void Emitter::storeRaw(Value stored, Value memory, Int address, Value mask) {
 
 SmallVector<Operation *> Emitter::prefetch(Value memory, Int address,
                                            int64_t count) {
-  constexpr int64_t kCacheLineBits = 512;
-  int64_t step =
-      kCacheLineBits / getElementTypeOrSelf(memory).getIntOrFloatBitWidth();
+  int64_t step = 8 * kCacheLineBytes /
+                 getElementTypeOrSelf(memory).getIntOrFloatBitWidth();
   SmallVector<Operation *> ops;
   for (int64_t skipped = 0; skipped < count; skipped += step)
     ops.push_back(memref::PrefetchOp::create(
@@ -357,20 +354,31 @@ Value Emitter::at(const Tile &tile, Point &point) {
   return point.known[tile.get()] = value;
 }
 
+/// An operand that is reached on several paths is computed only once.
+static int64_t totalCostOf(const TileData &tile,
+                           SmallPtrSetImpl<const TileData *> &counted) {
+  if (!counted.insert(&tile).second)
+    return 0;
+  int64_t cost = tile.operands.empty() ? tile.cost : tile.ownCost;
+  for (const Tile &operand : tile.operands)
+    cost += totalCostOf(*operand, counted);
+  return cost;
+}
+
 Tile Emitter::map(ArrayRef<Tile> operands, Type element, int64_t cost,
                   std::function<Value(ValueRange, Point &)> formula) {
   TileData result{operands.front()->shape, element};
-  result.cost = cost;
-  SmallVector<Tile> inputs;
+  SmallVector<Tile, 0> &inputs = result.operands;
   for (const Tile &operand : operands) {
     Tile input = vectorizable(operand);
-    if (!llvm::is_contained(inputs, input))
-      result.cost += input->cost;
     for (Operation *source : input->borrowed)
       if (!llvm::is_contained(result.borrowed, source))
         result.borrowed.push_back(source);
     inputs.push_back(input);
   }
+  SmallPtrSet<const TileData *, 16> counted;
+  result.ownCost = cost;
+  result.cost = totalCostOf(result, counted);
   result.formula = [this, inputs, formula = std::move(formula)](Point &point) {
     Values values;
     for (const Tile &input : inputs)
@@ -479,6 +487,22 @@ Tile Emitter::materialize(const Tile &tile) {
   result.zeroFrom = tile->zeroFrom;
   copy(tile, *result.view);
   return makeTile(std::move(result));
+}
+
+SmallVector<Tile> Emitter::materializeTogether(ArrayRef<Tile> tiles) {
+  const Shape &shape = tiles.front()->shape;
+  SmallVector<Tile> results;
+  for (const Tile &tile : tiles) {
+    TileData result{shape, tile->element, allocate(shape, tile->element)};
+    result.zeroFrom = tile->zeroFrom;
+    results.push_back(makeTile(std::move(result)));
+  }
+  forEachPoint(shape, Box::whole(shape), /*useVectors=*/true,
+               [&](Point &point) {
+                 for (auto [tile, result] : llvm::zip(tiles, results))
+                   write(at(tile, point), *result->view, point);
+               });
+  return results;
 }
 
 Tile Emitter::contiguous(const Tile &tile) {

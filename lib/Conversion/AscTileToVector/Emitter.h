@@ -15,7 +15,11 @@ struct Machine {
   int64_t registers;
   int64_t cacheBytes;
   bool hasSME;
+  /// The least array whose stores may go past the caches; 0 if none may.
+  int64_t streamedBytes;
 };
+
+inline constexpr int64_t kCacheLineBytes = 64;
 
 using Shape = llvm::SmallVector<int64_t, 4>;
 using Values = llvm::SmallVector<mlir::Value>;
@@ -80,6 +84,9 @@ struct TileData {
   Ints zeroFrom = {};
   /// Windows of this shape that the next iteration of the loop will touch.
   llvm::SmallVector<View, 0> upcoming = {};
+  /// What an element-wise formula reads, and what it adds to their cost.
+  llvm::SmallVector<Tile, 0> operands = {};
+  int64_t ownCost = 0;
 };
 
 inline Tile makeTile(TileData data) {
@@ -102,6 +109,7 @@ public:
   mlir::Value scratch;
   Values buffers;
   std::vector<Prefetches> prefetches;
+  bool hasStreamed = false;
 
   // Scalars and vectors.
 
@@ -174,8 +182,14 @@ public:
             mlir::Value scalar);
   void copy(const Tile &tile, const View &to, const Box &box);
   void copy(const Tile &tile, const View &to);
+  /// `copy`, past the caches if `isWanted`. Both must be contiguous in rows.
+  void stream(const Tile &tile, const View &to, const Box &box, Test isWanted);
+  /// Makes what `stream` has stored visible to other threads.
+  void finishStreams();
   /// The tile in new, contiguous scratch memory.
   Tile materialize(const Tile &tile);
+  /// That for formulas of one shape, in one loop that shares their operands.
+  llvm::SmallVector<Tile> materializeTogether(llvm::ArrayRef<Tile> tiles);
   Tile inMemory(const Tile &tile) {
     return tile->view ? tile : materialize(tile);
   }
@@ -188,6 +202,9 @@ public:
 private:
   /// How many registers make up a vector in the loop being built.
   int64_t width = 1;
+  /// The width of a row's main loop. LLVM splits a wide vector into interleaved
+  /// chains of instructions, which hide each other's latency.
+  static constexpr int64_t kWays = 4;
 
   /// Copies a matrix whose columns are contiguous to one whose rows are.
   void transpose(const View &from, const View &to, int64_t rows,

@@ -2,7 +2,6 @@
 
 #include "Conversion/AscTileToVector/Fusion.h"
 
-#include "tilewright/Dialect/AscTile/Analysis/GlobalOverlap.h"
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -34,7 +33,7 @@ Fusion::Fusion(Operation *kernel) {
   kernel->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if (auto access = dyn_cast<GlobalAccessOpInterface>(op))
       if (!access.writesGlobal())
-        globalReads.push_back(op);
+        globalReads.push_back(windowOf(op));
     for (Value tile : op->getResults()) {
       Operation *sink = nullptr;
       for (Operation *user : tile.getUsers()) {
@@ -49,6 +48,13 @@ Fusion::Fusion(Operation *kernel) {
       }
       sinks[tile] = sink;
     }
+  });
+}
+
+bool Fusion::mayReadBack(Operation *store) const {
+  GlobalWindow written = windowOf(store);
+  return llvm::any_of(globalReads, [&](const GlobalWindow &read) {
+    return mayOverlap(read, written);
   });
 }
 
@@ -137,11 +143,7 @@ std::optional<EpilogueChain> Fusion::findEpilogue(Operation *producer) const {
   }
 
   // The store now runs while the operands are still being read.
-  GlobalWindow written = windowOf(chain.store);
-  if (!transposeDimsOf(chain.store).empty() ||
-      llvm::any_of(globalReads, [&](Operation *read) {
-        return mayOverlap(windowOf(read), written);
-      }))
+  if (!transposeDimsOf(chain.store).empty() || mayReadBack(chain.store))
     return std::nullopt;
 
   Block *block = producer->getBlock();

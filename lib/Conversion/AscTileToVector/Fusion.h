@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "tilewright/Dialect/AscTile/Analysis/GlobalOverlap.h"
+
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/DenseSet.h"
 
@@ -26,13 +28,16 @@ public:
   /// Whether a formula for this tile would be evaluated more than once.
   bool isReused(mlir::Value tile) const { return reused.contains(tile); }
 
+  /// Whether any load of the kernel may read what `store` writes.
+  bool mayReadBack(mlir::Operation *store) const;
+
   /// `producer` is a product, or a loop with one `matmul_acc`. Finds the
   /// element-wise chain to a store that can run inside it.
   std::optional<EpilogueChain> findEpilogue(mlir::Operation *producer) const;
 
 private:
   llvm::DenseSet<mlir::Value> reused;
-  llvm::SmallVector<mlir::Operation *> globalReads;
+  std::vector<asctile::GlobalWindow> globalReads;
 };
 
 /// `root` if it is a product. If it is a loop, the `matmul_acc` that is all

@@ -58,10 +58,42 @@ Ints KernelLowering::intsOf(ValueRange values) {
   return numbers;
 }
 
+/// Stores the formula of `value`, and with it those of its parts that later ops
+/// use. Each of them would otherwise repeat most of the formula.
+Tile KernelLowering::cutFormula(Value value, const Tile &tile) {
+  Operation *last = value.getDefiningOp();
+  SetVector<Value> parts;
+  parts.insert(value);
+  for (size_t next = 0; next < parts.size(); ++next) {
+    Operation *op = parts[next].getDefiningOp();
+    if (!op->hasTrait<OpTrait::Elementwise>())
+      continue;
+    for (Value operand : op->getOperands())
+      if (isTile(operand) && operand.getParentBlock() == last->getBlock() &&
+          !tileOf(operand)->operands.empty())
+        parts.insert(operand);
+  }
+  Values kept;
+  SmallVector<Tile> formulas{tile};
+  for (Value part : llvm::drop_begin(parts)) {
+    if (llvm::none_of(part.getUsers(), [&](Operation *user) {
+          return last->isBeforeInBlock(
+              last->getBlock()->findAncestorOpInBlock(*user));
+        }))
+      continue;
+    kept.push_back(part);
+    formulas.push_back(tileOf(part));
+  }
+  SmallVector<Tile> stored = e.materializeTogether(formulas);
+  for (auto [part, result] : llvm::zip(kept, llvm::drop_begin(stored)))
+    tiles[part] = result;
+  return stored.front();
+}
+
 void KernelLowering::define(Value value, Tile tile) {
   if (!deferred.contains(value)) {
     if (tile->cost > kCostliestFormula)
-      tile = e.materialize(tile);
+      tile = cutFormula(value, tile);
     // A transposed matmul operand stays a view, for the packing to sort out.
     else if (fusion.isReused(value) &&
              (!tile->view || isTileIn(value, Memory::UB)))
@@ -232,7 +264,10 @@ LogicalResult KernelLowering::lower(Operation *op) {
       .Case([&](LoadOp load) { lowerLoad(load); })
       .Case<StoreOp, StoreFixpipeOp>([&](auto) {
         Epilogue store = prepareStore(op);
-        store.run(store.box);
+        if (Test streams = isStreamed(op); !streams.is(0))
+          e.stream(store.tile, store.destination, store.box, streams);
+        else
+          store.run(store.box);
       })
       .Case([&](AtomicRMWOp atomic) { lowerAtomic(atomic); })
       .Case([&](GatherOp gather) { lowerGather(gather); })
@@ -336,6 +371,8 @@ FailureOr<std::pair<func::FuncOp, int64_t>> KernelLowering::run() {
     lowered.erase();
     return failure();
   }
+  if (e.hasStreamed)
+    e.finishStreams();
   func::ReturnOp::create(e);
   keepSlowestPasses(e.prefetches);
   return std::pair(lowered, planScratch(lowered, e.buffers));
@@ -353,8 +390,8 @@ struct ConvertAscTileToVector
       module.emitError("vector-bits is 128, 256 or 512");
       return signalPassFailure();
     }
-    Machine machine{useSME ? 4 : vectorBits / 32, registers, cacheBytes,
-                    useSME};
+    Machine machine{useSME ? 4 : vectorBits / 32, registers, cacheBytes, useSME,
+                    streamedBytes};
     Runtime::Log log;
     int64_t scratchBytes = 0;
     for (auto kernel : llvm::to_vector(module.getOps<func::FuncOp>())) {

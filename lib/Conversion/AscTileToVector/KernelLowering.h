@@ -66,6 +66,7 @@ private:
   void finishEmptyLoop(mlir::scf::ForOp loop);
   void lowerProduct(mlir::Operation *op);
   void copyWhatWouldChange(mlir::Operation *op);
+  Tile cutFormula(mlir::Value value, const Tile &tile);
   void define(mlir::Value value, Tile tile);
   Tile tileOf(mlir::Value value) { return tiles.at(value); }
   mlir::Value scalarOf(mlir::Value value) { return scalars.at(value); }
@@ -109,6 +110,9 @@ private:
   llvm::SmallVector<View, 0> findUpcoming(asctile::LoadOp load);
   mlir::Value predict(mlir::Value value, mlir::scf::ForOp loop,
                       mlir::Value counter, int depth = 0);
+
+  // Streaming.cpp
+  Test isStreamed(mlir::Operation *op);
 
   // Reductions.cpp
   mlir::LogicalResult lowerReduction(mlir::Operation *op);

@@ -62,6 +62,11 @@ SmallVector<View, 0> KernelLowering::findUpcoming(LoadOp load) {
     View &view = upcoming.emplace_back(tensor->second.view.from(offsets));
     view.strides.erase(view.strides.begin(),
                        view.strides.end() - type.getRank());
+    // Lines that will be written past the caches must not be fetched into them.
+    if (Test streams = isStreamed(access); !streams.is(0))
+      view = e.chooseView(
+          streams, {view.memory, view.element, 0, Ints(type.getRank(), 0)},
+          view);
   }
   return upcoming;
 }

@@ -104,6 +104,8 @@ void Runtime::withLock(function_ref<void()> body) {
 
 void Runtime::barrier() {
   log.hasBarrier = true;
+  if (e.machine.streamedBytes > 0)
+    e.finishStreams();
   call(offsetof(TilewrightContext, barrier), {});
   returnIfStopped();
 }

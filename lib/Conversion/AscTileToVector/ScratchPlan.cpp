@@ -3,6 +3,7 @@
 
 #include "Conversion/AscTileToVector/ScratchPlan.h"
 
+#include "Conversion/AscTileToVector/Emitter.h"
 #include "Dialect/ArmSME/Transforms/TileLiveness.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -14,8 +15,6 @@
 using namespace mlir;
 
 namespace tilewright::native {
-
-constexpr int64_t kCacheLineBytes = 64;
 
 /// A buffer is live wherever a memref that may point into it is.
 static llvm::BitVector rangeOf(Value buffer, const sme::TileLiveness &liveness,
@@ -42,9 +41,15 @@ int64_t planScratch(Operation *function, ArrayRef<Value> buffers) {
   };
   sme::TileLiveness liveness(function);
   sme::Flows flows = sme::findFlows(function);
+  std::multimap<int, Value> byStart;
+  for (Value buffer : buffers)
+    byStart.insert({rangeOf(buffer, liveness, flows).find_first(), buffer});
   std::multimap<int64_t, Placed> placed;
   int64_t total = 0;
-  for (Value buffer : buffers) {
+  for (auto [first, buffer] : byStart) {
+    std::erase_if(placed, [first = first](const auto &entry) {
+      return entry.second.range.find_last() < first;
+    });
     auto view = buffer.getDefiningOp<memref::ViewOp>();
     int64_t bytes =
         llvm::alignTo(view.getType().getDimSize(0), kCacheLineBytes);

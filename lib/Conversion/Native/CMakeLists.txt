@@ -1,4 +1,5 @@
 tilewright_component(TilewrightNativePasses PCH tilewright-native-pch
   ExpandMath.cpp
   KernelToLLVM.cpp
-  MergeSubBlocks.cpp)
+  MergeSubBlocks.cpp
+  SplitFunctions.cpp)

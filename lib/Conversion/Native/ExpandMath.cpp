@@ -172,15 +172,6 @@ private:
       sum = fma(sum, x, coefficient);
     return sum;
   }
-  /// The even and the odd terms apart: one more product, and half the latency.
-  Value splitPolynomial(Value x, ArrayRef<double> coefficients) {
-    SmallVector<double> halves[2];
-    for (auto [power, coefficient] : llvm::enumerate(coefficients.drop_front()))
-      halves[power % 2].push_back(coefficient);
-    Value square = mul(x, x), even = polynomial(square, halves[0]);
-    // The constant term comes last, so that it hides the others' rounding.
-    return fma(fma(polynomial(square, halves[1]), x, even), x, coefficients[0]);
-  }
   /// x + x^3 * P(x^2).
   Value oddSeries(Value x, Value square, ArrayRef<double> coefficients) {
     return fma(mul(x, square), polynomial(square, coefficients), x);
@@ -285,12 +276,14 @@ Value Expander::pow(Value x, Value y) {
 
 /// erf = 1 - 2^t, arranged so that nothing cancels when t is small.
 Value Expander::erf(Value x) {
-  Value size = atMost(abs(x), 4), slope = splitPolynomial(size, kErf);
+  Value size = atMost(abs(x), 4), slope = polynomial(size, kErf);
   Value rounded = fma(size, slope, kRounder + 127);
   Value r = fma(size, slope, sub(kRounder + 127, rounded));
   Value power = fromBits(onBits<ShLIOp>(toBits(rounded), kMantissaBits), x);
-  return withSignOf(fma(mul(r, power), polynomial(r, kExp2), sub(power, 1.0)),
-                    x);
+  Value positive =
+      fma(negate(mul(r, power)), polynomial(r, kExp2), sub(1.0, power));
+  Value sign = onBits<AndIOp>(toBits(x), INT32_MIN);
+  return fromBits(OrIOp::create(b, toBits(positive), sign), x);
 }
 
 Value Expander::tanh(Value x) {

@@ -15,6 +15,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace tilewright::native {
@@ -36,6 +37,7 @@ std::string tilewright::native::entryNameOf(StringRef kernel) {
 
 namespace {
 
+/// A part of a kernel then gives false, and nothing else of use.
 void returnOnFailedAssert(func::FuncOp kernel) {
   SmallVector<cf::AssertOp> assertions;
   kernel.walk([&](cf::AssertOp op) { assertions.push_back(op); });
@@ -43,8 +45,16 @@ void returnOnFailedAssert(func::FuncOp kernel) {
     return;
   OpBuilder builder(kernel);
   Block *exit = builder.createBlock(&kernel.getBody(), kernel.getBody().end());
-  func::ReturnOp::create(builder, kernel.getLoc());
-  for (cf::AssertOp op : assertions) {
+  Location loc = kernel.getLoc();
+  SmallVector<Value> results;
+  for (Type type : kernel.getResultTypes())
+    results.push_back(results.empty()
+                          ? Value(arith::ConstantOp::create(
+                                builder, loc, builder.getZeroAttr(type)))
+                          : ub::PoisonOp::create(builder, loc, type));
+  func::ReturnOp::create(builder, loc, results);
+  // From the last, so that no op is moved twice.
+  for (cf::AssertOp op : llvm::reverse(assertions)) {
     Block *rest = op->getBlock()->splitBlock(op->getNextNode());
     builder.setInsertionPoint(op);
     cf::CondBranchOp::create(builder, op.getLoc(), op.getArg(), rest, exit);
@@ -124,7 +134,8 @@ struct ConvertKernelToLLVM
     for (auto function : module.getOps<func::FuncOp>()) {
       if (function.isPublic())
         kernels.push_back(function.getSymNameAttr());
-      if (function->hasAttr(kIsLaunched) && function.getNumResults() == 0)
+      if (function->removeAttr(kIsPart) ||
+          (function->hasAttr(kIsLaunched) && function.getNumResults() == 0))
         returnOnFailedAssert(function);
     }
     if (failed(convertToLLVM(module)))

@@ -88,6 +88,8 @@ Expected<Processor> Processor::host(StringRef name) {
   if (!info)
     return info.takeError();
   if (Triple(processor.triple).isX86()) {
+    // About a quarter of a shared cache, which is where glibc's memcpy starts.
+    processor.streamedBytes = int64_t(8) << 20;
     processor.hasScale = (*info)->checkFeatures("+avx512vl");
     processor.registers = processor.hasScale ? 32 : 16;
     processor.vectorBits = processor.hasScale               ? 512
@@ -181,10 +183,13 @@ Expected<std::string> native::translateToLLVM(mlir::Operation *source,
     function.addFnAttr("target-cpu", processor.name);
     function.addFnAttr("target-features", processor.features);
     function.addFnAttr(Attribute::NoUnwind);
-    // LLVM 22 forgets that its call to save a caller's ZA clobbers the link
-    // register. So force a frame, and keep it at the function's start: the
-    // sanitizer's attribute does nothing here but switch shrink-wrapping off.
+    // LLVM 22 forgets that its calls to save and restore ZA clobber the link
+    // register. So keep values out of that, force a frame, and keep the frame
+    // at the function's start: the sanitizer's attribute does nothing here but
+    // switch shrink-wrapping off.
     if (function.hasFnAttribute("aarch64_new_za")) {
+      function.addFnAttr("target-features",
+                         processor.features + ",+reserve-lr-for-ra");
       function.addFnAttr("frame-pointer", "all");
       function.addFnAttr(Attribute::SanitizeThread);
     }

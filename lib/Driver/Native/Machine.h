@@ -17,6 +17,8 @@ struct Processor {
   std::string triple, name, features;
   int vectorBits = 128, registers = 32;
   int64_t cacheBytes = 512 << 10;
+  /// The least array that is better stored past the caches; 0 for none.
+  int64_t streamedBytes = 0;
   bool hasScale = false;
 
   /// This machine, or else the processor of its family that LLVM calls `name`.

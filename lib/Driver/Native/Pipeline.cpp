@@ -34,6 +34,7 @@ void addTileStage(Schedule &schedule,
   schedule.add(createMergeSubBlocksPass({.cvRatio = schedule.options.cvRatio}));
   schedule.cleanUp();
   schedule.add(createConvertAscTileToVectorPass(machine));
+  schedule.add(createSplitFunctionsPass());
 }
 
 void addLLVMStage(Schedule &schedule) {
@@ -91,7 +92,8 @@ void native::buildCPUPipeline(OpPassManager &passes, const Options &options) {
   Schedule schedule(passes, options);
   addTileStage(schedule, {.vectorBits = processor.vectorBits,
                           .registers = processor.registers,
-                          .cacheBytes = processor.cacheBytes});
+                          .cacheBytes = processor.cacheBytes,
+                          .streamedBytes = processor.streamedBytes});
   schedule.add(createExpandMathPass({.hasScale = processor.hasScale}));
   schedule.add(createCSEPass());
   schedule.add(sme::createConvertVectorToLLVMPass());

@@ -8,6 +8,8 @@ namespace tilewright::native {
 
 /// On a lowered tile kernel, which takes the four extra arguments.
 inline constexpr llvm::StringLiteral kIsLaunched = "native.launched";
+/// On a function that holds a part of such a kernel.
+inline constexpr llvm::StringLiteral kIsPart = "native.part";
 /// On the module: the scratch memory that each thread needs.
 inline constexpr llvm::StringLiteral kScratchBytes = "native.scratch_bytes";
 /// On the module: for each run-time check, a dictionary of its `loc`, its

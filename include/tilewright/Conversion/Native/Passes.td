@@ -47,6 +47,8 @@ def ConvertAscTileToVectorPass
     Option<"registers", "registers", "int", "16", "How many vector registers">,
     Option<"cacheBytes", "cache-bytes", "int64_t", "524288",
            "The size of a core's level 2 cache">,
+    Option<"streamedBytes", "streamed-bytes", "int64_t", "0",
+           "On x86, the least array that is stored past the caches; 0 for none">,
     Option<"useSME", "sme", "bool", "false", "Use scalable vectors and ZA tiles">
   ];
   let dependentDialects = [
@@ -55,6 +57,19 @@ def ConvertAscTileToVectorPass
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
     "::mlir::vector::VectorDialect", "::tilewright::sme::ArmSMEDialect"
   ];
+}
+
+def SplitFunctionsPass : Pass<"native-split-functions", "::mlir::ModuleOp"> {
+  let summary = "Move parts of a large lowered kernel into functions of their own";
+  let description = [{
+    LLVM's time grows faster than the size of a function. So a block of more than
+    twice `part-size` ops becomes a sequence of calls. No vector crosses a call.
+    A part's first result tells whether it ran to its end.
+  }];
+  let options = [
+    Option<"partSize", "part-size", "int64_t", "2000", "The ops of one part">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect"];
 }
 
 def ExpandMathPass : Pass<"native-expand-math", "::mlir::func::FuncOp"> {
@@ -86,7 +101,7 @@ def ConvertKernelToLLVMPass
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
-    "::mlir::LLVM::LLVMDialect"
+    "::mlir::LLVM::LLVMDialect", "::mlir::ub::UBDialect"
   ];
 }
 
