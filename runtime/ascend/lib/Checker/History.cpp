@@ -93,13 +93,32 @@ void History::Track::dropSuperseded() {
   compactAt = 2 * accesses.size();
 }
 
+void History::clear() {
+  constexpr size_t kMostKept = 1024;
+  for (Track &track : tracks) {
+    if (track.accesses.capacity() > kMostKept)
+      continue;
+    track.accesses.clear();
+    for (std::vector<Range> &level : track.spans)
+      level.clear();
+    spare.push_back(std::move(track));
+  }
+  tracks.clear();
+}
+
 void History::add(const PastAccess &access) {
   constexpr size_t kFirstCompaction = 256;
   auto track = std::ranges::find_if(tracks, [&](const Track &other) {
     return other.lane == access.lane && other.mode == access.mode;
   });
-  if (track == tracks.end())
+  if (track == tracks.end()) {
     track = tracks.insert(track, {access.lane, access.mode});
+    if (!spare.empty()) {
+      track->accesses.swap(spare.back().accesses);
+      std::swap(track->spans, spare.back().spans);
+      spare.pop_back();
+    }
+  }
   if (pipeOfLane(access.lane) == PIPE_S && track->extendRecent(access))
     return;
   track->allOrderedInPipe &= access.orderedInPipe;

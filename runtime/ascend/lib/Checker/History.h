@@ -53,7 +53,7 @@ struct PastAccess {
 class History {
 public:
   void add(const PastAccess &access);
-  void clear() { tracks.clear(); }
+  void clear();
 
   /// Calls `visit` with each access that conflicts with `next` and is not known
   /// to have ended, and with bytes that the two share.
@@ -105,6 +105,8 @@ private:
     void dropSuperseded();
   };
   std::vector<Track> tracks;
+  /// Emptied tracks, whose storage the next block uses again.
+  std::vector<Track> spare;
 };
 
 } // namespace tilewright::sim

@@ -8,25 +8,39 @@
 
 namespace tilewright::sim {
 
+void Ledger::remember(Slot slot) {
+  size_t place = slot.hash & (shared.size() - 1);
+  while (shared[place].entry)
+    place = (place + 1) & (shared.size() - 1);
+  shared[place] = slot;
+}
+
 void Ledger::add(const BlockAccess &entry) {
   const PastAccess &access = entry.access;
-  if (access.mode == AccessMode::Read || access.mode == AccessMode::Atomic) {
-    // Two blocks are enough: any access is of another block than one of them.
-    const size_t hash = hashOf(access.footprint) + access.epoch;
-    int repeats = 0;
-    for (auto [it, end] = shared.equal_range(hash); it != end; ++it) {
-      const BlockAccess &other = entries[it->second];
-      if (other.access.footprint == access.footprint &&
-          other.access.mode == access.mode &&
-          other.access.epoch == access.epoch &&
-          other.published == entry.published)
-        repeats += other.block == entry.block ? 2 : 1;
-    }
-    if (repeats >= 2)
-      return;
-    shared.emplace(hash, entries.size());
+  if (access.mode != AccessMode::Read && access.mode != AccessMode::Atomic)
+    return entries.push_back(entry);
+
+  // Two blocks are enough: any access is of another block than one of them.
+  const size_t hash = hashOf(access.footprint) + access.epoch;
+  int repeats = 0;
+  for (size_t place = hash;; ++place) {
+    const auto [otherHash, other] = shared[place & (shared.size() - 1)];
+    if (!other)
+      break;
+    if (otherHash == hash && other->access.footprint == access.footprint &&
+        other->access.mode == access.mode &&
+        other->access.epoch == access.epoch &&
+        other->published == entry.published)
+      repeats += other->block == entry.block ? 2 : 1;
   }
-  entries.push_back(entry);
+  if (repeats >= 2)
+    return;
+  if (2 * ++sharedCount > shared.size())
+    for (const Slot &slot :
+         std::exchange(shared, std::vector<Slot>(4 * shared.size())))
+      if (slot.entry)
+        remember(slot);
+  remember({hash, &entries.emplace_back(entry)});
 }
 
 namespace {
@@ -35,10 +49,12 @@ namespace {
 struct Cursor {
   int64_t offset, runsLeft;
   const BlockAccess *entry;
+  /// Breaks ties, so that the same race is always reported.
+  size_t order;
 
   int64_t end() const { return offset + entry->access.footprint.bytes; }
   bool operator>(const Cursor &other) const {
-    return std::pair(offset, entry) > std::pair(other.offset, other.entry);
+    return std::pair(offset, order) > std::pair(other.offset, other.order);
   }
 };
 
@@ -81,7 +97,7 @@ std::optional<Fault> Ledger::findRace(const GlobalMemory &memory) const {
     const Footprint &footprint = entry.access.footprint;
     for (int64_t j = 0; written[entry.region] && j < footprint.count[1]; ++j)
       waiting.push_back({footprint.offset + j * footprint.stride[1],
-                         footprint.count[0], &entry});
+                         footprint.count[0], &entry, waiting.size()});
   }
   std::sort(waiting.begin(), waiting.end(), std::greater<>());
 
@@ -96,7 +112,7 @@ std::optional<Fault> Ledger::findRace(const GlobalMemory &memory) const {
     const PastAccess &access = run.entry->access;
     if (run.runsLeft > 1)
       started.push({run.offset + access.footprint.stride[0], run.runsLeft - 1,
-                    run.entry});
+                    run.entry, run.order});
 
     for (AccessMode mode : {AccessMode::Read, AccessMode::Write,
                             AccessMode::Atomic, AccessMode::WriteBack}) {

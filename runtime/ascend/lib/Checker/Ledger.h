@@ -6,7 +6,7 @@
 #include "Checker/History.h"
 #include "Machine/Memory.h"
 
-#include <unordered_map>
+#include <deque>
 
 namespace tilewright::sim {
 
@@ -27,9 +27,17 @@ public:
   std::optional<Fault> findRace(const GlobalMemory &memory) const;
 
 private:
-  std::vector<BlockAccess> entries;
-  /// Indices of the entries that others may repeat, by footprint.
-  std::unordered_multimap<size_t, size_t> shared;
+  struct Slot {
+    size_t hash;
+    const BlockAccess *entry;
+  };
+  void remember(Slot slot);
+
+  std::deque<BlockAccess> entries;
+  /// The entries that others may repeat, by footprint. Open addressing spares
+  /// an allocation for each, under the launch's lock.
+  std::vector<Slot> shared{64};
+  size_t sharedCount = 0;
 };
 
 } // namespace tilewright::sim
