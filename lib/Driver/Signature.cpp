@@ -4,6 +4,7 @@
 
 #include "tilewright/Dialect/AscTile/Analysis/GlobalOverlap.h"
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
+#include "tilewright/Dialect/AscendC/IR/AscendC.h"
 #include "tilewright/Driver/Error.h"
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -16,7 +17,6 @@ using namespace tilewright;
 
 namespace {
 
-constexpr StringLiteral kGlobalAttr = "ascendc.global";
 constexpr StringLiteral kAICoreAttr = "ascendc.aicore";
 
 bool refersToMemory(Value value) {
@@ -149,7 +149,7 @@ llvm::Expected<func::FuncOp> tilewright::findKernel(ModuleOp module,
       continue;
     if (!name.empty() && function.getSymName() == name)
       return function;
-    if (function->hasAttr(kGlobalAttr))
+    if (function->hasAttr(ascendc::kGlobalAttrName))
       marked.push_back(function);
     if (function.isPublic())
       exported.push_back(function);
@@ -192,11 +192,11 @@ void tilewright::isolateKernel(func::FuncOp kernel, const Aliasing &aliasing) {
   auto module = kernel->getParentOfType<ModuleOp>();
   for (auto function : module.getOps<func::FuncOp>()) {
     function.setPrivate();
-    function->removeAttr(kGlobalAttr);
+    function->removeAttr(ascendc::kGlobalAttrName);
   }
   auto unit = UnitAttr::get(kernel.getContext());
   kernel.setPublic();
-  kernel->setAttr(kGlobalAttr, unit);
+  kernel->setAttr(ascendc::kGlobalAttrName, unit);
   kernel->setAttr(kAICoreAttr, unit);
   for (unsigned index = 0; index < kernel.getNumArguments(); ++index) {
     if (aliasing.isUnaliased(index))

@@ -32,10 +32,10 @@ class Bug:
 
 BUGS = [
     Bug(
-        "unrolling loses one guard for empty loops",
+        "unrolling miscounts the trips when the step divides the span",
         TILE + "Transforms/UnrollLoop.cpp",
-        "CmpIPredicate::sgt",
-        "CmpIPredicate::ne",
+        "b.createOrFold<SubIOp>(span, one)",
+        "span",
     ),
     Bug(
         "a chain of casts folds over one that rounds",

@@ -13,6 +13,7 @@ tilewright_component(TilewrightAscTileToVector PCH tilewright-native-pch
   ScratchPlan.cpp
   Shapes.cpp
   Streaming.cpp
+  Tiles.cpp
   Transfers.cpp
   ZAProduct.cpp)
 target_link_libraries(TilewrightAscTileToVector PRIVATE tilewright-native-headers)

@@ -171,7 +171,7 @@ public:
   mlir::Value read(const View &view, const Point &point);
   void write(mlir::Value value, const View &view, const Point &point);
 
-  // Tiles.
+  // Tiles, in Tiles.cpp and Streaming.cpp.
 
   /// `tile` must be vectorizable if the point is a vector.
   mlir::Value at(const Tile &tile, Point &point);

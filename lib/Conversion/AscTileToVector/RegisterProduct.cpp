@@ -147,7 +147,7 @@ void RegisterProduct::microKernel(Int row, int64_t rowCount, Int column,
 
 /// Each panel of a block fetches its share of the next rows of A.
 void RegisterProduct::prefetchNextStrip(Int row, Int column) {
-  constexpr int64_t kCacheLineLanes = 16;
+  constexpr int64_t kCacheLineLanes = kCacheLineBytes / sizeof(float);
   if (!a.isContiguousAlong(1) || rows <= stripRows)
     return;
   int64_t panels = blockColumns / panelColumns;

@@ -2,8 +2,9 @@
 
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
 
+#include "Support/AlwaysInline.h"
+
 #include "mlir/IR/DialectImplementation.h"
-#include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -15,21 +16,6 @@ using namespace tilewright::asctile;
 
 #define GET_ATTRDEF_CLASSES
 #include "tilewright/Dialect/AscTile/IR/Attributes.cpp.inc"
-
-namespace {
-
-struct AlwaysInline : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-
-  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final {
-    return true;
-  }
-  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
-    return true;
-  }
-};
-
-} // namespace
 
 void AscTileDialect::initialize() {
   addAttributes<

@@ -2,9 +2,10 @@
 
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
 
+#include "Support/AlwaysInline.h"
+
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FoldInterfaces.h"
-#include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -23,15 +24,6 @@ using namespace tilewright::ascendc;
 #include "tilewright/Dialect/AscendC/IR/AscendCTypes.cpp.inc"
 
 namespace {
-
-struct AlwaysInline final : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-
-  bool isLegalToInline(Operation *, Region *, bool,
-                       IRMapping &) const override {
-    return true;
-  }
-};
 
 /// A constant tile belongs to one core, so it stays in that core's region.
 struct ConstantsPerCore final : DialectFoldInterface {

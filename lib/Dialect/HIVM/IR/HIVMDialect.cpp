@@ -2,13 +2,14 @@
 
 #include "tilewright/Dialect/HIVM/IR/HIVM.h"
 
+#include "Support/AlwaysInline.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include "tilewright/Dialect/HIVM/IR/HACCDialect.h.inc"
@@ -21,18 +22,6 @@ using namespace tilewright;
 #define GET_ATTRDEF_CLASSES
 #include "tilewright/Dialect/HIVM/IR/HIVMAttrs.cpp.inc"
 
-namespace {
-
-struct InlineEverything : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-
-  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
-    return true;
-  }
-};
-
-} // namespace
-
 void hivm::HIVMDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST
@@ -42,7 +31,7 @@ void hivm::HIVMDialect::initialize() {
 #define GET_OP_LIST
 #include "tilewright/Dialect/HIVM/IR/HIVMOps.cpp.inc"
       >();
-  addInterfaces<InlineEverything>();
+  addInterfaces<AlwaysInline>();
 }
 
 std::optional<hivm::CoreType> hivm::getLoopCoreType(scf::ForOp loop) {

@@ -44,17 +44,6 @@ Temporary takeTemporary(Operation &call, const TensorRef *given,
   return {call.write("the temporary", tensor, run(tensor.bytes)), tensor.bytes};
 }
 
-bool start(Operation &call, const TensorRef &dst, const TensorRef &src,
-           TypeSet on2201, TypeSet on3510) {
-  if (!call.runsOn(false))
-    return false;
-  call.checkType(src.type, on2201, on3510);
-  call.checkPlace("the destination", dst);
-  call.checkPlace("the source", src);
-  call.setTypes(dst.type, src.type);
-  return true;
-}
-
 /// Stores results that all depend on the same inputs.
 void storeRow(const Context &context, Place to, DType type, const float *values,
               int64_t count, std::optional<Origin> poison, bool hadNan) {
@@ -179,7 +168,7 @@ void applyMath(MathFunction function, const TensorRef &dst,
                bool reusesSource, Site site) {
   const MathInfo &info = kMath[static_cast<int>(function)];
   Operation call(info.name, site, Work::Library, PIPE_V);
-  if (!start(call, dst, src, kReal, kReal))
+  if (!call.startInUB(dst, src, kReal, kReal))
     return;
   const DType type = src.type;
   const int width = widthOf(type);
@@ -221,8 +210,8 @@ void broadcast(const TensorRef &dst, const TensorRef &src,
                const TensorRef *scratch, const uint32_t *dstShape,
                const uint32_t *srcShape, int rank, int axis, Site site) {
   Operation call("Broadcast", site, Work::Library, PIPE_V);
-  if (!start(call, dst, src, kInt8 | kReal,
-             axis < 0 ? kNumbers : kInt8 | kWide))
+  if (!call.startInUB(dst, src, kInt8 | kReal,
+                      axis < 0 ? kNumbers : kInt8 | kWide))
     return;
   if (axis < 0)
     call.require3510("form with a BroadcastTiling");
@@ -280,11 +269,11 @@ void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
   Operation call(kNames[static_cast<int>(kind)], site, Work::Library, PIPE_V);
   const bool compares =
       kind == AxisReduction::Max || kind == AxisReduction::Min;
-  if (!start(call, dst, src, compares ? kReal : TypeSet{F32},
-             compares
-                 ? kNumbers
-                 : TypeSet{F32} |
-                       (kind == AxisReduction::Sum ? kInt32 | kInt64 : kNone)))
+  if (!call.startInUB(dst, src, compares ? kReal : TypeSet{F32},
+                      compares ? kNumbers
+                               : TypeSet{F32} | (kind == AxisReduction::Sum
+                                                     ? kInt32 | kInt64
+                                                     : kNone)))
     return;
   if (!padded)
     call.require3510("form for rows that are not padded");
@@ -323,7 +312,7 @@ void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
              const TensorRef &src, const TensorRef *scratch,
              const AscendC::SoftMaxShapeInfo &shape, Site site) {
   Operation call("SoftMax", site, Work::Library, PIPE_V);
-  if (!start(call, dst, src, kReal, kReal))
+  if (!call.startInUB(dst, src, kReal, kReal))
     return;
   const DType type = src.type, statisticType = sum ? sum->type : type;
   const int64_t width = widthOf(type), rows = shape.srcM,
@@ -387,7 +376,7 @@ void rmsNorm(const TensorRef &dst, const TensorRef &src, const TensorRef &gamma,
              const TensorRef *scratch, float epsilon, const RmsNormTiling &t,
              Site site) {
   Operation call("RmsNorm", site, Work::Library, PIPE_V);
-  if (!start(call, dst, src, kReal, kReal))
+  if (!call.startInUB(dst, src, kReal, kReal))
     return;
   const DType type = src.type;
   const int64_t width = widthOf(type), rows = int64_t(t.bLength) * t.sLength,

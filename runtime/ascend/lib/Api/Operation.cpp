@@ -61,6 +61,17 @@ void Operation::checkPlace(const char *name, const TensorRef &tensor,
          record.api, name, tensor.address, nameOf(memory), alignment);
 }
 
+bool Operation::startInUB(const TensorRef &dst, const TensorRef &src,
+                          TypeSet on2201, TypeSet on3510) {
+  if (!runsOn(false))
+    return false;
+  checkType(src.type, on2201, on3510);
+  checkPlace("the destination", dst);
+  checkPlace("the source", src);
+  setTypes(dst.type, src.type);
+  return true;
+}
+
 Place Operation::accessGlobal(const char *name, const TensorRef &tensor,
                               Access &access) {
   GlobalMemory &memory = core.grid->memory;

@@ -65,6 +65,10 @@ public:
   void checkPlace(const char *name, const TensorRef &tensor,
                   Memory memory = Memory::UB, int64_t alignment = kBlock);
 
+  /// `runsOn` a vector core, with the checks of a destination and a source.
+  bool startInUB(const TensorRef &dst, const TensorRef &src, TypeSet on2201,
+                 TypeSet on3510);
+
   /// Each checks and records an access, and gives the start of the tensor, from
   /// which `footprint` counts. `owner` is another core of the block.
   Place access(const char *name, const TensorRef &tensor,

@@ -17,17 +17,6 @@ TensorRef tensorAt(uint64_t address) {
           .bytes = Core::current().chip->size(Memory::UB) - start};
 }
 
-static bool startMove(Operation &call, const TensorRef &dst,
-                      const TensorRef &src, TypeSet on2201, TypeSet on3510) {
-  if (!call.runsOn(false))
-    return false;
-  call.checkType(src.type, on2201, on3510);
-  call.checkPlace("the destination", dst);
-  call.checkPlace("the source", src);
-  call.setTypes(dst.type, src.type);
-  return true;
-}
-
 /// Records the write of 8 blocks a repeat. False if there is no repeat.
 static bool writeBlocks(Operation &call, const Operand &dst, int64_t repeats,
                         Place &to) {
@@ -52,7 +41,7 @@ void broadcastToBlocks(const Operand &dst, const TensorRef &src,
                        int64_t repeats, Site site) {
   Operation call("Brcb", site, Work::Vector, PIPE_V);
   Place to;
-  if (!startMove(call, dst.tensor, src, kWide, kNumbers) ||
+  if (!call.startInUB(dst.tensor, src, kWide, kNumbers) ||
       !writeBlocks(call, dst, repeats, to))
     return;
   const int width = widthOf(src.type);
@@ -114,8 +103,8 @@ void moveIndexed(bool isScatter, const Extent &extent, const Operand &linear,
                  const TensorRef &indexed, const TensorRef &offsets,
                  int64_t base, Site site) {
   Operation call(isScatter ? "Scatter" : "Gather", site, Work::Vector, PIPE_V);
-  if (!startMove(call, linear.tensor, indexed, isScatter ? kNone : kWide,
-                 kNumbers))
+  if (!call.startInUB(linear.tensor, indexed, isScatter ? kNone : kWide,
+                      kNumbers))
     return;
   const Lanes lanes = resolveLanes(call, extent, indexed.bits);
   if (lanes.empty())
@@ -162,7 +151,7 @@ void gatherBlocks(const Operand &dst, const TensorRef &src,
                   const TensorRef &offsets, int64_t repeats, Site site) {
   Operation call("Gatherb", site, Work::Vector, PIPE_V);
   Place to;
-  if (!startMove(call, dst.tensor, src, {U16, U32}, kNumbers) ||
+  if (!call.startInUB(dst.tensor, src, {U16, U32}, kNumbers) ||
       !writeBlocks(call, dst, repeats, to))
     return;
   call.checkPlace("the offsets", offsets);
@@ -181,7 +170,7 @@ uint64_t gatherMasked(const TensorRef &dst, const TensorRef &src,
                       const Operand &pattern, bool counts, int64_t count,
                       const GatherMaskParams &p, Site site) {
   Operation call("GatherMask", site, Work::Vector, PIPE_V);
-  if (!startMove(call, dst, src, kWide, kWide | kInt8))
+  if (!call.startInUB(dst, src, kWide, kWide | kInt8))
     return 0;
   const int width = widthOf(src.type);
   const int64_t perRepeat = counts ? count : kRepeat / width;
@@ -248,7 +237,7 @@ void transpose(const TensorRef &dst, const TensorRef &src,
   const bool isPlain = p.transposeType == TransposeType::TRANSPOSE_ND2ND_B16;
   const TypeSet accepted =
       isPlain ? kInt16 | TypeSet{F16} : kInt8 | kInt16 | kInt32 | kReal;
-  if (!startMove(call, dst, src, accepted, accepted))
+  if (!call.startInUB(dst, src, accepted, accepted))
     return;
   const int width = widthOf(src.type);
   for (Field size : {p.nSize, p.cSize, p.hSize, p.wSize})
@@ -302,7 +291,7 @@ void transposeBlocks(const TensorRef *dst, const TensorRef *src,
                      const TransDataTo5HDParams &p, Site site) {
   Operation call("TransDataTo5HD", site, Work::Vector, PIPE_V);
   const TypeSet accepted = kInt8 | kInt16 | kInt32 | kReal;
-  if (!startMove(call, *dst, *src, accepted, accepted | kBF16))
+  if (!call.startInUB(*dst, *src, accepted, accepted | kBF16))
     return;
   call.checkField("repeatTimes", p.repeatTimes, 0, 255);
   call.checkField("dstRepStride", p.dstRepStride, 0, 65535);
@@ -352,7 +341,7 @@ void interleave(bool undo, const TensorRef &dst0, const TensorRef &dst1,
                 Site site) {
   Operation call(undo ? "DeInterleave" : "Interleave", site, Work::Vector,
                  PIPE_V);
-  if (!startMove(call, dst0, src0, kNone, kNumbers))
+  if (!call.startInUB(dst0, src0, kNone, kNumbers))
     return;
   call.checkPlace("the second destination", dst1);
   call.checkField("the count", count, 1, INT32_MAX);

@@ -22,7 +22,6 @@ inline constexpr llvm::StringLiteral kUnrollFactor = "asctile.unroll_factor";
 inline constexpr llvm::StringLiteral kUnrolledBy = "asctile.unrolled_by";
 inline constexpr llvm::StringLiteral kUnrollGroup = "asctile.unroll_group";
 inline constexpr llvm::StringLiteral kUnrollIter = "asctile.unroll_iter";
-inline constexpr llvm::StringLiteral kGmBarrier = "asctile.gm_barrier";
 /// On an L1 load and its copy. Only the copy transposes.
 inline constexpr llvm::StringLiteral kTransposeA = "asctile.transpose_a";
 inline constexpr llvm::StringLiteral kTransposeB = "asctile.transpose_b";
