@@ -113,6 +113,22 @@ def test_a_tile_is_not_read_in_place_while_it_is_overwritten(target):
 
 
 @tw.jit
+def clamp_scalars(x, out, LOW: tw.ConstExpr[int], HIGH: tw.ConstExpr[int]):
+    for at in range(5):
+        whole = tw.copy_in(tw.global_tensor(x, [5]), [at], [1]).to(tw.int64)
+        clamped = tw.minimum(tw.maximum(whole, LOW), HIGH)
+        tw.copy_out(clamped, tw.global_tensor(out, [5]), [at])
+
+
+@native
+@pytest.mark.parametrize("bounds", [(-(2**31), 2**31 - 1), (0, 2**32 - 1), (-128, 127)])
+def test_a_clamp_after_a_scalar_conversion(target, bounds):
+    x, out = np.array([-1e12, -2, 0, 100, 1e12], np.float32), np.zeros(5, np.int64)
+    clamp_scalars[1](x, out, *bounds, target=target)
+    np.testing.assert_array_equal(out, np.clip(x.astype(np.int64), *bounds))
+
+
+@tw.jit
 def count(total, rounds):
     for _ in range(rounds):
         tw.atomic_add(tw.full([40], 1), tw.global_tensor(total, [40]), [0])

@@ -6,6 +6,7 @@ tilewright_component(TilewrightNativeDriver PCH tilewright-native-pch
   InProcess.cpp
   Launcher.cpp
   Machine.cpp
-  Pipeline.cpp)
+  Pipeline.cpp
+  Workarounds.cpp)
 target_link_libraries(TilewrightNativeDriver PRIVATE tilewright-native-headers)
 target_link_libraries(Tilewright PRIVATE tilewright-cpu)

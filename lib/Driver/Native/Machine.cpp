@@ -2,6 +2,7 @@
 
 #include "Driver/Native/Machine.h"
 
+#include "Driver/Native/Workarounds.h"
 #include "tilewright/Driver/Error.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
@@ -9,8 +10,6 @@
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -135,33 +134,6 @@ createMachine(const Triple &triple, StringRef name, StringRef features) {
       triple, name, features, options, Reloc::PIC_));
 }
 
-/// LLVM 22 turns a masked store of one lane into a scalar store, and on x86
-/// gets its width wrong if it also saturates. So do that here first.
-static void scalarizeSingleLaneStores(Function &function) {
-  for (Instruction &instruction :
-       make_early_inc_range(instructions(function))) {
-    auto *store = dyn_cast<IntrinsicInst>(&instruction);
-    if (!store || store->getIntrinsicID() != Intrinsic::masked_store)
-      continue;
-    auto *mask = dyn_cast<ConstantVector>(store->getArgOperand(2));
-    auto isSet = [](const Use &lane) {
-      return cast<Constant>(lane)->isOneValue();
-    };
-    if (!mask || count_if(mask->operands(), isSet) != 1)
-      continue;
-    uint64_t lane = find_if(mask->operands(), isSet) - mask->op_begin();
-    auto *index =
-        ConstantInt::get(Type::getInt64Ty(function.getContext()), lane);
-    auto place = store->getIterator();
-    Value *element =
-        ExtractElementInst::Create(store->getArgOperand(0), index, "", place);
-    Value *address = GetElementPtrInst::Create(
-        element->getType(), store->getArgOperand(1), {index}, "", place);
-    new StoreInst(element, address, /*isVolatile=*/false, Align(1), place);
-    store->eraseFromParent();
-  }
-}
-
 Expected<std::string> native::translateToLLVM(mlir::Operation *source,
                                               const Processor &processor,
                                               StringRef assembly) {
@@ -183,16 +155,6 @@ Expected<std::string> native::translateToLLVM(mlir::Operation *source,
     function.addFnAttr("target-cpu", processor.name);
     function.addFnAttr("target-features", processor.features);
     function.addFnAttr(Attribute::NoUnwind);
-    // LLVM 22 forgets that its calls to save and restore ZA clobber the link
-    // register. So keep values out of that, force a frame, and keep the frame
-    // at the function's start: the sanitizer's attribute does nothing here but
-    // switch shrink-wrapping off.
-    if (function.hasFnAttribute("aarch64_new_za")) {
-      function.addFnAttr("target-features",
-                         processor.features + ",+reserve-lr-for-ra");
-      function.addFnAttr("frame-pointer", "all");
-      function.addFnAttr(Attribute::SanitizeThread);
-    }
   }
 
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
@@ -203,7 +165,7 @@ Expected<std::string> native::translateToLLVM(mlir::Operation *source,
   if (error)
     return error;
   for (Function &function : *module)
-    scalarizeSingleLaneStores(function);
+    avoidBackEndFaults(function);
   std::string text;
   raw_string_ostream(text) << *module;
   return text;
