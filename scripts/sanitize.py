@@ -23,7 +23,8 @@ ASAN_OPTIONS = [
 SETTINGS = {
     "ASAN_OPTIONS": ":".join(ASAN_OPTIONS),
     "UBSAN_OPTIONS": "print_stacktrace=1:exitcode=99",
-    "TSAN_OPTIONS": "halt_on_error=1:exitcode=99",
+    # LLVM's crash recovery jumps out of a signal handler, which ThreadSanitizer does not see.
+    "TSAN_OPTIONS": "halt_on_error=1:report_signal_unsafe=0:exitcode=99",
 }
 # The tests that reach the compiler and the runtimes through programs, not through Python's module.
 EXAMPLE_TESTS = ["test/tools/test_examples.py", "-k", "not test_the_demo"]
