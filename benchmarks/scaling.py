@@ -63,11 +63,11 @@ def rows(folder: Path) -> Iterator[list[str]]:
         form = "ascendc" if "ascend" in target else "obj"
         for shape in SHAPES:
             costs = []
-            for ops, repeats in [(FEWER_OPS, 2), (MORE_OPS, 1)]:
+            for ops in (FEWER_OPS, MORE_OPS):
                 file = folder / "kernel.mlir"
                 file.write_text(f"{PROLOGUE}{shape(ops)}\nreturn\n}}\n")
                 flags = [f"--target={target}", f"--emit={form}", "--no-alias"]
-                costs.append(measure([TILEWRIGHT, "compile", file, *flags], repeats))
+                costs.append(measure([TILEWRIGHT, "compile", file, *flags], repeats=3))
             small, large = costs
             yield [
                 target,
@@ -84,7 +84,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         print_table(
             f"From {FEWER_OPS} ops to {MORE_OPS}",
-            "Processor time and peak memory of `tilewright compile`, to Ascend C or an object.",
+            "Processor time and peak memory of `tilewright compile`, to Ascend C or an object. "
+            "The best of 3.",
             [
                 "Target",
                 "Kernel",

@@ -117,24 +117,27 @@ void RegisterProduct::microKernel(Int row, int64_t rowCount, Int column,
   prefetchNextStrip(row, column);
 
   Values zeros(rowCount * vectorCount, e.splat(createZero(e, type)));
-  Values sums = e.loop(0, extents.depth, 1, zeros, [&](Int k, ValueRange old) {
-    Values bRow, next;
-    for (int64_t j = 0; j < vectorCount; ++j)
-      bRow.push_back(
-          e.loadRaw(panel.memory, panel.addressOf({k, j * lanes}), true));
-    for (int64_t i = 0; i < rowCount; ++i) {
-      Value factor = e.splat(e.read(a, Point{{row + i, k}}));
-      for (Value part : bRow) {
-        Value sum = old[next.size()];
-        next.push_back(
-            type.isFloat()
-                ? Value(vector::FMAOp::create(e, factor, part, sum))
-                : arith::AddIOp::create(
-                      e, arith::MulIOp::create(e, factor, part), sum));
-      }
-    }
-    return next;
-  });
+  // With half as many sums, the loop itself is twice the share of a step.
+  int64_t copies = e.machine.registers < 32 ? 4 : 1;
+  Values sums = e.unrolledLoop(
+      0, extents.depth, copies, zeros, [&](Int k, ValueRange old) {
+        Values bRow, next;
+        for (int64_t j = 0; j < vectorCount; ++j)
+          bRow.push_back(
+              e.loadRaw(panel.memory, panel.addressOf({k, j * lanes}), true));
+        for (int64_t i = 0; i < rowCount; ++i) {
+          Value factor = e.splat(e.read(a, Point{{row + i, k}}));
+          for (Value part : bRow) {
+            Value sum = old[next.size()];
+            next.push_back(
+                type.isFloat()
+                    ? Value(vector::FMAOp::create(e, factor, part, sum))
+                    : arith::AddIOp::create(
+                          e, arith::MulIOp::create(e, factor, part), sum));
+          }
+        }
+        return next;
+      });
 
   forEachSum([&](size_t index, const Ints &place) {
     Value sum = sums[index];
