@@ -48,13 +48,19 @@ def transfers(ops: int) -> str:
     return "".join(step(index, "%zero") for index in range(ops // 4))
 
 
+def long_loop(ops: int) -> str:
+    """The same transfers, all in one loop."""
+    body = "".join(step(index, "%i") for index in range(ops // 4))
+    return f"scf.for %i = %zero to %n step %four : i32 {{{body}\n}}"
+
+
 def loops(ops: int) -> str:
     """Many small loops, one after another."""
     head = "\nscf.for %i = %zero to %n step %four : i32 {"
     return "".join(f"{head}{step(index, '%i')}\n}}" for index in range(ops // 6))
 
 
-SHAPES: list[Callable[[int], str]] = [chain, transfers, loops]
+SHAPES: list[Callable[[int], str]] = [chain, transfers, long_loop, loops]
 
 
 def rows(folder: Path) -> Iterator[list[str]]:

@@ -15,6 +15,10 @@ using namespace tilewright::asctile;
 
 namespace tilewright::native {
 
+/// A load fetches ahead for itself and for the next few stores. Doing so for
+/// every store of a long loop would take quadratic code.
+constexpr size_t kMostWindows = 4;
+
 /// What the scalar `value` will be when the counter of `loop` is `counter`.
 Value KernelLowering::predict(Value value, scf::ForOp loop, Value counter,
                               int depth) {
@@ -46,7 +50,11 @@ SmallVector<View, 0> KernelLowering::findUpcoming(LoadOp load) {
   Value counter = arith::AddIOp::create(e, scalarOf(loop.getInductionVar()),
                                         scalarOf(loop.getStep()));
   SmallVector<View, 0> upcoming;
-  for (auto access : loop.getBody()->getOps<GlobalAccessOpInterface>()) {
+  for (Operation *op = load; op && upcoming.size() < kMostWindows;
+       op = op->getNextNode()) {
+    auto access = dyn_cast<GlobalAccessOpInterface>(op);
+    if (!access)
+      continue;
     bool isCompanion =
         isa<StoreOp>(access) && shapeOf(access.getData()) == type.getShape();
     auto tensor = globals.find(access.getGlobal());
