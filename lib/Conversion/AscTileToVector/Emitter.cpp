@@ -32,6 +32,10 @@ Type registerTypeOf(Type element) {
              : element;
 }
 
+int64_t storedBytesOf(Type element) {
+  return storageTypeOf(element).getIntOrFloatBitWidth() / 8;
+}
+
 Int View::addressOf(ArrayRef<Int> index) const {
   Int address = offset;
   for (auto [position, stride] : llvm::zip(index, strides))
@@ -234,7 +238,7 @@ View Emitter::allocate(ArrayRef<int64_t> shape, Type element, int64_t pitch) {
     count *= std::max(shape[axis], axis + 1 == shape.size() ? pitch : 0);
   }
   Type stored = storageTypeOf(element);
-  int64_t bytes = count * (stored.getIntOrFloatBitWidth() / 8);
+  int64_t bytes = count * storedBytesOf(element);
   // The scratch planner sets the offset.
   Value buffer =
       memref::ViewOp::create(*this, MemRefType::get(bytes, getI8Type()),
@@ -304,8 +308,7 @@ void Emitter::storeRaw(Value stored, Value memory, Int address, Value mask) {
 
 SmallVector<Operation *> Emitter::prefetch(Value memory, Int address,
                                            int64_t count) {
-  int64_t step = 8 * kCacheLineBytes /
-                 getElementTypeOrSelf(memory).getIntOrFloatBitWidth();
+  int64_t step = kCacheLineBytes / storedBytesOf(getElementTypeOrSelf(memory));
   SmallVector<Operation *> ops;
   for (int64_t skipped = 0; skipped < count; skipped += step)
     ops.push_back(memref::PrefetchOp::create(

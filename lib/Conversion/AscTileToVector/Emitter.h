@@ -31,6 +31,7 @@ size_t innerAxisOf(llvm::ArrayRef<int64_t> shape);
 /// f32, already rounded. So LLVM never sees bf16, nor arithmetic on f16.
 mlir::Type storageTypeOf(mlir::Type element);
 mlir::Type registerTypeOf(mlir::Type element);
+int64_t storedBytesOf(mlir::Type element);
 
 /// Strided elements of a flat memref.
 struct View {

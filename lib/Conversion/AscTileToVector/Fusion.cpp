@@ -13,6 +13,12 @@ using namespace tilewright::asctile;
 
 namespace tilewright::native {
 
+bool isUsedAfter(Value value, Operation *op) {
+  return llvm::any_of(value.getUsers(), [&](Operation *user) {
+    return op->isBeforeInBlock(op->getBlock()->findAncestorOpInBlock(*user));
+  });
+}
+
 bool isWholeCopy(Operation *op) {
   return isa<CopyOp, CopyFixpipeOp>(op) && !isTransposingCopy(op) &&
          shapeOf(op->getOperand(0)) == shapeOf(op->getResult(0)) &&
@@ -148,11 +154,7 @@ std::optional<EpilogueChain> Fusion::findEpilogue(Operation *producer) const {
 
   Block *block = producer->getBlock();
   auto endsAtStore = [&](Value value) {
-    return value.getParentBlock() == block &&
-           llvm::none_of(value.getUsers(), [&](Operation *user) {
-             return chain.store->isBeforeInBlock(
-                 block->findAncestorOpInBlock(*user));
-           });
+    return value.getParentBlock() == block && !isUsedAfter(value, chain.store);
   };
   chain.isLastUse =
       endsAtStore(result) && llvm::all_of(chain.dependents, endsAtStore);

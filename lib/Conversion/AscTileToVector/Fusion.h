@@ -47,6 +47,9 @@ mlir::Operation *findOnlyProduct(mlir::Operation *root);
 /// The product that is sure to be the first use of an accumulator, or null.
 mlir::Operation *findFirstProduct(mlir::Operation *accumulator);
 
+/// Whether an op after `op` uses `value`. The two must be of one block.
+bool isUsedAfter(mlir::Value value, mlir::Operation *op);
+
 /// Whether `op` is a copy that only changes a tile's memory or, as a fixpipe,
 /// its elements.
 bool isWholeCopy(mlir::Operation *op);

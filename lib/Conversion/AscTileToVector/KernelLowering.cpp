@@ -76,10 +76,7 @@ Tile KernelLowering::cutFormula(Value value, const Tile &tile) {
   Values kept;
   SmallVector<Tile> formulas{tile};
   for (Value part : llvm::drop_begin(parts)) {
-    if (llvm::none_of(part.getUsers(), [&](Operation *user) {
-          return last->isBeforeInBlock(
-              last->getBlock()->findAncestorOpInBlock(*user));
-        }))
+    if (!isUsedAfter(part, last))
       continue;
     kept.push_back(part);
     formulas.push_back(tileOf(part));

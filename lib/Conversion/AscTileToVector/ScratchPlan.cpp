@@ -41,6 +41,7 @@ int64_t planScratch(Operation *function, ArrayRef<Value> buffers) {
   };
   sme::TileLiveness liveness(function);
   sme::Flows flows = sme::findFlows(function);
+  // A range has a bit for each op, so only those of live buffers are kept.
   std::multimap<int, Value> byStart;
   for (Value buffer : buffers)
     byStart.insert({rangeOf(buffer, liveness, flows).find_first(), buffer});

@@ -18,10 +18,6 @@ namespace tilewright::native {
 /// The two ends of a row are stored as usual, so it must have a middle.
 constexpr int64_t kLeastRowBytes = 16 * kCacheLineBytes;
 
-static int64_t storedBytesOf(Type element) {
-  return storageTypeOf(element).getIntOrFloatBitWidth() / 8;
-}
-
 Test KernelLowering::isStreamed(Operation *op) {
   auto store = dyn_cast<asctile::StoreOp>(op);
   if (!store || e.machine.streamedBytes == 0 ||

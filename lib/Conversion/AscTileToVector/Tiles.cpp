@@ -159,22 +159,25 @@ void Emitter::transpose(const View &from, const View &to, int64_t rows,
   });
 }
 
-Tile Emitter::materialize(const Tile &tile) {
+/// What `tile` will be once it has been written to new scratch memory.
+static Tile allocateLike(Emitter &e, const Tile &tile) {
   TileData result{tile->shape, tile->element,
-                  allocate(tile->shape, tile->element)};
+                  e.allocate(tile->shape, tile->element)};
   result.zeroFrom = tile->zeroFrom;
-  copy(tile, *result.view);
   return makeTile(std::move(result));
+}
+
+Tile Emitter::materialize(const Tile &tile) {
+  Tile result = allocateLike(*this, tile);
+  copy(tile, *result->view);
+  return result;
 }
 
 SmallVector<Tile> Emitter::materializeTogether(ArrayRef<Tile> tiles) {
   const Shape &shape = tiles.front()->shape;
   SmallVector<Tile> results;
-  for (const Tile &tile : tiles) {
-    TileData result{shape, tile->element, allocate(shape, tile->element)};
-    result.zeroFrom = tile->zeroFrom;
-    results.push_back(makeTile(std::move(result)));
-  }
+  for (const Tile &tile : tiles)
+    results.push_back(allocateLike(*this, tile));
   forEachPoint(shape, Box::whole(shape), /*useVectors=*/true,
                [&](Point &point) {
                  for (auto [tile, result] : llvm::zip(tiles, results))

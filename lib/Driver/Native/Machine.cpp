@@ -87,7 +87,7 @@ Expected<Processor> Processor::host(StringRef name) {
   if (!info)
     return info.takeError();
   if (Triple(processor.triple).isX86()) {
-    // About a quarter of a shared cache, which is where glibc's memcpy starts.
+    // More than one core can expect to keep in a shared cache.
     processor.streamedBytes = int64_t(8) << 20;
     processor.hasScale = (*info)->checkFeatures("+avx512vl");
     processor.registers = processor.hasScale ? 32 : 16;
