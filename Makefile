@@ -4,7 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 PYTHON := .venv/bin/python
 
-.PHONY: build setup demo test lint bench docs sanitize sanitize-threads fuzz clean
+.PHONY: build setup demo test test-pytorch lint bench docs sanitize sanitize-threads fuzz clean
 
 build: setup
 	@cmake --build $(BUILD) --parallel $(JOBS)
@@ -19,6 +19,10 @@ test: build
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
 	.venv/bin/lit --succinct --verbose --workers $(JOBS) $(BUILD)/test
 	$(PYTHON) -m pytest --quiet --numprocesses $(JOBS) --dist worksteal
+
+test-pytorch: build
+	@scripts/install-pytorch $(BUILD)
+	$(BUILD)/pytorch/bin/python -m pytest --quiet test/pytorch
 
 lint: build
 	$(PYTHON) scripts/lint.py --build $(BUILD)

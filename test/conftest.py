@@ -7,6 +7,9 @@ from support.tools import BUILD
 
 os.environ["TILEWRIGHT_CACHE_DIR"] = str(BUILD / "test" / "cache")
 
+# `make test-pytorch` names this folder, and runs it with a Python that has PyTorch.
+collect_ignore = ["pytorch"]
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():

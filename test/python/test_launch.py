@@ -92,17 +92,6 @@ def test_dlpack_arrays_are_passed_without_a_copy():
         scale[2](out, OnlyDLPack(x), 20)
 
 
-def test_torch_tensors():
-    torch = pytest.importorskip("torch")
-    for dtype in (torch.float32, torch.bfloat16, torch.int64):
-        x = torch.arange(20).to(dtype).requires_grad_(dtype.is_floating_point)
-        out = torch.zeros(20, dtype=dtype)
-        scale[2](x, out, 20, torch.tensor(3))
-        assert torch.equal(out, 3 * x)
-    with pytest.raises(ValueError, match="not contiguous along its last axis"):
-        scale[2](torch.zeros(4, 5).T, out, 20)
-
-
 SQUARE = np.zeros((4, 4), f32)
 
 
