@@ -42,8 +42,9 @@ std::string withCancellableLoops(StringRef source) {
 
 /// The kernel, under a fixed file name for faults to cite, and its entry.
 std::string translationUnitOf(const Kernel &kernel) {
-  return ("#line 1 \"" + kEmittedFileName + "\"\n" +
-          withCancellableLoops(kernel.source) +
+  return ("#define TW_CHECK(test, text) ascendc_assert(test, \"%s\", text)\n"
+          "#line 1 \"" +
+          kEmittedFileName + "\"\n" + withCancellableLoops(kernel.source) +
           sim::entrySource(kernel.source, symbolOf(kernel)))
       .str();
 }

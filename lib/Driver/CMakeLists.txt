@@ -1,5 +1,6 @@
 tilewright_component(TilewrightDriver
   Aliasing.cpp
+  ArgumentCopies.cpp
   Arguments.cpp
   AscendBackend.cpp
   AscendExecutable.cpp

@@ -19,17 +19,18 @@ using namespace tilewright;
 
 void tilewright::addImportStage(Schedule &schedule) {
   using namespace asctile;
-  if (!schedule.options.debug)
-    schedule.add(createStripDebug());
+  bool isAscend = Chip::lookup(schedule.options.target) != nullptr;
   schedule.add(createInlinePass());
   schedule.add(createSymbolDCEPass());
   schedule.add(hivm::createConvertHIVMToAscTile());
   schedule.add(createImportUpstream());
+  // A pass that adds assertions belongs above this.
+  if (isAscend && !schedule.options.debug)
+    schedule.add(createStripDebug());
   // A dead use would keep a sum out of L0C, or move a product to UB.
   schedule.canonicalize();
   schedule.add(createFormAccumulators());
   schedule.add(createResolveLocations());
-  bool isAscend = Chip::lookup(schedule.options.target) != nullptr;
   schedule.add(createMasksToSelects({.keepNative = isAscend}));
   schedule.add(createCheckLegality());
 }

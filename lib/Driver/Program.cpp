@@ -2,10 +2,12 @@
 
 #include "tilewright/Driver/Program.h"
 
+#include "Driver/ArgumentCopies.h"
 #include "Driver/CrashGuard.h"
 #include "Driver/KernelCodec.h"
 #include "Driver/Signature.h"
 #include "Driver/Source.h"
+#include "tilewright/Dialect/AscTile/IR/Debugging.h"
 #include "tilewright/Driver/Backend.h"
 #include "tilewright/Driver/DiskCache.h"
 #include "tilewright/Driver/Installation.h"
@@ -27,6 +29,8 @@ namespace {
 
 /// Goes up only if an entry of the report changes its meaning.
 constexpr int kReportVersion = 1;
+
+constexpr StringLiteral kOmitsDebugOpsDetail = "omits_debug_ops";
 
 /// The program, compiled for one pattern of aliasing.
 struct Variant {
@@ -67,6 +71,7 @@ struct Program::State {
   Variant &variantFor(const Aliasing &aliasing);
   Error compile(Variant &variant);
   Error load(Variant &variant, const std::atomic<bool> *cancel);
+  Error runDebugBuild(ArrayRef<Argument> arguments, Launch launch);
 
   const Backend &backend() const { return *target->backend; }
   DiskCache diskCache() const {
@@ -90,11 +95,13 @@ struct Program::State {
   std::string name;
   std::vector<Parameter> parameters;
 
-  /// Guards the two members below it.
+  /// Guards the members below it.
   std::mutex mutex;
   std::list<Variant> variants;
   /// The module that was parsed to inspect it, kept for the first compile.
   std::unique_ptr<ParsedModule> spareModule;
+  /// The same program with the `debug` option, once a launch has needed it.
+  std::unique_ptr<State> debugBuild;
 };
 
 Error Program::State::inspect(ModuleOp module, StringRef kernelName) {
@@ -155,6 +162,9 @@ Error Program::State::lower(const Aliasing &aliasing, Kernel &kernel) {
   if (failed(passes.run(module)) || failed(verify(module)))
     return diagnostics.takeError();
   kernel.loweredIR = printForReading(module);
+  if (Operation *function = module.lookupSymbol(name);
+      function && function->hasAttr(asctile::kOmitsDebugOps))
+    kernel.details[kOmitsDebugOpsDetail] = true;
   if (failed(backend().translate(module, options, kernel)) ||
       diagnostics.hasErrors())
     return diagnostics.takeError();
@@ -227,6 +237,33 @@ Error Program::State::load(Variant &variant, const std::atomic<bool> *cancel) {
   return backend().load(kernel, *binary).moveInto(variant.executable);
 }
 
+/// Runs the prints and assertions that a device's code lacks. That is done on
+/// copies, so that results and times stay those of the device's code.
+Error Program::State::runDebugBuild(ArrayRef<Argument> arguments,
+                                    Launch launch) {
+  std::unique_lock lock(mutex);
+  if (!debugBuild) {
+    debugBuild = std::make_unique<State>();
+    debugBuild->source = source;
+    debugBuild->target = target;
+    debugBuild->name = name;
+    debugBuild->parameters = parameters;
+    debugBuild->options = options;
+    debugBuild->options.debug = true;
+    debugBuild->options.timingOnly = false;
+  }
+  lock.unlock();
+  Variant &variant = debugBuild->variantFor(Aliasing::of(arguments));
+  if (Error error = debugBuild->load(variant, launch.cancel))
+    return error;
+  Expected<ArgumentCopies> copies = ArgumentCopies::of(parameters, arguments);
+  if (!copies)
+    return copies.takeError();
+  launch.profile = nullptr;
+  return variant.executable->run(copies->arguments, launch,
+                                 debugBuild->options);
+}
+
 Program::Program(std::unique_ptr<State> state) : state(std::move(state)) {}
 Program::~Program() = default;
 
@@ -297,6 +334,9 @@ Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
   if (launch.blocks == 0)
     resolved.blocks =
         state->backend().coreCount(*variant.kernel, state->options);
+  if (variant.kernel->details.get(kOmitsDebugOpsDetail))
+    if (Error error = state->runDebugBuild(arguments, resolved))
+      return error;
   if (launch.profile)
     launch.profile->report = startReport(*variant.kernel, resolved.blocks);
   return variant.executable->run(arguments, resolved, state->options);

@@ -23,7 +23,7 @@ std::optional<CoreKind> fixedCoreOf(Operation *op) {
   if (auto wait = dyn_cast<ascendc::CrossCoreWaitFlagOp>(op))
     return wait.getCore();
   if (op->getNumRegions() > 0 || op->hasTrait<OpTrait::IsTerminator>() ||
-      isa<GetValueOp, SyncAllOp>(op))
+      isa<GetValueOp, SyncAllOp, AssertOp>(op))
     return std::nullopt;
   for (ValueRange values :
        {ValueRange(op->getResults()), ValueRange(op->getOperands())})
@@ -34,6 +34,18 @@ std::optional<CoreKind> fixedCoreOf(Operation *op) {
   if (!isMemoryEffectFree(op))
     return CoreKind::Vector;
   return std::nullopt;
+}
+
+bool isFreeWork(Operation *root) {
+  WalkResult result = root->walk([](Operation *op) {
+    bool isFree = llvm::none_of(op->getResults(),
+                                [](Value value) { return isTile(value); }) &&
+                  (isa<AssertOp, scf::IfOp>(op) ||
+                   (op->getNumRegions() == 0 && !fixedCoreOf(op) &&
+                    isMemoryEffectFree(op)));
+    return isFree ? WalkResult::advance() : WalkResult::interrupt();
+  });
+  return !result.wasInterrupted();
 }
 
 bool isMixed(func::FuncOp function) {
@@ -127,10 +139,15 @@ CoreProgram::CoreProgram(func::FuncOp function, CoreKind core) {
         (fixedCoreOf(op) == core && !wouldOpBeTriviallyDead(op)))
       require(op);
   });
+  requirePending(core);
+  takeAssertions(function, core);
+}
+
+void CoreProgram::requirePending(CoreKind core) {
   while (!pending.empty()) {
     Value value = pending.pop_back_val();
     Operation *owner = ownerOf(value);
-    if (owner == function)
+    if (isa<func::FuncOp>(owner))
       continue;
     if (fixedCoreOf(owner) == otherCore(core)) {
       imports.insert(value);
@@ -139,6 +156,62 @@ CoreProgram::CoreProgram(func::FuncOp function, CoreKind core) {
     require(owner);
     forEachInput(owner, value, [&](Value input) { require(input); });
   }
+}
+
+/// Whether the core can check `assertion` with only free work added.
+bool CoreProgram::hasInputsOf(Operation *assertion) const {
+  SetVector<Operation *> added;
+  added.insert(assertion);
+  for (size_t next = 0; next < added.size(); ++next) {
+    Operation *op = added[next];
+    if (!isFreeWork(op))
+      return false;
+    if (Operation *parent = op->getParentOp();
+        !isa<func::FuncOp>(parent) && !needs(parent))
+      added.insert(parent);
+    bool hasInputs = true;
+    op->walk([&](Operation *inner) {
+      for (Value input : inner->getOperands()) {
+        Operation *owner = ownerOf(input);
+        if (needs(input) || isa<func::FuncOp>(owner) ||
+            scf::getForInductionVarOwner(input))
+          continue;
+        hasInputs &= input.getDefiningOp() != nullptr;
+        added.insert(owner);
+      }
+    });
+    if (!hasInputs)
+      return false;
+  }
+  return true;
+}
+
+/// Whether `op`, or whether it runs, may differ between the cores of a block.
+static bool dependsOnSubBlock(Operation *op) {
+  bool varies = false;
+  for (; !isa<func::FuncOp>(op); op = op->getParentOp())
+    forEachInput(op, {},
+                 [&](Value input) { varies |= variesBySubBlock(input); });
+  return varies;
+}
+
+/// Each core checks what it can for free, and the vector core all the rest.
+void CoreProgram::takeAssertions(func::FuncOp function, CoreKind core) {
+  std::optional<CoreProgram> cube;
+  SmallVector<Operation *> taken;
+  function.walk([&](AssertOp op) {
+    bool takes = hasInputsOf(op);
+    if (core == CoreKind::Cube)
+      takes = takes && !dependsOnSubBlock(op);
+    else if (!takes)
+      takes = !(cube ? *cube : cube.emplace(function, CoreKind::Cube))
+                   .needs(op.getOperation());
+    if (takes)
+      taken.push_back(op);
+  });
+  for (Operation *op : taken)
+    require(op);
+  requirePending(core);
 }
 
 void CoreProgram::require(Operation *op) {

@@ -21,8 +21,13 @@ inline CoreKind otherCore(CoreKind core) {
 CoreKind coreOfTile(mlir::Value tile);
 
 /// The one kind of core that can run `op`. Control flow, scalar arithmetic and
-/// scalar reads have none: each core that needs them repeats them.
+/// scalar reads have none: each core that needs them repeats them. Nor has an
+/// assertion, which goes where its inputs are.
 std::optional<CoreKind> fixedCoreOf(mlir::Operation *op);
+
+/// Whether `op` holds only scalar arithmetic, branches and assertions, which
+/// take no modelled time.
+bool isFreeWork(mlir::Operation *op);
 
 /// Whether the partition gave `function` both kinds of core.
 bool isMixed(mlir::func::FuncOp function);
@@ -54,6 +59,9 @@ public:
                  mlir::IRMapping &mapping) const;
 
 private:
+  void requirePending(CoreKind core);
+  void takeAssertions(mlir::func::FuncOp function, CoreKind core);
+  bool hasInputsOf(mlir::Operation *assertion) const;
   void require(mlir::Operation *op);
   void require(mlir::Value value);
   void cloneOp(mlir::OpBuilder &builder, mlir::Operation *op,

@@ -108,8 +108,13 @@ public:
           builder.apply<arith::SubIOp>(groups.getInductionVar(), depth));
       std::swap(order[kAnswerStage - 1], order[kAnswerStage]);
     }
+    loop.getBody()->walk([&](AssertOp assertion) {
+      Operation *op = loop.getBody()->findAncestorOpInBlock(*assertion);
+      if (!plan.stageOfOp.contains(op))
+        unchecked.insert(op);
+    });
     for (unsigned stage : order)
-      buildStage(stage);
+      buildStage(stage, /*isLast=*/stage == order.back());
     for (auto [index, tile] : llvm::enumerate(early))
       carriedOut[firstStack + index] = stacks.lookup(tile);
     scf::YieldOp::create(builder, carriedOut);
@@ -158,7 +163,8 @@ private:
   }
 
   /// The ops of `stage`, and those that it repeats to get them and `results`.
-  DenseSet<Operation *> findMembers(unsigned stage, ArrayRef<Value> results) {
+  DenseSet<Operation *> findMembers(unsigned stage, ArrayRef<Value> results,
+                                    ArrayRef<Operation *> checks = {}) {
     DenseSet<Operation *> members;
     DenseSet<Value> needed(llvm::from_range, results);
     for (Operation &op : llvm::reverse(loop.getBody()->without_terminator())) {
@@ -168,7 +174,7 @@ private:
                           : llvm::any_of(op.getResults(), [&](Value result) {
                               return needed.contains(result);
                             });
-      if (!isMember)
+      if (!isMember && !llvm::is_contained(checks, &op))
         continue;
       members.insert(&op);
       needed.insert_range(inputsOf(&op));
@@ -176,7 +182,22 @@ private:
     return members;
   }
 
-  void buildStage(unsigned stage) {
+  /// An assertion that has no stage joins the first that can check it for free.
+  DenseSet<Operation *> findMembersAndChecks(unsigned stage, bool isLast,
+                                             ArrayRef<Value> results) {
+    DenseSet<Operation *> members = findMembers(stage, results);
+    auto checks = llvm::filter_to_vector(unchecked, [&](Operation *check) {
+      return isLast || llvm::all_of(findMembers(stage, results, check),
+                                    [&](Operation *op) {
+                                      return members.contains(op) ||
+                                             isFreeWork(op);
+                                    });
+    });
+    unchecked.set_subtract(checks);
+    return findMembers(stage, results, checks);
+  }
+
+  void buildStage(unsigned stage, bool isLast) {
     auto [first, count] = isLate(stage) ? previousGroup : thisGroup;
     SmallVector<unsigned> carried;
     SmallVector<Value> inits, yields;
@@ -217,7 +238,8 @@ private:
     }
     Value slot = getValueOrCreateCastToIndexLike(
         builder, loop.getLoc(), builder.getI32Type(), inner.getInductionVar());
-    cloneMembers(stage, findMembers(stage, yields), slot, mapping);
+    cloneMembers(stage, findMembersAndChecks(stage, isLast, yields), slot,
+                 mapping);
 
     for (Value &value : yields)
       value = mapping.lookupOrDefault(value);
@@ -274,6 +296,8 @@ private:
   Type type;
   Value trips;
   Group thisGroup, previousGroup;
+  /// The body's ops with assertions that no stage has taken yet.
+  SetVector<Operation *> unchecked;
   SmallVector<Value> carriedIn, carriedOut;
   /// For each passed tile, its values in all the iterations of the group.
   DenseMap<Value, Value> stacks, previousStacks;

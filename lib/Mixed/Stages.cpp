@@ -62,7 +62,8 @@ bool isPlainLoad(Operation *op) {
 }
 
 bool hasEffect(Operation *op) {
-  return op->getNumRegions() == 0 && !isMemoryEffectFree(op);
+  return op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
+         !isa<AssertOp>(op);
 }
 
 class Planner {
@@ -167,7 +168,7 @@ private:
         tie(*last, *node);
     };
     loop.getBody()->walk([&](Operation *op) {
-      if (isa<PrintOp, AssertOp, DumpTensorOp>(op))
+      if (isa<PrintOp, DumpTensorOp>(op))
         join(loop.getInductionVar(), op);
       if (nodeAround(op))
         for (Value operand : op->getOperands())

@@ -171,11 +171,7 @@ def test_check_nan_names_the_op():
     assert underlined(message)[0] == "tw.log(t - 1)"
 
 
-def test_assert_warns_without_debug_and_faults_with_it():
-    kernel = define(PRELUDE + "    assert n > 5\n")
-    arguments = np.zeros((4, 8), np.float32), 3, 0.5
-    with pytest.warns(UserWarning, match="only with debug=True"):
-        kernel[1](*arguments)
+def test_a_failed_assert_is_underlined():
     assert underlined(refusal("assert n > 5", tw.KernelFault, debug=True)) == ["assert n > 5"]
 
 

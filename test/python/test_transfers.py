@@ -1,7 +1,6 @@
 """Copies between global memory and tiles, on every target."""
 
 import numpy as np
-import pytest
 import tilewright as tw
 from python.cases import f16, f32, i32, i64, sample
 
@@ -109,20 +108,3 @@ def test_cube_operands_are_zero_where_nothing_was_loaded(target):
     kernel[1](a, b, c, 35)
     product = a[:17, :35].astype(f32) @ b[:, :35].T
     np.testing.assert_array_equal(c, np.pad(product, [(0, 15), (0, 8)]))
-
-
-def test_prints_and_assertions_need_debug(target, capsys):
-    @tw.jit
-    def kernel(n, x):
-        print(f'"100%s" \\ é {n}', x, [n, 2], sep="|")
-        tw.device_print(tw.arange(3) + 40)
-        tw.device_assert(n < 5, 'n is "too" large')
-
-    kernel[1](7, 0.5)
-    assert capsys.readouterr().out == ""
-    kernel[1](3, 0.5, debug=True)
-    text, dump = capsys.readouterr().out.split("\n", 1)
-    assert text.startswith('"100%s" \\ é 3|0.5') and text.endswith("|[3, 2]")
-    assert all(value in dump for value in ("40", "41", "42"))
-    with pytest.raises(tw.KernelFault, match=r'(?s)n is "too" large.*tw.device_assert\(n < 5'):
-        kernel[1](7, 0.5, debug=True)

@@ -3,6 +3,7 @@
 #include "Conversion/AscTileToAscendC/GlobalAccess.h"
 #include "Conversion/AscTileToAscendC/Rearrange.h"
 #include "Conversion/AscTileToAscendC/Rules.h"
+#include "tilewright/Dialect/AscTile/IR/Debugging.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -12,7 +13,10 @@ using namespace tilewright::asclower;
 namespace {
 
 LogicalResult lowerAssert(asctile::AssertOp op, Lowering &lower) {
-  lower.create<AssertOp>(op.getCondition(), op.getMessage());
+  auto lowered = lower.create<AssertOp>(op.getCondition(), op.getMessage());
+  if (Attribute mark = op->getParentOfType<FunctionOpInterface>()->getAttr(
+          asctile::kSimulatedAssertions))
+    lowered->setAttr(asctile::kSimulatedAssertions, mark);
   return lower.erase();
 }
 

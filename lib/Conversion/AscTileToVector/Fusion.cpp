@@ -33,6 +33,10 @@ static bool isPointwise(Operation *op) {
          (op->hasTrait<OpTrait::Elementwise>() || isWholeCopy(op));
 }
 
+static bool mayWrite(Operation *op) {
+  return !isa<AssertOp>(op) && mightHaveEffect<MemoryEffects::Write>(op);
+}
+
 Fusion::Fusion(Operation *kernel) {
   // A tile's sink is the op in whose loop its formula will be evaluated.
   DenseMap<Value, Operation *> sinks;
@@ -84,9 +88,7 @@ Operation *findOnlyProduct(Operation *root) {
     bool isHarmless =
         op == product ||
         (!llvm::is_contained(op->getOperands(), product.getAcc()) &&
-         !isa<MatmulAccOp>(op) &&
-         (op->getNumRegions() > 0 ||
-          !mightHaveEffect<MemoryEffects::Write>(op)));
+         !isa<MatmulAccOp>(op) && (op->getNumRegions() > 0 || !mayWrite(op)));
     return isHarmless ? WalkResult::advance() : WalkResult::interrupt();
   });
   if (others.wasInterrupted() || !loop.isDefinedOutsideOfLoop(product.getAcc()))
@@ -140,8 +142,7 @@ std::optional<EpilogueChain> Fusion::findEpilogue(Operation *producer) const {
       continue;
     }
     if (depends ? !isPointwise(op)
-                : op->hasTrait<OpTrait::IsTerminator>() ||
-                      mightHaveEffect<MemoryEffects::Write>(op))
+                : op->hasTrait<OpTrait::IsTerminator>() || mayWrite(op))
       return std::nullopt;
     chain.between.push_back(op);
     if (depends)

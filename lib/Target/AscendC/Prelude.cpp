@@ -14,6 +14,14 @@ struct Helper {
   StringLiteral text;
 };
 
+constexpr StringLiteral kCheck =
+    R"(// Tilewright's simulator defines this. A device checks nothing.
+#ifndef TW_CHECK
+#define TW_CHECK(test, text) (void)(test)
+#endif
+
+)";
+
 // A helper calls only those above it.
 constexpr Helper kHelpers[] = {
     {"bit_cast", R"(template <typename To, typename From>
@@ -74,11 +82,13 @@ std::vector<std::string> tilewright::ascendc::preludeFor(StringRef code) {
     if (code.contains(call) || StringRef(helpers).contains(call))
       helpers = helper.text.str() + "\n" + helpers;
   }
+  std::string text = code.contains("TW_CHECK(") ? kCheck.str() : "";
+  if (!helpers.empty())
+    text += "namespace tw {\n" + helpers + "} // namespace tw\n\n";
   std::vector<std::string> lines;
-  if (helpers.empty())
+  if (text.empty())
     return lines;
-  helpers = "namespace tw {\n" + helpers + "} // namespace tw\n";
-  for (StringRef line : split(helpers, '\n'))
+  for (StringRef line : split(StringRef(text).drop_back(), '\n'))
     lines.push_back(line.str());
   return lines;
 }

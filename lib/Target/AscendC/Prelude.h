@@ -9,7 +9,8 @@
 
 namespace tilewright::ascendc {
 
-/// The lines of a namespace `tw` with the helpers that `code` calls, if any.
+/// The lines that define what `code` uses: `TW_CHECK`, and helpers in a
+/// namespace `tw`.
 std::vector<std::string> preludeFor(llvm::StringRef code);
 
 } // namespace tilewright::ascendc

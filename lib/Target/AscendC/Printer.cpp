@@ -10,11 +10,13 @@
 #include "Target/AscendC/CppText.h"
 #include "Target/AscendC/Prelude.h"
 #include "Target/AscendC/ValueNames.h"
+#include "tilewright/Dialect/AscTile/IR/Debugging.h"
 #include "tilewright/Target/Chip.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -56,6 +58,7 @@ private:
   LogicalResult printBlock(Block &block);
   LogicalResult printOp(Operation *op);
   LogicalResult printAllocation(LocalTensorAutoOp allocation);
+  LogicalResult printAssertion(AssertOp assertion);
   LogicalResult printCall(ApiCall call);
   LogicalResult printRotation(RotationOp rotation);
   LogicalResult printFor(scf::ForOp loop);
@@ -254,6 +257,7 @@ LogicalResult KernelPrinter::printOp(Operation *op) {
                              << " is not supported on " << Chip::of(op).name;
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](LocalTensorAutoOp buffer) { return printAllocation(buffer); })
+      .Case([&](AssertOp assertion) { return printAssertion(assertion); })
       .Case([&](ApiCall call) { return printCall(call); })
       .Case([&](SetFlagOp flag) { return printFlag(flag, "SetFlag"); })
       .Case([&](WaitFlagOp flag) { return printFlag(flag, "WaitFlag"); })
@@ -294,6 +298,16 @@ LogicalResult KernelPrinter::printAllocation(LocalTensorAutoOp allocation) {
                           memory, cppType(type.getElementType()),
                           allocation.getTotalBytes() / type.getElementBytes(),
                           *allocation.getAddress()));
+  return success();
+}
+
+LogicalResult KernelPrinter::printAssertion(AssertOp assertion) {
+  if (matchPattern(assertion.getCondition(), m_One()))
+    return success();
+  if (!assertion->hasAttr(asctile::kSimulatedAssertions))
+    return printCall(assertion);
+  statement("TW_CHECK(" + lookup(assertion.getCondition()).text + ", " +
+            cppString(assertion.getMessage()) + ");");
   return success();
 }
 

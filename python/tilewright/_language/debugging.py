@@ -39,17 +39,14 @@ def static_assert(test: object, message: object = None) -> None:
 
 
 def device_assert(test: object, message: object = None) -> None:
-    """With `debug=True`, raises `KernelFault` unless `test` holds."""
+    """Raises `KernelFault` unless `test` holds. On a device it needs `debug=True`."""
     test = checks.scalar(test, "the test of an assertion")
-    if _ir.builder().debug:
-        text = _ir.text("assertion failed" if message is None else str(message))
-        _ir.effect("asctile.assert", [casts.cast(test, int1)._value], message=text)
+    text = _ir.text("" if message is None else str(message))
+    _ir.effect("asctile.assert", [casts.cast(test, int1)._value], message=text)
 
 
 def device_print(*values: object, sep: str | None = None, end: str | None = None) -> None:
-    """With `debug=True`, prints text, scalars, tiles and global tensors as the kernel runs."""
-    if not _ir.builder().debug:
-        return
+    """Prints text, scalars, tiles and global tensors. On a device it needs `debug=True`."""
     parts: list[object] = []
     for at, value in enumerate(values):
         parts += [" " if sep is None else sep] * (at > 0) + _parts_of(value)

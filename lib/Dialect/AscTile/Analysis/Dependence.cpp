@@ -26,7 +26,8 @@ static bool mayBeSameTile(Value a, Value b) {
 
 /// Whether `op` itself has an effect that this file does not model.
 static bool isOpaque(Operation *op) {
-  if (isa<GlobalAccessOpInterface, AccumulatorOp, MatmulAccOp, MatmulOp>(op) ||
+  if (isa<GlobalAccessOpInterface, AccumulatorOp, MatmulAccOp, MatmulOp,
+          AssertOp>(op) ||
       op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
     return false;
   auto interface = dyn_cast<MemoryEffectOpInterface>(op);

@@ -40,7 +40,7 @@ constexpr Fusion kFusions[] = {
 bool mayWriteBetween(Operation *first, Operation *second) {
   for (Operation *op = first->getNextNode(); op != second;
        op = op->getNextNode())
-    if (!isa<LocalTensorAutoOp>(op) && !isMemoryEffectFree(op))
+    if (!isa<LocalTensorAutoOp, AssertOp>(op) && !isMemoryEffectFree(op))
       return true;
   return false;
 }

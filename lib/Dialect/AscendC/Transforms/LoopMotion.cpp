@@ -28,7 +28,7 @@ Effects::Effects(Operation *op) {
     }
     if (touches)
       pipes |= setOf(call.getPipe());
-    else if (!isa<scf::ForOp, scf::IfOp, LocalTensorAutoOp>(nested))
+    else if (!isa<scf::ForOp, scf::IfOp, LocalTensorAutoOp, AssertOp>(nested))
       isOpaque |= !isMemoryEffectFree(nested);
     isOpaque |=
         isa<DumpTensorOp>(nested) || (call && call.getPipe() == Pipe::ALL);

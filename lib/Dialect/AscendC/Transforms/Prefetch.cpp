@@ -48,7 +48,7 @@ CallCounts countCalls(Block &block) {
                    countCalls(*branch.elseBlock())),
           1);
     } else if (auto call = dyn_cast<ApiCall>(op);
-               call && call.getPipe() != Pipe::ALL) {
+               call && call.getPipe() != Pipe::ALL && !isa<AssertOp>(op)) {
       ++counts[unsigned(call.getPipe())];
     }
   }
