@@ -63,6 +63,8 @@ public:
   Error run(ArrayRef<Argument> arguments, const Launch &launch,
             const Options &options) override {
     sim::LaunchOptions settings;
+    const std::string part = kernel.target->name.str();
+    settings.part = part.c_str();
     settings.blocks = launch.blocks;
     settings.threads = options.threadCount();
     settings.checkNan = options.checkNaN;
@@ -92,7 +94,7 @@ public:
     std::unique_ptr<sim::Timer> timer;
     if (launch.profile)
       timer = sim::Timer::create(entry, settings,
-                                 sim::TimingConstants::of(entry.arch),
+                                 sim::TimingConstants::of(entry.arch, part),
                                  launch.profile->wantsTrace);
     settings.observer = timer.get();
     sim::LaunchResult result = sim::launch(entry, settings);

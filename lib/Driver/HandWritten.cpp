@@ -122,6 +122,7 @@ tilewright::buildHandWritten(const HandWrittenProgram &program,
   if (Error error = findHostCompiler().moveInto(compiler[0]))
     return error;
   append_range(compiler, sim::compilerFlags(target.chip->npuArch));
+  compiler.push_back(formatv("-DTILEWRIGHT_PART=\"{0}\"", target.name));
   // Each of clang's two steps would warn of the flags that the other takes.
   compiler.push_back("-Wno-unused-command-line-argument");
   Expected<ScratchFolder> scratch = ScratchFolder::create();

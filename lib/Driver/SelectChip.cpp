@@ -27,18 +27,20 @@ struct SelectChip : PassWrapper<SelectChip, OperationPass<ModuleOp>> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    const Chip *chip = target.empty() ? &Chip::all()[0] : Chip::lookup(target);
+    const Chip &own = Chip::of(module);
+    const Chip *chip = target.empty() ? &own : Chip::lookup(target);
     if (!chip) {
       emitError(module.getLoc()) << "'" << target << "' is not an Ascend chip";
       return signalPassFailure();
     }
-    if (const Chip &own = Chip::of(module); target.empty() && &own != chip) {
+    if (target.empty() && own.arch != Chip::all()[0].arch) {
       emitError(module.getLoc())
           << "the module is for " << own.name
           << "; give the pipeline the option target=" << own.name;
       return signalPassFailure();
     }
-    module->setAttr(kArchAttrName, StringAttr::get(&getContext(), chip->arch));
+    module->setAttr(kArchAttrName,
+                    StringAttr::get(&getContext(), chip->attributeValue()));
   }
 
   Option<std::string> target{*this, "target",

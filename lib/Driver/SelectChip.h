@@ -7,7 +7,7 @@
 
 namespace tilewright {
 
-/// With an empty `target`, the module must be for the default chip.
+/// With an empty `target`, the module must be for the default architecture.
 std::unique_ptr<mlir::Pass> createSelectChipPass(llvm::StringRef target = {});
 
 } // namespace tilewright

@@ -6,6 +6,7 @@
 #include "tilewright/Driver/Backend.h"
 #include "tilewright/Target/Chip.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -23,14 +24,23 @@ ArrayRef<Target> Target::all() {
   return targets;
 }
 
+static ArrayRef<Target> partTargets() {
+  static const auto targets =
+      map_to_vector<0>(Chip::parts(), [](const Chip &part) {
+        return Target{part.name, &ascendBackend(), &part};
+      });
+  return targets;
+}
+
 Expected<const Target &> Target::lookup(StringRef name) {
   const Chip *chip = Chip::lookup(name);
-  for (const Target &target : all())
+  for (const Target &target : concat<const Target>(all(), partTargets()))
     if (chip ? target.chip == chip : name.equals_insensitive(target.name))
       return target;
   auto names =
       map_range(all(), [](const Target &target) { return target.name; });
-  return makeError(ErrorKind::Usage, "unknown target '" + name +
-                                         "'; the targets are " +
-                                         join(names, ", "));
+  return makeError(
+      ErrorKind::Usage,
+      "unknown target '" + name + "'; the targets are " + join(names, ", ") +
+          ", and the Ascend parts that 'tilewright targets' lists");
 }

@@ -5,6 +5,7 @@
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Operation.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -53,6 +54,9 @@ constexpr Feature kFeatures3510[] = {
     Feature::WholeTileSoftmax,
     Feature::FlushesSubnormals,
     Feature::FusedSubtraction,
+    Feature::NotEqualHoldsForNaN,
+    Feature::RoundingKeepsMinusZero,
+    Feature::RampNeedsNoScalarPipe,
     Feature::OrdersVectorPipe,
     Feature::CubeScalarEvents,
     Feature::CrossCoreWaitIsPerPipe,
@@ -99,27 +103,47 @@ constexpr std::pair<Pipe, Pipe> kCubeScalarEvents[] = {
     {Pipe::MTE3, Pipe::S}, {Pipe::M, Pipe::S},    {Pipe::FIX, Pipe::S},
 };
 
-/// The vendor's part names: a family prefix and the suffixes that follow it.
-struct PlatformFamily {
-  StringRef arch;
-  StringRef prefix;
-  StringRef suffixes;
+constexpr Chip partOf(Chip chip, StringRef name, int cubeCores) {
+  chip.name = name;
+  chip.cubeCores = cubeCores;
+  return chip;
+}
+
+constexpr const Chip &k910B = kChips[0], &k950 = kChips[1];
+
+// From the platform tables of the vendor's runtime, in which all parts of an
+// architecture have the same memories in each core.
+constexpr Chip kParts[] = {
+    partOf(k910B, "Ascend910B1", 24),      partOf(k910B, "Ascend910B2", 24),
+    partOf(k910B, "Ascend910B2C", 24),     partOf(k910B, "Ascend910B3", 20),
+    partOf(k910B, "Ascend910B4", 20),      partOf(k910B, "Ascend910B4-1", 20),
+    partOf(k910B, "Ascend910_9362", 20),   partOf(k910B, "Ascend910_9363", 20),
+    partOf(k910B, "Ascend910_9372", 20),   partOf(k910B, "Ascend910_9381", 24),
+    partOf(k910B, "Ascend910_9382", 24),   partOf(k910B, "Ascend910_9391", 24),
+    partOf(k910B, "Ascend910_9392", 24),   partOf(k950, "Ascend950PR_950z", 4),
+    partOf(k950, "Ascend950PR_9579", 28),  partOf(k950, "Ascend950PR_957b", 28),
+    partOf(k950, "Ascend950PR_957bx", 28), partOf(k950, "Ascend950PR_957c", 28),
+    partOf(k950, "Ascend950PR_957d", 28),  partOf(k950, "Ascend950PR_9589", 32),
+    partOf(k950, "Ascend950PR_958b", 32),  partOf(k950, "Ascend950PR_9599", 36),
+    partOf(k950, "Ascend950DT_950x", 8),   partOf(k950, "Ascend950DT_950y", 8),
+    partOf(k950, "Ascend950DT_9571", 28),  partOf(k950, "Ascend950DT_9572", 28),
+    partOf(k950, "Ascend950DT_9573", 28),  partOf(k950, "Ascend950DT_9574", 28),
+    partOf(k950, "Ascend950DT_9575", 28),  partOf(k950, "Ascend950DT_9576", 28),
+    partOf(k950, "Ascend950DT_9577", 28),  partOf(k950, "Ascend950DT_9578", 28),
+    partOf(k950, "Ascend950DT_9581", 32),  partOf(k950, "Ascend950DT_9582", 32),
+    partOf(k950, "Ascend950DT_9582x", 32), partOf(k950, "Ascend950DT_9583", 32),
+    partOf(k950, "Ascend950DT_9584", 32),  partOf(k950, "Ascend950DT_9585", 32),
+    partOf(k950, "Ascend950DT_9586", 32),  partOf(k950, "Ascend950DT_9587", 32),
+    partOf(k950, "Ascend950DT_9588", 32),  partOf(k950, "Ascend950DT_9591", 36),
+    partOf(k950, "Ascend950DT_9592", 36),  partOf(k950, "Ascend950DT_9595", 36),
+    partOf(k950, "Ascend950DT_9596", 36),  partOf(k950, "Ascend950DT_95A1", 36),
+    partOf(k950, "Ascend950DT_95A2", 36),
 };
 
-constexpr PlatformFamily kPlatforms[] = {
-    {"c220", "Ascend910B", "1 2 2C 3 4 4_1 4-1"},
-    {"c220", "Ascend910_", "9362 9372 9381 9382 9391 9392"},
-    {"c310", "Ascend950PR_", "950z 9579 957b 957c 957d 9589 958b 9599"},
-};
-
-StringRef archOfPlatform(StringRef name) {
-  for (const PlatformFamily &family : kPlatforms) {
-    StringRef suffix = name;
-    if (suffix.consume_front(family.prefix) &&
-        llvm::is_contained(llvm::split(family.suffixes, ' '), suffix))
-      return family.arch;
-  }
-  return {};
+/// Ascend910B4-1 is also written Ascend910B4_1, where a name is an identifier.
+bool isSameName(StringRef a, StringRef b) {
+  auto fold = [](char c) { return c == '-' ? '_' : llvm::toLower(c); };
+  return llvm::equal(llvm::map_range(a, fold), llvm::map_range(b, fold));
 }
 
 } // namespace
@@ -146,12 +170,17 @@ const MemorySpec &Chip::spec(Memory memory) const {
 
 ArrayRef<Chip> Chip::all() { return kChips; }
 
+ArrayRef<Chip> Chip::parts() { return kParts; }
+
 const Chip *Chip::lookup(StringRef name) {
-  for (const Chip &chip : kChips)
-    if (name.equals_insensitive(chip.name) || name == chip.arch ||
-        archOfPlatform(name) == chip.arch)
+  for (const Chip &chip : llvm::concat<const Chip>(all(), parts()))
+    if (isSameName(name, chip.name) || name == chip.arch)
       return &chip;
   return nullptr;
+}
+
+StringRef Chip::attributeValue() const {
+  return lookup(arch) == this ? arch : name;
 }
 
 const Chip &Chip::of(Operation *op) {

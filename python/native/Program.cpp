@@ -153,6 +153,9 @@ void python::bindProgram(nb::module_ &module) {
   module.def("target_name", [](const std::string &name) {
     return valueOf(Target::lookup(name)).name.str();
   });
+  module.def("is_modelled", [](const std::string &name) {
+    return valueOf(Target::lookup(name)).chip != nullptr;
+  });
   module.def("targets", [] {
     std::vector<std::pair<std::string, bool>> targets;
     for (const Target &target : Target::all())

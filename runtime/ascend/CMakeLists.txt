@@ -47,6 +47,7 @@ add_library(tilewright-sim SHARED
   lib/Machine/Core.cpp
   lib/Machine/Grid.cpp
   lib/Machine/Memory.cpp
+  lib/Machine/Parts.cpp
   lib/Numeric/Numbers.cpp
   lib/Timing/Constants.cpp
   lib/Timing/Costs.cpp

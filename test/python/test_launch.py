@@ -156,7 +156,7 @@ def test_options():
 
     out = np.zeros(1, f32)
     assert kernel.compile(out, 1).target == CHIPS[1]
-    assert kernel.compile(out, 1, target=tw.Platform.Ascend910B4_1).target == "ascend910b"
+    assert kernel.compile(out, 1, target=tw.Platform.Ascend910B4_1).target == "Ascend910B4-1"
     assert stored(kernel, threads=5000) == 5000
 
 
@@ -168,7 +168,7 @@ def test_the_default_target(monkeypatch):
     monkeypatch.delenv("TILEWRIGHT_TARGET")
     assert store.compile(*arguments).target == "ascend910b"
     tw.set_platform("Model", "Ascend950PR_9599")
-    assert store.compile(*arguments).target == "ascend950"
+    assert store.compile(*arguments).target == "Ascend950PR_9599"
     with pytest.raises(RuntimeError, match="export"):
         tw.set_platform(tw.Backend.NPU)
     with pytest.raises(ValueError, match="gpu"):

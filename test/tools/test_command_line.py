@@ -136,7 +136,8 @@ def test_kernel_picks_one_function():
     [
         ("c310", {}, "c310"),
         ("c310", {"target": "ascend910b"}, "c220"),
-        ("c220", {"target": "Ascend950PR_9599"}, "c310"),
+        ("c220", {"target": "Ascend950PR_9599"}, "Ascend950PR_9599"),
+        ("Ascend910B4", {}, "Ascend910B4"),
     ],
 )
 def test_the_flag_chooses_the_chip_or_else_the_module_does(module, options, arch):

@@ -11,6 +11,8 @@ endfunction()
 
 tilewright_unit_test(bounds-test BoundsTest.cpp)
 tilewright_unit_test(chip-test ChipTest.cpp)
+target_link_libraries(chip-test-objects PRIVATE tilewright-sim)
+target_link_libraries(chip-test PRIVATE tilewright-sim)
 tilewright_unit_test(driver-test DriverTest.cpp)
 tilewright_unit_test(global-overlap-test GlobalOverlapTest.cpp)
 tilewright_unit_test(timing-test TimingTest.cpp)

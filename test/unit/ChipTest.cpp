@@ -1,4 +1,5 @@
 #include "tilewright/Target/Chip.h"
+#include "tilewright/sim/Timing.h"
 
 #include <gtest/gtest.h>
 
@@ -7,8 +8,8 @@ using namespace tilewright;
 TEST(Chip, IsFoundByTargetArchitectureOrPlatform) {
   EXPECT_EQ(Chip::lookup("ascend910b")->arch, "c220");
   EXPECT_EQ(Chip::lookup("c310")->name, "ascend950");
-  EXPECT_EQ(Chip::lookup("Ascend910B4-1")->name, "ascend910b");
-  EXPECT_EQ(Chip::lookup("Ascend950PR_9599")->name, "ascend950");
+  EXPECT_EQ(Chip::lookup("Ascend910B4_1")->name, "Ascend910B4-1");
+  EXPECT_EQ(Chip::lookup("ascend950pr_9589")->cubeCores, 32);
   EXPECT_EQ(Chip::lookup("Ascend910B9"), nullptr);
   EXPECT_EQ(Chip::lookup(""), nullptr);
 }
@@ -27,5 +28,14 @@ TEST(Chip, KeepsToWhatTheVendorsHeadersDemand) {
     EXPECT_EQ(chip.alignment(Memory::BT), 128);
     EXPECT_EQ(chip.eventIdsBetween(Pipe::M, Pipe::MTE1, /*onCubeCore=*/true),
               3);
+  }
+}
+
+TEST(Chip, HasAsManyCoresAsTheSimulatorsPart) {
+  for (const Chip &part : Chip::parts()) {
+    EXPECT_EQ(sim::TimingConstants::of(part.npuArch, part.name).cubeCores,
+              part.cubeCores)
+        << part.name.str();
+    EXPECT_EQ(Chip::lookup(part.attributeValue()), &part);
   }
 }

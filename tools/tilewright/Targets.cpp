@@ -8,6 +8,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <map>
+
 using namespace llvm;
 using namespace tilewright;
 using namespace tilewright::cli;
@@ -22,6 +24,20 @@ static void printSizes(raw_ostream &os, const Chip &chip) {
   os << '\n';
 }
 
+static void printParts(raw_ostream &os, const Chip &chip) {
+  constexpr size_t kPerLine = 3;
+  std::map<int, SmallVector<StringRef>, std::greater<>> byCores;
+  for (const Chip &part : Chip::parts())
+    if (part.arch == chip.arch)
+      byCores[part.cubeCores].push_back(part.name);
+  for (const auto &[cores, names] : byCores) {
+    os << formatv("  parts with {0} cube cores:", cores);
+    for (auto [index, name] : enumerate(names))
+      os << (index % kPerLine ? " " : "\n    ") << name;
+    os << '\n';
+  }
+}
+
 static Error listTargets(const CommandLine &line) {
   if (!line.operands.empty())
     return makeError(ErrorKind::Usage, "'targets' takes no operands");
@@ -30,8 +46,10 @@ static Error listTargets(const CommandLine &line) {
   for (const Target &target : Target::all()) {
     os << target.name << (&target == Target::all().begin() ? " (default)" : "")
        << "\n  " << target.backend->describe(target) << '\n';
-    if (target.chip)
+    if (target.chip) {
       printSizes(os, *target.chip);
+      printParts(os, *target.chip);
+    }
   }
   return writeToStandardOutput(text);
 }

@@ -7,9 +7,12 @@
 
 namespace tilewright {
 
-/// The module attribute that selects the chip, by its `arch`.
+/// The module attribute that selects the chip, by any name that
+/// `Chip::lookup` knows.
 inline constexpr llvm::StringLiteral kArchAttrName = "asc.compilation_arch";
 
+/// The most blocks that a device starts in one launch.
+inline constexpr int64_t kMostDeviceBlocks = 65535;
 /// The unit of UB alignment and of most strides.
 inline constexpr int64_t kBlockBytes = 32;
 /// What one repeat of a vector instruction covers.
@@ -38,6 +41,9 @@ enum class Feature : uint8_t {
   FusedSubtraction,    ///< AbsSub and ExpSub.
   SourcesShareBanks,   ///< Two sources in one group of banks are read in turn.
   FlushesSubnormals,   ///< Div, Exp, Ln and Sqrt do, unless told otherwise.
+  NotEqualHoldsForNaN, ///< Otherwise Compare's NE is false, like the others.
+  RoundingKeepsMinusZero, ///< Otherwise rounding -0 to a whole number gives +0.
+  RampNeedsNoScalarPipe,  ///< Otherwise CreateVecIndex starts with SetValue.
   // Synchronisation.
   OrdersVectorPipe, ///< Dependent vector instructions need no barrier.
   CubeScalarEvents, ///< A cube core has events to and from its scalar pipe.
@@ -53,9 +59,9 @@ struct MemorySpec {
 };
 
 struct Chip {
-  /// The target's name, such as `ascend910b`.
+  /// The target's name, such as `ascend910b` or `Ascend910B4`.
   llvm::StringRef name;
-  /// The value of `asc.compilation_arch`.
+  /// The architecture, such as `c220`.
   llvm::StringRef arch;
   /// The vendor's `__NPU_ARCH__`.
   int npuArch;
@@ -78,9 +84,14 @@ struct Chip {
   int64_t capacity(Memory memory) const { return spec(memory).usableBytes; }
   int64_t alignment(Memory memory) const { return spec(memory).alignment; }
 
-  /// Every chip, the default first.
+  /// The value of `asc.compilation_arch` that selects this chip.
+  llvm::StringRef attributeValue() const;
+
+  /// The largest chip of each architecture, the default first.
   static llvm::ArrayRef<Chip> all();
-  /// The chip with this target name, architecture or platform name, or null.
+  /// The vendor's parts. Each is one of `all` with a name and cores of its own.
+  static llvm::ArrayRef<Chip> parts();
+  /// The chip with this target name, architecture or part name, or null.
   static const Chip *lookup(llvm::StringRef name);
   /// The chip that the module around `op` selects, or else the default.
   static const Chip &of(mlir::Operation *op);

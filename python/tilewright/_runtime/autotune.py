@@ -176,7 +176,7 @@ class Autotuner:
 
     def _candidate(self, call: Call, blocks: int) -> _Candidate:
         program = _native.Program.create(self.kernel._trace(call).module, call.options.settings)
-        trial = Trial(blocks, self._runs, self._warmups, dict(_native.targets())[program.target])
+        trial = Trial(blocks, self._runs, self._warmups, _native.is_modelled(program.target))
         described = [(_native.describe(value), value) for value in call.run_time.values()]
         sizes = [argument.size if argument.is_array else value for argument, value in described]
         machine = "" if trial.is_modelled else platform.node() + os.getenv("TILEWRIGHT_THREADS", "")

@@ -22,8 +22,9 @@ void Checkpoint::undoOverflow() {
 SpareMemory::SpareMemory(func::FuncOp function) {
   // A copy needs a module of its own to name the chip.
   OwningOpRef<ModuleOp> module = ModuleOp::create(function.getLoc());
-  (*module)->setAttr(kArchAttrName, StringAttr::get(function.getContext(),
-                                                    Chip::of(function).arch));
+  (*module)->setAttr(kArchAttrName,
+                     StringAttr::get(function.getContext(),
+                                     Chip::of(function).attributeValue()));
   func::FuncOp trial = function.clone();
   module->push_back(trial);
   computeInPlace(trial);

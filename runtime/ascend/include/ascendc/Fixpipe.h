@@ -128,7 +128,7 @@ struct FixpipeRequest : AscendC::FixpipeCommon {
   template <AscendC::CO2Layout Format>
   FixpipeRequest(const AscendC::FixpipeParamsArch3510<Format> &p,
                  AscendC::CO2Layout)
-      : FixpipeCommon(p), layout(Format), needs3510(true),
+      : FixpipeCommon(p), layout(Format), needsV2(true),
         nzStrideInElements(true), matrixStrideInRows(true), split(p.dualDstCtl),
         subBlock(p.subBlockId) {
     if constexpr (Format == AscendC::CO2Layout::ROW_MAJOR)
@@ -139,7 +139,7 @@ struct FixpipeRequest : AscendC::FixpipeCommon {
   }
   AscendC::CO2Layout layout;
   AscendC::Nz2DnParams matrices{1, 0, 0, 1};
-  bool needs3510 = false;
+  bool needsV2 = false;
   /// Otherwise in 32-byte blocks.
   bool nzStrideInElements = false;
   /// In rows of a fractal; otherwise in fractals.

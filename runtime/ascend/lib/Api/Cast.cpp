@@ -22,7 +22,7 @@ enum Modes : uint8_t {
 
 struct Conversion {
   TypeSet from, to;
-  int on2201, on3510;
+  int basic, extended;
 };
 
 constexpr Conversion kConversions[] = {
@@ -63,7 +63,8 @@ void checkConversion(Operation &call, DType to, DType from, RoundMode mode) {
   int modes = Absent;
   for (const Conversion &conversion : kConversions)
     if (conversion.from.has(from) && conversion.to.has(to))
-      modes = call.chip.is3510() ? conversion.on3510 : conversion.on2201;
+      modes = call.chip.has(Feature::ExtendedTypes) ? conversion.extended
+                                                    : conversion.basic;
   if (modes == Absent)
     call.fail(FaultKind::InvalidArgument, "%s has no Cast from %s to %s",
               call.chip.name, nameOf(from), nameOf(to));

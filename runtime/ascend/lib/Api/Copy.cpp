@@ -13,14 +13,18 @@ bool choosePath(Operation &call, const TensorRef &dst, const TensorRef &src) {
     Memory from, to;
     pipe_t pipe;
     bool onCube;
-    int onlyArch;
+    std::optional<Feature> needs = {};
   };
   static constexpr Path kPaths[] = {
-      {GM, UB, PIPE_MTE2, false, 0},   {UB, GM, PIPE_MTE3, false, 0},
-      {UB, UB, PIPE_V, false, 0},      {GM, L1, PIPE_MTE2, true, 0},
-      {L1, BT, PIPE_MTE1, true, 0},    {L1, FB, PIPE_FIX, true, 0},
-      {L1, GM, PIPE_MTE3, true, 2201}, {UB, L1, PIPE_MTE3, false, 3510},
-      {L1, UB, PIPE_MTE1, true, 3510}};
+      {GM, UB, PIPE_MTE2, false},
+      {UB, GM, PIPE_MTE3, false},
+      {UB, UB, PIPE_V, false},
+      {GM, L1, PIPE_MTE2, true},
+      {L1, BT, PIPE_MTE1, true},
+      {L1, FB, PIPE_FIX, true},
+      {L1, GM, PIPE_MTE3, true, Feature::PathL1ToGM},
+      {UB, L1, PIPE_MTE3, false, Feature::PathsBetweenL1AndUB},
+      {L1, UB, PIPE_MTE1, true, Feature::PathsBetweenL1AndUB}};
   const Path *path = std::ranges::find_if(kPaths, [&](const Path &known) {
     return known.from == src.memory && known.to == dst.memory;
   });
@@ -31,8 +35,7 @@ bool choosePath(Operation &call, const TensorRef &dst, const TensorRef &src) {
                   : dst.memory == FB ? 128
                                      : kBlock);
   call.checkPlace("the source", src, src.memory);
-  if (path == std::end(kPaths) ||
-      (path->onlyArch != 0 && path->onlyArch != call.chip.arch))
+  if (path == std::end(kPaths) || (path->needs && !call.chip.has(*path->needs)))
     call.fail(FaultKind::InvalidArgument, "%s: %s has no path from %s to %s",
               call.record.api, call.chip.name, nameOf(src.memory),
               nameOf(dst.memory));
@@ -118,8 +121,8 @@ void copyBias(Operation &call, const TensorRef &dst, const TensorRef &src,
   call.checkType(src.type, {F16, F32, I32}, {F16, BF16, F32, I32});
   call.require(dst.type == (src.type == I32 ? I32 : F32),
                "the bias table holds float, or int32_t for an int32_t source");
-  const int64_t unit = call.chip.is3510() ? 32 : 64,
-                bytes = params.blockLen * unit, growth = 4 / widthOf(src.type);
+  const int64_t unit = call.chip.biasBlock, bytes = params.blockLen * unit,
+                growth = 4 / widthOf(src.type);
   call.require(bytes * growth % 64 == 0, "blockLen must be even");
   const Rows rows(call, dst, src, params.blockCount,
                   bytes + params.srcGap * kBlock,
@@ -144,10 +147,10 @@ void copyBias(Operation &call, const TensorRef &dst, const TensorRef &src,
 
 void copyElements(const TensorRef &dst, const TensorRef &src, int64_t count,
                   Site site) {
-  const int64_t bytes = count * src.bits / 8, arch = Core::current().chip->arch;
-  const int64_t unit = dst.memory == FB                   ? 128
-                       : dst.memory == BT && arch == 2201 ? 64
-                                                          : kBlock;
+  const int64_t bytes = count * src.bits / 8;
+  const int64_t unit = dst.memory == FB   ? 128
+                       : dst.memory == BT ? Core::current().chip->biasBlock
+                                          : kBlock;
   // As on a device, a part of a block is left uncopied.
   copyBlocks(dst, src,
              {1, unit == kBlock ? bytes / unit : divideUp(bytes, unit), 0, 0},
@@ -185,13 +188,14 @@ void copyPadded(const TensorRef &dst, const TensorRef &src,
   if (!choosePath(call, dst, src))
     return;
   const bool loads = src.memory == GM, compact = mode == PaddingMode::Compact,
-             wide = call.chip.is3510();
+             wide = call.chip.has(Feature::ExtendedCopies);
   const int64_t bytes = params.blockLen, width = divideUp(src.bits, 8);
   const int64_t globalGap = wide ? (int64_t(1) << 40) - 1 : UINT32_MAX,
                 localGap = wide ? 65535 : UINT32_MAX;
   call.require(src.memory != L1, "the source must not be in L1");
   if (compact || dst.memory == L1)
-    call.require3510(compact ? "compact mode" : "padded copy to L1");
+    call.requireFeature(Feature::ExtendedCopies,
+                        compact ? "compact mode" : "padded copy to L1");
   call.checkField("blockCount", params.blockCount, 0, 4095);
   call.checkField("blockLen", bytes, 0, (1 << 21) - 1);
   call.checkField("srcStride", params.srcStride, loads && wide ? -bytes : 0,
@@ -276,7 +280,7 @@ void setPadValue(uint64_t word) { Core::current().registers.padValue = word; }
 void setLoopMode(const LoopModeParams *loops, DataCopyMVType direction,
                  Site site) {
   Operation call("SetLoopModePara", site, Work::Scalar, PIPE_S);
-  call.require3510("loop mode");
+  call.requireFeature(Feature::ExtendedCopies, "loop mode");
   auto &mode =
       call.core.registers.loops[direction == DataCopyMVType::OUT_TO_UB];
   mode.reset();

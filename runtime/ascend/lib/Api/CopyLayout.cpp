@@ -29,8 +29,8 @@ void copyToFractals(const TensorRef &dst, const TensorRef &src,
   call.require(dst.memory == Memory::L1 || src.memory == Memory::GM,
                "Nd2Nz goes from GM to L1 or UB, or from UB to L1");
   if (byColumns)
-    call.require3510("Dn2Nz");
-  const bool wide = call.chip.is3510();
+    call.requireFeature(Feature::ExtendedCopies, "Dn2Nz");
+  const bool wide = call.chip.has(Feature::ExtendedCopies);
   const int64_t width = divideUp(src.bits, 8),
                 farthest = wide ? (int64_t(1) << 40) - 1 : 65535;
   call.require(width <= 4, "Nd2Nz takes elements of at most 32 bits");
@@ -200,7 +200,8 @@ void copyStrided(const TensorRef &dst, const TensorRef &src,
                  const NdDmaLoopInfo<5> &loops, int rank, bool padNearest,
                  uint64_t padValue, Site site) {
   Operation call("DataCopy", site, Work::Copy, PIPE_MTE2);
-  call.require3510("copy with a stride for each dimension");
+  call.requireFeature(Feature::ExtendedCopies,
+                      "copy with a stride for each dimension");
   if (!choosePath(call, dst, src))
     return;
   const int width = widthOf(src.type);

@@ -28,13 +28,14 @@ int64_t countCores(const Core &core, bool cube, bool vector) {
 /// Cores can only meet if they all run at once.
 void meetOtherBlocks(Core &core, const char *api, Site site) {
   const KernelKind &kind = core.grid->kernel.kind;
-  const int most = kind.cubeCores > 0
-                       ? core.chip->cubeCores
-                       : 2 * core.chip->cubeCores / kind.vectorCores;
+  const Part &part = core.grid->part;
+  const int most = kind.cubeCores > 0 ? part.cubeCores
+                                      : 2 * part.cubeCores / kind.vectorCores;
   if (core.id.blocks > most)
     core.fail(FaultKind::Deadlock, site,
               "%s needs all %ld blocks to run at once, but %s runs at most %d",
-              api, core.id.blocks, core.chip->name, most);
+              api, core.id.blocks,
+              part.isVendors() ? part.name : part.chip.name, most);
   core.block->meetsOtherBlocks = true;
 }
 
@@ -109,7 +110,7 @@ void checkFlag(Operation &call, int mode, int id) {
                "cross-core flags work only in a __mix__ kernel");
   call.require(mode <= 2 || mode == 4, "the mode must be 0, 1, 2 or 4");
   if (mode == 4)
-    call.require3510("mode 4");
+    call.requireFeature(Feature::CrossCoreMode4, "mode 4");
   if (call.record.pipe == PIPE_ALL || !core.hasPipe(call.record.pipe))
     call.fail(FaultKind::InvalidArgument, "%s cannot name PIPE_%s on %s",
               call.record.api, nameOf(call.record.pipe), core.name().c_str());
@@ -170,7 +171,8 @@ void crossCoreSet(int mode, pipe_t pipe, int id, Site site) {
 void crossCoreWait(int mode, pipe_t pipe, int id, Site site) {
   Core &core = Core::current();
   Operation call("CrossCoreWaitFlag", site, Work::CrossCoreWait,
-                 core.chip->is3510() ? pipe : PIPE_S);
+                 core.chip->has(Feature::CrossCoreWaitIsPerPipe) ? pipe
+                                                                 : PIPE_S);
   checkFlag(call, mode, id);
   ++core.block->crossCoreWaits;
   // Giving the sender a turn first spares most of the queueing.

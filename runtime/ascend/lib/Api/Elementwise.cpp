@@ -24,7 +24,7 @@ enum Trait : uint8_t {
 struct OpInfo {
   const char *name;
   /// Source types.
-  TypeSet on2201, on3510;
+  TypeSet basic, extended;
   int traits = 0;
 };
 
@@ -316,19 +316,20 @@ void elementwise(Op op, const Extent &extent, const Operand &dst,
     return;
   Operand a = first, b = second;
   const DType type = a.tensor.type;
-  call.checkType(type, info.on2201, info.on3510);
+  call.checkType(type, info.basic, info.extended);
   checkResultType(call, info.traits, dst.tensor.type, type);
   call.setTypes(dst.tensor.type, type);
   if (info.traits & TakesScalar)
     markScalar(call, a, b, options.scalarIndex);
   if (op == Op::Duplicate && a.kind == Operand::Tensor) {
-    call.require3510("form that takes its value from a tensor");
+    call.requireFeature(Feature::FlexibleOperands,
+                        "form that takes its value from a tensor");
     a.kind = Operand::FirstElement;
   }
   const bool shifts = op == Op::ShiftLeft || op == Op::ShiftRight;
   if (shifts && b.kind == Operand::Tensor)
-    call.require3510("shift by a tensor");
-  else if (shifts && !call.chip.is3510())
+    call.requireFeature(Feature::FlexibleOperands, "shift by a tensor");
+  else if (shifts && !call.chip.has(Feature::RegisterVectors))
     call.checkField("the distance",
                     static_cast<int64_t>(toDouble(b.scalar, type)), 0,
                     a.tensor.bits);
@@ -358,8 +359,9 @@ void elementwise(Op op, const Extent &extent, const Operand &dst,
       (to.repeatStride != 0 && y.repeatStride != 0))
     checkOverlap(call, lanes, to, y);
 
-  const bool flushes =
-      info.traits & Flushes && call.chip.is3510() && !options.keepsSubnormals;
+  const bool flushes = info.traits & Flushes &&
+                       call.chip.has(Feature::FlushesSubnormals) &&
+                       !options.keepsSubnormals;
   const Task task = {op,
                      info.traits,
                      to.type,

@@ -17,7 +17,7 @@ struct Quantisation {
   QuantMode_t mode;
   DType from;
   TypeSet to;
-  bool needs3510;
+  bool needsV2;
 };
 
 // Each mode that takes a scale is followed, in the enumeration, by its V form.
@@ -157,18 +157,19 @@ void execute(const Context &context, Task task) {
 
 void checkRequest(Operation &call, const TensorRef &dst, const TensorRef &src,
                   const FixpipeRequest &r) {
-  const bool wide = call.chip.is3510(),
+  const bool wide = call.chip.has(Feature::FixpipeV2),
              toRows = r.layout == CO2Layout::ROW_MAJOR;
   call.checkPlace("the source", src, Memory::L0C, kPiece);
   call.checkPlace("the destination", dst,
                   dst.memory == Memory::L1 || dst.memory == Memory::UB
                       ? dst.memory
                       : Memory::GM);
-  if (r.needs3510)
-    call.require3510("FixpipeParamsArch3510");
-  if (dst.memory == Memory::UB || r.layout == CO2Layout::COLUMN_MAJOR)
-    call.require3510(dst.memory == Memory::UB ? "path from L0C to UB"
-                                              : "column-major output");
+  if (r.needsV2)
+    call.requireFeature(Feature::FixpipeV2, "FixpipeParamsArch3510");
+  if (dst.memory == Memory::UB)
+    call.requireFeature(Feature::PathL0CToUB, "path from L0C to UB");
+  if (r.layout == CO2Layout::COLUMN_MAJOR)
+    call.requireFeature(Feature::FixpipeV2, "column-major output");
   call.require(wide || dst.memory != Memory::L1 || (dst.bits <= 16 && !toRows),
                "Ascend 910B writes to L1 only NZ results of 8 or 16 bits");
   call.checkField("nSize", r.nSize, 0, 4095);
@@ -209,7 +210,7 @@ void checkRequest(Operation &call, const TensorRef &dst, const TensorRef &src,
   const int mode = r.quantPre - takesColumnScales(r.quantPre);
   if (std::ranges::none_of(kQuantisations, [&](const Quantisation &q) {
         return q.mode == mode && q.from == src.type && q.to.has(dst.type) &&
-               (wide || !q.needs3510);
+               (wide || !q.needsV2);
       }))
     call.fail(FaultKind::InvalidArgument,
               "%s: quantPre does not convert %s to %s on %s; the mode is never "
@@ -245,7 +246,7 @@ void issue(Operation &call, const TensorRef &dst, const TensorRef &src,
                r.isChannelSplit ? 8
                : width == 1     ? 32
                                 : 16,
-               !call.chip.is3510()};
+               !call.chip.has(Feature::FixpipeV2)};
   call.setTypes(dst.type, src.type);
   call.setAmounts(r.mSize, r.nSize, count);
   task.from =
@@ -295,7 +296,8 @@ void fixpipe(const TensorRef &dst, const TensorRef &src,
   Operation call("Fixpipe", site, Work::Fixpipe, PIPE_FIX);
   // The 950 reads FixpipeParamsV220 in its own units.
   FixpipeRequest onChip = request;
-  onChip.nzStrideInElements = onChip.matrixStrideInRows = call.chip.is3510();
+  onChip.nzStrideInElements = onChip.matrixStrideInRows =
+      call.chip.has(Feature::FixpipeV2);
   issue(call, dst, src, scales, onChip);
 }
 
@@ -311,7 +313,7 @@ void copyAccumulator(const TensorRef &dst, const TensorRef &src,
                           matrices.ndNum, matrices.srcNdStride,
                           matrices.dstNdStride, p.unitFlag, p.channelSplit},
                          p.nz2ndEn ? CO2Layout::ROW_MAJOR : CO2Layout::NZ);
-  request.matrixStrideInRows = call.chip.is3510();
+  request.matrixStrideInRows = call.chip.has(Feature::FixpipeV2);
   issue(call, dst, src, &registers.fixpipeScales, request);
 }
 

@@ -83,7 +83,7 @@ Lanes resolveLanes(Operation &call, const Extent &extent, int bits,
   } else {
     setMaskedLanes(call, lanes, extent, mostRepeats);
   }
-  if (lanes.empty() && call.chip.is3510())
+  if (lanes.empty() && call.chip.has(Feature::RegisterVectors))
     call.fail(FaultKind::InvalidArgument,
               "%s has no elements to work on, which %s does not promise to be "
               "harmless",
@@ -170,7 +170,9 @@ Stream openStream(Operation &call, const char *name, const Operand &operand,
 
 void markScalar(Operation &call, Operand &a, Operand &b, int scalarIndex) {
   if (a.kind != Operand::Tensor || b.kind != Operand::Scalar)
-    call.require3510("form in which the scalar comes first, or from a tensor");
+    call.requireFeature(
+        Feature::FlexibleOperands,
+        "form in which the scalar comes first, or from a tensor");
   if (a.kind == Operand::Tensor && b.kind == Operand::Tensor)
     (scalarIndex == 0 ? a : b).kind = Operand::FirstElement;
 }

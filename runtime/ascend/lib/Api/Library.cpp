@@ -214,7 +214,8 @@ void broadcast(const TensorRef &dst, const TensorRef &src,
                       axis < 0 ? kNumbers : kInt8 | kWide))
     return;
   if (axis < 0)
-    call.require3510("form with a BroadcastTiling");
+    call.requireFeature(Feature::RegisterVectors,
+                        "form with a BroadcastTiling");
   call.checkField("the rank", rank, 1, axis < 0 ? 9 : 2);
   const std::vector<int64_t> to(dstShape, dstShape + rank),
       from(srcShape, srcShape + rank);
@@ -232,19 +233,21 @@ void broadcast(const TensorRef &dst, const TensorRef &src,
   const int width = widthOf(src.type);
   const int64_t columns = to.back();
   const bool repeatsRows = from.back() == columns;
-  call.require(call.chip.is3510() || !repeatsRows || srcCount == dstCount ||
-                   srcCount == 1 || columns * width % kBlock == 0,
+  call.require(call.chip.has(Feature::RegisterVectors) || !repeatsRows ||
+                   srcCount == dstCount || srcCount == 1 ||
+                   columns * width % kBlock == 0,
                "a row that is repeated must be a multiple of 32 bytes");
   call.setAmounts(dstCount / columns, columns);
   const Place target =
                   call.write("the destination", dst, run(dstCount * width)),
               source = call.read("the source", src, run(srcCount * width));
   call.forbidOverlap("the source and the destination");
-  const Temporary temporary = takeTemporary(
-      call, scratch,
-      call.chip.is3510() ? 0
-                         : broadcastTemporary(srcCount, dstCount, columns,
-                                              repeatsRows, width));
+  const Temporary temporary =
+      takeTemporary(call, scratch,
+                    call.chip.has(Feature::RegisterVectors)
+                        ? 0
+                        : broadcastTemporary(srcCount, dstCount, columns,
+                                             repeatsRows, width));
   call.issue([=](const Context &context) {
     for (int64_t row = 0; row * columns < dstCount; ++row) {
       int64_t index = 0, pitch = from.back(), rest = row;
@@ -276,7 +279,8 @@ void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
                                                      : kNone)))
     return;
   if (!padded)
-    call.require3510("form for rows that are not padded");
+    call.requireFeature(Feature::RegisterVectors,
+                        "form for rows that are not padded");
   const int width = widthOf(src.type);
   const int64_t rows = shape[0], columns = shape[1],
                 pitch =
@@ -335,7 +339,7 @@ void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
   if (to.data != from.data)
     call.forbidOverlap("its operands");
   const int64_t least =
-      call.chip.is3510()
+      call.chip.has(Feature::RegisterVectors)
           ? std::max(rows * (8 + shape.srcK) + 256 + roundUp(rows, 8),
                      rows * (perBlock + shape.srcK))
           : perBlock + shape.srcK + 64;

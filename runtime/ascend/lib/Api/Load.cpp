@@ -88,7 +88,7 @@ bool startLoad(Operation &call, const TensorRef &dst, const TensorRef &src,
                   : fromGlobal ? Memory::L1
                                : Memory::L0A,
                   toL0 ? kFractal : kBlock);
-  call.require(!fromGlobal || !toL0 || !call.chip.is3510(),
+  call.require(!fromGlobal || !toL0 || call.chip.has(Feature::PathGMToL0),
                "Ascend 950 has no path from GM to L0A or L0B");
   call.require(!fromGlobal || !transposes, "only a load from L1 can transpose");
   call.require(src.bits <= 32, "it takes elements of at most 32 bits");
@@ -160,7 +160,7 @@ void loadFractals(const TensorRef &dst, const TensorRef &src,
   int64_t first = p.startIndex;
   // The 950 emulates this form, and its header gives startIndex another
   // meaning.
-  if (call.chip.is3510() && src.memory == Memory::L1)
+  if (call.chip.has(Feature::LoadDataV2) && src.memory == Memory::L1)
     first *= p.ifTranspose && dst.memory == Memory::L0B ? 0 : p.srcStride;
   const int64_t srcPitch = p.addrMode ? -p.srcStride : p.srcStride,
                 dstPitch = p.dstGap + 1;
@@ -183,7 +183,7 @@ void loadFractals(const TensorRef &dst, const TensorRef &src,
 void loadFractals(const TensorRef &dst, const TensorRef &src,
                   const LoadData2DParamsV2 &p, Site site) {
   Operation call("LoadData", site, Work::Load, PIPE_MTE1);
-  call.require3510("form with LoadData2DParamsV2");
+  call.requireFeature(Feature::LoadDataV2, "form with LoadData2DParamsV2");
   if (!startLoad(call, dst, src, p.ifTranspose))
     return;
   call.checkField("mStartPosition", p.mStartPosition, 0,
@@ -235,7 +235,7 @@ static void loadTransposed(const TensorRef &dst, const TensorRef &src,
                            Operation &call) {
   if (!startLoad(call, dst, src, true))
     return;
-  call.require(dst.memory == Memory::L0B || !call.chip.is3510(),
+  call.require(dst.memory == Memory::L0B || !call.chip.has(Feature::LoadDataV2),
                "on Ascend 950 it reaches only L0B");
   checkRepeats(call, p);
   call.checkField("dstFracGap", p.dstFracGap, 0, 65535);
@@ -260,7 +260,8 @@ void loadTransposed(const TensorRef &dst, const TensorRef &src,
                     const LoadData2dTransposeParamsV2 &p, Site site) {
   Operation call("LoadDataWithTranspose", site, Work::LoadTransposed,
                  PIPE_MTE1);
-  call.require3510("form with LoadData2dTransposeParamsV2");
+  call.requireFeature(Feature::LoadDataV2,
+                      "form with LoadData2dTransposeParamsV2");
   if (src.bits == 32)
     unsupported("LoadData2dTransposeParamsV2 with 32-bit elements", site);
   loadTransposed(dst, src, p, 1, call);
@@ -274,7 +275,9 @@ void fillCube(const TensorRef &dst, Field repeats, Field blocks, Field gap,
     return;
   const int64_t unit = inL0 ? kFractal : kBlock;
   call.checkPlace("the destination", dst,
-                  inL0 && !call.chip.is3510() ? dst.memory : Memory::L1, unit);
+                  inL0 && !call.chip.has(Feature::LoadDataV2) ? dst.memory
+                                                              : Memory::L1,
+                  unit);
   call.checkType(dst.type, types::kWide, types::kWide);
   call.checkField("repeatTimes", repeats, 0, 32767);
   call.checkField("blockNum", blocks, 0, 32767);

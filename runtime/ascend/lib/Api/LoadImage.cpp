@@ -62,8 +62,8 @@ void loadImage(const TensorRef &dst, const TensorRef &src,
   call.checkPlace("the destination", dst,
                   dst.memory == Memory::L0B ? Memory::L0B : Memory::L0A,
                   kFractal);
-  call.require(src.bits <= 32 &&
-                   (src.bits > 8 || !transposes || call.chip.is3510()),
+  call.require(src.bits <= 32 && (src.bits > 8 || !transposes ||
+                                  call.chip.has(Feature::LoadDataV2)),
                "it does not take elements of this width here");
   call.setTypes(dst.type, src.type);
   for (Field field :
@@ -104,9 +104,10 @@ void loadImage(const TensorRef &dst, const TensorRef &src,
                : dst.memory == Memory::L0B ? shape.mExtension
                                            : roundUp(shape.mExtension, 16),
                lanes);
-  const bool isZZ = dst.memory == Memory::L0A && !call.chip.is3510();
+  const bool isZZ =
+      dst.memory == Memory::L0A && !call.chip.has(Feature::L0AIsNZ);
   const int64_t given =
-      call.chip.is3510() ? registers.imageRepeat.dstStride : 0;
+      call.chip.has(Feature::LoadDataV2) ? registers.imageRepeat.dstStride : 0;
   const int64_t rowPitch = (isZZ ? across : 1) * kFractal,
                 stripPitch = (isZZ    ? 1
                               : given ? given

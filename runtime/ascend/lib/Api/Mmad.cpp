@@ -249,7 +249,7 @@ void mmad(const TensorRef &c, const TensorRef &a, const TensorRef &b,
   call.require(p.unitFlag == 0 || p.unitFlag == 2 || p.unitFlag == 3,
                "unitFlag must be 0, 2 or 3");
   if (p.disableGemv)
-    call.require3510("disableGemv");
+    call.requireFeature(Feature::CanDisableGemv, "disableGemv");
   if (p.m == 0 || p.n == 0 || p.k == 0)
     return;
 
@@ -268,7 +268,7 @@ void mmad(const TensorRef &c, const TensorRef &a, const TensorRef &b,
                false,
                0,
                core.registers.hf32TiesTowardZero};
-  if (call.chip.is3510() && !isGemv)
+  if (call.chip.has(Feature::L0AIsNZ) && !isGemv)
     task.a = {{}, a, p.m, kFractal, mFractals * kFractal};
   task.a.start = call.read("the left matrix", a,
                            run(isGemv ? kBlock : kFractal)

@@ -33,14 +33,14 @@ void unsupported(const char *what, Site site) {
                        "the simulator does not implement %s", what);
 }
 
-void Operation::require3510(const char *what) {
-  if (!chip.is3510())
+void Operation::requireFeature(Feature feature, const char *what) {
+  if (!chip.has(feature))
     fail(FaultKind::InvalidArgument, "%s: %s has no %s", record.api, chip.name,
          what);
 }
 
-void Operation::checkType(DType type, TypeSet on2201, TypeSet on3510) {
-  const TypeSet accepted = chip.is3510() ? on3510 : on2201;
+void Operation::checkType(DType type, TypeSet basic, TypeSet extended) {
+  const TypeSet accepted = chip.has(Feature::ExtendedTypes) ? extended : basic;
   if (accepted.empty())
     fail(FaultKind::InvalidArgument, "%s has no %s", chip.name, record.api);
   if (!accepted.has(type))
@@ -62,10 +62,10 @@ void Operation::checkPlace(const char *name, const TensorRef &tensor,
 }
 
 bool Operation::startInUB(const TensorRef &dst, const TensorRef &src,
-                          TypeSet on2201, TypeSet on3510) {
+                          TypeSet basic, TypeSet extended) {
   if (!runsOn(false))
     return false;
-  checkType(src.type, on2201, on3510);
+  checkType(src.type, basic, extended);
   checkPlace("the destination", dst);
   checkPlace("the source", src);
   setTypes(dst.type, src.type);
@@ -132,7 +132,7 @@ Place Operation::accessLocal(const char *name, const TensorRef &tensor,
          end - 1 - tensor.address, name, std::max<int64_t>(tensor.bytes, 0),
          nameOf(tensor.memory));
   if (tensor.memory == Memory::UB && end > chip.unreservedUB) {
-    if (chip.is3510())
+    if (chip.has(Feature::AlwaysReservesUB))
       fail(FaultKind::OutOfBounds,
            "%s %s UB up to byte %ld, but what lies beyond %ld KB is reserved",
            record.api, verbOf(access.mode), end - 1, chip.unreservedUB >> 10);
@@ -205,7 +205,8 @@ bool Operation::begin() {
   record.accesses = accesses();
   record.orderedInPipe |=
       record.pipe == PIPE_S ||
-      (record.pipe == PIPE_V && (chip.is3510() || options.assumeAutoSync));
+      (record.pipe == PIPE_V &&
+       (chip.has(Feature::OrdersVectorPipe) || options.assumeAutoSync));
   // The vendor's samples rely on the order within these two pipes.
   record.orderedInPipe |= options.assumeAutoSync &&
                           (record.pipe == PIPE_M || record.pipe == PIPE_MTE1);

@@ -53,21 +53,22 @@ public:
     if (!condition)
       fail(FaultKind::InvalidArgument, "%s: %s", record.api, requirement);
   }
-  void require3510(const char *what);
+  void requireFeature(Feature feature, const char *what);
   void checkField(const char *name, int64_t value, int64_t least,
                   int64_t most) {
     if (value < least || value > most)
       fail(FaultKind::InvalidArgument, "%s: %s is %ld, but %s takes %ld to %ld",
            record.api, name, value, chip.name, least, most);
   }
-  void checkType(DType type, TypeSet on2201, TypeSet on3510);
+  /// `extended` holds on a chip with `Feature::ExtendedTypes`.
+  void checkType(DType type, TypeSet basic, TypeSet extended);
   /// Checks that the operand lies in `memory`, at a multiple of `alignment`.
   void checkPlace(const char *name, const TensorRef &tensor,
                   Memory memory = Memory::UB, int64_t alignment = kBlock);
 
   /// `runsOn` a vector core, with the checks of a destination and a source.
-  bool startInUB(const TensorRef &dst, const TensorRef &src, TypeSet on2201,
-                 TypeSet on3510);
+  bool startInUB(const TensorRef &dst, const TensorRef &src, TypeSet basic,
+                 TypeSet extended);
 
   /// Each checks and records an access, and gives the start of the tensor, from
   /// which `footprint` counts. `owner` is another core of the block.

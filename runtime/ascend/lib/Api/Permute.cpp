@@ -20,7 +20,8 @@ TensorRef tensorAt(uint64_t address) {
 /// Records the write of 8 blocks a repeat. False if there is no repeat.
 static bool writeBlocks(Operation &call, const Operand &dst, int64_t repeats,
                         Place &to) {
-  call.checkField("repeatTime", repeats, call.chip.is3510(), 255);
+  call.checkField("repeatTime", repeats,
+                  call.chip.has(Feature::RegisterVectors), 255);
   call.checkField("dstBlkStride", dst.blockStride, 1, 65535);
   call.checkField("dstRepStride", dst.repeatStride, 0, 4095);
   call.setAmounts(repeats, repeats * 8 * kRepeat / dst.tensor.bits);
@@ -67,7 +68,8 @@ static Place accessIndexed(const Context &context, const TensorRef &tensor,
   const Access access = {
       run(bytes.end - bytes.begin, tensor.address + bytes.begin), Memory::UB,
       mode, false, core.index};
-  const bool ordered = core.chip->is3510() || core.options->assumeAutoSync;
+  const bool ordered =
+      core.chip->has(Feature::OrdersVectorPipe) || core.options->assumeAutoSync;
   if (bytes.begin < bytes.end)
     core.checkAccesses({.api = context.api,
                         .site = context.site,
@@ -112,8 +114,9 @@ void moveIndexed(bool isScatter, const Extent &extent, const Operand &linear,
   call.checkField("the base offset", base, 0, UINT32_MAX);
   call.checkPlace("the offsets", offsets);
   const int width = widthOf(indexed.type);
-  const int64_t limit =
-      call.chip.is3510() && width <= 2 ? int64_t(width) << 16 : INT64_MAX;
+  const int64_t limit = call.chip.has(Feature::RegisterVectors) && width <= 2
+                            ? int64_t(width) << 16
+                            : INT64_MAX;
   const Stream walked = openStream(
       call, isScatter ? "the source" : "the destination", linear, extent, lanes,
       isScatter ? AccessMode::Read : AccessMode::Write, {1, 4095});

@@ -67,7 +67,7 @@ void raiseFor(Core &core, const char *api, QueueBuffer &buffer, HardEvent event,
     return;
   buffer.event = event;
   // The 950's queues are built on mutexes, and leave the event ids alone.
-  buffer.eventId = core.chip->is3510()
+  buffer.eventId = core.chip->has(Feature::Mutexes)
                        ? takeEvent(core, api, event, site, kEventIds, 64)
                        : takeEvent(core, api, event, site);
   raiseFlag(core, api, event, buffer.eventId, site);

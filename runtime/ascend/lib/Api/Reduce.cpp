@@ -218,8 +218,8 @@ void reduceGroups(const char *api, ReduceGroup group, ReduceType kind,
   const int64_t groups = lanes.perRepeat / groupLanes,
                 unit = groups * resultBytes;
   // The 910B leaves the result of a group with no active lane as it was.
-  const bool writesEmpty =
-      call.chip.is3510() && lanes.leading == lanes.leadingInLast;
+  const bool writesEmpty = call.chip.has(Feature::RegisterVectors) &&
+                           lanes.leading == lanes.leadingInLast;
   auto groupsIn = [&](int64_t lanesUsed) {
     return writesEmpty ? groups : divideUp(lanesUsed, groupLanes);
   };
@@ -289,8 +289,8 @@ void reduceAll(ReduceType kind, const Extent &extent, const TensorRef &dst,
     return;
 
   const int width = widthOf(type);
-  const bool inSequence =
-      sums && extent.kind == Extent::Count && !call.chip.is3510();
+  const bool inSequence = sums && extent.kind == Extent::Count &&
+                          !call.chip.has(Feature::RegisterVectors);
   const int64_t partials = std::max<int64_t>(
       1, extent.kind == Extent::Count ? lanes.end() / lanes.perRepeat
                                       : lanes.repeats);

@@ -67,7 +67,8 @@ void compare(const Extent &extent, const TensorRef &bits, const Operand &first,
   const DType type = a.tensor.type;
   const bool toRegister = bits.memory == Memory::None && bits.type == Other;
   call.checkType(type, kReal | TypeSet{I32}, kNumbers | TypeSet{F64});
-  call.require(type != I32 || mode == CMPMODE::EQ || call.chip.is3510(),
+  call.require(type != I32 || mode == CMPMODE::EQ ||
+                   call.chip.has(Feature::IntegerCompare),
                "Ascend 910B compares int32_t only for equality");
   call.require(toRegister || kInt8.has(bits.type),
                "the destination must hold int8_t or uint8_t");
@@ -77,8 +78,8 @@ void compare(const Extent &extent, const TensorRef &bits, const Operand &first,
 
   // The 910B ignores the mask.
   const bool ignoresMask = extent.kind != Extent::Count &&
-                           !call.chip.is3510() && !toRegister &&
-                           !call.core.registers.maskCounts;
+                           !call.chip.has(Feature::RegisterVectors) &&
+                           !toRegister && !call.core.registers.maskCounts;
   const Lanes lanes = resolveLanes(
       call,
       ignoresMask ? Extent(8 * kRepeat / a.tensor.bits, extent.repeats)

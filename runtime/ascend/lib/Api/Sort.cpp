@@ -19,7 +19,8 @@ static bool startSort(Operation &call, const TensorRef &dst, int64_t repeats) {
     return false;
   call.checkType(dst.type, types::kReal, types::kReal);
   call.checkPlace("the destination", dst);
-  call.checkField("repeatTimes", repeats, call.chip.is3510(), 255);
+  call.checkField("repeatTimes", repeats,
+                  call.chip.has(Feature::RegisterVectors), 255);
   call.setTypes(dst.type, dst.type);
   return repeats > 0;
 }

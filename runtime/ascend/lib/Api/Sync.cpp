@@ -86,7 +86,8 @@ static bool checkFlag(Core &core, const char *api, HardEvent event, int id,
   if (!hasEvent(core, event) && handWritten)
     return false;
   if (!hasEvent(core, event) ||
-      (core.isCube && involvesScalar && !core.chip->is3510() && !handWritten))
+      (core.isCube && involvesScalar &&
+       !core.chip->has(Feature::CubeScalarEvents) && !handWritten))
     core.fail(FaultKind::Flag, site, "%s: a %s core of %s has no event %s", api,
               core.isCube ? "cube" : "vector", core.chip->name,
               nameOf(event).c_str());
@@ -149,7 +150,7 @@ void dataBarrier(Site site) {
 
 static MutexState &mutexOf(Core &core, int id, Site site) {
   constexpr int kMutexes = 28;
-  if (!core.chip->is3510())
+  if (!core.chip->has(Feature::Mutexes))
     core.fail(FaultKind::InvalidArgument, site, "%s has no mutexes",
               core.chip->name);
   if (id >= kMutexes)

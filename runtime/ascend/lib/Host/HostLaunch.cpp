@@ -70,6 +70,7 @@ std::optional<Fault> run(const HostLaunch &launch) {
         {"", 0, text("a launch needs blocks, but got %ld", launch.blocks)},
         {}};
   LaunchOptions options;
+  options.part = launch.part;
   options.blocks = launch.blocks;
   options.assumeAutoSync = launch.assumeAutoSync;
   if (const char *threads = std::getenv("TILEWRIGHT_THREADS"))

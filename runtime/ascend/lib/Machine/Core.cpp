@@ -11,9 +11,11 @@ namespace tilewright::sim {
 static thread_local Core *running = nullptr;
 
 Core::Core(bool isCube) : isCube(isCube) {
-  for (int i = 0; i < kLocalMemories; ++i)
+  for (int i = 0; i < kLocalMemories; ++i) {
+    auto size = [i](const Chip &any) { return any.bytes[i]; };
     if (isCube != (static_cast<Memory>(i) == Memory::UB))
-      memories[i].allocate(std::max(kChip2201.bytes[i], kChip3510.bytes[i]));
+      memories[i].allocate(size(std::ranges::max(kChips, {}, size)));
+  }
 }
 
 // Never inlined: a fibre may change threads between two calls.
@@ -240,7 +242,7 @@ bool Core::hasPipe(pipe_t which) const {
   if (which == PIPE_V)
     return !isCube;
   if (which == PIPE_MTE3)
-    return !isCube || !chip->is3510();
+    return !isCube || chip->has(Feature::PathL1ToGM);
   return isCube || which == PIPE_S || which == PIPE_MTE2 || which == PIPE_ALL;
 }
 

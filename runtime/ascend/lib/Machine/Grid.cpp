@@ -10,7 +10,7 @@ namespace tilewright::sim {
 
 Grid::Grid(const Kernel &kernel, const LaunchOptions &options)
     : kernel(kernel), options(options),
-      chip(kernel.arch == 3510 ? kChip3510 : kChip2201),
+      part(*findPart(kernel.arch, options.part)), chip(part.chip),
       memory(options.arrays, !options.skipArithmetic) {
   // The first origins stand in for any that do not fit the table.
   static_assert(static_cast<Origin>(PoisonKind::Unwritten) == kNeverWritten);
@@ -236,6 +236,9 @@ LaunchResult launch(const Kernel &kernel, const LaunchOptions &options) {
   if (kernel.abiVersion != kAbiVersion)
     return refuse("the kernel was built for another version of the simulator; "
                   "build it again");
+  if (!findPart(kernel.arch, options.part))
+    return refuse(text("NPU architecture %d has no part '%s'", kernel.arch,
+                       options.part));
   if (cubes < 0 || cubes > 1 || vectors < 0 || vectors > 2 ||
       cubes + vectors == 0)
     return refuse(

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "Machine/Block.h"
+#include "Machine/Parts.h"
 
 #include <condition_variable>
 #include <mutex>
@@ -40,6 +41,7 @@ public:
 
   const Kernel &kernel;
   const LaunchOptions &options;
+  const Part &part;
   const Chip &chip;
   GlobalMemory memory;
   LaunchResult result;

@@ -10,7 +10,7 @@
 namespace tilewright::sim {
 
 /// Changes whenever kernels built against older headers must be rebuilt.
-inline constexpr int kAbiVersion = 1;
+inline constexpr int kAbiVersion = 2;
 
 /// The cores that run one block.
 struct KernelKind {

@@ -20,6 +20,7 @@ struct HostLaunch {
   bool assumeAutoSync;
   /// Otherwise the next synchronising ACL call returns an error.
   bool exitOnFault;
+  const char *part;
 };
 
 /// Runs the kernel over the live `aclrtMalloc` blocks. A fault is printed.
@@ -63,7 +64,8 @@ struct PendingLaunch {
                     // A pack, or a comma in a template, spoils the spellings.
                     sizeof...(Arguments) + 1 == Count ? Count - 1 : 0,
                     TILEWRIGHT_ASSUME_AUTO_SYNC,
-                    TILEWRIGHT_EXIT_ON_FAULT});
+                    TILEWRIGHT_EXIT_ON_FAULT,
+                    TILEWRIGHT_PART});
   }
 
   const Call &call;

@@ -54,6 +54,8 @@ struct Array {
 };
 
 struct LaunchOptions {
+  /// Such as "Ascend910B4". If empty, the largest of the kernel's architecture.
+  const char *part = "";
   int64_t blocks = 1;
   /// 0 takes one for each processor. Results do not depend on it.
   unsigned threads = 0;

@@ -14,8 +14,10 @@ struct TimingConstants {
 #define CONSTANT(name, ...) double name;
 #include "tilewright/sim/TimingConstants.def"
 
-  /// The frozen values for `__NPU_ARCH__` 2201 or 3510.
-  TILEWRIGHT_SIM_API static TimingConstants of(int arch);
+  /// The frozen values for `__NPU_ARCH__` 2201 or 3510, with the cores, clock
+  /// and L2 of `part`, as in `LaunchOptions`.
+  TILEWRIGHT_SIM_API static TimingConstants of(int arch,
+                                               std::string_view part = {});
 };
 
 /// A row of TimingConstants.def.
