@@ -126,6 +126,12 @@ private:
     if (isa_and_nonnull<arith::AddIOp, arith::MulIOp, arith::DivSIOp,
                         arith::CeilDivSIOp, arith::DivUIOp>(op))
       return llvm::all_of(op->getOperands(), holds);
+    // Floor division corrects a quotient only where a value is negative.
+    if (auto choice = dyn_cast_or_null<arith::SelectOp>(op))
+      if (auto test = choice.getCondition().getDefiningOp<arith::CmpIOp>();
+          test && test.getPredicate() == arith::CmpIPredicate::slt &&
+          isZeroInteger(test.getRhs()) && holds(test.getLhs()))
+        return holds(choice.getFalseValue());
     SmallVector<Value, 2> sources = sourcesOf(value);
     return !sources.empty() && llvm::all_of(sources, holds);
   }

@@ -69,7 +69,7 @@ public:
     if (list.append(value))
       return false;
     const Argument &argument = list.arguments().back();
-    add('a', std::array<uint8_t, 4>{static_cast<uint8_t>(argument.dtype),
+    add('a', std::array<uint8_t, 4>{static_cast<uint8_t>(list.lastDType()),
                                     argument.isArray, argument.isWritable,
                                     list.lastIsStrided()});
     return true;

@@ -52,7 +52,9 @@ std::optional<DType> floatOfSize(int bytes) {
 }
 
 std::optional<DType> dtypeOf(const ArrayInterface &array, nb::handle value) {
-  if (array.kind == 'i' || array.kind == 'b')
+  if (array.kind == 'b')
+    return DType::I1;
+  if (array.kind == 'i')
     return integerOfSize(array.itemSize);
   if (array.itemSize == 2) {
     nb::object type = value.attr("dtype").attr("type");
@@ -69,7 +71,9 @@ std::optional<DType> dtypeOf(nb::dlpack::dtype dtype) {
   auto code = static_cast<Code>(dtype.code);
   if (dtype.lanes != 1)
     return std::nullopt;
-  if (code == Code::Int || code == Code::Bool)
+  if (code == Code::Bool && dtype.bits == 8)
+    return DType::I1;
+  if (code == Code::Int)
     return integerOfSize(dtype.bits / 8);
   if (code == Code::Bfloat && dtype.bits == 16)
     return DType::BF16;
@@ -101,10 +105,10 @@ nb::object capsuleOf(nb::handle array) {
 } // namespace
 
 const char *ArgumentList::append(nb::handle value) {
-  isStrided = false;
+  isStrided = isBoolArray = false;
   PyObject *object = value.ptr();
   if (PyBool_Check(object)) {
-    list.push_back(Argument::integer(DType::I8, object == Py_True));
+    list.push_back(Argument::integer(DType::I1, object == Py_True));
     return nullptr;
   }
   if (PyLong_Check(object)) {
@@ -209,8 +213,9 @@ const char *ArgumentList::appendArray(const Layout &layout) {
   }
   if (!isEmpty && reinterpret_cast<uintptr_t>(layout.data) % itemSize != 0)
     return "is not aligned to its element size; pass a copy";
-  list.push_back(
-      Argument::array(*layout.dtype, layout.data, bytes, layout.isWritable));
+  isBoolArray = layout.dtype == DType::I1;
+  list.push_back(Argument::array(isBoolArray ? DType::I8 : *layout.dtype,
+                                 layout.data, bytes, layout.isWritable));
   return nullptr;
 }
 
@@ -241,7 +246,9 @@ void python::bindValues(nb::module_ &module) {
       "describe",
       [](nb::handle value) {
         ArgumentList read = ArgumentList::of(nb::make_tuple(value));
-        return Description{read.arguments().front(), read.lastIsStrided()};
+        Description result{read.arguments().front(), read.lastIsStrided()};
+        result.dtype = read.lastDType();
+        return result;
       },
       nb::arg().none());
 }

@@ -23,6 +23,10 @@ public:
   llvm::ArrayRef<Argument> arguments() const { return list; }
   /// Whether the last value is a view with gaps between its rows.
   bool lastIsStrided() const { return isStrided; }
+  /// The last value's dtype in the language. To tile IR a bool array is bytes.
+  DType lastDType() const {
+    return isBoolArray ? DType::I1 : list.back().dtype;
+  }
 
 private:
   struct Layout;
@@ -34,6 +38,7 @@ private:
   /// A DLPack tensor is valid only while it is held.
   llvm::SmallVector<nb::ndarray<nb::ro>, 0> borrowed;
   bool isStrided = false;
+  bool isBoolArray = false;
 };
 
 } // namespace tilewright::python

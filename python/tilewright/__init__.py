@@ -4,6 +4,7 @@ import typing as _typing
 
 from . import _native
 from ._dtypes import DataType, bfloat16, float16, float32, float64, int8, int16, int32, int64
+from ._dtypes import int1 as bool_
 from ._errors import CompileError, KernelFault, MemoryOverflowError
 from ._language.arithmetic import (
     add,
@@ -125,7 +126,6 @@ __version__ = _native.version()
 
 int_ = int32
 float_ = float32
-bool_ = int8
 #: The older name of `DistribMode`.
 SplitMode = DistribMode
 

@@ -19,6 +19,7 @@ class DataType:
         return (self._bits + 7) // 8
 
     def is_int(self) -> bool:
+        """Whether this is an integer type or `bool_`."""
         return self._ir[0] == "i"
 
     def is_float(self) -> bool:
@@ -31,10 +32,11 @@ class DataType:
         return self.name
 
     def __reduce__(self) -> str:
-        return self.name
+        return "int1" if self is int1 else self.name
 
 
-int1 = DataType("int1", 1, "i1")
+#: The language's `bool_`.
+int1 = DataType("bool", 1, "i1")
 int8 = DataType("int8", 8, "i8")
 int16 = DataType("int16", 16, "i16")
 int32 = DataType("int32", 32, "i32")
@@ -48,6 +50,25 @@ BY_IR_NAME = {
     dtype._ir: dtype
     for dtype in (int1, int8, int16, int32, int64, float16, bfloat16, float32, float64)
 }
+
+
+#: The bits of a float's fraction.
+FRACTION_BITS = {float16: 10, bfloat16: 7, float32: 23, float64: 52}
+
+
+def in_memory(dtype: DataType) -> DataType:
+    """The element type of an array in tile IR, which keeps a boolean in a byte."""
+    return int8 if dtype is int1 else dtype
+
+
+def exponent_bias(dtype: DataType) -> int:
+    return (1 << (dtype._bits - FRACTION_BITS[dtype] - 2)) - 1
+
+
+def normal_range(dtype: DataType) -> tuple[float, float]:
+    """The least and the greatest size that a float type holds at its full precision."""
+    bias = exponent_bias(dtype)
+    return 2.0 ** (1 - bias), 2.0**bias * (2 - 2.0 ** -FRACTION_BITS[dtype])
 
 
 def limits(dtype: DataType) -> tuple[int, int]:

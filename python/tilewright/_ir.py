@@ -11,8 +11,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from . import _native
+from . import _facts, _native
 from ._errors import CompileError, Span
+from ._rules import Rules
 
 MOST_OPS = 100_000
 MOST_NESTING = 64
@@ -34,6 +35,8 @@ class Block:
     arguments: list[Value] = field(default_factory=list)
     #: Only the values of open blocks are in scope.
     is_open: bool = False
+    #: Whether its last op, and so what it yields, uses a quotient.
+    yields_quotient: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -41,6 +44,7 @@ class Value:
     handle: int
     type: str
     block: Block
+    facts: _facts.Facts = field(default_factory=_facts.Facts)
 
 
 #: One entry for each operand that an op declares: a list if it is variadic, None if it is absent.
@@ -53,6 +57,8 @@ class Builder:
     def __init__(self, position: Position, debug: bool) -> None:
         self.native = _native.Builder()
         self.position = position
+        #: A front end with other rules of arithmetic sets its own.
+        self.rules = Rules()
         self.debug = debug
         #: Prints and warnings for the end. A loop body that is built again takes its own back.
         self.reports: list[Callable[[], None]] = []
@@ -113,7 +119,18 @@ class Builder:
             [region.handle for region in regions],
             self._location(self.position),
         )
-        return [Value(*pair, block) for pair in zip(handles, results, strict=True)]
+        known = [(value.type, value.facts) for value in values]
+        known += [("", _facts.Facts(is_quotient=region.yields_quotient)) for region in regions]
+        block.yields_quotient = any(facts.is_quotient for _, facts in known)
+        created = [Value(*pair, block) for pair in zip(handles, results, strict=True)]
+        for result in created:
+            self.know(result, _facts.infer(name, known, result.type, attributes or {}))
+        return created
+
+    def know(self, value: Value, facts: _facts.Facts) -> None:
+        """Records facts of a new value. Under a mask, a tile's lanes may hold anything."""
+        may_be_masked = self.regions and value.type.startswith("tensor")
+        value.facts = _facts.Facts(is_quotient=facts.is_quotient) if may_be_masked else facts
 
     def _location(self, position: Position) -> int:
         handle = self._locations.get(position)

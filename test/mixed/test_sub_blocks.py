@@ -42,7 +42,7 @@ def test_block_index_counts_vector_cores(target):
 
 @tw.jit(cv_ratio=2)
 def split_and_join(a, halves, out, count, SPLIT: tw.ConstExpr, JOIN: tw.ConstExpr):
-    for index in range(tw.block_idx() / tw.sub_block_num(), count, tw.block_num()):
+    for index in range(tw.block_idx() // tw.sub_block_num(), count, tw.block_num()):
         half = tw.copy(tile_of(a, index) @ tile_of(a, 0), location="UB", distrib=SPLIT)
         kept = tw.global_tensor(halves, [count, 2, *half.shape])
         tw.copy_out(half, kept, [index, tw.sub_block_idx(), 0, 0])
@@ -97,7 +97,7 @@ def by_strategy(a, out, marks, count, SPLIT: tw.ConstExpr):
     tw.copy_out(
         tw.full([16], 1), tw.global_tensor(marks, [2 * tw.block_num(), 16]), [tw.block_idx(), 0]
     )
-    for index in range(tw.block_idx() / tw.sub_block_num(), count, tw.block_num()):
+    for index in range(tw.block_idx() // tw.sub_block_num(), count, tw.block_num()):
         product = tile_of(a, index) @ tile_of(a, 0)
         with tw.cv_strategy(SPLIT):
             again = (product + 1).to(tw.float16) @ tile_of(a, 0)

@@ -62,9 +62,7 @@ def store(pointers, place, case, value):
     which, start, shape = place
     dtype = np.asarray(case.expected).dtype
     assert getattr(value, "shape", ()) == shape, f"{case.name} gives {value}"
-    assert str(value.dtype) == ("int1" if dtype.kind == "b" else dtype.name), (
-        f"{case.name}: {value}"
-    )
+    assert str(value.dtype) == dtype.name, f"{case.name}: {value}"
     tensor = tw.global_tensor(pointers[which] + start, shape or [1])
     tw.copy_out(value, tensor, [0] * tensor.rank)
 

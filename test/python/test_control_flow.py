@@ -238,7 +238,7 @@ def test_a_helper_sees_the_statics_of_each_call_and_its_numbers_as_scalars():
     check(
         [
             Case("statics", plain, [i32(3)], i32(90)),
-            Case("a number", lambda: half(7), [], i32(3)),
+            Case("a number", lambda: half(7), [], f32(3.5)),
             Case("ConstExpr(v)", lambda: tw.cast(half(tw.ConstExpr(7)), tw.float32), [], f32(3.5)),
         ]
     )

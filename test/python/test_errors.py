@@ -49,20 +49,18 @@ MISTAKES = [
     ("x = t + nothing", "nothing", "name 'nothing' is not defined"),
     ("x = y\ny = 1", "y", "'y' is used before it is assigned"),
     ("x = 1 + 1 // 0", "1 // 0", "ZeroDivisionError"),
-    ("x = n * 0.5", "n * 0.5", "would lose the fraction; cast"),
-    ("x = n * gain", "n * gain", "would lose the fraction; cast"),
-    ("x = k + 0.5", "k + 0.5", "would lose the fraction; cast"),
-    ("x = 1.0 / n", "1.0 / n", "would give an integer; cast"),
-    ("i = 0\nfor _ in range(n):\n    x = i * 0.5\n    i += 1", "i * 0.5", "lose the fraction"),
+    ("tw.copy_in(g, [0, n / 2 + 1])", "tw.copy_in(g, [0, n / 2 + 1])", "write `//`"),
+    ("x = range(n / 2)", "range(n / 2)", "write `//`"),
+    ("x = tw.reindex(t, k / 2)", "tw.reindex(t, k / 2)", "write `//`"),
+    ("x = tw.full([4], n / 2, tw.int8)", "tw.full([4], n / 2, tw.int8)", "write `//`"),
+    ("x = n / 2 & 1", "n / 2 & 1", "write `//`"),
     ("x = n // 0", "n // 0", "division by zero"),
-    ("x = gain % 2", "gain % 2", "`%` takes integers"),
-    ("x = n**2", "n**2", "not supported on scalars"),
-    ("x = k << k", "k << k", "must be a number or a scalar"),
+    ("x = ~gain", "~gain", "`~` takes integers"),
+    ("x = round(gain, 2)", "round(gain, 2)", "takes no digits"),
     ("x = k << 32", "k << 32", "cannot shift int32 by 32"),
     ("x = k.to(tw.int8) + 300", "k.to(tw.int8) + 300", "300 does not fit"),
-    ("x = k.to(tw.int16) + t", "k.to(tw.int16) + t", "cannot combine int16 and float32"),
     ("x = t + t.T", "t + t.T", "[4, 8] and [8, 4] do not broadcast"),
-    ("x = tw.exp(k)", "tw.exp(k)", "exp takes floats"),
+    ("x = tw.softmax(k)", "tw.softmax(k)", "softmax takes floats"),
     ("x = tw.exp(t, 2)", "tw.exp(t, 2)", "takes 1 positional argument"),
     ("x = t @ t", "t @ t", "the inner sizes 8 and 4 differ"),
     ("tw.matmul_acc(t @ t.T, t, t.T)", "tw.matmul_acc(t @ t.T, t, t.T)", "from `zeros_acc`"),
@@ -76,7 +74,7 @@ MISTAKES = [
     ("x = tw.zeros([0])", "tw.zeros([0])", "positive sizes"),
     ("x = tw.zeros([4], float)", "tw.zeros([4], float)", "such as `float32`"),
     ("x = [1, 2][n]", "[1, 2][n]", "a static value is needed"),
-    ("x = float(n)", "float(n)", "with `cast`"),
+    ("x = float(t)", "float(t)", "`cast` converts a tile"),
     ("tw.copy_in(p, [0], [8])", "tw.copy_in(p, [0], [8])", "made by `global_tensor`"),
     ("tw.copy_in(g, [0], [8])", "tw.copy_in(g, [0], [8])", "offsets must have 2 entries"),
     ("tw.copy_in(g, [0, gain])", "tw.copy_in(g, [0, gain])", "must be an integer"),
@@ -104,7 +102,7 @@ MISTAKES = [
     ("tw.static_assert(n > 0)", "tw.static_assert(n > 0)", "at compile time"),
     ("kernel[1](p, n, gain)", "kernel[1](p, n, gain)", "cannot launch another"),
     ("kernel(p, n)", "kernel(p, n)", "missing a required argument: 'gain'"),
-    ("x = '宽é'; y = n * 0.5", None, "fraction"),
+    ("x = '宽é'; y = n ^ 0.5", None, "takes integers"),
     ("x = tw.static_range(10**12)", "tw.static_range(10**12)", "limit of 100000 items"),
     ("x = tw.zeros([2**20, 2**20])", "tw.zeros([2**20, 2**20])", "limit of 2147483647"),
     ("kernel(p, n, gain)", "kernel(p, n, gain)", "deeper than the limit"),
@@ -179,8 +177,8 @@ def test_division_by_zero_spares_the_interpreter(target):
     @tw.jit
     def kernel(out, a, b):
         outs = tw.global_tensor(out, [10])
-        tw.copy_out(a / b + a % b, outs, [0])
-        tw.copy_out(tw.full([8], a) / b, outs, [2])
+        tw.copy_out(a // b + a % b, outs, [0])
+        tw.copy_out(tw.full([8], a) // b, outs, [2])
 
     out = np.zeros(10, np.int32)
     for a, b in [(1, 0), (-(2**31), -1)]:

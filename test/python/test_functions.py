@@ -66,12 +66,12 @@ def test_operators_with_numbers_scalars_and_broadcasting(target):
         [
             Case("number - tile", lambda x: 2 - x, [x], 2 - x),
             Case("number / tile", lambda x: 2 / x, [x], 2 / x, 2),
-            Case("tile // number", lambda x: x // 4, [x], x / 4),
+            Case("tile // number", lambda x: x // 4, [x], x // 4),
             Case("number < tile", lambda x: 4.5 < x, [x], x > 4.5),  # noqa: SIM300
             Case("NumPy scalar * tile", lambda x: f32(3) * x, [x], 3 * x),
             Case("scalar - tile", lambda s, x: s - x, [i32(3), x], 3 - x),
-            Case("int tile / number", lambda n: n / 7, [n], quotient(n, 7)),
-            Case("int tile * whole float", lambda n: n * 2.0, [n], n * 2),
+            Case("int tile / number", lambda n: n / 7, [n], f32(n) / 7),
+            Case("int tile * whole float", lambda n: n * 2.0, [n], f32(n * 2)),
             Case("shifts", lambda n: (n << 3) + (n >> 2), [n], (n << 3) + (n >> 2)),
             Case("left_shift", tw.left_shift, [n.astype(i16), i32(2)], n.astype(i16) << 2),
             Case("right_shift", tw.right_shift, [n.astype(i64), i32(2)], n.astype(i64) >> 2),
@@ -86,7 +86,7 @@ def test_operators_with_numbers_scalars_and_broadcasting(target):
             Case("wider int", operator.add, [n.astype(i16), n], n + n),
             Case("wider float", operator.add, [x.astype(f16), x], x.astype(f16) + x),
             Case("int and float", operator.mul, [n, x], n.astype(f32) * x),
-            Case("bf16 and f16", operator.add, [n.astype(bf16), n.astype(f16)], bf16(2 * n)),
+            Case("bf16 and f16", operator.add, [n.astype(bf16), n.astype(f16)], f32(2 * n)),
         ]
     )
 
@@ -185,7 +185,7 @@ def test_masks_and_where(target):
         Case("count", lambda x: (x > 0).sum(1), [x], (x > 0).sum(1, dtype=i32)),
         Case("any", lambda x: (x > 8).max(1), [x], (x > 8).any(1)),
         Case("as a factor", lambda x: (x > 0) * x, [x], (x > 0) * x),
-        Case("NaN differs from nothing", lambda x: x != 1, [nan], np.array([False, False, True])),
+        Case("NaN differs from all", lambda x: x != 1, [nan], nan != 1),
         Case("two ints", lambda x: tw.where(x > 0, 1, 2), [x], i32(np.where(x > 0, 1, 2))),
         Case("two numbers", lambda x: tw.where(x > 0, 1, 0.5), [x], f32(np.where(x > 0, 1, 0.5))),
         Case("flags", lambda f, x: tw.where(f, x, 0), [flags, x], np.where(flags, x, 0)),
@@ -203,12 +203,12 @@ def test_masks_and_where(target):
 def test_reductions(target):
     cases = []
     for dtype in ALL:
-        x = sample((3, 5), dtype, -2, 2)
+        x, summed = sample((3, 5), dtype, -2, 2), i32 if dtype in (i8, i16) else dtype
         for name in ("sum", "max", "min", "prod"):
             ours = getattr(tw, f"reduce_{name}")
-            expected = getattr(x.astype(float), name)(1).astype(dtype)
+            expected = getattr(x.astype(float), name)(1).astype(dtype if name[0] == "m" else summed)
             cases.append(Case(f"{name} {x.dtype}", lambda x, f=ours: f(x, -1), [x], expected, 4))
-        cases.append(Case(f"total {x.dtype}", tw.reduce_sum, [x], dtype(x.astype(float).sum()), 8))
+        cases.append(Case(f"total {x.dtype}", tw.reduce_sum, [x], summed(x.astype(float).sum()), 8))
         cases.append(Case(f"greatest {x.dtype}", tw.reduce_max, [x], x.max()))
     x, n = sample((2, 3, 7), f32), sample((4, 9), i32, -2, 2)
     nan, ones = f32([[1, np.nan, 3, np.nan], [4, 2, 4, 0]]), np.ones(5000, f16)
@@ -311,13 +311,13 @@ def test_scalar_arithmetic(target):
     a, b, big = i32(-7), i32(2), i64(2**40)
     check(
         [
-            Case("/", operator.truediv, [a, b], i32(-3)),
-            Case("//", operator.floordiv, [a, b], i32(-3)),
-            Case("%", operator.mod, [a, b], i32(-1)),
-            Case("by a whole float", lambda a: a / (4 / 2), [a], i32(-3)),
-            Case("float //", operator.floordiv, [f32(7), b], f32(3.5)),
+            Case("/", operator.truediv, [a, b], f32(-3.5)),
+            Case("//", operator.floordiv, [a, b], i32(-4)),
+            Case("%", operator.mod, [a, b], i32(1)),
+            Case("by a whole float", lambda a: a / (4 / 2), [a], f32(-3.5)),
+            Case("float //", operator.floordiv, [f32(7), b], f32(3)),
             Case("bits", lambda a, b: (a >> 1) ^ (b << 3) | (a & 5), [a, b], (a >> 1) ^ 16 | 1),
-            Case("the left dtype wins", operator.add, [f16(1), f32(0.5)], f16(1.5)),
+            Case("the wider dtype wins", operator.add, [f16(1), f32(0.5)], f32(1.5)),
             Case("int64 wins", operator.add, [a, big], big - 7),
             Case("a large number", lambda a: a * 2**32, [a], i64(-7 * 2**32)),
             Case("comparison widens", operator.lt, [i8(1), i32(256)], np.True_),

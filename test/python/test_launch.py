@@ -66,7 +66,7 @@ def test_arguments_are_typed_by_their_value(capsys):
 
     arrays = np.zeros(2, bool), np.zeros(2, np.float64)
     kernel[1](1, 2**31, 0.5, True, bf16(1), np.array(1, np.int16), *arrays, tw.ConstExpr("text"))
-    assert capsys.readouterr().out == "int32 int64 float32 int8 bfloat16 int16 int8 float64 text\n"
+    assert capsys.readouterr().out == "int32 int64 float32 bool bfloat16 int16 bool float64 text\n"
 
 
 class OnlyDLPack:

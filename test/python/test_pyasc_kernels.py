@@ -196,7 +196,7 @@ def test_sub_blocks_share_a_product(target, mode):
     def kernel(a_ptr, b_ptr, c_ptr, m, mode: ConstExpr):
         a, c = asctile.global_tensor(a_ptr, [m, 40]), asctile.global_tensor(c_ptr, [m, 64])
         right = asctile.copy_in(asctile.global_tensor(b_ptr, [40, 64]), [0, 0], [40, 64], "L1")
-        first = asctile.block_idx() / asctile.sub_block_num()
+        first = asctile.block_idx() // asctile.sub_block_num()
         for row in range(first * 32, m, asctile.block_num() * 32):
             product = asctile.copy_in(a, [row, 0], [32, 40]) @ asctile.copy(right)
             half = asctile.copy(product, location=TensorLocation.UB, distrib=mode)

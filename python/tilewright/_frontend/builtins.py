@@ -7,6 +7,7 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from .._dtypes import int1
 from .._errors import CompileError
 from .._language import arithmetic, debugging, loops
 from .._language.values import Symbolic
@@ -35,7 +36,8 @@ def _extreme(
 def _sum(iterable: Iterable[Any], start: Any = 0) -> Any:
     items = list(iterable)
     if items and type(start) is int and start == 0 and isinstance(items[0], Symbolic):
-        start = items.pop(0)
+        # The zero would cost an op, but it makes booleans count.
+        start = 0 if getattr(items[0], "dtype", None) is int1 else items.pop(0)
     return builtins.sum(items, start)
 
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from .. import _ir
 from .._constexpr import ConstExpr
 from .._errors import CompileError
-from .._language import scalars
+from .._language import python_numbers, scalars
 from .._language.debugging import FormattedText
 from .._language.values import LocalTensor, Scalar, Symbolic, describe
 from . import builtins, control_flow
@@ -317,6 +317,8 @@ class Evaluator:
                 kwargs[name] = item
         if not callable(callee):
             raise CompileError(f"cannot call {describe(callee)}")
+        if (callee is int or callee is float) and len(args) == 1 and isinstance(args[0], Symbolic):
+            return (python_numbers.to_int if callee is int else python_numbers.to_float)(args[0])
         if callee is getattr and len(args) > 1 and hasattr(args[0], args[1]):
             return _usable(self.trace.captures.attribute(args[0], args[1]), args[1])
         if not isinstance(callee, KernelFunction):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from .. import _ir, _native
 from .._constexpr import ConstExpr
-from .._dtypes import DataType
+from .._dtypes import DataType, in_memory
 from .._errors import CompileError, Message, Span, render
 from .._language import scalars
 from .._language.values import ArrayParameter, GlobalAddress, Scalar, Symbolic, describe, is_number
@@ -30,7 +30,7 @@ class RunTimeParameter(NamedTuple):
     is_array: bool
 
     def ir_type(self) -> str:
-        return f"memref<*x{self.dtype._ir}, 22>" if self.is_array else self.dtype._ir
+        return f"memref<*x{in_memory(self.dtype)._ir}, 22>" if self.is_array else self.dtype._ir
 
 
 @dataclass

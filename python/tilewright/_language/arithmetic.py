@@ -1,124 +1,171 @@
-"""Binary element-wise functions and `where`, with their broadcasting and promotion."""
+"""Binary element-wise functions and `where`: each builds what the builder's rules decide."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from .. import _dtypes
-from .._dtypes import DataType, float64, int1, int8, int32
+from .. import _dtypes, _ir
+from .._dtypes import DataType, float32, float64, int1
 from .._errors import CompileError
-from . import casts, checks, creation, scalars, shapes
-from .locations import anywhere, tile_op
-from .values import LocalTensor, Operand, Scalar, describe
+from .._rules import COMPARISONS, Plan, fits
+from . import (
+    casts,
+    checks,
+    comparisons,
+    creation,
+    debugging,
+    float_division,
+    integer_division,
+    primitives,
+    regions,
+    scalars,
+)
+from .values import LocalTensor, Operand, Scalar, describe, is_number
 
-_WITH_SCALAR = {
-    "+": "asctile.adds",
-    "-": "asctile.subs",
-    "*": "asctile.muls",
-    "/": "asctile.divs",
-    "<<": "asctile.shls",
-    ">>": "asctile.shrs",
-    "minimum": "asctile.mins",
-    "maximum": "asctile.maxs",
-}
-#: What an operator becomes when its operands change sides.
-_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="} | {
-    operator: operator for operator in ("+", "*", "==", "!=", "minimum", "maximum")
-}
+_DIVISIONS = ("/", "rem", "//", "%", "ceildiv")
+_ON_BITS = ("&", "|", "^", "<<", ">>")
 
 
 def binary(operator: str, left: Operand, right: Operand) -> Any:
-    left, right = (checks.operand(side, f"each operand of `{operator}`") for side in (left, right))
-    if not isinstance(left, LocalTensor) and not isinstance(right, LocalTensor):
-        return scalars.binary(operator, left, right)
-    if operator == "%":
-        raise CompileError("`%` is not supported on tiles: write `a - a / b * b`")
-    if operator in ("<<", ">>") and isinstance(right, LocalTensor):
-        raise checks.wrong("the count of a shift", "a number or a scalar", right)
-    dtype = _common_dtype(operator, left, right)
-    shape = _common_shape(left, right)
-    if not isinstance(left, LocalTensor) and operator in _MIRRORED:
-        operator, left, right = _MIRRORED[operator], right, left
-    first = _as_tile(left, shape, dtype)
-    if operator == "**" and not isinstance(right, Scalar | LocalTensor) and right == 2:
-        return binary("*", first, first)
+    left, right = (_operand(side, f"each operand of `{operator}`") for side in (left, right))
+    plan = _ir.builder().rules.plan(operator, scalars.term(left), scalars.term(right))
+    on_tiles = isinstance(left, LocalTensor) or isinstance(right, LocalTensor)
+    if plan.operation in COMPARISONS:
+        left, right = _rounded(left, right, plan), _rounded(right, left, plan)
+        return comparisons.compare(plan.operation, left, right, plan.working)
+    if plan.operation in _ON_BITS and plan.working.is_float():
+        culprit = left if scalars.dtype_of(left).is_float() else right
+        raise CompileError(f"`{operator}` takes integers, but got {describe(culprit)}")
+    if on_tiles and plan.working is not plan.result and regions.counts_lanes_by_width():
+        plan = plan._replace(working=plan.result)
+        left, right = (casts.fitted(side, plan.result, as_normal=True) for side in (left, right))
 
-    attributes = {}
-    with_scalar = _WITH_SCALAR.get(operator)
-    if operator in scalars.COMPARISONS:
-        name, with_scalar = "asctile.cmp", "asctile.cmps"
-        attributes["mode"] = f"{scalars.COMPARISONS[operator][2]} : i32"
-    else:
-        name = "asctile.power" if operator == "**" else scalars.op_name(operator, dtype, right)
-    if with_scalar and not isinstance(right, LocalTensor):
-        name, second = with_scalar, scalars.convert(right, dtype)._value
-    else:
-        second = anywhere(_as_tile(right, shape, dtype))
-    result_dtype = int1 if attributes else dtype
-    return tile_op(name, [anywhere(first), second], shape, result_dtype, **attributes)
+    on_integers = scalars.dtype_of(left).is_int() and scalars.dtype_of(right).is_int()
+    if on_integers and plan.operation in _DIVISIONS:
+        _check_divisor(right, plan, on_tiles)
+    if plan.working.is_float():
+        left, right = _rounded(left, right, plan), _rounded(right, left, plan)
+        result = casts.cast(_on_floats(plan.operation, left, right, plan.working), plan.result)
+        if on_integers:
+            result._value.facts = result._value.facts._replace(is_quotient=True)
+        return result
+    return casts.wrapped(_on_integers(plan.operation, left, right, plan.working), plan.result)
 
 
-def _as_tile(value: Operand, shape: tuple[int, ...], dtype: DataType) -> LocalTensor:
-    if isinstance(value, LocalTensor):
-        return shapes.broadcast_to(casts.cast(value, dtype), shape)
-    return creation.full(shape, scalars.convert(value, dtype))
-
-
-def _common_shape(*operands: Operand) -> tuple[int, ...]:
-    return shapes.broadcast_shapes(*(x.shape for x in operands if isinstance(x, LocalTensor)))
-
-
-def _common_dtype(operator: str, left: Operand, right: Operand) -> DataType:
-    """The dtype in which two operands meet, of which at least one is a tile."""
-    tile, other = (left, right) if isinstance(left, LocalTensor) else (right, left)
-    dtype, other_dtype = scalars.dtype_of(tile), scalars.dtype_of(other)
-    if dtype is float64 or (other_dtype is float64 and isinstance(other, LocalTensor)):
+def _operand(value: object, what: str) -> Operand:
+    value = checks.operand(value, what)
+    if isinstance(value, LocalTensor) and value.dtype is float64:
         raise CompileError("float64 tiles can only be copied")
-    if dtype is int1:
-        if other_dtype is int1 or isinstance(other, bool):
-            return int1 if operator in (*scalars.LOGICAL, "where") else int32
-        return other_dtype
-    if not isinstance(other, LocalTensor):
-        if dtype.is_float():
-            return dtype
-        if message := scalars.silent_zero(operator, left, right):
-            raise CompileError(message)
-        if not isinstance(other, Scalar) and not _dtypes.holds(dtype, other):
-            raise CompileError(f"{other!r} does not fit {describe(tile)}; cast the tile first")
-        return dtype
-    if dtype.is_int() == other_dtype.is_int() or other_dtype is int1:
-        return other_dtype if other_dtype._bits > dtype._bits else dtype
-    if dtype._bits != other_dtype._bits:
-        raise CompileError(f"cannot combine {dtype} and {other_dtype} tiles; cast one of them")
-    return dtype if dtype.is_float() else other_dtype
+    return value
+
+
+def _rounded(value: Operand, other: Operand, plan: Plan) -> Operand:
+    """A scalar beside a narrow float tile is rounded to the tile's dtype if that keeps its size."""
+    is_widened = plan.working.is_float() and plan.working is not plan.result
+    if not (is_widened and isinstance(value, Scalar) and isinstance(other, LocalTensor)):
+        return value
+    narrow = scalars.convert(value, plan.result)
+    return scalars.select(casts.is_normal(value, plan.result), narrow, value, plan.working)
+
+
+def _check_divisor(divisor: Operand, plan: Plan, on_tiles: bool) -> None:
+    """Integer scalars cannot be divided by zero, even to give a float."""
+    low, high = scalars.bounds(divisor)
+    if is_number(divisor) and divisor == 0 and not (on_tiles and plan.working.is_float()):
+        raise CompileError("integer division by zero")
+    if not on_tiles and plan.working.is_float() and low <= 0 <= high:
+        debugging.device_assert(divisor != 0, "division by zero")
+
+
+def _on_floats(operation: str, left: Operand, right: Operand, dtype: DataType) -> Any:
+    if operation == "**":
+        return _power(left, right, dtype)
+    if operation not in ("//", "%", "ceildiv"):
+        return primitives.apply(operation, left, right, dtype)
+    if dtype._bits < 32 and primitives.shape_of(left, right) and regions.counts_lanes_by_width():
+        raise CompileError(
+            f"`{operation}` on {dtype} cannot stand in a mask of bits; cast to float32"
+        )
+    if operation == "ceildiv":
+        return -float_division.divide("//", -primitives.convert(left, dtype), right, dtype)
+    return float_division.divide(operation, left, right, dtype)
+
+
+def _on_integers(operation: str, left: Operand, right: Operand, dtype: DataType) -> Any:
+    if operation in ("minimum", "maximum"):
+        left, right = (_short_of_the_end(operation, side, dtype) for side in (left, right))
+    left = casts.fitted(left, dtype)
+    if operation in ("<<", ">>"):
+        return primitives.apply(operation, left, _count(operation, right, dtype), dtype)
+    right = casts.fitted(right, dtype)
+    if operation in ("//", "%", "ceildiv"):
+        return integer_division.divide(operation, left, right, dtype)
+    if operation == "**":
+        if isinstance(right, Scalar) and scalars.bounds(right)[0] < 0:
+            debugging.device_assert(right >= 0, "an integer has no negative power; cast it first")
+        return _power(left, right, dtype)
+    return primitives.apply(operation, left, right, dtype)
+
+
+def _short_of_the_end(extreme: str, value: Operand, dtype: DataType) -> Operand:
+    """A bound past the end of the dtype's range does no more than that end."""
+    if isinstance(value, LocalTensor) or fits(scalars.term(value), dtype):
+        return value
+    end = _dtypes.limits(dtype)[extreme == "minimum"]
+    if isinstance(value, Scalar):
+        return scalars.binary(extreme, value, end)
+    return min(value, end) if extreme == "minimum" else max(value, end)
+
+
+def _count(shift: str, count: Operand, dtype: DataType) -> Operand:
+    if isinstance(count, Scalar | LocalTensor):
+        return count
+    if count < 0 or (shift == "<<" and count >= dtype._bits):
+        raise CompileError(f"cannot shift {dtype} by {count} bits")
+    return min(count, dtype._bits - 1)
+
+
+def _power(base: Operand, exponent: Operand, dtype: DataType) -> Any:
+    if is_number(exponent) and exponent == 2:
+        base = primitives.convert(base, dtype)
+        return primitives.apply("*", base, base, dtype)
+    if primitives.shape_of(base, exponent):
+        return primitives.apply("**", base, exponent, dtype)
+    if is_number(exponent) and (dtype.is_int() or exponent in (0, 1, 3, 4)):
+        wide = float32 if dtype.is_float() and dtype._bits < 32 else dtype
+        base = primitives.convert(primitives.convert(base, dtype), wide)
+        return primitives.convert(_by_squaring(base, int(exponent)), dtype)
+    if dtype is float64:
+        raise CompileError("this power of a float64 is not supported; cast it to float32")
+    # The scalar unit has no powers, so the vector unit takes one element.
+    element = creation.full([1], primitives.convert(base, dtype))
+    with_exponent: LocalTensor = primitives.apply("**", element, exponent, dtype)
+    return with_exponent.max()
+
+
+def _by_squaring(base: Scalar, exponent: int) -> Scalar:
+    if exponent <= 1:
+        return base if exponent else scalars.constant(1, base.dtype)
+    root = _by_squaring(base, exponent // 2)
+    square = scalars.binary("*", root, root)
+    return scalars.binary("*", square, base) if exponent % 2 else square
 
 
 def where(mask: Operand, src0: Operand, src1: Operand) -> Any:
-    """`src0` where `mask` is true and `src1` elsewhere. All three broadcast."""
-    mask, src0, src1 = (checks.operand(x, "each operand of where") for x in (mask, src0, src1))
-    if isinstance(src0, LocalTensor) or isinstance(src1, LocalTensor):
-        dtype = _common_dtype("where", src0, src1)
-    else:
-        # Nothing is computed, so a float on either side decides.
-        sides = sorted((src0, src1), key=lambda side: not scalars.dtype_of(side).is_float())
-        is_mixed = scalars.dtype_of(sides[0]).is_float() and scalars.dtype_of(sides[1]).is_int()
-        dtype = scalars.dtype_of(sides[0]) if is_mixed else scalars.common_dtype("where", *sides)
-    if isinstance(mask, LocalTensor):
-        if mask.dtype not in (int1, int8):
-            raise checks.wrong("the mask of where", "the result of a comparison", mask)
-        mask = mask if mask.dtype is int1 else mask != 0
-    else:
-        mask = casts.cast(mask, int1)
-        if not isinstance(src0, LocalTensor) and not isinstance(src1, LocalTensor):
-            return scalars.select(mask, src0, src1, dtype)
-    shape = _common_shape(mask, src0, src1)
-    tiles = _as_tile(mask, shape, int1), _as_tile(src0, shape, dtype), _as_tile(src1, shape, dtype)
-    return tile_op("asctile.select", [anywhere(tile) for tile in tiles], shape, dtype)
+    """`src0` where `mask` is not zero and `src1` elsewhere. All three broadcast."""
+    mask, src0, src1 = (_operand(x, "each operand of where") for x in (mask, src0, src1))
+    dtype = _ir.builder().rules.common_dtype(scalars.term(src0), scalars.term(src1))
+    if dtype is float64 and isinstance(mask, LocalTensor):
+        dtype = float32
+    src0, src1 = (casts.fitted(side, dtype) for side in (src0, src1))
+    return primitives.select(casts.cast(mask, int1), src0, src1, dtype)
 
 
 def ceildiv(x: Any, y: Any) -> Any:
-    """`(x + y - 1) // y`, in a kernel or on the host."""
-    return (x + y - 1) // y
+    """The quotient rounded up, in a kernel or on the host."""
+    if isinstance(x, Scalar | LocalTensor) or isinstance(y, Scalar | LocalTensor):
+        return binary("ceildiv", x, y)
+    return x // y + (x % y != 0)
 
 
 def add(input: Operand, other: Operand) -> Any:
@@ -137,8 +184,8 @@ def mul(input: Operand, other: Operand) -> Any:
 
 
 def div(input: Operand, other: Operand) -> Any:
-    """`input / other`. Integers round toward zero."""
-    return binary("/", input, other)
+    """`input / other` for floats. Integers give an integer, rounded toward zero."""
+    return binary("div", input, other)
 
 
 def pow(input: Operand, other: Operand) -> Any:
@@ -162,7 +209,7 @@ def equal(input: Operand, other: Operand) -> Any:
 
 
 def not_equal(input: Operand, other: Operand) -> Any:
-    """`input != other`. Like every comparison, it is false for NaN."""
+    """`input != other`. It is the one comparison that is true for NaN."""
     return binary("!=", input, other)
 
 

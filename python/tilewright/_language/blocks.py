@@ -13,10 +13,8 @@ from .regions import Region
 from .values import Scalar
 
 
-def _query(name: str, is_positive: bool = False) -> Scalar:
-    result = Scalar(_ir.op(f"ascendc.{name}", [], "i32"), int32)
-    result._is_positive = is_positive
-    return result
+def _query(name: str) -> Scalar:
+    return Scalar(_ir.op(f"ascendc.{name}", [], "i32"), int32)
 
 
 def block_idx() -> Scalar:
@@ -26,7 +24,7 @@ def block_idx() -> Scalar:
 
 def block_num() -> Scalar:
     """The number of blocks launched."""
-    return _query("get_block_num", is_positive=True)
+    return _query("get_block_num")
 
 
 def sub_block_idx() -> Scalar:
@@ -36,7 +34,7 @@ def sub_block_idx() -> Scalar:
 
 def sub_block_num() -> Scalar:
     """The number of cores of this kind in a block: `cv_ratio` on a vector core, else 1."""
-    return _query("get_sub_block_num", is_positive=True)
+    return _query("get_sub_block_num")
 
 
 def sync_all() -> None:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import overload
+from typing import Any, overload
 
-from .. import _dtypes
+from .. import _dtypes, _ir
 from .._dtypes import DataType, float16, float32, float64, int1
 from .._errors import CompileError
-from . import checks, scalars
+from .._rules import fits
+from . import checks, debugging, scalars
 from .locations import anywhere, tile_op
-from .values import LocalTensor, Operand, RoundMode, Scalar, ScalarLike
+from .values import LocalTensor, Operand, RoundMode, Scalar, ScalarLike, describe
 
 
 @overload
@@ -33,8 +34,13 @@ def cast(
         raise CompileError("a tile cannot be cast to or from float64")
     if round_mode is RoundMode.Odd and (input.dtype, dtype) != (float32, float16):
         raise CompileError("RoundMode.Odd applies only from float32 to float16")
+    conversion = _ir.builder().rules.conversion(input.dtype, dtype)
     if _is_exact(input.dtype, dtype):
+        if dtype.is_signed() and dtype.is_int() and not conversion.saturates:
+            input = _low_bits(input, dtype)
         round_mode = RoundMode.Default
+    elif round_mode is RoundMode.Default:
+        round_mode = RoundMode(conversion.round_mode)
     mode = f"#asctile.round_mode<{round_mode.value}>"
     return tile_op("asctile.cast", [anywhere(input)], input.shape, dtype, mode=mode)
 
@@ -55,9 +61,65 @@ def _truncated(number: float, dtype: DataType) -> float:
     return int(max(least, min(number, greatest))) if number == number else 0
 
 
+def _low_bits(value: Any, dtype: DataType) -> Any:
+    """An integer as `dtype` would wrap it, still in its own dtype."""
+    spare = value.dtype._bits - dtype._bits
+    return value if fits(scalars.term(value), dtype) else value << spare >> spare
+
+
+def wrapped(value: Scalar | LocalTensor, dtype: DataType) -> Any:
+    """An integer that was computed in a wider dtype, as `dtype` itself would have given it."""
+    return cast(_low_bits(value, dtype), dtype)
+
+
+def is_normal(value: Scalar, dtype: DataType) -> Scalar:
+    """Whether a float type holds a scalar's size at its full precision."""
+    smallest, largest = _dtypes.normal_range(dtype)
+    size = abs(value if value.dtype is float64 else scalars.convert(value, float32))
+    result: Scalar = (size >= smallest) & (size <= largest)
+    return result
+
+
+def fitted(value: Any, dtype: DataType, as_normal: bool = False) -> Any:
+    """`value`, refused or checked at run time if `dtype` cannot hold it.
+
+    A float type takes anything, to infinity or zero, unless it must hold the value `as_normal`.
+    """
+    if isinstance(value, LocalTensor) or (dtype.is_float() and not as_normal):
+        return value
+    if fits(scalars.term(value), dtype):
+        return value
+    advice = f"does not fit {dtype}; cast it, or give the tile a wider dtype"
+    if not isinstance(value, Scalar):
+        raise CompileError(f"{value!r} {advice}")
+    if dtype.is_float():
+        is_finite = value - value == 0
+        is_held = is_normal(value, dtype) | (value == 0) | ~is_finite
+    else:
+        least, greatest = _dtypes.limits(dtype)
+        is_held = (value >= least) & (value <= greatest)
+    debugging.device_assert(is_held, f"this {value.dtype} scalar {advice}")
+    return value
+
+
+def implicitly(value: Operand, dtype: DataType) -> Any:
+    """A cast that the kernel did not spell out, which must not drop a quotient's fraction."""
+    if (
+        isinstance(value, Scalar | LocalTensor)
+        and value._value.facts.is_quotient
+        and dtype.is_int()
+    ):
+        raise CompileError(f"{dtype} is needed here, but got {describe(value)}")
+    return cast(value, dtype)
+
+
 def fill_value(value: object, dtype: DataType, what: str) -> Scalar:
     """A value to fill a tile with. An infinity is an integer type's extreme."""
     value = checks.scalar(value, what)
-    if not isinstance(value, Scalar) and abs(value) == float("inf"):
+    if isinstance(value, Scalar):
+        is_narrowed = value.dtype.is_int() and dtype is not int1
+        result: Scalar = implicitly(fitted(value, dtype) if is_narrowed else value, dtype)
+        return result
+    if dtype is int1 or abs(value) == float("inf"):
         value = _truncated(value, dtype)
     return scalars.convert(value, dtype)

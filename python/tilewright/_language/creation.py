@@ -6,6 +6,7 @@ import builtins
 from collections.abc import Sequence
 from typing import Any
 
+from .. import _facts, _ir
 from .._dtypes import DataType, int32
 from .._errors import CompileError
 from . import casts, checks, scalars
@@ -14,7 +15,7 @@ from .values import LocalTensor, ScalarLike, TensorLocation, describe
 
 
 def full(shape: Sequence[int], value: ScalarLike, dtype: DataType | None = None) -> LocalTensor:
-    """A tile filled with `value`. An int gives int32, a float float32, a scalar its dtype."""
+    """A tile filled with `value`. Its dtype is by default that of the number or scalar."""
     value = checks.scalar(value, "the value of full")
     dtype = scalars.dtype_of(value) if dtype is None else checks.dtype(dtype)
     fill = casts.fill_value(value, dtype, "the value of full")
@@ -61,9 +62,12 @@ def arange(
     bounds = (0, start, step) if stop is None else (start, stop, step)
     values = builtins.range(*(checks.static_int(bound, "a bound of arange") for bound in bounds))
     shape = checks.shape([len(values)])
-    scalars.constant(values[-1], checks.dtype(dtype))
+    for end in (values[0], values[-1]):
+        scalars.constant(end, checks.dtype(dtype))
     if values.step == 1 and dtype is int32:
-        return tile_op("asctile.arange", [scalars.constant(values[0], dtype)._value], shape, dtype)
+        tile = tile_op("asctile.arange", [scalars.constant(values[0], dtype)._value], shape, dtype)
+        _ir.builder().know(tile._value, _facts.within(values[0], values[-1]))
+        return tile
     ramp = arange(len(values)).to(scalars.dtype_of(max(abs(values[0]), abs(values[-1]))))
     result: LocalTensor = ramp * values.step if values.step != 1 else ramp
     return (result + values[0] if values[0] else result).to(dtype)

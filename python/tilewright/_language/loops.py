@@ -6,7 +6,7 @@ import builtins
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .. import _ir
+from .. import _facts, _ir
 from .._dtypes import int32, int64
 from .._errors import CompileError
 from . import checks, debugging, scalars
@@ -22,6 +22,15 @@ def _bounds(arguments: tuple[Any, ...], function: str) -> tuple[Any, Any, Any]:
     if not isinstance(step, Scalar) and step == 0:
         raise CompileError(f"the step of {function} cannot be zero")
     return start, stop, step
+
+
+def _between(index: Scalar, low: Scalar, high: Scalar, shift: int = 0) -> Scalar:
+    """Records that a loop's index lies from `low + shift` up to, but short of, `high + shift`."""
+    least = int((low._value.facts.unwrapped or scalars.bounds(low))[0]) + shift
+    most = int(scalars.bounds(high)[1]) + shift - 1
+    if least <= most:
+        _ir.builder().know(index._value, _facts.within(least, most))
+    return index
 
 
 def static_range(*bounds: int) -> builtins.range:
@@ -77,9 +86,9 @@ class Range:
         dtype = int64 if any(scalars.dtype_of(bound) is int64 for bound in bounds) else int32
         start, stop, step = (scalars.convert(bound, dtype) for bound in bounds)
         if step._is_positive:
-            return [start, stop, step], lambda counter: counter
+            return [start, stop, step], lambda counter: _between(counter, start, stop)
         if not isinstance(self.step, Scalar):
-            return [-start, -stop, -step], lambda counter: -counter
+            return [-start, -stop, -step], lambda counter: _between(-counter, stop, start, 1)
         debugging.device_assert(step != 0, "the step of range is zero")
         # A step of zero has sign 0, and so no iterations.
         sign = step.min(1).max(-1)

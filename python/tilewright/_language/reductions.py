@@ -13,16 +13,21 @@ from .locations import anywhere, tile_op
 from .values import LocalTensor, Scalar
 
 
-def _summable(input: LocalTensor) -> LocalTensor:
+def _ordered(input: LocalTensor) -> LocalTensor:
     if checks.tile(input).dtype is float64:
         raise CompileError("float64 tiles can only be copied")
     return input.to(int32) if input.dtype is int1 else input
 
 
+def _summable(input: LocalTensor) -> LocalTensor:
+    input = _ordered(input)
+    return input.to(_ir.builder().rules.sum_dtype(input.dtype))
+
+
 def _reduce(kind: str, input: LocalTensor, dims: Sequence[int], keep_dims: bool) -> Any:
     if checks.tile(input).dtype is int1 and kind in ("max", "min"):
         return _reduce(kind, input.to(int32), dims, keep_dims) != 0
-    input = _summable(input)
+    input = _ordered(input) if kind in ("max", "min") else _summable(input)
     axes = sorted(checks.axes(dims, input.rank)) or list(range(input.rank))
     attribute = f"#asctile.reduce_kind<{kind}>"
     if len(axes) == input.rank and not keep_dims:
@@ -42,7 +47,10 @@ def _reduce(kind: str, input: LocalTensor, dims: Sequence[int], keep_dims: bool)
 
 
 def reduce_sum(input: LocalTensor, *dims: int, keep_dims: bool = False) -> Any:
-    """The sum along `dims`. Reducing every axis, which is the default, gives a scalar."""
+    """The sum along `dims`, in int32 for narrower integers and for booleans.
+
+    Reducing every axis, which is the default, gives a scalar.
+    """
     return _reduce("sum", input, dims, keep_dims)
 
 
@@ -62,7 +70,7 @@ def reduce_prod(input: LocalTensor, *dims: int, keep_dims: bool = False) -> Any:
 
 
 def _first_extreme(kind: str, input: LocalTensor, axis: int | None, keep_dims: bool) -> Any:
-    input = _summable(input)
+    input = _ordered(input)
     if axis is None:
         position = _first_extreme(kind, input.ravel(), 0, keep_dims)
         return position.reshape([1] * input.rank) if keep_dims else position
@@ -70,7 +78,7 @@ def _first_extreme(kind: str, input: LocalTensor, axis: int | None, keep_dims: b
     is_extreme = input == _reduce(kind, input, [axis], keep_dims=True)
     if input.dtype.is_float():
         # Where there is a NaN the extreme is NaN, which equals nothing.
-        is_extreme |= ~arithmetic.equal(input, input)
+        is_extreme |= input != input
     length = input.shape[axis]
     positions = creation.arange(length).reshape([length] + [1] * (input.rank - axis - 1))
     return _reduce("min", arithmetic.where(is_extreme, positions, length), [axis], keep_dims)

@@ -32,6 +32,14 @@ class Region:
         pass
 
 
+def counts_lanes_by_width() -> bool:
+    """Whether a mask of bits is open. Which elements it picks depends on their width."""
+    return any(
+        isinstance(region, Region) and region._name == "asctile.bitwise_mask"
+        for region in _ir.builder().regions
+    )
+
+
 def _word(value: object) -> _ir.Value:
     """64 bits of a mask, of which the highest may be set."""
     if isinstance(value, int) and 2**63 <= value < 2**64:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import _ir
-from .._dtypes import bfloat16, float16, float32, int1, int16, int32, int64
+from .._dtypes import bfloat16, float16, float32, in_memory, int1, int16, int32, int64
 from .._errors import CompileError
 from . import casts, checks, creation, scalars
 from .blocks import CVStrategy, DistribMode
@@ -67,7 +67,7 @@ def global_tensor(
             scalars.as_index(offset) if isinstance(offset, Scalar) or offset else None,
             [scalars.as_index(step) for step in steps],
         ],
-        f"tensor<{dimensions}x{base.dtype._ir}, #asctile.global>",
+        f"tensor<{dimensions}x{in_memory(base.dtype)._ir}, #asctile.global>",
         disableL2Cache=_ir.flag(not l2_cache),
     )
     return GlobalTensor(value, base._array, tuple(sizes))
@@ -102,6 +102,16 @@ def _destination(dst: GlobalTensor, tile: LocalTensor | None = None) -> _ir.Valu
     return dst._value
 
 
+def _pad(value: ScalarLike, tensor: GlobalTensor) -> _ir.Value:
+    fill = casts.fill_value(value, tensor.dtype, "pad_value")
+    return scalars.convert(fill, in_memory(tensor.dtype))._value
+
+
+def _stored(value: LocalTensor) -> LocalTensor:
+    """A tile in the form that an array holds."""
+    return casts.cast(value, in_memory(value.dtype))
+
+
 def copy_in(
     src: GlobalTensor,
     offsets: Sequence[IndexLike],
@@ -117,12 +127,14 @@ def copy_in(
     what is not read is `pad_value`, by default 0; otherwise it is unspecified.
     """
     origin = _offsets(offsets, checks.global_tensor(src, "the source").rank)
+    element = in_memory(src.dtype)
     if shape is None:
         if real_shape is not None or pad_value is not None:
             raise CompileError(
                 "real_shape and pad_value need a shape; without one a scalar is read"
             )
-        return Scalar(_ir.op("asctile.get_value", [src._value, origin], src.dtype._ir), src.dtype)
+        value = _ir.op("asctile.get_value", [src._value, origin], element._ir)
+        return casts.cast(Scalar(value, element), src.dtype)
     shape, location = checks.shape(shape), checks.choice(TensorLocation, location)
     _check_rank(shape, src)
     if location in (TensorLocation.L0C, TensorLocation.FIX):
@@ -132,9 +144,9 @@ def copy_in(
         if isinstance(pad_value, Scalar) or pad_value:
             raise CompileError(f"a tile in {location.name} can only be padded with 0")
     elif real_shape is not None or pad_value is not None:
-        pad = casts.fill_value(0 if pad_value is None else pad_value, src.dtype, "pad_value")._value
+        pad = _pad(0 if pad_value is None else pad_value, src)
     operands: _ir.Operands = [src._value, origin, pad, _real_shape(real_shape, shape)]
-    return tile_op("asctile.load", operands, shape, src.dtype, location)
+    return tile_op("asctile.load", operands, shape, element, location).to(src.dtype)
 
 
 def copy_out(
@@ -151,18 +163,19 @@ def copy_out(
     origin = _offsets(offsets, checks.global_tensor(dst, "the destination").rank)
     src = checks.operand(src, "the source of copy_out")
     if not isinstance(src, LocalTensor):
-        value = casts.cast(src, dst.dtype)
+        value = casts.implicitly(src, dst.dtype)
         if real_shape is None:
-            _ir.effect("asctile.set_value", [value._value, _destination(dst), origin])
+            element = scalars.convert(value, in_memory(dst.dtype))
+            _ir.effect("asctile.set_value", [element._value, _destination(dst), origin])
             return
         src = creation.full([1] * len(checks.sequence(real_shape, "real_shape")), value)
     if src.size == 1 and src.rank > dst.rank and real_shape is None:
         src = src.ravel()
     if src.size == 1 or src.dtype is int1:
-        src = src.to(dst.dtype)
+        src = casts.implicitly(src, dst.dtype)
     _check_rank(src.shape, dst)
     operands: _ir.Operands = [
-        src._value,
+        _stored(src)._value,
         _destination(dst, src),
         origin,
         _real_shape(real_shape, src.shape),
@@ -265,16 +278,16 @@ def gather(
     """
     dim, shape = _slab(checks.global_tensor(src, "the source"), dim, index)
     shape[-1] += -shape[-1] % (_BLOCK_BYTES // src.dtype.sizeof())
-    pad = None if pad_value is None else casts.fill_value(pad_value, src.dtype, "pad_value")._value
+    pad = None if pad_value is None else _pad(pad_value, src)
     count = _index_count(num_indices, index)
     return tile_op(
         "asctile.gather",
         [src._value, _offsets(offsets, dim + 1), anywhere(index), count, pad],
         checks.shape(shape),
-        src.dtype,
+        in_memory(src.dtype),
         dim=f"{dim} : i32",
         checkBounds=_ir.flag(check_bounds),
-    )
+    ).to(src.dtype)
 
 
 def scatter(
@@ -294,7 +307,7 @@ def scatter(
     count = _index_count(num_indices, index)
     _ir.effect(
         "asctile.scatter",
-        [target, _offsets(offsets, dim + 1), anywhere(index), anywhere(src), count],
+        [target, _offsets(offsets, dim + 1), anywhere(index), anywhere(_stored(src)), count],
         dim=f"{dim} : i32",
         checkBounds=_ir.flag(check_bounds),
     )

@@ -1,15 +1,14 @@
-"""Unary element-wise functions. They keep a tile's shape and dtype."""
+"""Unary element-wise functions. They keep a tile's shape."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from .. import _ir
-from .._dtypes import float32, float64, int1
+from .. import _dtypes
+from .._dtypes import float32, float64, int1, int64
 from .._errors import CompileError
-from . import casts, checks, scalars
-from .locations import anywhere, tile_op
-from .values import LocalTensor, Operand, Scalar
+from . import casts, checks, primitives, scalars
+from .values import LocalTensor, Operand, Scalar, describe
 
 
 def _operand(input: Operand, function: str) -> Scalar | LocalTensor:
@@ -21,24 +20,21 @@ def _operand(input: Operand, function: str) -> Scalar | LocalTensor:
     return input
 
 
-def _apply(name: str, input: Scalar | LocalTensor) -> Any:
-    if isinstance(input, Scalar):
-        return Scalar(_ir.op(name, [input._value], input.dtype._ir), input.dtype)
-    return tile_op(name, [anywhere(input)], input.shape, input.dtype)
+def _real(input: Operand, function: str) -> Scalar | LocalTensor:
+    """The input of a function of floats: float32, unless it is a tile of other floats."""
+    input = _operand(input, function)
+    is_kept = isinstance(input, LocalTensor) and input.dtype.is_float()
+    return input if is_kept else casts.cast(input, float32)
 
 
 def _math(function: str, input: Operand) -> Any:
-    """A function of floats. A number or a scalar gives a float32 scalar."""
-    input = _operand(input, function)
-    if isinstance(input, Scalar):
-        return _apply(f"math.{function}", scalars.convert(input, float32))
-    return _apply(f"math.{function}", checks.float_tile(input, function))
+    return primitives.unary(f"math.{function}", _real(input, function))
 
 
 def negative(input: Operand) -> Any:
     """`-input`."""
     input = _operand(input, "negative")
-    return _apply("arith.negf", input) if input.dtype.is_float() else input * -1
+    return primitives.unary("arith.negf", input) if input.dtype.is_float() else input * -1
 
 
 def abs(input: Operand) -> Any:
@@ -48,44 +44,57 @@ def abs(input: Operand) -> Any:
         return input
     if isinstance(input, Scalar) and input.dtype.is_int():
         return input.max(-input)
-    return _apply("math.absf" if input.dtype.is_float() else "math.absi", input)
+    return primitives.unary("math.absf" if input.dtype.is_float() else "math.absi", input)
 
 
 def bitwise_not(input: Operand) -> Any:
-    """`~input`, for a tile of integers or a mask."""
+    """`~input`: each bit of an integer flipped, or the opposite of a boolean."""
+    input = _operand(input, "`~`")
+    if input.dtype.is_float():
+        raise CompileError(f"`~` takes integers, but got {describe(input)}")
+    if input.dtype is int1:
+        return input ^ True
     if isinstance(input, Scalar):
-        raise CompileError("`~` is not supported on scalars: write `not x`, or `x ^ -1`")
-    tile = checks.tile(input, "the input of `~`")
-    if tile.dtype.is_float():
-        raise CompileError(f"`~` takes integers, but got {tile.dtype}")
-    return tile ^ True if tile.dtype is int1 else _apply("asctile.bitwise_not", tile)
+        return input ^ -1
+    return primitives.unary("asctile.bitwise_not", input)
 
 
 def relu(input: Operand) -> Any:
     """The greater of each element and zero."""
     input = _operand(input, "relu")
-    if isinstance(input, Scalar):
-        return input.max(0)
-    return input if input.dtype is int1 else _apply("asctile.relu", input)
+    if input.dtype is int1:
+        return input
+    return input.max(0) if isinstance(input, Scalar) else primitives.unary("asctile.relu", input)
+
+
+def _whole(function: str, input: Operand) -> Any:
+    input = _operand(input, function)
+    if input.dtype.is_int():
+        return input
+    if input.dtype is not float64:
+        return casts.cast(_math(function, input), input.dtype)
+    # No vector unit has float64. From this size on, every one is whole.
+    has_fraction = (abs(input) < 2.0 ** _dtypes.FRACTION_BITS[float64]) & (input != 0)
+    down = input if function == "floor" else -input
+    inward = casts.cast(casts.cast(down, int64), float64)
+    below = inward - (inward > down)
+    return primitives.select(has_fraction, below if down is input else -below, input, float64)
 
 
 def floor(input: Operand) -> Any:
     """Each element rounded down, in the same dtype."""
-    input = _operand(input, "floor")
-    return input if input.dtype.is_int() else _math("floor", input)
+    return _whole("floor", input)
 
 
 def ceil(input: Operand) -> Any:
     """Each element rounded up, in the same dtype."""
-    input = _operand(input, "ceil")
-    return input if input.dtype.is_int() else _math("ceil", input)
+    return _whole("ceil", input)
 
 
 def sigmoid(input: Operand) -> Any:
     """`1 / (1 + exp(-input))`, computed in float32."""
-    input = _operand(input, "sigmoid")
-    dtype = float32 if isinstance(input, Scalar) else checks.float_tile(input, "sigmoid").dtype
-    return casts.cast(1.0 / (exp(-casts.cast(input, float32)) + 1.0), dtype)
+    input = _real(input, "sigmoid")
+    return casts.cast(1.0 / (exp(-casts.cast(input, float32)) + 1.0), input.dtype)
 
 
 def exp(input: Operand) -> Any:

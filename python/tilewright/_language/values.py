@@ -99,7 +99,7 @@ class _Arithmetic(Symbolic):
     __sub__, __rsub__ = _operator("-"), _operator("-", True)
     __mul__, __rmul__ = _operator("*"), _operator("*", True)
     __truediv__, __rtruediv__ = _operator("/"), _operator("/", True)
-    __floordiv__, __rfloordiv__ = _operator("/"), _operator("/", True)
+    __floordiv__, __rfloordiv__ = _operator("//"), _operator("//", True)
     __mod__, __rmod__ = _operator("%"), _operator("%", True)
     __pow__, __rpow__ = _operator("**"), _operator("**", True)
     __lshift__, __rlshift__ = _operator("<<"), _operator("<<", True)
@@ -118,6 +118,17 @@ class _Arithmetic(Symbolic):
 
     def __hash__(self) -> int:
         return id(self)
+
+    def __divmod__(self, other: Operand) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Operand) -> tuple[Any, Any]:
+        return other // self, other % self
+
+    def _origin(self) -> str:
+        """What a message adds about a float that may have been meant for an integer."""
+        advice = " (`/` on integers gives a float: write `//`, or `div` to round toward zero)"
+        return advice if self._value.facts.is_quotient else ""
 
     def __pos__(self) -> Any:
         return self
@@ -147,10 +158,27 @@ class Scalar(_Arithmetic):
         self._value = value
         self.dtype = dtype
         self._guess = guess
-        self._is_positive = False
+
+    @property
+    def _is_positive(self) -> bool:
+        """Whether it is an integer above zero, unless something wrapped on the way."""
+        unwrapped = self._value.facts.unwrapped
+        return unwrapped is not None and unwrapped[0] > 0
 
     def _describe(self) -> str:
-        return f"a run-time {self.dtype}"
+        return f"a run-time {self.dtype}{self._origin()}"
+
+    def __round__(self, digits: object = None) -> Any:
+        return python_numbers.nearest(self, digits)
+
+    def __floor__(self) -> Any:
+        return python_numbers.floor(self)
+
+    def __ceil__(self) -> Any:
+        return python_numbers.ceil(self)
+
+    def __trunc__(self) -> Any:
+        return python_numbers.to_int(self)
 
     def cast(self, dtype: DataType) -> Scalar:
         return casts.cast(self, dtype)
@@ -190,7 +218,7 @@ class LocalTensor(_Arithmetic):
         self._is_accumulator = False
 
     def _describe(self) -> str:
-        return f"a {self.dtype} tile of shape {list(self.shape)}"
+        return f"a {self.dtype} tile of shape {list(self.shape)}{self._origin()}"
 
     @property
     def size(self) -> int:
@@ -350,6 +378,7 @@ from . import (  # noqa: E402
     locations,
     matrix,
     norms,
+    python_numbers,
     reductions,
     shapes,
     transfers,

@@ -128,8 +128,11 @@ Polynomial IndexModel::expand(Operation *op, Iteration iteration) {
   if (isa<arith::ExtSIOp, arith::IndexCastOp>(op) &&
       isIndexLike(op->getOperand(0).getType()))
     return evaluate(op->getOperand(0), iteration);
+  if (isa<arith::SelectOp>(op))
+    return expandChoice(op, iteration);
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp,
-           arith::DivSIOp, arith::RemSIOp, arith::MinSIOp, arith::MaxSIOp>(op))
+           arith::DivSIOp, arith::CeilDivSIOp, arith::RemSIOp, arith::MinSIOp,
+           arith::MaxSIOp>(op))
     return bounded({});
 
   Polynomial lhs = evaluate(op->getOperand(0), iteration);
@@ -142,12 +145,26 @@ Polynomial IndexModel::expand(Operation *op, Iteration iteration) {
     return lhs * rhs;
   if (isa<arith::DivSIOp>(op))
     return quotient(lhs, rhs);
+  if (isa<arith::CeilDivSIOp>(op))
+    return provesNonNegative(lhs) && provesNonNegative(rhs)
+               ? quotient(lhs + rhs - 1, rhs)
+               : bounded({});
   if (isa<arith::RemSIOp>(op))
     return remainder(lhs, rhs);
   if (isa<arith::MinSIOp, arith::MaxSIOp>(op))
     return extremum(isa<arith::MinSIOp>(op) ? Kind::Min : Kind::Max, lhs, rhs);
   auto shift = rhs.asConstant();
   return shift >= 0 && shift < 31 ? lhs * (int64_t{1} << *shift) : bounded({});
+}
+
+/// Floor division corrects a quotient only where a value is negative.
+Polynomial IndexModel::expandChoice(Operation *select, Iteration iteration) {
+  auto test = select->getOperand(0).getDefiningOp<arith::CmpIOp>();
+  if (test && test.getPredicate() == arith::CmpIPredicate::slt &&
+      provesNonNegative(evaluate(test.getLhs(), iteration) -
+                        evaluate(test.getRhs(), iteration)))
+    return evaluate(select->getOperand(2), iteration);
+  return bounded({});
 }
 
 /// What each iteration adds to the index or to a carried value, if that is

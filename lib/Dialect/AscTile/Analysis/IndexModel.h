@@ -56,6 +56,7 @@ private:
 
   bool isInLoop(mlir::Value value) const;
   Polynomial expand(mlir::Operation *op, Iteration iteration);
+  Polynomial expandChoice(mlir::Operation *select, Iteration iteration);
   Polynomial expand(mlir::BlockArgument argument, Iteration iteration);
   std::optional<Polynomial> increment(mlir::scf::ForOp forOp,
                                       mlir::BlockArgument argument);

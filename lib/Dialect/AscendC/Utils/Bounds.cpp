@@ -161,7 +161,13 @@ Bounds BoundsAnalysis::ofResult(Operation *op) {
       .Case([&](RemSIOp) { return both(Bounds::remainder); })
       .Case([&](MinSIOp) { return both(Bounds::min); })
       .Case([&](MaxSIOp) { return both(Bounds::max); })
-      .Case([&](SelectOp) { return both(Bounds::either); })
+      .Case([&](SelectOp choice) {
+        // Floor division corrects a quotient only where a value is negative.
+        auto test = choice.getCondition().getDefiningOp<CmpIOp>();
+        bool isNever = test && test.getPredicate() == CmpIPredicate::slt &&
+                       of(test.getLhs()).low >= of(test.getRhs()).high;
+        return isNever ? of(choice.getFalseValue()) : both(Bounds::either);
+      })
       .Case<CeilDivSIOp, FloorDivSIOp>([&](auto) {
         Bounds quotient = both(Bounds::divide);
         bool isPositive =

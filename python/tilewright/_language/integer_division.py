@@ -1,0 +1,69 @@
+"""`//`, `%` and `ceildiv` on integers, from tile IR's division, which rounds toward zero."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import _dtypes, _facts, _ir
+from .._dtypes import DataType
+from . import primitives, scalars
+from .primitives import apply
+from .values import LocalTensor, Operand, Scalar
+
+
+def divide(operation: str, left: Operand, right: Operand, dtype: DataType) -> Any:
+    """`operation` is "//", "%" or "ceildiv"."""
+    x, y = primitives.convert(left, dtype), primitives.convert(right, dtype)
+    on_tiles = isinstance(x, LocalTensor) or isinstance(y, LocalTensor)
+    (x_low, x_high), (y_low, y_high) = scalars.bounds(x), scalars.bounds(y)
+    has_room = x_high + y_high <= _dtypes.limits(dtype)[1]
+    if operation == "ceildiv" and x_low >= 0 and y_low > 0 and has_room:
+        return apply("/", x + (y - 1), y, dtype)
+    result = (_tiles if on_tiles else _scalars)(operation, x, y)
+    if operation == "%" and y_low >= 0:
+        most = min(y_high - 1, x_high) if x_low >= 0 else y_high - 1
+        _ir.builder().know(result._value, _facts.within(0, max(int(most), 0)))
+    return result
+
+
+def _is_natural(*values: Operand) -> bool:
+    return all(scalars.bounds(value)[0] >= 0 for value in values)
+
+
+def _scalars(operation: str, x: Scalar, y: Scalar) -> Scalar:
+    """The compiler's provers see through these selects, where they know the signs."""
+    dtype = x.dtype
+    if operation == "ceildiv":
+        return scalars.binary("ceildiv", x, y)
+    if _is_natural(x, y):
+        return scalars.binary("/" if operation == "//" else "rem", x, y)
+    rest = scalars.binary("rem", x, y)
+    is_too_high = (rest if _is_natural(y) else scalars.select(y < 0, -rest, rest, dtype)) < 0
+    if operation == "%":
+        return scalars.select(is_too_high, rest + y, rest, dtype)
+    quotient = scalars.binary("/", x, y)
+    return scalars.select(is_too_high, quotient - 1, quotient, dtype)
+
+
+def _tiles(operation: str, x: Any, y: Any) -> Any:
+    """Only arithmetic, which is quicker than masks, and gives 0 where the divisor is 0."""
+    dtype = x.dtype
+    low, high = map(int, scalars.bounds(y))
+    is_power_of_two = isinstance(y, Scalar) and low == high > 0 and low & (low - 1) == 0
+    if is_power_of_two and operation != "ceildiv":
+        return x >> (low.bit_length() - 1) if operation == "//" else x & (low - 1)
+    quotient = apply("/", x, y, dtype)
+    if operation == "//" and _is_natural(x, y):
+        return quotient
+    rest = x - quotient * y
+    if operation == "%" and _is_natural(x) and low > 0:
+        return rest
+    sign = None if low > 0 else apply("maximum", apply("minimum", y, 1, dtype), -1, dtype)
+    # This has the sign of the fraction that the division dropped.
+    dropped = rest if sign is None else rest * sign
+    if operation == "ceildiv":
+        return quotient - (-dropped >> (dtype._bits - 1))
+    step_down = dropped >> (dtype._bits - 1)
+    if operation == "//":
+        return quotient + step_down
+    return (rest if sign is None else dropped * sign) - step_down * y

@@ -1,0 +1,96 @@
+"""Single element-wise ops of tile IR, on scalars and tiles alike. They broadcast, and follow no
+rule of promotion: the caller names the dtype."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import _ir
+from .._dtypes import DataType, int1
+from . import casts, creation, scalars, shapes
+from .locations import anywhere, tile_op
+from .values import LocalTensor, Operand, Scalar
+
+_WITH_SCALAR = {
+    "+": "asctile.adds",
+    "-": "asctile.subs",
+    "*": "asctile.muls",
+    "/": "asctile.divs",
+    "<<": "asctile.shls",
+    ">>": "asctile.shrs",
+    "minimum": "asctile.mins",
+    "maximum": "asctile.maxs",
+}
+_COMPARE_MODES = {"<": 0, ">": 1, "==": 2, "<=": 3, ">=": 4, "!=": 5}
+
+
+def mirrored(operation: str) -> str | None:
+    """What an operation becomes when its operands change sides, if there is such a one."""
+    if operation in ("+", "*", "==", "!=", "minimum", "maximum"):
+        return operation
+    return {"<": ">", ">": "<", "<=": ">=", ">=": "<="}.get(operation)
+
+
+def shape_of(*operands: Operand) -> tuple[int, ...]:
+    """The shape that the operands broadcast to, which is empty if none is a tile."""
+    return shapes.broadcast_shapes(*(x.shape for x in operands if isinstance(x, LocalTensor)))
+
+
+def convert(value: Operand, dtype: DataType) -> Any:
+    """A scalar or a tile of `dtype`. A number must be a value of it."""
+    if isinstance(value, LocalTensor):
+        return casts.cast(value, dtype)
+    return scalars.convert(value, dtype)
+
+
+def _tile(value: Operand, shape: tuple[int, ...], dtype: DataType) -> _ir.Value:
+    value = convert(value, dtype)
+    if isinstance(value, LocalTensor):
+        return anywhere(shapes.broadcast_to(value, shape))
+    return anywhere(creation.full(shape, value))
+
+
+def apply(operation: str, left: Operand, right: Operand, dtype: DataType) -> Any:
+    """One of `scalars.OPS` or a comparison; or, on tiles, "**"."""
+    if not isinstance(left, LocalTensor):
+        if not isinstance(right, LocalTensor):
+            return scalars.binary(operation, scalars.convert(left, dtype), right)
+        if mirror := mirrored(operation):
+            operation, left, right = mirror, right, left
+    if operation == "!=" and dtype.is_float():
+        # Tile IR's own "not equal" is false for NaN.
+        return apply("^", apply("==", left, right, dtype), True, int1)
+
+    shape = shape_of(left, right)
+    first = _tile(left, shape, dtype)
+    attributes = {}
+    with_scalar = _WITH_SCALAR.get(operation)
+    if operation in _COMPARE_MODES:
+        name, with_scalar = "asctile.cmp", "asctile.cmps"
+        attributes["mode"] = f"{_COMPARE_MODES[operation]} : i32"
+    else:
+        name = "asctile.power" if operation == "**" else scalars.op_name(operation, dtype)
+    if with_scalar and not isinstance(right, LocalTensor):
+        name, second = with_scalar, scalars.convert(right, dtype)._value
+    else:
+        second = _tile(right, shape, dtype)
+    return tile_op(name, [first, second], shape, int1 if attributes else dtype, **attributes)
+
+
+def select(
+    condition: Scalar | LocalTensor, chosen: Operand, other: Operand, dtype: DataType
+) -> Any:
+    shape = shape_of(condition, chosen, other)
+    if not shape:
+        values = [convert(condition, int1), convert(chosen, dtype), convert(other, dtype)]
+        return scalars.select(values[0], values[1], values[2], dtype)
+    tiles = [_tile(condition, shape, int1), _tile(chosen, shape, dtype), _tile(other, shape, dtype)]
+    return tile_op("asctile.select", tiles, shape, dtype)
+
+
+def unary(name: str, value: Scalar | LocalTensor, dtype: DataType | None = None) -> Any:
+    """The op of that name, whose result is of `dtype`, by default the operand's."""
+    dtype = dtype or value.dtype
+    if isinstance(value, Scalar):
+        return Scalar(_ir.op(name, [value._value], dtype._ir), dtype)
+    return tile_op(name, [anywhere(value)], value.shape, dtype)

@@ -1,0 +1,135 @@
+"""The rules of arithmetic: which dtype operands meet in, how division rounds, how casts convert.
+
+They only decide. The language builds what they say, so another front end can bring its own.
+"""
+
+from __future__ import annotations
+
+import enum
+import math
+import numbers
+from typing import NamedTuple
+
+from . import _dtypes
+from ._dtypes import DataType, float32, float64, int1, int32, int64
+
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+#: What each operator that has a meaning of its own on booleans does to them.
+_LOGIC = {"&": "&", "|": "|", "^": "^", "minimum": "&", "maximum": "|"}
+#: Here a rounded operand gives another result than the exact one, rounded afterwards.
+_SENSITIVE = ("+", "-", "*", "/", "//", "%", "ceildiv", "**", *COMPARISONS)
+
+
+class Form(enum.IntEnum):
+    """Of two operands of one kind, the greater form gives the dtype."""
+
+    NUMBER = 0
+    SCALAR = 1
+    TILE = 2
+
+
+class Term(NamedTuple):
+    """An operand, as the rules see it."""
+
+    form: Form
+    dtype: DataType
+    #: Its least and greatest value: known for a number, and for any integer.
+    bounds: tuple[float, float] | None = None
+
+
+class Plan(NamedTuple):
+    """How to compute a binary operator."""
+
+    #: An operator or function of the language. On integers "/" and "rem" round toward zero, and
+    #: "//" and "%" round down.
+    operation: str
+    #: The dtype that the operands are brought to.
+    working: DataType
+    #: The dtype of the result, or for a comparison the one that a number or scalar is rounded to.
+    result: DataType
+
+
+class Conversion(NamedTuple):
+    #: How a cast of a tile rounds if it is not told, as tile IR names it.
+    round_mode: str
+    #: Whether an integer that the target lacks becomes its extreme, or else keeps its low bits.
+    saturates: bool
+
+
+def _kind(dtype: DataType) -> int:
+    return 2 if dtype.is_float() else int(dtype is not int1)
+
+
+def fits(term: Term, dtype: DataType) -> bool:
+    """Whether `dtype` is certain to hold the value, at its full precision if it is a float."""
+    if dtype.is_int():
+        least, greatest = _dtypes.limits(dtype)
+        return term.bounds is not None and least <= term.bounds[0] and term.bounds[1] <= greatest
+    if term.bounds is None:
+        return term.dtype is dtype
+    smallest, largest = _dtypes.normal_range(dtype)
+    sizes = [abs(bound) for bound in term.bounds]
+    return all(smallest <= size <= largest or not 0 < size < math.inf for size in sizes)
+
+
+class Rules:
+    """Python's and NumPy's rules, with float32 and int32 where they would take 64 bits."""
+
+    def number_dtype(self, number: float) -> DataType:
+        """The dtype of a number that meets nothing else."""
+        if isinstance(number, bool):
+            return int1
+        if not isinstance(number, numbers.Integral):
+            return float32
+        return int32 if _dtypes.holds(int32, number) else int64
+
+    def promote(self, first: DataType, second: DataType) -> DataType:
+        """The dtype in which two tiles meet, or two scalars."""
+        lower, higher = sorted((first, second), key=lambda dtype: (_kind(dtype), dtype._bits))
+        if lower is higher or higher.is_int() or lower._bits < higher._bits:
+            return higher
+        return float64 if higher is float64 else float32
+
+    def common_dtype(self, left: Term, right: Term) -> DataType:
+        """The dtype in which any two operands meet."""
+        if left.form == right.form:
+            return self.promote(left.dtype, right.dtype)
+        weak, strong = sorted((left, right), key=lambda term: term.form)
+        if _kind(weak.dtype) > _kind(strong.dtype):
+            dtype = self.promote(strong.dtype, weak.dtype)
+            return float32 if dtype is float64 else dtype
+        if strong.form is Form.SCALAR and strong.dtype.is_int() and not fits(weak, strong.dtype):
+            return self.promote(strong.dtype, weak.dtype)
+        return strong.dtype
+
+    def plan(self, operator: str, left: Term, right: Term) -> Plan:
+        """How to compute `left operator right`. "div" and "ceildiv" are those functions."""
+        dtype = self.common_dtype(left, right)
+        if dtype is int1:
+            # Scalars add up as Python's booleans do, and tiles as NumPy's.
+            is_tile = Form.TILE in (left.form, right.form)
+            logic = _LOGIC | {"+": "|", "*": "&"} if is_tile else _LOGIC
+            if operator in logic:
+                return Plan(logic[operator], int1, int1)
+            dtype = int32
+        is_reciprocal = operator == "**" and right.bounds is not None and right.bounds[1] < 0
+        if dtype.is_int() and (operator == "/" or (is_reciprocal and right.form is Form.NUMBER)):
+            return Plan(operator, float32, float32)
+
+        operation = "/" if operator == "div" else operator
+        weak = min(left, right, key=lambda term: term.form)
+        if left.form == right.form or fits(weak, dtype):
+            return Plan(operation, dtype, dtype)
+        if dtype.is_float() and dtype._bits < 32 and operation in _SENSITIVE:
+            return Plan(operation, float32, dtype)
+        if dtype.is_int() and weak is right and operation in ("/", "//", "ceildiv"):
+            return Plan(operation, self.promote(dtype, weak.dtype), dtype)
+        return Plan(operation, dtype, dtype)
+
+    def sum_dtype(self, dtype: DataType) -> DataType:
+        """The dtype of a sum, a product or a running sum."""
+        return int32 if dtype.is_int() and dtype._bits < 32 else dtype
+
+    def conversion(self, source: DataType, target: DataType) -> Conversion:
+        """What a cast does with a value that `target` lacks."""
+        return Conversion("rint" if source.is_int() and target.is_float() else "default", True)
