@@ -24,6 +24,8 @@ void tilewright::addImportStage(Schedule &schedule) {
   schedule.add(createSymbolDCEPass());
   schedule.add(hivm::createConvertHIVMToAscTile());
   schedule.add(createImportUpstream());
+  schedule.add(createWidenOffsets());
+  schedule.add(createCheckScalars());
   // A pass that adds assertions belongs above this.
   if (isAscend && !schedule.options.debug)
     schedule.add(createStripDebug());

@@ -86,10 +86,8 @@ static inline const tilewright_project::Signature &signature_{0}() {{
       std::string variable = variableFor(name);
       if (parameter.isArray)
         variable = "(uint8_t *)" + variable;
-      else if (isFloat(parameter.dtype) && sizeOf(parameter.dtype) == 2)
-        variable = formatv(
-            "tilewright_project::fromBits<{0}>({1})",
-            parameter.dtype == DType::F16 ? "half" : "bfloat16_t", variable);
+      else if (parameter.dtype == DType::F16)
+        variable = "tilewright_project::fromBits<half>(" + variable + ")";
       passed.push_back(variable);
     }
     if (kernel.workspaceBytesPerBlock)

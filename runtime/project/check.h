@@ -10,9 +10,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <iomanip>
+#include <iostream>
 #include <iterator>
 #include <map>
 #include <string>
@@ -27,7 +28,7 @@ inline constexpr const char *kUsage =
     "--out and --expect name folders that exist. --repeat 0 skips the timing.";
 
 [[noreturn]] inline void fail(const std::string &why, int status = 1) {
-  std::fprintf(stderr, "error: %s\n", why.c_str());
+  std::cerr << "error: " << why << '\n';
   std::exit(status);
 }
 
@@ -161,8 +162,10 @@ inline bool compare(const std::string &name, const Array &got,
     wrong += !std::isfinite(b) ||
              !(std::fabs(a - b) <= tolerance * (std::fabs(b) + typical));
   }
-  std::printf("%s: %s, %zu of %zu elements differ; largest float error %g\n",
-              name.c_str(), wrong ? "FAILED" : "ok", wrong, count, worst);
+  // A printf here would make each launch set up the device's own, at a cost.
+  std::cout << name << (wrong ? ": FAILED, " : ": ok, ") << wrong << " of "
+            << count << " elements differ; largest float error " << worst
+            << '\n';
   return wrong == 0;
 }
 
@@ -211,7 +214,7 @@ private:
   void readWords(const std::vector<std::string> &words) {
     for (size_t i = 0; i < words.size(); ++i) {
       if (words[i] == "--help")
-        std::exit(std::puts(kUsage) < 0);
+        std::exit(!(std::cout << kUsage << std::endl));
       if (words[i].rfind("--", 0) != 0)
         operands.push_back(words[i]);
       else if (flags.count(words[i]) && ++i < words.size())
@@ -314,8 +317,9 @@ private:
     launch(repeats);
     std::chrono::duration<double, std::micro> elapsed =
         std::chrono::steady_clock::now() - start;
-    std::printf("%.1f us a launch by the host's clock, over %d launches\n",
-                elapsed.count() / repeats, repeats);
+    std::cout << std::fixed << std::setprecision(1) << elapsed.count() / repeats
+              << " us a launch by the host's clock, over " << repeats
+              << " launches\n";
   }
 
   const Signature &kernel;

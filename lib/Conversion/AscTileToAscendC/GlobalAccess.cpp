@@ -12,7 +12,10 @@ using namespace tilewright::asclower;
 /// Whether `offset` is the counter of a loop that stops at `size`.
 static bool isBelow(Value offset, Value size) {
   scf::ForOp loop = scf::getForInductionVarOwner(offset);
-  return loop && loop.getUpperBound() == size;
+  if (!loop)
+    return false;
+  auto widened = loop.getUpperBound().getDefiningOp<arith::ExtSIOp>();
+  return loop.getUpperBound() == size || (widened && widened.getIn() == size);
 }
 
 GlobalAccess::GlobalAccess(Lowering &lower, asctile::GlobalAccessOpInterface op,

@@ -54,6 +54,20 @@ LogicalResult lowerSplat(asctile::SplatOp splat, Lowering &lower) {
                            lower.convert(splat.getScalar(), stored));
 }
 
+/// The instruction takes no count above the width, which already shifts every
+/// bit out.
+template <typename Op, Opcode Direction>
+LogicalResult lowerShift(Op shift, Lowering &lower) {
+  Value count = shift->getOperand(1);
+  Type type = count.getType();
+  if (type.isInteger(1))
+    return lower.unsupported(type);
+  count = lower.builder.createOrFold<arith::MinUIOp>(
+      lower.loc, count, lower.constant(type, type.getIntOrFloatBitWidth()));
+  return lower.replaceWith(Direction,
+                           {lower.lowered(shift->getOperand(0)), count});
+}
+
 LogicalResult lowerEmpty(asctile::EmptyOp empty, Lowering &lower) {
   return lower.replace(lower.allocateFor(empty));
 }
@@ -124,8 +138,8 @@ struct LowerAscTile : asclower::impl::LowerAscTilePassBase<LowerAscTile> {
     rules.add<asctile::DivSOp>(Opcode::Divs);
     rules.add<asctile::MinSOp>(Opcode::Mins);
     rules.add<asctile::MaxSOp>(Opcode::Maxs);
-    rules.add<asctile::ShLSOp>(Opcode::ShiftLeft);
-    rules.add<asctile::ShRSOp>(Opcode::ShiftRight);
+    rules.add(lowerShift<asctile::ShLSOp, Opcode::ShiftLeft>);
+    rules.add(lowerShift<asctile::ShRSOp, Opcode::ShiftRight>);
     rules.add<asctile::ReluOp>(Opcode::Relu);
     rules.add(lowerSplat);
     rules.add(lowerEmpty);

@@ -112,8 +112,9 @@ LogicalResult KernelLowering::lowerFor(scf::ForOp op) {
   // In 64 bits, so that stepping past an i32 bound cannot wrap.
   Ints bounds = intsOf({op.getLowerBound(), op.getUpperBound(), op.getStep()});
   Int low = bounds[0], high = bounds[1], step = bounds[2];
-  runtime.faultIf(both(low < high, step <= 0),
-                  "a loop's step must be positive");
+  if (!step.is(1) && !op.getStep().getType().isInteger(32))
+    runtime.faultIf(both(low < high, INT64_MAX - max(step, 1) + 1 < high),
+                    "the loop's counter would pass the end of int64");
   LogicalResult result = success();
   Values results =
       e.loop(low, high, max(step, 1), initial, [&](Int i, ValueRange carried) {

@@ -132,9 +132,6 @@ LogicalResult KernelLowering::lowerElementwise(Operation *op) {
   if (!isTile(result)) {
     Values operands = llvm::map_to_vector(
         op->getOperands(), [&](Value value) { return scalarOf(value); });
-    if (isa<arith::DivSIOp, arith::RemSIOp, arith::DivUIOp, arith::RemUIOp,
-            arith::CeilDivSIOp, arith::FloorDivSIOp>(op))
-      runtime.faultIf(equal(e.toInt(operands[1]), 0), "division by zero");
     scalars[result] = compute(e, op, operands);
     return success();
   }

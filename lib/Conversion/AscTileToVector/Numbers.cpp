@@ -209,6 +209,15 @@ static Value floatToInteger(Builder &b, Value x, Type to, RoundMode mode) {
   return result;
 }
 
+static Value floatToUnsigned(Builder &b, Value x, Type to) {
+  Value result = FPToUIOp::create(b, shapedLike(x, to), x);
+  Value limit = realLike(b, x, std::ldexp(1.0, to.getIntOrFloatBitWidth()));
+  result = choose(b, CmpFOp::create(b, CmpFPredicate::OGE, x, limit),
+                  integerLike(b, result, -1), result);
+  return choose(b, CmpFOp::create(b, CmpFPredicate::OGT, x, zeroLike(b, x)),
+                result, zeroLike(b, result));
+}
+
 /// Rounds the integer itself to the float's precision, so that the hardware's
 /// conversion, which only rounds to nearest, is exact.
 static Value integerToFloat(Builder &b, Value x, Type to, RoundMode mode) {
@@ -301,18 +310,20 @@ Value combine(Builder &b, ReduceKind kind, Value lhs, Value rhs) {
   return choose(b, isNaN(b, rhs), rhs, choose(b, wins, rhs, lhs));
 }
 
-/// Never traps: lanes of padding may divide by zero. That gives the dividend.
+/// Never traps: a zero divisor gives zero, and the least number over -1 wraps.
 template <typename Op>
 static Value divide(Builder &b, Value x, Value y) {
-  constexpr bool isSigned = !llvm::is_one_of<Op, DivUIOp, RemUIOp>::value;
-  Value isUnsafe = compare(b, CmpIPredicate::eq, y, 0);
+  constexpr bool isSigned =
+      !llvm::is_one_of<Op, DivUIOp, RemUIOp, CeilDivUIOp>::value;
+  Value isZero = compare(b, CmpIPredicate::eq, y, 0), isUnsafe = isZero;
   if (isSigned)
     isUnsafe =
         OrIOp::create(b, isUnsafe,
                       AndIOp::create(b, compare(b, CmpIPredicate::eq, y, -1),
                                      compare(b, CmpIPredicate::eq, x,
                                              llvm::minIntN(widthOf(x)))));
-  return Op::create(b, x, choose(b, isUnsafe, integerLike(b, y, 1), y));
+  return Op::create(b, choose(b, isZero, y, x),
+                    choose(b, isUnsafe, integerLike(b, y, 1), y));
 }
 
 /// A count of the width or more shifts every bit out.
@@ -396,7 +407,8 @@ static Value computeUnrounded(Builder &b, Operation *op, ValueRange operands,
       .Case([&](DivSOp) {
         return isFloat(x) ? DivFOp::create(b, x, y) : divide<DivSIOp>(b, x, y);
       })
-      .Case<DivSIOp, DivUIOp, RemSIOp, RemUIOp, CeilDivSIOp, FloorDivSIOp>(
+      .Case<DivSIOp, DivUIOp, RemSIOp, RemUIOp, CeilDivSIOp, CeilDivUIOp,
+            FloorDivSIOp>(
           [&](auto typed) { return divide<decltype(typed)>(b, x, y); })
       .Case<ShLIOp, ShRSIOp, ShRUIOp>(
           [&](auto typed) { return shift<decltype(typed)>(b, x, y); })
@@ -436,6 +448,8 @@ Value compute(Builder &b, Operation *op, ValueRange operands) {
       (isa<SIToFPOp, FPToSIOp>(op) && !from.isInteger(1) && !to.isInteger(1)))
     return convert(b, x, from, to,
                    isa<FPToSIOp>(op) ? RoundMode::Trunc : RoundMode::Rint);
+  if (isa<FPToUIOp>(op))
+    return floatToUnsigned(b, x, to);
   if (isa<BitcastOp>(op))
     return from == to ? x : fromBits(b, toBits(b, x, from), to);
   if (isa<asctile::SelectOp, arith::SelectOp>(op))

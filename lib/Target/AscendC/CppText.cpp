@@ -37,8 +37,7 @@ std::string ascendc::cppType(Type type) {
                          : "";
 }
 
-template <typename T>
-static std::string shortestDecimal(T value) {
+static std::string shortestDecimal(float value) {
   char digits[32];
   std::string text(digits, std::to_chars(digits, std::end(digits), value).ptr);
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
@@ -47,13 +46,11 @@ static std::string shortestDecimal(T value) {
 static std::string floatLiteral(FloatAttr attr) {
   Type type = attr.getType();
   APFloat value = attr.getValue();
-  // A device converts no number to bfloat16_t, and spells no infinity.
-  if (!value.isFinite() || type.isBF16())
+  // A device has no literal of bfloat16_t or double, and spells no infinity.
+  if (!value.isFinite() || type.isBF16() || type.isF64())
     return llvm::formatv("tw::bit_cast<{0}>(uint{1}_t({2:x}))", cppType(type),
                          type.getIntOrFloatBitWidth(),
                          value.bitcastToAPInt().getZExtValue());
-  if (type.isF64())
-    return shortestDecimal(value.convertToDouble());
   std::string text = shortestDecimal(value.convertToFloat()) + "f";
   return type.isF16() ? "half(" + text + ")" : text;
 }
@@ -120,8 +117,8 @@ void ascendc::forEachIdentifier(StringRef code,
   }
 }
 
-// C++'s keywords, and the lower-case macros, types and built-in variables of
-// the compilers that read our output.
+// C++'s keywords, and the plain words that C, POSIX and the compilers that read
+// our output give a meaning. The rest are those that our own text uses.
 static constexpr StringLiteral kReservedWords =
     "alignas alignof and and_eq asm auto bitand bitor bool break case catch "
     "char class co_await co_return co_yield compl concept const const_cast "
@@ -133,8 +130,8 @@ static constexpr StringLiteral kReservedWords =
     "static_cast struct switch template this thread_local throw true try "
     "typedef typeid typename typeof union unsigned using virtual void volatile "
     "while xor xor_eq "
-    "assert block_idx block_num errno half i386 linux offsetof printf stderr "
-    "stdin stdout tw unix";
+    "assert block_idx block_num complex errno half i386 imaginary linux "
+    "noreturn offsetof printf stderr stdin stdout tw unix";
 
 NameTable::NameTable() {
   forEachIdentifier(kReservedWords, [&](StringRef word) { reserve(word); });
@@ -146,6 +143,17 @@ std::string NameTable::named(StringRef hint) {
   if (llvm::isUpper(name.front()) || StringRef(name).ends_with("_t"))
     name += name.back() == '_' ? "" : "_";
   return taken.insert(name).second ? name : numbered(name);
+}
+
+std::string NameTable::usersOwn(StringRef hint) {
+  // No list of the headers' macros and globals is complete, but each of them
+  // has a capital or an underscore, and only include guards end in one.
+  std::string name = cppIdentifier(hint);
+  if (llvm::isUpper(name.front()) && StringRef(name).contains('_'))
+    name = StringRef(name).lower();
+  bool isPlainWord =
+      llvm::none_of(name, [](char c) { return llvm::isUpper(c) || c == '_'; });
+  return named(isPlainWord || name.back() == '_' ? name : name + "_");
 }
 
 std::string NameTable::numbered(StringRef stem) {

@@ -37,6 +37,8 @@ public:
   void reserve(llvm::StringRef name) { taken.insert(name); }
   /// `hint` itself where it is free, and otherwise `numbered(hint)`.
   std::string named(llvm::StringRef hint);
+  /// Likewise for a name that a user chose, which a header may have taken too.
+  std::string usersOwn(llvm::StringRef hint);
   std::string numbered(llvm::StringRef stem);
 
 private:

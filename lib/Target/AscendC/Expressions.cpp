@@ -1,14 +1,19 @@
 // The C++ expressions of scalar arithmetic and of views. Each has exactly its
-// value's type. A device has no 16-bit float arithmetic, so that goes through
-// `float`, which rounds once.
+// value's type, and a defined result for every operand.
+//
+// A device has no 16-bit float arithmetic, so that goes through `float`, which
+// rounds once. Nor can it compute on `double`, or convert between floats and
+// unsigned integers: the prelude does those with integers.
 
 #include "Target/AscendC/Expressions.h"
 
 #include "Target/AscendC/CppText.h"
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
+#include "tilewright/Dialect/AscendC/Utils/Wrapping.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -49,6 +54,43 @@ Expression infix(const Expression &lhs, StringRef symbol,
   return {left + " " + symbol.str() + " " + right, binding};
 }
 
+/// Whether `use` gives a place or a count, and not data.
+bool takesOffset(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (auto loop = dyn_cast<scf::ForOp>(user))
+    return use.getOperandNumber() < loop.getNumControlOperands();
+  if (isa<LocalTensorSetValueOp, LocalTensorGetValueOp>(user))
+    return use.getOperandNumber() == 1;
+  return isa<GlobalWindowOp, SubIndexOp>(user) ||
+         (isa<ApiCall>(user) && !isa<PrintfOp>(user) &&
+          llvm::none_of(user->getOperandTypes(), [](Type type) {
+            auto local = dyn_cast<LocalTensorType>(type);
+            auto global = dyn_cast<GlobalTensorType>(type);
+            return (local && local.getElementType().isInteger(64)) ||
+                   (global && global.getElementType().isInteger(64));
+          }));
+}
+
+/// Whether `op` is 64-bit arithmetic behind an offset. No array is large enough
+/// for that to overflow.
+bool computesOffset(Operation *op) {
+  constexpr size_t kMostOps = 64;
+  if (widthOf(op->getResult(0).getType()) != 64)
+    return false;
+  SetVector<Operation *> reached;
+  reached.insert(op);
+  for (size_t next = 0; next < std::min(reached.size(), kMostOps); ++next)
+    for (OpOperand &use : reached[next]->getUses()) {
+      using namespace arith;
+      if (takesOffset(use))
+        return true;
+      if (isa<AddIOp, SubIOp, MulIOp, DivSIOp, FloorDivSIOp, CeilDivSIOp,
+              MinSIOp, MaxSIOp, arith::SelectOp, IndexCastOp>(use.getOwner()))
+        reached.insert(use.getOwner());
+    }
+  return false;
+}
+
 /// How an integer operand is read.
 enum class Sign : uint8_t { Any, Signed, Unsigned };
 
@@ -64,7 +106,7 @@ private:
   /// The type in which an operand is computed on.
   std::string workingType(Type of, Sign sign) const {
     if (isa<FloatType>(of))
-      return of.isF64() ? "double" : "float";
+      return "float";
     unsigned width = std::max(widthOf(of), 8u);
     return (sign == Sign::Unsigned ? "uint" : "int") + std::to_string(width) +
            "_t";
@@ -121,16 +163,49 @@ private:
                : helper(guarded, sign);
   }
 
+  Expression ring(StringRef symbol) const;
+  Expression shift(StringRef symbol, StringRef guarded, Sign sign) const;
   Expression constant(TypedAttr value) const;
   Expression compare(arith::CmpIPredicate predicate) const;
   Expression compare(arith::CmpFPredicate predicate) const;
   Expression resize(Sign sign) const;
+  Expression rounded(const Expression &parts) const;
   Expression toFloat(Sign sign) const;
+  Expression toInteger(Sign sign) const;
+  Result onDoubles() const;
 
   Operation *op;
   Type type;
   ExpressionLookup lookup;
 };
+
+/// A sum, difference or product. Where it may overflow it is done without sign,
+/// and a chain of them is cast back only once.
+Expression ExpressionBuilder::ring(StringRef symbol) const {
+  if (widthOf(type) < 32 || !mayWrap(op) || computesOffset(op))
+    return binary(symbol);
+  Expression sides[] = {operand(0), operand(1)};
+  bool isUnsigned = false;
+  for (Expression &side : sides)
+    if (!side.unsignedText.empty()) {
+      side = {side.unsignedText, side.unsignedBinding};
+      isUnsigned = true;
+    }
+  if (!isUnsigned)
+    sides[0] = operand(0, Sign::Unsigned);
+  Expression exact = infix(sides[0], symbol, sides[1]), result = convert(exact);
+  result.unsignedText = exact.text;
+  result.unsignedBinding = exact.binding;
+  return result;
+}
+
+Expression ExpressionBuilder::shift(StringRef symbol, StringRef guarded,
+                                    Sign sign) const {
+  uint64_t count = getConstantIntValue(op->getOperand(1)).value_or(-1);
+  if (count >= widthOf(type))
+    return helper(guarded, sign);
+  return finish(infix(operand(0, sign), symbol, {std::to_string(count)}), sign);
+}
 
 Expression ExpressionBuilder::constant(TypedAttr value) const {
   std::string text = cppLiteral(value);
@@ -155,6 +230,10 @@ Expression ExpressionBuilder::compare(arith::CmpIPredicate predicate) const {
 Expression ExpressionBuilder::compare(arith::CmpFPredicate predicate) const {
   using enum arith::CmpFPredicate;
   Expression a = operand(0), b = operand(1);
+  if (op->getOperand(0).getType().isF64()) {
+    a = {"tw::f64_order(" + a.text + ", " + b.text + ")"};
+    b = {"0.0f"};
+  }
   switch (predicate) {
   case AlwaysFalse:
     return {"false"};
@@ -188,9 +267,57 @@ Expression ExpressionBuilder::resize(Sign sign) const {
   return convert(operand(0, sign));
 }
 
+/// The float of the result's type that is nearest to a `tw::Parts`.
+Expression ExpressionBuilder::rounded(const Expression &parts) const {
+  unsigned fractionBits = cast<FloatType>(type).getFPMantissaWidth() - 1;
+  return {"tw::rounded<" + cppType(type) + ">(" + parts.text + ", " +
+          std::to_string(fractionBits) + ")"};
+}
+
 Expression ExpressionBuilder::toFloat(Sign sign) const {
   Expression value = operand(0, sign);
-  return convert(type.isF16() ? call("float", value) : value);
+  unsigned width = widthOf(op->getOperand(0).getType());
+  if (sign == Sign::Unsigned && width == 64)
+    return rounded(call("tw::unsigned_parts", value));
+  // Through `float`, a wide integer would be rounded twice on its way to bf16.
+  if (type.isF64() || (type.isBF16() && width > 16))
+    return rounded(call("tw::signed_parts", value));
+  if (sign == Sign::Unsigned)
+    value = call(width < 32 ? "int32_t" : "int64_t", value);
+  return convert(type.isF32() ? value : call("float", value));
+}
+
+/// Saturates, and gives 0 for a NaN.
+Expression ExpressionBuilder::toInteger(Sign sign) const {
+  std::string to = "<" + workingType(type, sign) + ">";
+  Expression value =
+      sign == Sign::Signed && !op->getOperand(0).getType().isF64()
+          ? call("tw::saturate" + to, operand(0))
+          : call("tw::truncated" + to, call("tw::parts", operand(0)));
+  return type.isInteger(1) || sign == Sign::Unsigned ? convert(value) : value;
+}
+
+/// Float arithmetic that takes or gives a `double`.
+Result ExpressionBuilder::onDoubles() const {
+  using namespace arith;
+  auto both = [&](StringRef name) -> Expression {
+    return {"tw::f64_" + name.str() + "(" + operand(0).text + ", " +
+            operand(1).text + ")"};
+  };
+  return TypeSwitch<Operation *, Result>(op)
+      .Case([&](AddFOp) { return both("add"); })
+      .Case([&](SubFOp) { return both("sub"); })
+      .Case([&](MulFOp) { return both("mul"); })
+      .Case([&](DivFOp) { return both("div"); })
+      .Case([&](MaximumFOp) { return both("maximum"); })
+      .Case([&](MinimumFOp) { return both("minimum"); })
+      .Case([&](MaxNumFOp) { return both("max_number"); })
+      .Case([&](MinNumFOp) { return both("min_number"); })
+      .Case([&](NegFOp) { return call("tw::f64_neg", operand(0)); })
+      .Case([&](math::AbsFOp) { return call("tw::f64_abs", operand(0)); })
+      .Case<ExtFOp, TruncFOp>(
+          [&](auto) { return rounded(call("tw::parts", operand(0))); })
+      .Default([](Operation *) { return std::nullopt; });
 }
 
 Result ExpressionBuilder::view() {
@@ -230,11 +357,18 @@ Result ExpressionBuilder::view() {
 Result ExpressionBuilder::arithmetic() {
   using namespace arith;
   using enum Sign;
+  if (type.isF64() ||
+      llvm::any_of(op->getOperandTypes(), llvm::IsaPred<Float64Type>))
+    if (Result result = onDoubles())
+      return result;
   return TypeSwitch<Operation *, Result>(op)
       .Case([&](ConstantOp value) { return constant(value.getValue()); })
-      .Case<AddIOp, AddFOp>([&](auto) { return binary("+"); })
-      .Case<SubIOp, SubFOp>([&](auto) { return binary("-"); })
-      .Case<MulIOp, MulFOp>([&](auto) { return binary("*"); })
+      .Case([&](AddIOp) { return ring("+"); })
+      .Case([&](SubIOp) { return ring("-"); })
+      .Case([&](MulIOp) { return ring("*"); })
+      .Case([&](AddFOp) { return binary("+"); })
+      .Case([&](SubFOp) { return binary("-"); })
+      .Case([&](MulFOp) { return binary("*"); })
       .Case([&](DivFOp) { return binary("/"); })
       .Case([&](DivSIOp) { return divide("/", "quotient", Signed); })
       .Case([&](DivUIOp) { return divide("/", "quotient", Unsigned); })
@@ -246,9 +380,9 @@ Result ExpressionBuilder::arithmetic() {
       .Case([&](AndIOp) { return logical("&", "&&"); })
       .Case([&](OrIOp) { return logical("|", "||"); })
       .Case([&](XOrIOp) { return logical("^", "!="); })
-      .Case([&](ShLIOp) { return binary("<<"); })
-      .Case([&](ShRSIOp) { return binary(">>", Signed); })
-      .Case([&](ShRUIOp) { return binary(">>", Unsigned); })
+      .Case([&](ShLIOp) { return shift("<<", "shift_left", Unsigned); })
+      .Case([&](ShRSIOp) { return shift(">>", "shift_right", Signed); })
+      .Case([&](ShRUIOp) { return shift(">>", "shift_right", Unsigned); })
       .Case([&](MaxSIOp) { return helper("greatest"); })
       .Case([&](MinSIOp) { return helper("least"); })
       .Case([&](MaxUIOp) { return helper("greatest", Unsigned); })
@@ -257,8 +391,8 @@ Result ExpressionBuilder::arithmetic() {
       .Case([&](MinimumFOp) { return helper("minimum"); })
       .Case([&](MaxNumFOp) { return helper("max_number"); })
       .Case([&](MinNumFOp) { return helper("min_number"); })
-      .Case<math::AbsFOp, math::AbsIOp>(
-          [&](auto) { return helper("magnitude"); })
+      .Case([&](math::AbsFOp) { return helper("magnitude"); })
+      .Case([&](math::AbsIOp) { return helper("absolute"); })
       .Case([&](NegFOp) {
         return finish({"-" + operand(0).asOperand(), Binding::Other});
       })
@@ -270,10 +404,8 @@ Result ExpressionBuilder::arithmetic() {
           [&](auto) { return convert(operand(0)); })
       .Case([&](SIToFPOp) { return toFloat(Signed); })
       .Case([&](UIToFPOp) { return toFloat(Unsigned); })
-      .Case([&](FPToSIOp) { return convert(operand(0)); })
-      .Case([&](FPToUIOp) {
-        return convert(call(workingType(type, Unsigned), operand(0)));
-      })
+      .Case([&](FPToSIOp) { return toInteger(Signed); })
+      .Case([&](FPToUIOp) { return toInteger(Unsigned); })
       .Case([&](BitcastOp cast) -> Expression {
         return {"tw::bit_cast<" + cppType(type) + ">(" +
                 lookup(cast.getIn()).text + ")"};

@@ -18,6 +18,9 @@ struct Expression {
   Binding binding = Binding::Atom;
   /// For a small 64-bit constant, its digits, which do where the type is clear.
   std::string digits = {};
+  /// For arithmetic that wraps, the same before its cast back to a signed type.
+  std::string unsignedText = {};
+  Binding unsignedBinding = Binding::Atom;
 
   std::string asOperand(Binding loosest = Binding::Atom) const {
     return binding > loosest ? "(" + text + ")" : text;

@@ -73,6 +73,6 @@ std::string ValueNames::nameOf(Value value) {
   StringRef userName = userNameOf(value), stem = stemOf(value);
   if (userName.empty())
     return numbered(stem);
-  return named(stem == "scratch" ? (userName + "_scratch").str()
-                                 : userName.str());
+  return stem == "scratch" ? named((userName + "_scratch").str())
+                           : usersOwn(userName);
 }

@@ -28,10 +28,11 @@ func.func @frame(%data: memref<*xf32, 22>, %n: i32) {
   return
 }
 
-// Carried values are assigned all at once, and a division cannot trap.
+// Carried values are assigned all at once, and no arithmetic can overflow or trap.
 // SCALARS: int32_t [[A:[a-z_0-9]+]] = x;
 // SCALARS-NEXT: int32_t [[B:[a-z_0-9]+]] = y;
-// SCALARS: auto [[SAVED:[a-z_0-9]+]] = ([[A]] - [[B]]) * x - tw::quotient<int32_t>([[A]], y);
+// SCALARS: TW_CHECK(y != 0, "division by zero");
+// SCALARS: const int32_t [[SAVED:[a-z_0-9]+]] = int32_t((uint32_t([[A]]) - [[B]]) * x - tw::quotient<int32_t>([[A]], y));
 // SCALARS-NEXT: [[A]] = [[B]];
 // SCALARS-NEXT: [[B]] = [[SAVED]];
 func.func @scalars(%out: memref<*xi32, 22>, %x: i32, %y: i32) {

@@ -10,7 +10,7 @@
 namespace tilewright::ascendc {
 
 struct PrintedKernel {
-  /// A translation unit that needs only `kernel_operator.h`, and `-fwrapv`.
+  /// A translation unit that needs only `kernel_operator.h`.
   std::string text;
   /// The kernel's name in `text`: the function's, made a legal identifier.
   std::string symbol;
@@ -18,8 +18,9 @@ struct PrintedKernel {
   std::vector<mlir::Location> lines;
 };
 
-/// Pointer parameters become `GM_ADDR`, and scalars keep their types. Fails,
-/// with a diagnostic, on an op that has no Ascend C form.
+/// Pointer parameters become `GM_ADDR`, and scalars keep their types, but a
+/// bf16 goes as its bits. Fails, with a diagnostic, on an op that has no Ascend
+/// C form.
 mlir::FailureOr<PrintedKernel> printKernel(mlir::func::FuncOp kernel);
 
 } // namespace tilewright::ascendc

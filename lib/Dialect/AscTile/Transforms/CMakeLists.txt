@@ -1,5 +1,6 @@
 tilewright_component(TilewrightAscTileTransforms
   CheckLegality.cpp
+  CheckScalars.cpp
   CubeTransposeToLoad.cpp
   Decompose.cpp
   DensifyUnrollGroups.cpp
@@ -23,4 +24,5 @@ tilewright_component(TilewrightAscTileTransforms
   TransformStoreFixpipe.cpp
   UnrollLoop.cpp
   UnscalarizeReduction.cpp
-  VectorTransposeToLoad.cpp)
+  VectorTransposeToLoad.cpp
+  WidenOffsets.cpp)

@@ -1,6 +1,7 @@
 // Builds ops that no chip has from simpler tile ops.
 
 #include "Rewrites.h"
+#include "tilewright/Dialect/AscendC/Utils/Instructions.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -330,6 +331,32 @@ Value decompose(Operation *op, TileBuilder &b) {
       .Default(Value());
 }
 
+bool isNonZeroConstant(Value value) {
+  if (auto splat = value.getDefiningOp<SplatOp>())
+    value = splat.getScalar();
+  APInt number;
+  return matchPattern(value, m_ConstantInt(&number)) && !number.isZero();
+}
+
+/// An integer divided by zero is 0, but the instruction sets every bit.
+void defineDivisionByZero(Operation *division) {
+  Value quotient = division->getResult(0), divisor = division->getOperand(1);
+  TileBuilder b(division);
+  if (!isTile(quotient) || !getElementTypeOrSelf(quotient).isInteger() ||
+      isNonZeroConstant(divisor) ||
+      !ascendc::hasLevel2(Chip::of(division), ascendc::Opcode::Div,
+                          b.getI32Type()))
+    return;
+  auto number = [&](int value) { return b.scalar(quotient.getType(), value); };
+  Value plain = b.clone(*division)->getResult(0);
+  if (!isTile(divisor)) {
+    Value keeps = b.createOrFold<arith::MinUIOp>(divisor, number(1));
+    return replace(division, b.make<MulSOp>(plain, keeps));
+  }
+  Value sign = b.make<MaxSOp>(b.make<MinSOp>(divisor, number(1)), number(-1));
+  replace(division, b.mul(plain, b.mul(sign, sign)));
+}
+
 /// The formulas above hold for tiles in UB of at most 32-bit floats.
 bool isDecomposable(Operation *op) {
   auto isPlain = [](Type type) {
@@ -345,6 +372,9 @@ bool isDecomposable(Operation *op) {
 
 struct DecomposePass : impl::DecomposeBase<DecomposePass> {
   void runOnOperation() override {
+    for (Operation *op : collect(getOperation()))
+      if (isa<arith::DivSIOp, DivSOp>(op))
+        defineDivisionByZero(op);
     for (Operation *op : collect(getOperation())) {
       if (op->getNumResults() == 0 || !isDecomposable(op))
         continue;

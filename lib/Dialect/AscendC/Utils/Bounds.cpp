@@ -3,6 +3,7 @@
 #include "tilewright/Dialect/AscendC/Utils/Bounds.h"
 
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
+#include "tilewright/Dialect/AscendC/Utils/Wrapping.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -82,13 +83,32 @@ Bounds Bounds::either(Bounds a, Bounds b) {
 
 namespace {
 
+bool isRingOp(Operation *op) {
+  return isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp,
+                         arith::ShLIOp>(op);
+}
+
+/// A bound at the end of 64 bits stands for any beyond it.
+bool fits(Bounds bounds, Type type) {
+  unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  return width >= 64 ? bounds.low > INT64_MIN && bounds.high < INT64_MAX
+                     : llvm::isIntN(width, bounds.low) &&
+                           llvm::isIntN(width, bounds.high);
+}
+
 class BoundsAnalysis {
 public:
+  explicit BoundsAnalysis(bool allowsWrapping)
+      : allowsWrapping(allowsWrapping) {}
+
   Bounds of(Value value);
+  /// The result as if its type had no limits but those of 64 bits.
+  Bounds ofResult(Operation *op);
 
 private:
   Bounds ofArgument(BlockArgument argument);
-  Bounds ofResult(Operation *op);
+
+  bool allowsWrapping;
 
   /// Keeps a query cheap however long the chain behind a value is.
   static constexpr unsigned kMostValues = 128;
@@ -114,6 +134,9 @@ Bounds BoundsAnalysis::of(Value value) {
       argument ? ofArgument(argument) : ofResult(value.getDefiningOp());
   // Narrow integers do wrap, and on purpose.
   bool wraps = found.low < any.low || found.high > any.high;
+  if (allowsWrapping && (wraps || (isRingOp(value.getDefiningOp()) &&
+                                   !fits(found, value.getType()))))
+    return any;
   if ((wraps && width < 32) || found.low > any.high || found.high < any.low)
     return any;
   return known[value] =
@@ -140,7 +163,7 @@ Bounds BoundsAnalysis::ofArgument(BlockArgument argument) {
   auto function = dyn_cast_if_present<FunctionOpInterface>(owner);
   bool isSize = function && argument.getOwner()->isEntryBlock() &&
                 function.getArgAttr(argument.getArgNumber(), kSizeAttrName);
-  return isSize ? Bounds{0} : Bounds{};
+  return isSize && !allowsWrapping ? Bounds{0} : Bounds{};
 }
 
 Bounds BoundsAnalysis::ofResult(Operation *op) {
@@ -150,13 +173,30 @@ Bounds BoundsAnalysis::ofResult(Operation *op) {
   };
   using namespace arith;
   return TypeSwitch<Operation *, Bounds>(op)
-      .Case([](GetBlockIdxOp) { return Bounds{0}; })
-      .Case([](GetBlockNumOp) { return Bounds{1}; })
+      .Case([](GetBlockIdxOp) { return Bounds{0, INT32_MAX}; })
+      .Case([](GetBlockNumOp) { return Bounds{1, INT32_MAX}; })
       .Case([](GetSubBlockIdxOp) { return Bounds{0, 1}; })
       .Case([](GetSubBlockNumOp) { return Bounds{1, 2}; })
       .Case([&](AddIOp) { return both(Bounds::add); })
       .Case([&](SubIOp) { return both(Bounds::subtract); })
       .Case([&](MulIOp) { return both(Bounds::multiply); })
+      .Case([&](ShLIOp shift) {
+        uint64_t count = getConstantIntValue(shift.getRhs()).value_or(-1);
+        if (count >= 31 || !allowsWrapping)
+          return Bounds{};
+        return Bounds::multiply(of(shift.getLhs()),
+                                Bounds::exactly(int64_t{1} << count));
+      })
+      .Case([&](AndIOp mask) {
+        // What is masked may have wrapped.
+        if (!allowsWrapping)
+          return Bounds{};
+        Bounds a = of(mask.getLhs()), b = of(mask.getRhs());
+        if (a.low < 0 && b.low < 0)
+          return Bounds{};
+        return Bounds{0, std::min(a.low < 0 ? INT64_MAX : a.high,
+                                  b.low < 0 ? INT64_MAX : b.high)};
+      })
       .Case([&](DivSIOp) { return both(Bounds::divide); })
       .Case([&](RemSIOp) { return both(Bounds::remainder); })
       .Case([&](MinSIOp) { return both(Bounds::min); })
@@ -181,4 +221,16 @@ Bounds BoundsAnalysis::ofResult(Operation *op) {
 
 } // namespace
 
-Bounds Bounds::of(Value integer) { return BoundsAnalysis().of(integer); }
+Bounds Bounds::of(Value integer) {
+  return BoundsAnalysis(/*allowsWrapping=*/false).of(integer);
+}
+
+Bounds ascendc::certainBoundsOf(Value integer) {
+  return BoundsAnalysis(/*allowsWrapping=*/true).of(integer);
+}
+
+bool ascendc::mayWrap(Operation *op) {
+  return isRingOp(op) && op->getResult(0).getType().isIntOrIndex() &&
+         !fits(BoundsAnalysis(/*allowsWrapping=*/true).ofResult(op),
+               op->getResult(0).getType());
+}

@@ -14,8 +14,35 @@ class AscTilePass<string name> : Pass<"asctile-" # name> {
 //===----------------------------------------------------------------------===//
 
 def StripDebug : AscTilePass<"strip-debug"> {
-  let summary = "Remove prints, dumps and assertions";
-  let description = [{ A pipeline runs this unless its `debug` option is set. }];
+  let summary = "Remove the prints, dumps and assertions that would cost a device time";
+  let description = [{
+    An Ascend pipeline runs this unless its `debug` option is set. An assertion
+    that adds only scalar arithmetic stays, and its kernel gets
+    `asctile.simulated_assertions`. A kernel that loses an op gets
+    `asctile.omits_debug_ops`, and a launch then runs its debug build as well.
+  }];
+}
+
+def WidenOffsets : AscTilePass<"widen-offsets"> {
+  let summary = "Compute in 64 bits the offsets that could wrap in 32";
+  let description = [{
+    The `i32` arithmetic behind a global tensor's offsets, sizes and strides,
+    and behind a loop's bounds, becomes `i64` wherever it may wrap. So do the
+    comparisons, quotients and remainders of those values. What only feeds a
+    mask or a remainder still wraps, as a hash must.
+
+    ```mlir
+    %at = arith.muli %row, %width : i32     // becomes i64
+    %t = load %g[%at]
+    ```
+
+    Later passes assume that no offset wraps. Run this before anything folds.
+  }];
+}
+
+def CheckScalars : AscTilePass<"check-scalars"> {
+  let summary = "Assert that scalar divisors are not zero, and that loops advance";
+  let description = [{ What known bounds decide is not asserted. }];
 }
 
 def ImportUpstream : AscTilePass<"import-upstream"> {

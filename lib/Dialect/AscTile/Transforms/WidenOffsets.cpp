@@ -1,0 +1,283 @@
+// Computes in 64 bits the offsets that could wrap in 32.
+//
+// An *offset* is a scalar that places or sizes a window of global memory or
+// bounds a loop, or one that such a scalar is computed from. A mask and a
+// remainder end the chain, since what feeds them may be a hash that wraps on
+// purpose. The pass finds the offsets, then those that may wrap or that depend
+// on one that may, and changes their type. Their other users get the low bits.
+
+#include "Rewrites.h"
+#include "tilewright/Dialect/AscendC/Utils/Wrapping.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::arith;
+
+namespace tilewright::asctile {
+
+#define GEN_PASS_DEF_WIDENOFFSETS
+#include "tilewright/Dialect/AscTile/Transforms/Passes.h.inc"
+
+namespace {
+
+/// Values that must have one type, and the operands that they come from.
+struct Flow {
+  SmallVector<Value, 2> values;
+  SmallVector<OpOperand *, 3> sources;
+};
+
+Flow flowThroughRegions(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  Operation *op =
+      argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+  unsigned index = argument ? argument.getArgNumber()
+                            : cast<OpResult>(value).getResultNumber();
+  auto yielded = [&](Block *block) {
+    return &block->getTerminator()->getOpOperand(index);
+  };
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return {{value},
+            {yielded(branch.thenBlock()), yielded(branch.elseBlock())}};
+  if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    if (argument && argument.getOwner() == loop.getBeforeBody())
+      return {{value},
+              {&op->getOpOperand(index), yielded(loop.getAfterBody())}};
+    return {{loop.getAfterArguments()[index], op->getResult(index)},
+            {&loop.getConditionOp().getArgsMutable()[index]}};
+  }
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop || loop.getUnsignedCmp())
+    return {{value}, {}};
+  if (value == loop.getInductionVar())
+    return {{value},
+            {&loop.getLowerBoundMutable(), &loop.getUpperBoundMutable(),
+             &loop.getStepMutable()}};
+  index -= argument ? 1 : 0;
+  return {{loop.getRegionIterArg(index), op->getResult(index)},
+          {&loop.getInitArgsMutable()[index], yielded(loop.getBody())}};
+}
+
+/// Whether `op` on exact operands gives what the kernel's author means.
+bool isOffsetArithmetic(Operation *op) {
+  if (isa<ShLIOp, ShRSIOp>(op))
+    return uint64_t(getConstantIntValue(op->getOperand(1)).value_or(-1)) < 32;
+  // A negative mask rounds down to a multiple.
+  if (isa<AndIOp>(op))
+    return llvm::any_of(op->getOperands(), [](Value mask) {
+      return ascendc::certainBoundsOf(mask).high < 0;
+    });
+  return isa<AddIOp, SubIOp, MulIOp, DivSIOp, FloorDivSIOp, CeilDivSIOp,
+             MinSIOp, MaxSIOp, OrIOp, XOrIOp, arith::SelectOp, ExtSIOp,
+             IndexCastOp>(op);
+}
+
+bool isIndexLike(Value value) {
+  Type type = value.getType();
+  return type.isInteger(32) || type.isInteger(64) || type.isIndex();
+}
+
+/// The operands that give a place or a size in global memory.
+SmallVector<OpOperand *> addressesOf(Operation *op) {
+  SmallVector<OpOperand *> uses;
+  auto add = [&](OperandRange range) {
+    for (unsigned i = 0; i < range.size(); ++i)
+      uses.push_back(&op->getOpOperand(range.getBeginOperandIndex() + i));
+  };
+  if (isa<TensorOp>(op))
+    add(op->getOperands().drop_front());
+  if (auto access = dyn_cast<GlobalAccessOpInterface>(op)) {
+    add(access.getOffsets());
+    add(access.getRealShape());
+  }
+  return uses;
+}
+
+class Widener {
+public:
+  void run(Operation *root) {
+    findOffsets(root);
+    findWideValues();
+    rewrite();
+  }
+
+private:
+  /// What an expression is made of, in rising order.
+  enum class Kinship : uint8_t { Neutral, Offset, Foreign };
+
+  Flow flowOf(Value value) const {
+    Operation *op = value.getDefiningOp();
+    if (!op || op->getNumRegions() > 0)
+      return flowThroughRegions(value);
+    Flow flow{{value}, {}};
+    if (isOffsetArithmetic(op) || exactRemainders.contains(op))
+      for (OpOperand &operand : op->getOpOperands())
+        if (isIndexLike(operand.get()))
+          flow.sources.push_back(&operand);
+    return flow;
+  }
+
+  void addOffset(Value first) {
+    for (SmallVector<Value> pending{first}; !pending.empty();) {
+      Value value = pending.pop_back_val();
+      if (!isIndexLike(value) || getConstantIntValue(value) ||
+          !offsets.insert(value))
+        continue;
+      Flow flow = flowOf(value);
+      llvm::append_range(pending, flow.values);
+      for (OpOperand *source : flow.sources)
+        pending.push_back(source->get());
+    }
+  }
+
+  /// `Offset` for a sum or a quotient of offsets and plain values. A product
+  /// that is no offset may be a hash, and so may a carried value.
+  Kinship kinshipOf(Value value, int depth = 0) const {
+    constexpr int kDeepest = 6;
+    if (offsets.contains(value))
+      return Kinship::Offset;
+    Flow flow = flowOf(value);
+    if (flow.sources.empty())
+      return Kinship::Neutral;
+    Operation *op = value.getDefiningOp();
+    if (!op || op->getNumRegions() > 0 || isa<MulIOp, ShLIOp>(op) ||
+        depth == kDeepest)
+      return Kinship::Foreign;
+    Kinship kinship = Kinship::Neutral;
+    for (OpOperand *source : flow.sources)
+      kinship = std::max(kinship, kinshipOf(source->get(), depth + 1));
+    return kinship;
+  }
+
+  /// A test of an offset must agree with the place that it guards.
+  bool testsOffset(CmpIOp test) const {
+    if (!isIndexLike(test.getLhs()) ||
+        test.getPredicate() >= CmpIPredicate::ult)
+      return false;
+    Kinship lhs = kinshipOf(test.getLhs()), rhs = kinshipOf(test.getRhs());
+    if (test.getPredicate() <= CmpIPredicate::ne)
+      return std::max(lhs, rhs) == Kinship::Offset;
+    return lhs == Kinship::Offset || rhs == Kinship::Offset;
+  }
+
+  void findOffsets(Operation *root) {
+    root->walk([&](Operation *op) {
+      llvm::append_range(addresses, addressesOf(op));
+      if (auto loop = dyn_cast<scf::ForOp>(op))
+        addOffset(loop.getInductionVar());
+    });
+    for (OpOperand *address : addresses)
+      addOffset(address->get());
+
+    root->walk([&](Operation *op) {
+      auto test = dyn_cast<CmpIOp>(op);
+      if (test && testsOffset(test)) {
+        tests.push_back(test);
+      } else if (isa<RemSIOp, DivSIOp, FloorDivSIOp, CeilDivSIOp>(op) &&
+                 isIndexLike(op->getOperand(0)) &&
+                 kinshipOf(op->getOperand(0)) == Kinship::Offset) {
+        if (isa<RemSIOp>(op))
+          exactRemainders.insert(op);
+        addOffset(op->getResult(0));
+      } else {
+        return;
+      }
+      for (Value operand : op->getOperands())
+        addOffset(operand);
+    });
+  }
+
+  void findWideValues() {
+    DenseMap<Value, SmallVector<Value>> dependents;
+    for (Value value : offsets) {
+      if (!value.getType().isInteger(32))
+        continue;
+      Flow flow = flowOf(value);
+      for (OpOperand *source : flow.sources)
+        dependents[source->get()].push_back(value);
+      if (Operation *op = value.getDefiningOp();
+          op && !flow.sources.empty() && ascendc::mayWrap(op))
+        wide.insert(value);
+    }
+    for (size_t next = 0; next < wide.size(); ++next)
+      wide.insert_range(dependents.lookup(wide[next]));
+  }
+
+  /// The 64-bit value of which `value` is the low bits, or null.
+  Value exactFormOf(Value value) const {
+    Operation *op = value.getDefiningOp();
+    return op && narrowings.contains(op) ? op->getOperand(0) : Value();
+  }
+
+  void widen(OpOperand &use) const {
+    Value value = use.get();
+    if (!value.getType().isInteger(32))
+      return;
+    Value exact = exactFormOf(value);
+    TileBuilder b(use.getOwner());
+    use.set(exact ? exact : b.createOrFold<ExtSIOp>(b.getI64Type(), value));
+  }
+
+  void rewrite() {
+    SmallVector<OpOperand *> sources;
+    for (Value value : wide)
+      llvm::append_range(sources, flowOf(value).sources);
+    for (Value value : wide) {
+      OpBuilder b(value.getContext());
+      b.setInsertionPointAfterValue(value);
+      value.setType(b.getI64Type());
+      auto low = TruncIOp::create(b, value.getLoc(), b.getI32Type(), value);
+      value.replaceAllUsesExcept(low, low);
+      narrowings.insert(low);
+    }
+    for (OpOperand *source : sources)
+      widen(*source);
+    for (OpOperand *address : addresses)
+      if (exactFormOf(address->get()))
+        widen(*address);
+    for (CmpIOp test : tests)
+      if (exactFormOf(test.getLhs()) || exactFormOf(test.getRhs()))
+        for (OpOperand &operand : test->getOpOperands())
+          widen(operand);
+    for (Operation *low : narrowings)
+      finishNarrowing(cast<TruncIOp>(low));
+  }
+
+  static void finishNarrowing(TruncIOp low) {
+    Value exact = low.getIn();
+    for (Operation *user : llvm::to_vector(low->getUsers())) {
+      if (isa<IndexCastOp>(user))
+        user->setOperand(0, exact);
+      else if (isa<ExtSIOp>(user) && user->getResult(0).getType().isInteger(64))
+        replace(user, exact);
+    }
+    if (low->use_empty())
+      return low.erase();
+    // Nobody means a loop's counter to wrap.
+    ascendc::Bounds bounds = ascendc::certainBoundsOf(exact);
+    if (!scf::getForInductionVarOwner(exact) ||
+        (llvm::isInt<32>(bounds.low) && llvm::isInt<32>(bounds.high)))
+      return;
+    TileBuilder b(low);
+    b.setInsertionPointAfter(low);
+    Value fits = b.make<CmpIOp>(CmpIPredicate::eq, exact,
+                                b.make<ExtSIOp>(exact.getType(), low));
+    AssertOp::create(b, fits,
+                     "the loop's counter does not fit int32; cast a bound to "
+                     "int64");
+  }
+
+  SetVector<Value> offsets, wide;
+  SmallVector<OpOperand *> addresses;
+  SmallVector<CmpIOp> tests;
+  DenseSet<Operation *> exactRemainders;
+  SetVector<Operation *> narrowings;
+};
+
+struct WidenOffsetsPass : impl::WidenOffsetsBase<WidenOffsetsPass> {
+  void runOnOperation() override { Widener().run(getOperation()); }
+};
+
+} // namespace
+} // namespace tilewright::asctile
