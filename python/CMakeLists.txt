@@ -18,7 +18,7 @@ foreach(entry ${entries} _frontend _language _runtime)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tilewright/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
 
-tilewright_objects(tilewright-python-objects
+tilewright_objects(tilewright-python-objects native/Calls.cpp
   native/Builder.cpp native/Dispatch.cpp native/Launch.cpp native/Module.cpp
   native/Program.cpp native/Values.cpp)
 nanobind_add_module(tilewright-python NB_SUPPRESS_WARNINGS NOMINSIZE

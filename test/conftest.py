@@ -1,11 +1,15 @@
 """Keeps compiled kernels out of the user's cache, and skips what the emulator cannot run."""
 
 import os
+import signal
 
 import pytest
 from support.tools import BUILD
 
 os.environ["TILEWRIGHT_CACHE_DIR"] = str(BUILD / "test" / "cache")
+
+# A shell starts a background job with SIGINT ignored, and the tests' children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # `make test-pytorch` names this folder, and runs it with a Python that has PyTorch.
 collect_ignore = ["pytorch"]

@@ -12,3 +12,4 @@ config.test_source_root = os.path.dirname(__file__)
 config.environment["PATH"] = os.pathsep.join(
     [config.tilewright_tools_dir, config.llvm_tools_dir, os.environ["PATH"]]
 )
+config.maxIndividualTestTime = 600

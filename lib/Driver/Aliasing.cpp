@@ -45,14 +45,6 @@ Aliasing Aliasing::none(ArrayRef<Parameter> parameters) {
   return result;
 }
 
-Aliasing Aliasing::withoutGroups() const {
-  Aliasing result = *this;
-  for (int &state : result.states)
-    if (state >= 0)
-      state = kUnknown;
-  return result;
-}
-
 std::string Aliasing::key() const {
   std::string text;
   for (auto [index, state] : enumerate(states))

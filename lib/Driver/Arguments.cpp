@@ -141,8 +141,7 @@ Argument Argument::integer(DType dtype, int64_t value) {
 }
 
 Argument Argument::real(DType dtype, double value) {
-  if (dtype == DType::F32)
-    return {.dtype = dtype, .bits = bit_cast<uint32_t>(float(value))};
+  // In software, so that the caller's floating-point mode has no say.
   APFloat real(value);
   bool losesInfo = false;
   real.convert(semanticsOf(dtype), APFloat::rmNearestTiesToEven, &losesInfo);

@@ -73,11 +73,11 @@ void readPlan(func::FuncOp function, Kernel &kernel) {
 class AscendBackend : public Backend {
 public:
   std::string describe(const Target &) const override {
-    Expected<std::string> compiler = findHostCompiler();
+    Expected<HostCompiler> compiler = HostCompiler::find();
     if (!compiler)
       return "compiles only: " +
              DriverError::take(compiler.takeError()).messages[0].text;
-    return "runs in the simulator, built with " + *compiler;
+    return "runs in the simulator, built with " + compiler->name();
   }
 
   std::string hostKey() const override { return {}; }
@@ -124,12 +124,19 @@ public:
            llvm::join(flagsFor(kernel), " ") + translationUnitOf(kernel);
   }
 
+  Expected<std::string> toolchainKey() const override {
+    Expected<HostCompiler> compiler = HostCompiler::find();
+    if (!compiler)
+      return compiler.takeError();
+    return compiler->fingerprint();
+  }
+
   Expected<std::string>
   buildBinary(const Kernel &kernel,
               const std::atomic<bool> *cancel) const override {
-    Expected<std::string> compiler = findHostCompiler();
+    Expected<HostCompiler> compiler = HostCompiler::find();
     if (!compiler)
-      return compiler;
+      return compiler.takeError();
     Expected<ScratchFolder> scratch = ScratchFolder::create();
     if (!scratch)
       return scratch.takeError();
@@ -138,7 +145,7 @@ public:
     if (Error error = writeFile(source, {translationUnitOf(kernel)}))
       return error;
 
-    std::vector<std::string> command{*compiler};
+    std::vector<std::string> command = compiler->command;
     llvm::append_range(command, flagsFor(kernel));
     llvm::append_values(command, source, "-o", library, sim::libraryPath());
     Expected<SubprocessResult> result = runSubprocess(command, cancel);
@@ -147,7 +154,7 @@ public:
     if (result->status != 0)
       return makeError(
           ErrorKind::Environment,
-          "'" + *compiler +
+          "'" + compiler->name() +
               "' could not build the kernel for the simulator:\n" +
               StringRef(result->output).take_front(kMaxCompilerOutput).rtrim());
     return readFile(library);

@@ -7,8 +7,10 @@ tilewright_component(TilewrightDriver
   Backend.cpp
   CrashGuard.cpp
   DiskCache.cpp
+  Environment.cpp
   Error.cpp
   Files.cpp
+  Fork.cpp
   HandWritten.cpp
   HostArray.cpp
   HostCompiler.cpp
@@ -17,6 +19,8 @@ tilewright_component(TilewrightDriver
   Limits.cpp
   Npy.cpp
   Options.cpp
+  OutputFiles.cpp
+  OutputRecord.cpp
   Pipelines.cpp
   Profile/Analysis.cpp
   Profile/Charts.cpp
@@ -31,10 +35,11 @@ tilewright_component(TilewrightDriver
   Signature.cpp
   Source.cpp
   Subprocess.cpp
-  Target.cpp)
+  Target.cpp
+  Termination.cpp)
 set_source_files_properties(Installation.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEWRIGHT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(TilewrightDriver PRIVATE tilewright-sim)
-target_link_libraries(Tilewright PRIVATE tilewright-sim ${CMAKE_DL_LIBS})
+target_link_libraries(TilewrightDriver PRIVATE tilewright-sim tilewright-runtime-support)
+target_link_libraries(Tilewright PRIVATE tilewright-sim tilewright-runtime-support ${CMAKE_DL_LIBS})
 
 add_subdirectory(Native)

@@ -1,9 +1,12 @@
-// Turns a crash of the compiler into an error and a file that reproduces it.
+// Keeps the caller safe from a compile that crashes, or that takes too long.
 
 #pragma once
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
+
+#include <atomic>
+#include <functional>
 
 namespace tilewright {
 
@@ -11,5 +14,14 @@ namespace tilewright {
 /// under `TMPDIR`, and the result is an `Internal` error that names the file.
 llvm::Error runGuarded(llvm::function_ref<llvm::Error()> work,
                        llvm::function_ref<std::string()> reproducer);
+
+using AbandonableWork =
+    std::function<llvm::Error(const std::atomic<bool> &isAbandoned)>;
+
+/// LLVM cannot be interrupted. So `work` runs on another thread, and is left to
+/// itself when `cancel` turns true: it must own all that it uses, and touch no
+/// file. Call this inside `runGuarded`, under a `ForkDelay`.
+llvm::Error runAbandonable(AbandonableWork work,
+                           const std::atomic<bool> *cancel);
 
 } // namespace tilewright

@@ -1,55 +1,70 @@
-// An entry is `<key>.entry`: a checksum of its key and value, then the value.
+// An entry holds a checksum of its key and value, then the value.
 
 #include "tilewright/Driver/DiskCache.h"
 
+#include "Driver/Environment.h"
+#include "Driver/Fork.h"
 #include "tilewright/Driver/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/BLAKE3.h"
+#include "llvm/Support/CachePruning.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
+#include "llvm/Support/MemoryBuffer.h"
 
-#include <cstdlib>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace tilewright;
 
 namespace {
 
-constexpr StringLiteral kEntrySuffix = ".entry";
+/// `pruneCache` removes only files that start like this.
+constexpr StringLiteral kEntryPrefix = "llvmcache-";
 constexpr size_t kDigestBytes = 20;
 constexpr size_t kKeyLength = 2 * kDigestBytes;
-constexpr uint32_t kDefaultMegabytes = 512;
 /// Bounds the scan of the folder that follows each store.
 constexpr size_t kMaxEntries = 4096;
-/// A temporary file this old belongs to a writer that was killed.
-constexpr std::chrono::hours kAbandonedAfter{1};
 
-bool isEntry(StringRef name) {
-  return name.consume_back(kEntrySuffix) && name.size() == kKeyLength &&
-         all_of(name, isHexDigit);
+bool canOthersWrite(const sys::fs::file_status &status) {
+  return (status.getUser() != geteuid() && status.getUser() != 0) ||
+         status.permissions() & (sys::fs::group_write | sys::fs::others_write);
 }
 
-bool isTemporary(StringRef name) {
-  return name.starts_with(".tilewright-") && name.ends_with(".tmp");
+void warnOnce(const std::string &folder) {
+  static auto &warned = *new StringSet<>;
+  if (std::unique_lock lock = lockAgainstFork(); !warned.insert(folder).second)
+    return;
+  std::fprintf(stderr,
+               "tilewright: warning: the cache '%s' is not used, since other "
+               "users can write to it; own it and `chmod go-w` it, or set "
+               "TILEWRIGHT_CACHE_DIR to a folder of your own\n",
+               folder.c_str());
+}
+
+/// Judges the file that it has opened, which a rename cannot change.
+std::optional<std::string> readTrusted(const std::string &path) {
+  int file = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (file < 0)
+    return std::nullopt;
+  sys::fs::file_status status;
+  SmallString<0> contents;
+  bool isRead = !sys::fs::status(file, status) && is_regular_file(status) &&
+                !canOthersWrite(status) &&
+                !errorToBool(sys::fs::readNativeFileToEOF(file, contents));
+  // Marks it as used, even where the file system notes no reads.
+  futimens(file, nullptr);
+  close(file);
+  return isRead ? std::optional(std::string(contents)) : std::nullopt;
 }
 
 } // namespace
 
 DiskCache DiskCache::fromEnvironment() {
-  SmallString<256> folder;
-  if (const char *given = std::getenv("TILEWRIGHT_CACHE_DIR"); given && *given)
-    folder = given;
-  else if (sys::path::cache_directory(folder) && sys::path::is_absolute(folder))
-    sys::path::append(folder, "tilewright");
-  else
-    folder.clear();
-  uint32_t megabytes = kDefaultMegabytes;
-  if (const char *given = std::getenv("TILEWRIGHT_CACHE_MB"))
-    to_integer(given, megabytes, 10);
-  return {std::string(folder), uint64_t{megabytes} << 20};
+  return {environment::cacheFolder(), environment::cacheBytes()};
 }
 
 std::string DiskCache::keyOf(ArrayRef<StringRef> parts) {
@@ -62,61 +77,50 @@ std::string DiskCache::keyOf(ArrayRef<StringRef> parts) {
 }
 
 std::string DiskCache::pathOf(StringRef key) const {
-  return (folder + "/" + key + kEntrySuffix).str();
+  return (folder + "/" + kEntryPrefix + key).str();
+}
+
+bool DiskCache::isUsable() const {
+  sys::fs::file_status status;
+  if (sys::fs::status(folder, status) || !is_directory(status))
+    return false;
+  if (!canOthersWrite(status))
+    return true;
+  warnOnce(folder);
+  return false;
 }
 
 std::optional<std::string> DiskCache::get(StringRef key) const {
-  if (folder.empty())
-    return std::nullopt;
-  std::string path = pathOf(key);
-  std::optional<std::string> entry = expectedToOptional(readFile(path));
+  std::optional<std::string> entry =
+      isUsable() ? readTrusted(pathOf(key)) : std::nullopt;
   if (!entry)
     return std::nullopt;
   StringRef value = StringRef(*entry).substr(kKeyLength);
   if (StringRef(*entry).take_front(kKeyLength) != keyOf({key, value}))
     return std::nullopt;
-  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
   return value.str();
 }
 
 void DiskCache::put(StringRef key, StringRef value) const {
   if (folder.empty() || value.size() + kKeyLength > maxBytes)
     return;
-  // Entries are code that will run, so others may not write the folder.
   if (sys::fs::create_directories(folder, /*IgnoreExisting=*/true,
-                                  sys::fs::owner_all))
+                                  sys::fs::owner_all) ||
+      !isUsable())
     return;
   consumeError(writeFile(pathOf(key), {keyOf({key, value}), value}));
   prune();
 }
 
 void DiskCache::prune() const {
-  struct Entry {
-    sys::TimePoint<> lastUsed;
-    uint64_t bytes;
-    std::string path;
-  };
-  std::vector<Entry> entries;
-  auto abandoned = std::chrono::system_clock::now() - kAbandonedAfter;
-  std::error_code error;
-  for (sys::fs::directory_iterator file(folder, error), end;
-       !error && file != end; file.increment(error)) {
-    StringRef name = sys::path::filename(file->path());
-    auto status = file->status();
-    if (!status)
-      continue;
-    auto time = status->getLastModificationTime();
-    if (isEntry(name))
-      entries.push_back({time, status->getSize(), file->path()});
-    else if (isTemporary(name) && time < abandoned)
-      (void)sys::fs::remove(file->path());
-  }
-  sort(entries,
-       [](const Entry &a, const Entry &b) { return a.lastUsed > b.lastUsed; });
-  uint64_t bytes = 0;
-  for (auto [rank, entry] : enumerate(entries)) {
-    bytes += entry.bytes;
-    if (bytes > maxBytes || rank >= kMaxEntries)
-      (void)sys::fs::remove(entry.path);
-  }
+  CachePruningPolicy policy;
+  policy.Interval = policy.Expiration = std::chrono::seconds(0);
+  policy.MaxSizeBytes = maxBytes;
+  policy.MaxSizeFiles = kMaxEntries;
+  // LLVM aborts if the path goes away under it, which a descriptor's cannot.
+  int held = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (held < 0)
+    return;
+  pruneCache("/proc/self/fd/" + std::to_string(held), policy);
+  close(held);
 }

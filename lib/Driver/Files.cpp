@@ -1,9 +1,10 @@
-// Whole-or-absent output files, and scratch folders.
+// Whole-or-absent files, and scratch folders.
 
 #include "tilewright/Driver/Files.h"
 
 #include "tilewright/Driver/Error.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -11,87 +12,69 @@
 using namespace llvm;
 using namespace tilewright;
 
-static Error cannotWrite(const Twine &path, std::error_code cause) {
+Error tilewright::cannotWrite(const Twine &path, std::error_code cause) {
   return makeError(ErrorKind::Environment,
                    "cannot write '" + path + "': " + cause.message());
 }
 
-static std::error_code writeAndClose(int descriptor,
+std::error_code tilewright::writeAll(int descriptor,
                                      ArrayRef<StringRef> parts) {
-  raw_fd_ostream os(descriptor, /*shouldClose=*/true, /*unbuffered=*/true);
+  raw_fd_ostream os(descriptor, /*shouldClose=*/false, /*unbuffered=*/true);
   for (StringRef part : parts)
     os << part;
-  os.close();
   // A stream that is destroyed with an error aborts.
   std::error_code error = os.error();
   os.clear_error();
   return error;
 }
 
-OutputFiles::~OutputFiles() {
-  for (const Staged &file : staged)
-    (void)sys::fs::remove(file.temporary);
-  for (const std::string &folder : reverse(newFolders))
-    (void)sys::fs::remove(folder);
+StagedFile::~StagedFile() {
+  if (opened >= 0)
+    (void)sys::fs::closeFile(opened);
+  if (!temporary.empty())
+    (void)sys::fs::remove(temporary);
 }
 
-std::error_code OutputFiles::makeFolder(StringRef folder) {
-  if (folder.empty() || sys::fs::exists(folder))
-    return {};
-  if (std::error_code error = makeFolder(sys::path::parent_path(folder)))
-    return error;
-  newFolders.push_back(folder.str());
-  return sys::fs::create_directory(folder, /*IgnoreExisting=*/true,
-                                   sys::fs::all_all);
-}
-
-Error OutputFiles::add(const Twine &path, ArrayRef<StringRef> parts) {
-  int descriptor = -1;
-  if (sys::fs::exists(path) && !sys::fs::is_regular_file(path)) {
-    std::error_code error = sys::fs::openFileForWrite(path, descriptor);
-    if (!error)
-      error = writeAndClose(descriptor, parts);
-    return error ? cannotWrite(path, error) : Error::success();
-  }
-
-  // Write through a symbolic link, not over it.
-  SmallString<256> destination;
-  if (sys::fs::real_path(path, destination))
-    destination = path.str();
-  StringRef folder = sys::path::parent_path(destination);
-  if (std::error_code error = makeFolder(folder))
-    return cannotWrite(path, error);
-
-  // Only the name is a model: a `%` in the folder must stay.
-  SmallString<64> name;
-  sys::fs::createUniquePath(".tilewright-%%%%%%%%%%%%%%%%.tmp", name,
+std::error_code StagedFile::create(unsigned mode) {
+  // It starts as its destination does, so that the cache prunes one that a
+  // killed writer has left.
+  constexpr size_t kMaxPrefix = 32;
+  StringRef prefix = sys::path::filename(destination)
+                         .take_front(kMaxPrefix)
+                         .take_while([](char c) { return isASCII(c); });
+  SmallString<64> suffix;
+  sys::fs::createUniquePath("-%%%%%%%%%%%%%%%%.tmp", suffix,
                             /*MakeAbsolute=*/false);
-  SmallString<256> temporary(folder);
-  sys::path::append(temporary, name);
-  if (std::error_code error = sys::fs::openFileForWrite(temporary, descriptor,
-                                                        sys::fs::CD_CreateNew))
-    return cannotWrite(path, error);
-  staged.push_back({std::string(temporary), std::string(destination)});
-  if (std::error_code error = writeAndClose(descriptor, parts))
-    return cannotWrite(path, error);
-  return Error::success();
+  SmallString<256> path(sys::path::parent_path(destination));
+  sys::path::append(path, prefix + suffix);
+  std::error_code error = sys::fs::openFileForWrite(
+      path, opened, sys::fs::CD_CreateNew, sys::fs::OF_None, mode);
+  if (!error)
+    temporary = path.str();
+  return error;
 }
 
-Error OutputFiles::commit() {
-  for (const Staged &file : staged)
-    if (std::error_code error =
-            sys::fs::rename(file.temporary, file.destination))
-      return cannotWrite(file.destination, error);
-  staged.clear();
-  newFolders.clear();
-  return Error::success();
+std::error_code StagedFile::writeAndClose(ArrayRef<StringRef> parts) {
+  std::error_code error = writeAll(opened, parts);
+  return error ? error : sys::fs::closeFile(opened);
+}
+
+std::error_code StagedFile::keep() {
+  std::error_code error = sys::fs::rename(temporary, destination);
+  if (!error)
+    temporary.clear();
+  return error;
 }
 
 Error tilewright::writeFile(const Twine &path, ArrayRef<StringRef> parts) {
-  OutputFiles files;
-  if (Error error = files.add(path, parts))
-    return error;
-  return files.commit();
+  StagedFile file(path.str());
+  std::error_code error =
+      file.create(sys::fs::owner_read | sys::fs::owner_write);
+  if (!error)
+    error = file.writeAndClose(parts);
+  if (!error)
+    error = file.keep();
+  return error ? cannotWrite(path, error) : Error::success();
 }
 
 Expected<std::string> tilewright::readFile(const Twine &path) {
@@ -106,6 +89,7 @@ Expected<std::string> tilewright::readFile(const Twine &path) {
 }
 
 Expected<ScratchFolder> ScratchFolder::create() {
+  ScratchFolder folder;
   SmallString<256> path;
   sys::path::system_temp_directory(/*erasedOnReboot=*/true, path);
   SmallString<64> name;
@@ -118,7 +102,8 @@ Expected<ScratchFolder> ScratchFolder::create() {
     return makeError(ErrorKind::Environment,
                      "cannot make the scratch folder '" + path + "': " +
                          error.message() + "; set TMPDIR to a writable folder");
-  return ScratchFolder(std::string(path));
+  folder.root = path.str();
+  return folder;
 }
 
 ScratchFolder::~ScratchFolder() {

@@ -6,6 +6,7 @@
 #include "Driver/HostCompiler.h"
 #include "tilewright/Driver/Error.h"
 #include "tilewright/Driver/Files.h"
+#include "tilewright/Driver/OutputFiles.h"
 #include "tilewright/Driver/Subprocess.h"
 #include "tilewright/Target/Chip.h"
 #include "tilewright/sim/Launch.h"
@@ -25,17 +26,20 @@ using Words = std::vector<std::string>;
 class Builder {
 public:
   Builder(const HandWrittenProgram &program, Words compiler,
-          const ScratchFolder &scratch, const std::atomic<bool> *cancel)
-      : program(program), compiler(std::move(compiler)), scratch(scratch),
-        cancel(cancel) {}
+          const std::atomic<bool> *cancel)
+      : program(program), compiler(std::move(compiler)), cancel(cancel) {}
 
-  Error build() {
-    std::string built = scratch.path("program");
+  /// Returns the bytes of the program.
+  Expected<std::string> build() {
+    Expected<ScratchFolder> scratch = ScratchFolder::create();
+    if (!scratch)
+      return scratch.takeError();
+    std::string built = scratch->path("program");
     Words link = {"-o", built, "-pipe", program.hasDebugInfo ? "-g" : "-O1"};
     if (program.isSharedLibrary)
       append_values(link, "-shared", "-fPIC");
     for (auto [index, source] : enumerate(program.sources)) {
-      link.push_back(scratch.path(formatv("{0}.ii", index).str()));
+      link.push_back(scratch->path(formatv("{0}.ii", index).str()));
       if (Error error = translate(source, link.back()))
         return error;
     }
@@ -44,7 +48,7 @@ public:
                   sys::path::parent_path(library).str());
     if (Error error = runCompiler(link))
       return error;
-    return install(built);
+    return readFile(built);
   }
 
   std::string diagnostics;
@@ -82,22 +86,8 @@ private:
     return writeFile(result, {sim::translateLaunches(*text)});
   }
 
-  Error install(const std::string &built) {
-    Expected<std::string> binary = readFile(built);
-    if (!binary)
-      return binary.takeError();
-    if (Error error = writeFile(program.output, {*binary}))
-      return error;
-    ErrorOr<sys::fs::perms> permissions = sys::fs::getPermissions(built);
-    if (!permissions || !sys::fs::is_regular_file(program.output))
-      return Error::success();
-    return errorCodeToError(
-        sys::fs::setPermissions(program.output, *permissions));
-  }
-
   const HandWrittenProgram &program;
   Words compiler;
-  const ScratchFolder &scratch;
   const std::atomic<bool> *cancel;
 };
 
@@ -110,26 +100,27 @@ tilewright::buildHandWritten(const HandWrittenProgram &program,
   if (!target.chip)
     return makeError(ErrorKind::Usage,
                      "Ascend C needs an Ascend target, not " + target.name);
-  for (const std::string &source : program.sources) {
+  for (const std::string &source : program.sources)
     if (!sys::fs::is_regular_file(source))
       return makeError(ErrorKind::Refused,
                        "cannot read '" + source + "': there is no such file");
-    if (sys::fs::equivalent(source, program.output))
-      return makeError(ErrorKind::Usage,
-                       "'-o " + program.output + "' would overwrite the input");
-  }
-  Words compiler(1);
-  if (Error error = findHostCompiler().moveInto(compiler[0]))
-    return error;
+  OutputFiles files({}, program.sources);
+  Expected<std::string &> binary =
+      files.addNamed(program.output, /*isProgram=*/true);
+  if (!binary)
+    return binary.takeError();
+  Expected<HostCompiler> found = HostCompiler::find();
+  if (!found)
+    return found.takeError();
+  Words compiler = found->command;
   append_range(compiler, sim::compilerFlags(target.chip->npuArch));
   compiler.push_back(formatv("-DTILEWRIGHT_PART=\"{0}\"", target.name));
   // Each of clang's two steps would warn of the flags that the other takes.
   compiler.push_back("-Wno-unused-command-line-argument");
-  Expected<ScratchFolder> scratch = ScratchFolder::create();
-  if (!scratch)
-    return scratch.takeError();
-  Builder builder(program, std::move(compiler), *scratch, cancel);
-  if (Error error = builder.build())
+  Builder builder(program, std::move(compiler), cancel);
+  if (Error error = builder.build().moveInto(*binary))
+    return error;
+  if (Error error = files.commit(cancel))
     return error;
   return builder.diagnostics;
 }

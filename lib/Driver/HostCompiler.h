@@ -5,10 +5,20 @@
 #include "llvm/Support/Error.h"
 
 #include <string>
+#include <vector>
 
 namespace tilewright {
 
-/// The path of the one that `TILEWRIGHT_CXX` names, or else of a usual one.
-llvm::Expected<std::string> findHostCompiler();
+struct HostCompiler {
+  /// The one that `TILEWRIGHT_CXX` or `CXX` names, or else a usual one.
+  static llvm::Expected<HostCompiler> find();
+
+  std::string name() const;
+  /// Changes with the command, and with any program in it.
+  std::string fingerprint() const;
+
+  /// A program's path, and any more words, as in `ccache g++ -m64`.
+  std::vector<std::string> command;
+};
 
 } // namespace tilewright

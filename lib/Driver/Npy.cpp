@@ -263,7 +263,6 @@ Error tilewright::addNpy(OutputFiles &files, const Twine &path,
   ArrayRef<int64_t> shape = array.shape;
   if (spanned != uint64_t(count))
     shape = count;
-  return files.add(path,
-                   {headerFor(array.dtype, shape),
-                    StringRef(static_cast<char *>(array.data), array.bytes)});
+  return files.add(path, {headerFor(array.dtype, shape)},
+                   StringRef(static_cast<char *>(array.data), array.bytes));
 }

@@ -2,6 +2,7 @@
 
 #include "tilewright/Driver/Options.h"
 
+#include "Driver/Environment.h"
 #include "tilewright/Driver/Error.h"
 #include "tilewright/Driver/Pipelines.h"
 #include "tilewright/Driver/Target.h"
@@ -9,9 +10,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
-#include "llvm/Support/Threading.h"
-
-#include <cstdlib>
 
 using namespace llvm;
 using namespace tilewright;
@@ -34,8 +32,6 @@ constexpr StringLiteral kIgnoredOptions[] = {
     "reuse-ub",           "reuse-ub-in-out",   "run-passes",
     "static-alloc",       "strip-loc",         "verify-sync",
     "vf-fusion"};
-
-constexpr int kMaxThreads = 1024;
 
 std::string flagOf(StringRef name) {
   std::string flag = name.str();
@@ -141,14 +137,7 @@ std::string Options::pipelineOptions() const {
 }
 
 int Options::threadCount() const {
-  if (threads > 0)
-    return threads;
-  int count = 0;
-  if (const char *text = std::getenv("TILEWRIGHT_THREADS"))
-    if (!StringRef(text).getAsInteger(10, count) && count > 0)
-      return std::min(count, kMaxThreads);
-  static const int cores = hardware_concurrency().compute_thread_count();
-  return cores;
+  return threads > 0 ? threads : environment::threads();
 }
 
 ArrayRef<OptionInfo> Options::all() { return kOptions; }

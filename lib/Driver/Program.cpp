@@ -4,6 +4,8 @@
 
 #include "Driver/ArgumentCopies.h"
 #include "Driver/CrashGuard.h"
+#include "Driver/Environment.h"
+#include "Driver/Fork.h"
 #include "Driver/KernelCodec.h"
 #include "Driver/Signature.h"
 #include "Driver/Source.h"
@@ -13,6 +15,7 @@
 #include "tilewright/Driver/Installation.h"
 #include "tilewright/Driver/Limits.h"
 #include "tilewright/Target/Chip.h"
+#include "tilewright/runtime/FloatMode.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
@@ -36,10 +39,44 @@ constexpr StringLiteral kOmitsDebugOpsDetail = "omits_debug_ops";
 struct Variant {
   Aliasing aliasing;
   /// Held while compiling or loading.
-  std::mutex mutex;
+  std::timed_mutex mutex;
   std::optional<Kernel> kernel;
   std::unique_ptr<Executable> executable;
+  /// Once this is set, nothing above changes.
+  std::atomic<bool> isLoaded = false;
 };
+
+/// What any use of the compiler needs. It folds constants with the host's
+/// arithmetic.
+struct CompilerScope {
+  ForkDelay forkDelay;
+  runtime::DefaultFloatMode floatMode;
+};
+
+/// Runs `work` once no other thread is compiling the variant.
+Error withVariant(Variant &variant, const std::atomic<bool> *cancel,
+                  function_ref<Error()> work) {
+  if (Error error = environment::check())
+    return error;
+  CompilerScope scope;
+  std::unique_lock lock(variant.mutex, std::defer_lock);
+  while (!lock.try_lock_for(std::chrono::milliseconds(10)))
+    if (cancel && *cancel)
+      return makeError(ErrorKind::Cancelled, "cancelled");
+  return work();
+}
+
+/// Lets the pass that is running finish, and skips the pipeline's later ones.
+void skipPassesOnce(const std::atomic<bool> &isAbandoned,
+                    MLIRContext *context) {
+  context->registerActionHandler(
+      [&isAbandoned, depth = 0](function_ref<void()> run,
+                                const tracing::Action &) mutable {
+        if (depth++ > 0 || !isAbandoned)
+          run();
+        --depth;
+      });
+}
 
 /// The target that the options name, or else the module.
 Expected<const Target &> chooseTarget(ModuleOp module, const Options &options) {
@@ -66,11 +103,12 @@ llvm::json::Object startReport(const Kernel &kernel, int64_t blocks) {
 
 } // namespace
 
-struct Program::State {
+struct Program::State : std::enable_shared_from_this<State> {
   Error inspect(ModuleOp module, StringRef kernelName);
   Variant &variantFor(const Aliasing &aliasing);
-  Error compile(Variant &variant);
+  Error compile(Variant &variant, const std::atomic<bool> *cancel);
   Error load(Variant &variant, const std::atomic<bool> *cancel);
+  Error loadBinary(Variant &variant, const std::atomic<bool> *cancel);
   Error runDebugBuild(ArrayRef<Argument> arguments, Launch launch);
 
   const Backend &backend() const { return *target->backend; }
@@ -85,8 +123,13 @@ struct Program::State {
     kernel.parameters = parameters;
     return kernel;
   }
+  std::unique_ptr<ParsedModule> takeSpareModule() {
+    std::unique_lock lock = lockAgainstFork();
+    return std::move(spareModule);
+  }
   Expected<std::unique_ptr<ParsedModule>> prepare(const Aliasing &aliasing);
-  Error lower(const Aliasing &aliasing, Kernel &kernel);
+  Error lower(const Aliasing &aliasing, Kernel &kernel,
+              const std::atomic<bool> &isAbandoned);
   std::string reproducer(const Aliasing &aliasing);
 
   Source source;
@@ -95,13 +138,12 @@ struct Program::State {
   std::string name;
   std::vector<Parameter> parameters;
 
-  /// Guards the members below it.
-  std::mutex mutex;
+  /// `lockAgainstFork` guards the members from here on.
   std::list<Variant> variants;
   /// The module that was parsed to inspect it, kept for the first compile.
   std::unique_ptr<ParsedModule> spareModule;
   /// The same program with the `debug` option, once a launch has needed it.
-  std::unique_ptr<State> debugBuild;
+  std::shared_ptr<State> debugBuild;
 };
 
 Error Program::State::inspect(ModuleOp module, StringRef kernelName) {
@@ -126,7 +168,7 @@ Error Program::State::inspect(ModuleOp module, StringRef kernelName) {
 }
 
 Variant &Program::State::variantFor(const Aliasing &aliasing) {
-  std::scoped_lock lock(mutex);
+  std::unique_lock lock = lockAgainstFork();
   for (Variant &variant : variants)
     if (variant.aliasing == aliasing)
       return variant;
@@ -136,9 +178,7 @@ Variant &Program::State::variantFor(const Aliasing &aliasing) {
 
 Expected<std::unique_ptr<ParsedModule>>
 Program::State::prepare(const Aliasing &aliasing) {
-  std::unique_lock lock(mutex);
-  std::unique_ptr<ParsedModule> parsed = std::move(spareModule);
-  lock.unlock();
+  std::unique_ptr<ParsedModule> parsed = takeSpareModule();
   if (!parsed)
     if (Error error = source.parse().moveInto(parsed))
       return error;
@@ -146,7 +186,8 @@ Program::State::prepare(const Aliasing &aliasing) {
   return parsed;
 }
 
-Error Program::State::lower(const Aliasing &aliasing, Kernel &kernel) {
+Error Program::State::lower(const Aliasing &aliasing, Kernel &kernel,
+                            const std::atomic<bool> &isAbandoned) {
   Expected<std::unique_ptr<ParsedModule>> parsed = prepare(aliasing);
   if (!parsed)
     return parsed.takeError();
@@ -159,7 +200,11 @@ Error Program::State::lower(const Aliasing &aliasing, Kernel &kernel) {
                             [](Pass *, Operation *) { return false; },
                             /*printModuleScope=*/false);
   backend().buildPipeline(passes, options);
-  if (failed(passes.run(module)) || failed(verify(module)))
+  skipPassesOnce(isAbandoned, module.getContext());
+  LogicalResult result = passes.run(module);
+  if (isAbandoned)
+    return makeError(ErrorKind::Cancelled, "cancelled");
+  if (failed(result) || failed(verify(module)))
     return diagnostics.takeError();
   kernel.loweredIR = printForReading(module);
   if (Operation *function = module.lookupSymbol(name);
@@ -185,7 +230,8 @@ std::string Program::State::reproducer(const Aliasing &aliasing) {
   return text;
 }
 
-Error Program::State::compile(Variant &variant) {
+Error Program::State::compile(Variant &variant,
+                              const std::atomic<bool> *cancel) {
   if (variant.kernel)
     return Error::success();
   std::string key =
@@ -199,51 +245,75 @@ Error Program::State::compile(Variant &variant) {
   std::optional<std::string> stored =
       mustRunPasses ? std::nullopt : cache.get(key);
   if (stored && decodeKernel(*stored, kernel)) {
-    std::scoped_lock lock(mutex);
-    spareModule.reset();
+    takeSpareModule().reset();
   } else {
-    kernel = blankKernel();
-    if (Error error =
-            runGuarded([&] { return lower(variant.aliasing, kernel); },
-                       [&] { return reproducer(variant.aliasing); }))
+    auto lowered = std::make_shared<Kernel>(blankKernel());
+    auto work = [self = shared_from_this(), &variant,
+                 lowered](const std::atomic<bool> &isAbandoned) {
+      return self->lower(variant.aliasing, *lowered, isAbandoned);
+    };
+    if (Error error = runGuarded([&] { return runAbandonable(work, cancel); },
+                                 [&] { return reproducer(variant.aliasing); }))
       return error;
+    kernel = std::move(*lowered);
     cache.put(key, encodeKernel(kernel));
   }
   variant.kernel = std::move(kernel);
   return Error::success();
 }
 
-Error Program::State::load(Variant &variant, const std::atomic<bool> *cancel) {
-  std::scoped_lock lock(variant.mutex);
-  if (variant.executable)
-    return Error::success();
-  if (Error error = compile(variant))
-    return error;
+Error Program::State::loadBinary(Variant &variant,
+                                 const std::atomic<bool> *cancel) {
   const Kernel &kernel = *variant.kernel;
-
   DiskCache cache = diskCache();
-  std::string key =
+  // Holds the key of the latest build, for a machine that has no tools.
+  std::string latest =
       DiskCache::keyOf({"binary", target->name, backend().binaryKey(kernel)});
+  std::optional<std::string> tools =
+      llvm::expectedToOptional(backend().toolchainKey());
+  std::string key = tools ? DiskCache::keyOf({latest, *tools})
+                          : cache.get(latest).value_or(latest);
+  // What does not load may be from a toolchain that a wrapper hides.
   std::optional<std::string> binary = cache.get(key);
-  if (!binary) {
-    if (Error error = runGuarded(
-            [&] {
-              return backend().buildBinary(kernel, cancel).moveInto(binary);
-            },
-            [&] { return reproducer(variant.aliasing); }))
-      return error;
-    cache.put(key, *binary);
-  }
+  if (binary &&
+      !llvm::errorToBool(
+          backend().load(kernel, *binary).moveInto(variant.executable)))
+    return Error::success();
+
+  if (Error error = runGuarded(
+          [&] {
+            return backend().buildBinary(kernel, cancel).moveInto(binary);
+          },
+          [&] { return reproducer(variant.aliasing); }))
+    return error;
+  cache.put(key, *binary);
+  if (tools && !tools->empty())
+    cache.put(latest, key);
   return backend().load(kernel, *binary).moveInto(variant.executable);
+}
+
+Error Program::State::load(Variant &variant, const std::atomic<bool> *cancel) {
+  if (variant.isLoaded)
+    return Error::success();
+  return withVariant(variant, cancel, [&]() -> Error {
+    if (variant.isLoaded)
+      return Error::success();
+    if (Error error = compile(variant, cancel))
+      return error;
+    if (Error error = loadBinary(variant, cancel))
+      return error;
+    variant.isLoaded = true;
+    return Error::success();
+  });
 }
 
 /// Runs the prints and assertions that a device's code lacks. That is done on
 /// copies, so that results and times stay those of the device's code.
 Error Program::State::runDebugBuild(ArrayRef<Argument> arguments,
                                     Launch launch) {
-  std::unique_lock lock(mutex);
+  std::unique_lock lock = lockAgainstFork();
   if (!debugBuild) {
-    debugBuild = std::make_unique<State>();
+    debugBuild = std::make_shared<State>();
     debugBuild->source = source;
     debugBuild->target = target;
     debugBuild->name = name;
@@ -264,14 +334,15 @@ Error Program::State::runDebugBuild(ArrayRef<Argument> arguments,
                                  debugBuild->options);
 }
 
-Program::Program(std::unique_ptr<State> state) : state(std::move(state)) {}
+Program::Program(std::shared_ptr<State> state) : state(std::move(state)) {}
 Program::~Program() = default;
 
 Expected<std::unique_ptr<Program>> Program::fromText(StringRef text,
                                                      StringRef fileName,
                                                      const Options &options,
                                                      StringRef kernel) {
-  auto state = std::make_unique<State>();
+  CompilerScope scope;
+  auto state = std::make_shared<State>();
   state->options = options;
   if (Error error = Source::fromText(text, fileName).moveInto(state->source))
     return error;
@@ -286,10 +357,11 @@ Expected<std::unique_ptr<Program>> Program::fromText(StringRef text,
 
 Expected<std::unique_ptr<Program>>
 Program::fromModule(ModuleOp module, const Options &options, StringRef kernel) {
+  CompilerScope scope;
   if (DiagnosticCollector diagnostics(module.getContext());
       failed(verify(module)))
     return diagnostics.takeError();
-  auto state = std::make_unique<State>();
+  auto state = std::make_shared<State>();
   state->options = options;
   if (Error error = state->inspect(module, kernel))
     return error;
@@ -307,12 +379,17 @@ std::string Program::tileIR() const {
   return parsed ? printForReading(*(*parsed)->module) : std::string();
 }
 
-Expected<const Kernel &> Program::compile(const Aliasing &aliasing) {
+Expected<const Kernel &> Program::compile(const Aliasing &aliasing,
+                                          const std::atomic<bool> *cancel) {
   Variant &variant = state->variantFor(aliasing);
-  std::scoped_lock lock(variant.mutex);
-  if (Error error = state->compile(variant))
+  if (Error error = withVariant(
+          variant, cancel, [&] { return state->compile(variant, cancel); }))
     return error;
   return *variant.kernel;
+}
+
+bool Program::isLoaded(ArrayRef<Argument> arguments) const {
+  return state->variantFor(Aliasing::of(arguments)).isLoaded;
 }
 
 Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
@@ -322,6 +399,8 @@ Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
     return makeError(ErrorKind::Usage, Twine(launch.blocks) +
                                            " blocks is past the limit of " +
                                            Twine(kMaxBlocks) + " in a launch");
+  if (Error error = environment::check())
+    return error;
   if (Error error = checkArguments(state->parameters, arguments))
     return error;
   Variant &variant = state->variantFor(Aliasing::of(arguments));
@@ -330,6 +409,8 @@ Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
   if (launch.cancel && *launch.cancel)
     return makeError(ErrorKind::Cancelled, "cancelled");
 
+  // The threads that the launch starts inherit this.
+  runtime::DefaultFloatMode floatMode;
   Launch resolved = launch;
   if (launch.blocks == 0)
     resolved.blocks =

@@ -6,7 +6,6 @@
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <list>
@@ -19,6 +18,7 @@ namespace {
 /// A copy of the memory that one or more overlapping arguments cover.
 struct Buffer {
   std::string name;
+  const char *original = nullptr;
   HostArray copy;
   bool isWritten = false;
 };
@@ -72,31 +72,30 @@ public:
     return Error::success();
   }
 
-  Error run(Program &program, const Launch &launch, OutputFiles &files,
-            const std::string &folder) {
+  /// The results are whatever the copies hold when the files are committed.
+  Error addTo(OutputFiles &files, const std::string &folder, int64_t blocks) {
     std::string text =
-        formatv("--blocks {0}\n{1}\n", launch.blocks, join(words, "\n"));
+        formatv("--blocks {0}\n{1}\n", blocks, join(words, "\n"));
     if (Error error = files.add(folder + "/arguments.txt", {text}))
       return error;
-    for (const Buffer &buffer : buffers)
-      if (Error error = save(files, folder, buffer))
+    for (const Buffer &buffer : buffers) {
+      std::string name = buffer.name + ".npy";
+      Argument after = buffer.copy.argument(), before = after;
+      before.data = const_cast<char *>(buffer.original);
+      if (Error error = addNpy(files, folder + "/" + name, before))
         return error;
-    if (Error error = program.launch(arguments, launch))
-      return error;
-    for (const Buffer &buffer : buffers)
       if (buffer.isWritten)
-        if (Error error = save(files, folder + "/expected", buffer))
+        if (Error error = addNpy(files, folder + "/expected/" + name, after))
           return error;
+    }
     return Error::success();
   }
 
-private:
-  static Error save(OutputFiles &files, StringRef folder,
-                    const Buffer &buffer) {
-    return addNpy(files, folder + "/" + buffer.name + ".npy",
-                  buffer.copy.argument());
+  Error run(Program &program, const Launch &launch) {
+    return program.launch(arguments, launch);
   }
 
+private:
   Error copyGroup(ArrayRef<size_t> group, char *end) {
     const Argument first = arguments[group.front()];
     int64_t width = sizeOf(first.dtype), count = (end - beginOf(first)) / width;
@@ -105,6 +104,7 @@ private:
       shape = count;
     Buffer &buffer = buffers.emplace_back();
     buffer.name = names[group.front()];
+    buffer.original = beginOf(first);
     if (Error error =
             HostArray::zeros(first.dtype, shape).moveInto(buffer.copy))
       return error;
@@ -153,35 +153,43 @@ Error checkSavable(ArrayRef<Parameter> parameters, const Aliasing &aliasing,
 
 Error Program::exportProject(StringRef folder, const Aliasing &aliasing,
                              ArrayRef<Argument> arguments, int64_t blocks,
-                             const std::atomic<bool> *cancel) {
+                             const std::atomic<bool> *cancel,
+                             ArrayRef<std::string> inputs) {
   if (!target().chip)
     return makeError(ErrorKind::Usage,
                      "a project is for an Ascend target, not " + target().name);
   if (folder.empty())
     return makeError(ErrorKind::Usage, "a project needs a folder");
-  Expected<const Kernel &> kernel = compile(aliasing.withoutGroups());
+  bool savesLaunch = !arguments.empty();
+  if (savesLaunch && options().timingOnly)
+    return makeError(ErrorKind::Usage, "a project saves a launch's results, "
+                                       "which 'timing-only' does not compute");
+  if (savesLaunch)
+    if (Error error = checkSavable(parameters(), aliasing, arguments))
+      return error;
+  Aliasing compiledFor = savesLaunch ? Aliasing::of(arguments) : aliasing;
+  Expected<const Kernel &> kernel = compile(compiledFor, cancel);
   if (!kernel)
     return kernel.takeError();
-  OutputFiles files;
-  if (Error error = addProjectSources(files, folder, *kernel, aliasing))
+  OutputFiles files(folder, inputs);
+  if (Error error = addProjectSources(files, folder, *kernel, compiledFor))
     return error;
 
   std::string data = (folder + "/data").str();
-  if (arguments.empty()) {
+  if (!savesLaunch) {
     // A launch saved by an earlier export may not suit this kernel.
-    if (Error error = files.commit())
+    if (Error error = files.remove(data + "/arguments.txt"))
       return error;
-    (void)sys::fs::remove(data + "/arguments.txt");
-    return Error::success();
+    return files.commit(cancel);
   }
-  if (Error error = checkSavable(parameters(), aliasing, arguments))
-    return error;
   SavedLaunch saved(parameters(), arguments);
   if (Error error = saved.copyArrays())
     return error;
   if (blocks == 0)
     blocks = target().backend->coreCount(*kernel, options());
-  if (Error error = saved.run(*this, {blocks, cancel}, files, data))
+  if (Error error = saved.addTo(files, data, blocks))
     return error;
-  return files.commit();
+  if (Error error = saved.run(*this, {blocks, cancel}))
+    return error;
+  return files.commit(cancel);
 }

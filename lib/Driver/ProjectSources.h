@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tilewright/Driver/Files.h"
+#include "tilewright/Driver/OutputFiles.h"
 #include "tilewright/Driver/Program.h"
 
 namespace tilewright {

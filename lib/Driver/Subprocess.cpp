@@ -3,7 +3,9 @@
 
 #include "tilewright/Driver/Subprocess.h"
 
+#include "Driver/Fork.h"
 #include "tilewright/Driver/Error.h"
+#include "tilewright/Driver/Termination.h"
 
 #include "llvm/Support/Errno.h"
 
@@ -36,7 +38,15 @@ static int spawn(ArrayRef<std::string> command, int output, pid_t &process) {
                                    O_RDONLY, 0);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  // It must end on our SIGTERM, though this program may ignore or block that.
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigaddset(&signals, SIGTERM);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP |
+                                            POSIX_SPAWN_SETSIGMASK |
+                                            POSIX_SPAWN_SETSIGDEF);
   int error = posix_spawn(&process, arguments[0], &actions, &attributes,
                           arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
@@ -47,7 +57,7 @@ static int spawn(ArrayRef<std::string> command, int output, pid_t &process) {
 /// Reads `input` to its end; false if cancelled first.
 static bool drain(int input, std::string &text,
                   const std::atomic<bool> *cancel) {
-  while (!cancel || !*cancel) {
+  while (!(cancel && *cancel) && !TerminationDelay::isPending()) {
     pollfd watched{input, POLLIN, 0};
     if (poll(&watched, 1, kCancelPollMilliseconds) <= 0)
       continue;
@@ -68,12 +78,16 @@ tilewright::runSubprocess(ArrayRef<std::string> command,
     return makeError(ErrorKind::Environment, "cannot run '" + command[0] +
                                                  "': " + sys::StrError(cause));
   };
+  TerminationDelay delay;
+  // A forked child would hold the pipe open.
+  std::unique_lock lock = lockAgainstFork();
   int ends[2];
   if (pipe2(ends, O_CLOEXEC))
     return cannotRun(errno);
   pid_t process = 0;
   int spawnError = spawn(command, ends[1], process);
   close(ends[1]);
+  lock.unlock();
   SubprocessResult result{};
   bool finished = !spawnError && drain(ends[0], result.output, cancel);
   close(ends[0]);

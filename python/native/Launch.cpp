@@ -1,81 +1,29 @@
-// Calls the driver from Python: without the GIL, open to Ctrl-C, and with its
-// errors raised as exceptions.
+// Launches from Python, and raises the driver's errors as exceptions.
 
 #include "Launch.h"
 
-#include <array>
-#include <csignal>
+#include "Calls.h"
+
+#include <nanobind/stl/string.h>
 
 using namespace tilewright;
 using namespace tilewright::python;
 
 namespace {
 
-/// Python's own handler only notes a signal for later, so while any launch runs
-/// ours stands before it. Construct and destroy this with the GIL held.
-class InterruptScope {
-public:
-  InterruptScope() {
-    // A launch that starts after a Ctrl-C takes a fresh flag.
-    if (flags[current].load()) {
-      size_t next = (current + 1) % flags.size();
-      flags[next] = false;
-      current = next;
-    }
-    flag = &flags[current];
-    if (launches++ > 0)
-      return;
-    struct sigaction ours = {};
-    ours.sa_sigaction = handle;
-    ours.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    sigaction(SIGINT, &ours, &previous);
-  }
-
-  ~InterruptScope() {
-    if (--launches > 0)
-      return;
-    struct sigaction replaced = {};
-    sigaction(SIGINT, &previous, &replaced);
-    // Another thread has set a handler of its own in the meantime.
-    if (replaced.sa_sigaction != handle)
-      sigaction(SIGINT, &replaced, nullptr);
-  }
-
-  const std::atomic<bool> *flag;
-
-private:
-  static void handle(int number, siginfo_t *info, void *context) {
-    if (previous.sa_handler == SIG_IGN)
-      return;
-    flags[current] = true;
-    if (previous.sa_handler == SIG_DFL) {
-      std::signal(number, SIG_DFL);
-      std::raise(number);
-    } else if (previous.sa_flags & SA_SIGINFO) {
-      previous.sa_sigaction(number, info, context);
-    } else {
-      previous.sa_handler(number);
-    }
-  }
-
-  static inline std::array<std::atomic<bool>, 64> flags;
-  static inline std::atomic<size_t> current;
-  static inline struct sigaction previous;
-  static inline size_t launches;
-};
-
 nb::object decode(llvm::StringRef text, const char *errors = "replace") {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), text.size(), errors));
 }
 
-void printToPython(llvm::StringRef text) {
-  nb::gil_scoped_acquire gil;
+/// Python knows the source of notebook cells too.
+std::optional<std::string> readPythonSource(llvm::StringRef file) {
   try {
-    nb::print(decode(text), nb::str(""));
-  } catch (nb::python_error &error) {
-    // The signal has stopped the launch, which raises it again.
-    if (!error.matches(PyExc_KeyboardInterrupt))
-      error.discard_as_unraisable("device_print");
+    nb::object name = nb::module_::import_("os").attr("fsdecode")(
+        nb::bytes(file.data(), file.size()));
+    nb::object lines = nb::module_::import_("linecache").attr("getlines")(name);
+    return nb::cast<std::string>(nb::str("").attr("join")(lines));
+  } catch (const std::exception &) {
+    return std::nullopt;
   }
 }
 
@@ -112,7 +60,7 @@ nb::object python::toPython(const Message &message) {
 
 void python::raiseError(llvm::Error error) {
   DriverError failure = DriverError::take(std::move(error));
-  // Ctrl-C also kills a host compiler that is running, which is not the cause.
+  // A signal that is waiting is the cause.
   if (PyErr_CheckSignals() != 0)
     throw nb::python_error();
   nb::list messages;
@@ -127,10 +75,20 @@ void python::raiseError(llvm::Error error) {
 
 void python::launch(Program &program, llvm::ArrayRef<Argument> arguments,
                     int64_t blocks, Profile *profile) {
-  check([&] {
-    InterruptScope interrupt;
-    nb::gil_scoped_release unlocked;
-    return program.launch(arguments,
-                          {blocks, interrupt.flag, profile, printToPython});
-  }());
+  DriverCall call;
+  auto print = [&](llvm::StringRef text) {
+    call.callBack([&] { nb::print(decode(text), nb::str("")); });
+  };
+  if (profile)
+    profile->readSource = [&](llvm::StringRef file) {
+      std::optional<std::string> text;
+      call.callBack([&] { text = readPythonSource(file); });
+      return text;
+    };
+  auto work = [&](const std::atomic<bool> *cancel) {
+    return program.launch(arguments, {blocks, cancel, profile, print});
+  };
+  bool mayBeTiny =
+      program.target().name == "cpu" && program.isLoaded(arguments);
+  check(call.run(work, mayBeTiny));
 }

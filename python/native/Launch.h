@@ -1,5 +1,4 @@
-// Calls the driver from Python: without the GIL, open to Ctrl-C, and with its
-// errors raised as exceptions.
+// Launches from Python, and raises the driver's errors as exceptions.
 
 #pragma once
 

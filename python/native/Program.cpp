@@ -1,12 +1,16 @@
 // Binds the driver's programs, options and targets.
 
+#include "Calls.h"
 #include "Launch.h"
 #include "Values.h"
 
+#include "Driver/Environment.h"
 #include "tilewright/Driver/DiskCache.h"
 #include "tilewright/Driver/Installation.h"
+#include "tilewright/Driver/OutputFiles.h"
 
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -28,10 +32,12 @@ T valueOf(llvm::Expected<T> result) {
   return std::forward<T>(*result);
 }
 
-template <typename Work>
-auto withoutGIL(Work work) {
-  nb::gil_scoped_release unlocked;
-  return work();
+using Cancel = const std::atomic<bool> *;
+
+void perform(DriverCall::Work work) { check(DriverCall().run(work)); }
+
+llvm::StringRef textOf(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
 }
 
 Options optionsOf(const Settings &settings) {
@@ -45,15 +51,21 @@ std::unique_ptr<Program> makeProgram(nb::handle builder,
                                      const Settings &settings) {
   mlir::ModuleOp module = moduleOf(builder);
   Options options = optionsOf(settings);
-  return valueOf(
-      withoutGIL([&] { return Program::fromModule(module, options); }));
+  std::unique_ptr<Program> program;
+  perform([&](Cancel) {
+    return Program::fromModule(module, options).moveInto(program);
+  });
+  return program;
 }
 
 std::unique_ptr<Program> parseProgram(const std::string &text,
                                       const Settings &settings) {
   Options options = optionsOf(settings);
-  return valueOf(
-      withoutGIL([&] { return Program::fromText(text, "<ir>", options); }));
+  std::unique_ptr<Program> program;
+  perform([&](Cancel) {
+    return Program::fromText(text, "<ir>", options).moveInto(program);
+  });
+  return program;
 }
 
 std::string cacheKeyOf(const std::vector<std::string> &parts) {
@@ -64,27 +76,20 @@ std::string cacheKeyOf(const std::vector<std::string> &parts) {
 
 const Kernel &compile(Program &program, nb::handle values) {
   Aliasing aliasing = Aliasing::of(ArgumentList::of(values).arguments());
-  return valueOf(withoutGIL([&] { return program.compile(aliasing); }));
-}
-
-/// Python knows the source of notebook cells too.
-std::optional<std::string> readPythonSource(llvm::StringRef file) {
-  nb::gil_scoped_acquire locked;
-  try {
-    nb::object name = nb::module_::import_("os").attr("fsdecode")(
-        nb::bytes(file.data(), file.size()));
-    nb::object lines = nb::module_::import_("linecache").attr("getlines")(name);
-    return nb::cast<std::string>(nb::str("").attr("join")(lines));
-  } catch (const std::exception &) {
-    return std::nullopt;
-  }
+  const Kernel *kernel = nullptr;
+  perform([&](Cancel cancel) {
+    llvm::Expected<const Kernel &> compiled = program.compile(aliasing, cancel);
+    if (compiled)
+      kernel = &*compiled;
+    return compiled.takeError();
+  });
+  return *kernel;
 }
 
 std::tuple<std::string, std::string, std::string>
 profile(Program &program, nb::handle values, int64_t blocks, bool wantsTrace) {
   Profile measured;
   measured.wantsTrace = wantsTrace;
-  measured.readSource = readPythonSource;
   launch(program, ArgumentList::of(values).arguments(), blocks, &measured);
   return {llvm::formatv("{0}", llvm::json::Value(std::move(measured.report))),
           std::move(measured.trace), std::move(measured.html)};
@@ -93,12 +98,29 @@ profile(Program &program, nb::handle values, int64_t blocks, bool wantsTrace) {
 void exportProject(Program &program, const nb::bytes &folder, nb::handle values,
                    int64_t blocks) {
   ArgumentList list = ArgumentList::of(values);
-  llvm::StringRef path(folder.c_str(), folder.size());
-  check(withoutGIL([&] {
-    return program.exportProject(path, Aliasing::of(list.arguments()),
-                                 list.arguments(), blocks);
-  }));
+  llvm::StringRef path = textOf(folder);
+  perform([&](Cancel cancel) {
+    return program.exportProject(path, {}, list.arguments(), blocks, cancel);
+  });
 }
+
+/// One file, which is checked when this is made.
+class Output {
+public:
+  Output(const nb::bytes &path, bool isNamed)
+      : files(llvm::sys::path::parent_path(textOf(path))),
+        contents(valueOf(isNamed ? files.addNamed(textOf(path))
+                                 : files.addLater(textOf(path)))) {}
+
+  void write(std::string text) {
+    contents = std::move(text);
+    perform([&](Cancel cancel) { return files.commit(cancel); });
+  }
+
+private:
+  OutputFiles files;
+  std::string &contents;
+};
 
 void bindKernel(nb::module_ &module) {
   nb::class_<Kernel>(module, "Kernel")
@@ -122,7 +144,11 @@ void bindKernel(nb::module_ &module) {
 } // namespace
 
 void python::bindProgram(nb::module_ &module) {
+  DriverCall::install();
   bindKernel(module);
+  nb::class_<Output>(module, "Output")
+      .def(nb::init<const nb::bytes &, bool>(), nb::arg(), nb::arg("is_named"))
+      .def("write", &Output::write);
   nb::class_<Program>(module, "Program")
       .def_static("create", makeProgram)
       .def_static("parse", parseProgram)
@@ -143,8 +169,13 @@ void python::bindProgram(nb::module_ &module) {
   });
   module.def("cache_put",
              [](const std::vector<std::string> &key, const std::string &value) {
-               DiskCache::fromEnvironment().put(cacheKeyOf(key), value);
+               DiskCache cache = DiskCache::fromEnvironment();
+               perform([&](Cancel) {
+                 cache.put(cacheKeyOf(key), value);
+                 return llvm::Error::success();
+               });
              });
+  module.def("default_threads", environment::threads);
   module.def("is_option",
              [](const std::string &name) { return Options::accepts(name); });
   module.def("read_option", [](const Settings &settings, const char *flag) {

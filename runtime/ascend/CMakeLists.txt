@@ -56,7 +56,7 @@ add_library(tilewright-sim SHARED
   lib/Timing/Replay.cpp)
 target_include_directories(tilewright-sim PUBLIC include)
 target_link_libraries(tilewright-sim PRIVATE
-  tilewright-sim-options Threads::Threads ${CMAKE_DL_LIBS})
+  tilewright-sim-options tilewright-runtime-support Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(tilewright-sim PRIVATE LINKER:--disable-new-dtags)
 target_precompile_headers(tilewright-sim PRIVATE <Precompiled.h>)
 target_compile_options(tilewright-sim PRIVATE

@@ -97,16 +97,6 @@ bool spinUntil(Condition holds) {
 
 class Pool {
 public:
-  /// Never destroyed: its threads may outlive `main`. A forked child has none
-  /// of them, and starts a pool of its own.
-  static Pool &get() {
-    static Pool *pool = [] {
-      pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
-      return new Pool;
-    }();
-    return *pool;
-  }
-
   void run(Job &work, int helpers) {
     std::unique_lock turn(owner, std::try_to_lock);
     if (!turn)
@@ -134,12 +124,13 @@ private:
   void grow(int wanted) {
     if (size >= wanted)
       return;
-    // Signals are for the host program's threads.
+    // They keep the floating-point mode of the launch that starts them. Signals
+    // are for the host program's threads.
     sigset_t all, old;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
-    auto start = [](void *pool) -> void * {
-      static_cast<Pool *>(pool)->serve();
+    auto start = [](void *self) -> void * {
+      static_cast<Pool *>(self)->serve();
     };
     for (pthread_t thread;
          size < wanted && pthread_create(&thread, nullptr, start, this) == 0;
@@ -178,13 +169,19 @@ private:
   std::condition_variable posted, left;
 };
 
+/// Never destroyed: its threads may outlive `main`. A forked child has none of
+/// them, and starts a pool of its own.
+Pool *pool = new Pool;
+[[maybe_unused]] const int forkHook =
+    pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+
 } // namespace
 
 void tilewright::native::runOnPool(TilewrightLaunch &launch, int threads) {
   Job job(launch);
   int helpers = std::min(threads, launch.blocks) - 1;
   if (helpers > 0)
-    Pool::get().run(job, helpers);
+    pool->run(job, helpers);
   else
     job.work();
 }

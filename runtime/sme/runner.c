@@ -5,7 +5,9 @@
 #include "LaunchFile.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -53,6 +55,8 @@ int main(int count, char **arguments) {
   // A kernel that crashes should not leave a core file in the user's folder.
   const struct rlimit none = {0, 0};
   setrlimit(RLIMIT_CORE, &none);
+  // Nor should it run on after the program that launched it has been killed.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
 
   struct stat status;
   int descriptor = count == 2 ? open(arguments[1], O_RDWR) : -1;

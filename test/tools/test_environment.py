@@ -1,5 +1,6 @@
-"""The cache, a missing compiler, a full disk and Ctrl-C."""
+"""The cache, the host compiler, environment variables, a full disk and Ctrl-C."""
 
+import json
 import os
 import resource
 import signal
@@ -33,7 +34,9 @@ def assert_copies(folder, expected, *words, **keywords):
 def test_a_missing_compiler_is_named(tmp_path, cache):
     prepare(tmp_path)
     assert_fails(tmp_path, COPY, 1, "'no-such-compiler' that TILEWRIGHT_CXX", env=NO_COMPILER)
-    assert_fails(tmp_path, COPY, 1, "install g++ or clang", env={"PATH": "", "TILEWRIGHT_CXX": ""})
+    unset = {"TILEWRIGHT_CXX": "", "CXX": ""}
+    assert_fails(tmp_path, COPY, 1, "install g++ or clang", env=unset | {"PATH": ""})
+    assert_fails(tmp_path, COPY, 1, "'absent' that CXX", env=unset | {"CXX": "absent -m64"})
     assert "compiles only" in tilewright("targets", env=NO_COMPILER, check=True).stdout
     assert "DataCopy" in tilewright("compile", ADD, env=NO_COMPILER, check=True).stdout
 
@@ -49,6 +52,76 @@ def test_a_cached_kernel_needs_no_compiler_until_its_source_changes(tmp_path, ca
     assert_copies(tmp_path, [0, *x[1:]])
 
 
+def write_script(path, text):
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o700)
+
+
+def test_the_compiler_is_named_as_for_a_build_tool_and_is_in_the_key(tmp_path, cache):
+    x = prepare(tmp_path)
+    launcher, log = tmp_path / "a launcher", tmp_path / "log"
+    write_script(launcher, 'echo "$2" >>log; exec "$@"')
+    for flag in ("-DTRY=1", "-DTRY=1", "-DTRY=2"):
+        assert_copies(tmp_path, x, env={"TILEWRIGHT_CXX": "", "CXX": f"'{launcher}' c++ {flag}"})
+    assert log.read_text().split() == ["-DTRY=1", "-DTRY=2"]
+
+
+def test_a_binary_that_does_not_load_is_built_again(tmp_path, cache):
+    x = prepare(tmp_path)
+    compiler, hidden = tmp_path / "my c++", tmp_path / "hidden"
+    write_script(compiler, 'exec ./hidden "$@"')
+    write_script(hidden, 'while [ "$1" != -o ]; do shift; done; echo for another machine >"$2"')
+    named = {"TILEWRIGHT_CXX": str(compiler)}
+    assert_fails(tmp_path, COPY, 1, "cannot load the kernel", env=named)
+    write_script(hidden, 'exec c++ "$@"')
+    assert_copies(tmp_path, x, env=named)
+
+
+@pytest.mark.parametrize("mode", [0o777, 0o1777, 0o770])
+def test_a_cache_that_others_can_write_is_not_used(tmp_path, cache, mode):
+    x = prepare(tmp_path)
+    assert_copies(tmp_path, x)
+    cache.chmod(mode)
+    before = snapshot(cache)
+    assert tilewright(*COPY, cwd=tmp_path, env=NO_COMPILER).returncode == 1
+    result = tilewright(*COPY, "--target=cpu", cwd=tmp_path, check=True)
+    assert result.stderr.count("is not used, since other users can write to it") == 1
+    assert snapshot(cache) == before
+
+
+def test_an_entry_that_others_can_write_is_a_miss(tmp_path, cache):
+    assert_copies(tmp_path, prepare(tmp_path))
+    for entry in cache.iterdir():
+        entry.chmod(0o666)
+    assert_fails(tmp_path, COPY, 1, "no-such-compiler", env=NO_COMPILER)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("CACHE_MB", "1G"), ("CACHE_MB", "-1"), ("THREADS", "abc"), ("THREADS", "-2")],
+)
+def test_a_variable_that_means_nothing_is_refused(tmp_path, variable, value):
+    prepare(tmp_path)
+    name = f"TILEWRIGHT_{variable}"
+    assert f"but is '{value}'" in assert_fails(tmp_path, COPY, 2, name, env={name: value})
+
+
+def test_threads_follow_the_affinity_and_openmp(tmp_path):
+    def threads(cores=None, **variables):
+        words = [*COPY, "--target=cpu", "--blocks=all", "--report=/dev/stdout"]
+        variables = {"TILEWRIGHT_THREADS": "", "OMP_NUM_THREADS": ""} | variables
+        pin = cores and (lambda: os.sched_setaffinity(0, cores))
+        result = tilewright(*words, cwd=tmp_path, env=variables, preexec_fn=pin, check=True)
+        return json.loads(result.stdout)["blocks"]
+
+    prepare(tmp_path)
+    one = [min(os.sched_getaffinity(0))]
+    assert threads(one) == threads(one, OMP_NUM_THREADS="8") == 1
+    assert threads(OMP_NUM_THREADS="1") == threads(OMP_NUM_THREADS="1,4") == 1
+    assert threads(OMP_NUM_THREADS="many") == threads()
+    assert threads(one, OMP_NUM_THREADS="1", TILEWRIGHT_THREADS="3") == 3
+
+
 def test_a_fault_keeps_its_line_through_the_cache(tmp_path, cache):
     prepare(tmp_path)
     first, second = (assert_fails(tmp_path, [*COPY[:-1], 20], 3, "copy.mlir:9:") for _ in range(2))
@@ -62,7 +135,7 @@ def test_processes_share_the_cache_and_outlive_its_corruption(tmp_path, cache, t
     rivals = [subprocess.Popen([*command, f"--out={n}"], cwd=tmp_path) for n in range(3)]
     assert [rival.wait() for rival in rivals] == [0, 0, 0]
     assert all(np.array_equal(np.load(tmp_path / f"{n}/y.npy"), x) for n in range(3))
-    assert {entry.suffix for entry in cache.iterdir()} == {".entry"}
+    assert {entry.suffix for entry in cache.glob("llvmcache-*")} == {""}
     for entry in cache.iterdir():
         entry.write_bytes(entry.read_bytes()[:-20] + bytes(20 * [7]))
     assert_copies(tmp_path, x, f"--target={target}")
@@ -127,7 +200,8 @@ def catches_interrupts(process):
 
 @pytest.mark.parametrize("target", targets())
 @pytest.mark.parametrize("phase", ["building", "running"])
-def test_ctrl_c_ends_a_launch_and_leaves_nothing(tmp_path, cache, target, phase):
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -15)])
+def test_a_signal_ends_a_launch_and_leaves_nothing(tmp_path, cache, target, phase, number, status):
     (tmp_path / "k.mlir").write_text(ENDLESS)
     words = ["run", "k.mlir", f"--target={target}", "y:64xi32"]
     if phase == "running":
@@ -141,8 +215,8 @@ def test_ctrl_c_ends_a_launch_and_leaves_nothing(tmp_path, cache, target, phase)
             while process.poll() is None and not catches_interrupts(process):
                 time.sleep(0.005)
             time.sleep(0.5 if phase == "running" else 0.03)
-            process.send_signal(signal.SIGINT)
-            assert process.wait(timeout=60) == 130
+            process.send_signal(number)
+            assert process.wait(timeout=60) == status
         finally:
             process.kill()
     assert snapshot(tmp_path) == before

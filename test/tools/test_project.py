@@ -82,6 +82,15 @@ def test_scalars_of_every_type_and_awkward_names_survive(tmp_path):
     assert (result.returncode, result.stdout.count(": ok")) == (0, 6), result.stdout + result.stderr
 
 
+def test_an_in_place_project_holds_the_code_that_run_uses(tmp_path):
+    x = prepare(tmp_path, 250_001)
+    # This tile must be split, which is safe only if the arrays are known to be one.
+    (tmp_path / "k.mlir").write_text(ADD.read_text().replace("4096", "100000"))
+    check = build(tmp_path, "ascend910b", "k.mlir", "x.npy", "x.npy", "x.npy", x.size)
+    assert np.array_equal(np.load(tmp_path / "p/data/expected/x.npy"), x + x)
+    assert "x: ok" in check("--repeat", 0).stdout
+
+
 def test_a_launch_that_faults_leaves_no_project(tmp_path):
     prepare(tmp_path)
     words = ["compile", "copy.mlir", "--emit=project", "-o", "p", "x.npy", "y:10xf32", 20]

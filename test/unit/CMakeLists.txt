@@ -34,3 +34,12 @@ target_link_libraries(simulator-test PRIVATE tilewright-sim GTest::gtest_main)
 set_target_properties(simulator-test PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_test(NAME simulator-test COMMAND simulator-test)
+
+add_executable(threads-test ThreadsTest.cpp)
+target_link_libraries(threads-test PRIVATE tilewright-runtime-support GTest::gtest_main)
+set_target_properties(threads-test PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME threads-test COMMAND threads-test)
+
+get_directory_property(tests TESTS)
+set_tests_properties(${tests} PROPERTIES TIMEOUT 900)

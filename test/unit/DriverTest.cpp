@@ -3,6 +3,7 @@
 #include "Driver/CrashGuard.h"
 #include "tilewright/Driver/DiskCache.h"
 #include "tilewright/Driver/Files.h"
+#include "tilewright/Driver/OutputFiles.h"
 #include "tilewright/Driver/Program.h"
 #include "tilewright/Driver/Subprocess.h"
 
@@ -13,6 +14,7 @@
 #include <csignal>
 #include <filesystem>
 #include <thread>
+#include <utime.h>
 
 using namespace tilewright;
 using llvm::cantFail;
@@ -98,12 +100,12 @@ TEST(Program, KnowsWhichArraysAreWritten) {
 class Cache : public testing::Test {
 protected:
   std::string entry(llvm::StringRef key) {
-    return folder + "/" + key.str() + ".entry";
+    return folder + "/llvmcache-" + key.str();
   }
   void age(const std::string &path, int hours) {
-    std::filesystem::last_write_time(
-        path, std::filesystem::file_time_type::clock::now() -
-                  std::chrono::hours(hours));
+    utimbuf times;
+    times.actime = times.modtime = std::time(nullptr) - time_t{hours} * 3600;
+    utime(path.c_str(), &times);
   }
 
   ScratchFolder scratch = cantFail(ScratchFolder::create());
@@ -133,7 +135,7 @@ TEST_F(Cache, ADamagedOrMisplacedEntryIsAMiss) {
 TEST_F(Cache, DropsTheLeastRecentlyUsedAndOnlyItsOwnFiles) {
   std::string c = DiskCache::keyOf({"c"});
   std::string foreign = folder + "/notes.txt";
-  std::string abandoned = folder + "/.tilewright-0.tmp";
+  std::string abandoned = entry("0-0.tmp");
   int hours = 9;
   for (const std::string &key : {a, b, c}) {
     cache.put(key, value);
@@ -168,10 +170,38 @@ TEST_F(Cache, AReaderNeverSeesHalfAnEntry) {
 TEST(OutputFiles, LeaveNoTraceWithoutACommit) {
   ScratchFolder scratch = cantFail(ScratchFolder::create());
   {
-    OutputFiles files;
+    OutputFiles files(scratch.path("new"));
     cantFail(files.add(scratch.path("new/deeper/file"), {"text"}));
   }
   EXPECT_TRUE(std::filesystem::is_empty(scratch.path("")));
+}
+
+TEST(OutputFiles, KeepAFileThatAppearsAfterThePlanIsMade) {
+  ScratchFolder scratch = cantFail(ScratchFolder::create());
+  OutputFiles files(scratch.path(""));
+  cantFail(files.add(scratch.path("first"), {"ours"}));
+  cantFail(files.add(scratch.path("second"), {"ours"}));
+  cantFail(writeFile(scratch.path("second"), {"theirs"}));
+  EXPECT_EQ(DriverError::take(files.commit()).kind, ErrorKind::Usage);
+  EXPECT_FALSE(llvm::sys::fs::exists(scratch.path("first")));
+  EXPECT_EQ(cantFail(readFile(scratch.path("second"))), "theirs");
+}
+
+TEST(OutputFiles, KnowTheirOwnAfterAnyNumberOfRuns) {
+  ScratchFolder scratch = cantFail(ScratchFolder::create());
+  auto write = [&](llvm::StringRef name, int contents) {
+    OutputFiles files(scratch.path(""));
+    EXPECT_FALSE(llvm::errorToBool(
+        files.add(scratch.path(name), {std::to_string(contents)})));
+    EXPECT_FALSE(llvm::errorToBool(files.commit()));
+  };
+  write("rare\nname", 0);
+  for (int run = 0; run < 600; ++run)
+    write("often", run);
+  write("rare\nname", 1);
+  EXPECT_EQ(cantFail(readFile(scratch.path("rare\nname"))), "1");
+  EXPECT_LT(std::filesystem::file_size(scratch.path(".tilewright-outputs")),
+            12000u);
 }
 
 TEST(Subprocess, ReportsOutputAndStatusAndCanBeCancelled) {
@@ -198,6 +228,35 @@ TEST(CrashGuard, LeavesAReproducerAndReturns) {
       llvm::StringRef(error.messages[0].text).split('\'').second.drop_back();
   EXPECT_EQ(cantFail(readFile(path)), "the kernel");
   EXPECT_FALSE(llvm::sys::fs::remove(path));
+}
+
+TEST(CrashGuard, ReportsACrashOnTheThreadOfACancellableCompile) {
+  std::atomic<bool> cancel = false;
+  auto crash = [](const std::atomic<bool> &) {
+    std::raise(SIGSEGV);
+    return llvm::Error::success();
+  };
+  DriverError error = DriverError::take(
+      runGuarded([&] { return runAbandonable(crash, &cancel); },
+                 [] { return std::string("the kernel"); }));
+  EXPECT_EQ(error.kind, ErrorKind::Internal);
+  llvm::StringRef path =
+      llvm::StringRef(error.messages[0].text).split('\'').second.drop_back();
+  EXPECT_EQ(*llvm::sys::fs::getPermissions(path), 0600);
+  EXPECT_FALSE(llvm::sys::fs::remove(path));
+}
+
+TEST(CrashGuard, ACancelledCompileIsNotWaitedFor) {
+  std::atomic<bool> cancel = true;
+  auto released = std::make_shared<std::atomic<bool>>(false);
+  auto endless = [released](const std::atomic<bool> &) {
+    released->wait(false);
+    return llvm::Error::success();
+  };
+  EXPECT_EQ(DriverError::take(runAbandonable(endless, &cancel)).kind,
+            ErrorKind::Cancelled);
+  *released = true;
+  released->notify_one();
 }
 
 } // namespace

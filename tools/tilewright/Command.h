@@ -84,4 +84,8 @@ struct KernelArguments {
   std::vector<Argument> arguments;
 };
 
+/// The files that the command reads: its kernel, and any arrays.
+std::vector<std::string> inputsOf(const CommandLine &line,
+                                  const KernelArguments &given = {});
+
 } // namespace tilewright::cli

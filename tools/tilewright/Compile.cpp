@@ -5,7 +5,6 @@
 #include "tilewright/Driver/Backend.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -48,24 +47,26 @@ Error writeProject(const CommandLine &line, Program &program,
     if (Error error =
             KernelArguments::parse(words, program.parameters()).moveInto(saved))
       return error;
+  Expected<const Kernel &> kernel = program.compile(
+      saved.arguments.empty() ? aliasing : Aliasing::of(saved.arguments));
+  if (!kernel)
+    return kernel.takeError();
+  printRemarks(*kernel);
   catchInterrupts();
   return program.exportProject(line.get("o"), aliasing, saved.arguments,
-                               *blocks, &interrupted);
+                               *blocks, &interrupted, inputsOf(line, saved));
 }
 
 Error writeEmitted(const CommandLine &line, const Emitted &emitted) {
   StringRef path = line.get("o", "-");
   if (path == "-")
     return writeToStandardOutput(emitted.contents);
-  if (sys::fs::equivalent(path, line.operands.front()))
-    return makeError(ErrorKind::Usage,
-                     "'-o " + path + "' would overwrite the input");
-  catchInterrupts();
-  OutputFiles files;
-  if (Error error = files.add(path, {emitted.contents}))
-    return error;
-  bool isDevice = sys::fs::exists(path) && !sys::fs::is_regular_file(path);
-  if (!emitted.header.empty() && !isDevice) {
+  OutputFiles files(sys::path::parent_path(path), inputsOf(line));
+  Expected<std::string &> contents = files.addNamed(path);
+  if (!contents)
+    return contents.takeError();
+  *contents = emitted.contents;
+  if (!emitted.header.empty() && !OutputFiles::isStream(path)) {
     SmallString<256> header(path);
     sys::path::replace_extension(header, "h");
     if (header == path)
@@ -94,12 +95,12 @@ Error compile(const CommandLine &line) {
 
   Aliasing aliasing =
       line.has("no-alias") ? Aliasing::none(program.parameters()) : Aliasing();
+  if (*form == "project")
+    return writeProject(line, program, aliasing);
   Expected<const Kernel &> kernel = program.compile(aliasing);
   if (!kernel)
     return kernel.takeError();
   printRemarks(*kernel);
-  if (*form == "project")
-    return writeProject(line, program, aliasing);
   if (*form == "mlir")
     return writeEmitted(line, {kernel->loweredIR});
   Expected<Emitted> emitted = program.target().backend->emit(*kernel, *form);

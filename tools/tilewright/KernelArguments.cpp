@@ -97,3 +97,13 @@ KernelArguments::parse(ArrayRef<StringRef> words,
     return error;
   return result;
 }
+
+std::vector<std::string> cli::inputsOf(const CommandLine &line,
+                                       const KernelArguments &given) {
+  StringRef kernel = line.operands.front();
+  std::vector<std::string> paths{kernel == "-" ? "/dev/stdin" : kernel.str()};
+  for (const Array &array : given.arrays)
+    if (!array.path.empty())
+      paths.push_back(array.path);
+  return paths;
+}

@@ -22,71 +22,65 @@ constexpr Flag kFlags[] = {
     {"trace", "FILE", "Write the modelled timeline, for Perfetto"},
 };
 
-struct Output {
-  std::string path;
-  const HostArray *array;
-};
-
-Error checkIsNoInput(StringRef path, const CommandLine &line,
-                     const KernelArguments &given) {
-  auto isSame = [&](StringRef input) {
-    return sys::fs::equivalent(path, input);
-  };
-  if (isSame(line.operands.front()) ||
-      any_of(given.arrays,
-             [&](const auto &array) { return isSame(array.path); }))
-    return makeError(ErrorKind::Usage,
-                     "the results would overwrite the input '" + path +
-                         "'; send them elsewhere");
-  return Error::success();
-}
-
-/// Decided before the launch, so that a long run is not lost to a bad path.
-Expected<std::vector<Output>> planOutputs(const CommandLine &line,
-                                          const KernelArguments &given) {
-  StringRef folder = line.get("out", kDefaultFolder);
-  if (sys::fs::exists(folder) && !sys::fs::is_directory(folder))
-    return makeError(ErrorKind::Usage, "'" + folder + "' is not a folder");
-  std::vector<Output> outputs;
-  for (const KernelArguments::Array &array : given.arrays) {
-    std::string path = (folder + "/" + array.name + ".npy").str();
-    if (!array.isWritten && sys::fs::equivalent(path, array.path))
-      continue;
-    if (Error error = checkIsNoInput(path, line, given))
-      return error;
-    outputs.push_back({path, &array.contents});
-  }
-  for (StringRef flag : {"report", "trace"})
-    if (Error error = checkIsNoInput(line.get(flag), line, given))
-      return error;
-  return outputs;
-}
-
 bool wantsPage(const CommandLine &line) {
   return line.has("report") &&
          StringRef(line.get("report")).ends_with_insensitive(".html");
 }
 
-Error save(const CommandLine &line, ArrayRef<Output> outputs, Profile profile) {
+/// Planned before the launch, so that a long run is not lost to a bad path.
+class Results {
+public:
+  Results(const CommandLine &line, const KernelArguments &given)
+      : line(line), given(given), folder(line.get("out", kDefaultFolder)),
+        files(folder, inputsOf(line, given)) {}
+
+  Error plan() {
+    if (sys::fs::exists(folder) && !sys::fs::is_directory(folder))
+      return makeError(ErrorKind::Usage, "'" + folder + "' is not a folder");
+    for (const KernelArguments::Array &array : given.arrays) {
+      std::string path = (folder + "/" + array.name + ".npy").str();
+      // With no arithmetic done, the arrays would only look like results.
+      if (line.options.timingOnly ||
+          (!array.isWritten && sys::fs::equivalent(path, array.path)))
+        continue;
+      if (Error error = addNpy(files, path, array.contents.argument()))
+        return error;
+      hasArrays = true;
+    }
+    if (Error error = planNamed("report", report))
+      return error;
+    return planNamed("trace", trace);
+  }
+
+  Error save(Profile profile) {
+    if (report)
+      *report = wantsPage(line)
+                    ? std::move(profile.html)
+                    : formatv("{0:2}\n", json::Value(std::move(profile.report)))
+                          .str();
+    if (trace)
+      *trace = std::move(profile.trace);
+    return files.commit(&interrupted);
+  }
+
+  bool hasArrays = false;
+
+private:
+  Error planNamed(StringRef flag, std::string *&text) {
+    if (!line.has(flag))
+      return Error::success();
+    Expected<std::string &> added = files.addNamed(line.get(flag));
+    if (added)
+      text = &*added;
+    return added.takeError();
+  }
+
+  const CommandLine &line;
+  const KernelArguments &given;
+  StringRef folder;
   OutputFiles files;
-  for (const Output &output : outputs)
-    if (Error error = addNpy(files, output.path, output.array->argument()))
-      return error;
-  if (line.has("report"))
-    if (Error error = files.add(
-            line.get("report"),
-            {wantsPage(line)
-                 ? profile.html
-                 : formatv("{0:2}\n", json::Value(json::Object(profile.report)))
-                       .str()}))
-      return error;
-  if (line.has("trace"))
-    if (Error error = files.add(line.get("trace"), {profile.trace}))
-      return error;
-  if (interrupted)
-    return makeError(ErrorKind::Cancelled, "cancelled");
-  return files.commit();
-}
+  std::string *report = nullptr, *trace = nullptr;
+};
 
 Error run(const CommandLine &line) {
   Expected<int64_t> blocks = blocksOf(line);
@@ -105,12 +99,9 @@ Error run(const CommandLine &line) {
       ArrayRef(line.operands).drop_front(), program.parameters());
   if (!given)
     return given.takeError();
-  Expected<std::vector<Output>> outputs = planOutputs(line, *given);
-  if (!outputs)
-    return outputs.takeError();
-  // With no arithmetic done, the arrays would only look like results.
-  if (line.options.timingOnly)
-    outputs->clear();
+  Results results(line, *given);
+  if (Error error = results.plan())
+    return error;
 
   Expected<const Kernel &> kernel =
       program.compile(Aliasing::of(given->arguments));
@@ -131,11 +122,16 @@ Error run(const CommandLine &line) {
       formatv("{0:F2} microseconds, modelled. {1}\n",
               profile.report.getNumber("microseconds").value_or(0),
               profile.report.getString("bound").value_or(""));
-  if (Error error = save(line, *outputs, std::move(profile)))
+  if (Error error = results.save(std::move(profile)))
     return error;
   if (line.options.timingOnly && !line.has("report"))
     return writeToStandardOutput(summary);
-  if (line.has("out") || outputs->empty())
+  // Standard output may be carrying the report or the trace.
+  auto isStream = [&](StringRef flag) {
+    return line.has(flag) && OutputFiles::isStream(line.get(flag));
+  };
+  if (line.has("out") || !results.hasArrays || isStream("report") ||
+      isStream("trace"))
     return Error::success();
   std::fflush(stdout);
   return writeToStandardOutput(

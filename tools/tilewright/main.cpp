@@ -3,6 +3,7 @@
 
 #include "Command.h"
 
+#include "Driver/Environment.h"
 #include "tilewright/Driver/Installation.h"
 
 #include "llvm/Config/llvm-config.h"
@@ -66,8 +67,11 @@ Error dispatch(ArrayRef<const char *> words) {
         CommandLine::parse(words, command->flags, command->takesOptions);
     if (!line)
       return line.takeError();
-    return line->wantsHelp ? writeToStandardOutput(helpFor(*command))
-                           : command->run(*line);
+    if (line->wantsHelp)
+      return writeToStandardOutput(helpFor(*command));
+    if (Error error = environment::check())
+      return error;
+    return command->run(*line);
   }
   return makeError(ErrorKind::Usage,
                    "unknown command '" + name + "'; see 'tilewright --help'");
@@ -97,6 +101,10 @@ std::atomic<bool> cli::interrupted = false;
 
 void cli::catchInterrupts() {
   struct sigaction action = {};
+  sigaction(SIGINT, nullptr, &action);
+  // A job in the background is not the one that Ctrl-C is meant for.
+  if (action.sa_handler == SIG_IGN)
+    return;
   action.sa_handler = [](int) { interrupted = true; };
   // A second one kills, for a kernel that loops without ever yielding.
   action.sa_flags = SA_RESETHAND | SA_RESTART;
@@ -114,5 +122,10 @@ int main(int argc, const char **argv) {
     errs() << "tilewright: ";
   failure.log(errs());
   errs().clear_error();
+  // `exit` would wait for a compile that was left running.
+  if (failure.kind == ErrorKind::Cancelled) {
+    std::fflush(stdout);
+    std::_Exit(exitStatusOf(failure.kind));
+  }
   return exitStatusOf(failure.kind);
 }

@@ -23,8 +23,6 @@ public:
   std::optional<int> groupOf(size_t index) const {
     return at(index) >= 0 ? std::optional(at(index)) : std::nullopt;
   }
-  /// Forgets the groups, for code that will be called with other addresses.
-  Aliasing withoutGroups() const;
 
   /// Differs exactly when the knowledge does.
   std::string key() const;

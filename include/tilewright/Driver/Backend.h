@@ -58,9 +58,12 @@ public:
   virtual llvm::Expected<Emitted> emit(const Kernel &kernel,
                                        llvm::StringRef form) const = 0;
 
-  /// All that the binary depends on: by default the compiler's build, `hostKey`
-  /// and the whole kernel.
+  /// What the binary depends on, tools aside: by default the compiler's build,
+  /// `hostKey` and the whole kernel.
   virtual std::string binaryKey(const Kernel &kernel) const;
+  /// What tells the outside tools of `buildBinary` from others; fails if they
+  /// are missing.
+  virtual llvm::Expected<std::string> toolchainKey() const { return ""; }
   /// Machine code for `load`.
   virtual llvm::Expected<std::string>
   buildBinary(const Kernel &kernel, const std::atomic<bool> *cancel) const = 0;

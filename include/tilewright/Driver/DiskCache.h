@@ -12,7 +12,8 @@ namespace tilewright {
 
 /// An entry is a file that is renamed into place and carries a checksum, so no
 /// lock is needed and a damaged entry is a miss. No failure is an error: a
-/// cache that cannot be written only costs time.
+/// cache that cannot be written only costs time. Entries are code that will
+/// run, so a folder that other users can write is not used, with a warning.
 class DiskCache {
 public:
   /// An empty `folder` stores nothing.
@@ -32,6 +33,7 @@ public:
 
 private:
   std::string pathOf(llvm::StringRef key) const;
+  bool isUsable() const;
   void prune() const;
 
   std::string folder;

@@ -1,43 +1,47 @@
-// Writes files so that each is whole or absent.
-//
-// LLVM's `TempFile` and `writeToOutput` would do, but they install signal
-// handlers, which a library inside Python must not.
+// Files that are whole or absent, and scratch folders. What a user asks for is
+// written by `OutputFiles`, on top of these.
 
 #pragma once
+
+#include "tilewright/Driver/Termination.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
-#include <vector>
+#include <system_error>
 
 namespace tilewright {
 
-/// Files that appear together on `commit`, and otherwise leave no trace.
-class OutputFiles {
+/// A new file beside its destination, which is removed unless it is kept.
+///
+/// LLVM's `TempFile` will not do: it takes over the program's SIGINT, SIGTERM
+/// and SIGUSR1 for good, and reads a `%` in the folder's name as a wildcard.
+class StagedFile {
 public:
-  OutputFiles() = default;
-  OutputFiles(const OutputFiles &) = delete;
-  OutputFiles &operator=(const OutputFiles &) = delete;
-  ~OutputFiles();
+  explicit StagedFile(std::string destination)
+      : destination(std::move(destination)) {}
+  StagedFile(const StagedFile &) = delete;
+  ~StagedFile();
 
-  /// Writes `parts` beside `path`, making its folder if need be. A device or a
-  /// pipe is written at once.
-  llvm::Error add(const llvm::Twine &path,
-                  llvm::ArrayRef<llvm::StringRef> parts);
-  llvm::Error commit();
+  /// `mode` is narrowed by the umask.
+  std::error_code create(unsigned mode);
+  int descriptor() const { return opened; }
+  std::error_code writeAndClose(llvm::ArrayRef<llvm::StringRef> parts);
+  /// Renames the file to its destination.
+  std::error_code keep();
 
 private:
-  std::error_code makeFolder(llvm::StringRef folder);
-
-  struct Staged {
-    std::string temporary, destination;
-  };
-  std::vector<Staged> staged;
-  std::vector<std::string> newFolders;
+  TerminationDelay delay;
+  std::string destination, temporary;
+  int opened = -1;
 };
 
+std::error_code writeAll(int descriptor, llvm::ArrayRef<llvm::StringRef> parts);
+llvm::Error cannotWrite(const llvm::Twine &path, std::error_code cause);
+
+/// Writes a file of our own, which only its owner can read.
 llvm::Error writeFile(const llvm::Twine &path,
                       llvm::ArrayRef<llvm::StringRef> parts);
 llvm::Expected<std::string> readFile(const llvm::Twine &path);
@@ -54,7 +58,9 @@ public:
   }
 
 private:
-  explicit ScratchFolder(std::string root) : root(std::move(root)) {}
+  ScratchFolder() = default;
+
+  TerminationDelay delay;
   std::string root;
 };
 

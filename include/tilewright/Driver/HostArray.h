@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tilewright/Driver/Arguments.h"
-#include "tilewright/Driver/Files.h"
+#include "tilewright/Driver/OutputFiles.h"
 
 #include "llvm/Support/Memory.h"
 
@@ -41,7 +41,8 @@ private:
 llvm::Expected<HostArray> readNpy(std::FILE *file, llvm::StringRef name);
 llvm::Expected<HostArray> readNpy(llvm::StringRef path);
 
-/// Saves an array argument; one whose shape does not span it is saved flat.
+/// Saves an array argument as it is at the commit. One whose shape does not
+/// span it is saved flat.
 llvm::Error addNpy(OutputFiles &files, const llvm::Twine &path,
                    const Argument &array);
 

@@ -37,23 +37,32 @@ public:
 
   /// Compiles for arrays that alias in this way; runs nothing. The
   /// kernel lives as long as the program.
-  llvm::Expected<const Kernel &> compile(const Aliasing &aliasing = {});
+  llvm::Expected<const Kernel &>
+  compile(const Aliasing &aliasing = {},
+          const std::atomic<bool> *cancel = nullptr);
+
+  /// Whether a launch with these arguments has nothing to compile.
+  bool isLoaded(llvm::ArrayRef<Argument> arguments) const;
 
   /// Checks the arguments, compiles for their aliasing if need be, and runs.
   llvm::Error launch(llvm::ArrayRef<Argument> arguments, const Launch &launch);
 
   /// Writes a CANN project for an Ascend kernel into `folder`. Given
-  /// `arguments`, which it leaves unchanged, it also saves them and the
-  /// simulator's results for the project's checking program.
+  /// `arguments`, which it leaves unchanged, it holds the code that a launch
+  /// with them runs, and also saves them and the simulator's results for the
+  /// project's checking program. They must keep what `aliasing` promises.
+  /// `inputs` are the files that all this came from; see `OutputFiles`.
   llvm::Error exportProject(llvm::StringRef folder, const Aliasing &aliasing,
                             llvm::ArrayRef<Argument> arguments = {},
                             int64_t blocks = 1,
-                            const std::atomic<bool> *cancel = nullptr);
+                            const std::atomic<bool> *cancel = nullptr,
+                            llvm::ArrayRef<std::string> inputs = {});
 
 private:
   struct State;
-  explicit Program(std::unique_ptr<State> state);
-  std::unique_ptr<State> state;
+  explicit Program(std::shared_ptr<State> state);
+  /// A compile that was cancelled may go on for a while, and shares this.
+  std::shared_ptr<State> state;
 };
 
 } // namespace tilewright

@@ -2,6 +2,7 @@
 
 #include "Driver/Native/Backends.h"
 
+#include "Driver/CrashGuard.h"
 #include "Driver/Native/Launcher.h"
 #include "Driver/Native/Machine.h"
 #include "Driver/Native/Pipeline.h"
@@ -50,9 +51,16 @@ public:
     return emitted;
   }
 
-  Expected<std::string> buildBinary(const Kernel &kernel,
-                                    const std::atomic<bool> *) const override {
-    return generateCode(kernel.source, CodeForm::Object);
+  Expected<std::string>
+  buildBinary(const Kernel &kernel,
+              const std::atomic<bool> *cancel) const override {
+    auto object = std::make_shared<std::string>();
+    auto generate = [object, source = kernel.source](const auto &) {
+      return generateCode(source, CodeForm::Object).moveInto(*object);
+    };
+    if (Error error = runAbandonable(generate, cancel))
+      return error;
+    return std::move(*object);
   }
 
   Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,

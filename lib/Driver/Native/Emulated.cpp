@@ -1,6 +1,7 @@
 // Runs an SME kernel under QEMU: links it with the runner, and passes the
 // arrays through a file.
 
+#include "Driver/Environment.h"
 #include "Driver/Native/Exchange.h"
 #include "Driver/Native/Launcher.h"
 #include "tilewright/Conversion/Native/Passes.h"
@@ -147,12 +148,10 @@ Error Emulated::run(ArrayRef<Argument> arguments, const Launch &launch,
 } // namespace
 
 Expected<std::string> native::findEmulator() {
-  const char *chosen = std::getenv("TILEWRIGHT_QEMU");
-  if (chosen && *chosen) {
+  if (auto [variable, chosen] = environment::emulator(); !chosen.empty()) {
     if (std::optional<std::string> path = findProgram({chosen}))
       return *path;
-    return makeError(ErrorKind::Environment, "TILEWRIGHT_QEMU names '" +
-                                                 Twine(chosen) +
+    return makeError(ErrorKind::Environment, variable + " names '" + chosen +
                                                  "', which is not a program");
   }
   // Where scripts/install-qemu puts it.

@@ -42,6 +42,11 @@ struct Output {
   std::string text;
 };
 
+/// A thread that holds the lock of atomic updates is not in a forked child.
+[[maybe_unused]] const int forkHook = pthread_atfork(nullptr, nullptr, [] {
+  *tilewrightLaunch(nullptr, nullptr, 0, 0).context.lock = 0;
+});
+
 class InProcess : public Executable {
 public:
   InProcess(const Kernel &kernel, JIT jit, TilewrightEntry *entry)

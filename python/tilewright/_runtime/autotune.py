@@ -7,6 +7,7 @@ import json
 import os
 import platform
 import threading
+import weakref
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,6 +78,7 @@ class Autotuner:
         self._pinned: Config | None = None
         self._remembered: dict[Hashable, list[TuningResult]] = {}
         self._lock = threading.RLock()
+        _tuners.add(self)
 
     @property
     def best_result(self) -> TuningResult | None:
@@ -153,6 +155,7 @@ class Autotuner:
     ) -> list[TuningResult]:
         from tqdm import tqdm
 
+        output = self._plan_output()
         calls = [self.kernel._bind(args, kwargs | config) for config in self.configs]
         candidates = [self._candidate(call, blocks) for call in calls]
         outcomes = {at: known for at, c in enumerate(candidates) if (known := _recall(c))}
@@ -170,8 +173,9 @@ class Autotuner:
                     _native.cache_put(candidates[at].key, json.dumps(outcome))
                 bar.update()
         results = [TuningResult(config, *outcomes[at]) for at, config in enumerate(self.configs)]
-        if self._profile_path is not None:
-            self._save(Path(self._profile_path), results)
+        if output:
+            rows = [vars(result) for result in results]
+            output.write(json.dumps(rows, indent=2, default=repr) + "\n")
         return results
 
     def _candidate(self, call: Call, blocks: int) -> _Candidate:
@@ -179,7 +183,7 @@ class Autotuner:
         trial = Trial(blocks, self._runs, self._warmups, _native.is_modelled(program.target))
         described = [(_native.describe(value), value) for value in call.run_time.values()]
         sizes = [argument.size if argument.is_array else value for argument, value in described]
-        machine = "" if trial.is_modelled else platform.node() + os.getenv("TILEWRIGHT_THREADS", "")
+        machine = "" if trial.is_modelled else f"{platform.node()} {_native.default_threads()}"
         key = ["trial", program.tile_ir, repr([call.options.settings, trial, sizes]), machine]
         return _Candidate(call, program, trial, key)
 
@@ -215,10 +219,23 @@ class Autotuner:
             for future in futures:
                 future.cancel()
 
-    def _save(self, folder: Path, results: list[TuningResult]) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        text = json.dumps([vars(result) for result in results], indent=2, default=repr)
-        (folder / f"{self.kernel.fn.__name__}.json").write_text(text + "\n")
+    def _plan_output(self) -> _native.Output | None:
+        if self._profile_path is None:
+            return None
+        path = Path(self._profile_path, f"{self.kernel.fn.__name__}.json")
+        return _native.Output(os.fsencode(path), is_named=False)
+
+
+_tuners: weakref.WeakSet[Autotuner] = weakref.WeakSet()
+
+
+def _unlock_tuners() -> None:
+    """A thread that was tuning is not in a forked child."""
+    for tuner in _tuners:
+        tuner._lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_unlock_tuners)
 
 
 def _recall(candidate: _Candidate) -> Outcome | None:

@@ -54,7 +54,7 @@ class Profile:
         if not self._modelled("cycles"):
             raise RuntimeError("no kernel was launched inside this profile")
         text = self._longest[1] if path.suffix.lower() == ".html" else self._joined_trace()
-        path.write_text(text, encoding="utf-8")
+        _native.Output(os.fsencode(path), is_named=True).write(text)
 
     def _modelled(self, entry: str) -> list[Any]:
         for report in self.reports:

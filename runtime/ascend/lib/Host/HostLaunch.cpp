@@ -4,6 +4,7 @@
 
 #include "Checker/Report.h"
 #include "Host/Device.h"
+#include "tilewright/runtime/Threads.h"
 
 #include <csignal>
 #include <cstdio>
@@ -58,9 +59,18 @@ std::string nameFor(const Array &array, const HostLaunch &launch) {
   return text("an allocation of %zu bytes", array.bytes);
 }
 
-bool isSwitchedOn(const char *variable) {
-  const char *value = std::getenv(variable);
-  return value && std::string_view(value) == "1";
+/// Returns what is wrong with the environment's settings, if anything.
+std::optional<std::string> readEnvironment(LaunchOptions &options) {
+  for (auto [variable, isOn] :
+       {std::pair{"TILEWRIGHT_KEEP_GOING", &options.keepGoing},
+        std::pair{"TILEWRIGHT_CHECK_OVERWRITES", &options.checkOverwrites}}) {
+    const char *given = std::getenv(variable);
+    const std::string_view value = given && *given ? given : "0";
+    if (value != "0" && value != "1")
+      return text("%s takes 0 or 1, but is '%s'", variable, given);
+    *isOn = value == "1";
+  }
+  return runtime::findThreadsMistake();
 }
 
 std::optional<Fault> run(const HostLaunch &launch) {
@@ -73,10 +83,8 @@ std::optional<Fault> run(const HostLaunch &launch) {
   options.part = launch.part;
   options.blocks = launch.blocks;
   options.assumeAutoSync = launch.assumeAutoSync;
-  if (const char *threads = std::getenv("TILEWRIGHT_THREADS"))
-    options.threads = std::max(std::atoi(threads), 0);
-  options.keepGoing = isSwitchedOn("TILEWRIGHT_KEEP_GOING");
-  options.checkOverwrites = isSwitchedOn("TILEWRIGHT_CHECK_OVERWRITES");
+  if (std::optional<std::string> mistake = readEnvironment(options))
+    return Fault{FaultKind::InvalidArgument, {"", 0, *mistake}, {}};
   options.arguments = {reinterpret_cast<uintptr_t>(launch.closure)};
   options.arrays = deviceArrays();
   for (Array &array : options.arrays)

@@ -2,6 +2,8 @@
 
 #include "Machine/Grid.h"
 
+#include <pthread.h>
+
 namespace tilewright::sim {
 
 namespace {
@@ -26,16 +28,20 @@ public:
       idle[core->isCube].push_back(std::move(core));
   }
 
-  /// Never destroyed: a launch may outlive static destructors.
-  static CorePool &instance() {
-    static auto *pool = new CorePool;
-    return *pool;
-  }
+  /// Never destroyed: a launch may outlive static destructors. A forked child
+  /// has a new one, since another thread may have been inside the old.
+  static CorePool &instance() { return *current; }
 
 private:
+  static CorePool *current;
   std::mutex mutex;
   std::vector<std::unique_ptr<Core>> idle[2];
 };
+
+CorePool *CorePool::current = [] {
+  pthread_atfork(nullptr, nullptr, [] { current = new CorePool; });
+  return new CorePool;
+}();
 
 } // namespace
 

@@ -2,8 +2,10 @@
 
 #include "Machine/Grid.h"
 
+#include "tilewright/runtime/FloatMode.h"
+#include "tilewright/runtime/Threads.h"
+
 #include <cstdio>
-#include <sched.h>
 #include <thread>
 
 namespace tilewright::sim {
@@ -49,13 +51,6 @@ void Grid::awaitTurn(const Block &block) {
   retired.wait(lock, [&] { return nextToRetire == block.task; });
 }
 
-static unsigned processorCount() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-             ? CPU_COUNT(&allowed)
-             : 1;
-}
-
 void Grid::runPhase(
     int64_t tasks,
     const std::function<Outcome(int64_t, std::unique_ptr<Block> &)> &runTask) {
@@ -73,7 +68,7 @@ void Grid::runPhase(
   };
   std::vector<std::jthread> helpers;
   const int64_t threads = std::min<int64_t>(
-      tasks, options.threads ? options.threads : processorCount());
+      tasks, options.threads ? options.threads : runtime::defaultThreadCount());
   try {
     for (int64_t i = 1; i < threads; ++i)
       helpers.emplace_back(work);
@@ -246,6 +241,7 @@ LaunchResult launch(const Kernel &kernel, const LaunchOptions &options) {
   if (options.arguments.size() != kernel.parameterCount)
     return refuse(text("the kernel takes %zu arguments, but got %zu",
                        kernel.parameterCount, options.arguments.size()));
+  const runtime::DefaultFloatMode floatMode;
   try {
     Grid grid(kernel, options);
     grid.run();
