@@ -46,20 +46,21 @@ class Arena:
         dtype = i8 if array.dtype == bool else array.dtype.type
         start = self.sizes[dtype]
         self.sizes[dtype] += array.size + 64
-        return ALL.index(dtype), start, array.shape
+        return ALL.index(dtype), start, array.shape, array.dtype == bool
 
     def allocate(self):
         return [np.full(max(size, 1), 77, dtype) for dtype, size in self.sizes.items()]
 
 
 def load(pointers, place):
-    which, start, shape = place
+    which, start, shape, is_bool = place
     tensor = tw.global_tensor(pointers[which] + start, shape or [1])
-    return tw.copy_in(tensor, [0] * tensor.rank, shape or None)
+    value = tw.copy_in(tensor, [0] * tensor.rank, shape or None)
+    return value.to(tw.bool_) if is_bool else value
 
 
 def store(pointers, place, case, value):
-    which, start, shape = place
+    which, start, shape, _ = place
     dtype = np.asarray(case.expected).dtype
     assert getattr(value, "shape", ()) == shape, f"{case.name} gives {value}"
     assert str(value.dtype) == dtype.name, f"{case.name}: {value}"
@@ -86,7 +87,7 @@ def check(cases, **options):
     ]
     inputs, outputs = sources.allocate(), results.allocate()
     for case, places, _ in plan:
-        for (which, start, _), array in zip(places, case.inputs, strict=True):
+        for (which, start, *_), array in zip(places, case.inputs, strict=True):
             inputs[which][start : start + array.size] = array.ravel()
     try:
         run_all[1](*inputs, *outputs, plan, **options)
@@ -98,7 +99,7 @@ def check(cases, **options):
         raise
     wrong = [
         problem
-        for case, _, (which, start, _) in plan
+        for case, _, (which, start, *_) in plan
         if (problem := compare(case, outputs[which][start:]))
     ]
     assert not wrong, "\n".join(wrong)
