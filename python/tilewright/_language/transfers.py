@@ -196,7 +196,8 @@ def copy(
 
     `distrib`, once called `split`, shares the window between the two vector cores of a block.
     """
-    checks.tile(src, "the source of copy")
+    if checks.tile(src, "the source of copy").dtype is int1:
+        return copy(_stored(src), offsets, shape, location, distrib, split=split).to(int1)
     location = checks.choice(TensorLocation, location or Auto)
     window = src.shape if shape is None else checks.shape(shape)
     if len(window) != src.rank:
