@@ -4,7 +4,8 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 PYTHON := .venv/bin/python
 
-.PHONY: build setup demo test test-pytorch lint bench docs sanitize sanitize-threads fuzz clean
+.PHONY: build setup demo test test-pytorch test-newest-python lint bench docs \
+  sanitize sanitize-threads fuzz clean
 
 build: setup
 	@cmake --build $(BUILD) --parallel $(JOBS)
@@ -23,6 +24,9 @@ test: build
 test-pytorch: build
 	@scripts/install-pytorch $(BUILD)
 	$(BUILD)/pytorch/bin/python -m pytest --quiet test/pytorch
+
+test-newest-python: build
+	@scripts/test-newest-python $(BUILD)
 
 lint: build
 	$(PYTHON) scripts/lint.py --build $(BUILD)

@@ -70,6 +70,14 @@ class Builder:
         self._locations: dict[Position, int] = {}
         self._op_count = 0
 
+    def mark(self) -> tuple[Position, int, int]:
+        return self.position, len(self.reports), self._op_count
+
+    def rewind(self, mark: tuple[Position, int, int]) -> None:
+        """Forgets the work since `mark`, whose blocks no op will take."""
+        self.position, reported, self._op_count = mark
+        del self.reports[reported:]
+
     def new_block(self, types: Sequence[str] = (), names: Sequence[str] = ()) -> Block:
         handle, arguments = self.native.new_block(types, names, self._location(self.position))
         block = Block(handle)

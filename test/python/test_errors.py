@@ -1,12 +1,12 @@
 """What a kernel cannot do is an error at the user's line, in the user's terms."""
 
 import contextlib
-import linecache
 import textwrap
 
 import numpy as np
 import pytest
 import tilewright as tw
+from python.sources import define, underlined
 from python.targets import CHIPS
 
 PRELUDE = """\
@@ -18,30 +18,11 @@ def kernel(p, n, gain):
 """
 
 
-def define(source):
-    """Runs `source` as a notebook does: its text is in `linecache` and in no file."""
-    name = f"<cell-{hash(source)}>"
-    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
-    names = {"tw": tw}
-    exec(compile(source, name, "exec"), names)
-    return names["kernel"]
-
-
 def refusal(body, error=tw.CompileError, **options):
     kernel = define(PRELUDE + textwrap.indent(body, "    ") + "\n")
     with pytest.raises(error) as caught:
         kernel[1](np.zeros((4, 8), np.float32), 3, 0.5, **options)
     return str(caught.value)
-
-
-def underlined(message):
-    """The pieces of source that a message underlines."""
-    lines = message.splitlines()
-    return [
-        lines[at - 1][line.index("^") : len(line)]
-        for at, line in enumerate(lines)
-        if set(line.strip()) == {"^"}
-    ]
 
 
 # The body, the part of it that is underlined, and a part of the message.
@@ -83,14 +64,27 @@ MISTAKES = [
     ("if t > 0:\n    pass", "t > 0", "a tile is not a condition"),
     ("x = (t > 0) and (t < 1)", "t > 0", "masks combine with `&`"),
     ("x = t if n else k", "t if n else k", "changes from a float32 tile"),
-    ("if n:\n    return", "return", "`return` cannot leave a run-time `if`"),
+    ("x = {1: 2}[n]", "{1: 2}[n]", "cannot be a key of a dict"),
+    ("x = {1: 2}.get(n)", "{1: 2}.get(n)", "cannot be a key of a dict"),
+    ("x = len({n, 3})", "{n, 3}", "member of a set"),
+    ("x = [1, 2].count(n)", "[1, 2].count(n)", "neither true nor false"),
+    ("x = sorted([n, 1])", "sorted([n, 1])", "neither true nor false"),
+    ("x = (n > 0) is True", "(n > 0) is True", "compare numbers with `==`"),
+    ("x = p == p + n", "p == p + n", "cannot compare an address"),
+    ("x = t == [1, 2]", "t == [1, 2]", "cannot compare a float32 tile"),
+    ("x = 1 in t", "1 in t", "cannot search"),
+    ("x = t in [1, 2]", "t in [1, 2]", "a tile is not a condition"),
+    ("x = f'{n}' == '3'", "f'{n}' == '3'", "can only be printed"),
+    ("x = isinstance(n, int)", "isinstance(n, int)", "use `isinstance(x, Scalar)`"),
+    ("x = [i for i in (1, 2) if n]", "[i for i in (1, 2) if n]", "neither true nor false"),
+    ("t.shape = (32,)", "t.shape = (32,)", "cannot assign to an attribute"),
+    ("while (n := n - 1) > 0:\n    pass", "while (n := n - 1) > 0", "cannot change a variable"),
+    ("x: tw.int32 = gain", "x: tw.int32 = gain", "'x' is of int32"),
     ("return t", "return t", "a kernel returns no value"),
-    ("for i in range(n):\n    break", "break", "`break` cannot leave a run-time loop"),
     ("for i in range(n):\n    x = t\ny = x", "x", "only inside the loop at line 6"),
     ("if n:\n    x = t\ny = x", "x", "only inside the run-time `if` at line 6"),
     ("for i in range(n):\n    t = t.T", "t", "from a float32 tile of shape [4, 8] to"),
-    ("xs = []\nfor i in range(n):\n    xs.append(t)", "for i in range(n)", "changes its length"),
-    ("for i in range(n):\n    pass\nelse:\n    pass", "for i in range(n)", "cannot have `else`"),
+    ("xs = []\nfor i in range(n):\n    xs.append(t)", "xs.append(t)", "changes its length"),
     ("for i in range(0, n, 0):\n    pass", "range(0, n, 0)", "cannot be zero"),
     ("for i in tw.static_range(n):\n    pass", "tw.static_range(n)", "must be static"),
     ("while True:\n    pass", "while True", "never ends"),

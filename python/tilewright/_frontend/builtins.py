@@ -28,7 +28,7 @@ def _extreme(
         items = list(args[0]) if len(args) == 1 else args
         if "key" in kwargs or not any(isinstance(item, Symbolic) for item in items):
             return on_statics(items, **kwargs)
-        return functools.reduce(pair, items)
+        return functools.reduce(pair, items) if len(items) > 1 else +items[0]
 
     return extreme
 
@@ -37,7 +37,7 @@ def _sum(iterable: Iterable[Any], start: Any = 0) -> Any:
     items = list(iterable)
     if items and type(start) is int and start == 0 and isinstance(items[0], Symbolic):
         # The zero would cost an op, but it makes booleans count.
-        start = 0 if getattr(items[0], "dtype", None) is int1 else items.pop(0)
+        start = 0 if getattr(items[0], "dtype", None) is int1 else +items.pop(0)
     return builtins.sum(items, start)
 
 

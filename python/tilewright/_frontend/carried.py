@@ -1,14 +1,14 @@
-"""Decides how variables cross the edge of a run-time loop or branch.
+"""Decides how values cross the edge of a run-time loop or branch.
 
-A *slot* is a variable, or an item of a list or a dict that a variable reaches. Its *layout* says
-which parts of its value travel as IR values, and in which types.
+A value's *layout* says which parts of it travel as IR values, and in which types.
 """
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NoReturn
 
 from .. import _dtypes, _ir
 from .._dtypes import DataType
@@ -25,10 +25,11 @@ from .._language.values import (
     is_number,
     tile_type,
 )
-from .captures import MISSING, freeze
+from .keys import freeze
+from .python_state import MISSING
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Undefined:
     """The value of a slot that must not be read. `reason` follows the slot's name."""
 
@@ -36,6 +37,16 @@ class Undefined:
 
     def __repr__(self) -> str:
         return f"a value that {self.reason}"
+
+    def __bool__(self) -> NoReturn:
+        raise CompileError(f"this uses {self!r}")
+
+    def __eq__(self, other: object) -> NoReturn:
+        self.__bool__()
+
+
+class Provisional(Scalar):
+    """A carried scalar that began as a number, so that it may yet become a float or a tile."""
 
 
 class Layout:
@@ -75,7 +86,7 @@ class AsScalar(Layout):
         return [scalars.convert(value, self.dtype)._value]
 
     def build(self, values: Iterator[_ir.Value], like: Any) -> Any:
-        return Scalar(next(values), self.dtype, getattr(like, "_guess", None))
+        return (Provisional if isinstance(like, Provisional) else Scalar)(next(values), self.dtype)
 
 
 @dataclass
@@ -122,13 +133,34 @@ class Nested(Layout):
 
     def build(self, values: Iterator[_ir.Value], like: Any) -> Any:
         items = {key: part.build(values, like[key]) for key, part in self.parts.items()}
-        return _like(like, items)
+        return rebuilt(like, items)
 
 
-def _like(container: Any, items: dict[Any, Any]) -> Any:
-    if isinstance(container, dict):
-        return items
-    return getattr(container, "_make", type(container))(items.values())
+def keys_of(value: Any) -> list[Any] | None:
+    if isinstance(value, list | tuple):
+        return list(range(len(value)))
+    return list(value) if isinstance(value, dict) else None
+
+
+def rebuilt(container: Any, items: dict[Any, Any]) -> Any:
+    """A new container of the same kind and keys, which holds `items`."""
+    if isinstance(container, tuple):
+        return getattr(container, "_make", type(container))(items.values())
+    result = copy.copy(container)
+    for key, item in items.items():
+        result[key] = item
+    return result
+
+
+def stand_in(value: Any) -> Any:
+    """A value with the layout of `value`, for a path on which it will not be read."""
+    if (keys := keys_of(value)) is not None:
+        return rebuilt(value, {key: stand_in(value[key]) for key in keys})
+    if isinstance(value, Scalar):
+        return scalars.constant(0, value.dtype)
+    if isinstance(value, LocalTensor):
+        return full(value.shape, 0, value.dtype)
+    return GlobalAddress(value._array) if isinstance(value, GlobalAddress) else value
 
 
 def expected_layout(value: Any, is_certain: bool) -> Layout | None:
@@ -155,8 +187,8 @@ def merge(first: Any, second: Any, construct: str, so_far: Layout | None = None)
         so_far = None
     if so_far is None and first is second:
         return Unchanged()
-    keys = _keys(first)
-    if keys is not None and keys == _keys(second):
+    keys = keys_of(first)
+    if keys is not None and keys == keys_of(second):
         known = so_far.parts if isinstance(so_far, Nested) else {}
         return Nested(
             {key: merge(first[key], second[key], construct, known.get(key)) for key in keys}
@@ -173,19 +205,14 @@ def merge(first: Any, second: Any, construct: str, so_far: Layout | None = None)
     )
 
 
-def _keys(value: Any) -> list[Any] | None:
-    if isinstance(value, list | tuple):
-        return list(range(len(value)))
-    return list(value) if isinstance(value, dict) else None
-
-
 def _merge_leaves(first: Any, second: Any, so_far: Layout | None) -> Layout | None:
     if isinstance(first, GlobalAddress) and isinstance(second, GlobalAddress):
         return AsOffset() if first._array is second._array else None
     tiles = [value for value in (first, second) if isinstance(value, LocalTensor)]
     if tiles:
         tile = tiles[0]
-        is_same_place = all(other.location is tile.location for other in tiles)
+        # An accumulator travels as what it holds at that moment.
+        is_same_place = all(t.location is tile.location and not t._is_accumulator for t in tiles)
         layout = AsTile(
             tile.shape, tile.dtype, tile.location if is_same_place else TensorLocation.Auto
         )
@@ -194,6 +221,8 @@ def _merge_leaves(first: Any, second: Any, so_far: Layout | None) -> Layout | No
         return layout if _suits(first, layout) and _suits(second, layout) else None
     if not all(isinstance(value, Scalar) or is_number(value) for value in (first, second)):
         return None
+    if isinstance(so_far, AsTile) and _suits(first, so_far) and _suits(second, so_far):
+        return so_far
     # The type of a scalar counts for more than that of a number.
     ranked = sorted((first, second), key=_is_adaptable)
     candidates = [AsScalar(scalars.dtype_of(value)) for value in ranked]
@@ -205,7 +234,7 @@ def _merge_leaves(first: Any, second: Any, so_far: Layout | None) -> Layout | No
 
 def _is_adaptable(value: Any) -> bool:
     """Whether the value is a number, or a scalar that began as one."""
-    return is_number(value) or (isinstance(value, Scalar) and value._guess is not None)
+    return is_number(value) or isinstance(value, Provisional)
 
 
 def _suits(value: Any, layout: AsScalar | AsTile) -> bool:
@@ -223,70 +252,3 @@ def _suits(value: Any, layout: AsScalar | AsTile) -> bool:
     if value.dtype.is_int() and dtype.is_int():
         return dtype._bits > value.dtype._bits
     return _is_adaptable(value) and dtype.is_float() and value.dtype._bits <= dtype._bits
-
-
-class Slot(NamedTuple):
-    """Item `key` of the container at index `container` of a `Snapshot`."""
-
-    container: int
-    key: Any
-
-
-class Snapshot:
-    """The variables, and the lists and dicts that they reach, with their contents at one moment."""
-
-    def __init__(self, variables: dict[str, Any], *other_roots: object) -> None:
-        self.containers: list[Any] = []
-        pending: list[Any] = [*other_roots, variables]
-        seen = set()
-        while pending:
-            value = pending.pop()
-            if isinstance(value, list | tuple | dict) and id(value) not in seen:
-                seen.add(id(value))
-                pending.extend(value.values() if isinstance(value, dict) else value)
-                if not isinstance(value, tuple):
-                    self.containers.append(value)
-        self._saved = {id(container): container.copy() for container in self.containers}
-
-    def __getitem__(self, slot: Slot) -> Any:
-        return self.as_saved(self.bound_to(slot))
-
-    def bound_to(self, slot: Slot) -> Any:
-        """The object that the slot held, which may have changed since if it is a list."""
-        saved = self._saved[id(self.containers[slot.container])]
-        return saved.get(slot.key, MISSING) if isinstance(saved, dict) else saved[slot.key]
-
-    def as_saved(self, value: Any) -> Any:
-        """`value`, with a copy of what each list in it held."""
-        if not isinstance(value, list | tuple | dict):
-            return value
-        saved = self._saved.get(id(value), value)
-        return _like(value, {key: self.as_saved(saved[key]) for key in _keys(saved) or ()})
-
-    def current(self, slot: Slot) -> Any:
-        return self.containers[slot.container][slot.key]
-
-    def assign(self, slot: Slot, value: Any) -> None:
-        self.containers[slot.container][slot.key] = value
-
-    def changes(self, construct: str) -> dict[Slot, Any]:
-        """The slots that hold another object now, with that object."""
-        changed = {}
-        for index, container in enumerate(self.containers):
-            saved = self._saved[id(container)]
-            is_dict = isinstance(saved, dict)
-            if saved.keys() - container.keys() if is_dict else len(saved) != len(container):
-                raise CompileError(
-                    f"a {type(saved).__name__} changes its length in {construct}, but lengths "
-                    "are fixed at compile time; to build a list, use `static_range`"
-                )
-            for key, value in container.items() if is_dict else enumerate(container):
-                if value is not self.bound_to(Slot(index, key)):
-                    changed[Slot(index, key)] = value
-        return changed
-
-    def restore(self) -> None:
-        for container in self.containers:
-            container.clear()
-            refill = container.update if isinstance(container, dict) else container.extend
-            refill(self._saved[id(container)])

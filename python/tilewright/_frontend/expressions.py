@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import copy
+import functools
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
@@ -13,12 +15,12 @@ from .._errors import CompileError
 from .._language import python_numbers, scalars
 from .._language.debugging import FormattedText
 from .._language.values import LocalTensor, Scalar, Symbolic, describe
-from . import builtins, control_flow
-from .captures import MISSING, Captures
+from . import builtins, comparisons
 from .carried import Undefined
+from .conditions import Conditions
 from .function import KernelFunction, plain_number
-
-MOST_STEPS = 500_000
+from .python_state import MISSING, is_inert
+from .trace import Trace
 
 _BINARY: dict[type[ast.operator], str] = {
     ast.Add: "add",
@@ -36,19 +38,6 @@ _BINARY: dict[type[ast.operator], str] = {
     ast.BitXor: "xor",
 }
 
-_COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Is: operator.is_,
-    ast.IsNot: operator.is_not,
-    ast.In: lambda item, items: item in items,
-    ast.NotIn: lambda item, items: item not in items,
-}
-
 _UNSUPPORTED = {
     "AsyncFor": "`async for`",
     "AsyncFunctionDef": "a nested `def`",
@@ -61,34 +50,25 @@ _UNSUPPORTED = {
 }
 
 
-class Trace:
-    """What all the frames of one kernel share."""
-
-    def __init__(self, builder: _ir.Builder) -> None:
-        self.builder = builder
-        self.captures = Captures()
-        self._steps = 0
-
-    def count_step(self) -> None:
-        self._steps += 1
-        if self._steps > MOST_STEPS:
-            raise CompileError(
-                f"the kernel takes more than the limit of {MOST_STEPS} steps to expand"
-            )
-
-
-class Evaluator:
+class Evaluator(Conditions):
     """The expressions of one call to a jit function."""
 
     def __init__(self, trace: Trace, function: KernelFunction, variables: dict[str, Any]) -> None:
-        self.trace = trace
+        super().__init__(trace, [variables])
         self.builder = trace.builder
         self.function = function
         self.variables = variables
         self._caller: _ir.Position | None = None
 
-    def visit(self, node: ast.expr | ast.stmt) -> Any:
-        """Evaluates or executes `node`. After an error the position stays where it happened."""
+    def visit(self, node: ast.expr) -> Any:
+        """The value of `node`, for any use."""
+        return self.trace.captures.use(self.peek(node))
+
+    def peek(self, node: ast.expr | ast.stmt) -> Any:
+        """Executes `node`, or gives its value for a use that reads nothing of it unrecorded.
+
+        After an error the position stays where it happened.
+        """
         outer = self.builder.position
         self.move_to(node)
         result = getattr(self, f"visit_{type(node).__name__}", self._unsupported)(node)
@@ -106,13 +86,23 @@ class Evaluator:
 
     def assign(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Name):
-            self.variables[target.id] = value
+            self.scopes[-1][target.id] = value
         elif isinstance(target, ast.Subscript):
-            self.visit(target.value)[self.visit(target.slice)] = value
+            self.call(operator.setitem, self.visit(target.value), self.visit(target.slice), value)
+        elif isinstance(target, ast.Attribute):
+            self.set_attribute(self.visit(target.value), target.attr, value)
         elif isinstance(target, ast.Tuple | ast.List):
-            self._unpack(target.elts, list(value))
-        else:
-            raise CompileError("a kernel can assign only to names and to items of lists")
+            self._unpack(target.elts, list(self.iterate(self.trace.captures.use(value))))
+
+    def set_attribute(self, owner: object, name: str, value: Any) -> None:
+        if is_inert(owner):
+            raise CompileError(f"cannot assign to an attribute of {describe(owner)}")
+        self.call(setattr, owner, name, value)
+
+    def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """Calls a function that is not interpreted."""
+        operands = [self.trace.captures.use(value) for value in (*args, *kwargs.values())]
+        return self.trace.run_python(lambda: function(*args, **kwargs), function, *operands)
 
     def _unpack(self, targets: list[ast.expr], values: list[Any]) -> None:
         for at, target in enumerate(targets):
@@ -125,19 +115,29 @@ class Evaluator:
             self.assign(target.value if isinstance(target, ast.Starred) else target, value)
 
     def condition(self, node: ast.expr) -> bool | Scalar:
-        return self._truth(self.visit(node), node)
+        if not isinstance(node, ast.BoolOp):
+            return self._truth(self.visit(node), node)
+        # Only the operands' truth matters here, so their types need not agree.
+        operands = [(functools.partial(self.condition, value), value) for value in node.values]
+        result: bool | Scalar = self._short_circuit(operands, isinstance(node.op, ast.Or))
+        return result
 
-    def _truth(self, value: Any, node: ast.expr) -> bool | Scalar:
+    def _truth(self, value: Any, node: ast.expr | None = None) -> bool | Scalar:
         if isinstance(value, LocalTensor):
-            self.move_to(node)
+            if node:
+                self.move_to(node)
             raise CompileError(
                 "a tile is not a condition: use `where`, or reduce it to a scalar; "
                 "masks combine with `&`, `|` and `~`"
             )
-        return scalars.truth(value) if isinstance(value, Scalar) else bool(value)
+        return scalars.truth(value) if isinstance(value, Scalar) else bool(self.call(bool, value))
 
     def iterate(self, items: Iterable[Any]) -> Iterator[Any]:
-        for item in items:
+        # Any other iterator may change something at each step.
+        is_plain = type(items) in (list, tuple, range, dict, set)
+        iterator = iter(items) if is_plain else self.call(iter, items)
+        step: Callable[..., Any] = next if is_plain else functools.partial(self.call, next)
+        while (item := step(iterator, MISSING)) is not MISSING:
             self.trace.count_step()
             yield plain_number(item)
 
@@ -146,37 +146,59 @@ class Evaluator:
 
     def visit_Name(self, node: ast.Name) -> Any:
         name = node.id
-        if name in self.variables:
-            return _usable(self.variables[name], f"'{name}'")
-        code = self.function.fn.__code__
-        if name in code.co_varnames + code.co_cellvars:
+        for scope in reversed(self.scopes):
+            if name in scope:
+                return self._usable(scope[name], f"'{name}'")
+        if name in self.function._local_names:
             raise CompileError(f"'{name}' is used before it is assigned")
         value = self.trace.captures.name(self.function.fn, name)
-        if value is MISSING:
-            value = builtins.lookup(name)
-        return _usable(value, name)
+        return self._usable(builtins.lookup(name) if value is MISSING else value, name)
+
+    def _usable(self, value: Any, what: str) -> Any:
+        if isinstance(value, Undefined):
+            raise CompileError(f"{what} {value.reason}")
+        if isinstance(value, ConstExpr):
+            value = self.trace.captures.use(value).value
+        return plain_number(value)
 
     def visit_NamedExpr(self, node: ast.NamedExpr) -> Any:
         self.variables[node.target.id] = value = self.visit(node.value)
         return value
 
     def visit_Attribute(self, node: ast.Attribute) -> Any:
-        return _usable(self.trace.captures.attribute(self.visit(node.value), node.attr), node.attr)
+        return self.attribute(self.peek(node.value), node.attr)
+
+    def attribute(self, owner: object, name: str) -> Any:
+        is_stored = is_inert(owner) or name in getattr(owner, "__dict__", ())
+        if is_stored or type(owner) in (list, tuple, dict, set):
+            value = getattr(owner, name)
+        else:
+            value = self.trace.run_python(lambda: getattr(owner, name), owner)
+        self.trace.captures.attribute(owner, name, value)
+        return self._usable(value, f"'{name}'")
 
     def visit_Subscript(self, node: ast.Subscript) -> Any:
-        return _usable(self.visit(node.value)[self.visit(node.slice)], "this item")
+        return self.item(self.peek(node.value), self.visit(node.slice))
+
+    def item(self, owner: Any, key: object) -> Any:
+        if type(owner) in (list, tuple, dict):
+            value = owner[key]
+        else:
+            value = self.trace.run_python(lambda: owner[key], owner, key)
+        self.trace.captures.item(owner, key, value)
+        return self._usable(value, "this item")
 
     def visit_Slice(self, node: ast.Slice) -> slice:
         return slice(*(part and self.visit(part) for part in (node.lower, node.upper, node.step)))
 
     def visit_List(self, node: ast.List) -> list[Any]:
-        return self._items(node.elts)
+        return self._items(node.elts, self.visit)
 
     def visit_Tuple(self, node: ast.Tuple) -> tuple[Any, ...]:
-        return tuple(self._items(node.elts))
+        return tuple(self._items(node.elts, self.visit))
 
     def visit_Set(self, node: ast.Set) -> set[Any]:
-        return set(self._items(node.elts))
+        return set(self._items(node.elts, self.visit))
 
     def visit_Dict(self, node: ast.Dict) -> dict[Any, Any]:
         result: dict[Any, Any] = {}
@@ -184,48 +206,47 @@ class Evaluator:
             result.update({self.visit(key): self.visit(value)} if key else self.visit(value))
         return result
 
-    def _items(self, nodes: list[ast.expr]) -> list[Any]:
+    def _items(self, nodes: list[ast.expr], evaluate: Callable[[ast.expr], Any]) -> list[Any]:
         items: list[Any] = []
         for node in nodes:
             if isinstance(node, ast.Starred):
                 items.extend(self.iterate(self.visit(node.value)))
             else:
-                items.append(self.visit(node))
+                items.append(evaluate(node))
         return items
 
-    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> list[Any]:
-        return self._comprehend(node.generators, lambda: self.visit(node.elt))
+    def visit_GeneratorExp(
+        self, node: ast.GeneratorExp | ast.ListComp | ast.SetComp
+    ) -> Iterator[Any]:
+        return self._comprehension(node.generators, node.elt)
 
-    visit_GeneratorExp = visit_ListComp
+    def visit_ListComp(self, node: ast.ListComp) -> list[Any]:
+        return list(self.visit_GeneratorExp(node))
 
     def visit_SetComp(self, node: ast.SetComp) -> set[Any]:
-        return set(self.visit_ListComp(node))
+        return set(self.visit_GeneratorExp(node))
 
     def visit_DictComp(self, node: ast.DictComp) -> dict[Any, Any]:
-        return dict(
-            self._comprehend(
-                node.generators, lambda: (self.visit(node.key), self.visit(node.value))
-            )
-        )
+        pair = ast.copy_location(ast.Tuple([node.key, node.value]), node)
+        return dict(self._comprehension(node.generators, pair))
 
-    def _comprehend(
-        self, clauses: list[ast.comprehension], element: Callable[[], Any]
-    ) -> list[Any]:
-        if not clauses:
-            return [element()]
+    def _comprehension(self, clauses: list[ast.comprehension], element: ast.expr) -> Iterator[Any]:
+        inner = copy.copy(self)
+        inner.scopes = [*self.scopes, {}]
+        return inner._generate(self.visit(clauses[0].iter), clauses, element)
+
+    def _generate(
+        self, items: Iterable[Any], clauses: list[ast.comprehension], element: ast.expr
+    ) -> Iterator[Any]:
         clause, *rest = clauses
-        items = self.visit(clause.iter)
-        names = [part.id for part in ast.walk(clause.target) if isinstance(part, ast.Name)]
-        shadowed = {name: self.variables[name] for name in names if name in self.variables}
-        results = []
         for item in self.iterate(items):
             self.assign(clause.target, item)
-            if all(self.visit(test) for test in clause.ifs):
-                results += self._comprehend(rest, element)
-        for name in names:
-            self.variables.pop(name, None)
-        self.variables.update(shadowed)
-        return results
+            if not all(self.visit(test) for test in clause.ifs):
+                continue
+            if rest:
+                yield from self._generate(self.visit(rest[0].iter), rest, element)
+            else:
+                yield self.visit(element)
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> str:
         return FormattedText.of([self.visit(part) for part in node.values])
@@ -255,7 +276,7 @@ class Evaluator:
         return value
 
     def apply(self, op: ast.operator, left: Any, right: Any, in_place: bool = False) -> Any:
-        return getattr(operator, f"__{'i' * in_place}{_BINARY[type(op)]}__")(left, right)
+        return self.call(getattr(operator, f"__{'i' * in_place}{_BINARY[type(op)]}__"), left, right)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
         if isinstance(node.op, ast.Not):
@@ -267,66 +288,51 @@ class Evaluator:
         return -value if isinstance(node.op, ast.USub) else +value
 
     def visit_BoolOp(self, node: ast.BoolOp) -> Any:
-        operands = ((self.visit(value), value) for value in node.values)
-        return self._chain(operands, len(node.values), stops_at=isinstance(node.op, ast.Or))
+        operands = [(functools.partial(self.visit, value), value) for value in node.values]
+        return self._short_circuit(operands, isinstance(node.op, ast.Or))
 
     def visit_Compare(self, node: ast.Compare) -> Any:
-        def comparisons() -> Iterator[tuple[Any, ast.expr]]:
-            left = self.visit(node.left)
-            for op, operand in zip(node.ops, node.comparators, strict=True):
-                right = self.visit(operand)
-                yield _COMPARISONS[type(op)](left, right), node
-                left = right
+        values = [self.visit(node.left)]
 
-        return self._chain(comparisons(), len(node.ops), stops_at=False)
+        def compare(op: ast.cmpop, right: ast.expr) -> Any:
+            values.append(self.visit(right))
+            return self.call(comparisons.compare, type(op), *values[-2:])
 
-    def _chain(self, operands: Iterator[tuple[Any, ast.expr]], count: int, stops_at: bool) -> Any:
-        """`and` or `or`: statics cut the chain short as in Python, and scalars are combined."""
-        combined: Scalar | None = None
-        for index, (value, node) in enumerate(operands):
-            if combined is None and index == count - 1:
-                return value
-            truth = self._truth(value, node)
-            if isinstance(truth, Scalar):
-                join = operator.or_ if stops_at else operator.and_
-                combined = truth if combined is None else join(combined, truth)
-            elif truth == stops_at:
-                return value if combined is None else truth
-        return combined
+        steps = zip(node.ops, node.comparators, strict=True)
+        return self._short_circuit([(functools.partial(compare, *s), node) for s in steps], False)
 
     def visit_IfExp(self, node: ast.IfExp) -> Any:
-        condition = self.condition(node.test)
-        if not isinstance(condition, Scalar):
-            return self.visit(node.body if condition else node.orelse)
-        return control_flow.branch(
-            self.variables,
-            condition,
-            lambda: self.visit(node.body),
-            lambda: self.visit(node.orelse),
-        )
+        cases = []
+        rest: ast.expr = node
+        while isinstance(rest, ast.IfExp):
+            test = functools.partial(self.condition, rest.test)
+            cases.append((test, functools.partial(self.visit, rest.body)))
+            rest = rest.orelse
+        return self.first_of(cases, functools.partial(self.visit, rest))
 
     def visit_Call(self, node: ast.Call) -> Any:
         callee = self.visit(node.func)
-        args = self._items(node.args)
+        # An inlined function records its own reads, and `call` those of any other.
+        args = self._items(node.args, self.peek)
         kwargs: dict[str, Any] = {}
         for keyword in node.keywords:
-            value = self.visit(keyword.value)
+            value = (self.peek if keyword.arg else self.visit)(keyword.value)
             for name, item in ({keyword.arg: value} if keyword.arg else value).items():
                 if name in kwargs:
                     raise CompileError(f"the argument '{name}' is given twice")
                 kwargs[name] = item
         if not callable(callee):
             raise CompileError(f"cannot call {describe(callee)}")
+        if isinstance(callee, KernelFunction):
+            return callee(*args, **kwargs)
+        if (callee is any or callee is all) and len(args) == 1 and not kwargs:
+            return self._any_or_all(self.iterate(self.trace.captures.use(args[0])), callee is any)
+        if callee is getattr and len(args) == 2 and not kwargs:
+            return self.attribute(*args)
         if (callee is int or callee is float) and len(args) == 1 and isinstance(args[0], Symbolic):
             return (python_numbers.to_int if callee is int else python_numbers.to_float)(args[0])
-        if callee is getattr and len(args) > 1 and hasattr(args[0], args[1]):
-            return _usable(self.trace.captures.attribute(args[0], args[1]), args[1])
-        if not isinstance(callee, KernelFunction):
-            self.trace.captures.call(callee, [*args, *kwargs.values()])
-        return plain_number(callee(*args, **kwargs))
-
-
-def _usable(value: Any, what: str) -> Any:
-    if isinstance(value, Undefined):
-        raise CompileError(f"{what} {value.reason}")
-    return plain_number(value.value if isinstance(value, ConstExpr) else value)
+        if callee is bool and len(args) == 1:
+            return self._truth(self.trace.captures.use(args[0]))
+        if callee is isinstance:
+            callee = comparisons.is_instance
+        return plain_number(self.call(callee, *args, **kwargs))

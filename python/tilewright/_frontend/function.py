@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import ast
-import contextlib
 import functools
 import inspect
-import linecache
-import numbers
-import re
 import sys
 import types
-import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from .. import _ir
+from .. import _dtypes, _ir
 from .._constexpr import ConstExpr
-from .._errors import CompileError, Span
+from .._dtypes import DataType
+from .._errors import Span
+from . import source
+from .annotations import Names, Static, enclosing_names, is_of, meaning, signature_of
+from .python_state import cell_contents
 
 
 class KernelFunction:
@@ -28,9 +27,10 @@ class KernelFunction:
             raise TypeError(f"jit takes a function defined with `def`, but got {fn!r}")
         functools.update_wrapper(self, fn)
         self.fn: types.FunctionType = inspect.unwrap(fn)
-        self._signature = inspect.signature(self.fn)
-        # Read now: by the first launch the file may have been edited.
-        self._lines = _source_lines(self.fn)
+        self._signature = signature_of(self.fn)
+        # Read now: by the first launch the file may have been edited, and the variables be gone.
+        self._lines = source.source_lines(self.fn)
+        self._enclosing = enclosing_names(self.fn, self._signature)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         builder = _ir.active_builder.get()
@@ -41,14 +41,11 @@ class KernelFunction:
 
     @functools.cached_property
     def _tree(self) -> ast.FunctionDef:
-        code = self.fn.__code__
-        tree = _parse_definition(self._lines, code.co_firstlineno - 1)
-        if tree is None or tree.name != code.co_name:
-            raise CompileError(
-                f"cannot find the `def` of {code.co_name} in {code.co_filename}; define kernels "
-                "in a file or in a notebook cell"
-            )
-        return tree
+        return source.definition_of(self.fn, self._lines)
+
+    @functools.cached_property
+    def _local_names(self) -> frozenset[str]:
+        return frozenset(name for statement in self._tree.body for name in _bound_in(statement))
 
     def _span(self, node: ast.expr | ast.stmt) -> Span:
         return Span(
@@ -59,27 +56,47 @@ class KernelFunction:
             (node.end_col_offset or node.col_offset) + 1,
         )
 
+    def _meaning(self, annotation: object) -> Static | DataType | None:
+        cells = zip(self.fn.__code__.co_freevars, self.fn.__closure__ or (), strict=True)
+        closure = {name: cell_contents(cell) for name, cell in cells}
+        return meaning(
+            annotation, Names(self.fn.__globals__ | closure | self._enclosing, self._lines)
+        )
+
+    @functools.cached_property
+    def _annotations(self) -> dict[str, Static | DataType | None]:
+        parameters = self._signature.parameters.values()
+        return {
+            p.name: self._meaning(p.annotation) for p in parameters if p.annotation is not p.empty
+        }
+
     @functools.cached_property
     def _static_types(self) -> dict[str, Any]:
         """For each `ConstExpr` parameter, the type that it asks for."""
-        found = {}
-        for name, parameter in self._signature.parameters.items():
-            annotation = parameter.annotation
-            if isinstance(annotation, str):
-                annotation = self._evaluate_annotation(annotation)
-            if annotation is ConstExpr:
-                found[name] = Any
-            elif typing.get_origin(annotation) is ConstExpr:
-                found[name] = typing.get_args(annotation)[0]
-        return found
+        return {name: m.type for name, m in self._annotations.items() if isinstance(m, Static)}
 
-    def _evaluate_annotation(self, text: str) -> object:
-        if not re.search(r"\bConstExpr\b", text):
-            return self.fn.__globals__.get(text)
-        try:
-            return eval(text, self.fn.__globals__)
-        except Exception:  # It names something that was local to an enclosing function.
-            return ConstExpr
+    @functools.cached_property
+    def _dtypes(self) -> dict[str, DataType]:
+        """The parameters that are annotated with a dtype."""
+        return {name: m for name, m in self._annotations.items() if isinstance(m, DataType)}
+
+    def _with_dtype(self, name: str, value: Any) -> Any:
+        """A launch's number as a NumPy scalar of its parameter's dtype, and an array as it is."""
+        import ml_dtypes
+        import numpy
+
+        dtype, number = self._dtypes[name], plain_number(value)
+        if isinstance(number, numpy.ndarray) and number.ndim == 0:
+            number = number.item()
+        if not isinstance(number, int | float):
+            return value
+        if not _dtypes.holds(dtype, number):
+            raise TypeError(
+                f"parameter '{name}' of {self.fn.__name__} is of {dtype}, but got {number!r}"
+            )
+        if dtype is _dtypes.int1:
+            return bool(number)
+        return getattr(ml_dtypes if dtype is _dtypes.bfloat16 else numpy, dtype.name)(number)
 
     def _check_static(self, name: str, value: object) -> object:
         """The value of a static parameter, checked against its `ConstExpr[T]`."""
@@ -87,7 +104,7 @@ class KernelFunction:
             value = value.value
         value = plain_number(value)
         expected = self._static_types.get(name, Any)
-        if not _is_of(value, expected):
+        if not is_of(value, expected):
             raise TypeError(
                 f"parameter '{name}' of {self.fn.__name__} is a "
                 f"ConstExpr[{getattr(expected, '__name__', expected)}], but got {value!r}"
@@ -101,42 +118,11 @@ def plain_number(value: Any) -> Any:
     return value.item() if numpy and isinstance(value, numpy.generic) else value
 
 
-def _is_of(value: object, expected: Any) -> bool:
-    origin = typing.get_origin(expected)
-    if origin in (typing.Union, types.UnionType):
-        return any(_is_of(value, option) for option in typing.get_args(expected))
-    if origin is typing.Literal:
-        return value in typing.get_args(expected)
-    expected = origin or expected
-    if expected is Any or not isinstance(expected, type):
-        return True
-    return isinstance(value, numbers.Real if expected is float else expected)
-
-
-def _parse_definition(lines: list[str], first: int) -> ast.FunctionDef | None:
-    """The `def` that starts at `lines[first]`. `inspect` would spend 10 ms on loading a lexer."""
-    indents = [len(line) - len(line.lstrip()) for line in lines]
-    if first >= len(lines):
-        return None
-    # An `if` above an indented definition keeps its columns, and the blank lines its lines.
-    head = "\n" * (first - 1) + "if 1:\n" if indents[first] else "\n" * first
-    for end in range(first + 1, len(lines) + 1):
-        if end < len(lines) and (indents[end] > indents[first] or lines[end].strip()[:1] in "#"):
-            continue
-        # It ends at the first line that is no deeper, outside all strings and brackets.
-        with contextlib.suppress(SyntaxError):
-            nodes = ast.walk(ast.parse(head + "".join(lines[first:end])))
-            return next((node for node in nodes if isinstance(node, ast.FunctionDef)), None)
-    return None
-
-
-def _source_lines(fn: types.FunctionType) -> list[str]:
-    file = fn.__code__.co_filename
-    linecache.checkcache(file)
-    lines = linecache.getlines(file, fn.__globals__)
-    if not lines and file == "<string>" and sys.argv[:1] == ["-c"]:
-        # Only the command line still has the text of `python -c`.
-        command = sys.orig_argv[-len(sys.argv)]
-        lines = [f"{line}\n" for line in command.split("\n")]
-        linecache.cache[file] = (len(command), None, lines, file)
-    return lines
+def _bound_in(statement: ast.stmt) -> Iterator[str]:
+    """The names that `statement` assigns, but for the variables of its comprehensions."""
+    nodes = list(ast.walk(statement))
+    clauses = [node for node in nodes if isinstance(node, ast.comprehension)]
+    private = {part for clause in clauses for part in ast.walk(clause.target)}
+    for node in nodes:
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node not in private:
+            yield node.id

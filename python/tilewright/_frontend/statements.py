@@ -1,28 +1,23 @@
-"""Executes statements. Static control flow is expanded; the rest goes to `control_flow`."""
+"""Executes statements. Static control flow is expanded, and the rest is built as IR."""
 
 from __future__ import annotations
 
 import ast
-import warnings
-from collections.abc import Callable, Iterable
+import functools
+import operator
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from .. import _ir
+from .._dtypes import DataType
 from .._errors import CompileError
-from .._language import debugging
+from .._language import debugging, scalars
 from .._language.loops import Range
 from .._language.regions import Region
-from .._language.values import Scalar, describe
-from . import control_flow
+from .._language.values import Scalar, describe, is_number
+from . import control_flow, jumps, run_time_loops
+from .conditions import Thunk
 from .expressions import Evaluator
-
-
-class _Jump(Exception):
-    """A `return`, `break` or `continue` on its way to the statement that it ends."""
-
-    def __init__(self, keyword: str, value: Any = None) -> None:
-        self.keyword = keyword
-        self.value = value
 
 
 class Frame(Evaluator):
@@ -31,27 +26,32 @@ class Frame(Evaluator):
     def run(self, caller: _ir.Position | None) -> Any:
         """Executes the function's body, and gives what it returns."""
         self._caller = caller
-        try:
-            self._execute(self.function._tree.body)
-        except _Jump as jump:
-            return jump.value
+        body = self.function._tree.body
+        jumps.clear(self.variables)
+        self._execute([*body, ast.copy_location(ast.Return(None), body[-1])])
+        if caller:
+            self.builder.position = caller
+        return self._usable(self.variables[jumps.RESULT], "what this call returns")
+
+    def _execute(self, body: Sequence[ast.stmt]) -> None:
+        for at, statement in enumerate(body):
+            self.trace.count_step()
+            # What follows `if c: return` is its `else`, so it needs no test of its own.
+            if isinstance(statement, ast.If) and jumps.always_jumps(statement.body):
+                return self._if(statement, body[at + 1 :])
+            self.peek(statement)
+            if any(self.variables[kind] is not False for kind in jumps.ALL):
+                if rest := body[at + 1 :]:
+                    self._unless_jumping(functools.partial(self._execute, rest))
+                break
         return None
 
-    def _execute(self, body: list[ast.stmt]) -> None:
-        for statement in body:
-            self.trace.count_step()
-            self.visit(statement)
+    def _unless_jumping(self, action: Callable[[], None]) -> None:
+        def go_on() -> None:
+            jumps.clear(self.variables)
+            action()
 
-    def _at_run_time(self, body: list[ast.stmt], construct: str) -> Callable[[], None]:
-        """Executes a body that no jump may leave."""
-
-        def execute() -> None:
-            try:
-                self._execute(body)
-            except _Jump as jump:
-                raise CompileError(f"`{jump.keyword}` cannot leave {construct}") from None
-
-        return execute
+        self.branch(jumps.under_way(self.variables), lambda: None, go_on)
 
     def _move_to_header(self, node: ast.stmt, last: ast.expr) -> None:
         """Points at a compound statement's first line, without its body."""
@@ -60,40 +60,52 @@ class Frame(Evaluator):
         self.builder.position = _ir.Position(span, self._caller)
 
     def visit_Expr(self, node: ast.Expr) -> None:
-        self.visit(node.value)
+        self.peek(node.value)
 
     def visit_Pass(self, node: ast.Pass) -> None:
         pass
 
     def visit_Assign(self, node: ast.Assign) -> None:
-        value = self.visit(node.value)
+        value = self.peek(node.value)
         for target in node.targets:
             self.assign(target, value)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
-        if node.value:
-            self.assign(node.target, self.visit(node.value))
+        if not node.value:
+            return
+        value = self.peek(node.value)
+        dtype = self.function._meaning(ast.unparse(node.annotation))
+        # `scale: float = 0.1` stays static.
+        is_plain = isinstance(node.annotation, ast.Name) and node.annotation.id == "float"
+        if isinstance(dtype, DataType) and not is_plain:
+            value = with_dtype(value, dtype, f"'{ast.unparse(node.target)}'")
+        self.assign(node.target, value)
 
     def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        def updated(old: Any) -> Any:
+            return self.apply(node.op, old, self.visit(node.value), in_place=True)
+
         target = node.target
         if isinstance(target, ast.Subscript):
             items, key = self.visit(target.value), self.visit(target.slice)
-            items[key] = self.apply(node.op, items[key], self.visit(node.value), in_place=True)
+            self.call(operator.setitem, items, key, updated(self.item(items, key)))
+        elif isinstance(target, ast.Attribute):
+            owner = self.visit(target.value)
+            self.set_attribute(owner, target.attr, updated(self.attribute(owner, target.attr)))
         else:
-            old = self.visit(target)
-            self.assign(target, self.apply(node.op, old, self.visit(node.value), in_place=True))
+            self.assign(target, updated(self.visit(target)))
 
     def visit_Return(self, node: ast.Return) -> None:
         value = self.visit(node.value) if node.value else None
         if value is not None and self._caller is None:
             raise CompileError("a kernel returns no value: write results with `copy_out`")
-        raise _Jump("return", value)
+        self.variables.update({jumps.RETURN: True, jumps.RESULT: value})
 
     def visit_Break(self, node: ast.Break) -> None:
-        raise _Jump("break")
+        self.variables[jumps.BREAK] = True
 
     def visit_Continue(self, node: ast.Continue) -> None:
-        raise _Jump("continue")
+        self.variables[jumps.CONTINUE] = True
 
     def visit_Raise(self, node: ast.Raise) -> None:
         if node.exc is None:
@@ -109,67 +121,82 @@ class Frame(Evaluator):
         if condition is False and not isinstance(node.test, ast.Constant):
             debugging.static_assert(condition, message)
         debugging.device_assert(condition, message)
-        if not self.builder.debug:
-            text = "this assertion is checked only with debug=True"
-            place = self.builder.position.span[:2]
-            self.builder.reports.append(lambda: warnings.warn_explicit(text, UserWarning, *place))
 
     def visit_If(self, node: ast.If) -> None:
-        condition = self.condition(node.test)
-        if not isinstance(condition, Scalar):
-            self._execute(node.body if condition else node.orelse)
-            return
+        self._if(node, [])
+
+    def _if(self, node: ast.If, after: Sequence[ast.stmt]) -> None:
+        """Executes `node`, with its `elif`s, and `after` where its first arm is not taken."""
+        cases: list[tuple[Thunk, Thunk]] = []
+        rest: Sequence[ast.stmt] = [node, *after]
+        while rest and isinstance(case := rest[0], ast.If):
+            if len(rest) > 1 and not jumps.always_jumps(case.body):
+                break
+            test = functools.partial(self._test, case)
+            cases.append((test, functools.partial(self._execute, case.body)))
+            rest = [*case.orelse, *rest[1:]]
+        self.first_of(cases, functools.partial(self._execute, rest))
+
+    def _test(self, node: ast.If) -> bool | Scalar:
         self._move_to_header(node, node.test)
-        arms = (self._at_run_time(arm, "a run-time `if`") for arm in (node.body, node.orelse))
-        control_flow.branch(self.variables, condition, *arms)
+        return self.condition(node.test)
 
     def visit_For(self, node: ast.For) -> None:
         items = self.visit(node.iter)
         self._move_to_header(node, node.iter)
-        if node.orelse:
-            raise CompileError("a loop in a kernel cannot have `else`")
         if not isinstance(items, Range):
             self._expand_loop(node, items)
-            return
-        if not isinstance(node.target, ast.Name):
+        elif isinstance(node.target, ast.Name):
+            iteration = functools.partial(self._iteration, node)
+            assigned = _assignments(node.body)
+            run_time_loops.for_loop(self.trace, self.scopes, items, assigned, iteration)
+        else:
             raise CompileError("a loop over `range` takes one name as its index")
-        body = self._at_run_time(node.body, "a run-time loop")
+        self._end_loop(node)
 
-        def iteration(index: Scalar) -> None:
-            self.assign(node.target, index)
-            body()
-
-        control_flow.for_loop(self.variables, items, _assignments(node.body), iteration)
+    def _iteration(self, node: ast.For, item: Any) -> None:
+        header = self.builder.position
+        self.assign(node.target, item)
+        self._execute(node.body)
+        jumps.clear(self.variables, [jumps.CONTINUE])
+        self.builder.position = header
 
     def _expand_loop(self, node: ast.For, items: Iterable[Any]) -> None:
-        header = self.builder.position
-        for item in self.iterate(items):
-            self.assign(node.target, item)
+        for count, item in enumerate(self.iterate(items)):
+            self.trace.expansions.append(count)
             try:
-                self._execute(node.body)
-            except _Jump as jump:
-                if jump.keyword == "return":
-                    raise
-                if jump.keyword == "break":
-                    return
-            self.builder.position = header
+                self._unless_jumping(functools.partial(self._iteration, node, item))
+            finally:
+                self.trace.expansions.pop()
+            if any(self.variables[kind] is True for kind in jumps.EXITS):
+                return
 
     def visit_While(self, node: ast.While) -> None:
+        def body() -> None:
+            self._execute(node.body)
+            self._move_to_header(node, node.test)
+
         self._move_to_header(node, node.test)
-        if node.orelse:
-            raise CompileError("a loop in a kernel cannot have `else`")
-        if any(isinstance(part, ast.NamedExpr) for part in ast.walk(node.test)):
-            raise CompileError("the condition of `while` cannot assign with `:=`")
-        control_flow.while_loop(
-            self.variables,
-            lambda: self.condition(node.test),
-            _assignments(node.body),
-            self._at_run_time(node.body, "a run-time loop"),
-        )
+        condition = functools.partial(self.condition, node.test)
+        run_time_loops.while_loop(self.trace, self.scopes, condition, _assignments(node.body), body)
+        is_endless = isinstance(node.test, ast.Constant) and node.test.value
+        if is_endless and self.variables[jumps.BREAK] is False:
+            self.variables[jumps.RETURN] = True
+        self._end_loop(node)
+
+    def _end_loop(self, node: ast.For | ast.While) -> None:
+        has_left = jumps.under_way(self.variables, jumps.EXITS) if node.orelse else True
+        jumps.clear(self.variables, [jumps.BREAK])
+
+        def otherwise() -> None:
+            jumps.clear(self.variables)
+            self._execute(node.orelse)
+
+        self.branch(has_left, lambda: None, otherwise)
 
     def visit_With(self, node: ast.With, first: int = 0) -> None:
         if first == len(node.items):
-            self._at_run_time(node.body, "`with`")()
+            self._execute(node.body)
             return
         item = node.items[first]
         region = self.visit(item.context_expr)
@@ -178,26 +205,31 @@ class Frame(Evaluator):
             raise CompileError(f"`with` takes `mask` or `cv_strategy`, but got {describe(region)}")
         if item.optional_vars:
             self.assign(item.optional_vars, None)
-        control_flow.run_once(self.variables, region, lambda: self.visit_With(node, first + 1))
+        body = functools.partial(self.visit_With, node, first + 1)
+        control_flow.run_once(self.trace, self.scopes, region, body)
 
 
-def _assignments(body: list[ast.stmt], is_certain: bool = True) -> dict[str, bool]:
+def with_dtype(value: Any, dtype: DataType, what: str) -> Any:
+    """`value`, for a variable or a helper's parameter that is annotated with `dtype`."""
+    given = value.dtype if isinstance(value, Scalar) else None
+    if given and given.is_float() and dtype.is_int():
+        raise CompileError(f"{what} is of {dtype}, but got {describe(value)}; use `cast`")
+    return scalars.convert(value, dtype) if given or is_number(value) else value
+
+
+def _assignments(body: list[ast.stmt]) -> dict[str, bool]:
     """The names that `body` assigns, and for each whether it does so outside every `if`."""
     found: dict[str, bool] = {}
-    for statement in body:
-        inner: dict[str, bool] = {}
+    pending = [(statement, True) for statement in reversed(body)]
+    while pending:
+        statement, is_certain = pending.pop()
         if isinstance(statement, ast.If):
-            inner = _assignments(statement.body + statement.orelse, False)
+            pending += [(inner, False) for inner in statement.body + statement.orelse]
         elif isinstance(statement, ast.For | ast.While | ast.With):
-            inner = _assignments(statement.body, is_certain)
+            pending += [(inner, is_certain) for inner in statement.body]
         elif isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign):
             targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-            inner = {
-                part.id: is_certain
-                for target in targets
-                for part in ast.walk(target)
-                if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)
-            }
-        for name, certain in inner.items():
-            found[name] = found.get(name, False) or certain
+            for part in (part for target in targets for part in ast.walk(target)):
+                if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
+                    found[part.id] = found.get(part.id, False) or is_certain
     return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import os
 import traceback
 from collections.abc import Mapping, Sequence
@@ -16,9 +17,9 @@ from .._errors import CompileError, Message, Span, render
 from .._language import scalars
 from .._language.values import ArrayParameter, GlobalAddress, Scalar, Symbolic, describe, is_number
 from .captures import Captures
-from .expressions import Trace
 from .function import KernelFunction
-from .statements import Frame
+from .statements import Frame, with_dtype
+from .trace import Trace
 
 MOST_CALL_DEPTH = 64
 
@@ -75,9 +76,17 @@ def _build_kernel(
     builder = trace.builder
     types = [parameter.ir_type() for parameter in parameters.values()]
     body = builder.new_block(types, list(parameters))
-    variables = {name: _private(value) for name, value in statics.items()}
+    variables = {name: _static(trace.captures, value) for name, value in statics.items()}
     arrays = {}
     for (name, parameter), value in zip(parameters.items(), body.arguments, strict=True):
+        if (
+            parameter.is_array
+            and function._dtypes.get(name, parameter.dtype) is not parameter.dtype
+        ):
+            raise CompileError(
+                f"parameter '{name}' is annotated with {function._dtypes[name]}, but got an array "
+                f"of {parameter.dtype}"
+            )
         if parameter.is_array:
             arrays[name] = ArrayParameter(value, parameter.dtype)
             variables[name] = GlobalAddress(arrays[name])
@@ -85,6 +94,8 @@ def _build_kernel(
             variables[name] = Scalar(value, parameter.dtype)
     start = builder.position
     with builder.inside(body):
+        for name in function._dtypes.keys() & parameters.keys():
+            variables[name] = with_dtype(variables[name], function._dtypes[name], f"'{name}'")
         Frame(trace, function, variables).run(caller=None)
         builder.position = start
         _ir.effect("func.return")
@@ -99,9 +110,13 @@ def _build_kernel(
     return arrays
 
 
-def _private(value: Any) -> Any:
-    """A static argument whose lists the kernel may change without changing the caller's."""
-    return [_private(item) for item in value] if type(value) is list else value
+def _static(captures: Captures, value: Any) -> Any:
+    """A static argument. The kernel may change its lists and dicts, but not the caller's."""
+    if type(value) is list:
+        return [captures.use(_static(captures, item)) for item in value]
+    if type(value) is dict:
+        return {key: captures.use(_static(captures, item)) for key, item in value.items()}
+    return captures.enter(value)
 
 
 def _inline(
@@ -115,15 +130,24 @@ def _inline(
         bound = function._signature.bind(*args, **kwargs)
     except TypeError as error:
         raise CompileError(f"cannot call {name}: {error}") from None
+    given = set(bound.arguments)
     bound.apply_defaults()
     variables = {}
     for parameter, value in bound.arguments.items():
+        kind = function._signature.parameters[parameter].kind
+        if kind is inspect.Parameter.VAR_POSITIONAL or kind is inspect.Parameter.VAR_KEYWORD:
+            for item in value.values() if isinstance(value, dict) else value:
+                trace.captures.use(item)
+        elif parameter not in given:
+            trace.captures.enter(value)
         if parameter in function._static_types and isinstance(value, Symbolic):
             raise CompileError(
                 f"parameter '{parameter}' of {name} is a ConstExpr, but got {describe(value)}"
             )
         if parameter in function._static_types or isinstance(value, ConstExpr):
-            value = function._check_static(parameter, value)
+            value = function._check_static(parameter, trace.captures.use(value))
+        elif parameter in function._dtypes:
+            value = with_dtype(value, function._dtypes[parameter], f"parameter '{parameter}'")
         elif is_number(value):
             value = scalars.convert(value, scalars.dtype_of(value))
         variables[parameter] = value

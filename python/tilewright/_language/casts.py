@@ -24,7 +24,7 @@ def cast(
     input, dtype = checks.operand(input, "the input of cast"), checks.dtype(dtype)
     round_mode = checks.choice(RoundMode, round_mode)
     if isinstance(input, Scalar | LocalTensor) and input.dtype is dtype:
-        return input
+        return input._now()
     if not isinstance(input, LocalTensor):
         if round_mode is not RoundMode.Default:
             raise CompileError("`round_mode` applies to tiles only")

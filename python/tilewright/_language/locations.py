@@ -40,6 +40,8 @@ def anywhere(tile: LocalTensor) -> _ir.Value:
 
 def move(tile: LocalTensor, location: TensorLocation | str) -> LocalTensor:
     location = checks.choice(TensorLocation, location)
+    if tile._is_accumulator and location is TensorLocation.L0C:
+        return tile._now()
     if Auto in (tile.location, location) or tile.location is location:
         return place(tile, location)
     origin = [scalars.as_index(0)] * tile.rank

@@ -22,8 +22,8 @@ def reshape(input: LocalTensor, *shape: int | Sequence[int]) -> LocalTensor:
     sizes = checks.shape(checks.spread(shape))
     if math.prod(sizes) != checks.tile(input).size:
         raise CompileError(f"cannot reshape {describe(input)} to {list(sizes)}")
-    if sizes == input.shape and not input._is_accumulator:
-        return input
+    if sizes == input.shape:
+        return input._now()
     return tile_op("asctile.reshape", [anywhere(input)], sizes, input.dtype)
 
 
@@ -65,7 +65,7 @@ def broadcast_to(input: LocalTensor, *shape: int | Sequence[int]) -> LocalTensor
     """Repeats the axes that are missing on the left or have size 1."""
     sizes = checks.shape(checks.spread(shape))
     if sizes == checks.tile(input).shape:
-        return input
+        return input._now()
     if broadcast_shapes(input.shape, sizes) != sizes:
         raise CompileError(f"cannot broadcast {describe(input)} to {list(sizes)}")
     if math.prod(sizes) == input.size:
@@ -86,7 +86,7 @@ def transpose(input: LocalTensor, *axis: int) -> LocalTensor:
     if len(permutation) != input.rank:
         raise CompileError(f"transpose needs all {input.rank} axes, but got {permutation}")
     if permutation == order:
-        return input
+        return input._now()
     is_operand = input.location in _CUBE_INPUTS
     return tile_op(
         "asctile.transpose",

@@ -206,7 +206,7 @@ def copy(
     origin = _offsets([0] * src.rank if offsets is None else offsets, src.rank)
     if distrib is None:
         is_whole = window == src.shape and all(type(at) is int and not at for at in offsets or ())
-        if is_whole and not src._is_accumulator:
+        if is_whole:
             return move(src, location)
         return tile_op("asctile.copy", [src._value, origin], window, src.dtype, location)
     if any(isinstance(region, CVStrategy) for region in _ir.builder().regions):

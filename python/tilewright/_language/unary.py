@@ -17,7 +17,7 @@ def _operand(input: Operand, function: str) -> Scalar | LocalTensor:
         return scalars.convert(input, scalars.dtype_of(input))
     if input.dtype is float64:
         raise CompileError("float64 tiles can only be copied")
-    return input
+    return input._now()
 
 
 def _real(input: Operand, function: str) -> Scalar | LocalTensor:

@@ -7,7 +7,7 @@ import math
 import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias, TypeGuard
 
 from .. import _ir
 from .._dtypes import DataType
@@ -73,6 +73,15 @@ class Symbolic:
     def __bool__(self) -> NoReturn:
         raise CompileError(f"{self._describe()} is neither true nor false at compile time")
 
+    def __hash__(self) -> NoReturn:
+        raise CompileError(
+            f"{self._describe()} cannot be a key of a dict or a member of a set: its value is "
+            "not known at compile time"
+        )
+
+    def __deepcopy__(self, memo: object) -> Symbolic:
+        return self
+
     def __index__(self) -> NoReturn:
         raise CompileError(
             f"a static value is needed here, but got {self._describe()}; "
@@ -116,8 +125,7 @@ class _Arithmetic(Symbolic):
     def __ne__(self, other: object) -> Any:
         return _operator("!=")(self, other)
 
-    def __hash__(self) -> int:
-        return id(self)
+    __hash__ = Symbolic.__hash__
 
     def __divmod__(self, other: Operand) -> tuple[Any, Any]:
         return self // other, self % other
@@ -130,8 +138,12 @@ class _Arithmetic(Symbolic):
         advice = " (`/` on integers gives a float: write `//`, or `div` to round toward zero)"
         return advice if self._value.facts.is_quotient else ""
 
-    def __pos__(self) -> Any:
+    def _now(self) -> Self:
+        """The value at this moment, which a function that has nothing to do must give."""
         return self
+
+    def __pos__(self) -> Any:
+        return self._now()
 
     def __neg__(self: Any) -> Any:
         return unary.negative(self)
@@ -143,21 +155,12 @@ class _Arithmetic(Symbolic):
         return unary.abs(self)
 
 
-@dataclass
-class Guess:
-    """Marks a carried scalar that began as a number, so that its type may still change."""
-
-    #: The error to report, and where, if it stays an integer after it met a float.
-    objection: tuple[str, _ir.Position] | None = None
-
-
 class Scalar(_Arithmetic):
     """A number that is known at run time."""
 
-    def __init__(self, value: _ir.Value, dtype: DataType, guess: Guess | None = None) -> None:
+    def __init__(self, value: _ir.Value, dtype: DataType) -> None:
         self._value = value
         self.dtype = dtype
-        self._guess = guess
 
     @property
     def _is_positive(self) -> bool:
@@ -219,6 +222,9 @@ class LocalTensor(_Arithmetic):
 
     def _describe(self) -> str:
         return f"a {self.dtype} tile of shape {list(self.shape)}{self._origin()}"
+
+    def _now(self) -> LocalTensor:
+        return locations.place(self, TensorLocation.Auto) if self._is_accumulator else self
 
     @property
     def size(self) -> int:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import _native
 from .._errors import CompileError, KernelFault, MemoryOverflowError
-from .._frontend.captures import freeze
+from .._frontend.keys import freeze
 from .compiled import CompiledKernel, block_count
 from .jit import Call, JitFunction
 from .trials import Outcome, SavedArguments, Trial

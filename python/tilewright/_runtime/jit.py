@@ -17,8 +17,8 @@ from typing import Any, NamedTuple, overload
 from .. import _dtypes, _ir, _native
 from .._constexpr import ConstExpr
 from .._errors import CompileError, Message, render
-from .._frontend.captures import freeze
 from .._frontend.function import KernelFunction
+from .._frontend.keys import freeze
 from .._frontend.tracing import RunTimeParameter, TracedKernel, trace_kernel
 from .compiled import CompiledKernel, block_count
 from .options import RESERVED_NAMES, Options
@@ -149,8 +149,11 @@ class JitFunction(KernelFunction):
             return found.program
         traced = self._trace(call)
         program = _native.Program.create(traced.module, call.options.settings)
-        for warning in program.compile(list(call.run_time.values())).warnings:
-            warnings.warn(render([warning]), stacklevel=3)
+        if found and found.program.tile_ir == program.tile_ir:
+            program = found.program
+        else:
+            for warning in program.compile(list(call.run_time.values())).warnings:
+                warnings.warn(render([warning]), stacklevel=3)
         if key:
             known[key] = Specialization(program, *traced.captures.guards())
             for oldest in list(known)[:-_MOST_SPECIALIZATIONS]:
