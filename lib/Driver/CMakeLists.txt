@@ -14,6 +14,7 @@ tilewright_component(TilewrightDriver
   HandWritten.cpp
   HostArray.cpp
   HostCompiler.cpp
+  InputDialects.cpp
   Installation.cpp
   KernelCodec.cpp
   Limits.cpp

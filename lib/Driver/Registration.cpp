@@ -3,6 +3,7 @@
 
 #include "tilewright/Driver/Registration.h"
 
+#include "Driver/InputDialects.h"
 #include "Driver/Native/Backends.h"
 #include "tilewright/Conversion/AscTileToAscendC/Passes.h"
 #include "tilewright/Conversion/HIVMToAscTile/Passes.h"
@@ -37,6 +38,7 @@ void tilewright::registerDialects(DialectRegistry &registry) {
   hivm::registerHIVMDialects(registry);
   slicing::registerSlicingModels(registry);
   registerNativeDialects(registry);
+  registerInputDialects(registry);
   func::registerInlinerExtension(registry);
 }
 

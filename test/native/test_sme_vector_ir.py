@@ -257,9 +257,9 @@ def test_spills(counts, transfers, bits):
 
 
 def test_an_unsupported_type_is_an_error_at_its_line():
-    body = """%t = vector.load %x[%c0, %c0] : !m, vector<[8]x[8]xf32>
-      vector.store %t, %x[%c1, %c0] : !m, vector<[8]x[8]xf32>"""
-    with pytest.raises(Refused, match=r"<stdin>:\d+:\d+: error: .*not that of one ZA tile"):
+    body = """%t = vector.load %x[%c0, %c0] : !m, vector<[6]x[8]xf32>
+      vector.store %t, %x[%c1, %c0] : !m, vector<[6]x[8]xf32>"""
+    with pytest.raises(Refused, match=r"<stdin>:\d+:\d+: error: .*not made of whole ZA tiles"):
         compile_ir(kernel("%x: !m", body), target="sme")
 
 

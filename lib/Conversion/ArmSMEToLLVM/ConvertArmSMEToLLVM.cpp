@@ -33,6 +33,8 @@ LogicalResult checkOperands(Operation *op, StringRef name) {
     return agree ? success()
                  : op->emitOpError("has no instruction for these types");
   };
+  if (name == "cntsd")
+    return success();
   if (name == "zero")
     return checkImmediate(0, 256);
   if (name == "str" || name.starts_with("ld1") || name.starts_with("st1")) {

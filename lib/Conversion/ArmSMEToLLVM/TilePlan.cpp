@@ -70,6 +70,13 @@ void turnSelectsIntoBranches(func::FuncOp function) {
 
 LogicalResult checkEveryOpIsKnown(func::FuncOp function) {
   WalkResult result = function.walk([](Operation *op) -> WalkResult {
+    auto load = dyn_cast<TileLoadOp>(op);
+    auto store = dyn_cast<TileStoreOp>(op);
+    if ((load && load.getMask()) || (store && store.getMask()) ||
+        isa<GetTileOp, ExtractTileSliceOp, InsertTileSliceOp, LoadTileSliceOp,
+            StoreTileSliceOp>(op))
+      return op->emitOpError("must first go through convert-vector-to-arm-sme, "
+                             "which takes only a rectangle as a tile's mask");
     if (isa_and_present<ArmSMEDialect>(op->getDialect()) ||
         isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::IndexSwitchOp,
             scf::ExecuteRegionOp, scf::YieldOp, scf::ConditionOp>(op)) {
@@ -89,7 +96,7 @@ LogicalResult checkEveryOpIsKnown(func::FuncOp function) {
       return op->emitOpError("on ")
              << type << " has no lowering to SME"
              << (isTileType(type) ? " in this form"
-                                  : ": the type is not that of one ZA tile, "
+                                  : ": the type is not made of whole ZA tiles, "
                                     "such as vector<[4]x[4]xf32>");
     }
     return WalkResult::advance();

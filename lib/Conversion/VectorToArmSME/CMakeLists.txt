@@ -1,2 +1,5 @@
 tilewright_component(TilewrightVectorToArmSME PCH tilewright-native-pch
+  Masks.cpp
+  SplitIntoTiles.cpp
+  UpstreamSpellings.cpp
   VectorToArmSME.cpp)

@@ -1,6 +1,7 @@
 // Rewrites vector ops on ZA tiles as `arm_sme` ops. What no pattern takes is
 // left for the next pass to report.
 
+#include "Conversion/VectorToArmSME/Rewrites.h"
 #include "tilewright/Dialect/ArmSME/IR/ArmSME.h"
 #include "tilewright/Dialect/ArmSME/Transforms/Passes.h"
 #include "tilewright/Dialect/ArmSME/Utils/Builders.h"
@@ -25,36 +26,9 @@ using namespace tilewright::sme;
 
 namespace {
 
-bool isZero(Value value) {
-  return matchPattern(value, m_Zero()) || matchPattern(value, m_PosZeroFloat());
-}
-
 /// Whether `type` is a tile whose slices can move to vectors.
 bool hasSlices(Type type) {
   return isTileType(type) && isSliceType(getSliceType(cast<VectorType>(type)));
-}
-
-/// Whether a mask is absent, or a rectangle at the tile's origin.
-bool isRectangle(Value mask) {
-  DenseIntElementsAttr constant;
-  return !mask ||
-         isa_and_present<vector::CreateMaskOp, vector::ConstantMaskOp>(
-             mask.getDefiningOp()) ||
-         (matchPattern(mask, m_Constant(&constant)) && constant.isSplat());
-}
-
-/// The rows and columns of a rectangular mask, or nothing if it enables all.
-SmallVector<Value> extentsOf(OpBuilder &builder, Value mask) {
-  if (!mask)
-    return {};
-  if (auto created = mask.getDefiningOp<vector::CreateMaskOp>())
-    return created.getOperands();
-  // A constant mask on scalable dimensions is all or nothing.
-  auto constant = mask.getDefiningOp<vector::ConstantMaskOp>();
-  if (constant ? constant.isAllOnesMask() : !isZero(mask))
-    return {};
-  Value zero = arith::ConstantIndexOp::create(builder, mask.getLoc(), 0);
-  return {zero, zero};
 }
 
 /// Builds a tile row by row, starting from `initial` or from zeros.
@@ -492,8 +466,10 @@ struct ConvertVectorToArmSME
     : tilewright::sme::impl::ConvertVectorToArmSMEPassBase<
           ConvertVectorToArmSME> {
   void runOnOperation() override {
+    RewritePatternSet spellings(&getContext());
+    vector::populateVectorMaskLoweringPatternsForSideEffectingOps(spellings);
+    populateUpstreamSpellings(spellings);
     RewritePatternSet patterns(&getContext());
-    vector::populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
     patterns.add(convertLoad).add(convertStore);
     patterns.add(convertMaskedLoad).add(convertMaskedStore);
     patterns.add(convertRead).add(convertWrite);
@@ -509,7 +485,10 @@ struct ConvertVectorToArmSME
     // where they are: hoisted, they would hold a tile from the start.
     auto config = GreedyRewriteConfig().setUseTopDownTraversal(false);
     config.enableConstantCSE(false);
-    if (failed(applyPatternsGreedily(getOperation(), std::move(patterns),
+    if (failed(applyPatternsGreedily(getOperation(), std::move(spellings),
+                                     config)) ||
+        failed(splitIntoTiles(getOperation())) ||
+        failed(applyPatternsGreedily(getOperation(), std::move(patterns),
                                      config)) ||
         failed(applyPatternsGreedily(getOperation(), std::move(transposes),
                                      config)))

@@ -55,6 +55,14 @@ Expected<std::string> compile(std::vector<std::string> command,
   Expected<SubprocessResult> result = runSubprocess(command, cancel);
   if (!result)
     return result.takeError();
+  // As lld and GNU ld word it.
+  for (StringRef sign : {"undefined symbol: ", "undefined reference to `"})
+    if (StringRef name = StringRef(result->output).split(sign).second;
+        result->status != 0 && !name.empty())
+      return makeError(ErrorKind::Refused,
+                       "the kernel calls '" +
+                           name.substr(0, name.find_first_of("'\n")) +
+                           "', which neither it nor the C library defines");
   if (result->status != 0)
     return makeError(ErrorKind::Environment,
                      "cannot link the kernel for AArch64 (on Debian that needs "

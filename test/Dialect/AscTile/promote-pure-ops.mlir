@@ -15,18 +15,18 @@
 // CHECK-NEXT: arith.subf %[[SUM]], %[[PRODUCT]]
 // CHECK-NEXT: %[[FIRST:.*]] = arith.addf %arg0, %arg1
 // CHECK-NEXT: arith.addf %arg0, %[[FIRST]]
-// CHECK-NEXT: asctile.sync_all
-// CHECK-NEXT: asctile.sync_all
+// CHECK-NEXT: gpu.barrier
+// CHECK-NEXT: gpu.barrier
 func.func @earliest(%a: f32, %b: f32, %n: i32) {
   scf.for %i = %n to %n step %n : i32 {
     %0 = arith.addf %a, %b : f32
     %1 = arith.addf %a, %0 : f32
-    asctile.sync_all
+    gpu.barrier
     %2 = arith.mulf %a, %b : f32
     %3 = arith.constant 7.0 : f32
     %4 = arith.addf %a, %3 : f32
     %5 = arith.subf %4, %2 : f32
-    asctile.sync_all
+    gpu.barrier
   }
   return
 }

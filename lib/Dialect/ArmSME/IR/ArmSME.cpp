@@ -98,7 +98,7 @@ LogicalResult CastVectorToTileOp::canonicalize(CastVectorToTileOp op,
 }
 
 template <typename TransferOp>
-static LogicalResult verifyTransfer(TransferOp op) {
+static LogicalResult verifyMemory(TransferOp op) {
   MemRefType memory = op.getBase().getType();
   if (memory.getElementType() != op.getTile().getType().getElementType())
     return op.emitOpError("needs a memref of the tile's elements, but got ")
@@ -108,14 +108,34 @@ static LogicalResult verifyTransfer(TransferOp op) {
            << memory;
   if (llvm::size(op.getIndices()) != memory.getRank())
     return op.emitOpError("needs one index for each dimension of ") << memory;
-  if (!op.getClip().empty() && op.getClip().size() != 2)
-    return op.emitOpError("is clipped by a row count and a column count");
   return success();
 }
 
+template <typename TransferOp>
+static LogicalResult verifyTransfer(TransferOp op) {
+  if (!op.getClip().empty() && (op.getClip().size() != 2 || op.getMask()))
+    return op.emitOpError(
+        "is clipped by a row count and a column count, or else by a mask");
+  return verifyMemory(op);
+}
+
+template <typename TransferOp>
+static LogicalResult verifySliceTransfer(TransferOp op) {
+  VectorType tile = op.getTile().getType();
+  if (!isSliceType(getSliceType(tile)))
+    return op.emitOpError("has no form for 128-bit elements");
+  if (op.getMask().getType() != getPredicateType(tile))
+    return op.emitOpError("takes a mask of type ") << getPredicateType(tile);
+  return verifyMemory(op);
+}
+
+LogicalResult LoadTileSliceOp::verify() { return verifySliceTransfer(*this); }
+
+LogicalResult StoreTileSliceOp::verify() { return verifySliceTransfer(*this); }
+
 LogicalResult TileLoadOp::verify() {
-  if (getPadding() && getPadding().getType() != getType().getElementType())
-    return emitOpError("needs padding of the tile's element type");
+  if (getMask() && !getPadding())
+    return emitOpError("needs padding with a mask");
   if (getPadding() && !isSliceType(getSliceType(getType())))
     return emitOpError("pads a tile of 128-bit elements with zeros only");
   return verifyTransfer(*this);
@@ -150,6 +170,65 @@ static ParseResult parseCastTypes(OpAsmParser &parser, Type &tile, Type &id) {
 static void printCastTypes(OpAsmPrinter &printer, Operation *, Type tile,
                            Type id) {
   printer << '(' << tile << ") -> " << id;
+}
+
+using OptionalOperand = std::optional<OpAsmParser::UnresolvedOperand>;
+
+static ParseResult parsePadding(OpAsmParser &parser, OptionalOperand &padding,
+                                OptionalOperand &mask) {
+  if (succeeded(parser.parseOptionalComma()))
+    return failure(parser.parseOperand(padding.emplace()) ||
+                   parser.parseComma() || parser.parseOperand(mask.emplace()));
+  if (failed(parser.parseOptionalKeyword("pad")))
+    return success();
+  Type element;
+  return failure(parser.parseLParen() ||
+                 parser.parseOperand(padding.emplace()) ||
+                 parser.parseColonType(element) || parser.parseRParen());
+}
+
+static void printPadding(OpAsmPrinter &printer, Operation *, Value padding,
+                         Value mask) {
+  if (mask)
+    printer << ", " << padding << ", " << mask;
+  else if (padding)
+    printer << " pad(" << padding << " : " << padding.getType() << ')';
+}
+
+static ParseResult parseLayout(OpAsmParser &parser, UnitAttr &vertical) {
+  bool isBracketed = succeeded(parser.parseOptionalKeyword("layout"));
+  if (isBracketed && parser.parseLess())
+    return failure();
+  if (succeeded(parser.parseOptionalKeyword("vertical")))
+    vertical = parser.getBuilder().getUnitAttr();
+  else if (isBracketed && parser.parseKeyword("horizontal", " or 'vertical'"))
+    return failure();
+  return failure(isBracketed && parser.parseGreater());
+}
+
+static void printLayout(OpAsmPrinter &printer, Operation *, UnitAttr vertical) {
+  if (vertical)
+    printer << " vertical";
+}
+
+/// By the logarithm of their bytes.
+constexpr StringRef kElementSizes[] = {"byte", "half", "word", "double"};
+
+static ParseResult parseElementSize(OpAsmParser &parser, IntegerAttr &bytes) {
+  StringRef name;
+  if (parser.parseLess())
+    return failure();
+  if (parser.parseOptionalKeyword(&name, kElementSizes))
+    return parser.emitError(parser.getCurrentLocation(),
+                            "expected byte, half, word or double");
+  bytes = parser.getBuilder().getI32IntegerAttr(
+      1 << (llvm::find(kElementSizes, name) - kElementSizes));
+  return parser.parseGreater();
+}
+
+static void printElementSize(OpAsmPrinter &printer, Operation *,
+                             IntegerAttr bytes) {
+  printer << '<' << kElementSizes[bytes.getValue().logBase2()] << '>';
 }
 
 #include "tilewright/Dialect/ArmSME/IR/ArmSMEDialect.cpp.inc"

@@ -22,7 +22,9 @@ def ArmSME_Dialect : Dialect {
     that each op can be lowered alone.
 
     This is not the dialect of the same name in upstream MLIR, which has no tile
-    ids as values. The two cannot be loaded together.
+    ids as values. The two cannot be loaded together. Upstream's ops for loads,
+    stores, slices and the vector length are read as it spells them, and
+    `convert-vector-to-arm-sme` rewrites them.
   }];
 }
 
@@ -115,7 +117,15 @@ def CopyTileOp : SME_Op<"copy_tile",
   let assemblyFormat = "$source attr-dict `:` type($tile)";
 }
 
-def TileLoadOp : SME_Op<"tile_load", [AttrSizedOperandSegments]> {
+defvar OptionalTileMask = OptionalTypesMatchWith<
+    "the mask has the tile's shape", "tile", "mask",
+    "::llvm::cast<::mlir::VectorType>($_self).clone("
+    "::mlir::IntegerType::get($_self.getContext(), 1))">;
+
+def TileLoadOp : SME_Op<"tile_load", [
+    AttrSizedOperandSegments, OptionalTileMask,
+    OptionalTypesMatchWith<"the padding is an element of the tile", "tile",
+                           "padding", "::mlir::getElementTypeOrSelf($_self)">]> {
   let summary = "Loads a tile from memory";
   let description = [{
     Each row of memory becomes a row of the tile, or with `vertical` a column,
@@ -123,25 +133,37 @@ def TileLoadOp : SME_Op<"tile_load", [AttrSizedOperandSegments]> {
     and follow each other if it has only one. `clip` limits the rows and columns
     of memory that are read; the rest of the tile is `padding`, or zero.
 
+    Upstream's `layout<vertical>` and its mask, a rectangle, mean the same.
+
     ```mlir
     %a = arm_sme.tile_load %m[%i, %j] : memref<?x?xi32>, vector<[4]x[4]xi32>
     %b = arm_sme.tile_load %m[%i, %j] clip(%rows, %columns) pad(%one : i32)
         vertical : memref<?x?xi32>, vector<[4]x[4]xi32>
+    %c = arm_sme.tile_load %m[%i, %j], %one, %mask layout<vertical>
+        : memref<?x?xi32>, vector<[4]x[4]xi32>
     ```
   }];
   let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$base,
                        Variadic<Index>:$indices, Variadic<Index>:$clip,
-                       Optional<AnyType>:$padding, UnitAttr:$vertical);
+                       Optional<AnyType>:$padding, UnitAttr:$vertical,
+                       Optional<AnyVectorOfNonZeroRank>:$mask);
   let results = (outs Tile:$tile);
   let assemblyFormat = [{
     $base `[` $indices `]` (`clip` `(` $clip^ `)`)?
-    (`pad` `(` $padding^ `:` type($padding) `)`)? (`vertical` $vertical^)?
+    `` custom<Padding>($padding, $mask) `` custom<Layout>($vertical)
     attr-dict `:` type($base) `,` type($tile)
   }];
+  let builders = [OpBuilder<(ins
+      "::mlir::Type":$type, "::mlir::Value":$base, "::mlir::ValueRange":$indices,
+      "::mlir::ValueRange":$clip, "::mlir::Value":$padding,
+      CArg<"bool", "false">:$vertical), [{
+    build($_builder, $_state, type, base, indices, clip, padding, vertical,
+          ::mlir::Value());
+  }]>];
   let hasVerifier = 1;
 }
 
-def TileStoreOp : SME_Op<"tile_store", [AttrSizedOperandSegments]> {
+def TileStoreOp : SME_Op<"tile_store", [AttrSizedOperandSegments, OptionalTileMask]> {
   let summary = "Stores a tile to memory";
   let description = [{
     The inverse of `tile_load`. Nothing outside `clip` is written.
@@ -153,11 +175,18 @@ def TileStoreOp : SME_Op<"tile_store", [AttrSizedOperandSegments]> {
   }];
   let arguments = (ins Tile:$tile, Arg<AnyMemRef, "", [MemWrite]>:$base,
                        Variadic<Index>:$indices, Variadic<Index>:$clip,
-                       UnitAttr:$vertical);
+                       UnitAttr:$vertical,
+                       Optional<AnyVectorOfNonZeroRank>:$mask);
   let assemblyFormat = [{
-    $tile `,` $base `[` $indices `]` (`clip` `(` $clip^ `)`)?
-    (`vertical` $vertical^)? attr-dict `:` type($base) `,` type($tile)
+    $tile `,` $base `[` $indices `]` (`clip` `(` $clip^ `)`)? (`,` $mask^)?
+    `` custom<Layout>($vertical) attr-dict `:` type($base) `,` type($tile)
   }];
+  let builders = [OpBuilder<(ins
+      "::mlir::Value":$tile, "::mlir::Value":$base, "::mlir::ValueRange":$indices,
+      "::mlir::ValueRange":$clip, CArg<"bool", "false">:$vertical), [{
+    build($_builder, $_state, tile, base, indices, clip, vertical,
+          ::mlir::Value());
+  }]>];
   let hasVerifier = 1;
 }
 
@@ -221,6 +250,80 @@ def InsertSliceOp : SME_Op<"insert_slice", [
 }
 
 //===----------------------------------------------------------------------===//
+// Upstream's spellings
+//===----------------------------------------------------------------------===//
+
+def StreamingVLOp : SME_Op<"streaming_vl", [Pure]> {
+  let summary = "The number of elements in a streaming vector, in either mode";
+  let description = [{
+    The element is a `byte`, a `half`, a `word` or a `double`.
+
+    ```mlir
+    %side = arm_sme.streaming_vl <word>
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntPowerOf2, IntMaxValue<8>]>:$bytes);
+  let results = (outs Index:$count);
+  let assemblyFormat = "custom<ElementSize>($bytes) attr-dict";
+}
+
+def GetTileOp : SME_Op<"get_tile", [Pure]> {
+  let summary = "A tile to be filled; it starts as zeros";
+  let results = (outs Tile:$tile);
+  let assemblyFormat = "attr-dict `:` type($tile)";
+}
+
+def ExtractTileSliceOp : SME_Op<"extract_tile_slice", [Pure, SliceOf<"tile">]> {
+  let summary = "Upstream's spelling of `extract_slice`";
+  let arguments = (ins Tile:$tile, Index:$index, UnitAttr:$vertical);
+  let results = (outs Slice:$slice);
+  let assemblyFormat = [{
+    $tile `[` $index `]` `` custom<Layout>($vertical) attr-dict
+    `:` type($slice) `from` type($tile)
+  }];
+}
+
+def InsertTileSliceOp : SME_Op<"insert_tile_slice", [
+    Pure, SliceOf<"tile">, AllTypesMatch<["dest", "tile"]>]> {
+  let summary = "Upstream's spelling of `insert_slice`";
+  let arguments = (ins Slice:$slice, Tile:$dest, Index:$index,
+                       UnitAttr:$vertical);
+  let results = (outs Tile:$tile);
+  let assemblyFormat = [{
+    $slice `,` $dest `[` $index `]` `` custom<Layout>($vertical) attr-dict
+    `:` type($slice) `into` type($tile)
+  }];
+}
+
+def LoadTileSliceOp : SME_Op<"load_tile_slice", [
+    AllTypesMatch<["dest", "tile"]>]> {
+  let summary = "Loads a row or column of a tile; a masked lane becomes zero";
+  let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$base, Predicate:$mask,
+                       Tile:$dest, Index:$index, Variadic<Index>:$indices,
+                       UnitAttr:$vertical);
+  let results = (outs Tile:$tile);
+  let assemblyFormat = [{
+    $base `[` $indices `]` `,` $mask `,` $dest `,` $index ``
+    custom<Layout>($vertical) attr-dict
+    `:` type($base) `,` type($mask) `,` type($tile)
+  }];
+  let hasVerifier = 1;
+}
+
+def StoreTileSliceOp : SME_Op<"store_tile_slice"> {
+  let summary = "Stores the enabled lanes of a row or column of a tile";
+  let arguments = (ins Tile:$tile, Index:$index, Predicate:$mask,
+                       Arg<AnyMemRef, "", [MemWrite]>:$base,
+                       Variadic<Index>:$indices, UnitAttr:$vertical);
+  let assemblyFormat = [{
+    $tile `,` $index `,` $mask `,` $base `[` $indices `]` ``
+    custom<Layout>($vertical) attr-dict
+    `:` type($base) `,` type($mask) `,` type($tile)
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
 // Intrinsics
 //===----------------------------------------------------------------------===//
 
@@ -273,6 +376,11 @@ def Intr_UmopaWideOp : SME_Product<"umopa.wide">;
 def Intr_ZeroMaskOp : SME_Intrinsic<"zero"> {
   let description = "Bit `t` of the mask clears the 64-bit tile `t`.";
   let arguments = (ins I32:$mask);
+}
+
+def Intr_CntsdOp : SME_Intrinsic<"cntsd"> {
+  let description = "The number of 64-bit elements in a streaming vector.";
+  let results = (outs I64:$count);
 }
 
 def Intr_StrOp : SME_Intrinsic<"str"> {

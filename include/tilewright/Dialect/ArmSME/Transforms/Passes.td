@@ -43,7 +43,9 @@ def ConvertVectorToArmSMEPass
     Loads, stores and transfers may be masked by `vector.create_mask` or
     `vector.constant_mask`, and a transposing transfer uses vertical slices.
     Constants, broadcasts, transposes, inserts, extracts, outer products and
-    element-wise ops are converted too.
+    element-wise ops are converted too. A vector of several tiles, such as
+    `vector<[8]x[8]xf32>`, is first split into them, and a tile is printed row by
+    row.
 
     A chain of outer products whose operands are extended from f16, bf16 or i8
     becomes widening products. That changes rounding: two products are summed
@@ -52,8 +54,26 @@ def ConvertVectorToArmSMEPass
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect",
-    "::tilewright::sme::ArmSMEDialect"
+    "::mlir::scf::SCFDialect", "::mlir::ub::UBDialect",
+    "::mlir::vector::VectorDialect", "::tilewright::sme::ArmSMEDialect"
+  ];
+}
+
+def ConvertRunnerCallsPass
+    : Pass<"arm-sme-convert-runner-calls", "::mlir::ModuleOp"> {
+  let summary = "Do with the C library what MLIR's runner libraries would do";
+  let description = [{
+    Runs after `convert-vector-to-scf`, which leaves prints of scalars.
+
+    | Before | After |
+    |---|---|
+    | `vector.print` | `printf`, in the same format |
+    | a call of `printMemrefF32` or its kin, on the cast of a ranked memref | loops around `printf` |
+    | a call of `setArmSVLBits` at the start of a public function | `prctl`, in a new function around it that is not streaming |
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"
   ];
 }
 
