@@ -1,17 +1,24 @@
-// The AAPCS64 support routines that SME code calls. They are weak, so a C
-// library that has them wins. Each changes only x14 to x17 and its result.
+// The AAPCS64 support routines that SME code calls, which older toolchains lack.
+// They are local to the kernel's object, so other code keeps the toolchain's.
+// Each changes only x14 to x17 and its result.
 
 	.arch_extension sve
 	.arch_extension sme
 
 	.macro tilewright_routine name
 	.section .text.\name, "ax", %progbits
-	.weak \name
-	.hidden \name
 	.type \name, %function
 	.variant_pcs \name
 	.p2align 2
 \name:
+	.endm
+
+// Linux lets user code read the feature registers, and hides in them what it
+// does not support. Bits 24 to 27 of this one say whether there is SME.
+	.macro tilewright_unless_sme label
+	mrs x16, id_aa64pfr1_el1
+	ubfx x16, x16, #24, #4
+	cbz x16, \label
 	.endm
 
 // Moves the slices that the TPIDR2 block at x16 describes: its buffer is at
@@ -34,6 +41,7 @@
 	.endm
 
 tilewright_routine __arm_tpidr2_save
+	tilewright_unless_sme 2f
 	mrs x16, tpidr2_el0
 	cbz x16, 2f
 	tilewright_move_za str
@@ -44,12 +52,13 @@ tilewright_routine __arm_tpidr2_restore
 	mov x16, x0
 	tilewright_move_za ldr
 
-// Zero unless SVE instructions are legal. Linux lets user code read the feature
-// register, whose bits 32 to 35 say whether there is SVE.
+// Zero unless SVE instructions are legal. Bits 32 to 35 of the feature register
+// say whether there is SVE.
 tilewright_routine __arm_get_current_vg
+	tilewright_unless_sme 3f
 	mrs x16, svcr
 	tbnz x16, #0, 1f
-	mrs x16, id_aa64pfr0_el1
+3:	mrs x16, id_aa64pfr0_el1
 	ubfx x0, x16, #32, #4
 	cbz x0, 2f
 1:	cntd x0
@@ -85,4 +94,5 @@ tilewright_routine __arm_sc_memset
 
 	.purgem tilewright_routine
 	.purgem tilewright_move_za
+	.purgem tilewright_unless_sme
 	.text

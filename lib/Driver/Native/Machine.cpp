@@ -4,6 +4,7 @@
 
 #include "Driver/Native/Workarounds.h"
 #include "tilewright/Driver/Error.h"
+#include "tilewright/native/Features.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm-c/Transforms/PassBuilder.h"
@@ -53,7 +54,7 @@ static const StringMap<bool> &hostFeatures() {
   return features;
 }
 
-bool native::hostHasSME() { return hostFeatures().lookup("sme"); }
+bool native::hostHasSME() { return tilewrightHasSME(); }
 
 static Expected<std::unique_ptr<MCSubtargetInfo>>
 describe(const Processor &processor) {
