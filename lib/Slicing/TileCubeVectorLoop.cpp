@@ -291,9 +291,18 @@ private:
                                  misaligned.getType(), alignment);
       } else if (size < axis.extent) {
         cuts.emplace_back(std::move(plan), size);
+      } else {
+        obstacles.push_back(
+            {anchor, llvm::formatv("has an axis of {0}, which is cut only at "
+                                   "multiples of {1}",
+                                   axis.extent, axis.granule)});
       }
     }
     if (cuts.empty()) {
+      if (obstacles.empty())
+        obstacles.push_back({anchor, getAxes(anchor).empty()
+                                         ? "cannot work on slices"
+                                         : "has no axis longer than 1"});
       if (remarks && explained.insert(index).second)
         explainRefusal(loop->getLoc(), stage, tooSmall, obstacles);
       return;

@@ -49,22 +49,26 @@ struct ExtractSliceModel
     auto extract = cast<tensor::ExtractSliceOp>(op);
     RankedTensorType source = extract.getSourceType();
     SmallVector<OpAxis> axes;
-    if (source.getRank() != extract.getType().getRank() ||
-        !extract.hasUnitStride() || !source.hasStaticShape())
+    if (!extract.hasUnitStride() || !source.hasStaticShape())
       return axes;
-    for (unsigned dim = 0; dim < source.getRank(); ++dim)
+    llvm::SmallBitVector dropped = extract.getDroppedDims();
+    for (unsigned dim = 0, kept = 0; dim < source.getRank(); ++dim) {
+      if (dropped[dim])
+        continue;
       if (isZeroInteger(extract.getMixedOffsets()[dim]) &&
           (extract.isDynamicSize(dim) ||
            extract.getStaticSize(dim) == source.getDimSize(dim)))
         axes.push_back({.operands = {{&extract.getSourceMutable(), dim}},
-                        .values = {{extract, dim}},
+                        .values = {{extract, kept}},
                         .canClip = false});
+      ++kept;
+    }
     return axes;
   }
   void narrow(Operation *op, OpBuilder &builder, const OpAxis &axis,
               const Slice &slice) const {
     auto extract = cast<tensor::ExtractSliceOp>(op);
-    unsigned dim = axis.values[0].dim;
+    unsigned dim = axis.operands[0].dim;
     if (extract.isDynamicSize(dim)) {
       op->setOperand(extract.getIndexOfDynamicSize(dim),
                      countInSlice(builder, op->getLoc(),
@@ -74,6 +78,39 @@ struct ExtractSliceModel
     SmallVector<int64_t> sizes(extract.getStaticSizes());
     sizes[dim] = slice.size;
     extract.setStaticSizes(sizes);
+  }
+};
+
+/// A collapsed dimension runs with the first of its parts that is not 1.
+template <typename Op>
+struct ReshapeModel : SlicingInterface::ExternalModel<ReshapeModel<Op>, Op> {
+  static constexpr bool kExpands = std::is_same_v<Op, tensor::ExpandShapeOp>;
+
+  SmallVector<OpAxis> getAxes(Operation *op) const {
+    auto reshape = cast<Op>(op);
+    RankedTensorType expanded =
+        kExpands ? reshape.getResultType() : reshape.getSrcType();
+    SmallVector<OpAxis> axes;
+    if (!expanded.hasStaticShape())
+      return axes;
+    for (auto [index, parts] :
+         llvm::enumerate(reshape.getReassociationIndices())) {
+      const int64_t *first = llvm::find_if(
+          parts, [&](int64_t dim) { return expanded.getDimSize(dim) > 1; });
+      if (first == parts.end())
+        continue;
+      unsigned whole = index, part = *first;
+      axes.push_back(
+          {.operands = {{&reshape.getSrcMutable(), kExpands ? whole : part}},
+           .values = {{reshape.getResult(), kExpands ? part : whole}}});
+    }
+    return axes;
+  }
+  void narrow(Operation *op, OpBuilder &, const OpAxis &, const Slice &) const {
+    if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op)) {
+      expand.setStaticOutputShape(expand.getResultType().getShape());
+      expand.getOutputShapeMutable().clear();
+    }
   }
 };
 
@@ -120,6 +157,8 @@ void registerUpstreamModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, tensor::TensorDialect *) {
     attachModel<FillModel, tensor::EmptyOp, tensor::SplatOp>(context);
     tensor::ExtractSliceOp::attachInterface<ExtractSliceModel>(*context);
+    attachModel<ReshapeModel, tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
+        context);
   });
   registry.addExtension(+[](MLIRContext *context, scf::SCFDialect *) {
     scf::ForOp::attachInterface<ForModel>(*context);

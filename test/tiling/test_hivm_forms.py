@@ -4,7 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from support.kernels import run
+from support.kernels import Refused, compile_ir, run
 from support.tools import CHIPS, OPT
 
 # C = A^T B^T over the first k of 48, with both factors in buffers and a ragged store.
@@ -93,3 +93,97 @@ def test_short_loads_comparisons_and_casts(target):
         y = np.full((50, 64), -1, np.int32)
         run(ir, x, y, len(x), target=target)
         np.testing.assert_array_equal(y, np.floor(np.maximum(full, 0.5) * (full < 2)))
+
+
+# best = max(best, row maxima of x[i]), with the column of maxima made flat by %flatten.
+ROW_MAXIMA = """
+!t = tensor<70x64xf32>
+!column = tensor<70x1xf32>
+!flat = tensor<70xf32>
+!part = memref<70x64xf32, strided<[64, 1], offset: ?>>
+func.func @maxima(%gx: memref<3x70x64xf32>, %gy: memref<70xf32>) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  %e = tensor.empty() : !t
+  %ec = tensor.empty() : !column
+  %least = arith.constant dense<-100.0> : !flat
+  %best = scf.for %i = %zero to %three step %one iter_args(%so_far = %least) -> !flat {
+    %part = memref.subview %gx[%i, 0, 0] [1, 70, 64] [1, 1, 1] : memref<3x70x64xf32> to !part
+    %x = hivm.hir.load ins(%part : !part) outs(%e : !t) -> !t
+    %own = hivm.hir.vreduce <max> ins(%x : !t) outs(%ec : !column) reduce_dims = [1] -> !column
+    %old = tensor.expand_shape %so_far [[0, 1]] output_shape [70, 1] : !flat into !column
+    %new = hivm.hir.vmax ins(%own, %old : !column, !column) outs(%ec : !column) -> !column
+    %flat = %flatten
+    scf.yield %flat : !flat
+  } {hivm.loop_core_type = #hivm.tcore_type<VECTOR>}
+  hivm.hir.store ins(%best : !flat) outs(%gy : memref<70xf32>)
+  return
+}"""
+
+ONE_ROW = """
+!flat = tensor<1000xf32>
+!row = tensor<1x1000xf32>
+func.func @row(%gx: memref<1000xf32>, %gy: memref<1x1000xf32>) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %e = tensor.empty() : !flat
+  scf.for %i = %zero to %one step %one {
+    %x = hivm.hir.load ins(%gx : memref<1000xf32>) outs(%e : !flat) -> !flat
+    %y = hivm.hir.vmul ins(%x, %x : !flat, !flat) outs(%e : !flat) -> !flat
+    %row = tensor.expand_shape %y [[0, 1]] output_shape [1, 1000] : !flat into !row
+    hivm.hir.store ins(%row : !row) outs(%gy : memref<1x1000xf32>)
+  } {hivm.loop_core_type = #hivm.tcore_type<VECTOR>}
+  return
+}"""
+
+
+@pytest.mark.parametrize("target", [*CHIPS, "cpu"])
+@pytest.mark.parametrize(
+    "flatten",
+    [
+        "tensor.collapse_shape %new [[0, 1]] : !column into !flat",
+        "tensor.extract_slice %new[0, 0] [70, 1] [1, 1] : !column to !flat",
+    ],
+)
+def test_a_carried_tile_that_drops_a_unit_axis(flatten, target):
+    x = np.random.default_rng(0).standard_normal((3, 70, 64), np.float32)
+    whole, sliced = whole_and_sliced(ROW_MAXIMA.replace("%flatten", flatten))
+    assert "tensor<70x64xf32>" not in sliced
+    for ir in whole, sliced:
+        y = np.zeros(70, np.float32)
+        run(ir, x, y, target=target)
+        np.testing.assert_array_equal(y, x.max((0, 2)))
+
+
+@pytest.mark.parametrize("target", [*CHIPS, "cpu"])
+def test_a_stored_tile_that_gains_a_unit_axis(target):
+    x = np.arange(1000, dtype=np.float32)
+    whole, sliced = whole_and_sliced(ONE_ROW)
+    assert "tensor<1000xf32>" not in sliced
+    for ir in whole, sliced:
+        y = np.zeros((1, 1000), np.float32)
+        run(ir, x, y, target=target)
+        np.testing.assert_array_equal(y[0], x * x)
+
+
+def test_a_loop_that_is_not_tiled_gets_a_reason():
+    flatten = "tensor.concat dim(0) %so_far : (!flat) -> !flat"
+    result = subprocess.run(
+        [OPT, "-tile-cube-vector-loop=tile-mix-vector-loop=2"],
+        input=ROW_MAXIMA.replace("%flatten", flatten),
+        text=True,
+        capture_output=True,
+    )
+    assert "vector loop not tiled" in result.stderr
+    assert "this 'concat' cannot work on slices" in result.stderr
+
+
+def test_the_mark_of_the_manual_names_a_cube_loop():
+    marked = TRANSPOSED.replace("hivm.loop_core_type = #hivm.tcore_type<CUBE>", "cube_loop")
+    assert whole_and_sliced(marked)[1].endswith("} {cube_loop}\n    return\n  }\n}\n\n")
+
+
+def test_an_attribute_that_would_be_dropped_is_refused():
+    with pytest.raises(Refused, match="store' takes no attribute 'atomic_kind'"):
+        compile_ir(ONE_ROW.replace("1x1000xf32>)\n", "1x1000xf32>) {atomic_kind = 1}\n"))

@@ -35,6 +35,7 @@ private:
   LogicalResult convertOp(mlir::Operation *op);
   LogicalResult convertLoop(mlir::scf::ForOp loop);
   LogicalResult convertVectorOp(mlir::Operation *op);
+  LogicalResult convertReshape(mlir::Operation *op);
   LogicalResult cloneOp(mlir::Operation *op);
   /// The UB form of a tensor, or the new form of a scalar; null after an error.
   Value operandOf(mlir::Operation *user, Value value);

@@ -28,6 +28,13 @@ bool isHIVMOp(Operation *op) {
   return isa_and_present<HIVMDialect>(op->getDialect());
 }
 
+/// What passes note on an op. Any other attribute may change its meaning.
+bool isPassTag(StringRef name) {
+  return name == kCubeSliceCountAttrName ||
+         name == "fixpipe_already_inserted" ||
+         name.starts_with("op_to_tile_") || name.contains("_producer_to_fuse_");
+}
+
 /// A tensor becomes a UB tile; null if it has no static shape.
 Type convertType(Type type) {
   if (!isa<ShapedType>(type))
@@ -106,6 +113,12 @@ LogicalResult Converter::convertBlock(Block &block) {
 }
 
 LogicalResult Converter::convertOp(Operation *op) {
+  if (isHIVMOp(op))
+    for (NamedAttribute attribute : op->getDiscardableAttrs())
+      if (StringRef name = attribute.getName(); !isPassTag(name))
+        return emitError(op->getLoc())
+               << "this '" << op->getName() << "' takes no attribute '" << name
+               << "'";
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](LoadOp load) { return convertLoad(load); })
       .Case<StoreOp, FixpipeOp>([&](auto) { return convertCopyOut(op); })
@@ -117,6 +130,8 @@ LogicalResult Converter::convertOp(Operation *op) {
             memref::DimOp, tensor::DimOp, tensor::ExtractSliceOp,
             tensor::InsertSliceOp, bufferization::ToTensorOp>(
           [&](auto) { return convertView(op); })
+      .Case<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
+          [&](auto) { return convertReshape(op); })
       .Case([](memref::AllocOp alloc) {
         return alloc.emitError(
             "an on-chip memref must be written in one block, "
@@ -143,6 +158,18 @@ Value Converter::operandOf(Operation *user, Value value) {
   SmallVector<Value> origin(2, toI32(user->getLoc(), builder.getIndexAttr(0)));
   return asctile::CopyOp::create(builder, user->getLoc(), type, converted,
                                  origin);
+}
+
+LogicalResult Converter::convertReshape(Operation *op) {
+  Value tile = operandOf(op, op->getOperand(0));
+  Type type = convertType(op->getResultTypes()[0]);
+  if (!tile)
+    return failure();
+  if (!type)
+    return op->emitError("must give a static shape of rank 1 or more");
+  values.map(op->getResult(0),
+             asctile::ReshapeOp::create(builder, op->getLoc(), type, tile));
+  return success();
 }
 
 LogicalResult Converter::cloneOp(Operation *op) {

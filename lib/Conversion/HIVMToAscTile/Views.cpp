@@ -185,24 +185,31 @@ LogicalResult Converter::convertView(Operation *op) {
         llvm::all_of(result.getUsers(), isCopyOut))))
     return success();
   auto type = cast<RankedTensorType>(result.getType());
-  if (!type.hasStaticShape() ||
-      type.getRank() != cast<ShapedType>(from.getType()).getRank())
-    return op->emitError("must keep the tile's rank, and have static sizes");
+  ArrayRef<int64_t> window = slice.getStaticSizes();
+  if (!type.hasStaticShape() || type.getRank() == 0 ||
+      ShapedType::isDynamicShape(window))
+    return op->emitError("must have static sizes, and a rank of 1 or more");
+  // Either side may lack dimensions of size 1.
+  auto reshape = [&](Value tile, ArrayRef<int64_t> shape) {
+    return builder.createOrFold<asctile::ReshapeOp>(
+        loc, asctile::withShape(tile.getType(), shape), tile);
+  };
   SmallVector<Value> offsets = toI32(loc, remapAll(slice.getMixedOffsets()));
   Value tile = operandOf(op, from);
   if (!tile)
     return failure();
   if (isa<tensor::ExtractSliceOp>(op)) {
-    values.map(result, asctile::CopyOp::create(
-                           builder, loc,
-                           asctile::withShape(tile.getType(), type.getShape()),
-                           tile, offsets));
+    Value part = asctile::CopyOp::create(
+        builder, loc, asctile::withShape(tile.getType(), window), tile,
+        offsets);
+    values.map(result, reshape(part, type.getShape()));
     return success();
   }
   Value whole = operandOf(op, op->getOperand(1));
   if (whole)
     values.map(result,
-               asctile::InsertOp::create(builder, loc, tile, whole, offsets));
+               asctile::InsertOp::create(builder, loc, reshape(tile, window),
+                                         whole, offsets));
   return success(whole != nullptr);
 }
 

@@ -37,6 +37,9 @@ void hivm::HIVMDialect::initialize() {
 std::optional<hivm::CoreType> hivm::getLoopCoreType(scf::ForOp loop) {
   if (auto type = loop->getAttrOfType<CoreTypeAttr>(kLoopCoreTypeAttrName))
     return type.getValue();
+  // The spelling in AscendNPU-IR's manual.
+  if (loop->hasAttr("cube_loop"))
+    return CoreType::Cube;
   return std::nullopt;
 }
 
