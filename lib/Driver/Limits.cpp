@@ -34,6 +34,8 @@ LogicalResult checkTile(Operation *op, Type type) {
 /// How many times unrolling writes out the body of `op`, remainder included.
 uint64_t copiesOf(Operation *op) {
   auto attribute = op->getAttrOfType<IntegerAttr>("asctile.unroll_factor");
+  if (!attribute)
+    attribute = op->getAttrOfType<IntegerAttr>("unroll_factor");
   if (!attribute || attribute.getValue().sle(1))
     return 1;
   return attribute.getValue().getLimitedValue(kMaxUnrolledOps) + 1;

@@ -19,6 +19,7 @@ using namespace tilewright;
 
 void tilewright::addImportStage(Schedule &schedule) {
   using namespace asctile;
+  schedule.add(createImportAttributes());
   bool isAscend = Chip::lookup(schedule.options.target) != nullptr;
   schedule.add(createInlinePass());
   schedule.add(createSymbolDCEPass());

@@ -166,7 +166,7 @@ struct LowerHandOvers final : mixed::impl::LowerHandOversBase<LowerHandOvers> {
         SlotAccess access(op);
         return access.lower(lower, buffers.lookup(access.getPointer()));
       });
-    if (failed(rules.applyTo(function)))
+    if (failed(rules.applyWhereMatched(function)))
       signalPassFailure();
   }
 };

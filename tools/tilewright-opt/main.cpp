@@ -1,14 +1,56 @@
 // An `mlir-opt` with Tilewright's dialects, passes and pipelines.
 
+#include "tilewright/Dialect/AscTile/Transforms/Passes.h"
 #include "tilewright/Driver/Registration.h"
 
 #include "mlir/IR/DialectRegistry.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/ToolOutputFile.h"
+
+using namespace mlir;
+
+/// MLIR only appends passes, and `--pass-pipeline` replaces any that are there.
+static void addFirst(PassManager &passes, std::unique_ptr<Pass> pass) {
+  struct Slot : OpPassManager::pass_iterator {
+    using OpPassManager::pass_iterator::wrapped;
+  };
+  passes.addPass(std::move(pass));
+  std::unique_ptr<Pass> *end = Slot{passes.end()}.wrapped();
+  std::rotate(end - passes.size(), end - 1, end);
+}
 
 int main(int argc, char **argv) {
-  mlir::DialectRegistry registry;
+  DialectRegistry registry;
   tilewright::registerDialects(registry);
   tilewright::registerPasses();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "Tilewright optimiser\n", registry));
+  auto [inputName, outputName] = registerAndParseCLIOptions(
+      argc, argv, "Tilewright optimiser\n", registry);
+
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(
+        MlirOptMain(argc, argv, inputName, outputName, registry));
+  llvm::InitLLVM init(argc, argv);
+  // So that a pass which is run alone sees one spelling of each attribute.
+  config.setPassPipelineSetupFn([asked = config](PassManager &passes) {
+    if (failed(asked.setupPassPipeline(passes)))
+      return failure();
+    addFirst(passes, tilewright::asctile::createImportAttributes());
+    return success();
+  });
+
+  std::string error;
+  auto input = openInputFile(inputName, &error);
+  auto output = input ? openOutputFile(outputName, &error) : nullptr;
+  if (!output) {
+    llvm::errs() << error << "\n";
+    return EXIT_FAILURE;
+  }
+  if (failed(MlirOptMain(output->os(), std::move(input), registry, config)))
+    return EXIT_FAILURE;
+  output->keep();
 }

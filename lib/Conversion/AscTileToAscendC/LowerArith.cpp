@@ -83,6 +83,10 @@ struct LowerArith : asclower::impl::LowerArithPassBase<LowerArith> {
     rules.add(lowerConstant, isNumericConstant);
     rules.add(lowerBitcast);
     rules.add(lowerNegation);
+    rules.claim([](Operation *op) {
+      return isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+             op->getNumOperands() == 1;
+    });
     if (failed(rules.applyTo(getOperation())))
       signalPassFailure();
   }

@@ -115,6 +115,10 @@ struct LowerArithBinary
          {RemSIOp::getOperationName(), ShLIOp::getOperationName(),
           ShRSIOp::getOperationName()})
       rules.add(name, LoweringRules::isOnVectorCore, lowerOnScalarUnit);
+    rules.claim([](Operation *op) {
+      return isa_and_present<ArithDialect>(op->getDialect()) &&
+             op->getNumOperands() == 2 && !isa<CmpFOp, CmpIOp>(op);
+    });
     if (failed(rules.applyTo(getOperation())))
       signalPassFailure();
   }

@@ -1,6 +1,8 @@
 // Lowers the computing ops of `asctile`; other files hold its larger families.
 
 #include "tilewright/Conversion/AscTileToAscendC/Passes.h"
+#include "tilewright/Dialect/AscTile/IR/WaitOps.h"
+#include "tilewright/Dialect/AscendC/IR/WaitOps.h"
 
 #include "Conversion/AscTileToAscendC/Cube.h"
 #include "Conversion/AscTileToAscendC/Rules.h"
@@ -129,6 +131,39 @@ LogicalResult lowerSyncAll(asctile::SyncAllOp barrier, Lowering &lower) {
   return lower.erase();
 }
 
+LogicalResult lowerFence(asctile::FenceOp, Lowering &lower) {
+  lower.create<PipeBarrierOp>(Pipe::ALL);
+  lower.create<DataSyncBarrierOp>();
+  return lower.erase();
+}
+
+LogicalResult lowerPoll(asctile::PollOp, Lowering &lower) {
+  lower.create<DataSyncBarrierOp>();
+  return lower.erase();
+}
+
+/// Transfers, conditions, concatenation and masks have passes of their own.
+bool isComputation(Operation *op) {
+  using namespace asctile;
+  return isa_and_present<AscTileDialect>(op->getDialect()) &&
+         op->getNumRegions() == 0 &&
+         !isa<GlobalAccessOpInterface, CopyOp, CopyFixpipeOp, InsertOp, CmpOp,
+              CmpSOp, asctile::SelectOp, ConcatOp, YieldOp>(op);
+}
+
+/// These are not errors, so that the passes can be run in any order.
+void explainViewsLeft(Operation *root) {
+  root->walk([](Operation *op) {
+    if (isa<asctile::TensorOp>(op))
+      emitRemark(op->getLoc())
+          << "'asctile.tensor' stays until its accesses are lowered; run "
+             "-asclower-asctile-data-transfer first";
+    if (isa<asctile::DimOp>(op))
+      emitRemark(op->getLoc()) << "'asctile.dim' stays: its tensor is not the "
+                                  "result of an 'asctile.tensor'";
+  });
+}
+
 struct LowerAscTile : asclower::impl::LowerAscTilePassBase<LowerAscTile> {
   void runOnOperation() override {
     LoweringRules rules;
@@ -147,10 +182,13 @@ struct LowerAscTile : asclower::impl::LowerAscTilePassBase<LowerAscTile> {
     rules.add(lowerCast);
     rules.add(lowerDim, hasKnownTensor);
     rules.add(lowerSyncAll, LoweringRules::always);
+    rules.add(lowerFence, LoweringRules::always);
+    rules.add(lowerPoll, LoweringRules::always);
     addShapeRules(rules);
     addReductionRules(rules);
     addDebugRules(rules);
     addCubeProductRules(rules);
+    rules.claim(isComputation);
 
     // A tensor goes last, once nothing asks for its sizes.
     LoweringRules tensors;
@@ -158,7 +196,8 @@ struct LowerAscTile : asclower::impl::LowerAscTilePassBase<LowerAscTile> {
     if (failed(lowerAccumulators(getOperation())) ||
         failed(rules.applyTo(getOperation())) ||
         failed(tensors.applyTo(getOperation())))
-      signalPassFailure();
+      return signalPassFailure();
+    explainViewsLeft(getOperation());
   }
 };
 

@@ -48,6 +48,10 @@ struct LowerI1 : asclower::impl::LowerAscTileI1PassBase<LowerI1> {
     rules.add(lowerCompare<asctile::CmpOp>);
     rules.add(lowerCompare<asctile::CmpSOp>);
     rules.add(lowerSelect);
+    rules.claim([](Operation *op) {
+      return isa<arith::CmpFOp, arith::CmpIOp>(op) ||
+             (isa<arith::SelectOp>(op) && asctile::isTile(op->getOperand(0)));
+    });
     if (failed(rules.applyTo(getOperation())))
       signalPassFailure();
   }

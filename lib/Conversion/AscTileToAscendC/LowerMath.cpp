@@ -101,6 +101,9 @@ struct LowerMath : asclower::impl::LowerMathPassBase<LowerMath> {
               [](Operation *op, Lowering &lower) {
                 return lowerRounding(op, lower, RoundMode::CAST_RINT);
               });
+    rules.claim([](Operation *op) {
+      return isa_and_present<math::MathDialect>(op->getDialect());
+    });
     if (failed(rules.applyTo(getOperation())))
       signalPassFailure();
   }

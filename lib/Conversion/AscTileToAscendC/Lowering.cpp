@@ -160,7 +160,49 @@ private:
 
 } // namespace
 
+/// Why no rule takes `op`; empty if it does not work on tiles.
+static std::string explainRefusal(Operation *op, bool hasRule) {
+  std::string why;
+  for (TypeRange types :
+       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
+    for (Type type : types) {
+      if (!asctile::isTile(type))
+        continue;
+      if (asctile::isTileIn(type, Memory::Auto))
+        return "a tile has no location; run -asctile-resolve-locations first";
+      if (!isStorable(type))
+        return llvm::formatv("no buffer can hold {0}", type);
+      if (!why.empty() && asctile::isTileIn(type, Memory::UB))
+        continue;
+      why = hasRule ? llvm::formatv(
+                          "this pass has no instruction for it on {0}", type)
+                          .str()
+                    : "this pass has no instruction for it";
+    }
+  return why;
+}
+
 LogicalResult LoweringRules::applyTo(Operation *root) const {
+  if (failed(applyWhereMatched(root)))
+    return failure();
+  WalkResult left = root->walk([&](Operation *op) -> WalkResult {
+    bool hasRule = rules.contains(op->getName().getStringRef());
+    if (!hasRule && !(claims && claims(op)))
+      return WalkResult::advance();
+    std::string why = explainRefusal(op, hasRule);
+    if (!why.empty())
+      return emitError(op->getLoc())
+             << "cannot lower '" << op->getName() << "': " << why;
+    for (Type type : op->getResultTypes())
+      if (isa<TensorType>(type) && !asctile::isGlobal(type))
+        emitRemark(op->getLoc())
+            << "'" << op->getName() << "' stays: " << type << " is no tile";
+    return WalkResult::advance();
+  });
+  return failure(left.wasInterrupted());
+}
+
+LogicalResult LoweringRules::applyWhereMatched(Operation *root) const {
   // A tile that an earlier pass read in place would still get a buffer.
   bool hasWork = false;
   root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {

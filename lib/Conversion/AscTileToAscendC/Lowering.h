@@ -79,12 +79,19 @@ public:
   }
   void add(llvm::StringRef opName, Filter filter, Rule rule);
 
+  /// Names more ops that no other pass would lower, though no rule takes them.
+  void claim(Filter filter) { claims = filter; }
+
+  /// An op on tiles that is left is an error, if it is claimed or has a rule.
   mlir::LogicalResult applyTo(mlir::Operation *root) const;
+  /// Leaves to a later pass what no filter takes.
+  mlir::LogicalResult applyWhereMatched(mlir::Operation *root) const;
 
 private:
   void add(llvm::StringRef opName, ascendc::Opcode opcode);
   const Rule *ruleFor(mlir::Operation *op) const;
 
+  Filter claims = nullptr;
   llvm::StringMap<llvm::SmallVector<std::pair<Filter, Rule>, 1>> rules;
 };
 

@@ -7,14 +7,17 @@
 #include "tilewright/Conversion/Native/Passes.h"
 #include "tilewright/Dialect/ArmSME/IR/ArmSME.h"
 #include "tilewright/Dialect/ArmSME/Transforms/Passes.h"
+#include "tilewright/Dialect/AscTile/Transforms/Passes.h"
 #include "tilewright/Driver/Pipelines.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -47,7 +50,8 @@ bool isVectorIR(ModuleOp module) {
   bool hasVectors = false, hasTiles = false;
   module.walk([&](Operation *op) {
     StringRef dialect = op->getName().getDialectNamespace();
-    hasVectors |= llvm::is_contained({"vector", "arm_sme", "memref"}, dialect);
+    hasVectors |=
+        llvm::is_contained({"vector", "arm_sme", "memref", "linalg"}, dialect);
     hasTiles |= llvm::is_contained({"asctile", "hivm"}, dialect);
   });
   return hasVectors && !hasTiles;
@@ -61,10 +65,14 @@ struct ImportForSME : PassWrapper<ImportForSME, OperationPass<ModuleOp>> {
     Schedule tiles(fromTiles, options), vectors(fromVectors, options);
     addTileStage(tiles, {.useSME = true});
     vectors.add(createSymbolDCEPass());
+    vectors.add(asctile::createImportAttributes());
     vectors.add(sme::createConvertVectorToArmSMEPass());
+    vectors.add(createConvertLinalgToLoopsPass());
     vectors.add(createConvertVectorToSCFPass());
+    vectors.add(sme::createConvertRunnerCallsPass());
     vectors.add(memref::createExpandStridedMetadataPass());
     vectors.add(createLowerAffinePass());
+    vectors.add(createConvertIndexToLLVMPass());
   }
 
   StringRef getName() const override { return "ImportForSME"; }

@@ -3,6 +3,7 @@
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
 
 #include "Support/AlwaysInline.h"
+#include "tilewright/Dialect/AscTile/IR/WaitOps.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -17,6 +18,9 @@ using namespace tilewright::asctile;
 #define GET_ATTRDEF_CLASSES
 #include "tilewright/Dialect/AscTile/IR/Attributes.cpp.inc"
 
+#define GET_OP_CLASSES
+#include "tilewright/Dialect/AscTile/IR/WaitOps.cpp.inc"
+
 void AscTileDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST
@@ -26,6 +30,7 @@ void AscTileDialect::initialize() {
 #define GET_OP_LIST
 #include "tilewright/Dialect/AscTile/IR/Ops.cpp.inc"
       >();
+  addOperations<FenceOp, PollOp>();
   addInterfaces<AlwaysInline>();
 }
 

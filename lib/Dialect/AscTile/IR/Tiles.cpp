@@ -108,7 +108,13 @@ CompareMode mirror(CompareMode mode) {
 SmallVector<int64_t> transposeDimsOf(Operation *op) {
   if (auto dims = op->getAttrOfType<DenseI32ArrayAttr>(kTransposeDims))
     return llvm::to_vector_of<int64_t>(dims.asArrayRef());
-  return {};
+  SmallVector<int64_t> dims;
+  if (auto list = op->getAttrOfType<ArrayAttr>(kTransposeDims))
+    for (Attribute entry : list) {
+      auto dim = dyn_cast<IntegerAttr>(entry);
+      dims.push_back(dim ? dim.getValue().getLimitedValue(INT32_MAX) : -1);
+    }
+  return dims;
 }
 
 bool isTransposingCopy(Operation *op) {

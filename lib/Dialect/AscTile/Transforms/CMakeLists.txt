@@ -9,8 +9,10 @@ tilewright_component(TilewrightAscTileTransforms
   FoldCast.cpp
   FormAccumulators.cpp
   GeneralPasses.cpp
+  ImportAttributes.cpp
   ImportUpstream.cpp
   LegalizeMatmul.cpp
+  MarkWaits.cpp
   MasksToSelects.cpp
   PadTiles.cpp
   PromotePureOps.cpp

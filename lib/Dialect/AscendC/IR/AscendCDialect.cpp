@@ -3,6 +3,7 @@
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
 
 #include "Support/AlwaysInline.h"
+#include "tilewright/Dialect/AscendC/IR/WaitOps.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FoldInterfaces.h"
@@ -36,6 +37,9 @@ struct ConstantsPerCore final : DialectFoldInterface {
 
 } // namespace
 
+#define GET_OP_CLASSES
+#include "tilewright/Dialect/AscendC/IR/WaitOps.cpp.inc"
+
 void AscendCDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST
@@ -48,6 +52,7 @@ void AscendCDialect::initialize() {
   addCoreOps();
   addCubeOps();
   addVectorOps();
+  addOperations<DataSyncBarrierOp>();
   addInterfaces<AlwaysInline, ConstantsPerCore>();
 }
 

@@ -1,4 +1,4 @@
-// All of the `asctile` dialect.
+// The `asctile` dialect, but for WaitOps.td, which few passes need.
 
 #ifndef TILEWRIGHT_ASCTILE_ASCTILE_TD
 #define TILEWRIGHT_ASCTILE_ASCTILE_TD

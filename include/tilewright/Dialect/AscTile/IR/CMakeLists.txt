@@ -11,3 +11,6 @@ tilewright_tablegen(AscTile.td
 tilewright_tablegen(Interfaces.td
   Interfaces.h.inc "-gen-op-interface-decls"
   Interfaces.cpp.inc "-gen-op-interface-defs")
+tilewright_tablegen(WaitOps.td
+  WaitOps.h.inc "-gen-op-decls"
+  WaitOps.cpp.inc "-gen-op-defs")

@@ -45,6 +45,25 @@ def CheckScalars : AscTilePass<"check-scalars"> {
   let description = [{ What known bounds decide is not asserted. }];
 }
 
+def ImportAttributes : AscTilePass<"import-attributes"> {
+  let summary = "Give each attribute its one spelling, and refuse unknown ones";
+  let description = [{
+    | Before | After |
+    |---|---|
+    | `transposeA`, `transposeB`, `isBias`, `isMatrixA` | `asctile.transpose_a`, and so on |
+    | `unroll_factor`, `unroll_group` and any other name without its prefix | `asctile.unroll_factor`, and so on |
+    | `asctile.transpose_dims = [1, 0]` | `asctile.transpose_dims = array<i32: 1, 0>` |
+    | a flag `= true`; `= false` | the flag; nothing |
+
+    Any other attribute on an op of `asctile`, `ascendc` or `arm_sme` is an
+    error. So is an unknown `asctile.` name anywhere, and a transposition or an
+    unroll factor on an op that would ignore it.
+
+    `tilewright-opt` runs this in front of the passes that it is given.
+  }];
+  let dependentDialects = [];
+}
+
 def ImportUpstream : AscTilePass<"import-upstream"> {
   let summary = "Bring every accepted spelling to one form";
   let description = [{
@@ -67,6 +86,32 @@ def ImportUpstream : AscTilePass<"import-upstream"> {
   }];
   let dependentDialects = ["::tilewright::asctile::AscTileDialect",
                            "::mlir::scf::SCFDialect"];
+}
+
+def MarkWaits : AscTilePass<"mark-waits"> {
+  let summary = "Keep the loops that wait for another block, or never end";
+  let description = [{
+    An `scf.while` may wait if its condition reads one place again and again,
+    which the loop itself does not write, and either the kernel stores to that
+    array or nothing else can end the loop. It gets an `asctile.poll`, with an
+    `asctile.fence` behind it, and in front of each store to the array.
+
+    ```mlir
+    fence
+    set_value %one, %flag[%zero]
+    ...
+    scf.while : () -> () {
+      %seen = get_value %flag[%zero]
+      %again = arith.cmpi eq, %seen, %zero
+      poll idle %again
+      scf.condition(%again)
+    } do { scf.yield }
+    fence
+    ```
+
+    A loop that would be removed as dead gets an `asctile.poll` too, since it
+    may never end.
+  }];
 }
 
 def FormAccumulators : AscTilePass<"form-accumulators"> {
