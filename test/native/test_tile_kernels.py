@@ -231,6 +231,17 @@ int main(void) {
     return 1;
   printf("%g ", out[299]);
   printf("%d", tilewright_add_launch(3, x, 300, y, 300, out, 299, 300) != 0);
+  // A caller that flushes subnormals.
+#ifdef __aarch64__
+  const uint64_t flushing = 1 << 24;
+#else
+  const uint64_t flushing = 0x9FC0;
+#endif
+  x[0] = y[0] = 1e-40f;
+  uint64_t usual = tilewrightSwapFloatMode(flushing);
+  tilewright_add_launch(1, x, 300, y, 300, out, 300, 1);
+  printf(" %d", tilewrightSwapFloatMode(usual) == flushing);
+  printf(" %.0e", out[0]);
   return 0;
 }"""
 
@@ -254,4 +265,4 @@ def test_a_c_program_links_the_object(target, compiler, emulator, tmp_path):
     (tmp_path / "main.c").write_text(PROGRAM)
     strict = ["-std=c99", "-Wall", "-Wextra", "-Werror"]
     subprocess.run([*compiler, *strict, "main.c", "add.o", "-o", "main"], cwd=tmp_path, check=True)
-    assert subprocess.check_output([*emulator, tmp_path / "main"], text=True) == "897 1"
+    assert subprocess.check_output([*emulator, tmp_path / "main"], text=True) == "897 1 1 2e-40"

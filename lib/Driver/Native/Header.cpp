@@ -54,7 +54,10 @@ static inline int64_t {2}(
     int32_t blocks{3}) {{
   uint64_t words[{4}] = {{0};
 {5}  TilewrightLaunch launch = tilewrightLaunch({0}, words, blocks, {6});
-  return {7}(&launch);
+  uint64_t callers = tilewrightSwapFloatMode(TILEWRIGHT_DEFAULT_FLOAT_MODE);
+  int64_t fault = {7}(&launch);
+  tilewrightSwapFloatMode(callers);
+  return fault;
 }
 
 #endif
@@ -62,7 +65,7 @@ static inline int64_t {2}(
 
 Expected<std::string> native::writeHeader(const Kernel &kernel) {
   std::string header;
-  for (StringRef part : {"Launch.h", "Blocks.h"}) {
+  for (StringRef part : {"Launch.h", "Blocks.h", "FloatMode.h"}) {
     Expected<std::string> text = readRuntimeSource(part);
     if (!text)
       return text.takeError();
