@@ -18,9 +18,9 @@ foreach(entry ${entries} _frontend _language _runtime)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tilewright/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
 
-tilewright_objects(tilewright-python-objects native/Calls.cpp
-  native/Builder.cpp native/Dispatch.cpp native/Launch.cpp native/Module.cpp
-  native/Program.cpp native/Values.cpp)
+tilewright_objects(tilewright-python-objects
+  native/Builder.cpp native/Calls.cpp native/DLPack.cpp native/Dispatch.cpp native/Launch.cpp
+  native/Module.cpp native/Program.cpp native/PyTorch.cpp native/Values.cpp)
 nanobind_add_module(tilewright-python NB_SUPPRESS_WARNINGS NOMINSIZE
   $<TARGET_OBJECTS:tilewright-python-objects>)
 target_link_libraries(tilewright-python-objects PRIVATE nanobind-static)

@@ -19,6 +19,8 @@ Aliasing Aliasing::of(ArrayRef<Argument> arguments) {
   SmallVector<int, 16> &states = result.states;
   for (size_t i = 0; i < arguments.size(); ++i) {
     states.push_back(arguments[i].isArray ? kUnaliased : kUnknown);
+    if (!arguments[i].strides.empty())
+      result.strided.push_back(i);
     for (size_t j = 0; j < i; ++j) {
       if (!overlap(arguments[i], arguments[j]))
         continue;
@@ -50,5 +52,7 @@ std::string Aliasing::key() const {
   for (auto [index, state] : enumerate(states))
     if (state != kUnknown)
       text += std::to_string(index) + ":" + std::to_string(state) + " ";
+  for (unsigned index : strided)
+    text += std::to_string(index) + ":strided ";
   return text;
 }

@@ -106,6 +106,8 @@ Error checkArgument(const Parameter &parameter, const Argument &argument) {
   if (parameter.shape && !shapeMatches(*parameter.shape, argument.shape))
     return refuse("takes the shape " + describe(*parameter.shape) +
                   ", but got " + describe(argument.shape));
+  if (parameter.shape && !argument.strides.empty())
+    return refuse("takes a dense array, but got a strided one");
   if (argument.bytes > kMaxArrayBytes)
     return refuse("got an array past the limit of " + Twine(kMaxArrayBytes) +
                   " bytes");
@@ -150,6 +152,15 @@ Argument Argument::real(DType dtype, double value) {
 
 Expected<Argument> Argument::parseScalar(DType dtype, StringRef text) {
   return isFloat(dtype) ? parseFloat(dtype, text) : parseInteger(dtype, text);
+}
+
+bool tilewright::takesGrid(ArrayRef<Parameter> parameters) {
+  auto isAxis = [&](size_t fromEnd, StringRef name) {
+    const Parameter &parameter = parameters[parameters.size() - fromEnd];
+    return !parameter.isArray && parameter.dtype == DType::I32 &&
+           parameter.name == name;
+  };
+  return parameters.size() >= 2 && isAxis(2, "grid.y") && isAxis(1, "grid.z");
 }
 
 Error tilewright::checkArgumentCount(ArrayRef<Parameter> parameters,

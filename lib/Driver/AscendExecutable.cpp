@@ -3,9 +3,11 @@
 
 #include "Driver/AscendExecutable.h"
 
+#include "Driver/Layout.h"
 #include "Driver/Profile/Analysis.h"
 #include "tilewright/Driver/Files.h"
 #include "tilewright/Driver/HostArray.h"
+#include "tilewright/native/Gaps.h"
 #include "tilewright/sim/Launch.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -48,6 +50,17 @@ Error errorOf(const Kernel &kernel, const sim::Fault &fault) {
                                  std::vector<Message>{std::move(message)});
 }
 
+sim::Array arrayFor(const Parameter &parameter, const Argument &argument) {
+  sim::Array array{argument.data, argument.bytes, parameter.name,
+                   argument.isWritable};
+  if (!argument.strides.empty())
+    array.firstGap =
+        [layout = layoutOf(argument, sizeOf(argument.dtype))](auto... rows) {
+          return tilewrightFirstGap(layout.data(), rows...);
+        };
+  return array;
+}
+
 void addArray(sim::LaunchOptions &launch, sim::Array array) {
   launch.arguments.push_back(reinterpret_cast<uintptr_t>(array.data));
   launch.arrays.push_back(std::move(array));
@@ -74,8 +87,7 @@ public:
       settings.print = [&](std::string_view text) { launch.print(text); };
     for (auto [parameter, argument] : zip(kernel.parameters, arguments)) {
       if (argument.isArray)
-        addArray(settings, {argument.data, argument.bytes, parameter.name,
-                            argument.isWritable});
+        addArray(settings, arrayFor(parameter, argument));
       else
         settings.arguments.push_back(argument.bits);
     }

@@ -17,6 +17,7 @@ tilewright_component(TilewrightDriver
   InputDialects.cpp
   Installation.cpp
   KernelCodec.cpp
+  Layout.cpp
   Limits.cpp
   Npy.cpp
   Options.cpp
@@ -40,7 +41,8 @@ tilewright_component(TilewrightDriver
   Termination.cpp)
 set_source_files_properties(Installation.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEWRIGHT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(TilewrightDriver PRIVATE tilewright-sim tilewright-runtime-support)
+target_link_libraries(TilewrightDriver PRIVATE
+  tilewright-native-headers tilewright-runtime-support tilewright-sim)
 target_link_libraries(Tilewright PRIVATE tilewright-sim tilewright-runtime-support ${CMAKE_DL_LIBS})
 
 add_subdirectory(Native)

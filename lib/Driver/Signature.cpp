@@ -2,6 +2,7 @@
 
 #include "Driver/Signature.h"
 
+#include "tilewright/Conversion/Native/Strided.h"
 #include "tilewright/Dialect/AscTile/Analysis/GlobalOverlap.h"
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
@@ -205,4 +206,6 @@ void tilewright::isolateKernel(func::FuncOp kernel, const Aliasing &aliasing) {
       kernel.setArgAttr(index, asctile::kAliasGroup,
                         Builder(kernel).getI64IntegerAttr(*group));
   }
+  for (unsigned index : aliasing.stridedArrays())
+    kernel.setArgAttr(index, native::kIsStrided, unit);
 }

@@ -71,6 +71,23 @@ public:
     return {blocks.size() - 1, remember(block.getArguments())};
   }
 
+  Handle addArgument(Handle block, std::string_view type, std::string_view name,
+                     Handle location) {
+    Location where =
+        NameLoc::get(StringAttr::get(&context, name), locations.at(location));
+    return remember(detached(block)->addArgument(typeOf(type), where)).front();
+  }
+
+  /// Puts the ops of `prologue` first in `block`, and its `value` in the place
+  /// of that block's last argument.
+  void defineLastArgument(Handle block, Handle prologue, Handle value) {
+    Block &body = *detached(block);
+    body.getOperations().splice(body.begin(),
+                                detached(prologue)->getOperations());
+    body.getArguments().back().replaceAllUsesWith(values.at(value));
+    body.eraseArgument(body.getNumArguments() - 1);
+  }
+
   Handles create(Handle parent, std::string_view name, const Handles &operands,
                  const std::vector<int32_t> &segments, const Texts &results,
                  const NamedTexts &namedAttributes, const Handles &regions,
@@ -172,5 +189,7 @@ void python::bindBuilder(nb::module_ &module) {
       .def("location", &IRBuilder::location, nb::arg(), nb::arg(), nb::arg(),
            nb::arg(), nb::arg(), nb::arg().none())
       .def("new_block", &IRBuilder::newBlock)
+      .def("add_argument", &IRBuilder::addArgument)
+      .def("define_last_argument", &IRBuilder::defineLastArgument)
       .def("create", &IRBuilder::create);
 }

@@ -5,6 +5,7 @@
 // All state is in Python objects, where the garbage collector sees it.
 
 #include "Launch.h"
+#include "PyTorch.h"
 #include "Values.h"
 
 #include "llvm/ADT/SmallString.h"
@@ -71,7 +72,7 @@ public:
     const Argument &argument = list.arguments().back();
     add('a', std::array<uint8_t, 4>{static_cast<uint8_t>(list.lastDType()),
                                     argument.isArray, argument.isWritable,
-                                    list.lastIsStrided()});
+                                    !argument.strides.empty()});
     return true;
   }
 
@@ -81,7 +82,7 @@ public:
   }
 
   nb::bytes key() const { return nb::bytes(bytes.data(), bytes.size()); }
-  llvm::ArrayRef<Argument> arguments() const { return list.arguments(); }
+  ArgumentList &values() { return list; }
 
 private:
   static constexpr int kMaxDepth = 4;
@@ -188,11 +189,40 @@ bool isProfiling(nb::handle site) {
   return profile && !nb::steal(profile).is_none();
 }
 
+/// As `Grid` in `_runtime/grid.py`.
+struct Grid {
+  int64_t blocks = 1;
+  std::array<int64_t, 3> counts = {1, 1, 1};
+
+  /// Takes only None and plain counts.
+  bool read(nb::handle given) {
+    if (given.is_none()) {
+      blocks = 0;
+      return true;
+    }
+    if (!PyTuple_CheckExact(given.ptr()))
+      return readAxis(0, given);
+    size_t rank = nb::len(given);
+    for (size_t axis = 0; axis < rank; ++axis)
+      if (axis == counts.size() || !readAxis(axis, field(given, axis)))
+        return false;
+    return rank > 0;
+  }
+
+  bool readAxis(size_t axis, nb::handle given) {
+    int64_t &count = counts[axis];
+    if (!PyLong_CheckExact(given.ptr()) || !nb::try_cast(given, count) ||
+        count < 1 || count > INT32_MAX)
+      return false;
+    blocks *= count;
+    return blocks <= INT32_MAX;
+  }
+};
+
 bool tryLaunch(nb::handle site, nb::handle blocks, const nb::args &args,
                const nb::kwargs &kwargs) {
-  int64_t count = 0;
-  if (!blocks.is_none() && !(PyLong_CheckExact(blocks.ptr()) &&
-                             nb::try_cast(blocks, count) && count > 0))
+  Grid grid;
+  if (!grid.read(blocks))
     return false;
   Call call(site);
   if (isProfiling(site) || !bind(call, site, args, kwargs))
@@ -202,15 +232,20 @@ bool tryLaunch(nb::handle site, nb::handle blocks, const nb::args &args,
       PyDict_GetItem(field(site, kSpecializations).ptr(), call.key().ptr()));
   if (!specialization.is_valid() || !isCurrent(specialization))
     return false;
-  launch(nb::cast<Program &>(field(specialization, kProgram)), call.arguments(),
-         count);
+  auto &program = nb::cast<Program &>(field(specialization, kProgram));
+  llvm::ArrayRef<Parameter> parameters = program.parameters();
+  ArgumentList &values = call.values();
+  if (parameters.size() > values.arguments().size())
+    values.appendGrid(grid.counts[1], grid.counts[2]);
+  values.announceWrites(parameters);
+  launch(program, values.arguments(), grid.blocks);
   return true;
 }
 
 void dispatch(nb::handle site, nb::handle blocks, const nb::args &args,
               const nb::kwargs &kwargs) {
   if (!tryLaunch(site, blocks, args, kwargs))
-    field(site, kLaunchSlowly)(blocks, args, kwargs);
+    eagerCaller()(field(site, kLaunchSlowly), blocks, args, kwargs);
 }
 
 nb::object keyOf(nb::handle site, const nb::args &args,
@@ -224,6 +259,10 @@ nb::object keyOf(nb::handle site, const nb::args &args,
 void python::bindDispatch(nb::module_ &module) {
   module.def("dispatch", dispatch, nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg());
+  module.def("call_eagerly",
+             [](const nb::args &args, const nb::kwargs &kwargs) {
+               return eagerCaller()(*args, **kwargs);
+             });
   module.def("key_of", keyOf);
   module.def("is_current", isCurrent);
   module.def("default_target", [] { return defaultTarget().str(); });

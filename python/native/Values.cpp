@@ -2,6 +2,11 @@
 
 #include "Values.h"
 
+#include "DLPack.h"
+#include "PyTorch.h"
+
+#include "tilewright/Driver/Program.h"
+
 #include "llvm/Support/MathExtras.h"
 
 #include <nanobind/stl/string.h>
@@ -80,32 +85,22 @@ std::optional<DType> dtypeOf(nb::dlpack::dtype dtype) {
   return code == Code::Float ? floatOfSize(dtype.bits / 8) : std::nullopt;
 }
 
-/// The attribute, or an invalid object if there is none.
-nb::object attributeOf(nb::handle value, const char *name) {
-  return nb::getattr(value, name, nb::handle());
-}
-
-/// The DLPack capsule of an array, or an invalid object if it gives none.
-nb::object capsuleOf(nb::handle array) {
-  nb::object exporter = array.attr("__dlpack__");
-  // Only version 1 says whether the array is read-only; not all know of it.
-  nb::dict keywords;
-  keywords["max_version"] = nb::make_tuple(1, 0);
-  for (PyObject *given : {keywords.ptr(), static_cast<PyObject *>(nullptr)}) {
-    if (PyObject *capsule =
-            PyObject_Call(exporter.ptr(), nb::tuple().ptr(), given))
-      return nb::steal(capsule);
-    if (!PyErr_ExceptionMatches(PyExc_Exception))
-      throw nb::python_error();
-    PyErr_Clear();
-  }
-  return {};
+/// What a class of array that is written in Python means beyond its bytes.
+const char *findHiddenMeaning(nb::handle value) {
+  if (nb::hasattr(value, "mask"))
+    return "is a masked array, whose mask a kernel cannot see; pass "
+           ".filled(), or .data to ignore the mask";
+  nb::object ufunc = nb::getattr(value.type(), "__array_ufunc__", nb::none());
+  if (!ufunc.is_none() && !ufunc.type().is(nb::handle(&PyMethodDescr_Type)))
+    return "has arithmetic of its own, such as units, which a kernel cannot "
+           "follow; pass numpy.asarray of it";
+  return nullptr;
 }
 
 } // namespace
 
 const char *ArgumentList::append(nb::handle value) {
-  isStrided = isBoolArray = false;
+  isCopy = isBoolArray = false;
   PyObject *object = value.ptr();
   if (PyBool_Check(object)) {
     list.push_back(Argument::integer(DType::I1, object == Py_True));
@@ -132,7 +127,7 @@ const char *ArgumentList::append(nb::handle value) {
     return nullptr;
   }
   if (nb::hasattr(value, "__dlpack__"))
-    return appendDLPack(value);
+    return appendForeign(value);
   return "is neither an array nor a number; to pass it at compile time, "
          "annotate the parameter with ConstExpr";
 }
@@ -140,8 +135,12 @@ const char *ArgumentList::append(nb::handle value) {
 const char *ArgumentList::appendNumPy(nb::handle value, nb::handle interface) {
   const auto &array = *static_cast<ArrayInterface *>(
       PyCapsule_GetPointer(interface.ptr(), nullptr));
-  if (llvm::StringRef(Py_TYPE(value.ptr())->tp_name) == "MaskedArray")
-    return "is a masked array, whose mask a kernel cannot see; pass .filled()";
+  if (PyType_HasFeature(Py_TYPE(value.ptr()), Py_TPFLAGS_HEAPTYPE)) {
+    if (const char *meaning = findHiddenMeaning(value))
+      return meaning;
+    // It may describe an array that nothing else holds.
+    held.push_back(nb::borrow(interface));
+  }
   Layout layout{dtypeOf(array, value), array.data,
                 (array.flags & kWritable) != 0};
   if (layout.dtype && !(array.flags & kNativeByteOrder))
@@ -151,34 +150,48 @@ const char *ArgumentList::appendNumPy(nb::handle value, nb::handle interface) {
   return appendArray(layout);
 }
 
-const char *ArgumentList::appendDLPack(nb::handle value) {
-  // PyTorch negates some views lazily, which DLPack cannot say.
-  if (nb::object isNegated = attributeOf(value, "is_neg");
-      isNegated.is_valid() && isNegated().is(Py_True))
-    return "is a lazily negated view; pass .resolve_neg()";
-  bool isTracked = attributeOf(value, "requires_grad").is(Py_True);
-  nb::object exported =
-      capsuleOf(isTracked ? value.attr("detach")() : nb::borrow(value));
-  if (!exported.is_valid())
-    return "cannot be exported through DLPack";
+const char *ArgumentList::appendForeign(nb::handle value) {
+  try {
+    if (!isTorchTensor(value))
+      return appendDLPack(value);
+    nb::object exportable = askPyTorch("exportable", value);
+    if (!nb::try_cast(exportable, problem)) {
+      tensors.emplace_back(list.size(), value);
+      return appendDLPack(exportable);
+    }
+  } catch (nb::python_error &error) {
+    if (!error.matches(PyExc_Exception))
+      throw;
+    problem = "cannot be exported through DLPack: " +
+              std::string(nb::str(error.value()).c_str());
+  }
+  return problem.c_str();
+}
 
-  nb::ndarray<> writable;
-  nb::ndarray<nb::ro> array;
-  bool isWritable = nb::try_cast(exported, writable, /*convert=*/false);
-  if (isWritable)
-    array = nb::ndarray<nb::ro>(writable);
-  else if (!nb::try_cast(exported, array, /*convert=*/false))
+const char *ArgumentList::appendDLPack(nb::handle value) {
+  std::optional<DLPackArray> array = DLPackArray::of(value);
+  if (!array)
     return "gives a DLPack capsule that cannot be read";
-  if (array.device_type() != nb::device::cpu::value)
+  const nb::dlpack::dltensor &tensor = *array->tensor;
+  if (tensor.device.device_type != nb::device::cpu::value)
     return "is not in the CPU's memory";
 
-  Layout layout{dtypeOf(array.dtype()), const_cast<void *>(array.data()),
-                isWritable};
-  for (size_t axis = 0; axis < array.ndim(); ++axis) {
-    layout.shape.push_back(array.shape(axis));
-    layout.strides.push_back(array.stride(axis) * array.itemsize());
+  isCopy = array->isCopy;
+  Layout layout{dtypeOf(tensor.dtype),
+                tensor.data
+                    ? static_cast<char *>(tensor.data) + tensor.byte_offset
+                    : nullptr,
+                !array->isReadOnly && !isCopy};
+  layout.shape.append(tensor.shape, tensor.shape + tensor.ndim);
+  for (int axis = 0; axis < tensor.ndim; ++axis) {
+    int64_t stride =
+        tensor.strides
+            ? tensor.strides[axis]
+            : llvm::product_of(llvm::drop_begin(layout.shape, axis + 1),
+                               int64_t(1));
+    layout.strides.push_back(stride * (tensor.dtype.bits / 8));
   }
-  borrowed.push_back(std::move(array));
+  held.push_back(std::move(array->capsule));
   return appendArray(layout);
 }
 
@@ -187,6 +200,9 @@ const char *ArgumentList::appendArray(const Layout &layout) {
     return "has a dtype that kernels lack; they take bool, int8 to int64, "
            "float16, bfloat16, float32 and float64";
   int64_t itemSize = sizeOf(*layout.dtype);
+  bool isEmpty = llvm::is_contained(layout.shape, 0), isStrided = false;
+  if (!layout.data && !isEmpty)
+    return "has no memory for its elements";
   if (layout.shape.empty()) {
     Argument &scalar = list.emplace_back();
     scalar.dtype = *layout.dtype;
@@ -194,7 +210,6 @@ const char *ArgumentList::appendArray(const Layout &layout) {
     return nullptr;
   }
 
-  bool isEmpty = llvm::is_contained(layout.shape, 0);
   int64_t bytes = isEmpty ? 0 : itemSize;
   for (size_t axis = layout.shape.size(); !isEmpty && axis-- > 0;) {
     int64_t size = layout.shape[axis], stride = layout.strides[axis];
@@ -216,7 +231,29 @@ const char *ArgumentList::appendArray(const Layout &layout) {
   isBoolArray = layout.dtype == DType::I1;
   list.push_back(Argument::array(isBoolArray ? DType::I8 : *layout.dtype,
                                  layout.data, bytes, layout.isWritable));
+  if (isStrided) {
+    list.back().shape = axes.emplace_front(layout.shape);
+    for (int64_t &stride : axes.emplace_front(layout.strides))
+      stride /= itemSize;
+    list.back().strides = axes.front();
+  }
   return nullptr;
+}
+
+void ArgumentList::appendGrid(int64_t y, int64_t z) {
+  for (int64_t count : {y, z})
+    list.push_back(Argument::integer(DType::I32, count));
+}
+
+void ArgumentList::announceWrites(llvm::ArrayRef<Parameter> parameters) const {
+  if (tensors.empty())
+    return;
+  nb::list written;
+  for (auto [index, tensor] : tensors)
+    if (index < parameters.size() && parameters[index].isWritten)
+      written.append(tensor);
+  if (written.size() > 0)
+    askPyTorch("before_writing", written);
 }
 
 ArgumentList ArgumentList::of(nb::handle values) {
@@ -229,7 +266,7 @@ ArgumentList ArgumentList::of(nb::handle values) {
 
 void python::bindValues(nb::module_ &module) {
   struct Description : Argument {
-    bool isStrided;
+    bool isStrided, isCopy;
   };
   nb::class_<Description>(module, "Argument")
       .def_prop_ro("dtype",
@@ -241,14 +278,22 @@ void python::bindValues(nb::module_ &module) {
       .def_ro("size", &Description::bytes)
       .def_ro("is_array", &Description::isArray)
       .def_ro("is_strided", &Description::isStrided)
+      .def_ro("is_copy", &Description::isCopy)
       .def_ro("is_writable", &Description::isWritable);
   module.def(
       "describe",
       [](nb::handle value) {
         ArgumentList read = ArgumentList::of(nb::make_tuple(value));
-        Description result{read.arguments().front(), read.lastIsStrided()};
+        const Argument &argument = read.arguments().front();
+        Description result{argument, !argument.strides.empty(),
+                           read.lastIsCopy()};
         result.dtype = read.lastDType();
         return result;
       },
       nb::arg().none());
+  module.def("announce_writes", [](Program &program, nb::handle values) {
+    ArgumentList::of(values).announceWrites(program.parameters());
+  });
+  module.def("takes_grid",
+             [](Program &program) { return takesGrid(program.parameters()); });
 }

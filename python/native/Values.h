@@ -8,7 +8,7 @@
 
 #include "llvm/ADT/SmallVector.h"
 
-#include <nanobind/ndarray.h>
+#include <forward_list>
 
 namespace tilewright::python {
 
@@ -21,23 +21,33 @@ public:
   static ArgumentList of(nb::handle values);
 
   llvm::ArrayRef<Argument> arguments() const { return list; }
-  /// Whether the last value is a view with gaps between its rows.
-  bool lastIsStrided() const { return isStrided; }
+  /// Whether the last value gave a copy of its memory.
+  bool lastIsCopy() const { return isCopy; }
   /// The last value's dtype in the language. To tile IR a bool array is bytes.
   DType lastDType() const {
     return isBoolArray ? DType::I1 : list.back().dtype;
   }
+  /// Adds the block counts along the later axes, for a kernel that takes them.
+  void appendGrid(int64_t y, int64_t z);
+  /// Lets PyTorch know which of its tensors a launch is about to write.
+  void announceWrites(llvm::ArrayRef<Parameter> parameters) const;
 
 private:
   struct Layout;
   const char *appendArray(const Layout &layout);
   const char *appendNumPy(nb::handle value, nb::handle interface);
+  const char *appendForeign(nb::handle value);
   const char *appendDLPack(nb::handle value);
 
   llvm::SmallVector<Argument, 12> list;
-  /// A DLPack tensor is valid only while it is held.
-  llvm::SmallVector<nb::ndarray<nb::ro>, 0> borrowed;
-  bool isStrided = false;
+  /// The capsules that keep memory alive.
+  llvm::SmallVector<nb::object, 0> held;
+  /// The shapes and strides that `list` refers to.
+  std::forward_list<llvm::SmallVector<int64_t, 6>> axes;
+  /// PyTorch's tensors, with their places in `list`.
+  llvm::SmallVector<std::pair<size_t, nb::handle>, 0> tensors;
+  std::string problem;
+  bool isCopy = false;
   bool isBoolArray = false;
 };
 

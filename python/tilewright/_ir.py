@@ -66,6 +66,9 @@ class Builder:
         self.inline: Callable[[Any, Sequence[Any], Mapping[str, Any]], Any]
         #: The `with` statements that are open, outermost first.
         self.regions: list[object] = []
+        #: The kernel's arguments that describe its grid, once it has asked for an axis.
+        self.grid: list[Value] = []
+        self.names_sub_blocks = False
         self._blocks: list[Block] = []
         self._locations: dict[Position, int] = {}
         self._op_count = 0
@@ -83,6 +86,13 @@ class Builder:
         block = Block(handle)
         block.arguments = [Value(*pair, block) for pair in zip(arguments, types, strict=True)]
         return block
+
+    def add_parameter(self, type: str, name: str) -> Value:
+        """Gives the kernel one more argument, from anywhere inside it."""
+        body = self._blocks[0]
+        handle = self.native.add_argument(body.handle, type, name, self._location(self.position))
+        body.arguments.append(Value(handle, type, body))
+        return body.arguments[-1]
 
     @contextmanager
     def inside(self, block: Block) -> Iterator[None]:

@@ -2,6 +2,7 @@
 // the kernel, whose entry it knows as `tilewrightEntry`.
 
 #include "Blocks.h"
+#include "Gaps.h"
 #include "LaunchFile.h"
 
 #include <fcntl.h>
@@ -76,6 +77,8 @@ int main(int count, char **arguments) {
 
   TilewrightLaunch launch =
       tilewrightLaunch(tilewrightEntry, words, file->blocks, file->scratchBytes);
+  launch.context.findGap = tilewrightFindGap;
+  launch.context.layouts = words + file->firstLayout;
   file->fault = file->hasBarrier ? tilewrightRunTogether(&launch)
                                  : tilewrightRunInTurn(&launch);
   file->faultIndex = launch.context.faultIndex;

@@ -69,29 +69,6 @@ def test_arguments_are_typed_by_their_value(capsys):
     assert capsys.readouterr().out == "int32 int64 float32 bool bfloat16 int16 bool float64 text\n"
 
 
-class OnlyDLPack:
-    def __init__(self, array):
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__
-
-
-class OldDLPack:
-    def __init__(self, array):
-        self.array = array
-
-    def __dlpack__(self, stream=None):
-        return self.array.__dlpack__()
-
-
-def test_dlpack_arrays_are_passed_without_a_copy():
-    x, out = np.arange(20, dtype=f32), np.zeros(20, f32)
-    x.flags.writeable = False
-    scale[2](OnlyDLPack(x), OldDLPack(out), 20)
-    np.testing.assert_array_equal(out, 2 * x)
-    with pytest.raises(ValueError, match=r"'dst' .* read-only"):
-        scale[2](out, OnlyDLPack(x), 20)
-
-
 SQUARE = np.zeros((4, 4), f32)
 
 

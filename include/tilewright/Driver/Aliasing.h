@@ -1,4 +1,5 @@
-// What is known of how a launch's arrays overlap.
+// What is known of how a launch's arrays lie: which overlap, and which have
+// gaps.
 
 #pragma once
 
@@ -23,6 +24,8 @@ public:
   std::optional<int> groupOf(size_t index) const {
     return at(index) >= 0 ? std::optional(at(index)) : std::nullopt;
   }
+  /// The parameters whose arrays are not dense.
+  llvm::ArrayRef<unsigned> stridedArrays() const { return strided; }
 
   /// Differs exactly when the knowledge does.
   std::string key() const;
@@ -37,6 +40,7 @@ private:
 
   /// For each parameter: one of the above, or the first index of its group.
   llvm::SmallVector<int, 16> states;
+  llvm::SmallVector<unsigned, 0> strided;
 };
 
 } // namespace tilewright

@@ -39,10 +39,13 @@ struct Argument {
   /// An array's first element, and the bytes that a kernel may reach from it.
   void *data = nullptr;
   size_t bytes = 0;
-  /// An array's shape. Only a ranked memref parameter reads it.
+  /// An array's shape, for a ranked memref parameter or for `strides`.
   llvm::ArrayRef<int64_t> shape = {};
   /// A scalar in its own format, in the low bytes.
   uint64_t bits = 0;
+  /// In elements, and none negative, if the array is not dense. It is then a
+  /// fault to touch the memory between its elements.
+  llvm::ArrayRef<int64_t> strides = {};
 
   static Argument array(DType dtype, void *data, size_t bytes, bool isWritable,
                         llvm::ArrayRef<int64_t> shape = {}) {
@@ -57,6 +60,10 @@ struct Argument {
   static llvm::Expected<Argument> parseScalar(DType dtype,
                                               llvm::StringRef text);
 };
+
+/// Whether the last two parameters are `grid.y` and `grid.z`: the block counts
+/// along the later axes of the launch's grid.
+bool takesGrid(llvm::ArrayRef<Parameter> parameters);
 
 llvm::Error checkArgumentCount(llvm::ArrayRef<Parameter> parameters,
                                size_t count);

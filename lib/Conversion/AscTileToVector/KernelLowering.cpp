@@ -5,6 +5,7 @@
 #include "Conversion/AscTileToVector/Numbers.h"
 #include "Conversion/AscTileToVector/ScratchPlan.h"
 #include "tilewright/Conversion/Native/Passes.h"
+#include "tilewright/Conversion/Native/Strided.h"
 #include "tilewright/Dialect/ArmSME/IR/ArmSME.h"
 #include "tilewright/Dialect/AscTile/Analysis/Dependence.h"
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
@@ -357,6 +358,9 @@ FailureOr<std::pair<func::FuncOp, int64_t>> KernelLowering::run() {
     scalars[old] = isa<MemRefType>(now.getType())
                        ? now
                        : fromStorage(e, now, old.getType());
+  for (unsigned index = 0; index < kernel.getNumArguments(); ++index)
+    if (kernel.getArgAttr(index, kIsStrided))
+      runtime.strided.push_back(lowered.getArgument(index));
   ValueRange extra = lowered.getArguments().take_back(4);
   block = extra[0], blockCount = extra[1];
   e.scratch = extra[2], runtime.context = extra[3];

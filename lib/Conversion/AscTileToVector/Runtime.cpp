@@ -14,6 +14,20 @@ using namespace mlir;
 
 namespace tilewright::native {
 
+/// Or -1, for an array that is chosen at run time.
+static int64_t parameterIndexOf(Value memory) {
+  auto argument = dyn_cast<BlockArgument>(memory);
+  bool isParameter =
+      argument && isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
+  return isParameter ? int64_t(argument.getArgNumber()) : -1;
+}
+
+static NamedAttrList describeArray(Emitter &e, Value memory) {
+  NamedAttrList details;
+  details.set("argument", e.getI64IntegerAttr(parameterIndexOf(memory)));
+  return details;
+}
+
 Value Runtime::field(size_t offset) {
   return LLVM::GEPOp::create(e, context.getType(), e.getI8Type(), context,
                              ArrayRef<LLVM::GEPArg>{int32_t(offset)});
@@ -64,15 +78,47 @@ void Runtime::checkRange(Value memory, Int first, Int last, Test isEmpty,
     record(choose(first < 0, first, last),
            offsetof(TilewrightContext, faultIndex));
     record(extent, offsetof(TilewrightContext, faultExtent));
-    auto argument = dyn_cast<BlockArgument>(memory);
-    bool isParameter = argument && isa<FunctionOpInterface>(
-                                       argument.getOwner()->getParentOp());
-    NamedAttrList details;
-    details.set("argument",
-                e.getI64IntegerAttr(
-                    isParameter ? int64_t(argument.getArgNumber()) : -1));
-    fault(verb, details);
+    fault(verb, describeArray(e, memory));
   });
+}
+
+void Runtime::checkGaps(const View &view, const Box &box, StringRef verb) {
+  Value memory = view.memory;
+  if (strided.empty() ||
+      (parameterIndexOf(memory) >= 0 && !llvm::is_contained(strided, memory)))
+    return;
+  // One call covers the last two axes.
+  Box outer = box;
+  size_t rank = box.low.size();
+  Ints counts(2, 1);
+  for (size_t inner = 0; inner < std::min<size_t>(rank, 2); ++inner) {
+    size_t axis = rank - 1 - inner;
+    counts[inner] = box.high[axis] - box.low[axis];
+    outer.high[axis] = box.low[axis] + 1;
+  }
+  Int address =
+      e.toInt(memref::ExtractAlignedPointerAsIndexOp::create(e, memory));
+  Int extent = e.toInt(memref::DimOp::create(e, memory, 0));
+  Int pitch = rank > 1 ? view.strides[rank - 2] : 0;
+  e.forEachIndex(outer, [&](Ints index) {
+    Values arguments;
+    for (Int number :
+         {address, extent, view.addressOf(index), counts[0], counts[1], pitch})
+      arguments.push_back(e.integer(number, e.getI64Type()));
+    call(offsetof(TilewrightContext, findGap), arguments);
+    Int gap = e.toInt(LLVM::LoadOp::create(
+        e, e.getI64Type(), field(offsetof(TilewrightContext, faultIndex))));
+    e.when(0 <= gap, [&] {
+      NamedAttrList details = describeArray(e, memory);
+      details.set("gap", e.getUnitAttr());
+      fault(verb, details);
+    });
+  });
+}
+
+void Runtime::checkElement(const View &view, Int address, StringRef verb) {
+  checkRange(view.memory, address, address, /*isEmpty=*/0, verb);
+  checkGaps({view.memory, view.element, address, {1}}, Box::whole({1}), verb);
 }
 
 void Runtime::returnIfStopped() {

@@ -126,8 +126,9 @@ void KernelLowering::checkBounds(GlobalAccessOpInterface op,
     first = first + (stride.is(1) ? 0 : min(span, 0));
     last = last + max(span, 0);
   }
-  runtime.checkRange(window.view.memory, first, last, isEmpty,
-                     op.writesGlobal() ? "writes" : "reads");
+  StringRef verb = op.writesGlobal() ? "writes" : "reads";
+  runtime.checkRange(window.view.memory, first, last, isEmpty, verb);
+  runtime.checkGaps(window.view, window.inside, verb);
 }
 
 Window KernelLowering::windowOf(GlobalAccessOpInterface op,
@@ -250,8 +251,7 @@ void KernelLowering::lowerScalarAccess(GlobalAccessOpInterface op) {
   View view = globals.at(op.getGlobal()).view;
   Point point{intsOf(op.getOffsets())};
   Int address = view.addressOf(point.index);
-  runtime.checkRange(view.memory, address, address, /*isEmpty=*/0,
-                     op.writesGlobal() ? "writes" : "reads");
+  runtime.checkElement(view, address, op.writesGlobal() ? "writes" : "reads");
   Value data = op.getData();
   if (!op.writesGlobal()) {
     scalars[data] = e.read(view, point);
@@ -279,8 +279,7 @@ void KernelLowering::lowerDump(DumpTensorOp op) {
       if (tile)
         return runtime.print("", e.at(tile, point));
       const View &view = globals.at(source).view;
-      Int address = view.addressOf(index);
-      runtime.checkRange(view.memory, address, address, /*isEmpty=*/0, "reads");
+      runtime.checkElement(view, view.addressOf(index), "reads");
       runtime.print("", e.read(view, point));
     });
     runtime.print("]\n");

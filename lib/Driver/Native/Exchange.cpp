@@ -46,7 +46,7 @@ Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
   Details details = Details::of(kernel);
   SmallVector<size_t> starts;
   std::vector<TilewrightFileWord> words;
-  for (uint64_t word : packArguments(arguments, details.isRanked, &starts))
+  for (uint64_t word : packArguments(arguments, details.isRanked, starts))
     words.push_back({word, false});
   TilewrightLaunchFile header{};
   header.blocks = blocks;
@@ -54,6 +54,7 @@ Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
   header.hasBarrier = details.hasBarrier;
   header.hasIntegerProducts = details.hasIntegerProducts;
   header.wordCount = words.size();
+  header.firstLayout = starts.back();
   size_t wordBytes = words.size() * sizeof(TilewrightFileWord);
 
   auto addressOf = [&](size_t i) {

@@ -4,6 +4,7 @@
 #include "Driver/Native/Launcher.h"
 #include "Driver/Native/Machine.h"
 #include "tilewright/Conversion/Native/Passes.h"
+#include "tilewright/native/Gaps.h"
 #include "tilewright/native/Pool.h"
 
 #include "llvm-c/Core.h"
@@ -57,9 +58,12 @@ public:
             const Options &options) override {
     if (Error error = checkBlockCount(details, launch.blocks))
       return error;
-    Words words = packArguments(arguments, details.isRanked);
+    llvm::SmallVector<size_t, 16> starts;
+    Words words = packArguments(arguments, details.isRanked, starts);
     TilewrightLaunch job = tilewrightLaunch(entry, words.data(), launch.blocks,
                                             details.scratchBytes);
+    job.context.findGap = tilewrightFindGap;
+    job.context.layouts = &words[starts.back()];
     Output output;
     job.context.print = Output::print;
     job.context.host = &output;

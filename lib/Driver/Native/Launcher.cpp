@@ -2,6 +2,7 @@
 
 #include "Driver/Native/Launcher.h"
 
+#include "Driver/Layout.h"
 #include "tilewright/Conversion/Native/Passes.h"
 #include "tilewright/Driver/Files.h"
 #include "tilewright/Driver/Installation.h"
@@ -38,6 +39,8 @@ void native::recordDetails(ModuleOp lowered, const Options &options,
           {"text", llvm::json::fixUTF8(check.getAs<StringAttr>("text"))}};
       if (auto argument = check.getAs<IntegerAttr>("argument"))
         entry["argument"] = argument.getInt();
+      if (check.contains("gap"))
+        entry["gap"] = true;
       checks.push_back(std::move(entry));
       kernel.lineMap.push_back(callChainOf(check.getAs<LocationAttr>("loc")));
     }
@@ -54,11 +57,10 @@ void native::recordDetails(ModuleOp lowered, const Options &options,
 }
 
 Words native::packArguments(ArrayRef<Argument> arguments, bool isRanked,
-                            SmallVectorImpl<size_t> *starts) {
+                            SmallVectorImpl<size_t> &starts) {
   Words words;
   for (const Argument &argument : arguments) {
-    if (starts)
-      starts->push_back(words.size());
+    starts.push_back(words.size());
     if (!argument.isArray) {
       words.push_back(argument.bits);
       continue;
@@ -71,6 +73,15 @@ Words native::packArguments(ArrayRef<Argument> arguments, bool isRanked,
     for (size_t axis = 0; axis < shape.size(); ++axis)
       words.push_back(llvm::product_of(shape.drop_front(axis + 1), int64_t(1)));
   }
+  starts.push_back(words.size());
+  for (auto [argument, start] : llvm::zip(arguments, starts)) {
+    if (argument.strides.empty())
+      continue;
+    std::vector<int64_t> layout = layoutOf(argument);
+    words.append({words.size() - start, layout.size() + 2});
+    words.append(layout.begin(), layout.end());
+  }
+  words.push_back(0);
   return words;
 }
 
@@ -98,11 +109,13 @@ Error native::explainFault(const Kernel &kernel,
   std::string text = llvm::formatv("{0} in block {1}", what, block);
   if (std::optional<int64_t> argument = check.getInteger("argument"))
     text = llvm::formatv(
-        "out of bounds: block {0} {1} element {2} of {3}, which has {4}", block,
+        "out of bounds: block {0} {1} element {2} of {3}, which {4}", block,
         what, context.faultIndex,
         *argument < 0 ? "an array"
                       : "'" + kernel.parameters[*argument].name + "'",
-        context.faultExtent);
+        check.get("gap")
+            ? "is between the rows of that view; check the kernel's strides"
+            : "has " + std::to_string(context.faultExtent));
   return makeError(ErrorKind::KernelFault, text, kernel.lineMap[index]);
 }
 

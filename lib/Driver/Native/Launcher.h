@@ -25,9 +25,10 @@ void recordDetails(mlir::ModuleOp lowered, const Options &options,
 
 using Words = llvm::SmallVector<uint64_t, 64>;
 
-/// The words of `TilewrightEntry`. `starts` gets each argument's first word.
+/// The words of `TilewrightEntry`, and then a context's `layouts`. `starts`
+/// gets the first word of each argument, and lastly that of the layouts.
 Words packArguments(llvm::ArrayRef<Argument> arguments, bool isRanked,
-                    llvm::SmallVectorImpl<size_t> *starts = nullptr);
+                    llvm::SmallVectorImpl<size_t> &starts);
 
 /// The error for a fault that a launch ended with, or success for zero.
 llvm::Error explainFault(const Kernel &kernel, const TilewrightContext &context,

@@ -14,7 +14,7 @@ from .. import _ir, _native
 from .._constexpr import ConstExpr
 from .._dtypes import DataType, in_memory
 from .._errors import CompileError, Message, Span, render
-from .._language import scalars
+from .._language import blocks, scalars
 from .._language.values import ArrayParameter, GlobalAddress, Scalar, Symbolic, describe, is_number
 from .captures import Captures
 from .function import KernelFunction
@@ -99,9 +99,10 @@ def _build_kernel(
         Frame(trace, function, variables).run(caller=None)
         builder.position = start
         _ir.effect("func.return")
+    blocks.finish_grid(body)
     attributes = {
         "sym_name": _ir.text(function.fn.__name__),
-        "function_type": f"({', '.join(types)}) -> ()",
+        "function_type": f"({', '.join(value.type for value in body.arguments)}) -> ()",
         "ascendc.aicore": "unit",
         "ascendc.global": "unit",
     }

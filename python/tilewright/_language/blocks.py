@@ -12,29 +12,75 @@ from . import checks
 from .regions import Region
 from .values import Scalar
 
-
-def _query(name: str) -> Scalar:
-    return Scalar(_ir.op(f"ascendc.{name}", [], "i32"), int32)
+GRID_AXES = 3
 
 
-def block_idx() -> Scalar:
-    """The index of this block."""
-    return _query("get_block_idx")
+def _scalar(name: str, *operands: Scalar) -> Scalar:
+    return Scalar(_ir.op(name, [operand._value for operand in operands], "i32"), int32)
 
 
-def block_num() -> Scalar:
-    """The number of blocks launched."""
-    return _query("get_block_num")
+def _grid() -> list[Scalar]:
+    """The counts along axes 1 and 2, which a launch passes, and the index of the block."""
+    builder = _ir.builder()
+    if not builder.grid:
+        names = "grid.y", "grid.z", "block"
+        builder.grid = [builder.add_parameter("i32", name) for name in names]
+    return [Scalar(value, int32) for value in builder.grid]
+
+
+def finish_grid(body: _ir.Block) -> None:
+    """Computes the index for `_grid`. How depends on whether any line names a sub-block."""
+    builder = _ir.builder()
+    if not builder.grid:
+        return
+    prologue = builder.new_block()
+    with builder.inside(prologue):
+        index = block_idx()
+        if builder.names_sub_blocks:
+            index = _scalar("arith.divsi", index, sub_block_num())
+    builder.native.define_last_argument(body.handle, prologue.handle, index._value.handle)
+    body.arguments.pop()
+
+
+def _axis(axis: object) -> int:
+    number = checks.static_int(axis, "the axis of the grid")
+    if not 0 <= number < GRID_AXES:
+        raise checks.wrong("the axis of the grid", "0, 1 or 2", axis)
+    return number
+
+
+def block_idx(axis: int | None = None) -> Scalar:
+    """The index of this block: among all, or along one axis of the grid. Axis 0 runs fastest."""
+    if axis is None:
+        return _scalar("ascendc.get_block_idx")
+    axis, index = _axis(axis), _grid()[-1]
+    for faster in range(axis):
+        index = _scalar("arith.divsi", index, block_num(faster))
+    if axis < GRID_AXES - 1:
+        index = _scalar("arith.remsi", index, block_num(axis))
+    return index
+
+
+def block_num(axis: int | None = None) -> Scalar:
+    """The number of blocks launched: in all, or along one axis of the grid."""
+    if axis is None:
+        return _scalar("ascendc.get_block_num")
+    axis, (y, z, _) = _axis(axis), _grid()
+    if axis > 0:
+        return y if axis == 1 else z
+    return _scalar("arith.divsi", block_num(), _scalar("arith.muli", y, z))
 
 
 def sub_block_idx() -> Scalar:
     """The index of this vector core within its block."""
-    return _query("get_sub_block_idx")
+    _ir.builder().names_sub_blocks = True
+    return _scalar("ascendc.get_sub_block_idx")
 
 
 def sub_block_num() -> Scalar:
     """The number of cores of this kind in a block: `cv_ratio` on a vector core, else 1."""
-    return _query("get_sub_block_num")
+    _ir.builder().names_sub_blocks = True
+    return _scalar("ascendc.get_sub_block_num")
 
 
 def sync_all() -> None:

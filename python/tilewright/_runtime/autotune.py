@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .. import _native
 from .._errors import CompileError, KernelFault, MemoryOverflowError
 from .._frontend.keys import freeze
-from .compiled import CompiledKernel, block_count
+from .compiled import CompiledKernel
+from .grid import Blocks, Grid, grid_of
 from .jit import Call, JitFunction
 from .trials import Outcome, SavedArguments, Trial
 
@@ -100,11 +101,8 @@ class Autotuner:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.kernel(*args, **kwargs)
 
-    def __getitem__(self, blocks: int | tuple[int | None, object] | None) -> Callable[..., None]:
-        def launch(*args: Any, **kwargs: Any) -> None:
-            self.kernel[blocks](*args, **kwargs, **self._choose(block_count(blocks), args, kwargs))
-
-        return launch
+    def __getitem__(self, blocks: Blocks) -> Callable[..., None]:
+        return functools.partial(_native.call_eagerly, self._launch, blocks)
 
     def compile(self, /, *args: Any, **kwargs: Any) -> CompiledKernel:
         """Compiles the pinned configuration, or else the best of the latest launch."""
@@ -113,6 +111,9 @@ class Autotuner:
         if config is None:
             raise RuntimeError("launch the kernel or call pin_config, to choose what to compile")
         return self.kernel.compile(*args, **kwargs, **config)
+
+    def _launch(self, blocks: Blocks, /, *args: Any, **kwargs: Any) -> None:
+        self.kernel[blocks](*args, **kwargs, **self._choose(grid_of(blocks), args, kwargs))
 
     def _checked(self, config: object) -> Config:
         if not isinstance(config, Mapping):
@@ -126,17 +127,17 @@ class Autotuner:
                 )
         return dict(config)
 
-    def _choose(self, blocks: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Config:
+    def _choose(self, grid: Grid, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Config:
         with self._lock:
             if self._pinned is not None:
                 return self._pinned
             if given := sorted(kwargs.keys() & {name for c in self.configs for name in c}):
                 raise TypeError(f"'{given[0]}' is tuned, so a launch cannot set it; see pin_config")
             call = self.kernel._bind(args, kwargs | self.configs[0])
-            key = blocks, freeze([self.configs, call.statics, call.options.settings])
+            key = grid, freeze([self.configs, call.statics, call.options.settings])
             kind = key, tuple(self._kind_of(*argument) for argument in call.run_time.items())
             if kind not in self._remembered:
-                self._remembered[kind] = self._tune(blocks, args, kwargs)
+                self._remembered[kind] = self._tune(grid, args, kwargs)
             self.results = self._remembered[kind]
             if best := self.best_result:
                 return best.config
@@ -151,13 +152,13 @@ class Autotuner:
         return argument.dtype, (int(value) if is_size else argument.size).bit_length()
 
     def _tune(
-        self, blocks: int, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self, grid: Grid, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> list[TuningResult]:
         from tqdm import tqdm
 
         output = self._plan_output()
         calls = [self.kernel._bind(args, kwargs | config) for config in self.configs]
-        candidates = [self._candidate(call, blocks) for call in calls]
+        candidates = [self._candidate(call, grid) for call in calls]
         outcomes = {at: known for at, c in enumerate(candidates) if (known := _recall(c))}
         untried = {at: c for at, c in enumerate(candidates) if at not in outcomes}
         with tqdm(
@@ -178,9 +179,9 @@ class Autotuner:
             output.write(json.dumps(rows, indent=2, default=repr) + "\n")
         return results
 
-    def _candidate(self, call: Call, blocks: int) -> _Candidate:
+    def _candidate(self, call: Call, grid: Grid) -> _Candidate:
         program = _native.Program.create(self.kernel._trace(call).module, call.options.settings)
-        trial = Trial(blocks, self._runs, self._warmups, _native.is_modelled(program.target))
+        trial = Trial(grid, self._runs, self._warmups, _native.is_modelled(program.target))
         described = [(_native.describe(value), value) for value in call.run_time.values()]
         sizes = [argument.size if argument.is_array else value for argument, value in described]
         machine = "" if trial.is_modelled else f"{platform.node()} {_native.default_threads()}"

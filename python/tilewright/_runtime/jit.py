@@ -20,7 +20,8 @@ from .._errors import CompileError, Message, render
 from .._frontend.function import KernelFunction
 from .._frontend.keys import freeze
 from .._frontend.tracing import RunTimeParameter, TracedKernel, trace_kernel
-from .compiled import CompiledKernel, block_count
+from .compiled import CompiledKernel
+from .grid import Blocks, Grid, grid_of
 from .options import RESERVED_NAMES, Options
 from .profiling import active_profile
 
@@ -71,8 +72,8 @@ class JitFunction(KernelFunction):
     def __reduce__(self) -> str:
         return self.fn.__qualname__
 
-    def __getitem__(self, blocks: int | tuple[int | None, object] | None) -> Callable[..., None]:
-        """The launcher for this many blocks; None means one for each core."""
+    def __getitem__(self, blocks: Blocks) -> Callable[..., None]:
+        """The launcher for this many blocks, or this grid of them; None means one for each core."""
         return functools.partial(_native.dispatch, self._site, blocks)
 
     def compile(self, /, *args: Any, **kwargs: Any) -> CompiledKernel:
@@ -114,13 +115,15 @@ class JitFunction(KernelFunction):
     ) -> None:
         if _ir.active_builder.get() is not None:
             raise CompileError(f"a kernel cannot launch another: call {self.fn.__name__}(...)")
-        count = block_count(blocks)
+        grid = grid_of(blocks)
         call = self._bind(args, kwargs)
-        program, values = self._program(call, args, kwargs), list(call.run_time.values())
+        program = self._program(call, args, kwargs)
+        values = grid.arguments(program, call.run_time.values())
+        _native.announce_writes(program, values)
         if profile := active_profile.get():
-            profile._launch(program, values, count)
+            profile._launch(program, values, grid.blocks)
         else:
-            program.launch(values, count)
+            program.launch(values, grid.blocks)
 
     def _bind(self, args: tuple[object, ...], kwargs: Mapping[str, object]) -> Call:
         names = self._site.names
@@ -152,7 +155,8 @@ class JitFunction(KernelFunction):
         if found and found.program.tile_ir == program.tile_ir:
             program = found.program
         else:
-            for warning in program.compile(list(call.run_time.values())).warnings:
+            values = Grid(1).arguments(program, call.run_time.values())
+            for warning in program.compile(values).warnings:
                 warnings.warn(render([warning]), stacklevel=3)
         if key:
             known[key] = Specialization(program, *traced.captures.guards())
@@ -175,7 +179,8 @@ class JitFunction(KernelFunction):
                 )
                 raise ArgumentError(self._blame(name, problem, array.viewed_dense_at))
             if array.written_at and not described[name].is_writable:
-                problem = "is read-only, but the kernel writes it"
+                state = "gives only a copy of itself" if described[name].is_copy else "is read-only"
+                problem = f"{state}, but the kernel writes it"
                 raise ArgumentError(self._blame(name, problem, array.written_at))
         return traced
 

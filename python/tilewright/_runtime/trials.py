@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from .. import _dtypes, _native
 from .._errors import MemoryOverflowError
+from .grid import Grid
 
 
 class _ArrayPlace(NamedTuple):
@@ -63,7 +64,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    blocks: int
+    grid: Grid
     runs: int
     warmups: int
     is_modelled: bool
@@ -71,9 +72,11 @@ class Trial:
     def run(self, program: _native.Program, arguments: SavedArguments) -> Outcome:
         try:
             if self.is_modelled:  # The model gives the same time at every run.
-                report = program.profile(arguments.restore(), self.blocks, False)[0]
+                report = program.profile(self._values(program, arguments), self.grid.blocks, False)[
+                    0
+                ]
                 return Outcome(json.loads(report)["microseconds"])
-            program.compile(arguments.restore())
+            program.compile(self._values(program, arguments))
             times = [self._time(program, arguments) for _ in range(self.warmups + self.runs)]
         except MemoryOverflowError as error:
             return Outcome(None, str(error))
@@ -84,8 +87,11 @@ class Trial:
     ) -> Outcome:
         return self.run(_native.Program.parse(ir, settings), arguments)
 
+    def _values(self, program: _native.Program, arguments: SavedArguments) -> list[object]:
+        return self.grid.arguments(program, arguments.restore())
+
     def _time(self, program: _native.Program, arguments: SavedArguments) -> float:
-        values = arguments.restore()
+        values = self._values(program, arguments)
         start = time.perf_counter()
-        program.launch(values, self.blocks)
+        program.launch(values, self.grid.blocks)
         return (time.perf_counter() - start) * 1e6

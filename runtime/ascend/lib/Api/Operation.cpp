@@ -72,6 +72,27 @@ bool Operation::startInUB(const TensorRef &dst, const TensorRef &src,
   return true;
 }
 
+/// The offset of a byte between the rows of the array at `pointer`, or -1. Of
+/// several arrays that start there, any may be meant.
+static int64_t findGap(const std::vector<Array> &arrays, int64_t pointer,
+                       const Footprint &footprint) {
+  int64_t gap = -1;
+  for (const Array &array : arrays) {
+    if (reinterpret_cast<int64_t>(array.data) != pointer ||
+        footprint.end() - pointer > static_cast<int64_t>(array.bytes))
+      continue;
+    gap = -1;
+    for (int64_t i = 0; array.firstGap && gap < 0 && i < footprint.count[1];
+         ++i)
+      gap = array.firstGap(footprint.offset - pointer + i * footprint.stride[1],
+                           footprint.bytes, footprint.count[0],
+                           footprint.stride[0]);
+    if (gap < 0)
+      break;
+  }
+  return gap;
+}
+
 Place Operation::accessGlobal(const char *name, const TensorRef &tensor,
                               Access &access) {
   GlobalMemory &memory = core.grid->memory;
@@ -94,6 +115,14 @@ Place Operation::accessGlobal(const char *name, const TensorRef &tensor,
          "%s %s bytes %ld to %ld of `%s`, which has %zu bytes", record.api,
          verbOf(access.mode), footprint.offset - entry->begin,
          footprint.end() - 1 - entry->begin, array, entry->array->bytes);
+  if (const int64_t gap = entry->array->firstGap ? findGap(core.options->arrays,
+                                                           pointer, footprint)
+                                                 : -1;
+      gap >= 0)
+    fail(FaultKind::OutOfBounds,
+         "%s %s byte %ld of `%s`, which is between the rows of that view; "
+         "check the kernel's strides",
+         record.api, verbOf(access.mode), gap, array);
   const GlobalMemory::Region &region = memory.regions[entry->region];
   if (access.mode != AccessMode::Read && !region.writable)
     fail(FaultKind::InvalidArgument, "%s writes to `%s`, which is read-only",

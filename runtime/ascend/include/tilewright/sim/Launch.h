@@ -51,6 +51,11 @@ struct Array {
   bool writable = true;
   /// A workspace starts as poison, and poison may be stored in it.
   bool workspace = false;
+  /// For a strided view: the offset of the first byte that is not its own among
+  /// `rows` runs of `bytes` bytes, or -1.
+  std::function<int64_t(int64_t offset, int64_t bytes, int64_t rows,
+                        int64_t pitch)>
+      firstGap = {};
 };
 
 struct LaunchOptions {

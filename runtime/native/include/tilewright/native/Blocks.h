@@ -46,7 +46,7 @@ static inline TilewrightLaunch tilewrightLaunch(TilewrightEntry *entry,
       words,
       blocks,
       scratchBytes,
-      {0, 0, 0, &never, &lock, NULL, tilewrightPrint, NULL},
+      {0, 0, 0, &never, &lock, NULL, tilewrightPrint, NULL, NULL, NULL},
       0};
   return launch;
 }

@@ -27,6 +27,11 @@ typedef struct TilewrightContext {
   void (*print)(struct TilewrightContext *, const char *text, int64_t kind,
                 int64_t bits);
   void *host;
+  /// Only a kernel that was compiled for strided arrays needs these. It sets
+  /// `faultIndex` to an element of the rows that is not the array's, or to -1.
+  void (*findGap)(struct TilewrightContext *, uint64_t address, uint64_t extent,
+                  int64_t first, int64_t width, int64_t rows, int64_t pitch);
+  const uint64_t *layouts;
 } TilewrightContext;
 
 /// Runs one block. In `words`, a scalar is one word with its bits in the low

@@ -8,6 +8,8 @@
 
 struct TilewrightLaunchFile {
   int64_t blocks, scratchBytes, hasBarrier, hasIntegerProducts, wordCount;
+  /// The word at which the layouts of strided arrays start.
+  int64_t firstLayout;
   /// What the runner writes back.
   int64_t fault, faultIndex, faultExtent, faultBlock;
 };
