@@ -1,5 +1,6 @@
 tilewright_component(TilewrightAscTileToVector PCH tilewright-native-pch
   ControlFlow.cpp
+  DotProducts.cpp
   Emitter.cpp
   Fusion.cpp
   Int.cpp

@@ -122,6 +122,8 @@ void multiply(Emitter &e, Product product) {
   }
   if (e.machine.hasSME)
     multiplyInZA(e, product, extents);
+  else if (suitsDotProducts(product))
+    multiplyByDotProducts(e, product, extents);
   else
     multiplyInRegisters(e, product, extents);
 }

@@ -52,6 +52,9 @@ struct Extents {
 };
 
 void multiplyInRegisters(Emitter &e, const Product &product, Extents extents);
+/// Whether the product is quicker with B read in place than with B packed.
+bool suitsDotProducts(const Product &product);
+void multiplyByDotProducts(Emitter &e, const Product &product, Extents extents);
 void multiplyInZA(Emitter &e, const Product &product, Extents extents);
 /// Whether the epilogue stores the result as it is, and nothing else reads it.
 bool isOnlyCopiedOut(const Product &product);
