@@ -2,7 +2,7 @@
 
 #include "tilewright/Driver/Error.h"
 
-#include "tilewright/Target/Memory.h"
+#include "tilewright/Dialect/AscendC/Transforms/MemoryPlan.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/Support/FileSystem.h"
@@ -58,11 +58,6 @@ Message messageOf(const Diagnostic &diagnostic) {
   for (const Diagnostic &note : diagnostic.getNotes())
     message.notes.push_back(messageOf(note));
   return message;
-}
-
-bool isMemoryOverflow(StringRef text) {
-  auto [memory, rest] = text.split(' ');
-  return symbolizeMemory(memory) && rest.starts_with("overflow");
 }
 
 std::optional<std::string> readFromDisk(StringRef file) {
@@ -183,6 +178,9 @@ DiagnosticCollector::DiagnosticCollector(MLIRContext *context)
     : handler(context, [this](Diagnostic &diagnostic) {
         Message message = messageOf(diagnostic);
         auto &list = message.severity == Severity::Error ? errors : remarks;
+        if (message.severity == Severity::Error && errors.empty())
+          kind = ascendc::isOverflow(diagnostic) ? ErrorKind::MemoryOverflow
+                                                 : ErrorKind::Refused;
         // Unrolled copies of one op would each say the same.
         bool isRepeat = llvm::any_of(list, [&](const Message &earlier) {
           return earlier.text == message.text && earlier.where == message.where;
@@ -195,9 +193,6 @@ llvm::Error DiagnosticCollector::takeError() {
   if (errors.empty())
     return makeError(ErrorKind::Internal,
                      "internal error: compilation failed with no reason given");
-  ErrorKind kind = isMemoryOverflow(errors.front().text)
-                       ? ErrorKind::MemoryOverflow
-                       : ErrorKind::Refused;
   return llvm::make_error<DriverError>(kind, std::exchange(errors, {}));
 }
 

@@ -136,8 +136,8 @@ void addScheduleStage(Schedule &schedule, const Chip &chip) {
 }
 
 /// Slicing measures a kernel by taking a copy of it this far.
-slicing::AddLowering loweringFor(const Options &options, const Chip &chip) {
-  return [options, &chip](OpPassManager &passes) {
+slicing::AddLowering loweringFor(const Options &options) {
+  return [options](OpPassManager &passes, const Chip &chip) {
     Schedule schedule(passes, options);
     addPadStage(schedule, chip);
     addUnrollStage(schedule, chip);
@@ -151,11 +151,10 @@ void addSliceStage(Schedule &schedule, const Chip &chip) {
   schedule.add(slicing::createTileCubeVectorLoop(
       {.cubeCount = unsigned(options.tileMixCubeLoop),
        .vectorCount = unsigned(options.tileMixVectorLoop)},
-      loweringFor(options, chip)));
+      loweringFor(options)));
   if (options.fit)
-    schedule.add(slicing::createFitTiles(loweringFor(options, chip)));
-  schedule.addOptional(
-      mixed::createKeepHandOversOnChip(loweringFor(options, chip)));
+    schedule.add(slicing::createFitTiles(loweringFor(options)));
+  schedule.addOptional(mixed::createKeepHandOversOnChip(loweringFor(options)));
 }
 
 struct Stage {
@@ -202,7 +201,7 @@ void tilewright::buildAscendPipeline(OpPassManager &passes,
 void tilewright::registerPipelines() {
   registerPass([] { return createSelectChipPass(); });
   registerPass([] { return slicing::createTileCubeVectorLoop(); });
-  registerPass([] { return slicing::createFitTiles(); });
+  registerPass([] { return slicing::createFitTiles(loweringFor({})); });
   registerPipeline("tilewright-ascend",
                    "All that a launch runs for an Ascend chip",
                    buildAscendPipeline);

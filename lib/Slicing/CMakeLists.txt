@@ -2,11 +2,13 @@ tilewright_component(TilewrightSlicing
   AscTileModels.cpp
   Axis.cpp
   BuildSliceLoop.cpp
+  CutSearch.cpp
   Dependence.cpp
   FitTiles.cpp
   HIVMModels.cpp
   MemoryProbe.cpp
   PlanSlices.cpp
+  RepeatOperands.cpp
   SlicingInterface.cpp
   TileCubeVectorLoop.cpp
   Tiles.cpp

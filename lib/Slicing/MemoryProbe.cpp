@@ -13,6 +13,8 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassManager.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace tilewright::slicing {
@@ -61,24 +63,23 @@ public:
   }
 
   Demand peak(Memory memory, Operation *within) const {
-    Demand best{memory, 0, capacityOf(within, memory), {}};
+    std::vector<int64_t> growth(clock + 1);
+    for (const Buffer &buffer : llvm::make_second_range(buffers))
+      if (buffer.memory == memory) {
+        growth[buffer.first] += buffer.bytes;
+        growth[buffer.last + 1] -= buffer.bytes;
+      }
+    std::partial_sum(growth.begin(), growth.end(), growth.begin());
     Span window = spans.lookup(within);
-    for (const auto &start : buffers) {
-      if (start.second.memory != memory)
-        continue;
-      int64_t time = std::max(start.second.first, window.first);
-      if (time > window.last)
-        continue;
-      Demand here{memory, 0, best.capacity, {}};
-      for (const auto &[storage, buffer] : buffers)
-        if (buffer.memory == memory && buffer.first <= time &&
-            time <= buffer.last) {
-          here.bytes += buffer.bytes;
-          here.live.emplace_back(buffer.op, buffer.bytes);
-        }
-      if (here.bytes > best.bytes)
-        best = std::move(here);
-    }
+    int64_t time = std::max_element(growth.begin() + window.first,
+                                    growth.begin() + window.last + 1) -
+                   growth.begin();
+
+    Demand best{memory, growth[time], capacityOf(within, memory), {}};
+    for (const Buffer &buffer : llvm::make_second_range(buffers))
+      if (buffer.memory == memory && buffer.first <= time &&
+          time <= buffer.last)
+        best.live.emplace_back(buffer.op, buffer.bytes);
     std::ranges::sort(best.live,
                       [](auto a, auto b) { return a.second > b.second; });
     return best;
@@ -173,7 +174,7 @@ SmallVector<Demand> measureByLowering(func::FuncOp kernel,
   });
   PassManager passes(kernel.getContext());
   passes.enableVerifier(false);
-  lowering(passes);
+  lowering(passes, Chip::of(kernel));
   ScopedDiagnosticHandler quiet(kernel.getContext(),
                                 [](Diagnostic &) { return success(); });
   if (failed(passes.run(*trial.module)))
@@ -203,7 +204,7 @@ void addDependentDialects(DialectRegistry &registry,
   if (!lowering)
     return;
   OpPassManager passes(ModuleOp::getOperationName());
-  lowering(passes);
+  lowering(passes, Chip::all().front());
   passes.getDependentDialects(registry);
 }
 

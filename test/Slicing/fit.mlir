@@ -1,4 +1,5 @@
 // RUN: tilewright-opt %s -split-input-file -verify-diagnostics -tilewright-slice | FileCheck %s
+// RUN: tilewright-opt %s -split-input-file -verify-diagnostics -asctile-fit-tiles | FileCheck %s
 
 !f = tensor<?x?xf32, #asctile.global>
 !t = tensor<64x256xf32, #asctile.local<UB>>
@@ -41,5 +42,22 @@ func.func @product(%in: memref<*xf16, 22> {asctile.noalias}, %out: memref<*xf32,
   %b = asctile.copy %y[%zero, %zero] : !l1, !b
   %c = asctile.matmul %a, %b : !a, !b -> !c
   asctile.store %c, %gc[%zero, %zero] : !c, !f
+  return
+}
+
+// -----
+
+!f = tensor<?x?xf32, #asctile.global>
+!t = tensor<22x1024xf32, #asctile.local<UB>>
+
+// Both tiles fit; only a lowering sees the scratch of the library's call.
+// CHECK-LABEL: func @scratch_counts
+// CHECK: math.tanh
+// CHECK: sub_tile
+func.func @scratch_counts(%p: memref<*xf32, 22>, %n: i32) {
+  %g = asctile.tensor %p(%n, %n) : memref<*xf32, 22>, !f
+  %x = asctile.load %g[%n, %n] : !f, !t
+  %y = math.tanh %x : !t
+  asctile.store %y, %g[%n, %n] : !t, !f
   return
 }

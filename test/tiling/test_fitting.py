@@ -68,6 +68,48 @@ def test_through_reshapes(chip):
     np.testing.assert_array_equal(y.ravel(), (groups - groups.max(1, keepdims=True)).ravel())
 
 
+def plain_softmax(x):
+    powers = tw.exp(x - x.max(1, keep_dims=True))
+    return powers / powers.sum(1, keep_dims=True)
+
+
+def test_a_row_that_is_reduced_and_used_again_is_loaded_for_each_step(chip):
+    x = normal(1, 100003)
+    expected = softmax(x)
+    launch(rowwise, "UB", chip, x, x, 1, x.size, SHAPE=x.shape, OP=plain_softmax)
+    np.testing.assert_allclose(x, expected, rtol=1e-5)
+
+
+# The same text runs on tiles and in NumPy. A row of 3 is padded to 8, so one tile overflows UB.
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "(x + x.sum()) * x",
+        "((x - x[0]) * x[:, :1]).ravel()",
+        "(x * 2)[1:] - x[:-1]",
+        "(x - x.max(0)) * x.sum(1)[:, None] - x.min(0)",
+    ],
+)
+def test_a_tall_narrow_tile(chip, formula):
+    def apply(x):
+        result = eval(formula)
+        return result if len(result.shape) == 2 else result.reshape(*x.shape)
+
+    x, y = small_integers(9100, 3, dtype=np.float32), np.zeros((9100, 3), np.float32)
+    launch(rowwise, "UB", chip, x, y, *x.shape, SHAPE=x.shape, OP=apply)
+    expected = apply(x)
+    np.testing.assert_array_equal(y[: len(expected)], expected)
+
+
+def test_slices_beside_a_tile_that_stays_whole_are_not_cut_ever_finer(chip):
+    def apply(x):
+        return tw.softmax((x * x[:, :1]).ravel()).reshape(*x.shape) + x
+
+    x = normal(30011, 3)
+    with pytest.raises(tw.MemoryOverflowError, match="cannot be split far enough"):
+        rowwise.compile(x, x.copy(), *x.shape, SHAPE=x.shape, OP=apply, target=chip)
+
+
 def test_a_row_that_cannot_be_split_says_why(chip):
     x = normal(1, 100000)
     with pytest.raises(tw.MemoryOverflowError, match=r"(?s)UB overflow.*'softmax' needs"):

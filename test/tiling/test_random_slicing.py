@@ -1,8 +1,8 @@
 """Random kernels give the same values before and after they are sliced.
 
-A tiny UB makes small tiles overflow, and integers make every order of a sum exact. Loads and
-stores share their arrays, so a slicing that reorders them shows. TILEWRIGHT_SEEDS=FIRST:LAST
-runs other seeds.
+A tile takes from a third of UB to more than all of it, and integers make every order of a sum
+exact. Loads and stores share their arrays, so a slicing that reorders them shows.
+TILEWRIGHT_SEEDS=FIRST:LAST runs other seeds.
 """
 
 import os
@@ -15,7 +15,7 @@ from support.tools import CHIPS, OPT
 
 SEEDS = range(*map(int, os.environ.get("TILEWRIGHT_SEEDS", "0:15").split(":")))
 TARGETS = ["cpu", *CHIPS]
-SIDE = 96
+SIDE = 480
 GLOBAL = f"tensor<{SIDE}x{SIDE}xi32, #asctile.global>"
 
 
@@ -27,7 +27,7 @@ class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.lines, self.count, self.depth = [], 0, 0
-        self.shape = self.random.choice([(24, 40), (37, 24), (32, 32), (19, 45)])
+        self.shape = self.random.choice([(120, 200), (137, 120), (256, 256), (95, 225)])
         self.tiles, self.indices = [], []
 
     def name(self):
@@ -46,7 +46,7 @@ class Generator:
         offsets = [
             self.random.choice(self.indices)
             if self.indices and self.random.random() < 0.3
-            else self.constant(self.random.choice([0, 0, 0, -3, 5, 48, 80]))
+            else self.constant(self.random.choice([0, 0, 0, -3, 5, 240, 400]))
             for _ in range(2)
         ]
         return f"%g{self.random.choice(arrays)}[{', '.join(offsets)}]"
@@ -93,7 +93,11 @@ class Generator:
 
     def rearrange(self):
         whole, other = tile(self.shape), tile(self.shape[::-1])
-        choice = self.random.randrange(3)
+        choice = self.random.randrange(4)
+        if choice == 3:
+            row, start = tile([1, self.shape[1]]), self.random.randrange(self.shape[0])
+            line = self.emit(f"asctile.slice {self.pick()} [{start}, 0] [1, 1] : {whole} to {row}")
+            return self.emit(f"asctile.broadcast {line} : {row} to {whole}")
         if choice == 0:
             return self.emit(f"asctile.cumsum {self.pick()}, {self.random.randrange(2)} : {whole}")
         if choice == 1:
@@ -116,7 +120,7 @@ class Generator:
 
     def loop(self):
         index, result, first, second = (self.name() for _ in range(4))
-        step = self.random.choice([4, 48])
+        step = self.random.choice([4, 240])
         bounds = [self.constant(value) for value in (0, step * self.random.randint(0, 2), step)]
         self.lines.append(
             f"{result}:2 = scf.for {index} = {bounds[0]} to {bounds[1]} step {bounds[2]} "
@@ -154,15 +158,9 @@ class Generator:
         self.tiles.append(self.load())
         self.statements(self.random.randint(2, 6))
         self.store()
-        bits = int(32 * self.shape[0] * self.shape[1] * self.random.choice([0.8, 1.8, 2.8]))
-        spec = f'#hacc.target_device_spec<#dlti.dl_entry<"UB_SIZE", {bits} : i32>>'
-        system = f'#dlti.target_system_spec<"NPU" = {spec}>'
         pointers = ", ".join(f"%p{n}: memref<*xi32, 22> {{asctile.noalias}}" for n in range(4))
         body = "\n".join(self.lines)
-        return (
-            f"module attributes {{dlti.target_system_spec = {system}}}"
-            f" {{\nfunc.func @random({pointers}, %flag: i32) {{\n{body}\nreturn\n}}\n}}"
-        )
+        return f"func.func @random({pointers}, %flag: i32) {{\n{body}\nreturn\n}}"
 
 
 def results_of(ir, target="cpu"):
@@ -183,6 +181,8 @@ def test_slicing_keeps_every_value():
             if "sub_tile" in done.stdout:
                 sliced += 1
                 expected = results_of(ir) if expected is None else expected
-                got = results_of(done.stdout, TARGETS[seed % len(TARGETS)])
+                # Only fitting promises that the result fits a chip.
+                target = TARGETS[seed % len(TARGETS)] if "fit" in flag else "cpu"
+                got = results_of(done.stdout, target)
                 assert np.array_equal(got, expected), f"seed {seed}, {flag}"
     assert sliced >= len(SEEDS) // 2

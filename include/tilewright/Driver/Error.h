@@ -12,7 +12,7 @@ namespace tilewright {
 
 enum class ErrorKind : uint8_t {
   Refused,        ///< The kernel or an input file is not acceptable.
-  MemoryOverflow, ///< A refusal whose text starts like `UB overflow`.
+  MemoryOverflow, ///< The kernel's tiles do not fit an on-chip memory.
   KernelFault,    ///< A race, a deadlock, an access out of bounds.
   Usage,          ///< Wrong options or arguments.
   Environment,    ///< A missing tool, a full disk.
@@ -88,6 +88,8 @@ public:
 
 private:
   std::vector<Message> errors, remarks;
+  /// That of the first error.
+  ErrorKind kind = ErrorKind::Refused;
   mlir::ScopedDiagnosticHandler handler;
 };
 

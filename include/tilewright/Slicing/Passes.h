@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "tilewright/Target/Chip.h"
+
 #include "mlir/Pass/Pass.h"
 
 namespace tilewright::slicing {
@@ -10,10 +12,10 @@ namespace tilewright::slicing {
 #include "tilewright/Slicing/Passes.h.inc"
 
 /// Adds the passes that lead from sliced tile IR to the memory planner's input.
-using AddLowering = std::function<void(mlir::OpPassManager &)>;
+using AddLowering = std::function<void(mlir::OpPassManager &, const Chip &)>;
 
-/// These forms measure a kernel by lowering a copy of it. The forms without
-/// `lowering` count the live tiles, and so see no scratch.
+/// These measure a kernel by lowering a copy of it. Without `lowering`, the
+/// first counts the live tiles, and so sees no scratch.
 std::unique_ptr<mlir::Pass>
 createTileCubeVectorLoop(TileCubeVectorLoopOptions options,
                          AddLowering lowering);

@@ -46,12 +46,17 @@ def FitTiles : Pass<"asctile-fit-tiles", "::mlir::ModuleOp"> {
     that padding, unrolling and the scratch of library calls all count. While a
     memory overflows, the ops along one axis of the tiles at its peak move into a
     loop over slices, marked `sub_tile`. The axis may be a product's K or one that
-    is reduced, which changes the order of a float sum and nothing else.
+    is reduced, which changes the order of a float sum and nothing else. If that
+    is not enough, a tile that is reduced and then used again is loaded and
+    computed once for each step.
 
     A kernel that fits is not changed. One that cannot be made to fit gets the
     overflow error, with a note on what stops each axis. The pass runs after
-    `-tilewright-simplify`.
+    `-tilewright-simplify`, and as a flag it does what it does in a launch with
+    the default options.
   }];
+  // It cannot do without a lowering, which the driver gives it.
+  let constructor = "::tilewright::slicing::createFitTiles(lowering)";
 }
 
 #endif // TILEWRIGHT_SLICING_PASSES_TD

@@ -20,6 +20,8 @@ constexpr size_t kBriefHold = 4;
 constexpr size_t kMostRetries = 32;
 /// An overflow error lists no more tiles than this.
 constexpr size_t kMostNotes = 5;
+/// In the metadata of an overflow error.
+constexpr StringLiteral kOverflowMark = "ascendc.overflow";
 
 SmallVector<Planner, 0> Planner::forFunction(Operation *function) {
   Timeline timeline(function);
@@ -237,6 +239,8 @@ SmallVector<MemoryDemand> ascendc::measureMemory(func::FuncOp function) {
 
 InFlightDiagnostic ascendc::emitOverflow(const MemoryDemand &demand) {
   InFlightDiagnostic error = emitError(demand.live.front().loc);
+  error.getUnderlyingDiagnostic()->getMetadata().emplace_back(
+      StringAttr::get(demand.live.front().loc.getContext(), kOverflowMark));
   error << stringifyEnum(demand.memory) << " overflow: the kernel needs "
         << demand.bytes << " bytes, and " << demand.capacity
         << " are available";
@@ -247,4 +251,14 @@ InFlightDiagnostic ascendc::emitOverflow(const MemoryDemand &demand) {
     error.attachNote(tile.loc)
         << "a live tile of " << tile.bytes << " bytes is made here";
   return error;
+}
+
+bool ascendc::isOverflow(Diagnostic &diagnostic) {
+  auto mark =
+      StringAttr::get(diagnostic.getLocation().getContext(), kOverflowMark);
+  return llvm::any_of(diagnostic.getMetadata(), [&](DiagnosticArgument &item) {
+    return item.getKind() ==
+               DiagnosticArgument::DiagnosticArgumentKind::Attribute &&
+           item.getAsAttribute() == mark;
+  });
 }

@@ -1,0 +1,18 @@
+// Gives each reduction of a large tile a copy of all that makes the tile.
+
+#pragma once
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace tilewright::slicing {
+
+/// In `x - x.max()`, all of `x` must be seen before any of it is used again, so
+/// no one loop over slices can hold both steps. Once each step has loads and
+/// arithmetic of its own, each can have a loop of its own. Every copy stands
+/// beside its original, and so reads the same memory. For a subscript, as in
+/// `x - x[0]`, the copy makes only the rows that are taken.
+///
+/// Adds at most `mostOps` copies, and tells whether it changed the kernel.
+bool repeatOperands(mlir::func::FuncOp kernel, int64_t mostOps);
+
+} // namespace tilewright::slicing
