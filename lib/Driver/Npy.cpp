@@ -172,6 +172,11 @@ Expected<Header> readHeader(std::FILE *file) {
   std::string text(headerBytes, '\0');
   if (Error error = readExactly(file, {text.data(), text.size()}, "header"))
     return error;
+  // The line feed that ends the header has become two bytes, and the data
+  // moved.
+  if (text.ends_with('\r'))
+    return refuse("its line ends were converted as if it were text; copy it "
+                  "again as a binary file");
   return HeaderParser(text).parse();
 }
 

@@ -249,6 +249,8 @@ void DriverCall::install() {
   process.defaultHandler =
       nb::object(signals.attr("default_int_handler")).release();
 
+  // What a daemon thread holds at the exit is no leak.
+  nb::set_leak_warnings(false);
   // The unwinding of a daemon thread is no C++ exception, so it comes as null.
   nb::register_exception_translator(
       [](const std::exception_ptr &thrown, void *) {

@@ -302,6 +302,28 @@ def test_launches_from_several_threads(target):
         assert all(pool.map(work, range(12)))
 
 
+def test_a_variable_that_means_nothing_is_an_error_even_for_a_repeat_launch(monkeypatch):
+    x = np.ones(8, f32)
+    scale[1](x, x, 8, 2)
+    monkeypatch.setenv("TILEWRIGHT_THREADS", "abc")
+    with pytest.raises(ValueError, match="TILEWRIGHT_THREADS takes a number"):
+        scale[1](x, x, 8, 2)
+
+
+def test_an_exception_while_printing_stops_the_launch(target, monkeypatch):
+    @tw.jit
+    def greet(n):
+        print("hello", n)
+
+    class ClosedPipe:
+        def write(self, text):
+            raise BrokenPipeError
+
+    monkeypatch.setattr("sys.stdout", ClosedPipe())
+    with pytest.raises(BrokenPipeError):
+        greet[1](3)
+
+
 def test_ctrl_c_stops_a_kernel_that_never_ends(target):
     @tw.jit
     def spin(out, step):

@@ -62,6 +62,7 @@ WHOLE = npy(BLOCK.astype(np.float32))
         (WHOLE[:-1], "truncated: its data has 95 of 96 bytes"),
         (WHOLE.replace(b"shape", b"shope"), "header is malformed"),
         (WHOLE.replace(b"NUMPY\x01", b"NUMPY\x09"), "format version, 9,"),
+        (WHOLE.replace(b"\n", b"\r\n"), "line ends were converted"),
         (b"1.0,2.0,3.0\n", "not a .npy file"),
         (zipped(), ".npz archive"),
         (npy(BLOCK.astype(np.uint8)), "'|u1' (unsigned)"),

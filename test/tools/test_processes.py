@@ -17,7 +17,9 @@ TARGETS = [target for target in targets() if target not in CHIPS[1:]]
 
 @contextlib.contextmanager
 def started(folder, scenario, target):
-    command = [sys.executable, Path(__file__).with_name("scenarios.py"), scenario]
+    # From 3.12 on, Python warns of any fork among threads.
+    script = Path(__file__).with_name("scenarios.py")
+    command = [sys.executable, "-Wignore::DeprecationWarning", script, scenario]
     environment = os.environ | {"TILEWRIGHT_TARGET": target, "TMPDIR": str(folder)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=folder, env=environment, **pipes) as process:
@@ -46,7 +48,7 @@ def wait_until(holds):
 def assert_passes(folder, scenario, target):
     with started(folder, scenario, target) as process:
         errors = process.communicate(timeout=300)[1]
-    assert process.returncode == 0, errors
+    assert (process.returncode, errors) == (0, "")
     assert list(folder.glob("tilewright-*")) == []
     wait_until(lambda: not processes_using(folder))
 
