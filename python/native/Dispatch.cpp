@@ -25,6 +25,7 @@ enum SiteField : uint8_t {
   kPositionalCount,
   kDefaults,
   kIsStatic,
+  kConversions,
   kSpecializations,
   kIdentify,
   kLaunchSlowly,
@@ -67,7 +68,11 @@ public:
       addStatic(value);
       return true;
     }
-    if (list.append(value))
+    nb::object converted = nb::borrow(value);
+    nb::handle conversion = field(field(site, kConversions), index);
+    if (!conversion.is_none() && !value.type().is(field(conversion, 0)))
+      converted = field(conversion, 1)(value);
+    if (list.append(converted))
       return false;
     const Argument &argument = list.arguments().back();
     add('a', std::array<uint8_t, 4>{static_cast<uint8_t>(list.lastDType()),

@@ -131,6 +131,9 @@ def test_a_parameter_has_the_dtype_that_it_is_annotated_with(target):
         out = np.zeros(4, i64)
         kernel[1](out, size, size, 100_000, 3)
         assert list(out) == [10**10] * 3 + [6]
+    for small in (300, 0.5):
+        with pytest.raises(TypeError, match=f"'small' of kernel is of int8, but got {small}"):
+            kernel[1](out, 1, 1, 1, 1, small)
 
 
 @pytest.mark.skipif(sys.version_info < (3, 13), reason="older prompts keep no text")

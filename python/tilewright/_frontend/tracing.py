@@ -79,10 +79,7 @@ def _build_kernel(
     variables = {name: _static(trace.captures, value) for name, value in statics.items()}
     arrays = {}
     for (name, parameter), value in zip(parameters.items(), body.arguments, strict=True):
-        if (
-            parameter.is_array
-            and function._dtypes.get(name, parameter.dtype) is not parameter.dtype
-        ):
+        if function._dtypes.get(name, parameter.dtype) is not parameter.dtype:
             raise CompileError(
                 f"parameter '{name}' is annotated with {function._dtypes[name]}, but got an array "
                 f"of {parameter.dtype}"
@@ -94,8 +91,6 @@ def _build_kernel(
             variables[name] = Scalar(value, parameter.dtype)
     start = builder.position
     with builder.inside(body):
-        for name in function._dtypes.keys() & parameters.keys():
-            variables[name] = with_dtype(variables[name], function._dtypes[name], f"'{name}'")
         Frame(trace, function, variables).run(caller=None)
         builder.position = start
         _ir.effect("func.return")

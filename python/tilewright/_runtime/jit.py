@@ -41,6 +41,8 @@ class LaunchSite(NamedTuple):
     positional_count: int
     defaults: dict[str, object]
     is_static: tuple[bool, ...]
+    #: For a parameter with a dtype: a type whose values all have it, and what converts the others.
+    conversions: tuple[tuple[type | None, Callable[[object], object]] | None, ...]
     specializations: dict[bytes, Specialization]
     identify: Callable[[object], int]
     launch_slowly: Callable[[object, tuple[object, ...], dict[str, object]], None]
@@ -97,12 +99,19 @@ class JitFunction(KernelFunction):
             positional_count=sum(p.kind is not p.KEYWORD_ONLY for p in parameters),
             defaults={p.name: p.default for p in parameters if p.default is not p.empty},
             is_static=tuple(parameter.name in self._static_types for parameter in parameters),
+            conversions=tuple(self._conversion(parameter.name) for parameter in parameters),
             specializations={},
             identify=self._identify,
             launch_slowly=self._launch_slowly,
             const_expr=ConstExpr,
             profile=active_profile,
         )
+
+    def _conversion(self, name: str) -> tuple[type | None, Callable[[object], object]] | None:
+        if name not in self._dtypes:
+            return None
+        exact = float if self._dtypes[name] is _dtypes.float32 else None
+        return exact, functools.partial(self._with_dtype, name)
 
     def _identify(self, static: object) -> int:
         """A number that stands for a static value in keys."""
@@ -139,7 +148,9 @@ class JitFunction(KernelFunction):
             if name in self._static_types or isinstance(value, ConstExpr):
                 call.statics[name] = self._check_static(name, value)
             else:
-                call.run_time[name] = value
+                call.run_time[name] = (
+                    self._with_dtype(name, value) if name in self._dtypes else value
+                )
         return call
 
     def _program(
