@@ -3,6 +3,7 @@
 
 #include "Driver/AscendExecutable.h"
 #include "Driver/HostCompiler.h"
+#include "Driver/Steering.h"
 #include "tilewright/Driver/Backend.h"
 #include "tilewright/Driver/Files.h"
 #include "tilewright/Driver/Pipelines.h"
@@ -105,6 +106,8 @@ public:
     for (Location line : printed->lines)
       kernel.lineMap.push_back(callChainOf(line));
     readPlan(function, kernel);
+    if (isSteeredByData(function, kernel.parameters))
+      kernel.details[kSteeredDetail] = true;
     return success();
   }
 

@@ -3,6 +3,7 @@
 
 #include "Driver/AscendExecutable.h"
 
+#include "Driver/ArgumentCopies.h"
 #include "Driver/Layout.h"
 #include "Driver/Profile/Analysis.h"
 #include "tilewright/Driver/Files.h"
@@ -81,7 +82,15 @@ public:
     settings.blocks = launch.blocks;
     settings.threads = options.threadCount();
     settings.checkNan = options.checkNaN;
-    settings.skipArithmetic = options.timingOnly;
+    settings.skipArithmetic =
+        options.timingOnly && !kernel.details.get(kSteeredDetail);
+    ArgumentCopies copies;
+    if (options.timingOnly && !settings.skipArithmetic) {
+      if (Error error =
+              ArgumentCopies::of(kernel.parameters, arguments).moveInto(copies))
+        return error;
+      arguments = copies.arguments;
+    }
     settings.cancel = launch.cancel;
     if (launch.print)
       settings.print = [&](std::string_view text) { launch.print(text); };

@@ -10,6 +10,8 @@ namespace tilewright {
 inline constexpr llvm::StringLiteral kEmittedFileName = "kernel.asc";
 /// The entry of `Kernel::details` that holds the kernel's C++ name.
 inline constexpr llvm::StringLiteral kSymbolDetail = "symbol";
+/// The entry that says that the kernel's calls depend on what it computes.
+inline constexpr llvm::StringLiteral kSteeredDetail = "steered_by_data";
 
 inline llvm::StringRef symbolOf(const Kernel &kernel) {
   return kernel.details.getString(kSymbolDetail).value_or(kernel.name);

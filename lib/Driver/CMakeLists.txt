@@ -36,6 +36,7 @@ tilewright_component(TilewrightDriver
   SelectChip.cpp
   Signature.cpp
   Source.cpp
+  Steering.cpp
   Subprocess.cpp
   Target.cpp
   Termination.cpp)

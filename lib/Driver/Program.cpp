@@ -7,6 +7,7 @@
 #include "Driver/Environment.h"
 #include "Driver/Fork.h"
 #include "Driver/KernelCodec.h"
+#include "Driver/Native/Backends.h"
 #include "Driver/Signature.h"
 #include "Driver/Source.h"
 #include "tilewright/Dialect/AscTile/IR/Debugging.h"
@@ -110,6 +111,7 @@ struct Program::State : std::enable_shared_from_this<State> {
   Error load(Variant &variant, const std::atomic<bool> *cancel);
   Error loadBinary(Variant &variant, const std::atomic<bool> *cancel);
   Error runDebugBuild(ArrayRef<Argument> arguments, Launch launch);
+  Error checkLanes(ArrayRef<Argument> arguments, Launch launch);
 
   const Backend &backend() const { return *target->backend; }
   DiskCache diskCache() const {
@@ -122,6 +124,15 @@ struct Program::State : std::enable_shared_from_this<State> {
     kernel.target = target;
     kernel.parameters = parameters;
     return kernel;
+  }
+  std::shared_ptr<State> sameKernelFor(const Target &other) const {
+    auto state = std::make_shared<State>();
+    state->source = source;
+    state->target = &other;
+    state->options.target = other.name;
+    state->name = name;
+    state->parameters = parameters;
+    return state;
   }
   std::unique_ptr<ParsedModule> takeSpareModule() {
     std::unique_lock lock = lockAgainstFork();
@@ -144,6 +155,8 @@ struct Program::State : std::enable_shared_from_this<State> {
   std::unique_ptr<ParsedModule> spareModule;
   /// The same program with the `debug` option, once a launch has needed it.
   std::shared_ptr<State> debugBuild;
+  /// Likewise its checks for undefined lanes, as a program for the host.
+  std::shared_ptr<State> laneChecks;
 };
 
 Error Program::State::inspect(ModuleOp module, StringRef kernelName) {
@@ -313,11 +326,7 @@ Error Program::State::runDebugBuild(ArrayRef<Argument> arguments,
                                     Launch launch) {
   std::unique_lock lock = lockAgainstFork();
   if (!debugBuild) {
-    debugBuild = std::make_shared<State>();
-    debugBuild->source = source;
-    debugBuild->target = target;
-    debugBuild->name = name;
-    debugBuild->parameters = parameters;
+    debugBuild = sameKernelFor(*target);
     debugBuild->options = options;
     debugBuild->options.debug = true;
     debugBuild->options.timingOnly = false;
@@ -332,6 +341,26 @@ Error Program::State::runDebugBuild(ArrayRef<Argument> arguments,
   launch.profile = nullptr;
   return variant.executable->run(copies->arguments, launch,
                                  debugBuild->options);
+}
+
+/// The code for a chip holds no checks, and the simulator cannot tell a stale
+/// lane from a loaded one. So the host runs those of the `cpu` target first.
+Error Program::State::checkLanes(ArrayRef<Argument> arguments, Launch launch) {
+  std::unique_lock lock = lockAgainstFork();
+  if (!laneChecks) {
+    laneChecks = sameKernelFor(laneCheckTarget());
+    Options &own = laneChecks->options;
+    own.cvRatio = options.cvRatio;
+    own.alwaysCompile = options.alwaysCompile;
+    own.verifyEach = options.verifyEach;
+    own.threads = options.threads;
+  }
+  lock.unlock();
+  Variant &variant = laneChecks->variantFor(Aliasing::of(arguments));
+  if (Error error = laneChecks->load(variant, launch.cancel))
+    return error;
+  launch.profile = nullptr;
+  return variant.executable->run(arguments, launch, laneChecks->options);
 }
 
 Program::Program(std::shared_ptr<State> state) : state(std::move(state)) {}
@@ -401,6 +430,10 @@ Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
                                            Twine(kMaxBlocks) + " in a launch");
   if (Error error = environment::check())
     return error;
+  if (state->options.timingOnly && !state->target->chip)
+    return makeError(ErrorKind::Usage, "timing_only needs an Ascend target: " +
+                                           state->target->name +
+                                           " has no timing model");
   if (Error error = checkArguments(state->parameters, arguments))
     return error;
   Variant &variant = state->variantFor(Aliasing::of(arguments));
@@ -415,6 +448,9 @@ Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
   if (launch.blocks == 0)
     resolved.blocks =
         state->backend().coreCount(*variant.kernel, state->options);
+  if (state->target->chip && !state->options.timingOnly)
+    if (Error error = state->checkLanes(arguments, resolved))
+      return error;
   if (variant.kernel->details.get(kOmitsDebugOpsDetail))
     if (Error error = state->runDebugBuild(arguments, resolved))
       return error;

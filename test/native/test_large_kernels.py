@@ -12,9 +12,9 @@ native = pytest.mark.parametrize("target", ["cpu", "sme"])
 @tw.jit
 def add_row(x, row, out, rows, width, shift, WIDTH: tw.ConstExpr[int]):
     xs, outs = tw.global_tensor(x, [rows, width]), tw.global_tensor(out, [rows, width])
-    bias = tw.copy_in(tw.global_tensor(row, [width]), [0], [WIDTH])
+    bias = tw.copy_in(tw.global_tensor(row, [width]), [0], [WIDTH], pad_value=0)
     for at in range(tw.block_idx() * 3, rows, tw.block_num() * 3):
-        tw.copy_out(tw.copy_in(xs, [at, 0], [3, WIDTH]) + bias, outs, [at, shift])
+        tw.copy_out(tw.copy_in(xs, [at, 0], [3, WIDTH], pad_value=0) + bias, outs, [at, shift])
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32, np.int64])

@@ -74,15 +74,27 @@ LogicalResult lowerCopy(asctile::CopyOp copy, Lowering &lower) {
   if (from.shape.size() != to.shape.size())
     return copy.emitError("a copy within UB keeps the rank");
   StridedView window(lower.lowered(copy.getSource()), from);
+  StridedView target(lower.allocateFor(copy), to);
   SmallVector<Index> counts;
+  Index skip = 0;
   for (auto [axis, operand] : llvm::enumerate(copy.getOffsets())) {
-    Index offset = max(lower.index(operand), 0);
-    counts.push_back(min(from.shape[axis] - offset, to.shape[axis]));
-    window.offset = window.offset + offset * window.strides[axis];
+    WindowPart part(lower.index(operand), to.shape[axis], from.shape[axis]);
+    counts.push_back(part.count);
+    window.offset = window.offset + part.inSource * window.strides[axis];
+    if (axis + 1 < to.shape.size())
+      target.offset = target.offset + part.inWindow * target.strides[axis];
+    else
+      skip = part.inWindow;
   }
-  Value buffer = lower.allocateFor(copy);
-  moveElements(lower, {buffer, to}, window, counts, RowEnd::Spare);
-  return lower.replace(buffer);
+  // Rows that start left of the source may start within a block. That takes
+  // the scalar unit, which the usual case must not pay for.
+  auto moveFrom = [&](Index column) {
+    StridedView start = target;
+    start.offset = start.offset + column;
+    moveElements(lower, start, window, counts, RowEnd::Spare);
+  };
+  lower.when(skip > 0, [&] { moveFrom(skip); }, [&] { moveFrom(0); });
+  return lower.replace(target.buffer);
 }
 
 LogicalResult lowerInsert(asctile::InsertOp insert, Lowering &lower) {

@@ -15,8 +15,23 @@ SmallVector<View> KernelLowering::allocateFor(ValueRange values) {
   for (Value value : values)
     if (isTile(value))
       buffers.push_back(
-          e.allocate(shapeOf(value), getElementTypeOrSelf(value)));
+          destinations.contains(value)
+              ? destinations.at(value)
+              : e.allocate(shapeOf(value), getElementTypeOrSelf(value)));
   return buffers;
+}
+
+/// Lets a branch in `block` fill one of the buffers that the block sends its
+/// tiles in, which nothing reads meanwhile.
+void KernelLowering::aim(Block &block, ArrayRef<View> buffers) {
+  for (Value value : block.getTerminator()->getOperands()) {
+    if (!isTile(value))
+      continue;
+    const View &buffer = buffers.consume_front();
+    if (value.getDefiningOp<scf::IfOp>() && value.hasOneUse() &&
+        value.getParentBlock() == &block)
+      destinations.try_emplace(value, buffer);
+  }
 }
 
 SmallVector<Type> KernelLowering::carriedTypes(TypeRange types) {
@@ -39,7 +54,9 @@ Values KernelLowering::send(ValueRange values, ArrayRef<View> buffers) {
   Values carried;
   for (Value value : values) {
     if (isTile(value)) {
-      e.copy(tileOf(value), buffers.consume_front());
+      const View &buffer = buffers.consume_front();
+      if (!destinations.contains(value) && !value.getDefiningOp<EmptyOp>())
+        e.copy(tileOf(value), buffer);
     } else if (isGlobal(value)) {
       const auto &[view, sizes] = globals.at(value);
       carried.append({view.memory, e.index(view.offset)});
@@ -124,6 +141,7 @@ LogicalResult KernelLowering::lowerFor(scf::ForOp op) {
         iterations[op] = {equal(i, low), high <= i + step};
         takeBuffers(carried);
         receive(op.getRegionIterArgs(), carried, current);
+        aim(*op.getBody(), spare);
         result = lowerBlock(*op.getBody());
         if (failed(result))
           return Values(carried);
@@ -183,6 +201,7 @@ LogicalResult KernelLowering::lowerBranches(Operation *op) {
     if (!source.hasOneBlock())
       return op->emitOpError("needs a single block on the cpu and sme targets");
     e.createBlock(&target);
+    aim(source.front(), buffers);
     if (failed(lowerBlock(source.front())))
       return failure();
     Values yielded =

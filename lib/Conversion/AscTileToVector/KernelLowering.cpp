@@ -282,6 +282,8 @@ LogicalResult KernelLowering::lower(Operation *op) {
         Value holds = scalarOf(assertion.getCondition());
         Test fails(e, e.createOrFold<arith::XOrIOp>(holds, e.condition(true)));
         StringRef text = assertion.getMessage();
+        if (std::optional note = op->getAttrDictionary().getNamed(kNote))
+          return runtime.faultIf(fails, text, ArrayRef(*note));
         runtime.faultIf(fails, text.empty()
                                    ? "assertion failed"
                                    : "assertion failed: " + text.str());

@@ -79,6 +79,7 @@ private:
   void selectGlobal(mlir::arith::SelectOp op);
   llvm::SmallVector<View> allocateFor(mlir::ValueRange values);
   llvm::SmallVector<mlir::Type> carriedTypes(mlir::TypeRange types);
+  void aim(mlir::Block &block, llvm::ArrayRef<View> buffers);
   Values send(mlir::ValueRange values, llvm::ArrayRef<View> buffers);
   void receive(mlir::ValueRange values, mlir::ValueRange carried,
                llvm::ArrayRef<View> buffers);
@@ -127,6 +128,8 @@ private:
   llvm::DenseMap<mlir::Value, mlir::Value> scalars;
   llvm::DenseMap<mlir::Value, GlobalTensor> globals;
   llvm::DenseMap<mlir::Value, Tile> tiles;
+  /// Results of branches that are built right where their block sends them.
+  llvm::DenseMap<mlir::Value, View> destinations;
   /// For each block, its tiles that read memory which may change.
   llvm::DenseMap<mlir::Block *, Values> borrowers;
   /// The store that a product is to run on each strip that it finishes.

@@ -60,8 +60,9 @@ void Runtime::fault(StringRef text, NamedAttrList details) {
   leave();
 }
 
-void Runtime::faultIf(Test failed, StringRef text) {
-  e.when(failed, [&] { fault(text); });
+void Runtime::faultIf(Test failed, StringRef text,
+                      const NamedAttrList &details) {
+  e.when(failed, [&] { fault(text, details); });
 }
 
 void Runtime::checkRange(Value memory, Int first, Int last, Test isEmpty,

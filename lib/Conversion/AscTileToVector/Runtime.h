@@ -22,7 +22,8 @@ public:
   /// The parameters whose arrays have memory between their rows.
   llvm::SmallVector<mlir::Value, 0> strided;
 
-  void faultIf(Test failed, llvm::StringRef text);
+  void faultIf(Test failed, llvm::StringRef text,
+               const mlir::NamedAttrList &details = {});
   /// Faults unless `first` and `last` are elements of `memory`, or `isEmpty`.
   void checkRange(mlir::Value memory, Int first, Int last, Test isEmpty,
                   llvm::StringRef verb);

@@ -204,10 +204,8 @@ Window KernelLowering::slabOf(Op op, Int slab, const Tile &indices) {
   size_t axis = op.getDim();
   Int position = offsets[axis] + e.toInt(e.at(indices, point));
   Test isWanted = op.getCount() ? slab < intsOf(op.getCount())[0] : 1;
-  if (op.getCheckBounds())
-    isWanted =
-        both(isWanted, both(0 <= position, position < tensor.sizes[axis]));
-  // An unchecked index is not clipped, so that a wild one faults.
+  // Even without `checkBounds`: an undefined index may have any value.
+  isWanted = both(isWanted, both(0 <= position, position < tensor.sizes[axis]));
   tensor.view.offset =
       tensor.view.offset + position * tensor.view.strides[axis];
   tensor.sizes[axis] = choose(isWanted, 1, 0);

@@ -2,10 +2,12 @@
 
 #include "Driver/Native/Backends.h"
 
+#include "Driver/ArgumentCopies.h"
 #include "Driver/CrashGuard.h"
 #include "Driver/Native/Launcher.h"
 #include "Driver/Native/Machine.h"
 #include "Driver/Native/Pipeline.h"
+#include "tilewright/Conversion/Native/Passes.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -94,7 +96,7 @@ public:
 
   void buildPipeline(OpPassManager &passes,
                      const Options &options) const override {
-    buildCPUPipeline(passes, options);
+    buildCPUPipeline(passes, options, Extent::WholeKernel);
   }
 
 private:
@@ -104,6 +106,77 @@ private:
     if (!processor)
       return processor.takeError();
     return translateToLLVM(lowered, *processor, "");
+  }
+};
+
+constexpr StringLiteral kWritesDetail = "writes";
+
+class LaneChecks : public Executable {
+public:
+  /// `code` is null if the kernel needs no check.
+  LaneChecks(const Kernel &kernel, std::unique_ptr<Executable> code)
+      : kernel(kernel), code(std::move(code)) {}
+
+  Error run(ArrayRef<Argument> arguments, const Launch &launch,
+            const Options &options) override {
+    if (!code)
+      return Error::success();
+    ArgumentCopies copies{arguments, {}};
+    if (kernel.details.get(kWritesDetail))
+      if (Error error =
+              ArgumentCopies::of(kernel.parameters, arguments).moveInto(copies))
+        return error;
+    // A fault of another kind has no note, and is the launch's own to report.
+    return llvm::handleErrors(code->run(copies.arguments, launch, options),
+                              [](std::unique_ptr<DriverError> error) -> Error {
+                                if (error->kind == ErrorKind::KernelFault &&
+                                    error->messages[0].notes.empty())
+                                  return Error::success();
+                                return Error(std::move(error));
+                              });
+  }
+
+private:
+  const Kernel &kernel;
+  std::unique_ptr<Executable> code;
+};
+
+class LaneCheckBackend : public CPUBackend {
+public:
+  std::string hostKey() const override {
+    return CPUBackend::hostKey() + " only checks";
+  }
+
+  void buildPipeline(OpPassManager &passes,
+                     const Options &options) const override {
+    buildCPUPipeline(passes, options, Extent::OnlyChecks);
+  }
+
+  LogicalResult translate(ModuleOp lowered, const Options &options,
+                          Kernel &kernel) const override {
+    if (lowered.getBody()->empty())
+      return success();
+    LogicalResult result = CPUBackend::translate(lowered, options, kernel);
+    if (lowered->getAttrOfType<BoolAttr>(kOnlyChecks).getValue())
+      kernel.details[kWritesDetail] = true;
+    return result;
+  }
+
+  Expected<std::string>
+  buildBinary(const Kernel &kernel,
+              const std::atomic<bool> *cancel) const override {
+    if (kernel.source.empty())
+      return "";
+    return CPUBackend::buildBinary(kernel, cancel);
+  }
+
+  Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,
+                                             StringRef binary) const override {
+    std::unique_ptr<Executable> code;
+    if (!kernel.source.empty())
+      if (Error error = CPUBackend::load(kernel, binary).moveInto(code))
+        return error;
+    return std::make_unique<LaneChecks>(kernel, std::move(code));
   }
 };
 
@@ -163,4 +236,10 @@ const Backend &tilewright::cpuBackend() {
 const Backend &tilewright::smeBackend() {
   static const SMEBackend backend;
   return backend;
+}
+
+const Target &tilewright::laneCheckTarget() {
+  static const LaneCheckBackend backend;
+  static const Target target{"cpu", &backend, nullptr};
+  return target;
 }

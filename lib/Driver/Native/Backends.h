@@ -9,9 +9,13 @@ class DialectRegistry;
 namespace tilewright {
 
 class Backend;
+struct Target;
 
 const Backend &cpuBackend();
 const Backend &smeBackend();
+/// `cpu`, but a launch runs only the kernel's checks for undefined lanes, and
+/// changes no array.
+const Target &laneCheckTarget();
 
 void registerNativeDialects(mlir::DialectRegistry &registry);
 /// The pipelines, and the passes in them.

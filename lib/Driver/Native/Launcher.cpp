@@ -44,6 +44,17 @@ void native::recordDetails(ModuleOp lowered, const Options &options,
       checks.push_back(std::move(entry));
       kernel.lineMap.push_back(callChainOf(check.getAs<LocationAttr>("loc")));
     }
+  // The places of the notes follow.
+  for (size_t index = 0; index < checks.size(); ++index) {
+    Attribute check = lowered->getAttrOfType<ArrayAttr>(kChecks)[index];
+    auto note = cast<DictionaryAttr>(check).getAs<DictionaryAttr>(kNote);
+    if (!note)
+      continue;
+    llvm::json::Object &entry = *checks[index].getAsObject();
+    entry["note"] = note.getAs<StringAttr>("text").str();
+    entry["note_line"] = int64_t(kernel.lineMap.size());
+    kernel.lineMap.push_back(callChainOf(note.getAs<LocationAttr>("loc")));
+  }
   kernel.details = llvm::json::Object{
       {"ranked", !scratch},
       {"barrier", lowered->hasAttr(kHasBarrier)},
@@ -116,7 +127,12 @@ Error native::explainFault(const Kernel &kernel,
         check.get("gap")
             ? "is between the rows of that view; check the kernel's strides"
             : "has " + std::to_string(context.faultExtent));
-  return makeError(ErrorKind::KernelFault, text, kernel.lineMap[index]);
+  Message message{Severity::Error, text, kernel.lineMap[index]};
+  if (std::optional<StringRef> note = check.getString("note"))
+    message.notes.push_back({Severity::Note, note->str(),
+                             kernel.lineMap[*check.getInteger("note_line")]});
+  return llvm::make_error<DriverError>(ErrorKind::KernelFault,
+                                       std::vector{std::move(message)});
 }
 
 Error native::checkBlockCount(const Details &details, int64_t blocks) {

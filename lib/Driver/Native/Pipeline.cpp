@@ -31,11 +31,16 @@ using namespace tilewright::native;
 
 namespace {
 
-void addTileStage(Schedule &schedule,
-                  ConvertAscTileToVectorPassOptions machine) {
+void addTileStage(Schedule &schedule, ConvertAscTileToVectorPassOptions machine,
+                  Extent extent = Extent::WholeKernel) {
   addImportStage(schedule);
   schedule.add(createMergeSubBlocksPass({.cvRatio = schedule.options.cvRatio}));
   schedule.cleanUp();
+  // No CSE may follow: a check repeats ops so that the kernel's own stay fused.
+  schedule.add(
+      createCheckUndefinedPass({.checkNaN = schedule.options.checkNaN}));
+  if (extent == Extent::OnlyChecks)
+    schedule.add(createKeepOnlyChecksPass());
   schedule.add(createConvertAscTileToVectorPass(machine));
   schedule.add(createSplitFunctionsPass());
 }
@@ -93,15 +98,18 @@ struct ImportForSME : PassWrapper<ImportForSME, OperationPass<ModuleOp>> {
 
 } // namespace
 
-void native::buildCPUPipeline(OpPassManager &passes, const Options &options) {
+void native::buildCPUPipeline(OpPassManager &passes, const Options &options,
+                              Extent extent) {
   // The translation reports a processor that is not known.
   Processor processor = llvm::expectedToOptional(Processor::host(options.mcpu))
                             .value_or(Processor());
   Schedule schedule(passes, options);
-  addTileStage(schedule, {.vectorBits = processor.vectorBits,
-                          .registers = processor.registers,
-                          .cacheBytes = processor.cacheBytes,
-                          .streamedBytes = processor.streamedBytes});
+  addTileStage(schedule,
+               {.vectorBits = processor.vectorBits,
+                .registers = processor.registers,
+                .cacheBytes = processor.cacheBytes,
+                .streamedBytes = processor.streamedBytes},
+               extent);
   schedule.add(createExpandMathPass({.hasScale = processor.hasScale}));
   schedule.add(createCSEPass());
   schedule.add(sme::createConvertVectorToLLVMPass());
@@ -133,7 +141,9 @@ void tilewright::registerNativePipelines() {
   sme::registerArmSMEPasses();
   native::registerNativePasses();
   registerPipeline("tilewright-cpu", "All that a launch runs for the host CPU",
-                   buildCPUPipeline);
+                   [](OpPassManager &passes, const Options &options) {
+                     buildCPUPipeline(passes, options, Extent::WholeKernel);
+                   });
   registerPipeline("tilewright-sme", "All that a launch runs for Arm SME",
                    buildSMEPipeline);
 }

@@ -8,7 +8,11 @@
 
 namespace tilewright::native {
 
-void buildCPUPipeline(mlir::OpPassManager &passes, const Options &options);
+/// How much of a kernel to compile: all, or its checks for undefined lanes.
+enum class Extent : uint8_t { WholeKernel, OnlyChecks };
+
+void buildCPUPipeline(mlir::OpPassManager &passes, const Options &options,
+                      Extent extent);
 void buildSMEPipeline(mlir::OpPassManager &passes, const Options &options);
 
 } // namespace tilewright::native

@@ -40,13 +40,13 @@ def zeros_like(input: LocalTensor) -> LocalTensor:
 def empty(
     shape: Sequence[int], dtype: DataType, location: TensorLocation | str = Auto
 ) -> LocalTensor:
-    """A tile of unspecified elements."""
+    """A tile of undefined elements, whose use is a fault."""
     location = checks.choice(TensorLocation, location)
     return tile_op("asctile.empty", [], checks.shape(shape), checks.dtype(dtype), location)
 
 
 def empty_like(tensor: LocalTensor, location: TensorLocation | str | None = None) -> LocalTensor:
-    """Unspecified elements in the shape and dtype of `tensor`, by default in its location."""
+    """Undefined elements in the shape and dtype of `tensor`, by default in its location."""
     return empty(checks.tile(tensor).shape, tensor.dtype, location or tensor.location)
 
 

@@ -124,7 +124,8 @@ def copy_in(
     """Reads the tile of `shape` at `offsets`, or one scalar if there is no shape.
 
     The window is clipped to the tensor and to `real_shape`. With `real_shape` or `pad_value`,
-    what is not read is `pad_value`, by default 0; otherwise it is unspecified.
+    what is not read is `pad_value`, by default 0; otherwise it is undefined, and using it is a
+    fault.
     """
     origin = _offsets(offsets, checks.global_tensor(src, "the source").rank)
     element = in_memory(src.dtype)
@@ -275,7 +276,7 @@ def gather(
     """Slab `i` of the result is that of `src` at `offsets`, with `index[i]` added on axis `dim`.
 
     The last axis is rounded up to 32 bytes. That padding, the slabs from `num_indices` on and
-    those out of range are `pad_value`, by default 0.
+    those out of range are `pad_value`, by default 0. Without `check_bounds` those are a fault.
     """
     dim, shape = _slab(checks.global_tensor(src, "the source"), dim, index)
     shape[-1] += -shape[-1] % (_BLOCK_BYTES // src.dtype.sizeof())
@@ -300,7 +301,7 @@ def scatter(
     check_bounds: bool = True,
     num_indices: IndexLike | None = None,
 ) -> None:
-    """The reverse of `gather`. Slabs that are out of range are skipped."""
+    """The reverse of `gather`. A slab out of range is skipped, or a fault if it is unchecked."""
     target = _destination(dst, checks.tile(src, "the source"))
     dim, shape = _slab(dst, dim, index)
     if list(src.shape[:-1]) != shape[:-1]:

@@ -27,6 +27,12 @@ func.func @load(%g: !g2, %i: i32) {
   return
 }
 
+func.func @pad(%g: !gh, %i: i32, %pad: f16) {
+  // expected-error @below {{a tile in L1 can only be padded with 0}}
+  %0 = asctile.load %g[%i, %i], %pad : !gh, !l1
+  return
+}
+
 func.func @store(%t: !l1, %g: !gh, %i: i32) {
   // expected-error @below {{a stored tile must be in UB or L0C, but is in L1}}
   asctile.store %t, %g[%i, %i] : !l1, !gh

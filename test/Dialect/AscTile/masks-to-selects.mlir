@@ -47,7 +47,9 @@ func.func @nested(%t: !t, %n: i64, %outer: f32, %inner: f32) -> !h {
 // CHECK-LABEL: func @division
 // CHECK: %[[SAFE:.*]] = asctile.select %{{.*}}, %arg0,
 // CHECK-NEXT: %[[Q:.*]] = arith.divsi %arg0, %[[SAFE]]
-// CHECK-NEXT: return %[[Q]]
+// KEPT-NEXT: return %[[Q]]
+// ALL-NEXT: %[[GAPS:.*]] = asctile.empty
+// ALL-NEXT: asctile.select %{{.*}}, %[[Q]], %[[GAPS]]
 func.func @division(%w: !w, %n: i64) -> !w {
   %0 = asctile.count_mask %n -> !w {
     %1 = arith.divsi %w, %w : !w

@@ -16,6 +16,12 @@ inline constexpr llvm::StringLiteral kScratchBytes = "native.scratch_bytes";
 /// `text` and, for a check of bounds, the `argument` (-1 if unknown). Fault `n`
 /// is entry `n - 1`.
 inline constexpr llvm::StringLiteral kChecks = "native.checks";
+/// On an assertion of `native-check-undefined`, and in its entry among the
+/// checks: a dictionary of a second `loc` and `text`.
+inline constexpr llvm::StringLiteral kNote = "native.note";
+/// On a module that `native-keep-only-checks` has cut down: whether it still
+/// writes to arrays.
+inline constexpr llvm::StringLiteral kOnlyChecks = "native.only_checks";
 /// On the module: the kernel has a barrier, or prints.
 inline constexpr llvm::StringLiteral kHasBarrier = "native.has_barrier";
 inline constexpr llvm::StringLiteral kPrints = "native.prints";

@@ -22,6 +22,47 @@ def MergeSubBlocksPass
   ];
 }
 
+def CheckUndefinedPass
+    : Pass<"native-check-undefined", "::mlir::func::FuncOp"> {
+  let summary = "Fault when an undefined lane reaches an array or steers the kernel";
+  let description = [{
+    Takes kernels as the first stage leaves them, without masks or groups.
+
+    Undefined lanes come from a UB load with no pad that overhangs its tensor, a
+    copy that overhangs its tile, `empty`, and a `reindex` out of range. They
+    spread to every lane that is computed from them. A select passes on only
+    what it chooses, and a defined operand can decide an `and` or an `or`.
+
+    A use that is provably safe gets no code. Any other gets a guard of scalar
+    comparisons. Under it the kernel computes a *shadow*, a tile that names the
+    origin of each undefined lane, and asserts that the lanes in use have none.
+    Loops and branches carry a flag and a shadow where that is needed.
+
+    The indices of a gather or scatter without `checkBounds` are checked too.
+  }];
+  let options = [
+    Option<"checkNaN", "check-nan", "bool", "false",
+           "Count a NaN that an op makes from other values as undefined">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+    "::tilewright::asctile::AscTileDialect"
+  ];
+}
+
+def KeepOnlyChecksPass : Pass<"native-keep-only-checks", "::mlir::ModuleOp"> {
+  let summary = "Cut kernels down to their checks for undefined lanes";
+  let description = [{
+    Keeps the assertions of `native-check-undefined` and what they depend on. A
+    write stays only if a read that stays may see it, and a kernel with no such
+    assertion goes whole. The host runs the result before a launch on the
+    simulator, so that the code for the chip holds no checks.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::tilewright::asctile::AscTileDialect"
+  ];
+}
+
 def ConvertAscTileToVectorPass
     : Pass<"convert-asctile-to-vector", "::mlir::ModuleOp"> {
   let summary = "Lower tile kernels to loops over vectors";

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -243,7 +244,13 @@ LogicalResult checkOp(Operation *op) {
   };
   auto vectorOp = [&] { return checkVectorOp(op, tiles); };
   return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case([&](LoadOp) {
+      .Case([&](LoadOp load) -> LogicalResult {
+        if (Value pad = load.getPad(); pad && !isTileIn(tiles[0], UB) &&
+                                       !matchPattern(pad, m_Zero()) &&
+                                       !matchPattern(pad, m_AnyZeroFloat()))
+          return refuse(op)
+                 << "a tile in " << stringifyMemory(memoryOf(tiles[0]))
+                 << " can only be padded with 0";
         return op->hasAttr(kTransposeDims)
                    ? checkIn(op, "a transposed load", tiles[0], UB)
                    : checkIn(op, "a loaded tile", tiles[0],

@@ -61,8 +61,9 @@ Value enabledLanes(Operation *mask, RankedTensorType tile, TileBuilder &b) {
   return bitwiseLanes(cast<BitwiseMaskOp>(mask), tile, b);
 }
 
-/// `masks` goes from the outermost to the innermost, whose fill wins.
-void applyMasks(Operation *op, ArrayRef<Operation *> masks) {
+/// `masks` goes from the outermost to the innermost, whose fill wins. With
+/// `marksGaps`, lanes with no fill are `empty`, for the checks to find.
+void applyMasks(Operation *op, ArrayRef<Operation *> masks, bool marksGaps) {
   Value result = op->getResult(0);
   RankedTensorType type = typeOf(result);
   bool mayFault =
@@ -71,17 +72,20 @@ void applyMasks(Operation *op, ArrayRef<Operation *> masks) {
   Operation *next = op->getNextNode();
   for (Operation *mask : masks) {
     Value other = otherOf(mask);
-    if (!other && !mayFault)
+    bool fills = other || marksGaps;
+    if (!fills && !mayFault)
       continue;
     TileBuilder b(op);
     Value enabled = enabledLanes(mask, type, b);
     if (mayFault)
       op->setOperand(1, b.select(enabled, op->getOperand(1), 1));
-    if (!other)
+    if (!fills)
       continue;
     b.setInsertionPoint(next);
     Value fill =
-        b.make<SplatOp>(type, b.convertScalar(other, type.getElementType()));
+        other ? b.make<SplatOp>(type,
+                                b.convertScalar(other, type.getElementType()))
+              : b.make<EmptyOp>(type);
     result = b.select(enabled, result, fill);
   }
   for (OpOperand *use : uses)
@@ -146,7 +150,7 @@ struct MasksToSelectsPass : impl::MasksToSelectsBase<MasksToSelectsPass> {
       SmallVector<Operation *> masks;
       for (Operation *mask = op; (mask = enclosingMask(mask));)
         masks.insert(masks.begin(), mask);
-      applyMasks(op, masks);
+      applyMasks(op, masks, /*marksGaps=*/!keepNative);
     }
     for (Operation *mask : doomed)
       inlineRegion(mask);

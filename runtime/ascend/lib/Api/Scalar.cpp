@@ -176,6 +176,8 @@ void storeScalar(const TensorRef &element, uint64_t word, bool cached,
   if (element.memory != Memory::GM && !call.runsOn(false))
     return;
   const Place place = issueAccess(call, element, AccessMode::Write);
+  if (element.memory == Memory::GM && call.core.options->skipArithmetic)
+    return;
   const Access &access = call.accesses().front();
   const int64_t width = access.footprint.bytes;
   if (goesThroughCache(call, cached)) {
