@@ -47,7 +47,7 @@ ROWS = {
     "abs": on_both("math.absf %a : !t", "math.absi %a : !t"),
     "relu": only(DTYPES, "asctile.relu %a : !t"),
     "exp, log, sqrt": only(FLOATS, "math.exp %a : !t"),
-    "erf, tanh, sin and the like": only(FLOATS, "math.tanh %a : !t"),
+    "erf, tanh, sinh, cosh": only(FLOATS, "math.tanh %a : !t"),
     "floor, ceil, round": only(FLOATS, "math.floor %a : !t"),
     "power": only(DTYPES, "asctile.power %a, %b : !t"),
     "compare": only(DTYPES, "asctile.cmp LT %a, %b : !t // !mask"),

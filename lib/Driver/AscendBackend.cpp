@@ -4,6 +4,7 @@
 #include "Driver/AscendExecutable.h"
 #include "Driver/HostCompiler.h"
 #include "Driver/Steering.h"
+#include "tilewright/Dialect/AscendC/Utils/BlockLoop.h"
 #include "tilewright/Driver/Backend.h"
 #include "tilewright/Driver/Files.h"
 #include "tilewright/Driver/Pipelines.h"
@@ -103,6 +104,10 @@ public:
       return failure();
     kernel.source = std::move(printed->text);
     kernel.details[kSymbolDetail] = printed->symbol;
+    size_t own = kernel.parameters.size();
+    kernel.details[kLoopsDetail] =
+        function.getNumArguments() > own &&
+        function.getArgAttr(own, ascendc::kBlocksAttrName);
     for (Location line : printed->lines)
       kernel.lineMap.push_back(callChainOf(line));
     readPlan(function, kernel);

@@ -8,6 +8,7 @@
 #include "Driver/Profile/Analysis.h"
 #include "tilewright/Driver/Files.h"
 #include "tilewright/Driver/HostArray.h"
+#include "tilewright/Target/Chip.h"
 #include "tilewright/native/Gaps.h"
 #include "tilewright/sim/Launch.h"
 
@@ -101,11 +102,19 @@ public:
         settings.arguments.push_back(argument.bits);
     }
 
+    if (loopsOverBlocks(kernel)) {
+      bool isMixed = entry.kind.cubeCores > 0 && entry.kind.vectorCores > 0;
+      settings.arguments.push_back(launch.blocks);
+      settings.blocks = std::min<int64_t>(
+          launch.blocks,
+          isMixed ? kernel.target->chip->cubeCores : kMostDeviceBlocks);
+    }
+
     HostArray workspace;
     if (kernel.workspaceBytesPerBlock) {
       if (Error error =
               HostArray::zeros(DType::I8,
-                               {launch.blocks, kernel.workspaceBytesPerBlock})
+                               {settings.blocks, kernel.workspaceBytesPerBlock})
                   .moveInto(workspace))
         return error;
       addArray(settings, {workspace.bytes().data(), workspace.bytes().size(),

@@ -132,6 +132,8 @@ void addScheduleStage(Schedule &schedule, const Chip &chip) {
   if (schedule.options.insertSync)
     schedule.add(ascendc::createInsertSyncPass());
   schedule.add(ascendc::createFlushScalarCachePass());
+  // A workspace belongs to a started block, and serves all that it loops over.
+  schedule.add(ascendc::createLoopOverBlocksPass());
   schedule.add(mixed::createPackWorkspace());
 }
 

@@ -5,6 +5,7 @@
 #include "Driver/AscendExecutable.h"
 #include "tilewright/Driver/Installation.h"
 #include "tilewright/Target/Chip.h"
+#include "tilewright/sim/Launch.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -15,9 +16,13 @@ using namespace tilewright;
 
 namespace {
 
-constexpr StringLiteral kTemplates[] = {
-    "CMakeLists.txt.in",       "README.md.in",        "check.h", "signature.h",
-    "torch/CMakeLists.txt.in", "torch/binding.cpp.in"};
+constexpr StringLiteral kTemplates[] = {"CMakeLists.txt.in",
+                                        "README.md.in",
+                                        "blocks.h",
+                                        "check.h",
+                                        "signature.h",
+                                        "torch/CMakeLists.txt.in",
+                                        "torch/binding.cpp.in"};
 
 /// The words of Python and of PyTorch's schemas, and our own last parameter.
 constexpr StringLiteral kReservedNames =
@@ -90,25 +95,31 @@ static inline const tilewright_project::Signature &signature_{0}() {{
         variable = "tilewright_project::fromBits<half>(" + variable + ")";
       passed.push_back(variable);
     }
+    if (loopsOverBlocks(kernel))
+      passed.push_back("(int32_t)blocks_");
     if (kernel.workspaceBytesPerBlock)
       passed.push_back("(uint8_t *)workspace_");
     return formatv(R"({0}
+#include "blocks.h"
 #include "launch.h"
 
 {2} {{
-  {1}<<<blocks_, 0, stream_>>>({3});
+  const uint32_t started_ = {4};
+  {1}<<<started_, 0, stream_>>>({3});
 }
 
 #ifndef TILEWRIGHT_NO_MAIN
 #include "check.h"
 
-int main(int argc, char **argv) {{
+int main(int argc, char **argv) try {{
   return tilewright_project::Check(signature_{1}()).run(argc, argv, __FILE__);
+} catch (const std::runtime_error &error) {{
+  tilewright_project::fail(error.what(), 2);
 }
 #endif
 )",
                    kernel.source, symbol, launcherPrototype(),
-                   join(passed, ", "));
+                   join(passed, ", "), startedBlocks());
   }
 
   std::string fillIn(StringRef text) const {
@@ -130,6 +141,19 @@ private:
   /// The prefix keeps clear of C++'s keywords and the vendor's macros.
   static std::string variableFor(const std::string &name) {
     return "arg_" + name;
+  }
+
+  std::string startedBlocks() const {
+    sim::KernelKind kind =
+        sim::kernelKindIn(kernel.source, symbol).value_or(sim::KernelKind());
+    bool loops = loopsOverBlocks(kernel);
+    std::string most =
+        formatv("tilewright_project::coresOfDevice(ACL_DEV_ATTR_{0}_CORE_NUM)",
+                kind.cubeCores ? "CUBE" : "VECTOR");
+    if (loops && !kind.mixed)
+      most = std::to_string(kMostDeviceBlocks);
+    return formatv("tilewright_project::{0}(blocks_, {1})",
+                   loops ? "atMost" : "allAtOnce", most);
   }
 
   std::string launcherPrototype() const {

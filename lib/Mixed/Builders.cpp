@@ -2,7 +2,9 @@
 
 #include "Mixed/Builders.h"
 
+#include "Mixed/Offsets.h"
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
+#include "tilewright/Target/Chip.h"
 
 using namespace mlir;
 using namespace tilewright::asctile;
@@ -68,6 +70,16 @@ Operation *MixBuilder::storeSourceOf(Operation *copy, Value global,
   return StoreFixpipeOp::create(*this, source, global, offsets, ValueRange(),
                                 fixpipe && fixpipe.getQuantize(),
                                 fixpipe && fixpipe.getRelu());
+}
+
+int64_t fixpipeRowGranule(Operation *op) {
+  return Chip::of(op).has(Feature::FixpipeV2) ? 4 : 1;
+}
+
+bool fixpipeCanStartAt(Operation *op, ValueRange offsets) {
+  int64_t rows = fixpipeRowGranule(op);
+  return isMultipleOf(offsets.back(), kFractalRows) &&
+         (rows == 1 || isMultipleOf(offsets.front(), rows));
 }
 
 void restrictToSubBlock(Operation *op, int64_t subBlock) {

@@ -64,6 +64,13 @@ inline mlir::OperandRange copyOffsets(mlir::Operation *copy) {
   return copy->getOperands().drop_front();
 }
 
+/// The fixpipe starts at rows of L0C that are multiples of this. The pages
+/// allow any row, but the debug build of the 950's header demands 256 bytes.
+int64_t fixpipeRowGranule(mlir::Operation *op);
+
+/// Whether the fixpipe can start at these offsets of a tile in L0C.
+bool fixpipeCanStartAt(mlir::Operation *op, mlir::ValueRange offsets);
+
 /// Puts `op`, which has no results, under a test of the sub-block.
 void restrictToSubBlock(mlir::Operation *op, int64_t subBlock);
 

@@ -3,6 +3,7 @@
 
 #include "Mixed/Builders.h"
 #include "Mixed/Cores.h"
+#include "Mixed/Offsets.h"
 #include "Slicing/MemoryProbe.h"
 #include "tilewright/Dialect/AscendC/Utils/Bounds.h"
 #include "tilewright/Mixed/HandOver.h"
@@ -64,6 +65,14 @@ std::optional<int64_t> planToUB(const HandOver &handOver) {
       handOver.loads.front()->getAttrOfType<DenseI64ArrayAttr>(kPartAttrName);
   bool isHalved = part && !part.empty() && part[0] == 1 && part[2] == rows;
   int64_t held = isHalved ? 2 * part[1] : rows;
+  for (GlobalAccessOpInterface store : handOver.stores) {
+    int64_t granule = fixpipeRowGranule(store);
+    Value row = store.getOffsets()[1];
+    bool isAligned = isMultipleOf(row, granule);
+    if (isHalved ? !isAligned || part[1] % granule != 0
+                 : !isAligned && !isNonNegative(row))
+      return std::nullopt;
+  }
   for (GlobalAccessOpInterface load : handOver.loads) {
     ascendc::Bounds first = ascendc::Bounds::of(load.getOffsets()[1]);
     if (load->getAttr(kPartAttrName) != part || first.low < 0 ||
@@ -90,13 +99,14 @@ std::optional<int64_t> plan(const HandOver &handOver, func::FuncOp function) {
       !llvm::all_of(handOver.stores, movesWholeRows) ||
       !llvm::all_of(handOver.loads, movesWholeRows))
     return std::nullopt;
+  // The vendor uses the paths between the cores only in blocks with two vector
+  // cores, and otherwise goes through global memory.
+  if (vectorCoresOf(function) == 1)
+    return std::nullopt;
   const Chip &chip = Chip::of(function);
   if (isTileIn(handOver.loads.front()->getResult(0), Memory::UB))
     return chip.has(Feature::PathL0CToUB) ? planToUB(handOver) : std::nullopt;
-  // With one vector core the vendor emulates this path through global memory.
-  if (!chip.has(Feature::PathUBToL1) || vectorCoresOf(function) == 1)
-    return std::nullopt;
-  return planToL1(handOver);
+  return chip.has(Feature::PathUBToL1) ? planToL1(handOver) : std::nullopt;
 }
 
 int64_t bitsOf(Value tensor) {

@@ -5,6 +5,7 @@
 #include "Mixed/Builders.h"
 #include "Mixed/Offsets.h"
 #include "tilewright/Dialect/AscTile/Analysis/Dependence.h"
+#include "tilewright/Dialect/AscendC/Utils/Bounds.h"
 #include "tilewright/Mixed/HandOver.h"
 #include "tilewright/Mixed/Passes.h"
 #include "tilewright/Target/Fractal.h"
@@ -198,7 +199,7 @@ void routeChain(Operation *copy) {
   RankedTensorType type = typeOf(result);
   ValueRange offsets = copyOffsets(copy);
   MixBuilder builder(copy);
-  if (!isMultipleOf(offsets.back(), kFractalRows)) {
+  if (!fixpipeCanStartAt(copy, offsets)) {
     Value shadow = shadowInUB(copy);
     return replaceOp(copy, builder.move(shadow, Memory::L1));
   }
@@ -212,27 +213,59 @@ void routeChain(Operation *copy) {
             builder.load(workspace, type, builder.zeros(type.getRank() + 1)));
 }
 
-//===- Overhangs on the left ----------------------------------------------===//
+//===- Transfers that start inside a strip
+//---------------------------------===//
 
-/// A cube transfer cannot start inside a strip of its tile. Where that may
-/// happen, a run-time test sends the transfer through the vector core.
-void guardLeftOverhang(GlobalAccessOpInterface access) {
+/// The run-time tests, any of which means that `access` would start at a part
+/// of its tile where no cube transfer can.
+SmallVector<Value> testsForBadStart(MixBuilder &builder,
+                                    GlobalAccessOpInterface access) {
+  using enum arith::CmpIPredicate;
+  SmallVector<Value> tests;
+  auto testOverhang = [&](Value offset, int64_t granule) {
+    if (isNonNegative(offset) || isMultipleOf(offset, granule))
+      return;
+    Value overhangs = builder.compare(slt, offset, 0);
+    Value rest = builder.apply<arith::RemSIOp>(offset, granule);
+    tests.push_back(
+        builder.apply<arith::AndIOp>(overhangs, builder.compare(ne, rest, 0)));
+  };
+  Value tile = access.getData();
+  OperandRange offsets = access.getOffsets();
+  testOverhang(offsets.back(),
+               FractalLayout::of(typeOf(tile), memoryOf(tile), Chip::of(access))
+                   .stripColumns);
+
+  int64_t rows = fixpipeRowGranule(access);
+  if (!isTileIn(tile, Memory::L0C) || rows == 1 || offsets.size() < 2)
+    return tests;
+  testOverhang(offsets[offsets.size() - 2], rows);
+  // Rows that run backwards, or lie too far apart, are stored one by one.
+  auto view = access.getGlobal().getDefiningOp<TensorOp>();
+  if (!view || view.getStrides().empty())
+    return tests;
+  Value pitch = view.getStrides().back();
+  if (!isNonNegative(pitch))
+    tests.push_back(builder.compare(slt, pitch, 0));
+  if (ascendc::Bounds::of(pitch).high > UINT32_MAX)
+    tests.push_back(builder.compare(sgt, pitch, UINT32_MAX));
+  return tests;
+}
+
+/// Where a cube transfer may not be able to start, a run-time test sends it
+/// through the vector core.
+void guardStart(GlobalAccessOpInterface access) {
   Value tile = access.getData();
   if (!isTile(tile) || isTileIn(tile, Memory::UB))
     return;
-  Value column = access.getOffsets().back();
-  int64_t strip =
-      FractalLayout::of(typeOf(tile), memoryOf(tile), Chip::of(access))
-          .stripColumns;
-  if (isNonNegative(column) || isMultipleOf(column, strip))
+  MixBuilder builder(access);
+  Value isBad;
+  for (Value test : testsForBadStart(builder, access))
+    isBad = isBad ? builder.apply<arith::OrIOp>(isBad, test) : test;
+  if (!isBad)
     return;
 
-  MixBuilder builder(access);
-  Value overhangs = builder.apply<arith::AndIOp>(
-      builder.compare(arith::CmpIPredicate::slt, column, 0),
-      builder.compare(arith::CmpIPredicate::ne,
-                      builder.apply<arith::RemSIOp>(column, strip), 0));
-  auto branch = scf::IfOp::create(builder, access->getResultTypes(), overhangs,
+  auto branch = scf::IfOp::create(builder, access->getResultTypes(), isBad,
                                   /*addThenBlock=*/true, /*addElseBlock=*/true);
   branch->setAttr(kRareAttrName, builder.getUnitAttr());
   access->replaceAllUsesWith(branch);
@@ -288,7 +321,7 @@ struct LegalizeCubeMoves final
       if (isa<CopyOp, CopyFixpipeOp>(op))
         routeChain(op);
     for (auto access : collect<GlobalAccessOpInterface>(function))
-      guardLeftOverhang(access);
+      guardStart(access);
     return success();
   }
 };

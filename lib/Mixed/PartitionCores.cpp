@@ -146,8 +146,7 @@ LogicalResult handOver(Operation *copy, bool isExplicit) {
     return failure();
 
   // The workspace holds the window, unless the fixpipe cannot cut it out.
-  bool holdsSource =
-      fromCube && (halved || !isMultipleOf(offsets.back(), kFractalRows));
+  bool holdsSource = fromCube && (halved || !fixpipeCanStartAt(copy, offsets));
   auto function = copy->getParentOfType<func::FuncOp>();
   TensorOp workspace = createWorkspace(
       function, copy->getLoc(),

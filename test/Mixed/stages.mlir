@@ -69,7 +69,7 @@
 // FLAGS-NOT: asctile.matmul
 // FLAGS-NOT: pipe_barrier
 
-// C220: func.func @kernel({{.*}}, %arg2: i32{{.*}}, %arg3: memref<*xi8, 22> {ascendc.workspace = 20480 : i64})
+// C220: func.func @kernel({{.*}}, %arg2: i32{{.*}}, %arg4: memref<*xi8, 22> {ascendc.workspace = 20480 : i64})
 
 // C310-NOT: ascendc.workspace
 // C310: ascendc.fixpipe {{.*}} {split_rows, src_rows = 32 : i64} : !ascendc.local_tensor<UB

@@ -1,4 +1,4 @@
-"""A part's name selects its cores, in the compiler and in the simulator."""
+"""A part's name selects its cores, and no chip's own ways show in a result."""
 
 import re
 
@@ -41,3 +41,20 @@ def test_a_barrier_takes_as_many_blocks_as_the_part_has_cores(part, cube_cores, 
     assert report["microseconds"] == pytest.approx(report["cycles"] / gigahertz / 1000, rel=1e-2)
     with pytest.raises(tw.KernelFault, match=f"{part} runs at most {cores}"):
         count_blocks[cores + 1](out)
+
+
+@tw.jit
+def special_values(x, unequal, rounded):
+    tile = tw.copy_in(tw.global_tensor(x, [5]), [0], [5])
+    tw.copy_out(tw.where(tile != tile, 1.0, 0.0).to(x.dtype), tw.global_tensor(unequal, [5]), [0])
+    tw.copy_out(tw.ceil(tile), tw.global_tensor(rounded, [5]), [0])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_nan_and_minus_zero_are_as_in_numpy_whatever_the_chip_does(target, dtype):
+    x = np.array([-0.0, -0.5, 0.0, np.inf, np.nan], dtype)
+    unequal, rounded = np.empty_like(x), np.empty_like(x)
+    special_values[1](x, unequal, rounded)
+    np.testing.assert_array_equal(unequal, x != x)
+    np.testing.assert_array_equal(rounded, np.ceil(x))
+    np.testing.assert_array_equal(np.signbit(rounded[:3]), [True, True, False])

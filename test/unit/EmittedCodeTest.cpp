@@ -47,6 +47,7 @@ protected:
       options.arguments.push_back(reinterpret_cast<uintptr_t>(array.data()));
     }
     options.arguments.push_back(kLength);
+    options.arguments.push_back(options.blocks);
     sim::LaunchResult result = sim::launch(
         *static_cast<sim::Kernel *>(dlsym(library, sim::kKernelSymbol)),
         options);

@@ -135,8 +135,8 @@ Value asclower::compare(CallBuilder &build, CompareMode mode, Value lhs,
     lhs = widen(build, lhs, wide, count);
     rhs = isSame ? lhs : widen(build, rhs, wide, count);
   }
-  // The hardware's NE is true on NaN.
-  if (mode != CompareMode::NE || element.isInteger())
+  if (mode != CompareMode::NE || element.isInteger() ||
+      !build.chip.has(Feature::NotEqualHoldsForNaN))
     return compareNatively(build, mode, lhs, rhs, count);
   Value less = compareNatively(build, CompareMode::LT, lhs, rhs, count);
   return bitwise(

@@ -28,4 +28,5 @@ tilewright_component(TilewrightAscTileToAscendC
   RepeatedOperand.cpp
   RowTransfer.cpp
   ShapeRules.cpp
-  TileLayout.cpp)
+  TileLayout.cpp
+  WideAngles.cpp)

@@ -155,7 +155,7 @@ private:
     op.erase();
   }
 
-  /// Multiplies one fractal of zeros into each fractal of the accumulator, so
+  /// Multiplies a fractal of zeros into each fractal of the accumulator, so
   /// that next to no room is needed in L0A and L0B.
   void clearIf(Operation *reader, Value isFresh) {
     if (isFresh == no)
@@ -167,26 +167,44 @@ private:
       Type element = elementOf(buffer).isFloat() ? Type(builder.getF16Type())
                                                  : builder.getI8Type();
       int64_t size = kFractalRows * perBlock(element);
-      Value zeros = calls.allocate(size, element, Memory::L1);
+      Value zeros = calls.allocate(2 * size, element, Memory::L1);
       fillWithZeros(calls, zeros);
-      auto loadZeros = [&](Memory memory) {
-        Value factor = calls.allocate(size, element, memory);
+      auto loadZeros = [&](Memory memory, int64_t fractals) {
+        Value factor = calls.allocate(fractals * size, element, memory);
         if (calls.chip.has(Feature::LoadData2DV2))
-          calls.create<LoadDataG2LV2Op>(factor, zeros, Index(1), Index(1), 1, 1,
-                                        false);
+          calls.create<LoadDataG2LV2Op>(factor, zeros, Index(fractals),
+                                        Index(1), fractals, fractals, false);
         else
-          calls.create<LoadDataG2LOp>(factor, zeros, Index(1), 1, 0);
+          calls.create<LoadDataG2LOp>(factor, zeros, Index(fractals), 1, 0);
         return factor;
       };
-      Value lhs = loadZeros(Memory::L0A), rhs = loadZeros(Memory::L0B);
+      Value lhs = loadZeros(Memory::L0A, 1),
+            rhs = loadZeros(Memory::L0B, bias ? 2 : 1);
       FractalBuffer sums(buffer, accumulator.getType(), calls.chip);
       Value fromZero = calls.constant(builder.getI1Type(), !bias);
-      calls.forEachApart(sums.columns, kFractalRows, [&](Index column) {
-        Value start = bias ? calls.view(bias, column, kFractalRows) : Value();
+      auto multiply = [&](Value dst, Index column, int64_t columns) {
+        Value start = bias ? calls.view(bias, column, columns) : Value();
+        calls.create<MmadOp>(dst, lhs, rhs, fromZero, start, kFractalRows,
+                             columns, perBlock(element), false, false);
+      };
+      // Mmad reads a bias only from every second strip on. So an odd strip gets
+      // the second halves of pairs of fractals, last to first, and each pair's
+      // first half is replaced by what comes next.
+      int64_t step = bias ? 2 * kFractalRows : kFractalRows;
+      if (bias)
+        calls.forEachApart(
+            sums.columns - kFractalRows, step, [&](Index column) {
+              calls.forEach(0, sums.rows, kFractalRows, [&](Index done) {
+                Index row = 2 * (sums.rows - kFractalRows) - done;
+                multiply(calls.view(buffer,
+                                    column * sums.rows + row * kFractalRows,
+                                    2 * kFractalRows * kFractalRows),
+                         column, step);
+              });
+            });
+      calls.forEachApart(sums.columns, step, [&](Index column) {
         calls.forEachApart(sums.rows, kFractalRows, [&](Index row) {
-          calls.create<MmadOp>(sums.from(calls, row, column), lhs, rhs,
-                               fromZero, start, kFractalRows, kFractalRows,
-                               perBlock(element), false, false);
+          multiply(sums.from(calls, row, column), column, kFractalRows);
         });
       });
     });

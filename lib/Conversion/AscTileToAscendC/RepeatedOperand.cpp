@@ -119,7 +119,9 @@ Value asclower::applyToRepeatedOperand(Lowering &lower, Operation *op,
   TileLayout tile = TileLayout::of(op->getResult(0));
   Repeats kinds[] = {classify(op->getOperand(0), tile),
                      classify(op->getOperand(1), tile)};
-  if (!hasLevel0(lower.chip, opcode, tile.element) || asctile::isMasked(op) ||
+  if (!hasLevel0(lower.chip, opcode, tile.element) ||
+      isCheaperInF32(lower.chip, opcode, tile.element) ||
+      asctile::isMasked(op) ||
       (kinds[0] == Repeats::Nothing && kinds[1] == Repeats::Nothing))
     return {};
 

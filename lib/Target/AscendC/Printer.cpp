@@ -11,6 +11,7 @@
 #include "Target/AscendC/Prelude.h"
 #include "Target/AscendC/ValueNames.h"
 #include "tilewright/Dialect/AscTile/IR/Debugging.h"
+#include "tilewright/Dialect/AscendC/Utils/BlockLoop.h"
 #include "tilewright/Dialect/AscendC/Utils/Wrapping.h"
 #include "tilewright/Target/Chip.h"
 
@@ -55,6 +56,7 @@ private:
   void countUses();
   std::string signature(StringRef symbol);
   void printMemories();
+  void declareCounters(Block &block);
   LogicalResult printCore(Block &block);
   LogicalResult printBlock(Block &block);
   LogicalResult printOp(Operation *op);
@@ -186,7 +188,10 @@ std::string KernelPrinter::signature(StringRef symbol) {
     }
     parameters.push_back(type + " " + name);
   }
-  return llvm::formatv("__global__ {0} void {1}({2})", kind, symbol,
+  // Started a few at a time, the blocks of two streams could wait for each
+  // other.
+  return llvm::formatv("{0}__global__ {1} void {2}({3})",
+                       waitsForAll ? "__schedmode__(1) " : "", kind, symbol,
                        llvm::join(parameters, ", "));
 }
 
@@ -207,6 +212,18 @@ void KernelPrinter::printMemories() {
   }
 }
 
+/// The counters of rotations, which start from 0 in each block of a launch.
+void KernelPrinter::declareCounters(Block &block) {
+  block.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<RotationOp>(op))
+      line("int32_t " + (counterNames[op] = names.numbered("next_turn")) +
+           " = 0;");
+    return isa<CoreRegionOp>(op) || op->hasAttr(kBlocksAttrName)
+               ? WalkResult::skip()
+               : WalkResult::advance();
+  });
+}
+
 /// Prints what one core runs, between taking its event ids and returning them.
 LogicalResult KernelPrinter::printCore(Block &block) {
   std::map<std::string, int64_t> counts;
@@ -216,11 +233,9 @@ LogicalResult KernelPrinter::printCore(Block &block) {
   };
   block.walk<WalkOrder::PreOrder>([&](Operation *op) {
     TypeSwitch<Operation *>(op).Case<SetFlagOp, WaitFlagOp>(count);
-    if (isa<RotationOp>(op))
-      line("int32_t " + (counterNames[op] = names.numbered("next_turn")) +
-           " = 0;");
     return isa<CoreRegionOp>(op) ? WalkResult::skip() : WalkResult::advance();
   });
+  declareCounters(block);
   std::map<std::string, std::string> outerNames = eventNames;
   for (const auto &[event, ids] : counts) {
     std::string name = eventNames[event] =
@@ -449,6 +464,8 @@ LogicalResult KernelPrinter::printFor(scf::ForOp loop) {
                      counter, lookup(loop.getLowerBound()).untyped(),
                      end.digits.empty() ? end.asOperand() : end.digits,
                      advance));
+  if (loop->hasAttr(kBlocksAttrName))
+    declareCounters(*loop.getBody());
   if (failed(printBlock(*loop.getBody())))
     return failure();
   assign(loop.getRegionIterArgs(), loop.getYieldedValues());

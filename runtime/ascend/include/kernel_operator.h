@@ -33,8 +33,8 @@
 #define __cube__
 #define __mix__(cube, vector)
 #define KERNEL_TASK_TYPE_DEFAULT(type)
-#endif
 #define __schedmode__(mode)
+#endif
 #define __gm__
 #define __ubuf__
 #define __cbuf__

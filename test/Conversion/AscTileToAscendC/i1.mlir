@@ -16,10 +16,18 @@ func.func @compare_and_select(%a: !f, %b: !f, %x: f32) -> !mask {
 }
 
 // CHECK-LABEL: func @not_equal_is_false_on_nan
+// CHECK: ascendc.compare_l0 <NE>
+func.func @not_equal_is_false_on_nan(%a: !f, %b: !f) -> !mask {
+  %m = asctile.cmp NE %a, %b : !f
+  return %m : !mask
+}
+
+// CHECK-LABEL: func @not_equal_where_the_instruction_holds_for_nan
 // CHECK: ascendc.compare_l0 <LT>
 // CHECK: ascendc.compare_l0 <GT>
 // CHECK: ascendc.or_l2
-func.func @not_equal_is_false_on_nan(%a: !f, %b: !f) -> !mask {
+func.func @not_equal_where_the_instruction_holds_for_nan(%a: !f, %b: !f) -> !mask
+    attributes {asc.compilation_arch = "c310"} {
   %m = asctile.cmp NE %a, %b : !f
   return %m : !mask
 }

@@ -6,7 +6,7 @@
 !t = tensor<96xf32, #asctile.local<UB>>
 
 // FRAME: #include "kernel_operator.h"
-// FRAME: __global__ __vector__ void frame_kernel(GM_ADDR data, int32_t n) {
+// FRAME: __global__ __vector__ void frame_kernel(GM_ADDR data, int32_t n, int32_t blocks) {
 // FRAME-NEXT: AscendC::TPipe pipe;
 // FRAME-NEXT: AscendC::TBuf<AscendC::TPosition::VECCALC> ub;
 // FRAME-NEXT: pipe.InitBuffer(ub, {{[0-9]+}});
@@ -51,7 +51,7 @@ func.func @scalars(%out: memref<*xi32, 22>, %x: i32, %y: i32) {
 }
 
 // Users' names and text stay names and text.
-// TEXT: void main_kernel(int32_t class_0, int32_t EOF_, int32_t pipe_0) {
+// TEXT: void main_kernel(int32_t class_0, int32_t EOF_, int32_t pipe_0, int32_t blocks) {
 // TEXT: // a_b"c_.py:3
 // TEXT-NEXT: AscendC::printf("100%% \"); $0 \\ \303\251%ld\n", int64_t(class_0));
 func.func @main(%class: i32, %EOF: i32, %pipe: i32) {

@@ -189,3 +189,12 @@ def accumulator_starts_afresh_on_every_path(k, start, rounds):
         k.store(total, out, [index, 0, 0])
 
     k.loop((0, 3, 1), one_pass)
+
+
+@cases(pitch=[60, -60], width=["i32", "i64"])
+def product_goes_to_rows_of_a_view(k, pitch, width):
+    result, values = sums(k)
+    expected = placed(values[:: 1 if pitch > 0 else -1], (0, 0), (40, 60))
+    first = k.constant(0 if pitch > 0 else 39 * 60)
+    suffix = f" offset({first}) strides({k.scalar(pitch, width)} : {width})"
+    k.store(result, k.view(k.output_pointer(expected), (40, 50), suffix=suffix), [0, 0])

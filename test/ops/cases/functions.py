@@ -2,7 +2,9 @@
 
 import math
 
+import ml_dtypes
 import numpy as np
+from support.kernels import DTYPES
 
 from ops.cases.arithmetic import operand_pair
 from ops.table import FLOATS, LAYOUTS, cases, special_values, wide
@@ -48,10 +50,28 @@ def function(k, op, dtype, layout):
     tile, shape = LAYOUTS[layout]
     oracle, low, high = APPROXIMATE[op]
     a = k.including([*special_values(dtype), 1e-3, -1e-4, 10, 200, -200], dtype, shape, low, high)
-    if op in PERIODIC:
-        # The vendor's functions take arguments only up to the largest f16.
-        a[np.isfinite(a) & (np.abs(wide(a)) > 65504)] = 1000
     k.expect(k.same(f"math.{op}", k.tile(a, tile)), oracle(wide(a)), dtype)
+
+
+@cases(op=PERIODIC, dtype=["bf16", "f32"], layout=LAYOUTS)
+def wide_angle(k, op, dtype, layout):
+    tile, shape = LAYOUTS[layout]
+    count = math.prod(shape)
+    # The last is the f32 that lies nearest to a multiple of pi / 2.
+    edges = [65499, 65500, 65501, 65504, 65536, 1e5, 2.0**79, 2.0**80, 16367173 * 2.0**72]
+    sizes = np.exp2(np.linspace(10, 127.9, count - len(edges)))
+    a = (np.append(edges, sizes) * k.rng.choice([-1, 1], count)).astype(DTYPES[dtype])
+    a = a.reshape(shape)
+    k.expect(k.same(f"math.{op}", k.tile(a, tile)), APPROXIMATE[op][0](wide(a)), dtype)
+
+
+@cases(op=["sqrt", "log", "log2", "rsqrt"], dtype=FLOATS)
+def of_subnormal(k, op, dtype):
+    info = ml_dtypes.finfo(DTYPES[dtype])
+    least, tiny = float(info.smallest_subnormal), float(info.tiny)
+    a = k.including([least, 3 * least, tiny / 2, tiny, -least], dtype, (19,), 0, 9)
+    oracle = EXACT.get(op) or APPROXIMATE[op][0]
+    k.expect(k.same(f"math.{op}", k.tile(a)), oracle(wide(a)), dtype)
 
 
 @cases(op=["exp", "sqrt", "erf", "log", "tanh"])

@@ -1,7 +1,7 @@
 // Verifiers and call formats of the vector ops.
 
 #include "tilewright/Dialect/AscendC/IR/VectorOps.h"
-#include "tilewright/Target/Chip.h"
+#include "tilewright/Dialect/AscendC/Utils/Instructions.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -25,12 +25,14 @@ std::string ascendc::calleeOf(Operation *op, Opcode opcode, bool isLevel0) {
   using enum Opcode;
   std::string name = "AscendC::" + stringifyOpcode(opcode).str();
   Type element = bufferType(op->getOperand(0)).getElementType();
-  // The form of f32 Sqrt that keeps subnormals is wrong near the top of the
-  // range.
-  bool canKeep =
-      element.isFloat() && (opcode == Div || opcode == Exp || opcode == Ln ||
-                            (opcode == Sqrt && element.isF16()));
-  if (!canKeep || !Chip::of(op).has(Feature::FlushesSubnormals))
+  // In f32, Sqrt has no sound form that keeps subnormals, so legalisation
+  // scales them, and Exp loses less than the least normal, as the manual
+  // allows.
+  bool keeps = element.isFloat() &&
+               (opcode == Div || opcode == Ln ||
+                (element.isF16() && (opcode == Sqrt || opcode == Exp)));
+  if (!keeps || op->hasAttr(kMayFlushAttrName) ||
+      !Chip::of(op).has(Feature::FlushesSubnormals))
     return name;
   return llvm::formatv("{0}<$T0, {1}tw::subnormal_{2}>", name,
                        isLevel0 ? "true, " : "",

@@ -13,6 +13,7 @@ tilewright_component(TilewrightAscendCTransforms
   InsertSync.cpp
   Legalize.cpp
   LoopMotion.cpp
+  LoopOverBlocks.cpp
   Packing.cpp
   PlaceCarriedTiles.cpp
   PlanMemory.cpp

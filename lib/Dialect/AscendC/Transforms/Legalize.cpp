@@ -78,6 +78,7 @@ public:
 private:
   bool emitSameType();
   bool emitFill();
+  void emitRootOfSubnormals();
   void emitOnHalfWords();
   void emitWidened(Type wide);
   void emitScalarLoop();
@@ -98,7 +99,7 @@ LogicalResult Level2Builder::emit() {
     return success();
   bool onlyChooses = llvm::is_contained({Max, Min, Maxs, Mins}, opcode);
   bool divides = opcode == Div || opcode == Divs;
-  if (element.isBF16())
+  if (element.isBF16() || isCheaperInF32(build.chip, opcode, element))
     emitWidened(build.builder.getF32Type());
   else if (llvm::is_contained({Exp, Ln, Sqrt, Rsqrt}, opcode))
     return failure();
@@ -146,6 +147,10 @@ bool Level2Builder::emitSameType() {
     build.apply(Div, dst, {filled(build.constant(element, 1)), root}, count);
     return true;
   }
+  case Sqrt:
+    if (element.isF32())
+      emitRootOfSubnormals();
+    return element.isF32();
   case Relu:
     build.apply(Maxs, dst, {inputs[0], build.constant(element, 0)}, count);
     return true;
@@ -184,6 +189,24 @@ bool Level2Builder::emitFill() {
   return true;
 }
 
+/// Of the plain root and that of the scaled argument, the greater is right.
+void Level2Builder::emitRootOfSubnormals() {
+  using enum Opcode;
+  auto with = [&](Opcode step, Value x, float number) {
+    Value scalar =
+        build.create<arith::ConstantOp>(build.builder.getF32FloatAttr(number));
+    return build.compute(step, {x, scalar}, count);
+  };
+  auto root = [&](Value to, Value x) {
+    build.apply(Sqrt, to, x, count)
+        ->setAttr(kMayFlushAttrName, build.builder.getUnitAttr());
+    return to;
+  };
+  Value scaled = with(Muls, with(Mins, inputs[0], 0x1p-126f), 0x1p24f);
+  Value ofSmall = with(Muls, root(scaled, scaled), 0x1p-12f);
+  build.apply(Max, dst, {root(dst, inputs[0]), ofSmall}, count);
+}
+
 void Level2Builder::emitOnHalfWords() {
   Type halfWord = build.integerType(2);
   for (Value &input : inputs)
@@ -200,7 +223,9 @@ void Level2Builder::emitWidened(Type wide) {
     input = isBuffer(input) ? build.cast(input, wide, count)
                             : build.convert(input, wide);
   Value result = inputs[0];
-  build.apply(opcode, result, inputs, count);
+  Level2Op call = build.apply(opcode, result, inputs, count);
+  if (element.isF16())
+    call->setAttr(kMayFlushAttrName, build.builder.getUnitAttr());
   // A cast would saturate where the narrow op wraps.
   if (wide.isInteger())
     for (Opcode shift : {Opcode::ShiftLeft, Opcode::ShiftRight})
@@ -302,12 +327,32 @@ void expandGather(CallBuilder &build, GatherL2Op op) {
   });
 }
 
+/// The scalar unit counts through one block, and each addition doubles that.
 void expandRamp(CallBuilder &build, CreateVecIndexOp op) {
-  build.forEachApart(build.index(op.getCount()), 1, [&](Index k) {
-    Value step = build.convert(build.value(k), op.getFirst().getType());
-    build.set(op.getDst(), k,
-              onScalars(build, Opcode::Add, {op.getFirst(), step}));
-  });
+  Value dst = op.getDst(), first = op.getFirst();
+  Type element = elementOf(dst);
+  Index count =
+      build.index(op.getCount())
+          .within(0, roundUp(bufferType(dst).getSize(), perBlock(element)));
+  bool doubles = hasLevel2(build.chip, Opcode::Adds, element);
+  // A float counts from zero, so that each element is rounded once.
+  build.forEachApart(
+      doubles ? min(count, perBlock(element)) : count, 1, [&](Index k) {
+        Value step = build.convert(build.value(k), element);
+        build.set(dst, k,
+                  element.isFloat()
+                      ? step
+                      : onScalars(build, Opcode::Add, {first, step}));
+      });
+  for (int64_t done = perBlock(element); doubles && done < count.highest();
+       done *= 2)
+    build.when(count > done, [&] {
+      Value to = build.view(dst, done, done), from = build.view(dst, 0, done);
+      build.apply(Opcode::Adds, to, {from, build.constant(element, done)},
+                  min(count - done, done));
+    });
+  if (element.isFloat() && !matchPattern(first, m_AnyZeroFloat()))
+    build.apply(Opcode::Adds, dst, {dst, first}, count);
 }
 
 /// Each core caches whole lines, so of two blocks' scalar stores to one line,
@@ -330,7 +375,12 @@ struct Legalize : ascendc::impl::LegalizePassBase<Legalize> {
 bool Legalize::isLegal(Operation *op, const Chip &chip) const {
   return TypeSwitch<Operation *, bool>(op)
       .Case([&](Level2Op call) {
-        return hasLevel2(chip, call.getOpcode(), elementOf(call.getDst()));
+        Type element = elementOf(call.getDst());
+        bool losesSubnormals = isa<SqrtL2Op>(op) && element.isF32() &&
+                               chip.has(Feature::FlushesSubnormals) &&
+                               !op->hasAttr(kMayFlushAttrName);
+        return hasLevel2(chip, call.getOpcode(), element) && !losesSubnormals &&
+               !isCheaperInF32(chip, call.getOpcode(), element);
       })
       .Case([&](CastL2Op call) {
         return hasCast(chip, elementOf(call.getSrc()),
@@ -343,9 +393,10 @@ bool Legalize::isLegal(Operation *op, const Chip &chip) const {
       .Case([&](GatherL2Op call) {
         return hasGather(chip, call.getSrc().getType());
       })
-      .Case([](CreateVecIndexOp call) {
+      .Case([&](CreateVecIndexOp call) {
         int64_t bytes = bytesOf(elementOf(call.getDst()));
-        return bytes == 2 || bytes == 4;
+        return (bytes == 2 || bytes == 4) &&
+               chip.has(Feature::RampNeedsNoScalarPipe);
       })
       .Case([&](GlobalTensorSetValueOp) {
         // A cube core has no UB.

@@ -110,6 +110,11 @@ Support castsFrom(Type from) {
 
 } // namespace
 
+bool ascendc::isCheaperInF32(const Chip &chip, Opcode opcode, Type element) {
+  return chip.has(Feature::FlushesSubnormals) && element.isF16() &&
+         (opcode == Opcode::Div || opcode == Opcode::Exp);
+}
+
 bool ascendc::hasLevel2(const Chip &chip, Opcode opcode, Type element) {
   return supportOf(opcode).has(chip, element);
 }

@@ -34,6 +34,12 @@ enum aclrtMemcpyKind {
   ACL_MEMCPY_DEFAULT,
 };
 
+enum aclrtDevAttr {
+  ACL_DEV_ATTR_AICORE_CORE_NUM = 101,
+  ACL_DEV_ATTR_CUBE_CORE_NUM = 102,
+  ACL_DEV_ATTR_VECTOR_CORE_NUM = 201,
+};
+
 enum aclrtRunMode { ACL_DEVICE, ACL_HOST };
 enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
 
@@ -90,3 +96,18 @@ aclFloat16 aclFloatToFloat16(float value);
 
 } // extern "C"
 #pragma GCC visibility pop
+
+namespace tilewright::sim {
+TILEWRIGHT_SIM_API aclError deviceInfo(int arch, const char *part,
+                                       uint32_t device, aclrtDevAttr attribute,
+                                       int64_t *value);
+} // namespace tilewright::sim
+
+// The device is the part that `tilewright cc` builds the program for.
+#ifdef TILEWRIGHT_PART
+inline aclError aclrtGetDeviceInfo(uint32_t device, aclrtDevAttr attribute,
+                                   int64_t *value) {
+  return tilewright::sim::deviceInfo(__NPU_ARCH__, TILEWRIGHT_PART, device,
+                                     attribute, value);
+}
+#endif

@@ -114,6 +114,11 @@ static void issueCast(Operation &call, const Extent &extent, const Operand &dst,
       if (!scales)
         convert(run.dst.data, to.type, run.a.data, from.type, run.count, mode,
                 wraps);
+      if (from.type == F32 && to.type == F32 &&
+          context.core->chip->has(Feature::PlainZeros))
+        for (float &value :
+             std::span(reinterpret_cast<float *>(run.dst.data), run.count))
+          value = value == 0 ? 0 : value;
       if (context.saturates)
         saturateFloats(run.dst.data, to.type, run.count);
     });

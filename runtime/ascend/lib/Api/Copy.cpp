@@ -39,6 +39,9 @@ bool choosePath(Operation &call, const TensorRef &dst, const TensorRef &src) {
     call.fail(FaultKind::InvalidArgument, "%s: %s has no path from %s to %s",
               call.record.api, call.chip.name, nameOf(src.memory),
               nameOf(dst.memory));
+  call.require(src.memory != L1 || dst.memory != UB ||
+                   call.core.grid->kernel.kind.vectorCores == 2,
+               "the path from L1 to UB needs a __mix__(1, 2) kernel");
   call.record.pipe = path->pipe;
   call.setTypes(dst.type, src.type);
   return true;

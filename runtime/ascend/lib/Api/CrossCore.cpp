@@ -36,6 +36,11 @@ void meetOtherBlocks(Core &core, const char *api, Site site) {
               "%s needs all %ld blocks to run at once, but %s runs at most %d",
               api, core.id.blocks,
               part.isVendors() ? part.name : part.chip.name, most);
+  if (!kind.startsAtOnce && !core.options->assumeAutoSync)
+    core.fail(FaultKind::Deadlock, site,
+              "%s needs a __schedmode__(1) kernel, or two streams can each "
+              "hold cores that the other waits for",
+              api);
   core.block->meetsOtherBlocks = true;
 }
 

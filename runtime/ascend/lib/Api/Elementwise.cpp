@@ -2,6 +2,7 @@
 // to their type; integers in 64 bits, and cut to their width.
 
 #include "Api/Lanes.h"
+#include "Api/Sync.h"
 
 namespace tilewright::sim {
 
@@ -85,7 +86,7 @@ struct Task {
   Op op;
   int traits;
   DType dstType, type, secondType;
-  bool flushes, rounds;
+  bool flushes, rounds, dropsNans;
   float deqScale;
 };
 
@@ -170,7 +171,7 @@ void compute(const Task &task, T *d, const T *a, const T *b, int64_t count,
     case Op::Reciprocal:
       return each([](T x, T) { return 1 / x; });
     default:
-      return each([](T x, T y) { return x < 0 ? x * y : x; });
+      return each([](T x, T y) { return std::signbit(x) ? x * y : x; });
     }
   } else {
     constexpr bool kIsSigned = std::is_signed_v<T>;
@@ -220,6 +221,8 @@ void computeFloats(const Task &task, const LaneRun &run) {
   compute(task, d, a, b, run.count, run.first);
   if (task.flushes)
     flushSubnormals(d, d, task.dstType, run.count);
+  for (int64_t i = 0; task.dropsNans && i < run.count; ++i)
+    d[i] = std::isnan(d[i]) ? 0 : d[i];
   if (task.dstType != F32)
     convert(run.dst.data, task.dstType, d, F32, run.count);
 }
@@ -305,6 +308,22 @@ void checkResultType(Operation &call, int traits, DType result, DType source) {
               call.record.api, nameOf(result), nameOf(source));
 }
 
+/// The stores with which CreateVecIndex begins, and their flag to the vector
+/// pipe.
+void startRamp(Core &core, const TensorRef &dst, int64_t count, Site site) {
+  // It takes an id that the kernel does not hold.
+  constexpr int kOwnEventId = 63;
+  const int width = widthOf(dst.type);
+  for (int64_t i = 0; i < std::min(count, kBlock / width); ++i) {
+    Operation store("CreateVecIndex", site, Work::Scalar, PIPE_S);
+    store.write("the destination", dst, run(width, i * width));
+    store.record.updatesInPlace = true;
+    store.issueScalar();
+  }
+  raiseFlag(core, "CreateVecIndex", AscendC::HardEvent::S_V, kOwnEventId, site);
+  awaitFlag(core, "CreateVecIndex", AscendC::HardEvent::S_V, kOwnEventId, site);
+}
+
 } // namespace
 
 void elementwise(Op op, const Extent &extent, const Operand &dst,
@@ -359,9 +378,14 @@ void elementwise(Op op, const Extent &extent, const Operand &dst,
       (to.repeatStride != 0 && y.repeatStride != 0))
     checkOverlap(call, lanes, to, y);
 
-  const bool flushes = info.traits & Flushes &&
-                       call.chip.has(Feature::FlushesSubnormals) &&
-                       !options.keepsSubnormals;
+  const bool canFlush = info.traits & Flushes && isFloat(type) &&
+                        call.chip.has(Feature::FlushesSubnormals);
+  const bool flushes = canFlush && !options.keepsSubnormals;
+  const bool usesScalarPipe =
+      op == Op::CreateVecIndex && call.chip.has(Feature::ScalarRamp);
+  call.record.amounts[2] = (canFlush && !flushes) || usesScalarPipe;
+  if (usesScalarPipe)
+    startRamp(call.core, dst.tensor, lanes.end(), site);
   const Task task = {op,
                      info.traits,
                      to.type,
@@ -369,6 +393,8 @@ void elementwise(Op op, const Extent &extent, const Operand &dst,
                      y.type,
                      flushes,
                      options.rounds,
+                     (op == Op::AddReluCast || op == Op::SubReluCast) &&
+                         call.chip.has(Feature::PlainZeros),
                      call.core.registers.deqScale.value_or(1)};
   call.issue([=](const Context &context) {
     forEachLaneRun(*context.core, lanes, to, x, y,

@@ -159,7 +159,11 @@ void checkRequest(Operation &call, const TensorRef &dst, const TensorRef &src,
                   const FixpipeRequest &r) {
   const bool wide = call.chip.has(Feature::FixpipeV2),
              toRows = r.layout == CO2Layout::ROW_MAJOR;
-  call.checkPlace("the source", src, Memory::L0C, kPiece);
+  // The page asks for 64 bytes, but the 950's header asserts 256 in a debug
+  // build.
+  const bool isStrict = !call.core.options->assumeAutoSync;
+  call.checkPlace("the source", src, Memory::L0C,
+                  wide && isStrict ? 4 * kPiece : kPiece);
   call.checkPlace("the destination", dst,
                   dst.memory == Memory::L1 || dst.memory == Memory::UB
                       ? dst.memory
@@ -168,6 +172,9 @@ void checkRequest(Operation &call, const TensorRef &dst, const TensorRef &src,
     call.requireFeature(Feature::FixpipeV2, "FixpipeParamsArch3510");
   if (dst.memory == Memory::UB)
     call.requireFeature(Feature::PathL0CToUB, "path from L0C to UB");
+  call.require(!isStrict || dst.memory != Memory::UB ||
+                   call.core.grid->kernel.kind.vectorCores == 2,
+               "the path from L0C to UB needs a __mix__(1, 2) kernel");
   if (r.layout == CO2Layout::COLUMN_MAJOR)
     call.requireFeature(Feature::FixpipeV2, "column-major output");
   call.require(wide || dst.memory != Memory::L1 || (dst.bits <= 16 && !toRows),

@@ -59,6 +59,8 @@ struct MathInfo {
   double (*evaluate)(double);
   /// The least temporary, in repeats, for f32 and for f16.
   int floatRepeats, halfRepeats;
+  /// The largest magnitude that the vendor's page allows.
+  float range = INFINITY;
 };
 
 constexpr MathInfo kMath[] = {
@@ -66,11 +68,11 @@ constexpr MathInfo kMath[] = {
     {"Log2", std::log2, 0, 1},
     {"Log10", std::log10, 0, 0},
     {"Erf", std::erf, 3, 8},
-    {"Sin", std::sin, 3, 8},
-    {"Cos", std::cos, 3, 8},
-    {"Tan", std::tan, 4, 10},
-    {"Asin", std::asin, 2, 6},
-    {"Acos", std::acos, 2, 6},
+    {"Sin", std::sin, 3, 8, 65504},
+    {"Cos", std::cos, 3, 8, 65504},
+    {"Tan", std::tan, 4, 10, 65503.996f},
+    {"Asin", std::asin, 2, 6, 1},
+    {"Acos", std::acos, 2, 6, 1},
     {"Atan", std::atan, 5, 12},
     {"Sinh", std::sinh, 1, 4},
     {"Cosh", std::cosh, 2, 6},
@@ -189,13 +191,32 @@ void applyMath(MathFunction function, const TensorRef &dst,
       call, scratch,
       ((type == F32 ? info.floatRepeats : info.halfRepeats) - spoilsSource) *
           kRepeat);
-  call.issue([=, evaluate = info.evaluate](const Context &context) {
+  using enum MathFunction;
+  // In f16, Log2 and Log10 go through f32.
+  const bool flushes =
+      call.chip.has(Feature::FlushesSubnormals) &&
+      (function == Log ||
+       (type == F32 && (function == Log2 || function == Log10)));
+  const float leastKept = !flushes ? 0 : type == F32 ? 0x1p-126f : 0x1p-14f;
+  const bool dropsMinusZero = call.chip.has(Feature::PlainZeros) &&
+                              (function == Ceil || function == Floor ||
+                               function == Round || function == Trunc);
+  call.issue([=, &info](const Context &context) {
     float *values = context.core->scratch[0].floats(count);
     loadFloats(values, from.data, type, count);
     spreadPoison(context, {to, 8 * width}, {{from, 8 * width}}, count);
     for (int64_t i = 0; i < count; ++i) {
       const bool wasNan = std::isnan(values[i]);
-      values[i] = static_cast<float>(evaluate(values[i]));
+      const float size = std::abs(values[i]);
+      if (size > info.range && (from + i * width).isClean(width))
+        context.core->fail(
+            FaultKind::InvalidArgument, context.site,
+            "%s: element %ld is %.9g, but it takes only -%.8g to %.8g",
+            info.name, i, values[i], info.range, info.range);
+      values[i] =
+          static_cast<float>(info.evaluate(size < leastKept ? 0 : values[i]));
+      if (dropsMinusZero && values[i] == 0)
+        values[i] = 0;
       if (context.checksNans() && !wasNan && std::isnan(values[i]) &&
           (to + i * width).isClean(width))
         (to + i * width).taint(width, context.origin(PoisonKind::NotANumber));

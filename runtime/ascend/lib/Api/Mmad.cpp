@@ -284,7 +284,8 @@ void mmad(const TensorRef &c, const TensorRef &a, const TensorRef &b,
                                            .type = c.type,
                                            .bytes = call.chip.size(Memory::BT)};
   if (!fromZero && (bias || p.cmatrixSource)) {
-    call.checkPlace("the bias", table, Memory::BT, 64);
+    // The page asks for 64 bytes, but the header asserts 128.
+    call.checkPlace("the bias", table, Memory::BT, 128);
     call.require(table.type == c.type, "the bias must have the result's type");
     task.bias = call.read("the bias", table, run(nFractals * 64));
   }

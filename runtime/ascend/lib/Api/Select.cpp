@@ -12,15 +12,16 @@ using AscendC::SELMODE;
 
 template <typename T, auto Load>
 static void compareValues(bool *results, const LaneRun &run, DType type,
-                          CMPMODE mode) {
+                          CMPMODE mode, bool isOrdered) {
   T a[kLaneChunk], b[kLaneChunk];
   Load(a, run.a.data, type, run.count);
   Load(b, run.b.data, type, run.count);
   // Whether the mode holds for less, equal and greater operands.
-  const bool less = mode == CMPMODE::LT || mode == CMPMODE::LE,
-             greater = mode == CMPMODE::GT || mode == CMPMODE::GE;
-  const bool equal = mode != CMPMODE::LT && mode != CMPMODE::GT,
-             inverts = mode == CMPMODE::NE;
+  const bool differs = mode == CMPMODE::NE && isOrdered,
+             inverts = mode == CMPMODE::NE && !isOrdered;
+  const bool less = mode == CMPMODE::LT || mode == CMPMODE::LE || differs,
+             greater = mode == CMPMODE::GT || mode == CMPMODE::GE || differs;
+  const bool equal = mode != CMPMODE::LT && mode != CMPMODE::GT && !differs;
   for (int64_t i = 0; i < run.count; ++i)
     results[i] = ((less & (a[i] < b[i])) | (equal & (a[i] == b[i])) |
                   (greater & (a[i] > b[i]))) != inverts;
@@ -34,14 +35,17 @@ static void loadWords(T *values, const uint8_t *bytes, DType, int64_t count) {
 static void compareRun(const Context &context, Place bits, const LaneRun &run,
                        DType type, CMPMODE mode) {
   bool results[kLaneChunk];
+  const bool isOrdered = context.core->chip->has(Feature::OrderedNotEqual);
   if (type == U64)
-    compareValues<uint64_t, loadWords<uint64_t>>(results, run, type, mode);
+    compareValues<uint64_t, loadWords<uint64_t>>(results, run, type, mode,
+                                                 isOrdered);
   else if (type == F64)
-    compareValues<double, loadWords<double>>(results, run, type, mode);
+    compareValues<double, loadWords<double>>(results, run, type, mode,
+                                             isOrdered);
   else if (isFloat(type))
-    compareValues<float, loadFloats>(results, run, type, mode);
+    compareValues<float, loadFloats>(results, run, type, mode, isOrdered);
   else
-    compareValues<int64_t, loadIntegers>(results, run, type, mode);
+    compareValues<int64_t, loadIntegers>(results, run, type, mode, isOrdered);
 
   uint8_t poison[kLaneChunk], origins[kLaneChunk];
   spreadPoison(context, {{poison, poison, origins}, 8},

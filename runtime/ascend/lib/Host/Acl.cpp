@@ -2,6 +2,7 @@
 // fails also says why on standard error.
 
 #include "Host/Device.h"
+#include "Machine/Parts.h"
 
 #include "Checker/Report.h"
 #include "ascendc/Types.h"
@@ -124,6 +125,15 @@ aclError aclrtGetDeviceCount(uint32_t *count) {
   return give(__func__, count, 1u);
 }
 aclError aclrtGetDevice(int32_t *device) { return give(__func__, device, 0); }
+aclError tilewright::sim::deviceInfo(int arch, const char *part,
+                                     uint32_t device, aclrtDevAttr attribute,
+                                     int64_t *value) {
+  constexpr const char *kApi = "aclrtGetDeviceInfo";
+  if (const aclError error = checkDevice(kApi, static_cast<int32_t>(device)))
+    return error;
+  const int64_t perCube = attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? 2 : 1;
+  return give(kApi, value, perCube * findPart(arch, part)->cubeCores);
+}
 aclError aclrtSetDevice(int32_t device) {
   return checkDevice(__func__, device);
 }

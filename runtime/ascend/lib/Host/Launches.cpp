@@ -60,7 +60,8 @@ public:
       if (token == "__global__" || token == "__aicore__" ||
           token == "__host__" || token == "__vector__" || token == "__cube__")
         edits[at] = "";
-      else if (token == "__mix__" || token == "KERNEL_TASK_TYPE_DEFAULT")
+      else if (token == "__mix__" || token == "__schedmode__" ||
+               token == "KERNEL_TASK_TYPE_DEFAULT")
         erase(at, is(at + 1, "(") ? closerOf(tokens, at + 1, ")") : at);
       else if (isTriple(at, "<") && at > 0 && !is(at - 1, "operator"))
         rewriteLaunch(at);

@@ -104,10 +104,12 @@ std::optional<KernelKind> findKind(const Tokens &tokens,
     if (tokens[at] != name || (tokens[at + 1] != "(" && tokens[at + 1] != "<"))
       continue;
     std::optional<KernelKind> kind;
-    bool isKernel = false;
+    bool isKernel = false, startsAtOnce = false;
     for (size_t i = at;
          i-- > 0 && tokens[i] != ";" && tokens[i] != "{" && tokens[i] != "}";) {
       isKernel |= tokens[i] == "__global__";
+      startsAtOnce |=
+          tokens[i] == "__schedmode__" && i + 2 < at && tokens[i + 2] == "1";
       if (tokens[i] == "__vector__" || tokens[i] == "__cube__")
         kind = tokens[i] == "__cube__" ? KernelKind{1, 0} : KernelKind{0, 1};
       if (tokens[i] == "__mix__" && i + 4 < at)
@@ -125,15 +127,18 @@ std::optional<KernelKind> findKind(const Tokens &tokens,
          !kind && i + 2 < end; ++i)
       if (tokens[i] == "KERNEL_TASK_TYPE_DEFAULT")
         kind = kindOfTaskType(tokens[i + 2]);
-    if (kind)
+    if (kind) {
+      kind->startsAtOnce = startsAtOnce;
       return kind;
+    }
   }
   return isDeclared ? std::optional(kindFromCalls(tokens)) : std::nullopt;
 }
 
 std::string spell(const KernelKind &kind) {
-  return text("{%d, %d, %s}", kind.cubeCores, kind.vectorCores,
-              kind.mixed ? "true" : "false");
+  return text("{%d, %d, %s, %s}", kind.cubeCores, kind.vectorCores,
+              kind.mixed ? "true" : "false",
+              kind.startsAtOnce ? "true" : "false");
 }
 
 std::optional<KernelKind> kernelKindIn(std::string_view source,

@@ -38,6 +38,12 @@ enum class Feature : uint8_t {
   RegisterVectors,
   IntegerCompare,
   FlushesSubnormals,
+  /// Compare's NE is false if an operand is NaN.
+  OrderedNotEqual,
+  /// Rounding -0 to a whole number gives +0, and a rectifying cast NaN to 0.
+  PlainZeros,
+  /// CreateVecIndex stores its first block from the scalar pipe.
+  ScalarRamp,
   /// No kernel may touch the reserved part of UB, whatever calls it makes.
   AlwaysReservesUB,
 
@@ -79,7 +85,9 @@ inline constexpr Chip kChips[] = {
      .unreservedUB = 184 << 10,
      .hf32MantissaBits = 11,
      .biasBlock = 64,
-     .features = featureBits(Feature::PathL1ToGM, Feature::PathGMToL0)},
+     .features = featureBits(Feature::PathL1ToGM, Feature::PathGMToL0,
+                             Feature::OrderedNotEqual, Feature::PlainZeros,
+                             Feature::ScalarRamp)},
     {.arch = 3510,
      .name = "Ascend 950",
      .bytes = {256 << 10, 512 << 10, 64 << 10, 64 << 10, 256 << 10, 4 << 10,

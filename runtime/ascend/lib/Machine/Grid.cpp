@@ -227,17 +227,26 @@ LaunchResult launch(const Kernel &kernel, const LaunchOptions &options) {
     return LaunchResult{
         Fault{FaultKind::InvalidArgument, {"", 0, std::move(why)}, {}}, {}};
   };
-  const auto [cubes, vectors, mixed] = kernel.kind;
+  const auto [cubes, vectors, mixed, startsAtOnce] = kernel.kind;
   if (kernel.abiVersion != kAbiVersion)
     return refuse("the kernel was built for another version of the simulator; "
                   "build it again");
-  if (!findPart(kernel.arch, options.part))
+  const Part *part = findPart(kernel.arch, options.part);
+  if (!part)
     return refuse(text("NPU architecture %d has no part '%s'", kernel.arch,
                        options.part));
   if (cubes < 0 || cubes > 1 || vectors < 0 || vectors > 2 ||
       cubes + vectors == 0)
     return refuse(
         text("no block has %d cube and %d vector cores", cubes, vectors));
+  constexpr int64_t kMostBlocks = 65535;
+  if (options.blocks > kMostBlocks)
+    return refuse(text("a launch has at most %ld blocks, but got %ld",
+                       kMostBlocks, options.blocks));
+  if (cubes > 0 && vectors > 0 && options.blocks > part->cubeCores)
+    return refuse(
+        text("a mixed kernel has at most %d blocks on %s, but got %ld",
+             part->cubeCores, part->name, options.blocks));
   if (options.arguments.size() != kernel.parameterCount)
     return refuse(text("the kernel takes %zu arguments, but got %zu",
                        kernel.parameterCount, options.arguments.size()));

@@ -119,6 +119,31 @@ double conflictsPerRepeat(const Instruction &instruction, int64_t groups) {
   return samples ? double(lost) / double(samples) : 0;
 }
 
+/// The register instructions of a form that keeps subnormals, counted in the
+/// vendor's header, less those that only load a constant.
+struct SubnormalForm {
+  std::string_view api;
+  int fast, slow;
+};
+
+constexpr SubnormalForm kSubnormalForms[] = {
+    {"Exp", 3, 3},  {"Ln", 5, 1},          {"Sqrt", 5, 1},
+    {"Div", 81, 1}, {"Reciprocal", 81, 1}, {"Rsqrt", 86, 2},
+};
+
+/// The 910B's header adds block by block through the first repeat, and then
+/// repeat by repeat, each an instruction that waits for the one before.
+Cost rampCost(const Instruction &instruction, const TimingConstants &chip) {
+  auto [repeats, elements, isBuilt] = instruction.amounts;
+  double blocks =
+      std::ceil(double(elements) * bytesOf(instruction.type) / kBlock);
+  double additions =
+      std::min<double>(blocks, kBlocksPerRepeat) + double(repeats) - 2;
+  return {.cycles = additions * (chip.vectorStartCycles + 1),
+          .peakCycles = double(repeats),
+          .operations = double(elements)};
+}
+
 Cost vectorCost(const Instruction &instruction, const TimingConstants &chip) {
   std::string_view api = instruction.api;
   auto repeats = double(instruction.amounts[0]);
@@ -127,8 +152,15 @@ Cost vectorCost(const Instruction &instruction, const TimingConstants &chip) {
                                          bytesOf(instruction.sourceType));
   double perRepeat = 1;
   bool streams = true;
-  if (isOneOf(api, {"Exp", "Ln", "Sqrt", "Rsqrt", "Reciprocal", "Div", "Divs",
-                    "ExpSub"})) {
+  bool isBuilt = instruction.amounts[2];
+  if (isBuilt && api == "CreateVecIndex")
+    return rampCost(instruction, chip);
+  if (const SubnormalForm *form =
+          std::ranges::find(kSubnormalForms, api, &SubnormalForm::api);
+      isBuilt && form != std::end(kSubnormalForms)) {
+    perRepeat = form->fast + form->slow * lanes / chip.slowElements;
+  } else if (isOneOf(api, {"Exp", "Ln", "Sqrt", "Rsqrt", "Reciprocal", "Div",
+                           "Divs", "ExpSub"})) {
     perRepeat = lanes / chip.slowElements;
   } else if (api.starts_with("BlockReduce") || api == "ReduceDataBlock") {
     perRepeat =

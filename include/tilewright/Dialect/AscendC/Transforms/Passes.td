@@ -175,4 +175,17 @@ def FlushScalarCachePass : AscendC_Pass<"flush-scalar-cache"> {
   }];
 }
 
+def LoopOverBlocksPass : AscendC_Pass<"loop-over-blocks"> {
+  let summary = "Lets a kernel run more blocks than a device starts";
+  let description = [{
+    A device starts at most 65,535 blocks, and of a mixed kernel at most one for
+    each cube core. So the kernel gets a last argument, the number of blocks to
+    run, and of `n` started blocks the `i`-th runs `i`, `i + n` and so on. Between
+    two of them all its pipes and cores meet, so each finds its memories free.
+
+    The kernel must be synchronised already. One with `ascendc.sync_all` is left
+    as it is, since all its blocks must run at once.
+  }];
+}
+
 #endif // TILEWRIGHT_DIALECT_ASCENDC_TRANSFORMS_PASSES_TD

@@ -7,6 +7,12 @@
 
 namespace tilewright::ascendc {
 
+/// On a vector call: flushing subnormals cannot change the kernel's result.
+inline constexpr llvm::StringLiteral kMayFlushAttrName = "ascendc.may_flush";
+
+/// Whether keeping subnormals costs more than going through f32, in which the
+/// operands and results of this type are normal.
+bool isCheaperInF32(const Chip &chip, Opcode opcode, mlir::Type element);
 bool hasLevel2(const Chip &chip, Opcode opcode, mlir::Type element);
 bool hasLevel0(const Chip &chip, Opcode opcode, mlir::Type element);
 bool hasCast(const Chip &chip, mlir::Type from, mlir::Type to);

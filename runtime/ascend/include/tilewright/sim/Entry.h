@@ -18,6 +18,8 @@ struct KernelKind {
   int vectorCores = 1;
   /// Declared `__mix__`, which cross-core flags require.
   bool mixed = false;
+  /// Declared `__schedmode__(1)`.
+  bool startsAtOnce = false;
 };
 
 struct Kernel {

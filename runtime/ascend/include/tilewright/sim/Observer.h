@@ -70,7 +70,9 @@ enum class Work : uint8_t {
   Mmad,
   /// `amounts` are m, n and matrices.
   Fixpipe,
-  /// `amounts` are repeats and elements; `api` names the operation.
+  /// `amounts` are repeats, elements, and whether the vendor's header builds
+  /// the
+  /// call from several instructions; `api` names the operation.
   Vector,
   /// A call of the vendor's library: `amounts` are rows and columns.
   Library,
