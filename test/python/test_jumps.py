@@ -88,7 +88,31 @@ def searches(n):
     return sum((1 if hit else 0) << at for at, hit in enumerate(found))
 
 
+@tw.jit
+def assigns_after_a_jump(n):
+    total = 0
+    for i in range(n):
+        if i > 1:
+            if i % 2:
+                if i == 3:
+                    continue
+                if i == 9:
+                    break
+            term = i * i
+        else:
+            term = 100
+        total += term
+    if n > 1:
+        if n == 5:
+            return -1
+        last = 7
+    else:
+        last = n
+    return total + last
+
+
 PROGRAMS = [
+    assigns_after_a_jump,
     returns_from_a_nest,
     skips,
     endless,

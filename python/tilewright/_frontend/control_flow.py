@@ -18,6 +18,7 @@ from .carried import (
     Lost,
     Nested,
     Unchanged,
+    Undefined,
     keys_of,
     merge,
     stand_in,
@@ -41,10 +42,13 @@ def branch(
     builder, start = trace.builder, trace.builder.position
     before = trace.snapshot(scopes, "run-time `if`")
     blocks = [builder.new_block(), builder.new_block()]
-    results, changes, endings = [], [], []
+    results, changes, endings, has_left = [], [], [], []
     for block, arm in zip(blocks, (then, otherwise), strict=True):
         with trace.at_run_time(block, before):
-            results.append(arm())
+            result = arm()
+        is_jumping = result is jumps.JUMPING
+        results.append(None if is_jumping else result)
+        has_left.append(jumps.hides_new_names(scopes[0], is_jumping, trace.is_expanding))
         builder.position = start
         changes.append(before.changes())
         endings.append(trace.snapshot([*scopes, [results[-1]], *before.containers], ""))
@@ -56,10 +60,14 @@ def branch(
         for result, changed in zip(results, changes, strict=True)
     ]
     arms = [ending.as_saved(values) for ending, values in zip(endings, held, strict=True)]
-    if jumps.RESULT_SLOT in slots:
-        at = slots.index(jumps.RESULT_SLOT) + 1
-        for block, values, other in zip(blocks, arms, reversed(arms), strict=True):
-            if values[at] is MISSING:
+    for block, values, other, left in zip(blocks, arms, reversed(arms), has_left, strict=True):
+        for at, slot in enumerate(slots, 1):
+            if slot == jumps.RESULT_SLOT:
+                is_unread = values[at] is MISSING
+            else:
+                is_unassigned = values[at] is MISSING or isinstance(values[at], Undefined)
+                is_unread = left and not all(has_left) and slot.container == 0 and is_unassigned
+            if is_unread:
                 with builder.inside(block):
                     values[at] = stand_in(other[at])
     layouts = [merge(first, second, before.construct) for first, second in zip(*arms, strict=True)]

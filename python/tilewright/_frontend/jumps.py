@@ -23,6 +23,8 @@ EXITS = RETURN, BREAK
 #: What a `return` gives. It is not bound before the first.
 RESULT = "<result>"
 RESULT_SLOT = Slot(0, RESULT)
+#: What an arm of a branch gives if it is taken only while some jump is under way.
+JUMPING = object()
 
 
 def clear(variables: dict[str, Any], kinds: Iterable[str] = ALL) -> None:
@@ -35,6 +37,16 @@ def under_way(variables: dict[str, Any], kinds: Iterable[str] = ALL) -> bool | S
         return True
     run_time = [scalars.truth(flag) for flag in flags if flag is not False]
     return functools.reduce(operator.or_, run_time) if run_time else False
+
+
+def hides_new_names(variables: dict[str, Any], is_jumping: bool, is_expanding: bool) -> bool:
+    """Whether control is certain to jump to where no name that is unassigned now can be read.
+
+    What an expanded loop assigns is visible after it, unlike what a run-time loop does.
+    """
+    kinds = [kind for kind in ALL if variables[kind] is not False]
+    is_certain = is_jumping or any(variables[kind] is True for kind in kinds)
+    return is_certain and (kinds == [RETURN] or not is_expanding)
 
 
 def always_jumps(body: Sequence[ast.stmt]) -> bool:

@@ -51,7 +51,7 @@ class Frame(Evaluator):
             jumps.clear(self.variables)
             action()
 
-        self.branch(jumps.under_way(self.variables), lambda: None, go_on)
+        self.branch(jumps.under_way(self.variables), lambda: jumps.JUMPING, go_on)
 
     def _move_to_header(self, node: ast.stmt, last: ast.expr) -> None:
         """Points at a compound statement's first line, without its body."""
@@ -145,11 +145,13 @@ class Frame(Evaluator):
         items = self.visit(node.iter)
         self._move_to_header(node, node.iter)
         if not isinstance(items, Range):
-            self._expand_loop(node, items)
+            with self.trace.in_loop(is_expanded=True):
+                self._expand_loop(node, items)
         elif isinstance(node.target, ast.Name):
             iteration = functools.partial(self._iteration, node)
             assigned = _assignments(node.body)
-            run_time_loops.for_loop(self.trace, self.scopes, items, assigned, iteration)
+            with self.trace.in_loop(is_expanded=False):
+                run_time_loops.for_loop(self.trace, self.scopes, items, assigned, iteration)
         else:
             raise CompileError("a loop over `range` takes one name as its index")
         self._end_loop(node)
@@ -178,7 +180,10 @@ class Frame(Evaluator):
 
         self._move_to_header(node, node.test)
         condition = functools.partial(self.condition, node.test)
-        run_time_loops.while_loop(self.trace, self.scopes, condition, _assignments(node.body), body)
+        with self.trace.in_loop(is_expanded=False):
+            run_time_loops.while_loop(
+                self.trace, self.scopes, condition, _assignments(node.body), body
+            )
         is_endless = isinstance(node.test, ast.Constant) and node.test.value
         if is_endless and self.variables[jumps.BREAK] is False:
             self.variables[jumps.RETURN] = True

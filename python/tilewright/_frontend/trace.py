@@ -36,6 +36,8 @@ class Trace:
         self.nest: Nest | None = None
         #: Which item each open loop that is expanded has come to.
         self.expansions: list[int] = []
+        #: Whether the innermost open loop is one of those.
+        self.is_expanding = False
         #: The state at the start of each open run-time loop or branch.
         self._controls: list[Snapshot] = []
         #: Lists that may be one list at run time, though they are two here, and where they met.
@@ -51,6 +53,14 @@ class Trace:
     def snapshot(self, roots: Iterable[object], statement: str) -> Snapshot:
         construct = f"the {statement} at line {self.builder.position.span.line}"
         return Snapshot(roots, self.captures.outside, construct)
+
+    @contextmanager
+    def in_loop(self, is_expanded: bool) -> Iterator[None]:
+        outer, self.is_expanding = self.is_expanding, is_expanded
+        try:
+            yield
+        finally:
+            self.is_expanding = outer
 
     @contextmanager
     def at_run_time(self, block: _ir.Block, before: Snapshot) -> Iterator[None]:
