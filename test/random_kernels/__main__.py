@@ -11,6 +11,7 @@ from random_kernels.check import arguments_of, failure, symptom
 from random_kernels.generator import generate, kind_of
 from random_kernels.oracle import initial_arrays
 from random_kernels.program import from_json, to_json
+from random_kernels.python_source import to_python
 from random_kernels.shrinker import shrink
 from random_kernels.spelling import to_ir
 
@@ -23,7 +24,8 @@ def describe(program, target, message):
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in program.options.items()]
     words = [f"--target={target}", f"--blocks={program.blocks}", *flags, "--"]
     launch = " ".join(words + [str(argument) for argument in arguments_of(program, arrays)])
-    return to_ir(program) + "".join(f"// {line}\n" for line in [launch, *message.splitlines()])
+    text, mark = (to_python(program), "#") if program.is_python else (to_ir(program), "//")
+    return text + "".join(f"{mark} {line}\n" for line in [launch, *message.splitlines()])
 
 
 def save_small_case(program, target, message, folder, check):
@@ -35,7 +37,8 @@ def save_small_case(program, target, message, folder, check):
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{program.seed}-{target}"
     path.with_suffix(".json").write_text(to_json(small) + "\n")
-    path.with_suffix(".mlir").write_text(describe(small, target, check(small, target) or ""))
+    source = path.with_suffix(".py" if program.is_python else ".mlir")
+    source.write_text(describe(small, target, check(small, target) or ""))
 
 
 def main():
@@ -43,7 +46,9 @@ def main():
     parser.add_argument("first", type=int, nargs="?", default=0, help="the first seed")
     parser.add_argument("count", type=int, nargs="?", default=1, help="how many seeds")
     parser.add_argument("--target", action="append", help="by default, every target")
-    parser.add_argument("--kind", action="append", choices=["vector", "cube", "mixed"])
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument("--kind", action="append", choices=["vector", "cube", "mixed"])
+    kinds.add_argument("--python", action="store_true", help="kernels in Python, not in tile IR")
     parser.add_argument("--shrink", type=Path, metavar="DIR", help="save small failing cases here")
     parser.add_argument("--case", type=Path, metavar="JSON", help="run one saved case instead")
     parser.add_argument("--stop", action="store_true", help="stop at the first failure")
@@ -61,7 +66,7 @@ def main():
     for seed in range(arguments.first, arguments.first + arguments.count):
         if arguments.kind and kind_of(seed) not in arguments.kind:
             continue
-        program, symptoms = generate(seed), set()
+        program, symptoms = generate(seed, arguments.python), set()
         if arguments.print:
             print(describe(program, (arguments.target or targets())[0], ""))
             continue

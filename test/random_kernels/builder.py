@@ -56,6 +56,11 @@ class Builder:
     def type(self, value):
         return self.program.types[value]
 
+    def keep(self, values):
+        """Offers tiles and scalars to later steps."""
+        for value in values:
+            (self.tiles if self.type(value).shape else self.scalars).append(value)
+
     def fresh(self, type_):
         self.program.types.append(type_)
         return len(self.program.types) - 1

@@ -10,6 +10,8 @@ from support.tolerance import is_float
 from random_kernels import arithmetic
 from random_kernels.arithmetic import ESTIMATE, require
 from random_kernels.program import SMALL
+from random_kernels.python_source import run_in_numpy
+from random_kernels.windows import overlap, view_of
 
 UNMASKED = {"cast", "bitcast", "select", "extsi"}
 
@@ -22,8 +24,10 @@ def initial_arrays(program):
             continue
         index = program.arguments[value]
         array, rng = program.arrays[index], np.random.default_rng([program.seed, index])
-        dtype = DTYPES[array.dtype]
-        if array.contents != "any":
+        dtype = DTYPES.get(array.dtype, bool)
+        if dtype is bool:
+            numbers = rng.integers(0, 2, array.size)
+        elif array.contents != "any":
             numbers = rng.integers(-SMALL, SMALL, array.size, endpoint=True)
         elif is_float(dtype):
             numbers = rng.uniform(-8, 8, array.size)
@@ -35,19 +39,6 @@ def initial_arrays(program):
             numbers >>= rng.integers(0, info.bits, array.size)
         arrays[index] = numbers.astype(dtype)
     return arrays
-
-
-def overlap(source, offsets, extents, real):
-    """The parts of a tensor and of a window, in the tensor's rank, that a transfer moves."""
-    missing = source.ndim - len(extents)
-    limits = [1] * missing + [min(pair) for pair in zip(extents, real or extents, strict=True)]
-    outer, inner = [], []
-    for size, offset, limit in zip(source.shape, offsets, limits, strict=True):
-        start = max(-offset, 0)
-        end = max(min(limit, size - offset), start)
-        outer.append(slice(offset + start, offset + end))
-        inner.append(slice(start, end))
-    return tuple(outer), tuple(inner), (1,) * missing + tuple(extents)
 
 
 class Block:
@@ -104,14 +95,7 @@ class Block:
         shape = self.program.types[node.results[0]].shape
         sizes = [numbers.pop(0) if size < 0 else size for size in shape]
         base = numbers.pop(0) if numbers else 0
-        strides = [*numbers, 1] if numbers else np.cumprod([1, *sizes[:0:-1]])[::-1]
-        last = base + sum((size - 1) * stride for size, stride in zip(sizes, strides, strict=True))
-        require(base >= 0 and min(sizes) >= 0 and last < array.size, "the view is out of bounds")
-        for size, inner, outer in zip(sizes[1:], strides[1:], strides, strict=False):
-            require(outer >= size * inner, "the view overlaps itself")
-        steps = [stride * array.itemsize for stride in strides]
-        storage = array.view(f"V{array.itemsize}")[base:]
-        return [np.lib.stride_tricks.as_strided(storage, sizes, steps).view(array.dtype)]
+        return [view_of(array, base, sizes, numbers and [*numbers, 1])]
 
     def read(self, node, source, rest, fill):
         type_, rank = self.program.types[node.results[0]], source.ndim
@@ -223,7 +207,9 @@ def expected_arrays(program):
         if program.arrays[index].contents == "approximate":
             arrays[index] = arithmetic.estimate(arithmetic.wide(array))
     with np.errstate(all="ignore"):
-        for index in range(program.blocks):
-            block = Block(program, arrays, index)
-            block.run(program.body)
+        if program.is_python:
+            run_in_numpy(program, arrays)
+        else:
+            for index in range(program.blocks):
+                Block(program, arrays, index).run(program.body)
     return arrays

@@ -1,4 +1,4 @@
-"""A kernel as data, which can be printed as tile IR, interpreted, shrunk and stored."""
+"""A kernel as data, which can be printed as tile IR or Python, interpreted, shrunk and stored."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -67,6 +67,7 @@ class Program:
     body: Region
     blocks: int = 1
     options: dict = field(default_factory=dict)
+    is_python: bool = False
 
 
 def regions_of(region):

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.tools import targets
+from tilewright._rules import Rules
 
 from random_kernels import check
 from random_kernels.arithmetic import Undefined
@@ -24,6 +25,23 @@ CASES = sorted((Path(__file__).parent / "cases").glob("*.json"))
 def test_random_kernel(seed, target):
     message = failure(generate(seed), target)
     assert message is None, message
+
+
+@pytest.mark.parametrize("target", targets())
+def test_random_python_kernels(target):
+    seeds = range(30) if target == "cpu" else range(6)
+    messages = {seed: failure(generate(seed, is_python=True), target) for seed in seeds}
+    assert not {seed: message for seed, message in messages.items() if message}
+
+
+def test_a_wrong_rule_of_the_front_end_is_noticed(monkeypatch):
+    def toward_zero(operator, left, right):
+        return plan(Rules(), "div" if operator == "//" else operator, left, right)
+
+    plan = Rules.plan
+    monkeypatch.setattr(Rules, "plan", staticmethod(toward_zero))
+    messages = (failure(generate(seed, is_python=True), "cpu") for seed in range(30))
+    assert next(filter(None, messages)).startswith("wrong values")
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)

@@ -41,8 +41,8 @@ def binary(operator: str, left: Operand, right: Operand) -> Any:
         left, right = (casts.fitted(side, plan.result, as_normal=True) for side in (left, right))
 
     on_integers = scalars.dtype_of(left).is_int() and scalars.dtype_of(right).is_int()
-    if on_integers and plan.operation in _DIVISIONS:
-        _check_divisor(right, plan, on_tiles)
+    if on_integers and not on_tiles and plan.operation in _DIVISIONS:
+        _check_divisor(right, plan)
     if plan.working.is_float():
         left, right = _rounded(left, right, plan), _rounded(right, left, plan)
         result = casts.cast(_on_floats(plan.operation, left, right, plan.working), plan.result)
@@ -68,12 +68,12 @@ def _rounded(value: Operand, other: Operand, plan: Plan) -> Operand:
     return scalars.select(casts.is_normal(value, plan.result), narrow, value, plan.working)
 
 
-def _check_divisor(divisor: Operand, plan: Plan, on_tiles: bool) -> None:
+def _check_divisor(divisor: Operand, plan: Plan) -> None:
     """Integer scalars cannot be divided by zero, even to give a float."""
     low, high = scalars.bounds(divisor)
-    if is_number(divisor) and divisor == 0 and not (on_tiles and plan.working.is_float()):
+    if is_number(divisor) and divisor == 0:
         raise CompileError("integer division by zero")
-    if not on_tiles and plan.working.is_float() and low <= 0 <= high:
+    if plan.working.is_float() and low <= 0 <= high:
         debugging.device_assert(divisor != 0, "division by zero")
 
 

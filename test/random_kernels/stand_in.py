@@ -1,0 +1,261 @@
+"""As much of `tilewright` as the random Python kernels use, in NumPy, to run their source as it is.
+
+NumPy computes every value. The manual decides the dtype, where it differs from NumPy's.
+"""
+
+import builtins
+import enum
+import functools
+import operator
+
+import numpy as np
+from python.cases import bf16, f32, i32
+from support.kernels import DTYPES
+
+from python import operator_tables as tables
+from random_kernels import arithmetic
+from random_kernels.arithmetic import require
+from random_kernels.windows import overlap, view_of
+
+bool_, int8, int16, int32, int64 = np.bool_, np.int8, np.int16, i32, np.int64
+float16, bfloat16, float32 = np.float16, bf16, f32
+NAMES = {dtype.type: name for name, dtype in DTYPES.items()} | {bool_: "i1"}
+RoundMode = enum.Enum("RoundMode", "Default Rint Round Floor Ceil Trunc Odd")
+
+UFUNCS = {
+    tables.tw.div: lambda x, y: x / y if tables.is_float(x.dtype) else (x - np.fmod(x, y)) // y,
+    tables.tw.ceildiv: lambda x, y: (
+        -(-x // y) if tables.is_float(x.dtype) else x // y + (x % y != 0)
+    ),
+    tables.tw.minimum: np.minimum,
+    tables.tw.maximum: np.maximum,
+}
+
+
+def side_of(value):
+    if not isinstance(value, Value):
+        return tables.Side(tables.NUMBER, [value])
+    return tables.Side(tables.TILE if value.shape else tables.SCALAR, value.array)
+
+
+def converted(value, dtype, is_weak):
+    """A number or scalar that a narrow float would spoil stays a float32."""
+    array = np.asarray(getattr(value, "array", value))
+    if is_weak and not tables.holds(dtype, array.item()):
+        require(tables.is_float(dtype), "a scalar does not fit")
+        return array.astype(f32)
+    return array.astype(dtype)
+
+
+def compared(function, operands, weak, dtype):
+    """An integer keeps its value, unless it is the weaker operand beside a float."""
+    is_float = [tables.is_float(side_of(x).dtype) for x in operands]
+    arrays = []
+    for at, x in enumerate(operands):
+        is_number_by_int = not isinstance(x, Value) and not is_float[1 - at]
+        is_exact = is_number_by_int or not (is_float[at] or (weak[at] and is_float[1 - at]))
+        array = np.asarray(getattr(x, "array", x)) if is_exact else converted(x, dtype, weak[at])
+        arrays.append((arithmetic.wide(array) if is_float[at] else array).astype(np.longdouble))
+    return function(*arrays)
+
+
+def binary(function, *operands):
+    sides = [side_of(x) for x in operands]
+    dtype, form = tables.result_dtype(function, *sides), builtins.max(s.form for s in sides)
+    require(dtype is not None, "the operator takes integers")
+    weak = [side.form < form for side in sides]
+    if function in tables.COMPARISONS:
+        return Value(compared(function, operands, weak, tables.common_dtype(*sides)))
+    x, y = (converted(x, dtype, is_weak) for x, is_weak in zip(operands, weak, strict=True))
+    compute = UFUNCS.get(function, function)
+    if tables.is_float(dtype):
+        result = np.asarray(compute(x.astype(f32), y.astype(f32))).astype(dtype)
+        if function in tables.DIVISIONS:
+            require(y != 0, "the sign of a zero is not kept")
+            arithmetic.require_normal(x, y, result)
+        return Value(result)
+    if function in tables.DIVISIONS and form < tables.TILE:
+        require(y != 0, "a scalar is divided by zero")
+    result = np.asarray(compute(x, y)).astype(dtype)
+    if dtype is i32 and form < tables.TILE:
+        require(result == compute(x.astype(int64), y.astype(int64)), "an offset would not wrap")
+    return Value(result)
+
+
+class Value:
+    """A scalar or a tile."""
+
+    def __init__(self, array):
+        self.array = np.asarray(array)
+        self.shape, self.dtype = self.array.shape, self.array.dtype.type
+
+    def __bool__(self):
+        return bool(self.array)
+
+    def __index__(self):
+        return int(self.array)
+
+    def __getitem__(self, key):
+        return Value(self.array[key])
+
+    def __neg__(self):
+        return Value(-self.array) if tables.is_float(self.dtype) else self * -1
+
+    def __invert__(self):
+        require(not tables.is_float(self.dtype), "`~` takes integers")
+        return Value(~self.array)
+
+    def __abs__(self):
+        is_index = not self.shape and self.dtype is i32
+        return maximum(self, -self) if is_index else Value(np.abs(self.array))
+
+
+def _bind(function):
+    name = function.__name__.rstrip("_")
+    setattr(Value, f"__{name}__", lambda x, y: binary(function, x, y))
+    setattr(Value, f"__r{name}__", lambda x, y: binary(function, y, x))
+
+
+for _function in tables.OPERATORS:
+    if _function not in UFUNCS:
+        _bind(_function)
+div, ceildiv, minimum, maximum = (functools.partial(binary, function) for function in UFUNCS)
+
+
+def cast(x, dtype, round_mode=RoundMode.Default):
+    array, mode = np.asarray(getattr(x, "array", x)), round_mode.name.lower()
+    if dtype is bool_ or array.dtype == bool:
+        return Value(array.astype(dtype))
+    if mode == "default" and tables.is_float(dtype):
+        # ml_dtypes alone would round an integer twice.
+        is_double = dtype is bf16 and not tables.is_float(array.dtype)
+        return Value(arithmetic.cast(array, "bf16", "rint") if is_double else array.astype(dtype))
+    if mode == "default" and tables.is_float(array.dtype):
+        info, exact = np.iinfo(dtype), np.nan_to_num(arithmetic.wide(array)).astype(np.longdouble)
+        return Value(np.clip(exact, info.min, info.max).astype(dtype))
+    return Value(arithmetic.cast(array, NAMES[dtype], mode))
+
+
+def where(mask, x, y):
+    sides = side_of(x), side_of(y)
+    dtype, form = tables.common_dtype(*sides), builtins.max(side.form for side in sides)
+    for value, side in zip((x, y), sides, strict=True):
+        converted(value, dtype, side.form < form)
+    return Value(np.where(mask.array, cast(x, dtype).array, cast(y, dtype).array))
+
+
+def _of_floats(function):
+    return lambda x: Value(function(x.array)) if tables.is_float(x.dtype) else x
+
+
+floor, ceil = _of_floats(np.floor), _of_floats(np.ceil)
+
+
+def sqrt(x):
+    arithmetic.require_normal(x.array)
+    return Value(np.sqrt(x.array))
+
+
+def relu(x):
+    return maximum(x, 0)
+
+
+def _summed(x):
+    return x.array.astype(i32) if x.dtype in (bool_, int8, int16) else x.array
+
+
+def _reduce(kind, x, *dims, keep_dims=False):
+    array = _summed(x) if kind in ("sum", "prod") or x.dtype is bool_ else x.array
+    result = arithmetic.combine(
+        kind, array, lambda f, x: f.reduce(x, dims or None, keepdims=keep_dims)
+    )
+    return Value(result if kind in ("sum", "prod") else result.astype(x.dtype))
+
+
+reduce_sum, reduce_prod, reduce_max, reduce_min = (
+    functools.partial(_reduce, kind) for kind in ("sum", "prod", "max", "min")
+)
+
+
+def cumsum(x, axis):
+    return Value(arithmetic.combine("sum", _summed(x), lambda f, x: f.accumulate(x, axis)))
+
+
+def argmax(x, axis):
+    return Value(np.asarray(np.argmax(x.array, axis), i32))
+
+
+def full(shape, value):
+    return Value(np.full(shape, value.array))
+
+
+def arange(count):
+    return Value(np.arange(count, dtype=i32))
+
+
+def reshape(x, shape):
+    return Value(x.array.reshape(shape))
+
+
+def broadcast_to(x, shape):
+    return Value(np.broadcast_to(x.array, shape))
+
+
+def transpose(x, axes):
+    return Value(x.array.transpose(axes))
+
+
+def concat(*tiles, axis):
+    return Value(np.concatenate([tile.array for tile in tiles], axis))
+
+
+def copy(x, offsets, shape):
+    window = x.array[tuple(slice(at, at + n) for at, n in zip(offsets, shape, strict=True))]
+    require(builtins.min(map(operator.index, offsets)) >= 0, "the window is past the source")
+    require(list(window.shape) == shape, "the window is past the source")
+    return Value(window)
+
+
+class Address:
+    def __init__(self, array, offset=0):
+        self.array, self.offset = array, offset
+
+    def __add__(self, elements):
+        return Address(self.array, self.offset + operator.index(elements))
+
+
+def _integers(values):
+    return [operator.index(value) for value in values]
+
+
+def global_tensor(base, shape, strides=None):
+    return view_of(base.array, base.offset, _integers(shape), strides and _integers(strides))
+
+
+def _element(tensor, offsets):
+    at = np.array(_integers(offsets))
+    require((at >= 0) & (at < tensor.shape), "out of bounds")
+    return tuple(at)
+
+
+def copy_in(tensor, offsets, shape=None, real_shape=(), pad_value=None):
+    if shape is None:
+        return Value(tensor[_element(tensor, offsets)])
+    outer, inner, padded = overlap(tensor, _integers(offsets), shape, _integers(real_shape))
+    tile = np.full(padded, pad_value.array)
+    tile[inner] = tensor[outer]
+    return Value(tile.reshape(shape))
+
+
+def copy_out(x, tensor, offsets, real_shape=()):
+    if not x.shape:
+        tensor[_element(tensor, offsets)] = cast(x, tensor.dtype.type).array
+        return
+    outer, inner, padded = overlap(tensor, _integers(offsets), x.shape, _integers(real_shape))
+    tensor[outer] = x.array.reshape(padded)[inner]
+
+
+def range(*bounds, unroll_factor=1):
+    indices = builtins.range(*bounds)
+    require(len(indices) <= 64, "the loop is too long")
+    return (Value(i32(index)) for index in indices)
