@@ -8,11 +8,11 @@
 #include "PyTorch.h"
 #include "Values.h"
 
+#include "Driver/Environment.h"
+
 #include "llvm/ADT/SmallString.h"
 
 #include <nanobind/stl/string.h>
-
-#include <cstdlib>
 
 using namespace tilewright;
 using namespace tilewright::python;
@@ -48,9 +48,7 @@ nb::handle field(nb::handle tuple, size_t index) {
 std::string chosenTarget;
 
 llvm::StringRef defaultTarget() {
-  const char *fromEnvironment =
-      chosenTarget.empty() ? std::getenv("TILEWRIGHT_TARGET") : nullptr;
-  return fromEnvironment ? llvm::StringRef(fromEnvironment) : chosenTarget;
+  return chosenTarget.empty() ? environment::target() : chosenTarget;
 }
 
 /// One call's run-time arguments, and a key that is equal for two calls only if

@@ -14,8 +14,8 @@ NATIVE = ROOT / "docs" / "native.md"
 
 #: These build, test or benchmark the project, or fetch something.
 LONG = re.compile(r"^make |benchmarks/|random_kernels|pip install|language_model")
-#: The commands of these pages need PyTorch, and `test/pytorch` runs them.
-WITH_PYTORCH = ["export.md", "pytorch.md"]
+#: Its commands need PyTorch, and `test/pytorch` runs them.
+WITH_PYTORCH = "export.md"
 
 
 def quick_commands_of(page):
@@ -24,7 +24,7 @@ def quick_commands_of(page):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if quick_commands_of(page) and page.name not in WITH_PYTORCH],
+    [page for page in PAGES if quick_commands_of(page) and page.name != WITH_PYTORCH],
     ids=lambda page: page.name,
 )
 def test_the_commands_of_a_page_run_as_printed(tmp_path, page):
