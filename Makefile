@@ -4,7 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 PYTHON := .venv/bin/python
 
-.PHONY: build setup demo test test-pytorch test-newest-python lint bench docs \
+.PHONY: build setup model demo test test-pytorch test-newest-python lint bench docs \
   sanitize sanitize-threads fuzz clean
 
 build: setup
@@ -13,10 +13,14 @@ build: setup
 setup:
 	@scripts/setup $(BUILD)
 
+# The libraries of examples/language_model, which the build and the demo do without.
+model: build
+	@$(PYTHON) -m pip install --quiet --disable-pip-version-check -r requirements-model.txt
+
 demo: build
 	@$(PYTHON) examples/demo.py
 
-test: build
+test: model
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
 	.venv/bin/lit --succinct --verbose --workers $(JOBS) $(BUILD)/test
 	$(PYTHON) -m pytest --quiet --numprocesses $(JOBS) --dist worksteal
@@ -28,10 +32,10 @@ test-pytorch: build
 test-newest-python: build
 	@scripts/test-newest-python $(BUILD)
 
-lint: build
+lint: model
 	$(PYTHON) scripts/lint.py --build $(BUILD)
 
-bench: build
+bench: model
 	@$(PYTHON) benchmarks/run.py
 
 docs: build

@@ -21,7 +21,9 @@ def main() -> int:
         parser.error(f"unknown topic '{unknown[0]}'; the topics are {', '.join(topics)}")
 
     # The benchmarks measure the examples' own kernels.
-    search = [str(FOLDER.parent / "examples"), *filter(None, [os.environ.get("PYTHONPATH")])]
+    examples = FOLDER.parent / "examples"
+    search = [str(examples), str(examples / "language_model")]
+    search += filter(None, [os.environ.get("PYTHONPATH")])
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(search)}
     failed = [
         topic
