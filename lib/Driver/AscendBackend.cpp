@@ -5,6 +5,7 @@
 #include "Driver/HostCompiler.h"
 #include "Driver/Steering.h"
 #include "tilewright/Dialect/AscendC/Utils/BlockLoop.h"
+#include "Target/AscendC/Prelude.h"
 #include "tilewright/Driver/Backend.h"
 #include "tilewright/Driver/Files.h"
 #include "tilewright/Driver/Pipelines.h"
@@ -44,9 +45,8 @@ std::string withCancellableLoops(StringRef source) {
 
 /// The kernel, under a fixed file name for faults to cite, and its entry.
 std::string translationUnitOf(const Kernel &kernel) {
-  return ("#define TW_CHECK(test, text) ascendc_assert(test, \"%s\", text)\n"
-          "#line 1 \"" +
-          kEmittedFileName + "\"\n" + withCancellableLoops(kernel.source) +
+  return (ascendc::kSimulatedMacros + "#line 1 \"" + kEmittedFileName + "\"\n" +
+          withCancellableLoops(kernel.source) +
           sim::entrySource(kernel.source, symbolOf(kernel)))
       .str();
 }

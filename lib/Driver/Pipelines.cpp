@@ -33,6 +33,7 @@ void tilewright::addImportStage(Schedule &schedule) {
   // A dead use would keep a sum out of L0C, or move a product to UB.
   schedule.canonicalize();
   schedule.add(createFormAccumulators());
+  schedule.add(mixed::createExpandDumps({.useWorkspace = isAscend}));
   schedule.add(createResolveLocations());
   schedule.add(createMasksToSelects({.keepNative = isAscend}));
   schedule.add(createCheckLegality());

@@ -55,8 +55,8 @@ static int spawn(ArrayRef<std::string> command, int output, pid_t &process) {
 }
 
 /// Reads `input` to its end; false if cancelled first.
-static bool drain(int input, std::string &text,
-                  const std::atomic<bool> *cancel) {
+static bool drain(int input, std::string &text, const std::atomic<bool> *cancel,
+                  function_ref<void(StringRef)> listen) {
   while (!(cancel && *cancel) && !TerminationDelay::isPending()) {
     pollfd watched{input, POLLIN, 0};
     if (poll(&watched, 1, kCancelPollMilliseconds) <= 0)
@@ -67,13 +67,18 @@ static bool drain(int input, std::string &text,
     if (count <= 0)
       return true;
     text.append(chunk, count);
+    if (listen) {
+      listen({chunk, size_t(count)});
+      text = StringRef(text).take_back(sizeof chunk).str();
+    }
   }
   return false;
 }
 
 Expected<SubprocessResult>
 tilewright::runSubprocess(ArrayRef<std::string> command,
-                          const std::atomic<bool> *cancel) {
+                          const std::atomic<bool> *cancel,
+                          function_ref<void(StringRef)> listen) {
   auto cannotRun = [&](int cause) {
     return makeError(ErrorKind::Environment, "cannot run '" + command[0] +
                                                  "': " + sys::StrError(cause));
@@ -89,7 +94,7 @@ tilewright::runSubprocess(ArrayRef<std::string> command,
   close(ends[1]);
   lock.unlock();
   SubprocessResult result{};
-  bool finished = !spawnError && drain(ends[0], result.output, cancel);
+  bool finished = !spawnError && drain(ends[0], result.output, cancel, listen);
   close(ends[0]);
   if (spawnError)
     return cannotRun(spawnError);

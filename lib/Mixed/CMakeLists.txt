@@ -3,6 +3,7 @@ tilewright_component(TilewrightMixed
   Channels.cpp
   Conflicts.cpp
   Cores.cpp
+  ExpandDumps.cpp
   HandOver.cpp
   InsertCrossCoreSync.cpp
   KeepHandOversOnChip.cpp

@@ -15,7 +15,7 @@ namespace tilewright::slicing {
 namespace {
 
 bool isMessage(Operation *op) {
-  return isa<asctile::PrintOp, asctile::AssertOp>(op);
+  return isa<asctile::PrintOp, asctile::AssertOp, asctile::DumpTensorOp>(op);
 }
 
 /// The loops inside `scope` that hold both ops.

@@ -77,7 +77,10 @@ void python::launch(Program &program, llvm::ArrayRef<Argument> arguments,
                     int64_t blocks, Profile *profile) {
   DriverCall call;
   auto print = [&](llvm::StringRef text) {
-    call.callBack([&] { nb::print(decode(text), nb::str("")); });
+    call.callBack([&] {
+      nb::builtins()["print"](decode(text), nb::arg("end") = "",
+                              nb::arg("flush") = true);
+    });
   };
   if (profile)
     profile->readSource = [&](llvm::StringRef file) {

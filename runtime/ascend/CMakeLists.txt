@@ -55,6 +55,8 @@ add_library(tilewright-sim SHARED
   lib/Timing/Recorder.cpp
   lib/Timing/Replay.cpp)
 target_include_directories(tilewright-sim PUBLIC include)
+set_property(SOURCE lib/Api/Print.cpp APPEND PROPERTY
+             INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR}/../native/include)
 target_link_libraries(tilewright-sim PRIVATE
   tilewright-sim-options tilewright-runtime-support Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(tilewright-sim PRIVATE LINKER:--disable-new-dtags)

@@ -47,6 +47,32 @@ static int multipliesIntegers(void) {
   return 1;
 }
 
+/// The unfinished line of this thread's block, which so stays apart from others.
+static _Thread_local char line[4096];
+static _Thread_local size_t lineLength;
+
+static void finishLine(void) {
+  fwrite(line, 1, lineLength, stdout);
+  lineLength = 0;
+}
+
+static void print(TilewrightContext *context, const char *text, int64_t kind,
+                  int64_t bits) {
+  TilewrightNumber number;
+  (void)context;
+  for (text = tilewrightFormat(&number, text, kind, bits); *text; ++text) {
+    line[lineLength++] = *text;
+    if (*text == '\n' || lineLength == sizeof line)
+      finishLine();
+  }
+}
+
+static void runBlock(const uint64_t *words, int32_t block, int32_t blocks,
+                     void *scratch, TilewrightContext *context) {
+  tilewrightEntry(words, block, blocks, scratch, context);
+  finishLine();
+}
+
 static int fail(const char *what) {
   perror(what);
   return 1;
@@ -76,7 +102,9 @@ int main(int count, char **arguments) {
     words[i] = stored[i].value + (stored[i].isOffset ? (uintptr_t)file : 0);
 
   TilewrightLaunch launch =
-      tilewrightLaunch(tilewrightEntry, words, file->blocks, file->scratchBytes);
+      tilewrightLaunch(runBlock, words, file->blocks, file->scratchBytes);
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  launch.context.print = print;
   launch.context.findGap = tilewrightFindGap;
   launch.context.layouts = words + file->firstLayout;
   file->fault = file->hasBarrier ? tilewrightRunTogether(&launch)

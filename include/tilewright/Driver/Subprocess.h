@@ -19,8 +19,11 @@ struct SubprocessResult {
 
 /// Runs the program at the path `command[0]`, with no shell and no input. When
 /// `cancel` turns true, ends it and its children and fails with `Cancelled`.
+/// `listen` gets the output as it comes, and the result then holds only its
+/// end.
 llvm::Expected<SubprocessResult>
 runSubprocess(llvm::ArrayRef<std::string> command,
-              const std::atomic<bool> *cancel);
+              const std::atomic<bool> *cancel,
+              llvm::function_ref<void(llvm::StringRef)> listen = {});
 
 } // namespace tilewright

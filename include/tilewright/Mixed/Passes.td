@@ -16,6 +16,22 @@ class MixedPass<string flag, string root = "::mlir::func::FuncOp"> : Pass<flag, 
   ];
 }
 
+def ExpandDumps : MixedPass<"asctile-expand-dumps"> {
+  let summary = "Prints tiles and global tensors in their shape, wherever they lie";
+  let description = [{
+    Runs on every target, before `-asctile-resolve-locations`. A `dump_tensor`
+    becomes loops that print brackets, around a print of each element of a global
+    tensor, or a `dump_tensor` of each row of a tile. The back ends lower that to
+    the row's elements alone.
+
+    A product is moved to UB, and a tile in L1, L0A, L0B or BT is loaded again.
+  }];
+  let options = [
+    Option<"useWorkspace", "use-workspace", "bool", "false",
+           "Pass large tiles through global memory, so that they need not fit UB">
+  ];
+}
+
 def LegalizeCubeMoves : MixedPass<"asctile-legalize-cube-moves"> {
   let summary = "Finds another way for each move that the cube core cannot make";
   let description = [{

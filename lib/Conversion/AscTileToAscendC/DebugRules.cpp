@@ -1,6 +1,5 @@
 // Lowers prints, dumps and assertions.
 
-#include "Conversion/AscTileToAscendC/GlobalAccess.h"
 #include "Conversion/AscTileToAscendC/Rearrange.h"
 #include "Conversion/AscTileToAscendC/Rules.h"
 #include "tilewright/Dialect/AscTile/IR/Debugging.h"
@@ -20,24 +19,50 @@ LogicalResult lowerAssert(asctile::AssertOp op, Lowering &lower) {
   return lower.erase();
 }
 
+/// How the simulator is to print a number: `%{`, a letter for its kind, its
+/// spec and `}`. A double goes as its bits, since a device prints none.
+std::string simulatedConversion(Type type, StringRef spec) {
+  if (type.isInteger(1) || spec == asctile::kBooleanFormat)
+    return "%{b" + (spec == asctile::kBooleanFormat ? "" : spec.str()) + "}";
+  return (type.isF64()     ? "%{d"
+          : type.isFloat() ? "%{f"
+                           : "%{i") +
+         spec.str() + "}";
+}
+
+Value printable(Value value, Lowering &lower) {
+  Type type = value.getType(), i64 = lower.builder.getI64Type();
+  if (type.isInteger(1))
+    return lower.create<arith::ExtUIOp>(i64, value);
+  if (type.isF64())
+    return lower.create<arith::BitcastOp>(i64, value);
+  return lower.convert(value,
+                       type.isFloat() ? lower.builder.getF32Type() : i64);
+}
+
 LogicalResult lowerPrint(asctile::PrintOp op, Lowering &lower) {
-  std::string format;
+  std::string onDevice, simulated;
   SmallVector<Value> values;
   for (StringRef text : op.getTexts().getAsValueRange<StringAttr>()) {
     for (char c : text)
-      format += c == '%' ? "%%" : std::string(1, c);
+      for (std::string *format : {&onDevice, &simulated})
+        format->append(c == '%' ? 2 : 1, c);
     if (values.size() == op.getValues().size())
       break;
     Value value = op.getValues()[values.size()];
-    Type type = value.getType(), i64 = lower.builder.getI64Type();
-    format += type.isFloat() ? "%f" : "%ld";
-    values.push_back(type.isInteger(1)
-                         ? lower.create<arith::ExtUIOp>(i64, value)
-                         : lower.convert(value, type.isFloat()
-                                                    ? lower.builder.getF32Type()
-                                                    : i64));
+    Type type = value.getType();
+    StringRef spec = asctile::formatOf(op, values.size());
+    StringRef plain = type.isF64() ? "0x%lx" : type.isFloat() ? "%f" : "%ld";
+    onDevice += plain;
+    simulated += type.isFloat() || type.isInteger(1) || !spec.empty()
+                     ? simulatedConversion(type, spec)
+                     : plain.str();
+    values.push_back(printable(value, lower));
   }
-  lower.create<PrintfOp>(format, values);
+  auto lowered = lower.create<PrintfOp>(onDevice, values);
+  if (simulated != onDevice)
+    lowered->setAttr(asctile::kSimulatedFormat,
+                     lower.builder.getStringAttr(simulated));
   return lower.erase();
 }
 
@@ -45,31 +70,15 @@ LogicalResult dumpTile(asctile::DumpTensorOp op, Lowering &lower) {
   TileLayout tile = TileLayout::of(op.getSource());
   if (tile.element.isInteger(1))
     return lower.unsupported(tile.element);
-  lower.create<DumpTensorOp>(
-      relayout(lower, lower.lowered(op.getSource()), tile, tile.dense()),
-      Index(tile.dense().size()));
+  Value elements =
+      relayout(lower, lower.lowered(op.getSource()), tile, tile.dense());
+  if (tile.element.isF64())
+    elements = lower.reinterpret(elements, lower.builder.getI64Type());
+  lower.create<DumpTensorOp>(elements, Index(tile.dense().size()))
+      ->setAttr(asctile::kSimulatedFormat,
+                lower.builder.getStringAttr(simulatedConversion(
+                    tile.element, asctile::formatOf(op, 0))));
   return lower.erase();
-}
-
-LogicalResult dumpGlobal(asctile::DumpTensorOp op, Lowering &lower) {
-  auto tensor = op.getSource().getDefiningOp<asctile::TensorOp>();
-  if (!tensor.getStrides().empty())
-    return op.emitError(
-        "a tensor with strides cannot be dumped: load it first");
-  Index count = 1;
-  for (OpFoldResult size : tensor.getMixedSizes())
-    count = count * lower.index(size);
-  Value start = tensor.getOffset() ? tensor.getOffset() : lower.value(0);
-  Value base = lower.lowered(tensor);
-  Value pointer = lower.create<GlobalWindowOp>(
-      base.getType(), base, start, Value(), ValueRange(), ValueRange(),
-      ValueRange(), ArrayRef<int64_t>());
-  lower.create<DumpTensorOp>(pointer, count);
-  return lower.erase();
-}
-
-bool dumpsKnownTensor(Operation *op) {
-  return op->getOperand(0).getDefiningOp<asctile::TensorOp>();
 }
 
 } // namespace
@@ -78,5 +87,4 @@ void asclower::addDebugRules(LoweringRules &rules) {
   rules.add(lowerAssert, LoweringRules::always);
   rules.add(lowerPrint, LoweringRules::always);
   rules.add(dumpTile);
-  rules.add(dumpGlobal, dumpsKnownTensor);
 }

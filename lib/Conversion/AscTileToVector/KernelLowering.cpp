@@ -8,6 +8,7 @@
 #include "tilewright/Conversion/Native/Strided.h"
 #include "tilewright/Dialect/ArmSME/IR/ArmSME.h"
 #include "tilewright/Dialect/AscTile/Analysis/Dependence.h"
+#include "tilewright/Dialect/AscTile/IR/Debugging.h"
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -290,12 +291,18 @@ LogicalResult KernelLowering::lower(Operation *op) {
       })
       .Case([&](PrintOp print) {
         for (auto [i, text] :
-             llvm::enumerate(print.getTexts().getAsValueRange<StringAttr>()))
-          runtime.print(text, i < print.getValues().size()
-                                  ? scalarOf(print.getValues()[i])
-                                  : Value());
+             llvm::enumerate(print.getTexts().getAsValueRange<StringAttr>())) {
+          runtime.print(text);
+          if (i < print.getValues().size())
+            runtime.print(scalarOf(print.getValues()[i]), formatOf(op, i));
+        }
       })
-      .Case([&](DumpTensorOp dump) { lowerDump(dump); })
+      .Case([&](DumpTensorOp dump) {
+        if (isTile(dump.getSource()))
+          lowerDump(dump);
+        else
+          result = op->emitOpError("needs asctile-expand-dumps first");
+      })
       .Default([&](Operation *) {
         auto constant = dyn_cast<arith::ConstantOp>(op);
         auto select = dyn_cast<arith::SelectOp>(op);

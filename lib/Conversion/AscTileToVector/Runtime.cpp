@@ -2,6 +2,8 @@
 
 #include "Conversion/AscTileToVector/Runtime.h"
 
+#include "tilewright/Dialect/AscTile/IR/Debugging.h"
+#include "tilewright/native/Format.h"
 #include "tilewright/native/Launch.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -157,26 +159,35 @@ void Runtime::barrier() {
   returnIfStopped();
 }
 
-void Runtime::print(StringRef text, Value number) {
-  Type i64 = e.getI64Type();
-  int64_t kind = TILEWRIGHT_TEXT;
-  Value bits = e.integer(0, i64);
-  if (number && number.getType().isFloat()) {
-    kind = TILEWRIGHT_REAL;
-    if (!number.getType().isF64())
+void Runtime::print(StringRef text) {
+  if (!text.empty())
+    callPrint(text, TILEWRIGHT_TEXT, e.integer(0, e.getI64Type()));
+}
+
+void Runtime::print(Value number, StringRef spec) {
+  Type type = number.getType(), i64 = e.getI64Type();
+  bool isBoolean = spec == asctile::kBooleanFormat;
+  if (isBoolean)
+    spec = "";
+  if (type.isFloat()) {
+    if (!type.isF64())
       number = arith::ExtFOp::create(e, e.getF64Type(), number);
-    bits = arith::BitcastOp::create(e, i64, number);
-  } else if (number) {
-    kind = TILEWRIGHT_INTEGER;
-    bits = number.getType().isInteger(1)
-               ? arith::ExtUIOp::create(e, i64, number)
-               : e.integer(e.toInt(number), i64);
+    callPrint(spec, type.isF64() ? TILEWRIGHT_REAL : TILEWRIGHT_SINGLE,
+              arith::BitcastOp::create(e, i64, number));
+  } else if (type.isInteger(1)) {
+    callPrint(spec, TILEWRIGHT_BOOLEAN, arith::ExtUIOp::create(e, i64, number));
+  } else {
+    callPrint(spec, isBoolean ? TILEWRIGHT_BOOLEAN : TILEWRIGHT_INTEGER,
+              e.integer(e.toInt(number), i64));
   }
+}
+
+void Runtime::callPrint(StringRef text, int64_t kind, Value bits) {
   std::string name = "tilewright.text." + std::to_string(log.textCount++);
   Value address = LLVM::createGlobalString(
       e.getLoc(), e, name, text.str() + '\0', LLVM::Linkage::Private);
   call(offsetof(TilewrightContext, print),
-       {address, e.integer(kind, i64), bits});
+       {address, e.integer(kind, e.getI64Type()), bits});
 }
 
 } // namespace tilewright::native

@@ -35,8 +35,9 @@ public:
   void returnIfStopped();
   void withLock(llvm::function_ref<void()> body);
   void barrier();
-  /// Prints `text`, and then `number` if there is one.
-  void print(llvm::StringRef text, mlir::Value number = {});
+  void print(llvm::StringRef text);
+  /// `spec` is one of `asctile.formats`.
+  void print(mlir::Value number, llvm::StringRef spec);
 
 private:
   mlir::Value field(size_t offset);
@@ -44,6 +45,7 @@ private:
   void call(size_t offset, mlir::ValueRange arguments);
   void fault(llvm::StringRef text, mlir::NamedAttrList details = {});
   void leave();
+  void callPrint(llvm::StringRef text, int64_t kind, mlir::Value bits);
 
   Emitter &e;
   Log &log;

@@ -1,7 +1,9 @@
 // Lowers the ops that read or write global memory.
 
 #include "Conversion/AscTileToVector/KernelLowering.h"
+
 #include "Conversion/AscTileToVector/Numbers.h"
+#include "tilewright/Dialect/AscTile/IR/Debugging.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -260,27 +262,15 @@ void KernelLowering::lowerScalarAccess(GlobalAccessOpInterface op) {
           point);
 }
 
-/// One line for each row, in brackets.
+/// The elements alone: the brackets and the rows have been spelt out.
 void KernelLowering::lowerDump(DumpTensorOp op) {
-  Value source = op.getSource();
-  Tile tile = tiles.lookup(source);
-  Box box = Box::whole(shapeOf(source));
-  if (!tile)
-    box.high = globals.at(source).sizes;
-  Int width = std::exchange(box.high.back(), 1);
-  e.forEachIndex(box, [&](Ints index) {
-    runtime.print("[");
-    e.loop(0, width, 1, [&](Int column) {
-      index.back() = column;
-      Point point{index};
-      e.when(0 < column, [&] { runtime.print(", "); });
-      if (tile)
-        return runtime.print("", e.at(tile, point));
-      const View &view = globals.at(source).view;
-      runtime.checkElement(view, view.addressOf(index), "reads");
-      runtime.print("", e.read(view, point));
-    });
-    runtime.print("]\n");
+  e.forEachIndex(Box::whole(shapeOf(op.getSource())), [&](const Ints &index) {
+    Test follows = 0;
+    for (Int position : index)
+      follows = either(follows, 0 < position);
+    e.when(follows, [&] { runtime.print(", "); });
+    Point point{index};
+    runtime.print(e.at(tileOf(op.getSource()), point), formatOf(op, 0));
   });
 }
 

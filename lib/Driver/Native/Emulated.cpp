@@ -4,6 +4,7 @@
 #include "Driver/Environment.h"
 #include "Driver/Native/Exchange.h"
 #include "Driver/Native/Launcher.h"
+#include "Driver/Native/Lines.h"
 #include "tilewright/Conversion/Native/Passes.h"
 #include "tilewright/Driver/DiskCache.h"
 #include "tilewright/Driver/Files.h"
@@ -134,13 +135,19 @@ Error Emulated::run(ArrayRef<Argument> arguments, const Launch &launch,
   // Without FA64 an instruction that is illegal in streaming mode traps.
   std::string machine = "max,sme_fa64=off,sme-default-vector-length=" +
                         std::to_string(options.smeVectorBits / 8);
-  Expected<SubprocessResult> result =
-      runSubprocess({*emulator, "-cpu", machine, runner, path}, launch.cancel);
+  // From a kernel that cannot print, any output is the emulator's complaint.
+  Lines lines(launch);
+  auto print = [&](StringRef text) {
+    if (details.prints || details.isRanked)
+      lines.add(text);
+  };
+  Expected<SubprocessResult> result = runSubprocess(
+      {*emulator, "-cpu", machine, runner, path}, launch.cancel, print);
+  lines.finish();
   if (!result)
     return result.takeError();
   if (Error error = explainStatus(*result, *emulator))
     return error;
-  printOutput(launch, result->output);
   TilewrightLaunchFile header;
   if (Error error = exchange.receive().moveInto(header))
     return error;

@@ -65,7 +65,7 @@ static inline int64_t {2}(
 
 Expected<std::string> native::writeHeader(const Kernel &kernel) {
   std::string header;
-  for (StringRef part : {"Launch.h", "Blocks.h", "FloatMode.h"}) {
+  for (StringRef part : {"Launch.h", "Format.h", "Blocks.h", "FloatMode.h"}) {
     Expected<std::string> text = readRuntimeSource(part);
     if (!text)
       return text.takeError();

@@ -2,6 +2,7 @@
 // does all that is needed, and compiles in a tenth of the time.
 
 #include "Driver/Native/Launcher.h"
+#include "Driver/Native/Lines.h"
 #include "Driver/Native/Machine.h"
 #include "tilewright/Conversion/Native/Passes.h"
 #include "tilewright/native/Gaps.h"
@@ -12,7 +13,9 @@
 
 #include <chrono>
 #include <dlfcn.h>
+#include <map>
 #include <mutex>
+#include <thread>
 
 using namespace tilewright;
 using namespace tilewright::native;
@@ -28,19 +31,20 @@ struct DisposeJIT {
 };
 using JIT = std::unique_ptr<LLVMOrcOpaqueLLJIT, DisposeJIT>;
 
-/// Gathers what the kernel prints, for the launching thread to pass on.
+/// Keeps apart the lines of blocks that run together.
 struct Output {
   static void print(TilewrightContext *context, const char *text, int64_t kind,
                     int64_t bits) {
-    char number[32];
-    tilewrightFormat(&number, kind, bits);
-    auto *output = static_cast<Output *>(context->host);
-    std::scoped_lock lock(output->mutex);
-    output->text.append(text).append(number);
+    auto &output = *static_cast<Output *>(context->host);
+    TilewrightNumber number;
+    std::scoped_lock lock(output.mutex);
+    output.threads.try_emplace(std::this_thread::get_id(), output.launch)
+        .first->second.add(tilewrightFormat(&number, text, kind, bits));
   }
 
-  std::mutex mutex;
-  std::string text;
+  const Launch &launch;
+  std::mutex mutex = {};
+  std::map<std::thread::id, Lines> threads = {};
 };
 
 /// A thread that holds the lock of atomic updates is not in a forked child.
@@ -64,7 +68,7 @@ public:
                                             details.scratchBytes);
     job.context.findGap = tilewrightFindGap;
     job.context.layouts = &words[starts.back()];
-    Output output;
+    Output output{launch};
     job.context.print = Output::print;
     job.context.host = &output;
     if (launch.cancel)
@@ -84,7 +88,8 @@ public:
           std::chrono::duration<double, std::micro>(Clock::now() - start)
               .count();
 
-    printOutput(launch, output.text);
+    for (Lines &lines : llvm::make_second_range(output.threads))
+      lines.finish();
     if (launch.cancel && *launch.cancel)
       return makeError(ErrorKind::Cancelled, "cancelled");
     return explainFault(kernel, job.context, job.faultBlock);

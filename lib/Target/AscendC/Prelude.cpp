@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -14,13 +15,13 @@ struct Helper {
   StringLiteral text;
 };
 
-constexpr StringLiteral kCheck =
-    R"(// Tilewright's simulator defines this. A device checks nothing.
-#ifndef TW_CHECK
-#define TW_CHECK(test, text) (void)(test)
-#endif
-
-)";
+/// What each is on a device. `kSimulatedMacros` comes first in the simulator.
+constexpr Helper kMacros[] = {
+    {"TW_CHECK", "(test, text) (void)(test)"},
+    {"TW_PRINTF",
+     "(format, simulated, ...) AscendC::printf(format, __VA_ARGS__)"},
+    {"TW_DUMP", "(simulated, row, count) AscendC::DumpTensor(row, 0, count)"},
+};
 
 // A helper calls only those above it.
 constexpr Helper kHelpers[] = {
@@ -108,7 +109,12 @@ std::vector<std::string> tilewright::ascendc::preludeFor(StringRef code) {
   for (const Helper &helper : reverse(kHelpers))
     if (mentions(code, helper) || mentions(helpers, helper))
       helpers = helper.text.str() + "\n" + helpers;
-  std::string text = code.contains("TW_CHECK(") ? kCheck.str() : "";
+  std::string text;
+  for (const Helper &macro : kMacros)
+    if (code.contains(macro.name))
+      text += formatv("#ifndef {0} // Tilewright's simulator has its own.\n"
+                      "#define {0}{1}\n#endif\n\n",
+                      macro.name, macro.text);
   if (!helpers.empty())
     text += "namespace tw {\n" + helpers + "} // namespace tw\n\n";
   std::vector<std::string> lines;

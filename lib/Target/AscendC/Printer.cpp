@@ -62,6 +62,7 @@ private:
   LogicalResult printOp(Operation *op);
   LogicalResult printAllocation(LocalTensorAutoOp allocation);
   LogicalResult printAssertion(AssertOp assertion);
+  LogicalResult printOutput(ApiCall call);
   LogicalResult printCall(ApiCall call);
   LogicalResult printRotation(RotationOp rotation);
   LogicalResult printFor(scf::ForOp loop);
@@ -280,6 +281,8 @@ LogicalResult KernelPrinter::printOp(Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](LocalTensorAutoOp buffer) { return printAllocation(buffer); })
       .Case([&](AssertOp assertion) { return printAssertion(assertion); })
+      .Case<PrintfOp, DumpTensorOp>(
+          [&](auto call) { return printOutput(call); })
       .Case([&](ApiCall call) { return printCall(call); })
       .Case([&](SetFlagOp flag) { return printFlag(flag, "SetFlag"); })
       .Case([&](WaitFlagOp flag) { return printFlag(flag, "WaitFlag"); })
@@ -330,6 +333,20 @@ LogicalResult KernelPrinter::printAssertion(AssertOp assertion) {
     return printCall(assertion);
   statement("TW_CHECK(" + lookup(assertion.getCondition()).text + ", " +
             cppString(assertion.getMessage()) + ");");
+  return success();
+}
+
+LogicalResult KernelPrinter::printOutput(ApiCall call) {
+  auto simulated = call->getAttrOfType<StringAttr>(asctile::kSimulatedFormat);
+  if (!simulated)
+    return printCall(call);
+  std::string rest = cppString(simulated);
+  for (Value operand : call->getOperands())
+    rest += ", " + lookup(operand).text;
+  if (auto print = dyn_cast<PrintfOp>(call.getOperation()))
+    statement("TW_PRINTF(" + cppString(print.getFormat()) + ", " + rest + ");");
+  else
+    statement("TW_DUMP(" + rest + ");");
   return success();
 }
 

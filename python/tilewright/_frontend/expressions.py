@@ -13,7 +13,7 @@ from .. import _ir
 from .._constexpr import ConstExpr
 from .._errors import CompileError
 from .._language import python_numbers, scalars
-from .._language.debugging import FormattedText
+from .._language.debugging import Field, FormattedText
 from .._language.values import LocalTensor, Scalar, Symbolic, describe
 from . import builtins, comparisons
 from .carried import Undefined
@@ -253,8 +253,11 @@ class Evaluator(Conditions):
 
     def visit_FormattedValue(self, node: ast.FormattedValue) -> Any:
         value = self.visit(node.value)
+        spec = self.visit(node.format_spec) if node.format_spec else ""
         if isinstance(value, Symbolic):
-            return value
+            return Field.of(value, spec)
+        if not spec and (text := FormattedText.spelling(value)):
+            return text
         conversions: dict[int, Callable[[Any], str]] = {
             ord("r"): repr,
             ord("s"): str,
@@ -262,7 +265,7 @@ class Evaluator(Conditions):
         }
         if node.conversion in conversions:
             value = conversions[node.conversion](value)
-        return format(value, self.visit(node.format_spec) if node.format_spec else "")
+        return format(value, spec)
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:
         # A long sum leans left; walking down it keeps Python's stack short.

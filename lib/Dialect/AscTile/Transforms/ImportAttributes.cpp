@@ -1,6 +1,7 @@
 // Gives each attribute its one spelling, and refuses those that mean nothing.
 
 #include "Rewrites.h"
+#include "tilewright/Dialect/AscTile/IR/Debugging.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -32,6 +33,7 @@ constexpr StringLiteral kOnAnyOp[] = {"asctile.alias_group",
                                       "asctile.parallel",
                                       "asctile.rare",
                                       "asctile.reuse_source",
+                                      "asctile.simulated_assertions",
                                       "asctile.sub_block_part",
                                       "asctile.unroll_group",
                                       "asctile.unroll_iter",
@@ -50,6 +52,8 @@ bool isTransposeFlag(StringRef name) {
 bool appliesTo(Operation *op, StringRef name) {
   if (name == kUnrollFactor)
     return isa<scf::ForOp, scf::ExecuteRegionOp>(op);
+  if (name == kFormats)
+    return isa<PrintOp, DumpTensorOp>(op);
   if (name == kTransposeDims)
     return isa<LoadOp, StoreOp, StoreFixpipeOp>(op);
   if (!isTransposeFlag(name))

@@ -38,9 +38,20 @@ TILEWRIGHT_SIM_API void print(const char *format,
 TILEWRIGHT_SIM_API void dumpTensor(const TensorRef &tensor, uint32_t label,
                                    int64_t count,
                                    const AscendC::ShapeInfo *shape, Site site);
+/// Prints the elements alone, each by the conversion `format`, and `?` for one
+/// that is undefined.
+TILEWRIGHT_SIM_API void printElements(const char *format,
+                                      const TensorRef &tensor, int64_t count,
+                                      Site site);
 [[noreturn]] TILEWRIGHT_SIM_API void
 failAssertion(const char *condition, const char *format,
               const PrintArgument *arguments, size_t count, Site site);
+
+template <typename Tensor>
+void printRow(const char *format, const Tensor &row, int64_t count,
+              TILEWRIGHT_SITE) {
+  printElements(format, row.ref, count, site);
+}
 
 template <typename... Values>
 [[noreturn]] void assertionFailed(Site site, const char *condition,

@@ -3,6 +3,7 @@
 #include "Api/Operation.h"
 #include "Api/Sync.h"
 #include "ascendc/Debug.h"
+#include "tilewright/native/Format.h"
 
 #include <charconv>
 #include <cstdio>
@@ -34,6 +35,22 @@ static std::string formatOne(const std::string &start, char conversion,
               argument.bytes == 8 ? argument.word : argument.word & UINT32_MAX);
 }
 
+/// `field` is what the compiler puts between `%{` and `}`: a letter for the
+/// kind of number, and a format spec as in Python.
+static std::string formatField(std::string_view field,
+                               const PrintArgument &argument) {
+  const int kind = field.starts_with('f')   ? TILEWRIGHT_SINGLE
+                   : field.starts_with('d') ? TILEWRIGHT_REAL
+                   : field.starts_with('b') ? TILEWRIGHT_BOOLEAN
+                                            : TILEWRIGHT_INTEGER;
+  const std::string spec(field.substr(!field.empty()));
+  TilewrightNumber number;
+  return tilewrightFormat(&number, spec.c_str(), kind,
+                          argument.kind == PrintArgument::Real
+                              ? std::bit_cast<int64_t>(argument.real)
+                              : static_cast<int64_t>(argument.word));
+}
+
 static std::string formatAll(std::string_view format,
                              std::span<const PrintArgument> arguments) {
   std::string result;
@@ -41,7 +58,11 @@ static std::string formatAll(std::string_view format,
     const size_t percent = format.find('%'),
                  length =
                      format.find_first_not_of("-+ #.0123456789", percent + 1);
-    const size_t conversion = format.find_first_not_of("hlzjtL", length);
+    const bool isField =
+        percent != format.npos && format.substr(percent).starts_with("%{");
+    const size_t conversion = isField
+                                  ? format.find('}', percent)
+                                  : format.find_first_not_of("hlzjtL", length);
     if (percent == format.npos || conversion == format.npos)
       return result += format;
     result += format.substr(0, percent);
@@ -49,6 +70,11 @@ static std::string formatAll(std::string_view format,
       result += '%';
     } else if (arguments.empty()) {
       result += format.substr(percent, conversion + 1 - percent);
+    } else if (isField) {
+      result +=
+          formatField(format.substr(percent + 2, conversion - percent - 2),
+                      arguments.front());
+      arguments = arguments.subspan(1);
     } else {
       result += formatOne(std::string(format.substr(percent, length - percent)),
                           format[conversion], arguments.front());
@@ -58,10 +84,32 @@ static std::string formatAll(std::string_view format,
   }
 }
 
+/// Passes on each line as it ends. A block that prints waits for those before
+/// it, so lines come in block order and none pile up.
+static void emit(Core &core, std::string_view text) {
+  constexpr size_t kLongestLine = 64 << 10;
+  std::string &pending = core.block->output;
+  pending += text;
+  if (text.find('\n') == text.npos && pending.size() < kLongestLine)
+    return;
+  Grid &grid = *core.grid;
+  grid.awaitTurn(*core.block);
+  const size_t lastEnd = pending.rfind('\n');
+  const std::string lines =
+      pending.substr(0, lastEnd == text.npos ? lastEnd : lastEnd + 1);
+  pending.erase(0, lines.size());
+  if (grid.shouldStop(core.block->task))
+    return;
+  if (grid.options.print)
+    return grid.options.print(lines);
+  std::fwrite(lines.data(), 1, lines.size(), stdout);
+  std::fflush(stdout);
+}
+
 void print(const char *format, const PrintArgument *arguments, size_t count) {
   const std::string output = formatAll(format, {arguments, count});
   if (Core *core = Core::currentOrNull())
-    core->block->output += output;
+    emit(*core, output);
   else
     std::fputs(output.c_str(), stdout);
 }
@@ -97,11 +145,12 @@ static std::string formatElement(Place element, DType type) {
   return text(type == DType::U64 ? "%lu" : "%ld", value);
 }
 
-void dumpTensor(const TensorRef &tensor, uint32_t label, int64_t count,
-                const AscendC::ShapeInfo *shape, Site site) {
+/// Where the elements lie, unless this core has no such memory.
+static std::optional<Place> readForDump(const TensorRef &tensor, int64_t count,
+                                        Site site) {
   Operation call("DumpTensor", site, Work::Scalar, PIPE_S);
   if (tensor.memory < Memory::GM && !call.runsOn(tensor.memory != Memory::UB))
-    return;
+    return std::nullopt;
   const TypeSet accepted = types::kNumbers | TypeSet{DType::Bool};
   call.checkType(tensor.type, accepted,
                  accepted | TypeSet{DType::F8E4M3, DType::F8E5M2});
@@ -111,9 +160,37 @@ void dumpTensor(const TensorRef &tensor, uint32_t label, int64_t count,
   const Place start = call.read("the tensor", tensor, run(count * width));
   call.issueScalar();
   drainCore(call.core, "DumpTensor", site);
+  return start;
+}
 
-  std::string &output = call.core.block->output;
-  output +=
+void printElements(const char *format, const TensorRef &tensor, int64_t count,
+                   Site site) {
+  const std::optional<Place> start = readForDump(tensor, count, site);
+  const int width = widthOf(tensor.type);
+  for (int64_t i = 0; start && i < count; ++i) {
+    const Place element = *start + i * width;
+    int64_t word = 0;
+    if (isFloat(tensor.type))
+      std::memcpy(&word, element.data, width);
+    else
+      loadIntegers(&word, element.data, tensor.type, 1);
+    const PrintArgument argument =
+        isFloat(tensor.type) ? PrintArgument(toDouble(word, tensor.type))
+                             : PrintArgument(word);
+    emit(*Core::currentOrNull(),
+         (i > 0 ? ", " : "") + (element.isClean(width)
+                                    ? formatAll(format, {&argument, 1})
+                                    : "?"));
+  }
+}
+
+void dumpTensor(const TensorRef &tensor, uint32_t label, int64_t count,
+                const AscendC::ShapeInfo *shape, Site site) {
+  const std::optional<Place> start = readForDump(tensor, count, site);
+  if (!start)
+    return;
+  const int width = widthOf(tensor.type);
+  std::string output =
       text("DumpTensor: desc=%u, data_type=%s, position=%s, dump_size=%ld\n",
            label, nameOf(tensor.type), nameOf(tensor.memory), count);
   const size_t rank =
@@ -131,9 +208,9 @@ void dumpTensor(const TensorRef &tensor, uint32_t label, int64_t count,
                            : std::string(depth, ']') + ",\n" +
                                  std::string(rank - depth, ' ') +
                                  std::string(depth, '[');
-    output += formatElement(start + i * width, tensor.type);
+    output += formatElement(*start + i * width, tensor.type);
   }
-  output.append(rank, ']') += '\n';
+  emit(*Core::currentOrNull(), output.append(rank, ']') += '\n');
 }
 
 } // namespace tilewright::sim

@@ -7,6 +7,9 @@
 #ifndef TILEWRIGHT_NATIVE_LAUNCH_H
 #include "Launch.h"
 #endif
+#ifndef TILEWRIGHT_NATIVE_FORMAT_H
+#include "Format.h"
+#endif
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -28,10 +31,9 @@ typedef struct TilewrightLaunch {
 
 static inline void tilewrightPrint(TilewrightContext *context, const char *text,
                                    int64_t kind, int64_t bits) {
-  char number[32];
+  TilewrightNumber number;
   (void)context;
-  tilewrightFormat(&number, kind, bits);
-  printf("%s%s", text, number);
+  fputs(tilewrightFormat(&number, text, kind, bits), stdout);
 }
 
 /// A launch that prints to standard output and is never stopped.

@@ -5,12 +5,8 @@
 #define TILEWRIGHT_NATIVE_LAUNCH_H
 
 #include <stdint.h>
-#include <stdio.h>
-#include <string.h>
 
 // NOLINTBEGIN(modernize-use-using)
-
-enum { TILEWRIGHT_TEXT, TILEWRIGHT_INTEGER, TILEWRIGHT_REAL };
 
 /// The state of one thread of a launch. Every field is eight bytes.
 typedef struct TilewrightContext {
@@ -22,8 +18,7 @@ typedef struct TilewrightContext {
   int32_t *lock;
   /// Returns when every block has called it, or once `stop` is set.
   void (*barrier)(struct TilewrightContext *);
-  /// Prints `text`, and then `bits` as an integer or a double if `kind` says
-  /// so.
+  /// Prints what `tilewrightFormat` makes of the arguments.
   void (*print)(struct TilewrightContext *, const char *text, int64_t kind,
                 int64_t bits);
   void *host;
@@ -42,16 +37,5 @@ typedef void TilewrightEntry(const uint64_t *words, int32_t block,
                              TilewrightContext *context);
 
 // NOLINTEND(modernize-use-using)
-
-static inline void tilewrightFormat(char (*number)[32], int64_t kind,
-                                    int64_t bits) {
-  double real;
-  memcpy(&real, &bits, sizeof real);
-  (*number)[0] = '\0';
-  if (kind == TILEWRIGHT_INTEGER)
-    snprintf(*number, sizeof *number, "%lld", (long long)bits);
-  if (kind == TILEWRIGHT_REAL)
-    snprintf(*number, sizeof *number, "%g", real);
-}
 
 #endif
