@@ -31,12 +31,15 @@ def mark(out, table, row, width, origin):
     for i in range(row * width + 10, row * width + 13, 2):
         tw.copy_out(10, view, [i])
     tw.copy_out(tw.full([8], 13), view, [at + 13], real_shape=[min(row * width, 2)])
+    tw.copy_out(min(at - 1, 15), view, [at + 15])
+    narrow = tw.copy_in(tw.global_tensor(table, [2]), [1]).cast(tw.int16)
+    tw.copy_out(16, tw.global_tensor(out - 90_000, [100_000]), [narrow * 300 + 16])
 
 
 def test_offsets_sizes_strides_and_loop_bounds_do_not_wrap(target):
     out = np.zeros(64, np.int32)
-    mark[1](out, np.array([ROW], np.int32), ROW, WIDTH, AT)
-    assert out[:16].tolist() == [1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 0, 10, 13, 13, 0]
+    mark[1](out, np.array([ROW, 300], np.int32), ROW, WIDTH, AT)
+    assert out[:17].tolist() == [1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 0, 10, 13, 13, 15, 16]
 
 
 def test_a_store_past_the_array_is_not_dropped(target):

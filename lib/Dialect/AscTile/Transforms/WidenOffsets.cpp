@@ -1,4 +1,4 @@
-// Computes in 64 bits the offsets that could wrap in 32.
+// Computes in 64 bits the offsets that could wrap in fewer.
 //
 // An *offset* is a scalar that places or sizes a window of global memory or
 // bounds a loop, or one that such a scalar is computed from. A mask and a
@@ -61,8 +61,11 @@ Flow flowThroughRegions(Value value) {
 
 /// Whether `op` on exact operands gives what the kernel's author means.
 bool isOffsetArithmetic(Operation *op) {
-  if (isa<ShLIOp, ShRSIOp>(op))
-    return uint64_t(getConstantIntValue(op->getOperand(1)).value_or(-1)) < 32;
+  if (isa<ShLIOp, ShRSIOp>(op)) {
+    uint64_t count = getConstantIntValue(op->getOperand(1)).value_or(-1);
+    Type type = op->getResult(0).getType();
+    return count < (type.isInteger() ? type.getIntOrFloatBitWidth() : 64);
+  }
   // A negative mask rounds down to a multiple.
   if (isa<AndIOp>(op))
     return llvm::any_of(op->getOperands(), [](Value mask) {
@@ -74,8 +77,19 @@ bool isOffsetArithmetic(Operation *op) {
 }
 
 bool isIndexLike(Value value) {
-  Type type = value.getType();
-  return type.isInteger(32) || type.isInteger(64) || type.isIndex();
+  return value.getType().isIntOrIndex() && !value.getType().isInteger(1);
+}
+
+bool isNarrow(Value value) {
+  return value.getType().isInteger() &&
+         value.getType().getIntOrFloatBitWidth() < 64;
+}
+
+/// A sum of 8 or 16 bits may well count round on purpose.
+bool mayWrapByAccident(Operation *op) {
+  return (op->getResult(0).getType().isInteger(32) ||
+          isa<MulIOp, ShLIOp>(op)) &&
+         ascendc::mayWrap(op);
 }
 
 /// The operands that give a place or a size in global memory.
@@ -180,6 +194,9 @@ private:
         if (isa<RemSIOp>(op))
           exactRemainders.insert(op);
         addOffset(op->getResult(0));
+      } else if (isa<MinSIOp, MaxSIOp>(op) && isIndexLike(op->getResult(0)) &&
+                 kinshipOf(op->getResult(0)) == Kinship::Offset) {
+        addOffset(op->getResult(0));
       } else {
         return;
       }
@@ -191,13 +208,13 @@ private:
   void findWideValues() {
     DenseMap<Value, SmallVector<Value>> dependents;
     for (Value value : offsets) {
-      if (!value.getType().isInteger(32))
+      if (!isNarrow(value))
         continue;
       Flow flow = flowOf(value);
       for (OpOperand *source : flow.sources)
         dependents[source->get()].push_back(value);
       if (Operation *op = value.getDefiningOp();
-          op && !flow.sources.empty() && ascendc::mayWrap(op))
+          op && !flow.sources.empty() && mayWrapByAccident(op))
         wide.insert(value);
     }
     for (size_t next = 0; next < wide.size(); ++next)
@@ -212,7 +229,7 @@ private:
 
   void widen(OpOperand &use) const {
     Value value = use.get();
-    if (!value.getType().isInteger(32))
+    if (!isNarrow(value))
       return;
     Value exact = exactFormOf(value);
     TileBuilder b(use.getOwner());
@@ -226,8 +243,9 @@ private:
     for (Value value : wide) {
       OpBuilder b(value.getContext());
       b.setInsertionPointAfterValue(value);
+      Type type = value.getType();
       value.setType(b.getI64Type());
-      auto low = TruncIOp::create(b, value.getLoc(), b.getI32Type(), value);
+      auto low = TruncIOp::create(b, value.getLoc(), type, value);
       value.replaceAllUsesExcept(low, low);
       narrowings.insert(low);
     }
@@ -240,6 +258,9 @@ private:
       if (exactFormOf(test.getLhs()) || exactFormOf(test.getRhs()))
         for (OpOperand &operand : test->getOpOperands())
           widen(operand);
+    for (Value value : wide)
+      if (auto extension = value.getDefiningOp<ExtSIOp>())
+        replace(extension, extension.getIn());
     for (Operation *low : narrowings)
       finishNarrowing(cast<TruncIOp>(low));
   }
@@ -256,8 +277,9 @@ private:
       return low.erase();
     // Nobody means a loop's counter to wrap.
     ascendc::Bounds bounds = ascendc::certainBoundsOf(exact);
+    unsigned width = low.getType().getIntOrFloatBitWidth();
     if (!scf::getForInductionVarOwner(exact) ||
-        (llvm::isInt<32>(bounds.low) && llvm::isInt<32>(bounds.high)))
+        (llvm::isIntN(width, bounds.low) && llvm::isIntN(width, bounds.high)))
       return;
     TileBuilder b(low);
     b.setInsertionPointAfter(low);
