@@ -37,6 +37,15 @@ def measure(command: Sequence[str | Path], repeats: int = 5) -> Cost:
     return Cost(*(min(figures) for figures in zip(*runs, strict=True)))
 
 
+def torch_python() -> str | None:
+    """A Python that has PyTorch, if there is one."""
+    installed = BUILD / "pytorch" / "bin" / "python"
+    default = str(installed) if installed.exists() else sys.executable
+    python = os.environ.get("TILEWRIGHT_TORCH_PYTHON", default)
+    probe = subprocess.run([python, "-c", "import torch"], capture_output=True)
+    return None if probe.returncode else python
+
+
 def print_table(
     title: str, note: str, header: Sequence[str], rows: Iterable[Sequence[str]]
 ) -> None:

@@ -1,11 +1,14 @@
 """The `cpu` target beside NumPy and PyTorch, and the instructions that `sme` executes.
 
-PyTorch is optional. TILEWRIGHT_TORCH_PYTHON may name another Python 3.11 that has it.
+PyTorch is optional. It is taken from the Python 3.11 that TILEWRIGHT_TORCH_PYTHON names, or else
+from that of scripts/install-pytorch, or else from this one.
 """
 
 import argparse
 import json
 import os
+import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -15,14 +18,25 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from _measure import BUILD, print_table
-from _native_cases import example
+from _measure import BUILD, print_table, torch_python
+from _native_cases import Timing, example
 
 THREAD_COUNTS = (1, 2)
 PEERS = {"numpy": "OpenBLAS", "torch": "PyTorch"}
 
-# By thread count and then by kernel: our time, the peer's and perhaps a plain copy's.
-Times = dict[int, dict[str, list[float]]]
+# By thread count and then by kernel.
+Times = dict[int, dict[str, Timing]]
+
+# What makes the peers as fast as they can be.
+PEER_SETTINGS = {
+    # A form that allocates its result gets warm memory back, and so takes no page faults.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 32),
+    "TORCHINDUCTOR_CACHE_DIR": str(BUILD / "inductor"),
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",
+    # With g++ 12, torch.compile finds no vector instructions.
+    "CXX": shutil.which("clang++-22") or "c++",
+}
 
 
 def time_group(group: str, python: str, pattern: str) -> Times:
@@ -40,31 +54,32 @@ def time_group(group: str, python: str, pattern: str) -> Times:
             "MKL_NUM_THREADS",
             "TILEWRIGHT_THREADS",
         ]
-        environment = kept | dict.fromkeys(limits, str(threads))
+        environment = kept | PEER_SETTINGS | dict.fromkeys(limits, str(threads))
         environment["PYTHONPATH"] = str(BUILD / "python")
         command = [python, str(script), group, str(threads), pattern]
-        times[threads] = json.loads(subprocess.check_output(command, env=environment))
+        timings = json.loads(subprocess.check_output(command, env=environment))
+        times[threads] = {name: Timing(*timing) for name, timing in timings.items()}
     return times
 
 
 def print_times(peer: str, times: Times) -> None:
-    def cells(ours: float, theirs: float, copy: float | None = None) -> list[str]:
-        against_copy = f" ({copy / ours:.0%} of a copy)" if copy else ""
-        return [f"{ours * 1e3:.3f}", f"{theirs * 1e3:.3f}", f"{theirs / ours:.2f}x{against_copy}"]
+    def cells(timing: Timing) -> list[str]:
+        against_copy = f" ({timing.copy / timing.ours:.0%} of a copy)" if timing.copy else ""
+        speed = f"{timing.speed:.2f}x{against_copy}"
+        return [f"{timing.ours * 1e3:.3f}", f"{timing.peer * 1e3:.3f}", timing.form, speed]
 
     header = ["Kernel"]
     for threads in THREAD_COUNTS:
-        header += [f"ms, {threads} thread{'s' * (threads > 1)}", peer, "Speed"]
+        header += [f"ms, {threads} thread{'s' * (threads > 1)}", peer, "Its fastest form", "Speed"]
     rows = [
-        [name, *(cell for threads in THREAD_COUNTS for cell in cells(*times[threads][name]))]
+        [name, *(cell for threads in THREAD_COUNTS for cell in cells(times[threads][name]))]
         for name in times[1]
     ]
-    tuned = [name for name in times[1] if peer == "OpenBLAS" and "Ascend" not in name]
-    if tuned:
-        rows.append(["geometric mean, tuned tiles"])
+    if tuned := [name for name in times[1] if re.fullmatch(r"matmul [\dx]+", name)]:
+        rows.append(["geometric mean of the matmuls with tuned tiles"])
         for threads in THREAD_COUNTS:
-            ratios = [times[threads][name][1] / times[threads][name][0] for name in tuned]
-            rows[-1] += ["", "", f"{statistics.geometric_mean(ratios):.2f}x"]
+            mean = statistics.geometric_mean(times[threads][name].speed for name in tuned)
+            rows[-1] += ["", "", "", f"{mean:.2f}x"]
     note = f"f32, the least wall time of many runs. A speed above 1 is faster than {peer}."
     print_table(f"The cpu target beside {peer}", note, header, rows)
 
@@ -117,7 +132,7 @@ def print_sme_instructions() -> None:
 def draw_chart(groups: dict[str, Times]) -> str:
     """A bar for each kernel and thread count, as SVG."""
     bars = [
-        (f"{name} / {peer}", [times[t][name][1] / times[t][name][0] for t in THREAD_COUNTS])
+        (f"{name} / {peer}", [times[t][name].speed for t in THREAD_COUNTS])
         for peer, times in groups.items()
         for name in times[1]
     ]
@@ -156,13 +171,10 @@ def main() -> None:
 
     groups = {}
     for group, peer in PEERS.items():
-        python = sys.executable
-        if group == "torch":
-            python = os.environ.get("TILEWRIGHT_TORCH_PYTHON", python)
-            if subprocess.run([python, "-c", "import torch"], capture_output=True).returncode:
-                print("PyTorch is missing, so the kernels that it is the peer of are left out.")
-                print("Install it, or name a Python that has it in TILEWRIGHT_TORCH_PYTHON.\n")
-                continue
+        python = torch_python() if group == "torch" else sys.executable
+        if python is None:
+            print("PyTorch is missing, so its table is left out: run scripts/install-pytorch.\n")
+            continue
         if (times := time_group(group, python, arguments.only))[1]:
             groups[peer] = times
             print_times(peer, times)
