@@ -30,6 +30,7 @@ tilewright_component(TilewrightDriver
   Profile/Trace.cpp
   Program.cpp
   ProjectExport.cpp
+  ProjectReach.cpp
   ProjectSources.cpp
   Registration.cpp
   Schedule.cpp

@@ -172,7 +172,8 @@ Error Program::exportProject(StringRef folder, const Aliasing &aliasing,
   if (!kernel)
     return kernel.takeError();
   OutputFiles files(folder, inputs);
-  if (Error error = addProjectSources(files, folder, *kernel, compiledFor))
+  if (Error error =
+          addProjectSources(files, folder, *this, *kernel, compiledFor))
     return error;
 
   std::string data = (folder + "/data").str();

@@ -3,6 +3,7 @@
 #include "Driver/ProjectSources.h"
 
 #include "Driver/AscendExecutable.h"
+#include "Driver/ProjectReach.h"
 #include "tilewright/Driver/Installation.h"
 #include "tilewright/Target/Chip.h"
 #include "tilewright/sim/Launch.h"
@@ -20,6 +21,8 @@ constexpr StringLiteral kTemplates[] = {"CMakeLists.txt.in",
                                         "README.md.in",
                                         "blocks.h",
                                         "check.h",
+                                        "reach.h",
+                                        "refusals.h",
                                         "signature.h",
                                         "torch/CMakeLists.txt.in",
                                         "torch/binding.cpp.in"};
@@ -46,13 +49,12 @@ public:
       : kernel(kernel), aliasing(aliasing), symbol(symbolOf(kernel)),
         names(projectNamesOf(kernel.parameters)) {}
 
-  std::string launchHeader() const {
+  std::string launchHeader(StringRef overrunTest) const {
     std::string table, unpacked;
     for (auto [i, parameter] : enumerate(kernel.parameters)) {
-      table +=
-          formatv("       {{\"{0}\", DType::{1}, {2}, {3}, {4}},\n", names[i],
-                  nameOf(parameter.dtype).upper(), parameter.isArray,
-                  parameter.isWritten, aliasing.isUnaliased(i));
+      table += formatv("       {{\"{0}\", DType::{1}, {2}, {3}, {4}},\n",
+                       names[i], nameOf(parameter.dtype).upper(),
+                       parameter.isArray, parameter.isWritten, groupOf(i));
       unpacked += parameter.isArray
                       ? formatv(", arguments[{0}].data", i).str()
                       : formatv(", fromBits<{1}>(arguments[{0}].bits)", i,
@@ -63,26 +65,36 @@ public:
 
 #pragma once
 
+#include "reach.h"
 #include "signature.h"
 
 /// Arrays are in device memory; an f16 or bf16 scalar goes as its bits. The
-/// workspace needs {3} bytes for each block.
+/// workspace needs {3} bytes for each block. Gives ACL's error code, or 0. It
+/// does not test its arguments, as `findRefusal` in refusals.h does.
 {1};
+
+namespace tilewright_project {{
+static inline Overrun overrun_{0}(const Value *arguments, int64_t blocks) {{
+{6}}
+} // namespace tilewright_project
 
 static inline const tilewright_project::Signature &signature_{0}() {{
   using namespace tilewright_project;
   static const Signature signature{{
       {{
 {2}      },
+      {5},
       {3},
       [](uint32_t blocks, void *stream, const Value *arguments, void *workspace) {{
-        launch_{0}(blocks, stream{4}, workspace);
-      }};
+        return launch_{0}(blocks, stream{4}, workspace);
+      },
+      overrun_{0}};
   return signature;
 }
 )",
                    symbol, launcherPrototype(), table,
-                   kernel.workspaceBytesPerBlock, unpacked);
+                   kernel.workspaceBytesPerBlock, unpacked,
+                   takesGrid(kernel.parameters), overrunTest);
   }
 
   std::string program() const {
@@ -103,9 +115,13 @@ static inline const tilewright_project::Signature &signature_{0}() {{
 #include "blocks.h"
 #include "launch.h"
 
+#include "acl/acl.h"
+
 {2} {{
   const uint32_t started_ = {4};
+  aclrtGetLastError(ACL_RT_THREAD_LEVEL); // Clears that of an earlier call.
   {1}<<<started_, 0, stream_>>>({3});
+  return aclrtGetLastError(ACL_RT_THREAD_LEVEL);
 }
 
 #ifndef TILEWRIGHT_NO_MAIN
@@ -156,9 +172,17 @@ private:
                    loops ? "atMost" : "allAtOnce", most);
   }
 
+  /// An array that overlaps no other is a group by itself.
+  std::string groupOf(size_t index) const {
+    std::optional<int> group = aliasing.isUnaliased(index)
+                                   ? std::optional<int>(index)
+                                   : aliasing.groupOf(index);
+    return group ? std::to_string(*group) : "kMayOverlap";
+  }
+
   std::string launcherPrototype() const {
     std::string text =
-        formatv("void launch_{0}(uint32_t blocks_, void *stream_", symbol);
+        formatv("int launch_{0}(uint32_t blocks_, void *stream_", symbol);
     for (auto [parameter, name] : zip(kernel.parameters, names))
       text += parameter.isArray ? ", void *" + variableFor(name)
                                 : ", " + hostTypeOf(parameter.dtype).str() +
@@ -168,7 +192,9 @@ private:
 
   std::string torchSchema() const {
     std::string text = symbol.str() + "(";
-    for (auto [i, parameter] : enumerate(kernel.parameters)) {
+    ArrayRef<Parameter> given = kernel.parameters;
+    for (auto [i, parameter] :
+         enumerate(given.drop_back(takesGrid(given) ? 2 : 0))) {
       if (parameter.isWritten)
         text += formatv("Tensor(a{0}!)", i);
       else if (parameter.isArray)
@@ -177,7 +203,7 @@ private:
         text += isFloat(parameter.dtype) ? "float" : "int";
       text += " " + names[i] + ", ";
     }
-    return text + "int blocks=1) -> ()";
+    return text + "int[1] blocks=1) -> ()";
   }
 
   const Kernel &kernel;
@@ -208,13 +234,18 @@ tilewright::projectNamesOf(ArrayRef<Parameter> parameters) {
 }
 
 Error tilewright::addProjectSources(OutputFiles &files, StringRef folder,
+                                    const Program &program,
                                     const Kernel &kernel,
                                     const Aliasing &aliasing) {
+  Expected<std::string> overrunTest = writeOverrunTest(program, kernel);
+  if (!overrunTest)
+    return overrunTest.takeError();
   ProjectWriter writer(kernel, aliasing);
   if (Error error =
           files.add(folder + "/" + kEmittedFileName, {writer.program()}))
     return error;
-  if (Error error = files.add(folder + "/launch.h", {writer.launchHeader()}))
+  if (Error error =
+          files.add(folder + "/launch.h", {writer.launchHeader(*overrunTest)}))
     return error;
   for (StringRef name : kTemplates) {
     Expected<std::string> path =

@@ -13,6 +13,7 @@ namespace tilewright {
 std::vector<std::string> projectNamesOf(llvm::ArrayRef<Parameter> parameters);
 
 llvm::Error addProjectSources(OutputFiles &files, llvm::StringRef folder,
-                              const Kernel &kernel, const Aliasing &aliasing);
+                              const Program &program, const Kernel &kernel,
+                              const Aliasing &aliasing);
 
 } // namespace tilewright

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "signature.h"
+#include "refusals.h"
 
 #include "acl/acl.h"
 
@@ -26,6 +26,13 @@ inline constexpr const char *kUsage =
     "An ARG is x.npy, a new array like y:128x64xf32, or a number. x.npy@K\n"
     "starts K elements in. With no ARG, the launch in data/ is repeated.\n"
     "--out and --expect name folders that exist. --repeat 0 skips the timing.";
+
+// CANN's simulator is slow, and the host's clock says nothing about it.
+#ifdef TILEWRIGHT_NO_TIMING
+inline constexpr const char *kRepeats = "0";
+#else
+inline constexpr const char *kRepeats = "10";
+#endif
 
 [[noreturn]] inline void fail(const std::string &why, int status = 1) {
   std::cerr << "error: " << why << '\n';
@@ -191,10 +198,8 @@ public:
     checkAcl(aclrtCreateStream(&stream), "aclrtCreateStream");
     for (size_t i = 0; i < operands.size(); ++i)
       arguments.push_back(argumentFor(operands[i], kernel.parameters[i]));
-    if (const char *name = findForbiddenOverlap(kernel, arguments))
-      fail(std::string(name) +
-               " overlaps another array, but was compiled not to",
-           2);
+    if (std::string why = findRefusal(kernel, arguments, blocks); !why.empty())
+      fail(why, 2);
     if (kernel.workspaceBytesPerBlock)
       workspace = allocate(blocks * kernel.workspaceBytesPerBlock);
 
@@ -285,7 +290,8 @@ private:
 
   void launch(int times) {
     for (int i = 0; i < times; ++i)
-      kernel.launch(blocks, stream, arguments.data(), workspace);
+      checkAcl(kernel.launch(blocks, stream, arguments.data(), workspace),
+               "the launch");
     checkAcl(aclrtSynchronizeStream(stream), "the launch");
   }
 
@@ -326,7 +332,7 @@ private:
   std::map<std::string, std::string> flags{{"--blocks", "1"},
                                            {"--expect", ""},
                                            {"--out", ""},
-                                           {"--repeat", "10"},
+                                           {"--repeat", kRepeats},
                                            {"--tolerance", "-1"}};
   std::vector<std::string> operands;
   std::string inputFolder;

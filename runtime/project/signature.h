@@ -11,13 +11,17 @@ namespace tilewright_project {
 
 enum class DType { I1, I8, I16, I32, I64, F16, BF16, F32, F64 };
 
+/// The group of the arrays that were compiled to overlap each other in any way.
+constexpr int kMayOverlap = -1;
+
 struct Parameter {
   const char *name;
   DType dtype;
   bool isArray;
   bool isWritten;
-  /// The kernel was compiled on the promise that this overlaps no other array.
-  bool isUnaliased;
+  /// The kernel was compiled on the promise that arrays of different groups do
+  /// not overlap, and that those of one group do only if they start together.
+  int group;
 };
 
 /// An array in device memory, or a scalar in the low bytes of `bits`.
@@ -27,11 +31,21 @@ struct Value {
   uint64_t bits = 0;
 };
 
+/// An element that an array lacks.
+struct Overrun {
+  /// Negative if there is none.
+  int parameter = -1;
+  double element = 0;
+};
+
 struct Signature {
   std::vector<Parameter> parameters;
+  /// Whether the last two are the block counts along axes 1 and 2 of the grid.
+  bool takesGrid;
   int64_t workspaceBytesPerBlock;
-  void (*launch)(uint32_t blocks, void *stream, const Value *arguments,
-                 void *workspace);
+  int (*launch)(uint32_t blocks, void *stream, const Value *arguments,
+                void *workspace);
+  Overrun (*findOverrun)(const Value *arguments, int64_t blocks);
 };
 
 template <typename To, typename From>
@@ -103,22 +117,6 @@ inline double decodeFloat(DType dtype, uint64_t bits) {
           : std::ldexp(magnitude - (above << format.fractionBits),
                        format.leastExponent + above - format.fractionBits);
   return bits & 0x8000 ? -value : value;
-}
-
-/// The name of an unaliased parameter whose array overlaps another, or null.
-inline const char *findForbiddenOverlap(const Signature &kernel,
-                                        const std::vector<Value> &arguments) {
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    for (size_t j = 0; j < arguments.size(); ++j) {
-      auto a = reinterpret_cast<uintptr_t>(arguments[i].data);
-      auto b = reinterpret_cast<uintptr_t>(arguments[j].data);
-      if (i != j && kernel.parameters[i].isUnaliased && arguments[i].bytes &&
-          arguments[j].bytes && a < b + arguments[j].bytes &&
-          b < a + arguments[i].bytes)
-        return kernel.parameters[i].name;
-    }
-  }
-  return nullptr;
 }
 
 } // namespace tilewright_project

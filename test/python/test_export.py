@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 import tilewright as tw
+from python.test_grids import locate, places
 from support.tools import CHIPS, tilewright
 
 
@@ -42,3 +43,14 @@ def test_the_checking_program_repeats_the_saved_launch(tmp_path):
 def test_only_ascend_kernels_are_exported(tmp_path):
     with pytest.raises(ValueError, match="for an Ascend target"):
         export(tmp_path, "cpu")
+
+
+def test_a_grid_is_saved_with_its_launch(tmp_path):
+    out = np.zeros((6, 16), np.int32)
+    locate.compile(out, target=CHIPS[0]).export(tmp_path, blocks=(2, 3))
+    saved = np.load(tmp_path / "data/expected/out.npy").reshape(out.shape)
+    assert saved[:, :7].tolist() == places(2, 3)
+    cc(tmp_path, CHIPS[0], "-o", "check")
+    assert subprocess.run([tmp_path / "check"], cwd=tmp_path).returncode == 0
+    uneven = [tmp_path / "check", "--blocks", "5", "out:6x16xi32", "3", "1"]
+    assert "must be a multiple" in subprocess.run(uneven, capture_output=True, text=True).stderr

@@ -141,7 +141,7 @@ def test_a_function_gives_a_kernel_its_derivative(x):
     assert torch.equal(x.grad, 8 * x)
 
 
-class Doubler(torch.nn.Module):
+class PlusOne(torch.nn.Module):
     def __init__(self, function):
         super().__init__()
         self.function = function
@@ -165,12 +165,12 @@ TRANSFORMS = {
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_a_transform_refuses_a_bare_launch_and_follows_a_custom_op(x, name):
     with pytest.raises(TypeError, match="argument 'src' of scale"):
-        TRANSFORMS[name](Doubler(doubled), x)(x)
+        TRANSFORMS[name](PlusOne(doubled), x)(x)
 
     schema = "(Tensor x) -> Tensor"
     op = torch.library.custom_op("test::doubled", doubled, mutates_args=(), schema=schema)
     op.register_fake(torch.empty_like)
-    assert torch.equal(TRANSFORMS[name](Doubler(op), x)(x + 5), 2 * x + 11)
+    assert torch.equal(TRANSFORMS[name](PlusOne(op), x)(x + 5), 2 * x + 11)
 
 
 @pytest.mark.filterwarnings("ignore:Dynamo does not know")

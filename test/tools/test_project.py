@@ -47,7 +47,8 @@ def test_the_program_repeats_compares_and_times_a_saved_launch(tmp_path, chip):
     np.save(expected, spoiled)
     result = check("--repeat", 0)
     assert (result.returncode, "c: FAILED, 1 of 7200" in result.stdout) == (1, True)
-    assert "compiled not to" in check("a.npy", "a.npy", *launch[4:]).stderr
+    # Arrays that are only read may overlap.
+    assert check("--repeat", 0, "a.npy", "a.npy", *launch[4:]).returncode == 0
 
 
 def test_the_program_takes_the_arguments_of_run(tmp_path):
@@ -57,7 +58,8 @@ def test_the_program_takes_the_arguments_of_run(tmp_path):
     result = check("--blocks", 2, "--out", ".", "x.npy", "x.npy@1", "z:3x3000xf32", 9000)
     assert result.returncode == 0, result.stderr
     assert np.array_equal(np.load(tmp_path / "z.npy"), (x[:-1] + x[1:]).reshape(3, 3000))
-    assert check("x.npy", "x.npy", "z:10xf32", 9000).returncode == 3
+    result = check("x.npy", "x.npy", "z:10xf32", 9000)
+    assert (result.returncode, "has 10 elements" in result.stderr) == (2, True)
 
 
 def test_scalars_of_every_type_and_awkward_names_survive(tmp_path):

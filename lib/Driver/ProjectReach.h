@@ -1,0 +1,13 @@
+// Writes the host function that tests an exported kernel's arguments for size.
+
+#pragma once
+
+#include "tilewright/Driver/Program.h"
+
+namespace tilewright {
+
+/// The body of a `Signature::findOverrun`, over runtime/project/reach.h.
+llvm::Expected<std::string> writeOverrunTest(const Program &program,
+                                             const Kernel &kernel);
+
+} // namespace tilewright
