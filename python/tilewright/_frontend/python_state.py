@@ -31,8 +31,8 @@ _LIBRARIES = sys.stdlib_module_names | {"tilewright", "numpy", "ml_dtypes", "tor
 _PURE = {
     *("abc", "argparse", "bisect", "builtins", "cmath", "collections", "contextlib", "copy"),
     *("dataclasses", "decimal", "enum", "fractions", "functools", "heapq", "itertools", "json"),
-    *("logging", "math", "ml_dtypes", "numbers", "numpy", "operator", "re", "statistics"),
-    *("string", "struct", "textwrap", "tilewright", "types", "typing", "warnings"),
+    *("logging", "math", "ml_dtypes", "numbers", "numpy", "operator", "re", "reprlib"),
+    *("statistics", "string", "struct", "textwrap", "tilewright", "types", "typing", "warnings"),
 }
 _IMPURE = {
     *("__import__", "eval", "exec", "globals", "input", "open"),
