@@ -75,6 +75,13 @@ MISTAKES = [
     ("x = 1 in t", "1 in t", "cannot search"),
     ("x = t in [1, 2]", "t in [1, 2]", "a tile is not a condition"),
     ("x = f'{n}' == '3'", "f'{n}' == '3'", "can only be printed"),
+    ("x = str(n) == '3'", "str(n) == '3'", "can only be printed"),
+    ("x = type(n) is int", "type(n)", "use `isinstance(x, Scalar)`"),
+    (
+        "xs = iter([1, 2])\nfor x in xs:\n    if n > x:\n        break",
+        "for x in xs",
+        "advance an iterator",
+    ),
     ("x = isinstance(n, int)", "isinstance(n, int)", "use `isinstance(x, Scalar)`"),
     ("x = [i for i in (1, 2) if n]", "[i for i in (1, 2) if n]", "neither true nor false"),
     ("t.shape = (32,)", "t.shape = (32,)", "cannot assign to an attribute"),

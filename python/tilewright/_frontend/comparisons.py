@@ -45,11 +45,21 @@ def is_instance(value: object, kinds: Any, /) -> bool:
     if isinstance(value, Scalar):
         number = 0.0 if value.dtype.is_float() else 0 if value.dtype.is_signed() else False
         if isinstance(number, kinds):
-            raise CompileError(
-                f"{describe(value)} stands for a number, but is none yet; "
-                "to tell it from a static one, use `isinstance(x, Scalar)`"
-            )
+            raise _no_number_yet(value)
     return False
+
+
+def type_of(value: Symbolic) -> type:
+    if isinstance(value, Scalar):
+        raise _no_number_yet(value)
+    return type(value)
+
+
+def _no_number_yet(value: Scalar) -> CompileError:
+    return CompileError(
+        f"{describe(value)} stands for a number, but is none yet; "
+        "to tell it from a static one, use `isinstance(x, Scalar)`"
+    )
 
 
 def _is(left: object, right: object) -> bool:

@@ -38,6 +38,20 @@ _BINARY: dict[type[ast.operator], str] = {
     ast.BitXor: "xor",
 }
 
+_UNARY: dict[type[ast.unaryop], Callable[[Any], Any]] = {
+    ast.Invert: operator.invert,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+}
+
+#: What built-in types make of a run-time value. As names they must stay themselves.
+_OF_RUN_TIME: dict[int, Callable[[Any], Any]] = {
+    id(int): python_numbers.to_int,
+    id(float): python_numbers.to_float,
+    id(str): lambda value: FormattedText.of([value]),
+    id(type): comparisons.type_of,
+}
+
 _UNSUPPORTED = {
     "AsyncFor": "`async for`",
     "AsyncFunctionDef": "a nested `def`",
@@ -265,7 +279,7 @@ class Evaluator(Conditions):
         }
         if node.conversion in conversions:
             value = conversions[node.conversion](value)
-        return format(value, spec)
+        return self.call(format, value, spec)
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:
         # A long sum leans left; walking down it keeps Python's stack short.
@@ -285,10 +299,7 @@ class Evaluator(Conditions):
         if isinstance(node.op, ast.Not):
             truth = self.condition(node.operand)
             return scalars.logical_not(truth) if isinstance(truth, Scalar) else not truth
-        value = self.visit(node.operand)
-        if isinstance(node.op, ast.Invert):
-            return ~value
-        return -value if isinstance(node.op, ast.USub) else +value
+        return self.call(_UNARY[type(node.op)], self.visit(node.operand))
 
     def visit_BoolOp(self, node: ast.BoolOp) -> Any:
         operands = [(functools.partial(self.visit, value), value) for value in node.values]
@@ -332,8 +343,8 @@ class Evaluator(Conditions):
             return self._any_or_all(self.iterate(self.trace.captures.use(args[0])), callee is any)
         if callee is getattr and len(args) == 2 and not kwargs:
             return self.attribute(*args)
-        if (callee is int or callee is float) and len(args) == 1 and isinstance(args[0], Symbolic):
-            return (python_numbers.to_int if callee is int else python_numbers.to_float)(args[0])
+        if len(args) == 1 and isinstance(args[0], Symbolic) and id(callee) in _OF_RUN_TIME:
+            return _OF_RUN_TIME[id(callee)](args[0])
         if callee is bool and len(args) == 1:
             return self._truth(self.trace.captures.use(args[0]))
         if callee is isinstance:

@@ -18,6 +18,7 @@ from .._language.values import Scalar, describe, is_number
 from . import control_flow, jumps, run_time_loops
 from .conditions import Thunk
 from .expressions import Evaluator
+from .python_state import MISSING
 
 
 class Frame(Evaluator):
@@ -164,14 +165,23 @@ class Frame(Evaluator):
         self.builder.position = header
 
     def _expand_loop(self, node: ast.For, items: Iterable[Any]) -> None:
-        for count, item in enumerate(self.iterate(items)):
-            self.trace.expansions.append(count)
-            try:
-                self._unless_jumping(functools.partial(self._iteration, node, item))
-            finally:
-                self.trace.expansions.pop()
-            if any(self.variables[kind] is True for kind in jumps.EXITS):
-                return
+        pending, is_over = self.iterate(items), False
+
+        def step() -> None:
+            # Taking the item is part of the iteration, which a `break` may have called off.
+            nonlocal is_over
+            item = next(pending, MISSING)
+            is_over = item is MISSING
+            if not is_over:
+                self._iteration(node, item)
+
+        self.trace.expansions.append(0)
+        try:
+            while not (is_over or any(self.variables[kind] is True for kind in jumps.EXITS)):
+                self._unless_jumping(step)
+                self.trace.expansions[-1] += 1
+        finally:
+            self.trace.expansions.pop()
 
     def visit_While(self, node: ast.While) -> None:
         def body() -> None:
