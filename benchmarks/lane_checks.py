@@ -35,9 +35,9 @@ def row_sums(
 
 CASES = [
     ("whole tiles, no mask", 8 * TILE, "none"),
-    ("a tail, masked by position", 8 * TILE - 12, "position"),
-    ("a tail, masked by data", 8 * TILE - 12, "data"),
-    ("only tails, masked by data", TILE - 12, "data"),
+    ("one tile in eight has a tail, masked by position", 8 * TILE - 12, "position"),
+    ("the same, masked by data", 8 * TILE - 12, "data"),
+    ("every tile has a tail, masked by data", TILE - 12, "data"),
 ]
 
 

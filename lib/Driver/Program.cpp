@@ -148,6 +148,8 @@ struct Program::State : std::enable_shared_from_this<State> {
   const Target *target = nullptr;
   std::string name;
   std::vector<Parameter> parameters;
+  /// Whether `cpu` has refused the kernel's checks for undefined lanes.
+  std::atomic<bool> isOnlyForChips = false;
 
   /// `lockAgainstFork` guards the members from here on.
   std::list<Variant> variants;
@@ -346,19 +348,29 @@ Error Program::State::runDebugBuild(ArrayRef<Argument> arguments,
 /// The code for a chip holds no checks, and the simulator cannot tell a stale
 /// lane from a loaded one. So the host runs those of the `cpu` target first.
 Error Program::State::checkLanes(ArrayRef<Argument> arguments, Launch launch) {
+  if (isOnlyForChips)
+    return Error::success();
   std::unique_lock lock = lockAgainstFork();
   if (!laneChecks) {
     laneChecks = sameKernelFor(laneCheckTarget());
     Options &own = laneChecks->options;
     own.cvRatio = options.cvRatio;
+    own.checkNaN = options.checkNaN;
     own.alwaysCompile = options.alwaysCompile;
     own.verifyEach = options.verifyEach;
     own.threads = options.threads;
   }
   lock.unlock();
   Variant &variant = laneChecks->variantFor(Aliasing::of(arguments));
+  // What only a chip can run is left to the simulator's own poison.
   if (Error error = laneChecks->load(variant, launch.cancel))
-    return error;
+    return llvm::handleErrors(std::move(error),
+                              [&](std::unique_ptr<DriverError> cause) -> Error {
+                                if (cause->kind != ErrorKind::Refused)
+                                  return Error(std::move(cause));
+                                isOnlyForChips = true;
+                                return Error::success();
+                              });
   launch.profile = nullptr;
   return variant.executable->run(arguments, launch, laneChecks->options);
 }

@@ -54,6 +54,23 @@ def test_a_tail_faults_in_every_dtype(target, dtype):
     assert TAIL in fault_of(total[1], x, out, 300, target=target)
 
 
+@tw.jit
+def unrolled(x, out, n, kept, LOADS: tw.ConstExpr[int]):
+    sums = tw.zeros([8], x.dtype)
+    for k in tw.static_range(LOADS):
+        sums += tw.copy_in(tw.global_tensor(x, [n]), [8 * k], [8])
+        if k % 10 == 9:
+            tw.copy_out(sums, tw.global_tensor(out, [kept]), [0])
+
+
+def test_a_tail_is_found_among_many_loads():
+    x, out = np.ones(240, np.float32), np.zeros(8, np.float32)
+    unrolled[1](x, out, 237, 5, 30)
+    assert out.tolist() == [30] * 5 + [0] * 3
+    for n, kept in [(237, 6), (100, 1)]:
+        assert TAIL in fault_of(unrolled[1], x, out, n, kept, 30)
+
+
 class Case:
     """What the cases work with: `x` is loaded with no padding from `rows` by `columns`."""
 
@@ -372,3 +389,34 @@ def test_a_mask_with_no_fill_leaves_lanes_undefined(target):
     assert x.tolist() == [2] * 10 + [1] * 54
     with pytest.raises(Faulted, match=r":9:.*leaves lanes without a value"):
         run(MASKED, x, 10, 11, target=target)
+
+
+@tw.jit
+def scaled_sum(x, out, gain):
+    total = tw.copy_in(tw.global_tensor(x, [8]), [0], [8]).sum()
+    tw.copy_out(total * gain, tw.global_tensor(out, [1]), [0])
+
+
+def test_check_nan_follows_scalars(target):
+    x, out = np.full(8, np.inf, np.float32), np.zeros(1, np.float32)
+    launch = scaled_sum[1]
+    assert "total * gain" in line_at_fault(fault_of(launch, x, out, 0.0, check_nan=True))
+    x[3] = -np.inf
+    assert ".sum()" in line_at_fault(fault_of(launch, x, out, 1.0, check_nan=True))
+
+
+@tw.jit
+def first_core_only(x, squares, doubles):
+    xs = tw.global_tensor(x, [16, 16])
+    if tw.sub_block_idx() == 0:
+        square = tw.copy_in(xs, [0, 0], [16, 16], "L1") @ tw.copy_in(xs, [0, 0], [16, 16], "L1")
+        tw.copy_out(square, tw.global_tensor(squares, [16, 16]), [0, 0])
+        tw.copy_out(tw.copy_in(xs, [0, 0], [16]) * 2, tw.global_tensor(doubles, [16]), [0])
+
+
+def test_a_kernel_that_only_a_chip_takes_still_runs():
+    arrays = [np.ones((16, 16), np.float32) for _ in range(3)]
+    with pytest.raises(tw.CompileError, match="take this branch together"):
+        first_core_only[1](*arrays, cv_ratio=2, target="cpu")
+    first_core_only[1](*arrays, cv_ratio=2, target=CHIPS[0])
+    assert (arrays[1] == 16).all() and (arrays[2][0] == 2).all()

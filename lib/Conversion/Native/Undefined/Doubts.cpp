@@ -12,7 +12,7 @@ namespace tilewright::native {
 /// These keep the analysis, and the code of each check, independent of the
 /// kernel's length.
 constexpr size_t kMostDoubts = 24, kMostEscapes = 4, kMostInvariants = 8;
-constexpr int kLongestChain = 32;
+constexpr int kLongestChain = 32, kLongestSharedChain = 2;
 
 Value countOf(Operation *op) {
   return llvm::TypeSwitch<Operation *, Value>(op)
@@ -141,7 +141,12 @@ void DoubtAnalysis::visit(Operation *op) {
     int depth = 0;
     for (Value operand : dataOperandsOf(op))
       depth = std::max(depth, depths.lookup(flow.read(op, operand)) + 1);
-    if (depth > kLongestChain)
+    // Each check would repeat the chain behind a value that is stored on the
+    // way.
+    bool isShared =
+        !result.hasOneUse() &&
+        llvm::any_of(result.getUsers(), llvm::IsaPred<GlobalAccessOpInterface>);
+    if (depth > (isShared ? kLongestSharedChain : kLongestChain))
       checkpoints.insert(result);
     depths[result] = checkpoints.contains(result) ? 0 : depth;
   }
