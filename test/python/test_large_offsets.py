@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import tilewright as tw
+from python.targets import CHIPS
 
 ROW, WIDTH = 40_000, 60_000
 AT = ROW * WIDTH
@@ -88,6 +89,21 @@ def test_a_counter_does_not_step_past_its_type(target, unroll_factor):
     for bounds in (most - 10, most, 7), (-most - 1, most, most), (most, -most - 1, -most - 1):
         count[1](out, *bounds)
         assert out[0] == len(range(*bounds))
+
+
+def test_a_counter_that_would_pass_int64_ends_or_faults(target):
+    @tw.jit
+    def last(out, stop, step):
+        for i in range(0, stop, step):
+            tw.copy_out(i, tw.global_tensor(out, [1]), [0])
+
+    out = np.zeros(1, np.int64)
+    if target in CHIPS:
+        last[1](out, 2**63 - 1, 2**62)
+        assert out[0] == 2**62
+    else:
+        with pytest.raises(tw.KernelFault, match="pass the end of int64"):
+            last[1](out, 2**63 - 1, 2**62)
 
 
 def test_a_counter_that_is_used_as_int32_must_fit(target):

@@ -104,6 +104,15 @@ def test_the_simulator_shows_which_elements_were_not_loaded(chip, capsys):
     assert capsys.readouterr().out == "[1, 2, ?, ?]\n"
 
 
+def test_each_vector_core_prints_its_own_line(target, capsys):
+    @tw.jit(cv_ratio=2)
+    def kernel():
+        print("core", tw.sub_block_idx(), tw.arange(2) + tw.sub_block_idx())
+
+    kernel[1]()
+    assert capsys.readouterr().out == "core 0 [0, 1]\ncore 1 [1, 2]\n"
+
+
 INTEGER_SPECS = ["d", "+5", "<5d", "*^8", "05", "#x", "#012_b", "X", "o", ",", "08,d", ".1f", "=+6"]
 REAL_SPECS = ["", ".3f", "10.2e", "+g", "#.3G", ".3", ".1%", "012,.2f", " .0f", "<8", ".0", "F"]
 

@@ -109,6 +109,17 @@ def test_a_faulty_kernel_ends_the_program_with_status_3(program, mode, texts):
     assert [text for text in texts if text not in result.stderr] == []
 
 
+def test_host_code_cannot_pass_a_bfloat16(tmp_path):
+    (tmp_path / "p.asc").write_text(
+        """#include "kernel_operator.h"
+        __global__ __vector__ void kernel(bfloat16_t) {}
+        int main() { kernel<<<1>>>(bfloat16_t()); }"""
+    )
+    result = tilewright("cc", "p.asc", "-o", "p", cwd=tmp_path)
+    assert result.returncode == 1
+    assert "host code can hold no bfloat16_t" in result.stderr
+
+
 def test_a_library_returns_the_fault(tmp_path):
     (tmp_path / "l.asc").write_text(
         f"""#include "acl/acl.h"\n{HEADER}

@@ -163,9 +163,8 @@ public:
     SmallVector<Operation *> old(
         llvm::make_pointer_range(body.without_terminator()));
     builder.setInsertionPoint(body.getTerminator());
-    for (Operation *op : old)
-      if (failed(merge(op)))
-        return failure();
+    if (failed(mergeAll(old)))
+      return failure();
     Operation *exit = body.getTerminator();
     for (OpOperand &operand : exit->getOpOperands())
       operand.set(copies[0].lookupOrDefault(operand.get()));
@@ -175,7 +174,9 @@ public:
   }
 
 private:
-  LogicalResult merge(Operation *op);
+  LogicalResult mergeAll(ArrayRef<Operation *> ops);
+  void repeat(ArrayRef<Operation *> ops);
+  LogicalResult mergeShared(Operation *op);
   LogicalResult mergeRegions(Operation *op);
   void cloneFor(int core, Operation *op);
   void shareResults(Operation *op, int owner, ArrayRef<int> others);
@@ -284,9 +285,9 @@ LogicalResult Merger::mergeRegions(Operation *op) {
         mapping.map(counter, varies ? own : shared);
       }
     }
-    for (Operation &inner : source.front().without_terminator())
-      if (failed(merge(&inner)))
-        return failure();
+    if (failed(mergeAll(llvm::to_vector(
+            llvm::make_pointer_range(source.front().without_terminator())))))
+      return failure();
     Operation *exit = source.front().getTerminator();
     builder.create(loc, exit->getName().getIdentifier(),
                    expand(exit->getOperands(), controlCountOf(exit)));
@@ -296,17 +297,40 @@ LogicalResult Merger::mergeRegions(Operation *op) {
   return success();
 }
 
-LogicalResult Merger::merge(Operation *op) {
-  if (!contains(op, isShared)) {
+LogicalResult Merger::mergeAll(ArrayRef<Operation *> ops) {
+  while (!ops.empty()) {
+    // A core finishes a line that it has begun to print.
+    size_t count = 0;
+    for (bool isInLine = false;
+         count < ops.size() && (count == 0 || isInLine) &&
+         !contains(ops[count], isShared);
+         ++count)
+      if (auto print = dyn_cast<PrintOp>(ops[count]))
+        isInLine = !cast<StringAttr>(print.getTexts().getValue().back())
+                        .getValue()
+                        .ends_with("\n");
+    repeat(ops.take_front(count));
+    if (count == 0 && failed(mergeShared(ops.front())))
+      return failure();
+    ops = ops.drop_front(std::max<size_t>(count, 1));
+  }
+  return success();
+}
+
+void Merger::repeat(ArrayRef<Operation *> ops) {
+  for (Operation *op : ops)
     cloneFor(0, op);
+  for (Operation *op : ops) {
     cloneFor(1, op);
     if (op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
         llvm::none_of(op->getOperandTypes(), [](Type t) { return isTile(t); }))
       cloneFor(kCube, op);
     else
       shareResults(op, 0, kCube);
-    return success();
   }
+}
+
+LogicalResult Merger::mergeShared(Operation *op) {
   if (op->getNumRegions() > 0)
     return mergeRegions(op);
 

@@ -45,11 +45,16 @@ const void *pointerIn(T *const &pointer) {
   return (const void *)pointer;
 }
 
+template <int MantissaBits>
+struct Float16;
+
 template <typename Call, size_t Count>
 struct PendingLaunch {
   /// The arguments are evaluated once, and each core gets its own copy.
   template <typename... Arguments>
   void operator()(const Arguments &...arguments) const {
+    static_assert((!__is_same(Arguments, Float16<7>) && ...),
+                  "host code can hold no bfloat16_t: pass its bits");
     auto body = [&] { call(arguments...); };
     using Body = decltype(body);
     auto invoke = [](const uint64_t *words) {
