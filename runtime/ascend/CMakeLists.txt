@@ -48,6 +48,7 @@ add_library(tilewright-sim SHARED
   lib/Machine/Grid.cpp
   lib/Machine/Memory.cpp
   lib/Machine/Parts.cpp
+  lib/Machine/Polling.cpp
   lib/Numeric/Numbers.cpp
   lib/Timing/Constants.cpp
   lib/Timing/Costs.cpp

@@ -247,7 +247,7 @@ void copyPadded(const TensorRef &dst, const TensorRef &src,
                               ? kNeverWritten
                               : context.origin(PoisonKind::Padding);
     rows.forEach(to, from, [&](Place row, Place source, int64_t index) {
-      (row + left).copyFrom(source, bytes);
+      context.fetch(row + left, source, bytes);
       auto pad = [&](Place place, int64_t size) {
         uint64_t word = value.value_or(kGarbage * 0x0001000100010001u);
         if (repeatsFirst)

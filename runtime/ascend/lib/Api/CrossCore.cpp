@@ -29,8 +29,7 @@ int64_t countCores(const Core &core, bool cube, bool vector) {
 void meetOtherBlocks(Core &core, const char *api, Site site) {
   const KernelKind &kind = core.grid->kernel.kind;
   const Part &part = core.grid->part;
-  const int most = kind.cubeCores > 0 ? part.cubeCores
-                                      : 2 * part.cubeCores / kind.vectorCores;
+  const int most = core.grid->residentBlocks();
   if (core.id.blocks > most)
     core.fail(FaultKind::Deadlock, site,
               "%s needs all %ld blocks to run at once, but %s runs at most %d",

@@ -242,6 +242,15 @@ bool Operation::begin() {
   // The flags that the vendor's compiler would add hold the scalar pipe back.
   if (record.pipe == PIPE_S && options.assumeAutoSync)
     core.finishQueued();
+  if (options.flagBytes > 0) {
+    Polling &polling = core.grid->polling;
+    polling.notice(core, record);
+    context.pipe = record.pipe;
+    for (const Access &access : accesses())
+      if (polling.follows(access))
+        (access.mode == AccessMode::Read ? context.readsFlag
+                                         : context.writesFlag) = true;
+  }
   core.announce(record);
   if (options.skipArithmetic || !core.isFree(record.pipe))
     return false;
@@ -317,9 +326,28 @@ static void update(AtomicMode mode, DType type, uint8_t *target,
 void Context::move(Place dst, Place src, int64_t bytes) const {
   if (!dst.poison && !src.isClean(bytes))
     reportPoison(*this, dst, src);
-  if (atomic == AtomicMode::None)
-    return dst.copyFrom(src, bytes);
-  core->grid->awaitTurn(*core->block);
+  const bool isAtomic = atomic != AtomicMode::None;
+  if (isAtomic)
+    core->grid->awaitTurn(*core->block);
+  auto store = [&] {
+    isAtomic ? combine(dst, src, bytes) : fetch(dst, src, bytes);
+  };
+  if (!writesFlag)
+    return store();
+  core->grid->polling.write(*core, pipe,
+                            isAtomic   ? WriteKind::Atomic
+                            : isCached ? WriteKind::Cached
+                                       : WriteKind::Direct,
+                            dst.data, bytes, store);
+}
+
+void Context::fetch(Place dst, Place src, int64_t bytes) const {
+  dst.copyFrom(src, bytes);
+  if (readsFlag)
+    core->grid->polling.read(*core, pipe, src.data, dst.data, bytes);
+}
+
+void Context::combine(Place dst, Place src, int64_t bytes) const {
   const int64_t count = bytes / widthOf(atomicType);
   if (isFloat(atomicType))
     update<float, loadFloats, storeFloats>(atomic, atomicType, dst.data,

@@ -22,6 +22,9 @@ struct Context {
   /// Of a transfer to global memory.
   AtomicMode atomic = AtomicMode::None;
   DType atomicType = DType::F32;
+  /// Of a transfer that `Polling` follows.
+  pipe_t pipe = PIPE_S;
+  bool readsFlag = false, writesFlag = false, isCached = false;
 
   Origin origin(PoisonKind kind) const {
     return core->originOf(kind, api, site);
@@ -33,9 +36,13 @@ struct Context {
   /// Copies bytes anywhere: atomically if that mode is on, and with a fault if
   /// poison would reach an array.
   void move(Place dst, Place src, int64_t bytes) const;
+  /// Copies bytes to the chip, as this core may know them.
+  void fetch(Place dst, Place src, int64_t bytes) const;
   bool checksNans() const { return core->options->checkNan; }
   /// Poisons the NaNs among these results, as made by this call.
   void flagNans(Place results, DType type, int64_t count) const;
+  /// The work of an atomic `move`.
+  void combine(Place dst, Place src, int64_t bytes) const;
 };
 
 bool hasNan(Place values, DType type, int64_t count);

@@ -8,6 +8,14 @@ namespace tilewright::sim {
 
 namespace {
 
+void readAsKnown(Core &core, const Access &access, const uint8_t *from,
+                 void *to, int64_t bytes) {
+  if (Polling &polling = core.grid->polling; polling.follows(access))
+    polling.read(core, PIPE_S, from, static_cast<uint8_t *>(to), bytes);
+  else
+    std::memcpy(to, from, bytes);
+}
+
 /// Lines are counted from the start of the array, which a device aligns.
 CacheLine &lineAt(Core &core, const Access &access, Site site,
                   int64_t &offset) {
@@ -24,8 +32,8 @@ CacheLine &lineAt(Core &core, const Access &access, Site site,
     line.loadSite = site;
     line.region = access.owner;
     line.bytes = static_cast<int>(std::min(kCacheLine, region.end - address));
-    std::memcpy(line.contents, region.start.data + (address - region.begin),
-                line.bytes);
+    readAsKnown(core, access, region.start.data + (address - region.begin),
+                line.contents, line.bytes);
   }
   return line;
 }
@@ -55,6 +63,8 @@ void writeBack(Core &core, int64_t address, const CacheLine &line) {
     core.recordAccess(instruction, {dirty, Memory::GM, AccessMode::Write, false,
                                     line.region});
   });
+  if (core.grid->polling.follows(whole))
+    core.grid->polling.writeBack(core, {address, address + line.bytes});
 }
 
 Place issueAccess(Operation &call, const TensorRef &element, AccessMode mode) {
@@ -140,7 +150,7 @@ uint64_t loadScalar(const TensorRef &element, bool cached, Site site) {
   const Access &access = call.accesses().front();
   const int64_t width = access.footprint.bytes;
   uint64_t word = 0;
-  std::memcpy(&word, place.data, width);
+  readAsKnown(call.core, access, place.data, &word, width);
   if (const std::optional<Origin> origin = place.firstPoison(width))
     call.core.registers.scalarOrigin = call.context.inherit(*origin);
   else if (isNan(place.data, element.type))
@@ -187,6 +197,7 @@ void storeScalar(const TensorRef &element, uint64_t word, bool cached,
                 std::min(width, kCacheLine - offset));
     line.dirty |= ((uint64_t(1) << width) - 1) << offset;
     line.storeSite = site;
+    call.context.isCached = true;
   }
   uint8_t planes[2][sizeof(word)] = {};
   const Place value = {reinterpret_cast<uint8_t *>(&word), planes[0],
@@ -208,7 +219,11 @@ uint64_t updateScalar(ScalarAtomic operation, const TensorRef &element,
   call.checkType(type, types::kNone,
                  types::kInt32 | types::kInt64 | TypeSet{DType::F32});
   const Place place = issueAccess(call, element, AccessMode::Atomic);
-  call.core.grid->awaitTurn(*call.core.block);
+  Core &core = call.core;
+  core.grid->awaitTurn(*core.block);
+  Polling &polling = core.grid->polling;
+  if (call.context.writesFlag)
+    polling.followAtomics(core, call.accesses().front().footprint);
 
   uint64_t old = 0, result = operand;
   std::memcpy(&old, place.data, widthOf(type));
@@ -226,17 +241,27 @@ uint64_t updateScalar(ScalarAtomic operation, const TensorRef &element,
   else if (operation != ScalarAtomic::Exchange &&
            grows != (operation == ScalarAtomic::Max))
     result = old;
-  std::memcpy(place.data, &result, widthOf(type));
+  if (std::memcmp(&result, &old, widthOf(type)) == 0)
+    return old;
+  core.polls.hasWritten = true;
+  auto store = [&] { std::memcpy(place.data, &result, widthOf(type)); };
+  if (call.context.writesFlag)
+    polling.write(core, PIPE_S, WriteKind::Atomic, place.data, widthOf(type),
+                  store);
+  else
+    store();
   return old;
 }
 
 void flushCache(const TensorRef &tensor, bool entire, Site site) {
   Core &core = Core::current();
   core.announce({"DataCacheCleanAndInvalid", site, PIPE_S, Work::Scalar});
-  if (entire)
-    return flushDataCache(core);
   const int64_t address =
       reinterpret_cast<int64_t>(tensor.base) + tensor.address;
+  // A poll through a raw pointer makes no other call.
+  core.grid->polling.noticeRound(core, site, address);
+  if (entire)
+    return flushDataCache(core);
   auto entry = core.cache.upper_bound(address);
   if (tensor.memory != Memory::GM || entry == core.cache.begin())
     return;

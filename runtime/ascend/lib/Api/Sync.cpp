@@ -145,6 +145,7 @@ void pipeBarrier(pipe_t pipe, Site site) {
 void dataBarrier(Site site) {
   Core &core = Core::current();
   core.announce({"DataSyncBarrier", site, PIPE_S, Work::Barrier});
+  core.grid->polling.noticeRound(core, site);
   core.lanes[PIPE_S].known = core.publish(PIPE_S);
 }
 

@@ -24,6 +24,12 @@ class Ledger {
 public:
   /// Blocks come in order, which makes the report independent of threads.
   void add(const BlockAccess &entry);
+  /// Takes each access for published as early as `epochOf` says.
+  template <typename EpochOf>
+  void republish(EpochOf epochOf) {
+    for (BlockAccess &entry : entries)
+      entry.published = std::min(entry.published, epochOf(entry));
+  }
   std::optional<Fault> findRace(const GlobalMemory &memory) const;
 
 private:

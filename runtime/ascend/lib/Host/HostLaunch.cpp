@@ -4,6 +4,7 @@
 
 #include "Checker/Report.h"
 #include "Host/Device.h"
+#include "Machine/Chip.h"
 #include "tilewright/runtime/Threads.h"
 
 #include <csignal>
@@ -83,6 +84,7 @@ std::optional<Fault> run(const HostLaunch &launch) {
   options.part = launch.part;
   options.blocks = launch.blocks;
   options.assumeAutoSync = launch.assumeAutoSync;
+  options.flagBytes = kCacheLine;
   if (std::optional<std::string> mistake = readEnvironment(options))
     return Fault{FaultKind::InvalidArgument, {"", 0, *mistake}, {}};
   options.arguments = {reinterpret_cast<uintptr_t>(launch.closure)};

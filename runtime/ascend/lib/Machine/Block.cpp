@@ -93,6 +93,8 @@ std::vector<BlockAccess> Block::collectAccesses() const {
   for (int region = 0;
        grid.options.blocks > 1 && region < std::ssize(histories); ++region)
     histories[region].forEach([&](const PastAccess &access) {
+      if (grid.polling.isPoll(*cores[coreOfLane(access.lane)], access))
+        return;
       const auto first =
           std::ranges::find_if(published, [&](const auto &entry) {
             return entry.second[access.lane] >= access.time;

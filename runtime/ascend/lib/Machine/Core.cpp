@@ -49,6 +49,7 @@ void Core::start(Block &owner, int place, const CoreId &identity) {
   flags.clear();
   mutexes.clear();
   cache.clear();
+  polls = {};
   origins.clear();
   for (auto &signals : inbox)
     signals.clear();
@@ -194,6 +195,12 @@ void Core::finishQueued(pipe_t which) {
       yield();
 }
 
+void Core::waitWhile(const bool &isHeld) {
+  while (isHeld)
+    if (!drain())
+      yield();
+}
+
 Clock Core::publish(pipe_t which) {
   Lane &lane = lanes[which];
   Clock clock = lane.known;
@@ -202,6 +209,8 @@ Clock Core::publish(pipe_t which) {
 }
 
 void Core::describeWaits(std::vector<FaultNote> &notes) const {
+  if (polls.isParked)
+    notes.push_back(Polling::describeWait(*this));
   for (const Lane &lane : lanes) {
     if (lane.queue.empty())
       continue;

@@ -7,6 +7,7 @@
 #include "Checker/Overwrites.h"
 #include "Checker/Report.h"
 #include "Machine/Fiber.h"
+#include "Machine/Polling.h"
 #include "Machine/Registers.h"
 
 #include <deque>
@@ -63,6 +64,8 @@ public:
   void defer(const Instruction &instruction, std::function<bool()> attempt);
   /// Holds the scalar pipe until `pipe`, or every pipe, has nothing queued.
   void finishQueued(pipe_t pipe = PIPE_ALL);
+  /// Holds the scalar pipe until another core or the grid clears `isHeld`.
+  void waitWhile(const bool &isHeld);
   /// Lets the other cores of the block run.
   void yield() { fiber.pause(); }
 
@@ -114,6 +117,7 @@ public:
   std::vector<Signal> inbox[kRendezvousSlot + 1];
   /// By address.
   std::map<int64_t, CacheLine> cache;
+  Polls polls;
   PipeState pipe;
   History histories[kLocalMemories];
   Scratch scratch[4];

@@ -21,6 +21,12 @@ Grid::Grid(const Kernel &kernel, const LaunchOptions &options)
     sources.push_back({kind, "a call", {}});
 }
 
+int Grid::residentBlocks() const {
+  const KernelKind &kind = kernel.kind;
+  return kind.cubeCores > 0 ? part.cubeCores
+                            : 2 * part.cubeCores / kind.vectorCores;
+}
+
 Origin Grid::addOrigin(const PoisonSource &source) {
   // NaNs keep some room, since their place is the whole report.
   const size_t limit = source.kind == PoisonKind::NotANumber ? 256 : 192;
@@ -179,6 +185,7 @@ bool Grid::settlePosts() {
       if (block->published.empty() || block->published.back().first != epoch)
         block->published.emplace_back(epoch, Clock());
       block->published.back().second.join(post.signal.clock);
+      polling.publish(block->index, post.signal.clock);
       block->posts.erase(
           std::ranges::find_if(block->posts, [&own = post](const Post &other) {
             return other.key == own.key && other.core == own.core;
@@ -205,6 +212,9 @@ std::optional<Fault> Grid::findFinalFault() {
     for (const BlockAccess &access : block->collectAccesses())
       ledger.add(access);
   }
+  // A block may have ended before its flag was found.
+  ledger.republish(
+      [&](const BlockAccess &entry) { return polling.publishedAt(entry); });
   return tolerate(ledger.findRace(memory), result.tolerated);
 }
 
@@ -212,7 +222,7 @@ void Grid::run() {
   runPhase(options.blocks, [&](int64_t task, std::unique_ptr<Block> &block) {
     return runNewBlock(task, block);
   });
-  while (!result.fault && settlePosts())
+  while (!result.fault && (settlePosts() || polling.settle(meeting)))
     runPhase(std::ssize(meeting), [&](int64_t task, std::unique_ptr<Block> &) {
       return advance(*meeting[task], task);
     });

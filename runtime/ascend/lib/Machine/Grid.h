@@ -36,6 +36,9 @@ public:
   /// updates wait for this, which fixes their order.
   void awaitTurn(const Block &block);
 
+  /// How many blocks the chip runs at once.
+  int residentBlocks() const;
+
   Origin addOrigin(const PoisonSource &source);
   PoisonSource sourceOf(Origin origin);
 
@@ -44,6 +47,7 @@ public:
   const Part &part;
   const Chip &chip;
   GlobalMemory memory;
+  Polling polling{*this, epoch};
   LaunchResult result;
 
 private:

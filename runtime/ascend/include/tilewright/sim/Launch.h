@@ -77,6 +77,9 @@ struct LaunchOptions {
   bool skipArithmetic = false;
   /// Runs through races, undefined results and leftover cross-core flags.
   bool keepGoing = false;
+  /// The largest write to global memory that may set a flag which a core
+  /// polls. With 0, no core may poll, and no time is spent on it.
+  int64_t flagBytes = 0;
   /// Fills `LaunchResult::calls`.
   bool recordCalls = false;
   /// Once true, the launch ends soon with a `Cancelled` fault.
