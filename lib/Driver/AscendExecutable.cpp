@@ -83,8 +83,11 @@ public:
     settings.blocks = launch.blocks;
     settings.threads = options.threadCount();
     settings.checkNan = options.checkNaN;
+    // Only a kernel that waits has this call, and it needs its flags set.
+    bool waits = StringRef(kernel.source).contains("AscendC::DataSyncBarrier<");
+    settings.flagBytes = waits ? INT64_MAX : 0;
     settings.skipArithmetic =
-        options.timingOnly && !kernel.details.get(kSteeredDetail);
+        options.timingOnly && !waits && !kernel.details.get(kSteeredDetail);
     ArgumentCopies copies;
     if (options.timingOnly && !settings.skipArithmetic) {
       if (Error error =

@@ -25,6 +25,7 @@ void tilewright::addImportStage(Schedule &schedule) {
   schedule.add(createSymbolDCEPass());
   schedule.add(hivm::createConvertHIVMToAscTile());
   schedule.add(createImportUpstream());
+  schedule.add(createMarkWaits());
   schedule.add(createWidenOffsets());
   schedule.add(createCheckScalars());
   // A pass that adds assertions belongs above this.

@@ -3,6 +3,7 @@
 #include "Mixed/Cores.h"
 
 #include "tilewright/Dialect/AscTile/IR/AscTile.h"
+#include "tilewright/Dialect/AscTile/IR/WaitOps.h"
 #include "tilewright/Dialect/AscendC/IR/CubeOps.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -23,7 +24,7 @@ std::optional<CoreKind> fixedCoreOf(Operation *op) {
   if (auto wait = dyn_cast<ascendc::CrossCoreWaitFlagOp>(op))
     return wait.getCore();
   if (op->getNumRegions() > 0 || op->hasTrait<OpTrait::IsTerminator>() ||
-      isa<GetValueOp, SyncAllOp, AssertOp>(op))
+      isa<GetValueOp, SyncAllOp, FenceOp, AssertOp>(op))
     return std::nullopt;
   for (ValueRange values :
        {ValueRange(op->getResults()), ValueRange(op->getOperands())})
@@ -135,7 +136,7 @@ bool variesBySubBlock(Value value) {
 
 CoreProgram::CoreProgram(func::FuncOp function, CoreKind core) {
   function.getBody().walk([&](Operation *op) {
-    if (isa<SyncAllOp>(op) ||
+    if (isa<SyncAllOp, FenceOp>(op) ||
         (fixedCoreOf(op) == core && !wouldOpBeTriviallyDead(op)))
       require(op);
   });

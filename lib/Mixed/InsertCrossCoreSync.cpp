@@ -5,6 +5,7 @@
 #include "Mixed/Builders.h"
 #include "Mixed/Channels.h"
 #include "Mixed/Conflicts.h"
+#include "tilewright/Dialect/AscTile/IR/WaitOps.h"
 #include "tilewright/Dialect/AscendC/IR/CubeOps.h"
 #include "tilewright/Mixed/Passes.h"
 #include "tilewright/Target/Chip.h"
@@ -174,6 +175,12 @@ struct InsertCrossCoreSync final
         return;
       barriers.insert(&branch.thenBlock()->front());
       barriers.insert(branch.thenYield());
+    });
+    // A fence is for the whole block, unless the source tells its cores apart.
+    function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (isa<FenceOp>(op))
+        barriers.insert(op);
+      return isDivergent(op) ? WalkResult::skip() : WalkResult::advance();
     });
     auto conflict = [&](Access earlier, Access later, Operation *loop) {
       return !guarded.contains(earlier.getGlobal()) &&

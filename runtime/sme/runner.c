@@ -108,6 +108,7 @@ int main(int count, char **arguments) {
   launch.context.findGap = tilewrightFindGap;
   launch.context.layouts = words + file->firstLayout;
   file->fault = file->hasBarrier ? tilewrightRunTogether(&launch)
+                : file->polls    ? tilewrightRunWaiting(&launch, 1)
                                  : tilewrightRunInTurn(&launch);
   file->faultIndex = launch.context.faultIndex;
   file->faultExtent = launch.context.faultExtent;

@@ -9,6 +9,7 @@
 #include "tilewright/Dialect/ArmSME/IR/ArmSME.h"
 #include "tilewright/Dialect/AscTile/Analysis/Dependence.h"
 #include "tilewright/Dialect/AscTile/IR/Debugging.h"
+#include "tilewright/Dialect/AscTile/IR/WaitOps.h"
 #include "tilewright/Dialect/AscendC/IR/AscendC.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -279,6 +280,10 @@ LogicalResult KernelLowering::lower(Operation *op) {
           lowerProduct(op);
       })
       .Case([&](SyncAllOp) { runtime.barrier(); })
+      .Case([&](FenceOp) { runtime.fence(); })
+      .Case([&](PollOp poll) {
+        runtime.poll(scalarOf(poll.getAgain()), poll.getIdle());
+      })
       .Case([&](AssertOp assertion) {
         Value holds = scalarOf(assertion.getCondition());
         Test fails(e, e.createOrFold<arith::XOrIOp>(holds, e.condition(true)));
@@ -415,6 +420,8 @@ struct ConvertAscTileToVector
     module->setAttr(kChecks, builder.getArrayAttr(log.checks));
     if (log.hasBarrier)
       module->setAttr(kHasBarrier, builder.getUnitAttr());
+    if (log.polls)
+      module->setAttr(kPolls, builder.getUnitAttr());
     if (log.textCount > 0)
       module->setAttr(kPrints, builder.getUnitAttr());
   }

@@ -151,6 +151,25 @@ void Runtime::withLock(function_ref<void()> body) {
   exchange(0, LLVM::AtomicOrdering::release);
 }
 
+void Runtime::fence() {
+  if (e.machine.streamedBytes > 0)
+    e.finishStreams();
+  LLVM::FenceOp::create(e, LLVM::AtomicOrdering::seq_cst);
+}
+
+void Runtime::poll(Value again, bool isIdle) {
+  log.polls = true;
+  Type i64 = e.getI64Type();
+  Value round = arith::SelectOp::create(
+      e, again, e.integer(isIdle ? TILEWRIGHT_IDLES : TILEWRIGHT_REPEATS, i64),
+      e.integer(TILEWRIGHT_LEAVES, i64));
+  auto isEndless = LLVM::CallOp::create(
+      e, LLVM::LLVMFunctionType::get(i64, {context.getType(), i64}),
+      ValueRange{pointerAt(offsetof(TilewrightContext, poll)), context, round});
+  faultIf(0 < e.toInt(isEndless.getResult()),
+          "deadlock: no block is left that could end this loop");
+}
+
 void Runtime::barrier() {
   log.hasBarrier = true;
   if (e.machine.streamedBytes > 0)

@@ -12,7 +12,7 @@ public:
   /// What the launcher needs to know about the module's kernels.
   struct Log {
     llvm::SmallVector<mlir::Attribute> checks;
-    bool hasBarrier = false;
+    bool hasBarrier = false, polls = false;
     int64_t textCount = 0;
   };
 
@@ -35,6 +35,9 @@ public:
   void returnIfStopped();
   void withLock(llvm::function_ref<void()> body);
   void barrier();
+  void fence();
+  /// Ends a round of a loop that may wait; see `asctile.poll`.
+  void poll(mlir::Value again, bool isIdle);
   void print(llvm::StringRef text);
   /// `spec` is one of `asctile.formats`.
   void print(mlir::Value number, llvm::StringRef spec);

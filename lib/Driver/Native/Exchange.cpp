@@ -52,6 +52,7 @@ Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
   header.blocks = blocks;
   header.scratchBytes = details.scratchBytes;
   header.hasBarrier = details.hasBarrier;
+  header.polls = details.polls;
   header.hasIntegerProducts = details.hasIntegerProducts;
   header.wordCount = words.size();
   header.firstLayout = starts.back();

@@ -55,7 +55,7 @@ static inline int64_t {2}(
   uint64_t words[{4}] = {{0};
 {5}  TilewrightLaunch launch = tilewrightLaunch({0}, words, blocks, {6});
   uint64_t callers = tilewrightSwapFloatMode(TILEWRIGHT_DEFAULT_FLOAT_MODE);
-  int64_t fault = {7}(&launch);
+  int64_t fault = {7};
   tilewrightSwapFloatMode(callers);
   return fault;
 }
@@ -118,7 +118,8 @@ Expected<std::string> native::writeHeader(const Kernel &kernel) {
                                            : "its length in elements",
                           wrapper.str() + "_launch", parameters, word + 1, body,
                           details.scratchBytes,
-                          details.hasBarrier ? "tilewrightRunTogether"
-                                             : "tilewrightRunInTurn")
+                          details.hasBarrier ? "tilewrightRunTogether(&launch)"
+                          : details.polls ? "tilewrightRunWaiting(&launch, 1)"
+                                          : "tilewrightRunInTurn(&launch)")
                       .str();
 }

@@ -81,6 +81,8 @@ public:
     bool isSerial = launch.blocks == 1 || details.prints;
     if (details.hasBarrier)
       tilewrightRunTogether(&job);
+    else if (details.polls)
+      tilewrightRunWaiting(&job, isSerial ? 1 : options.threadCount());
     else
       runOnPool(job, isSerial ? 1 : options.threadCount());
     if (launch.profile)

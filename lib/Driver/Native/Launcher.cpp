@@ -20,6 +20,7 @@ Details Details::of(const Kernel &kernel) {
   };
   return {flag("ranked"),
           flag("barrier"),
+          flag("polls"),
           flag("prints"),
           flag("integer_products"),
           kernel.details.getInteger("scratch_bytes").value_or(0),
@@ -58,6 +59,7 @@ void native::recordDetails(ModuleOp lowered, const Options &options,
   kernel.details = llvm::json::Object{
       {"ranked", !scratch},
       {"barrier", lowered->hasAttr(kHasBarrier)},
+      {"polls", lowered->hasAttr(kPolls)},
       {"prints", lowered->hasAttr(kPrints)},
       {"integer_products", source.contains("@llvm.aarch64.sme.smopa") ||
                                source.contains("@llvm.aarch64.sme.umopa")},
@@ -136,7 +138,7 @@ Error native::explainFault(const Kernel &kernel,
 }
 
 Error native::checkBlockCount(const Details &details, int64_t blocks) {
-  constexpr int64_t kMostThreads = 1024;
+  constexpr int64_t kMostThreads = TILEWRIGHT_MOST_THREADS;
   if (!details.hasBarrier || blocks <= kMostThreads)
     return Error::success();
   return makeError(ErrorKind::Usage,

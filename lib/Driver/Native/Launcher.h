@@ -12,7 +12,8 @@ namespace tilewright::native {
 struct Details {
   /// Whether arrays keep their shape, as in vector IR, or are flat.
   bool isRanked = false;
-  bool hasBarrier = false, prints = false, hasIntegerProducts = false;
+  bool hasBarrier = false, polls = false, prints = false,
+       hasIntegerProducts = false;
   int64_t scratchBytes = 0;
   std::string processor;
 

@@ -11,6 +11,7 @@
 #include "Target/AscendC/Prelude.h"
 #include "Target/AscendC/ValueNames.h"
 #include "tilewright/Dialect/AscTile/IR/Debugging.h"
+#include "tilewright/Dialect/AscendC/IR/WaitOps.h"
 #include "tilewright/Dialect/AscendC/Utils/BlockLoop.h"
 #include "tilewright/Dialect/AscendC/Utils/Wrapping.h"
 #include "tilewright/Target/Chip.h"
@@ -165,10 +166,11 @@ void KernelPrinter::countUses() {
 }
 
 std::string KernelPrinter::signature(StringRef symbol) {
-  bool usesCube = false, isMixed = false, waitsForAll = false;
+  bool usesCube = false, isMixed = false, waitsForAll = false, polls = false;
   kernel.walk([&](Operation *op) {
     isMixed |= isa<CoreRegionOp>(op);
     waitsForAll |= isa<SyncAllOp>(op);
+    polls |= isa<DataSyncBarrierOp>(op);
     if (auto allocation = dyn_cast<LocalTensorAutoOp>(op))
       usesCube |= allocation.getType().getMemory() != Memory::UB;
   });
@@ -192,8 +194,8 @@ std::string KernelPrinter::signature(StringRef symbol) {
   // Started a few at a time, the blocks of two streams could wait for each
   // other.
   return llvm::formatv("{0}__global__ {1} void {2}({3})",
-                       waitsForAll ? "__schedmode__(1) " : "", kind, symbol,
-                       llvm::join(parameters, ", "));
+                       waitsForAll || polls ? "__schedmode__(1) " : "", kind,
+                       symbol, llvm::join(parameters, ", "));
 }
 
 void KernelPrinter::printMemories() {

@@ -24,6 +24,7 @@ inline constexpr llvm::StringLiteral kNote = "native.note";
 inline constexpr llvm::StringLiteral kOnlyChecks = "native.only_checks";
 /// On the module: the kernel has a barrier, or prints.
 inline constexpr llvm::StringLiteral kHasBarrier = "native.has_barrier";
+inline constexpr llvm::StringLiteral kPolls = "native.polls";
 inline constexpr llvm::StringLiteral kPrints = "native.prints";
 
 /// The symbol that runs one block of a kernel. It is a C identifier.

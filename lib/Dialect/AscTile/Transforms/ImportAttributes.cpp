@@ -41,7 +41,8 @@ constexpr StringLiteral kOnAnyOp[] = {"asctile.alias_group",
                                       "asctile.unrolled_loop",
                                       "ascendc.masked",
                                       "ascendc.may_flush",
-                                      "hivm.tile_mix_cube_num"};
+                                      "hivm.tile_mix_cube_num",
+                                      "native.note"};
 
 bool isTransposeFlag(StringRef name) {
   return llvm::is_contained({kTransposeA, kTransposeB, kTransposeAL0,

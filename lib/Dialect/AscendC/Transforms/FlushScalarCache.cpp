@@ -2,6 +2,7 @@
 
 #include "Dialect/AscendC/Transforms/Buffers.h"
 #include "Dialect/AscendC/Transforms/GlobalWindows.h"
+#include "tilewright/Dialect/AscendC/IR/WaitOps.h"
 #include "tilewright/Dialect/AscendC/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -24,7 +25,9 @@ struct FlushScalarCache
     // One window for each pointer that the kernel writes through.
     DenseMap<Value, asctile::GlobalWindow> written;
     SmallVector<Operation *> scalarAccesses;
+    bool waits = false;
     getOperation().walk([&](ApiCall call) {
+      waits |= isa<DataSyncBarrierOp>(*call);
       if (isa<GlobalTensorGetValueOp, GlobalTensorSetValueOp>(*call))
         scalarAccesses.push_back(call);
       forEachAccess(call, [&](Value tensor, bool isWrite) {
@@ -38,7 +41,9 @@ struct FlushScalarCache
     for (Operation *access : scalarAccesses) {
       Value tensor = access->getOperand(0);
       asctile::GlobalWindow window = windowOf(tensor);
-      if (llvm::none_of(written, [&](const auto &entry) {
+      // What a loop waits for may come from outside the kernel.
+      bool mayPoll = waits && access->getParentOfType<scf::WhileOp>();
+      if (!mayPoll && llvm::none_of(written, [&](const auto &entry) {
             return mayShareArray(entry.second, window);
           }))
         continue;

@@ -8,6 +8,10 @@
 
 // NOLINTBEGIN(modernize-use-using)
 
+/// How a round ends: the loop is left, or goes on, or goes on and can only be
+/// ended by a change of memory.
+enum { TILEWRIGHT_LEAVES, TILEWRIGHT_REPEATS, TILEWRIGHT_IDLES };
+
 /// The state of one thread of a launch. Every field is eight bytes.
 typedef struct TilewrightContext {
   /// Zero, or the number of the check that failed, and its two figures.
@@ -27,6 +31,9 @@ typedef struct TilewrightContext {
   void (*findGap)(struct TilewrightContext *, uint64_t address, uint64_t extent,
                   int64_t first, int64_t width, int64_t rows, int64_t pitch);
   const uint64_t *layouts;
+  /// Ends a round of a loop that may wait for another block. Non-zero means
+  /// that nothing can end the loop.
+  int64_t (*poll)(struct TilewrightContext *, int64_t round);
 } TilewrightContext;
 
 /// Runs one block. In `words`, a scalar is one word with its bits in the low

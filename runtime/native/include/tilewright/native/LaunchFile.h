@@ -10,6 +10,8 @@ struct TilewrightLaunchFile {
   int64_t blocks, scratchBytes, hasBarrier, hasIntegerProducts, wordCount;
   /// The word at which the layouts of strided arrays start.
   int64_t firstLayout;
+  /// Whether a loop may wait for another block.
+  int64_t polls;
   /// What the runner writes back.
   int64_t fault, faultIndex, faultExtent, faultBlock;
 };
