@@ -18,7 +18,7 @@ def row_sums(
     out: tw.GlobalAddress,
     width: int,
     MASK: tw.ConstExpr[str],
-    PAD: tw.ConstExpr[object],
+    PAD: tw.ConstExpr[int | None],
 ) -> None:
     xs = tw.global_tensor(x, [ROWS, width])
     for row in range(ROWS):
