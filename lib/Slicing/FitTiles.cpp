@@ -67,8 +67,13 @@ const Demand *findOverflow(ArrayRef<Demand> demands) {
   return nullptr;
 }
 
-int64_t estimate(func::FuncOp kernel, Memory memory) {
-  return findDemand(measureByLiveness(kernel), memory)->bytes;
+/// Whether the live tiles of `kernel` pass a memory by more than they did. A
+/// cut for L0A, say, can keep the L1 tiles of several products live at once.
+bool seemsWorse(func::FuncOp kernel, ArrayRef<Demand> before) {
+  return llvm::any_of(measureByLiveness(kernel), [&](const Demand &after) {
+    return after.overflows() &&
+           after.bytes > findDemand(before, after.memory)->bytes;
+  });
 }
 
 /// A copy of the kernel with one cut made.
@@ -111,14 +116,13 @@ private:
 /// Makes the first of the cuts that helps, and then gives the new demands.
 std::optional<Demands> cutOnce(func::FuncOp kernel, ArrayRef<Cut> cuts,
                                const Demand &overflow, Measure measure) {
-  int64_t tolerated =
-      std::max(estimate(kernel, overflow.memory), overflow.capacity);
+  Demands estimated = measureByLiveness(kernel);
   size_t judged = 0;
   // A cut that keeps more tiles live can still save scratch, so it only waits.
   std::vector<CutKernel> doubtful;
   for (const Cut &cut : cuts.take_front(kMaxEstimatedInRound)) {
     CutKernel candidate(kernel, cut);
-    if (estimate(candidate.get(), overflow.memory) > tolerated)
+    if (seemsWorse(candidate.get(), estimated))
       doubtful.push_back(std::move(candidate));
     else if (auto demands = candidate.keepIfBetter(overflow, measure))
       return demands;

@@ -219,6 +219,21 @@ def test_one_large_product(chip, sizes, tile, dtype, b_is_nk):
 
 
 @tw.jit
+def gated(x, a, b, out, K: tw.ConstExpr[int]):
+    left = tw.copy_in(tw.global_tensor(x, [3, K]), [0, 0], [3, K])
+    gate = left @ tw.copy_in(tw.global_tensor(a, [32, K]), [0, 0], [32, K]).T
+    up = left @ tw.copy_in(tw.global_tensor(b, [32, K]), [0, 0], [32, K]).T
+    tw.copy_out(gate - up, tw.global_tensor(out, [3, 32]), [0, 0])
+
+
+def test_two_products_whose_operands_fit_l1_only_in_turn(chip):
+    x, (a, b) = small_integers(3, 4096), small_integers(2, 32, 4096)
+    out = np.zeros((3, 32), np.float32)
+    launch(gated, r"L0\w", chip, x, a, b, out, K=4096)
+    np.testing.assert_array_equal(out, x.astype(np.float32) @ (a - b).T)
+
+
+@tw.jit
 def accumulate(a, b, c, m, n, k):
     acc = tw.zeros_acc([320, 320], c.dtype)
     for at in range(0, k, 32):
