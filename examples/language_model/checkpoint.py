@@ -7,7 +7,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 import safetensors
-from huggingface_hub import errors, snapshot_download
+from huggingface_hub import errors, hf_hub_download, snapshot_download
 from llama import Layer, Linear, Model
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -33,7 +33,11 @@ def find(name: str) -> Path:
     if Path(name).expanduser().is_dir():
         return Path(name).expanduser()
     try:
+        # A model that cannot run is refused before its weights are fetched.
+        Config(Path(hf_hub_download(name, "config.json")).parent)
         return Path(snapshot_download(name, allow_patterns=FILES))
+    except ModelError:
+        raise
     except errors.GatedRepoError:
         advice = "is gated: accept its terms on huggingface.co, and run `hf auth login`"
     except (errors.RepositoryNotFoundError, errors.HFValidationError):

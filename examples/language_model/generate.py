@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import os
 import signal
 import statistics
 import sys
@@ -111,10 +112,11 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    # End as other commands do, on Ctrl-C or when the reader of a pipe leaves.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         main()
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:
+        # The reader has left, so nothing may be flushed at exit either.
+        os._exit(128 + signal.SIGPIPE)

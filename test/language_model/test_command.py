@@ -137,7 +137,7 @@ def test_no_network(tmp_path):
 )
 def test_a_model_that_the_hub_does_not_give(code, advice, tmp_path):
     class Hub(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
+        def do_HEAD(self):
             self.send_response(404 if code == "RepoNotFound" else 403)
             self.send_header("X-Error-Code", code)
             self.end_headers()
