@@ -59,7 +59,8 @@ def attention(
 
                 value = tw.copy_in(values, at, [TILE_K, HEAD], real_shape=columns)
                 result = result * decay + weights.to(v.dtype) @ value
-            tw.copy_out((result / total).to(o.dtype), out, [head, first + row, 0], real_shape=rows)
+            result = result * (1 / total)
+            tw.copy_out(result.to(o.dtype), out, [head, first + row, 0], real_shape=rows)
 
 
 def reference(
