@@ -25,6 +25,8 @@ class Facts(NamedTuple):
     unwrapped: Interval | None = None
     #: Whether a float comes from `/` on integers, where `//` may have been meant.
     is_quotient: bool = False
+    #: The number that a constant was made from.
+    number: float | None = None
 
 
 def within(low: int, high: int) -> Facts:

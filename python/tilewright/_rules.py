@@ -33,7 +33,7 @@ class Term(NamedTuple):
 
     form: Form
     dtype: DataType
-    #: Its least and greatest value: known for a number, and for any integer.
+    #: Its least and greatest value: known for a number, a constant and any integer.
     bounds: tuple[float, float] | None = None
 
 

@@ -1,5 +1,6 @@
 """Arithmetic is Python's and NumPy's, for scalars and tiles alike, on every target."""
 
+import functools
 import math
 import operator
 import random
@@ -113,6 +114,18 @@ def test_promotion(target):
     )
 
 
+def test_a_number_given_to_a_helper_keeps_a_narrow_tile_narrow():
+    @tw.jit
+    def scaled(tile, gain):
+        return tile * gain
+
+    x = f16([60000, 3])
+    for gain, is_widened in [(0.1, False), (1e-8, True)]:
+        function = functools.partial(lambda gain, tile, _: scaled(tile, gain), gain)
+        assert ("xf32" in apply_and_store.compile(np.resize(x, 8), 0, function).ir) == is_widened
+        check([Case(f"{gain}", function, [x, i32(0)], f16(x * f32(gain)), 1)])
+
+
 def test_narrow_sums_are_int32(target):
     x, y = np.full(64, 100, i8), np.full((3, 5), 3000, i16)
     check(
@@ -139,6 +152,7 @@ def test_python_functions_of_scalars(target):
         Case("~", operator.invert, [i16(5)], i16(-6)),
         Case("a static power", lambda i: i**5, [i32(-3)], i32(-243)),
         Case("an integer power", operator.pow, [i64(3), i32(30)], i64(3**30)),
+        Case("a power of two", lambda i: 2**i, [i32(20)], i32(2**20)),
         Case("a float power", lambda x: x**1.5, [f32(4)], f32(8), 8),
         Case("truths add up", lambda i: sum(i > k for k in range(5)), [i32(3)], i32(3)),
     ]
@@ -152,7 +166,7 @@ def test_booleans(target):
         t = tw.copy_in(source, [0], [300])
         assert t.dtype is tw.bool_ and is_on.dtype is tw.bool_
         shifted = tw.copy_in(source, [7], [300], pad_value=True)
-        seen = tw.zeros([300], tw.bool_)
+        seen = tw.zeros([300], bool)
         for i in range(3):
             seen = seen | tw.copy_in(source, [i], [300], pad_value=False)
         backwards = tw.reindex(t, tw.arange(299, -1, -1))
@@ -192,17 +206,25 @@ def apply_and_store(p, s, FUNCTION: tw.ConstExpr):
     tw.copy_out(FUNCTION(tw.copy_in(tensor, [0], [8]), s), tensor, [0])
 
 
+@tw.jit
+def doubled_under_a_mask(tile, other):
+    with tw.mask(count=3, other=other):
+        doubled = tile + tile
+    return doubled
+
+
 @pytest.mark.parametrize(
     ("function", "good", "bad", "words"),
     [
         (operator.add, 100, 300, "does not fit int8"),
         (lambda t, s: tw.where(t > 0, t, s), -128, -129, "does not fit int8"),
         (lambda t, s: tw.full_like(t, s), 127, 128, "does not fit int8"),
+        (doubled_under_a_mask, -128, 300, "does not fit int8"),
         (lambda t, s: t + (s / s > 0), 1, 0, "division by zero"),
         (operator.pow, 2, -1, "no negative power"),
         (lambda t, s: t + (math.trunc(s) > 0), 1e9, 1e10, "is no int32"),
     ],
-    ids=["add", "where", "full", "divide", "power", "int"],
+    ids=["add", "where", "full", "mask", "divide", "power", "int"],
 )
 def test_what_python_would_refuse_is_a_fault(function, good, bad, words):
     for target in {QUICKEST, *CHIPS[:1]}:
@@ -251,8 +273,8 @@ def test_composed_operators_under_a_mask(target):
     @tw.jit
     def picked(x, s):
         with tw.mask(bits=[1, 2]):
-            return_value = x * s
-        return return_value
+            scaled = x * s
+        return scaled
 
     x, n, lanes = sample(128, f16), sample(128, i32), np.arange(128)
     inside = x * f16(2) + x % f16(0.3) + f16(n // 3 + (lanes + 1) // 2)

@@ -135,6 +135,8 @@ def _power(base: Operand, exponent: Operand, dtype: DataType) -> Any:
         wide = float32 if dtype.is_float() and dtype._bits < 32 else dtype
         base = primitives.convert(primitives.convert(base, dtype), wide)
         return primitives.convert(_by_squaring(base, int(exponent)), dtype)
+    if is_number(base) and base == 2 and dtype.is_int():
+        return primitives.apply("<<", 1, exponent, dtype)
     if dtype is float64:
         raise CompileError("this power of a float64 is not supported; cast it to float32")
     # The scalar unit has no powers, so the vector unit takes one element.

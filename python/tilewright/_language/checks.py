@@ -8,7 +8,7 @@ import numbers
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from .._dtypes import DataType
+from .._dtypes import DataType, int1
 from .._errors import CompileError
 from .values import (
     GlobalTensor,
@@ -50,6 +50,8 @@ def global_tensor(value: object, what: str) -> GlobalTensor:
 
 
 def dtype(value: object) -> DataType:
+    if value is bool:
+        return int1
     if not isinstance(value, DataType):
         raise wrong("the dtype", "one of the language's, such as `float32`", value)
     return value

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import _ir
 from .._dtypes import DataType, int1
-from . import casts, creation, scalars, shapes
+from . import casts, creation, regions, scalars, shapes
 from .locations import anywhere, tile_op
 from .values import LocalTensor, Operand, Scalar
 
@@ -50,6 +50,12 @@ def _tile(value: Operand, shape: tuple[int, ...], dtype: DataType) -> _ir.Value:
     return anywhere(creation.full(shape, value))
 
 
+def _masked(result: LocalTensor) -> LocalTensor:
+    if result.dtype is not int1:
+        regions.check_fill(result.dtype)
+    return result
+
+
 def apply(operation: str, left: Operand, right: Operand, dtype: DataType) -> Any:
     """One of `scalars.OPS` or a comparison; or, on tiles, "**"."""
     if not isinstance(left, LocalTensor):
@@ -74,7 +80,9 @@ def apply(operation: str, left: Operand, right: Operand, dtype: DataType) -> Any
         name, second = with_scalar, scalars.convert(right, dtype)._value
     else:
         second = _tile(right, shape, dtype)
-    return tile_op(name, [first, second], shape, int1 if attributes else dtype, **attributes)
+    return _masked(
+        tile_op(name, [first, second], shape, int1 if attributes else dtype, **attributes)
+    )
 
 
 def select(
@@ -93,4 +101,4 @@ def unary(name: str, value: Scalar | LocalTensor, dtype: DataType | None = None)
     dtype = dtype or value.dtype
     if isinstance(value, Scalar):
         return Scalar(_ir.op(name, [value._value], dtype._ir), dtype)
-    return tile_op(name, [anywhere(value)], value.shape, dtype)
+    return _masked(tile_op(name, [anywhere(value)], value.shape, dtype))

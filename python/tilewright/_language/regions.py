@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import _ir
-from .._dtypes import int64
+from .._dtypes import DataType, int64
 from .._errors import CompileError
-from . import checks, scalars
+from . import casts, checks, scalars
 from .values import IndexLike, Scalar, ScalarLike
 
 
@@ -21,6 +21,8 @@ class Region:
         self._name = name
         self._operands = operands
         self._attributes = attributes
+        #: What a mask puts in the lanes that it leaves out.
+        self._other: ScalarLike = 0
 
     def _create(self, body: _ir.Block, results: Sequence[str]) -> list[_ir.Value]:
         return _ir.builder().create(self._name, self._operands, results, self._attributes, [body])
@@ -38,6 +40,13 @@ def counts_lanes_by_width() -> bool:
         isinstance(region, Region) and region._name == "asctile.bitwise_mask"
         for region in _ir.builder().regions
     )
+
+
+def check_fill(dtype: DataType) -> None:
+    """Refuses an open mask's `other` if it is an integer that a result of `dtype` would cut."""
+    for region in _ir.builder().regions:
+        if isinstance(region, Region) and scalars.dtype_of(region._other).is_int():
+            casts.fitted(region._other, dtype)
 
 
 def _word(value: object) -> _ir.Value:
@@ -62,6 +71,9 @@ def mask(
     fill: Scalar = scalars.convert(other, scalars.dtype_of(other))
     if count is not None:
         lanes = scalars.convert(checks.index(count, "count"), int64)
-        return Region("asctile.count_mask", [lanes._value, fill._value])
-    words = map(_word, checks.sequence(bits, "bits", 2))
-    return Region("asctile.bitwise_mask", [*words, fill._value])
+        region = Region("asctile.count_mask", [lanes._value, fill._value])
+    else:
+        words = map(_word, checks.sequence(bits, "bits", 2))
+        region = Region("asctile.bitwise_mask", [*words, fill._value])
+    region._other = other
+    return region

@@ -43,12 +43,17 @@ def bounds(value: Operand) -> tuple[float, float]:
     return value, value
 
 
+def _constant(value: Scalar | LocalTensor) -> tuple[float, float] | None:
+    number = value._value.facts.number
+    return None if number is None else (number, number)
+
+
 def term(value: Operand) -> Term:
     """An operand, described for the rules."""
     if not isinstance(value, Scalar | LocalTensor):
         return Term(Form.NUMBER, dtype_of(value), bounds(value))
     form = Form.SCALAR if isinstance(value, Scalar) else Form.TILE
-    return Term(form, value.dtype, bounds(value) if value.dtype.is_int() else None)
+    return Term(form, value.dtype, bounds(value) if value.dtype.is_int() else _constant(value))
 
 
 def constant(number: float, dtype: DataType) -> Scalar:
@@ -56,7 +61,9 @@ def constant(number: float, dtype: DataType) -> Scalar:
         raise CompileError(f"{number!r} is not a value of {dtype}")
     text = _ir.literal(number, dtype._ir)
     value = text if dtype is int1 else f"{text} : {dtype._ir}"
-    return Scalar(_ir.op("arith.constant", [], dtype._ir, value=value), dtype)
+    result = _ir.op("arith.constant", [], dtype._ir, value=value)
+    result.facts = result.facts._replace(number=number)
+    return Scalar(result, dtype)
 
 
 def convert(value: ScalarLike, dtype: DataType) -> Scalar:
