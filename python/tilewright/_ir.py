@@ -54,12 +54,11 @@ Operands = Sequence[Value | Sequence[Value] | None]
 class Builder:
     """The IR of one kernel while it is being built."""
 
-    def __init__(self, position: Position, debug: bool) -> None:
+    def __init__(self, position: Position) -> None:
         self.native = _native.Builder()
         self.position = position
         #: A front end with other rules of arithmetic sets its own.
         self.rules = Rules()
-        self.debug = debug
         #: Prints and warnings for the end. A loop body that is built again takes its own back.
         self.reports: list[Callable[[], None]] = []
         #: Inlines a call to a jit function. The interpreter sets it.

@@ -45,11 +45,10 @@ def trace_kernel(
     function: KernelFunction,
     parameters: Mapping[str, RunTimeParameter],
     statics: Mapping[str, object],
-    debug: bool,
 ) -> TracedKernel:
     tree = function._tree
     header = function._span(tree)._replace(end_line=tree.lineno + 1)
-    builder = _ir.Builder(_ir.Position(header, None), debug)
+    builder = _ir.Builder(_ir.Position(header, None))
     trace = Trace(builder)
     builder.inline = functools.partial(_inline, trace)
     token = _ir.active_builder.set(builder)

@@ -181,7 +181,7 @@ class JitFunction(KernelFunction):
             name: RunTimeParameter(_dtypes.BY_IR_NAME[argument.dtype], argument.is_array)
             for name, argument in described.items()
         }
-        traced = trace_kernel(self, parameters, call.statics, call.options.debug)
+        traced = trace_kernel(self, parameters, call.statics)
         for name, array in traced.arrays.items():
             if described[name].is_strided and array.viewed_dense_at:
                 problem = (

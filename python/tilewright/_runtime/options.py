@@ -31,7 +31,6 @@ class Options:
                 self.settings.append((name, text))
         if given.get("target") is None:
             self.settings.append(("target", _native.default_target()))
-        self.debug = self._read("debug") == "true"
         self.always_compile = self._read("always-compile") == "true"
         self.target = _native.target_name(self._read("target") or _native.targets()[0][0])
 
