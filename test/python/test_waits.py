@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 import threading
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import tilewright as tw
 from python.targets import CHIPS
 from support.kernels import compile_ir
+from support.tools import tilewright
 
 # Scalar stores of two blocks must not share a cache line.
 LINE = 16
@@ -49,6 +51,13 @@ def on_a_carried_value(flags, at):
 
 
 @tw.jit
+def until_a_break(flags, at):
+    while True:
+        if tw.copy_in(flags, [at]) != 0:
+            break
+
+
+@tw.jit
 def on_a_tile(flags, at):
     while tw.copy_in(flags, [at], [8]).max() == 0:
         pass
@@ -83,7 +92,7 @@ def relay(flags_ptr, rows_ptr, blocks, wait: tw.ConstExpr):
 
 @pytest.mark.parametrize(
     "wait",
-    [plainly, on_a_carried_value, on_a_tile, counting, with_a_limit],
+    [plainly, until_a_break, on_a_carried_value, on_a_tile, counting, with_a_limit],
     ids=lambda f: f.__name__,
 )
 def test_a_block_waits_for_a_later_one(target, wait):
@@ -240,3 +249,17 @@ def test_a_device_refreshes_its_cache_and_starts_all_blocks(chip):
     source = compile_ir(ONLY_WAITS, target=chip)
     assert "__schedmode__(1)" in source
     assert re.search(r"(?s)while \(true\).*DataCacheCleanAndInvalid.*GetValue.*break", source)
+
+
+def test_a_wait_in_an_object_file_ends_or_is_a_fault(tmp_path):
+    flags = ["--target=cpu", "--emit=obj", "-o", tmp_path / "wait.o"]
+    tilewright("compile", "-", *flags, input=ONLY_WAITS).check_returncode()
+    main = """#include "wait.h"
+    int main(void) {
+      int32_t set = 1, clear = 0;
+      return tilewright_wait_launch(3, &set, 1) || !tilewright_wait_launch(3, &clear, 1);
+    }"""
+    (tmp_path / "main.c").write_text(main)
+    command = ["cc", "-Wall", "-Werror", "main.c", "wait.o", "-pthread", "-lm"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert subprocess.run([tmp_path / "a.out"]).returncode == 0
