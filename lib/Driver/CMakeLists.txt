@@ -30,7 +30,7 @@ tilewright_component(TilewrightDriver
   Profile/Trace.cpp
   Program.cpp
   ProjectExport.cpp
-  ProjectReach.cpp
+  ProjectExtents.cpp
   ProjectSources.cpp
   Registration.cpp
   Schedule.cpp

@@ -3,7 +3,7 @@
 #include "Driver/ProjectSources.h"
 
 #include "Driver/AscendExecutable.h"
-#include "Driver/ProjectReach.h"
+#include "Driver/ProjectExtents.h"
 #include "tilewright/Driver/Installation.h"
 #include "tilewright/Target/Chip.h"
 #include "tilewright/sim/Launch.h"
@@ -21,7 +21,7 @@ constexpr StringLiteral kTemplates[] = {"CMakeLists.txt.in",
                                         "README.md.in",
                                         "blocks.h",
                                         "check.h",
-                                        "reach.h",
+                                        "extents.h",
                                         "refusals.h",
                                         "signature.h",
                                         "torch/CMakeLists.txt.in",
@@ -65,7 +65,7 @@ public:
 
 #pragma once
 
-#include "reach.h"
+#include "extents.h"
 #include "signature.h"
 
 /// Arrays are in device memory; an f16 or bf16 scalar goes as its bits. The

@@ -267,6 +267,8 @@ ArgumentList ArgumentList::of(nb::handle values) {
 void python::bindValues(nb::module_ &module) {
   struct Description : Argument {
     bool isStrided, isCopy;
+    /// Keeps the address valid, which may be that of a copy.
+    ArgumentList owner;
   };
   nb::class_<Description>(module, "Argument")
       .def_prop_ro("dtype",
@@ -284,11 +286,10 @@ void python::bindValues(nb::module_ &module) {
       "describe",
       [](nb::handle value) {
         ArgumentList read = ArgumentList::of(nb::make_tuple(value));
-        const Argument &argument = read.arguments().front();
-        Description result{argument, !argument.strides.empty(),
-                           read.lastIsCopy()};
-        result.dtype = read.lastDType();
-        return result;
+        Argument argument = read.arguments().front();
+        argument.dtype = read.lastDType();
+        return Description{argument, !argument.strides.empty(),
+                           read.lastIsCopy(), std::move(read)};
       },
       nb::arg().none());
   module.def("announce_writes", [](Program &program, nb::handle values) {

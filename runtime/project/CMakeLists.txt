@@ -1,7 +1,7 @@
 # The fixed parts of what `--emit project` writes.
 
 set(templates
-  CMakeLists.txt.in README.md.in blocks.h check.h reach.h refusals.h signature.h
+  CMakeLists.txt.in README.md.in blocks.h check.h extents.h refusals.h signature.h
   torch/CMakeLists.txt.in torch/binding.cpp.in)
 foreach(file ${templates})
   configure_file(${file} ${PROJECT_BINARY_DIR}/share/tilewright/project/${file} COPYONLY)

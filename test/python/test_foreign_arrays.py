@@ -94,6 +94,17 @@ def test_a_copy_is_read_but_never_written(x, kind):
         double[1](x, kind(out))
 
 
+def test_tuning_reads_a_copy_while_it_lives():
+    @tw.autotune({"SIZE": 1 << 16}, progress=False)
+    @tw.jit(always_compile=True)
+    def check(src, SIZE: tw.ConstExpr[int]):
+        assert tw.copy_in(tw.global_tensor(src, [SIZE]), [0]) == 7
+
+    # Large enough that freeing it would unmap it.
+    check[1](AlwaysCopies(np.full(10_000_000, 7, np.int32)))
+    assert check.best_result.error is None
+
+
 def test_a_read_only_producer_is_read_but_never_written(x):
     out = np.zeros_like(x)
     x.flags.writeable = False

@@ -98,6 +98,14 @@ def test_both_vector_cores_of_a_block_have_its_place(target):
     assert (out == np.array([[1, 2, 3], [11, 12, 13]])[..., None, None]).all()
 
 
+def test_dividing_an_index_needs_no_care_for_signs():
+    @tw.jit
+    def kernel(out):
+        tw.copy_out(tw.block_idx(1) // 3, tw.global_tensor(out, [1]), [0])
+
+    assert "select" not in kernel.compile(np.zeros(1, np.int32)).ir
+
+
 def test_a_matmul_on_a_grid(target):
     @tw.jit
     def matmul(a, b, c, m, n):

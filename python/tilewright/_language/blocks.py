@@ -25,6 +25,8 @@ def _grid() -> list[Scalar]:
     if not builder.grid:
         names = "grid.y", "grid.z", "block"
         builder.grid = [builder.add_parameter("i32", name) for name in names]
+        for value, like in zip(builder.grid, (block_num(), block_num(), block_idx()), strict=True):
+            builder.know(value, like._value.facts)
     return [Scalar(value, int32) for value in builder.grid]
 
 
@@ -68,7 +70,7 @@ def block_num(axis: int | None = None) -> Scalar:
     axis, (y, z, _) = _axis(axis), _grid()
     if axis > 0:
         return y if axis == 1 else z
-    return _scalar("arith.divsi", block_num(), _scalar("arith.muli", y, z))
+    return _scalar("arith.divsi", _scalar("arith.divsi", block_num(), y), z)
 
 
 def sub_block_idx() -> Scalar:

@@ -6,7 +6,7 @@
 
 namespace tilewright {
 
-/// The body of a `Signature::findOverrun`, over runtime/project/reach.h.
+/// The body of a `Signature::findOverrun`, over runtime/project/extents.h.
 llvm::Expected<std::string> writeOverrunTest(const Program &program,
                                              const Kernel &kernel);
 

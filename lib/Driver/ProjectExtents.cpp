@@ -6,7 +6,7 @@
 // any other access the whole view must fit, if that is fixed. A loop is skipped
 // when its views fit, so that a right launch seldom pays for its iterations.
 
-#include "Driver/ProjectReach.h"
+#include "Driver/ProjectExtents.h"
 
 #include "Driver/Signature.h"
 #include "Driver/Source.h"
