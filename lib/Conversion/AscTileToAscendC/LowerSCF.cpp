@@ -44,8 +44,13 @@ struct LowerSCF : asclower::impl::LowerSCFPassBase<LowerSCF> {
       return !select.getCondition().getType().isInteger() ||
              converter.isLegal(select.getType());
     });
+    LoweringRules check;
+    check.claim([](Operation *op) {
+      return isa_and_present<scf::SCFDialect>(op->getDialect());
+    });
     if (failed(applyPartialConversion(getOperation(), target,
-                                      std::move(patterns))))
+                                      std::move(patterns))) ||
+        failed(check.reportWhatIsLeft(getOperation())))
       signalPassFailure();
   }
 };

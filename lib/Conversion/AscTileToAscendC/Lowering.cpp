@@ -183,8 +183,11 @@ static std::string explainRefusal(Operation *op, bool hasRule) {
 }
 
 LogicalResult LoweringRules::applyTo(Operation *root) const {
-  if (failed(applyWhereMatched(root)))
-    return failure();
+  return failure(failed(applyWhereMatched(root)) ||
+                 failed(reportWhatIsLeft(root)));
+}
+
+LogicalResult LoweringRules::reportWhatIsLeft(Operation *root) const {
   WalkResult left = root->walk([&](Operation *op) -> WalkResult {
     bool hasRule = rules.contains(op->getName().getStringRef());
     if (!hasRule && !(claims && claims(op)))

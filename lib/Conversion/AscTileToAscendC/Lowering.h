@@ -84,6 +84,8 @@ public:
 
   /// An op on tiles that is left is an error, if it is claimed or has a rule.
   mlir::LogicalResult applyTo(mlir::Operation *root) const;
+  /// The second half of that, for a pass that rewrites by other means.
+  mlir::LogicalResult reportWhatIsLeft(mlir::Operation *root) const;
   /// Leaves to a later pass what no filter takes.
   mlir::LogicalResult applyWhereMatched(mlir::Operation *root) const;
 

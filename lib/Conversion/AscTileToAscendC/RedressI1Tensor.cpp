@@ -49,6 +49,13 @@ struct RedressI1Tensor
           builder, constant.getLoc(), constant.getType(), value));
       constant.erase();
     });
+    LoweringRules check;
+    check.claim([](Operation *op) {
+      return isa<arith::ConstantOp>(op) &&
+             getElementTypeOrSelf(op->getResult(0)).isInteger(1);
+    });
+    if (failed(check.reportWhatIsLeft(getOperation())))
+      signalPassFailure();
   }
 };
 

@@ -9,6 +9,8 @@
 // RUN: not tilewright-opt %s -asclower-asctile-data-transfer 2>&1 | FileCheck %s --check-prefix=TRANSFER
 // RUN: not tilewright-opt %s -asclower-atomic 2>&1 | FileCheck %s --check-prefix=ATOMIC
 // RUN: not tilewright-opt %s -asclower-displace-concat 2>&1 | FileCheck %s --check-prefix=CONCAT
+// RUN: not tilewright-opt %s -asclower-scf 2>&1 | FileCheck %s --check-prefix=SCF
+// RUN: not tilewright-opt %s -asclower-redress-i1-tensor 2>&1 | FileCheck %s --check-prefix=REDRESS
 
 !g = tensor<64xf32, #asctile.global>
 !t = tensor<64xf32, #asctile.local<UB>>
@@ -37,5 +39,11 @@ func.func @left(%g: !g, %t: !t, %l1: !l1, %i: i32) -> (!t, !l1, !h, !t, !t, !m, 
   asctile.atomic_rmw <Add> %6, %g[%i] : !auto, !g
   // CONCAT: :[[@LINE+1]]:{{.*}} error: cannot lower 'asctile.concat'
   %7 = asctile.concat %l1, %l1 : !l1, !l1 -> !l2
+  %8 = scf.for %k = %i to %i step %i iter_args(%x = %6) -> !auto : i32 {
+    // SCF: :[[@LINE+1]]:{{.*}} error: cannot lower 'scf.yield': a tile has no location
+    scf.yield %x : !auto
+  }
+  // REDRESS: :[[@LINE+1]]:{{.*}} error: cannot lower 'arith.constant'
+  %9 = arith.constant dense<true> : tensor<64xi1, #asctile.local<L1>>
   return %0, %1, %2, %3, %4, %5, %7 : !t, !l1, !h, !t, !t, !m, !l2
 }
