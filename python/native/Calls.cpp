@@ -74,6 +74,9 @@ struct Process {
   std::vector<DriverCall *> calls;
   /// There is more than one only if a signal handler has launched a kernel.
   std::vector<Worker *> idleWorkers;
+  /// The callbacks under way for calls of other threads than the main one.
+  int64_t callBacks = 0;
+  bool isExiting = false;
   nb::handle getHandler, defaultHandler;
 } &process = *new Process;
 
@@ -198,7 +201,7 @@ Error DriverCall::runOnWorker(Work work) {
 }
 
 Error DriverCall::run(Work work, bool mayBeTiny) {
-  bool isMain = PyThread_get_thread_ident() == process.mainThread;
+  isMain = PyThread_get_thread_ident() == process.mainThread;
   Handlers handlers = isMain ? findHandlers() : Handlers::None;
   bool needsWorker = isMain && (!mayBeTiny || handlers == Handlers::Own ||
                                 InterruptScope::isInstalled);
@@ -228,11 +231,14 @@ void DriverCall::callBack(llvm::function_ref<void()> code) {
     return;
   try {
     PyGILState_STATE state = PyGILState_Ensure();
+    process.callBacks += !isMain;
     try {
-      code();
+      if (isMain || !process.isExiting)
+        code();
     } catch (nb::python_error &error) {
       fail(std::move(error));
     }
+    process.callBacks -= !isMain;
     PyGILState_Release(state);
   } catch (abi::__forced_unwind &) {
     isWorking = false;
@@ -258,6 +264,16 @@ void DriverCall::install() {
           waitForExit();
         std::rethrow_exception(thrown);
       });
+  // Python aborts if a daemon thread is stopped while it holds the lock of
+  // standard output, so their kernels stop printing before that.
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {
+    process.isExiting = true;
+    auto deadline = std::chrono::steady_clock::now() + 5s;
+    while (process.callBacks && std::chrono::steady_clock::now() < deadline) {
+      WithoutGIL unlocked;
+      std::this_thread::sleep_for(1ms);
+    }
+  }));
   // What daemon threads are doing ends before the libraries' globals do, and
   // leaves no scratch file or subprocess.
   Py_AtExit([] {
@@ -272,6 +288,7 @@ void DriverCall::install() {
   pthread_atfork(nullptr, nullptr, [] {
     process.mainThread = PyThread_get_thread_ident();
     process.calls.clear();
+    process.callBacks = 0;
     process.idleWorkers.clear();
     InterruptScope::remove();
   });

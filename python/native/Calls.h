@@ -39,6 +39,7 @@ private:
   llvm::Error runOnWorker(Work work);
   void fail(nb::python_error error);
 
+  bool isMain = false;
   std::atomic<bool> ownCancel = false, isWorking = false;
   std::atomic<bool> *cancel = &ownCancel;
   std::optional<nb::python_error> raised;
