@@ -13,7 +13,7 @@ PAGE = (ROOT / "docs" / "command-line.md").read_text()
 NATIVE = ROOT / "docs" / "native.md"
 
 #: These build, test or benchmark the project, or fetch something.
-LONG = re.compile(r"^make |benchmarks/|random_kernels|pip install|language_model")
+LONG = re.compile(r"^make |benchmarks/|random_kernels|pip install|install-pytorch|language_model")
 #: Its commands need PyTorch, and `test/pytorch` runs them.
 WITH_PYTORCH = "export.md"
 
