@@ -43,7 +43,7 @@ def LegalizeCubeMoves : MixedPass<"asctile-legalize-cube-moves"> {
     | a window of L1 that may start inside a fractal | a load of just that window or, if memory may have changed, a copy from UB |
     | a bf16 bias on a chip that cannot widen it | a cast in UB |
     | a copy from L0C to L1 of 32-bit elements, or of part of a strip | a store to a workspace and a load |
-    | a load or store whose column may be negative and inside a strip | a run-time test, which sends that case through UB |
+    | a load or store whose column may be negative and inside a strip, or on the 950 a store that may start at a row of L0C that is no multiple of 4 | a run-time test, which sends that case through UB |
 
     Whatever goes through UB makes the kernel a mixed one.
   }];
@@ -116,9 +116,10 @@ def SplitSubBlocks : MixedPass<"asctile-split-sub-blocks"> {
 def KeepHandOversOnChip : MixedPass<"asctile-keep-hand-overs-on-chip", "::mlir::ModuleOp"> {
   let summary = "Picks the hand-overs that take the chip's direct paths";
   let description = [{
-    On a chip with paths from L0C to UB and from UB to L1, marks each hand-over
-    that moves whole rows and whose slots can be read in place. In the pipeline
-    the largest then go back to global memory until the kernel fits.
+    With two vector cores, on a chip with paths from L0C to UB and from UB to L1,
+    marks each hand-over that moves whole rows and whose slots can be read in
+    place. In the pipeline the largest then go back to global memory until the
+    kernel fits.
   }];
 }
 

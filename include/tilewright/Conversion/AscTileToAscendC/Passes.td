@@ -121,8 +121,8 @@ def LowerMathPass : LoweringPass<"math"> {
   let description = [{
     `absf`, `absi`, `exp`, `sqrt` and `rsqrt` become level-2 instructions.
     `round` becomes a cast that takes ties away from zero. The others call the
-    math library, with scratch of their own; bf16 goes through f32. The
-    library's `sin`, `cos` and `tan` take arguments up to 65504 in magnitude.
+    math library, with scratch of their own; bf16 goes through f32. No call gets
+    an argument past its documented range: the scalar unit does wider angles.
   }];
 }
 

@@ -128,7 +128,7 @@ def AscTile_ReindexOp : AscTile_ValueOp<"reindex"> {
   let summary = "Takes elements of the flattened tile by index";
   let description = [{
     The result has the shape of `indices`, which count elements. An index out of
-    range is undefined.
+    range gives an unspecified element, whose use is a fault.
   }];
   let arguments = (ins AscTile_Tile:$source, AscTile_IntTile:$indices);
   let results = (outs AscTile_Tile:$result);

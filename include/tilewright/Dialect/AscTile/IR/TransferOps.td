@@ -71,7 +71,8 @@ def AscTile_LoadOp : AscTile_AccessOp<"load", "Result", 0, [
     be negative. A tile of lower rank spans the tensor's trailing axes.
 
     In UB every other element is `pad`, or unspecified without one. In L1, L0A,
-    L0B and BT it is zero.
+    L0B and BT it is zero, and no other pad is allowed. A launch faults if an
+    unspecified element is used.
 
     With `asctile.transpose_dims`, dimension `k` of the tile is dimension
     `transpose_dims[k]` of the window. The offsets and the real shape stay in
@@ -143,7 +144,7 @@ class AscTile_CopyBase<string mnemonic, dag flags> : AscTile_ValueOp<mnemonic> {
 def AscTile_CopyOp : AscTile_CopyBase<"copy", (ins)> {
   let summary = "Copies a window of a tile, usually to another memory";
   let description = [{
-    The window has the result's shape, and is unspecified past the source. The
+    The window has the result's shape, and is unspecified outside the source. The
     routes are UB to UB or L1, L1 to L0A, L0B or BT, and L0C to UB or L1.
 
     With `asctile.transpose_a` or `asctile.transpose_b` the result is the
@@ -217,7 +218,7 @@ def AscTile_GatherOp : AscTile_AccessOp<"gather", "Result", 0, [
 
     The slabs from `count` on, and whatever lies past the tensor's later
     dimensions, are `pad`, or 0 without one. So is a slab whose index is out of
-    range, under `checkBounds`; otherwise such an index is undefined.
+    range, under `checkBounds`; otherwise such an index is a fault.
 
     ```mlir
     %t = asctile.gather %table[%zero], %indices, %count, 0, %pad {checkBounds}

@@ -157,7 +157,8 @@ def MasksToSelects : AscTilePass<"masks-to-selects"> {
   let summary = "Replace mask regions by their bodies, with selects";
   let description = [{
     Each masked op computes all lanes, and a select then puts `other` in the
-    disabled ones. An integer division gets a divisor of 1 there.
+    disabled ones. An integer division gets a divisor of 1 there. With no `other`
+    the select puts `asctile.empty` there, unless `keep-native` is set.
 
     ```mlir
     count_mask %n, %other { %0 = math.tanh %x }

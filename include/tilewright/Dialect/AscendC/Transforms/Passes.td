@@ -18,7 +18,7 @@ def LegalizePass : AscendC_Pass<"legalize"> {
     | Means | Examples |
     |---|---|
     | other instructions | `Subs` is `Adds` of the negation; `Divs` is `Duplicate` and `Div`; `And` of bytes is `And` of pairs; a reduction folds by halves |
-    | a wider type | bf16 in f32; i8 in i16, wrapped back; i16 to i32 through f32 |
+    | a wider type | bf16 in f32; f16 `Div` and `Exp` in f32 on a chip that flushes subnormals; i8 in i16, wrapped back; i16 to i32 through f32 |
     | the scalar unit | i64 arithmetic and integer division on `ascend910b` |
 
     A scalar store to global memory goes through UB, because blocks that write
