@@ -25,6 +25,7 @@ def main() -> int:
     search = [str(examples), str(examples / "language_model")]
     search += filter(None, [os.environ.get("PYTHONPATH")])
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(search)}
+    environment["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     failed = [
         topic
         for topic in chosen
