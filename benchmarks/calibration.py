@@ -90,10 +90,6 @@ ROWS = [
     ),
     Row("matmul", A5, matmul(A5), 2572.0, {"M": 2564.8, "MTE1": 828.0, "MTE2": 1874.3}),
     Row("matmul + GELU", A2, matmul(A2, True), 4236.9, {"M": 3083.2, "MTE2": 3687.8, "V": 174.3}),
-]
-
-# More times from the same pages. No constant is fitted to any of them.
-FURTHER_ROWS = [
     Row("add, small tiles", A2, add(48, 4096, 1), 306.58),
     Row("add, small tiles", A5, add(64, 4096, 1), 310.49),
     Row("add, single-buffered", A2, add(48, 16384, 1), 268.5),
@@ -110,6 +106,9 @@ FURTHER_ROWS = [
     Row("matmul + GELU", A5, matmul(A5, True), 2606.9),
 ]
 
+#: The vendor's least time for the same matmul: the last case of its `matmul_high_performance`.
+BEST_PUBLISHED_MATMUL = {A2: 4012.44, A5: 2558.155}
+
 #: The constants that one chip's row decides for both.
 SHARED = {"portBytes", "writeBackCost"}
 
@@ -125,6 +124,11 @@ def invoke(chip: str, words: Sequence[object]) -> str:
     return subprocess.check_output([program, *map(str, words)], text=True)
 
 
+def constants_of(chip: str) -> dict[str, float]:
+    entries = json.loads(invoke(chip, ["constants"]))
+    return {name: entry["value"] for name, entry in entries.items()}
+
+
 def model(row: Row, constants: Mapping[str, float] | None = None) -> Modelled:
     overrides = [f"{name}={value}" for name, value in (constants or {}).items()]
     return Modelled(**json.loads(invoke(row.chip, [*row.words, *overrides])))
@@ -132,7 +136,7 @@ def model(row: Row, constants: Mapping[str, float] | None = None) -> Modelled:
 
 def hand_scheduled(name: str, chip: str) -> float:
     """The modelled microseconds of a row, for other benchmarks to compare with."""
-    row = next(row for row in ROWS + FURTHER_ROWS if (row.name, row.chip) == (name, chip))
+    row = next(row for row in ROWS if (row.name, row.chip) == (name, chip))
     return model(row).microseconds
 
 
@@ -156,12 +160,7 @@ def solve(row: Row, name: str, constants: dict[str, float]) -> float:
 
 def fit() -> None:
     """Solves each fitted row for its constant in turn, twice over, and prints the values."""
-    values = {
-        chip: {
-            name: entry["value"] for name, entry in json.loads(invoke(chip, ["constants"])).items()
-        }
-        for chip in (A2, A5)
-    }
+    values = {chip: constants_of(chip) for chip in (A2, A5)}
     for row in ROWS * 2:
         if row.fits:
             solved = solve(row, row.fits, values[row.chip])
@@ -176,11 +175,11 @@ def fit() -> None:
     )
 
 
-def report(title: str, rows: Sequence[Row]) -> None:
+def report() -> None:
     with ThreadPoolExecutor(2) as pool:
-        results = list(pool.map(model, rows))
+        results = list(pool.map(model, ROWS))
     lines, held_out = [], []
-    for row, result in zip(rows, results, strict=True):
+    for row, result in zip(ROWS, results, strict=True):
         error = result.microseconds / row.published - 1
         if not row.fits:
             held_out.append(abs(error))
@@ -189,7 +188,7 @@ def report(title: str, rows: Sequence[Row]) -> None:
         times = [f"{row.published:.1f}", f"{result.microseconds:.1f}"]
         lines.append([row.name, row.chip, *times, f"{error:+.1%}", use, ", ".join(pipes)])
     print_table(
-        title,
+        "Calibration of the timing model",
         f"On the {len(held_out)} rows held out, the error is {statistics.median(held_out):.1%} "
         f"at the median and {max(held_out):.1%} at worst.",
         ["Kernel", "Chip", "Published µs", "Modelled µs", "Error", "Use", "Error by pipe"],
@@ -203,8 +202,7 @@ def main() -> None:
     if parser.parse_args().fit:
         fit()
     else:
-        report("Calibration of the timing model", ROWS)
-        report("Further published times", FURTHER_ROWS)
+        report()
 
 
 if __name__ == "__main__":
