@@ -310,3 +310,16 @@ def test_a_front_end_can_bring_its_own_rules():
         return (x // 2 * 100 + x % 2).to(tw.int8)
 
     check(list(both("C", in_c, [i32(-7)], i32(-301).astype(i8))))
+
+
+@pytest.mark.parametrize("starts_as_one", [False, True])
+def test_a_quotient_that_a_loop_carries_is_still_one(starts_as_one):
+    @tw.jit
+    def kernel(out, n):
+        half = n / 2 if starts_as_one else 0
+        for i in range(n):
+            tw.copy_out(half, tw.global_tensor(out, [n]), [i])
+            half = half + 1 if starts_as_one else i / 2
+
+    with pytest.raises(tw.CompileError, match="write `//`"):
+        kernel[1](np.zeros(3, np.int32), 3)

@@ -15,9 +15,10 @@ from typing import Any
 from .. import _ir
 from .._dtypes import int1, int64
 from .._errors import CompileError
+from .._facts import Facts
 from .._language import scalars
 from .._language.loops import Range
-from .._language.values import Scalar, is_number
+from .._language.values import LocalTensor, Scalar, is_number
 from . import jumps
 from .carried import (
     Layout,
@@ -46,6 +47,8 @@ class _Lesson:
     layouts: dict[Slot, Layout] = field(default_factory=dict)
     #: The slots whose lists have other names too.
     shared: set[Slot] = field(default_factory=set)
+    #: The slots that may hold a float from `/` on integers.
+    quotients: set[Slot] = field(default_factory=set)
     #: Something that the body returned.
     result: Any = MISSING
 
@@ -130,6 +133,9 @@ class _Loop:
             value = layout.build(remaining, self.before[slot])
             if is_body:
                 value = _provisional(value, self.before[slot])
+            if slot in self._lesson.quotients or _has_quotient(self.before[slot]):
+                for leaf in _floats_in(value) if layout.types() else ():
+                    self.trace.builder.know(leaf, Facts(is_quotient=True))
             if slot in self._lesson.shared:
                 self.trace.entangle([value, self.before.bound_to(slot)], self.before.construct)
             self.before.assign(slot, value)
@@ -155,6 +161,9 @@ class _Loop:
         for slot in {**lesson.layouts, **changes}:
             initial, so_far = before[slot], lesson.layouts.get(slot)
             layout = merge(initial, before.current(slot), before.construct, so_far)
+            if layout.types() and _has_quotient(before.current(slot)):
+                self.nest.is_settled &= slot in lesson.quotients or _has_quotient(initial)
+                lesson.quotients.add(slot)
             if layout != (so_far or Unchanged()):
                 lesson.layouts[slot] = layout
                 # What had no value before the loop was not read in it either.
@@ -205,6 +214,16 @@ class _Loop:
         initial = counters + self.flatten(self.before.__getitem__)
         results = builder.create("scf.while", [initial], types, regions=[head, body])
         self.bind(results[len(counters) :])
+
+
+def _floats_in(value: Any) -> list[_ir.Value]:
+    if isinstance(value, Scalar | LocalTensor):
+        return [value._value] if value.dtype.is_float() else []
+    return [leaf for key in keys_of(value) or () for leaf in _floats_in(value[key])]
+
+
+def _has_quotient(value: Any) -> bool:
+    return any(leaf.facts.is_quotient for leaf in _floats_in(value))
 
 
 def _provisional(value: Any, initial: Any) -> Any:
