@@ -420,3 +420,22 @@ def test_a_kernel_that_only_a_chip_takes_still_runs():
         first_core_only[1](*arrays, cv_ratio=2, target="cpu")
     first_core_only[1](*arrays, cv_ratio=2, target=CHIPS[0])
     assert (arrays[1] == 16).all() and (arrays[2][0] == 2).all()
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_a_tail_is_found_where_the_vector_cores_part(chip):
+    @tw.jit(cv_ratio=2, target=chip)
+    def kernel(x, squares, out, n, PAD: tw.ConstExpr):
+        xs, flat = tw.global_tensor(x, [16, 16]), tw.global_tensor(x, [n])
+        if tw.sub_block_idx() == 0:
+            tile = tw.copy_in(xs, [0, 0], [16, 16], "L1")
+            tw.copy_out(tile @ tile, tw.global_tensor(squares, [16, 16]), [0, 0])
+            sums = tw.zeros([32], tw.float32)
+            for at in range(0, n, 32):
+                sums += tw.copy_in(flat, [at], [32], pad_value=PAD)
+            tw.copy_out(sums, tw.global_tensor(out, [32]), [0])
+
+    x, squares, out = (np.ones(shape, np.float32) for shape in [(16, 16), (16, 16), 32])
+    kernel[1](x, squares, out, 250, 0)
+    assert out.sum() == 250 and (squares == 16).all()
+    assert "pad_value=PAD" in line_at_fault(fault_of(kernel[1], x, squares, out, 250, None))

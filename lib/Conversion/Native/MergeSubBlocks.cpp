@@ -156,7 +156,8 @@ Value specialize(Operation *root, int core, int coreCount) {
 
 class Merger {
 public:
-  explicit Merger(MLIRContext *context) : builder(context) {}
+  Merger(MLIRContext *context, bool onlyToCheck)
+      : builder(context), onlyToCheck(onlyToCheck) {}
 
   LogicalResult run(func::FuncOp function) {
     Block &body = function.front();
@@ -192,6 +193,7 @@ private:
   }
 
   OpBuilder builder;
+  bool onlyToCheck;
   IRMapping copies[3];
 };
 
@@ -246,9 +248,17 @@ LogicalResult Merger::mergeRegions(Operation *op) {
   auto branch = dyn_cast<scf::IfOp>(op);
   if (!isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op) ||
       (branch && variesByCore(branch.getCondition()) &&
-       (contains(op, isVectorWrite) || op->getNumResults() > 0)))
-    return op->emitError("all the cores of a block must take this branch "
-                         "together, since the cube core works in it");
+       (contains(op, isVectorWrite) || op->getNumResults() > 0))) {
+    bool needsBothCores = contains(op, [](Operation *inner) {
+      return isa<SyncAllOp>(inner) ||
+             (runsOnCube(inner) && inner->hasAttr(kDistrib));
+    });
+    if (!onlyToCheck || needsBothCores)
+      return op->emitError("all the cores of a block must take this branch "
+                           "together, since the cube core works in it");
+    repeat(op);
+    return success();
+  }
 
   OperationState state(op->getLoc(), op->getName(),
                        expand(op->getOperands(), controlCountOf(op)),
@@ -389,7 +399,7 @@ struct MergeSubBlocks
     }
     if (!function.getBody().hasOneBlock())
       return function.emitError("a kernel has one block");
-    return Merger(&getContext()).run(function);
+    return Merger(&getContext(), onlyToCheck).run(function);
   }
 
   void runOnOperation() override {

@@ -34,7 +34,9 @@ namespace {
 void addTileStage(Schedule &schedule, ConvertAscTileToVectorPassOptions machine,
                   Extent extent = Extent::WholeKernel) {
   addImportStage(schedule);
-  schedule.add(createMergeSubBlocksPass({.cvRatio = schedule.options.cvRatio}));
+  schedule.add(
+      createMergeSubBlocksPass({.cvRatio = schedule.options.cvRatio,
+                                .onlyToCheck = extent == Extent::OnlyChecks}));
   schedule.cleanUp();
   // No CSE may follow: a check repeats ops so that the kernel's own stay fused.
   schedule.add(

@@ -15,7 +15,10 @@ def MergeSubBlocksPass
     Loops and branches around matrix products follow the cube core.
   }];
   let options = [
-    Option<"cvRatio", "cv-ratio", "int", "1", "Vector cores in a block">
+    Option<"cvRatio", "cv-ratio", "int", "1", "Vector cores in a block">,
+    Option<"onlyToCheck", "only-to-check", "bool", "false",
+           "Where the vector cores part around a product, give each its own. "
+           "That keeps every use of a lane, but not every result">
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::tilewright::asctile::AscTileDialect"
