@@ -11,7 +11,6 @@ import linecache
 import re
 import sys
 import types
-import warnings
 from collections.abc import Hashable, Iterator
 
 from .._errors import CompileError
@@ -78,8 +77,7 @@ def _compiles_to(tree: ast.FunctionDef, fn: types.FunctionType) -> bool:
     body = scope.body[0].body  # type: ignore[attr-defined]
     body[0 if tree.name in code.co_freevars else 1 :] = [tree]
     try:
-        with warnings.catch_warnings(action="ignore"):
-            twin = _last_function(compile(scope, code.co_filename, "exec", dont_inherit=True))
+        twin = _last_function(compile(scope, code.co_filename, "exec", dont_inherit=True))
     except SyntaxError:
         return False
     except RecursionError:  # A long sum is too deep to be compiled from a tree.
