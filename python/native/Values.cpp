@@ -252,7 +252,7 @@ void ArgumentList::announceWrites(llvm::ArrayRef<Parameter> parameters) const {
   for (auto [index, tensor] : tensors)
     if (index < parameters.size() && parameters[index].isWritten)
       written.append(tensor);
-  if (written.size() > 0)
+  if (!written.empty())
     askPyTorch("before_writing", written);
 }
 
