@@ -11,7 +11,7 @@ import types
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from .._language.values import Symbolic
+from .._language.values import holds_run_time
 from .keys import freeze
 from .python_state import MISSING, Global, Reach, are_same, cell_contents, contents, is_inert
 
@@ -76,7 +76,7 @@ class Captures:
     def _part(self, owner: object, key: Hashable, value: Any, read: Callable[[], object]) -> None:
         if id(owner) not in self.outside:
             return
-        if _is_run_time(value):  # It was computed, and cannot be outside a kernel.
+        if holds_run_time(value):  # It was computed, and cannot be outside a kernel.
             self.use(owner)
         else:
             self._reads.setdefault((id(owner), key), (read, self.enter(value)))
@@ -108,9 +108,3 @@ class Captures:
             holder, key, value = variable, None, cell_contents(variable)
         self._bindings.setdefault((id(holder), key), (holder, key, value))
         return value
-
-
-def _is_run_time(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return any(isinstance(item, Symbolic) for item in value)
-    return isinstance(value, Symbolic)

@@ -12,7 +12,7 @@ from .._errors import CompileError
 from .._language import scalars
 from .._language.debugging import FormattedText
 from .._language.loops import Range
-from .._language.values import LocalTensor, Scalar, Symbolic, describe, is_number
+from .._language.values import LocalTensor, Scalar, Symbolic, describe, holds_run_time, is_number
 
 _ORDERINGS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     ast.Lt: operator.lt,
@@ -64,7 +64,7 @@ def _no_number_yet(value: Scalar) -> CompileError:
 
 def _is(left: object, right: object) -> bool:
     could_be = [isinstance(value, Symbolic) or is_number(value) for value in (left, right)]
-    if left is not right and all(could_be) and _holds_run_time((left, right)):
+    if left is not right and all(could_be) and holds_run_time((left, right)):
         raise CompileError(
             f"whether {describe(left)} is {describe(right)} is not known at compile time; "
             "compare numbers with `==`"
@@ -86,15 +86,9 @@ def _check_comparable(left: object, right: object) -> None:
             raise CompileError(f"cannot compare {describe(left)} with {describe(right)}")
 
 
-def _holds_run_time(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return any(map(_holds_run_time, value))
-    return isinstance(value, Symbolic)
-
-
 def _are_run_time_sequences(left: object, right: object) -> bool:
     is_pair = any(isinstance(left, kind) and isinstance(right, kind) for kind in (list, tuple))
-    return is_pair and _holds_run_time((left, right))
+    return is_pair and holds_run_time((left, right))
 
 
 def _equal(left: Any, right: Any) -> bool | Scalar:
@@ -108,15 +102,15 @@ def _equal(left: Any, right: Any) -> bool | Scalar:
 
 
 def _contains(items: Any, item: Any) -> bool | Scalar:
-    if isinstance(items, Range | range) and _holds_run_time((item, *_bounds(items))):
+    if isinstance(items, Range | range) and holds_run_time((item, *_bounds(items))):
         return _in_range(item, *_bounds(items))
     if isinstance(items, Symbolic):
         raise CompileError(f"`in` cannot search {describe(items)}: compare it, and reduce the mask")
     if isinstance(items, str | bytes) or not isinstance(items, Iterable):
         return bool(item in items)
-    if isinstance(items, Sized) and not _holds_run_time(item):
+    if isinstance(items, Sized) and not holds_run_time(item):
         is_keyed = isinstance(items, dict | set | frozenset | Range | range)
-        if is_keyed or not _holds_run_time(list(items)):
+        if is_keyed or not holds_run_time(list(items)):
             return item in items
     return _join((_equal(item, other) for other in items), stops_at=True)
 

@@ -66,7 +66,7 @@ def branch(
                 is_unread = values[at] is MISSING
             else:
                 is_unassigned = values[at] is MISSING or isinstance(values[at], Undefined)
-                is_unread = left and not all(has_left) and slot.container == 0 and is_unassigned
+                is_unread = left and not all(has_left) and slot.is_variable and is_unassigned
             if is_unread:
                 with builder.inside(block):
                     values[at] = stand_in(other[at])

@@ -81,7 +81,7 @@ class Trace:
             return action()
         reach = Reach(operands)
         is_outside = any(self.captures.is_unwatched(operand) for operand in operands)
-        self.check_iterators(reach.iterators)
+        self._check_iterators(reach.iterators)
         before = [
             (holder, contents(holder))
             for holder in reach.holders
@@ -93,7 +93,7 @@ class Trace:
                 self._check_change(holder)
         return result
 
-    def check_iterators(self, iterators: Iterable[object]) -> None:
+    def _check_iterators(self, iterators: Iterable[object]) -> None:
         if any(map(self._is_older, iterators)):
             construct = self._controls[-1].construct
             raise CompileError(f"this may advance an iterator from before {construct}, {_ONCE}")

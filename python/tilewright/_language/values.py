@@ -48,6 +48,12 @@ def is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float | numbers.Real)
 
 
+def holds_run_time(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(holds_run_time, value))
+    return isinstance(value, Symbolic)
+
+
 def describe(value: object) -> str:
     """Names a value in an error message."""
     if isinstance(value, Symbolic):
