@@ -11,6 +11,7 @@ project(Tilewright VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILEWRIGHT_BUILD_TESTS "Build the tests and benchmarks" ON)
 option(TILEWRIGHT_BUILD_PYTHON "Build the Python package" ON)
+option(TILEWRIGHT_ASSERTIONS "Check the compiler's own assertions" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -30,7 +31,6 @@ include(Sanitizers)
 include(Components)
 
 add_subdirectory(runtime)
-add_subdirectory(include/tilewright)
 add_subdirectory(lib)
 add_subdirectory(tools)
 if(TILEWRIGHT_BUILD_PYTHON)

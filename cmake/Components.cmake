@@ -1,5 +1,4 @@
-# The compiler is one shared library, `Tilewright`, made of one component for
-# each folder under lib/.
+# The compiler is one shared library, `Tilewright`, made of the layers under lib/.
 
 # Only the two shared libraries: a static one beside them registers things twice.
 add_library(tilewright-mlir INTERFACE)
@@ -7,8 +6,9 @@ target_link_libraries(tilewright-mlir INTERFACE MLIR LLVM)
 target_include_directories(tilewright-mlir SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 target_include_directories(tilewright-mlir INTERFACE
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib>)
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib ${PROJECT_BINARY_DIR}/lib)
+target_compile_definitions(tilewright-mlir INTERFACE
+  TILEWRIGHT_ASSERTIONS=$<BOOL:${TILEWRIGHT_ASSERTIONS}>)
 target_compile_options(tilewright-mlir INTERFACE
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
@@ -23,7 +23,7 @@ function(tilewright_tablegen source)
     set(output ${CMAKE_CURRENT_BINARY_DIR}/${output})
     add_custom_command(OUTPUT ${output}
       COMMAND mlir-tblgen ${flags} --write-if-changed
-              -I${PROJECT_SOURCE_DIR}/include "-I$<JOIN:${MLIR_INCLUDE_DIRS},;-I>"
+              -I${PROJECT_SOURCE_DIR}/lib "-I$<JOIN:${MLIR_INCLUDE_DIRS},;-I>"
               ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output} -d ${output}.d
       DEPENDS ${source}
       DEPFILE ${output}.d
@@ -56,9 +56,22 @@ function(tilewright_objects name)
   add_dependencies(${name} tilewright-generated-headers)
 endfunction()
 
-# tilewright_component(NAME [PCH NAME] SOURCE...): a part of the shared library.
-function(tilewright_component name)
-  tilewright_objects(${name} ${ARGN})
+# tilewright_layer(FOLDER [PCH NAME] [USES TARGET...]): adds the sources under
+# FOLDER to the shared library, but for those of a later layer inside it. The
+# folder's own CMakeLists.txt, if any, runs TableGen.
+function(tilewright_layer folder)
+  cmake_parse_arguments(ARG "" "PCH" "USES" ${ARGN})
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(STRINGS ${CMAKE_CURRENT_LIST_FILE} inner REGEX "^tilewright_layer\\(${folder}/")
+  if(inner)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  endif()
+  string(MAKE_C_IDENTIFIER ${folder} name)
+  tilewright_objects(${name} ${sources} PCH ${ARG_PCH})
+  target_link_libraries(${name} PRIVATE ${ARG_USES})
   target_sources(Tilewright PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 

@@ -10,9 +10,7 @@ foreach(tool tilewright tilewright-opt tilewright-lsp-server)
   endif()
 endforeach()
 
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/
-  DESTINATION include
-  FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.def PATTERN CMakeFiles EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
 
 configure_package_config_file(cmake/TilewrightConfig.cmake.in TilewrightConfig.cmake
   INSTALL_DESTINATION lib/cmake/Tilewright)

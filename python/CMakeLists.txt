@@ -18,15 +18,14 @@ foreach(entry ${entries} _frontend _language _runtime)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tilewright/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
 
-tilewright_objects(tilewright-python-objects
-  native/Builder.cpp native/Calls.cpp native/DLPack.cpp native/Dispatch.cpp native/Launch.cpp
-  native/Module.cpp native/Program.cpp native/PyTorch.cpp native/Values.cpp)
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+tilewright_objects(tilewright-python-objects ${sources})
 nanobind_add_module(tilewright-python NB_SUPPRESS_WARNINGS NOMINSIZE
   $<TARGET_OBJECTS:tilewright-python-objects>)
 target_link_libraries(tilewright-python-objects PRIVATE nanobind-static)
 target_link_libraries(tilewright-python PRIVATE Tilewright)
 set_target_properties(tilewright-python PROPERTIES
-  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
 if(SKBUILD)
   install(TARGETS tilewright-python LIBRARY DESTINATION .)
 endif()

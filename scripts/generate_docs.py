@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-INCLUDE = ROOT / "include"
+LIB = ROOT / "lib"
 REFERENCE = ROOT / "docs" / "reference"
 NOTICE = "<!-- Generated from TableGen by `make docs`. -->\n\n"
 
@@ -22,8 +22,8 @@ def find_mlir(build: Path) -> Path:
 
 
 def tablegen(mlir: Path, sources: list[Path], *flags: str) -> str:
-    command = [str(mlir / "bin" / "mlir-tblgen"), *flags, f"-I{INCLUDE}", f"-I{mlir / 'include'}"]
-    text = "".join(f'include "{source.relative_to(INCLUDE)}"\n' for source in sources)
+    command = [str(mlir / "bin" / "mlir-tblgen"), *flags, f"-I{LIB}", f"-I{mlir / 'include'}"]
+    text = "".join(f'include "{source.relative_to(LIB)}"\n' for source in sources)
     result = subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True)
     # The comment and the table-of-contents mark are for MLIR's own web site.
     return re.sub(r"<!--.*?-->|^\[TOC\]$", "", result.stdout, flags=re.M)
@@ -36,7 +36,7 @@ def tidy(page: str) -> str:
 
 def dialect_pages(mlir: Path) -> dict[str, str]:
     pages = {}
-    for folder in sorted(INCLUDE.glob("tilewright/Dialect/*/IR")):
+    for folder in sorted(LIB.glob("Dialect/*")):
         sources = sorted(folder.glob("*.td"))
         text = "".join(source.read_text() for source in sources)
         for name in re.findall(r':\s*Dialect\s*\{\s*let name = "(\w+)"', text):
@@ -48,8 +48,8 @@ def dialect_pages(mlir: Path) -> dict[str, str]:
 
 def pass_pages(mlir: Path) -> dict[str, str]:
     pages: dict[str, str] = {}
-    for source in sorted(INCLUDE.rglob("*Passes.td")):
-        folder = source.parent.parent if source.parent.name == "Transforms" else source.parent
+    for source in sorted(LIB.rglob("*Passes.td")):
+        folder = source.parent
         body = tablegen(mlir, [source], "-gen-pass-doc")
         name = f"passes-{folder.name.lower()}.md"
         pages[name] = pages.get(name, f"# {folder.name} passes\n") + re.sub(

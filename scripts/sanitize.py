@@ -27,15 +27,15 @@ SETTINGS = {
     "TSAN_OPTIONS": "halt_on_error=1:report_signal_unsafe=0:exitcode=99",
 }
 # The tests that reach the compiler and the runtimes through programs, not through Python's module.
-EXAMPLE_TESTS = ["test/tools/test_examples.py", "-k", "not test_the_demo"]
+EXAMPLE_TESTS = ["test/e2e/tools/test_examples.py", "-k", "not test_the_demo"]
 ADDRESS_TESTS = [
     "test/fuzz",
-    "test/ops/test_ops.py::test_ops",
-    "test/tools/test_command_line.py",
-    "test/tools/test_files.py",
+    "test/e2e/ops/test_ops.py::test_ops",
+    "test/e2e/tools/test_command_line.py",
+    "test/e2e/tools/test_files.py",
     *EXAMPLE_TESTS,
 ]
-THREAD_TESTS = ["test/ops/test_ops.py::test_on_several_threads", *EXAMPLE_TESTS]
+THREAD_TESTS = ["test/e2e/ops/test_ops.py::test_on_several_threads", *EXAMPLE_TESTS]
 
 
 def run(*command: str | Path, folder: Path = ROOT) -> None:

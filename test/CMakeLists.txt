@@ -1,3 +1,3 @@
-configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+configure_file(lit/lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_subdirectory(unit)
 add_subdirectory(fuzz)

@@ -1,7 +1,7 @@
 // The slicing interface for the ops of `asctile`.
 
+#include "Dialect/AscTile/AscTile.h"
 #include "Slicing/Models.h"
-#include "tilewright/Dialect/AscTile/IR/AscTile.h"
 
 #include "mlir/IR/Matchers.h"
 

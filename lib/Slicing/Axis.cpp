@@ -1,11 +1,11 @@
 // Follows one axis through a group of ops, and narrows the group to a slice.
 
-#include "tilewright/Slicing/Axis.h"
+#include "Slicing/Axis.h"
 
+#include "Dialect/AscTile/AscTile.h"
 #include "Slicing/Models.h"
 #include "Slicing/Tiles.h"
-#include "tilewright/Dialect/AscTile/IR/AscTile.h"
-#include "tilewright/Target/Chip.h"
+#include "Target/Chip.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 

@@ -1,10 +1,10 @@
 // Rewrites a planned group of ops as a loop over slices.
 
-#include "tilewright/Slicing/SliceLoop.h"
+#include "Slicing/SliceLoop.h"
 
+#include "Dialect/AscTile/AscTile.h"
 #include "Slicing/Models.h"
 #include "Slicing/Tiles.h"
-#include "tilewright/Dialect/AscTile/IR/AscTile.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"

@@ -1,15 +1,3 @@
-tilewright_component(TilewrightSlicing
-  AscTileModels.cpp
-  Axis.cpp
-  BuildSliceLoop.cpp
-  CutSearch.cpp
-  Dependence.cpp
-  FitTiles.cpp
-  HIVMModels.cpp
-  MemoryProbe.cpp
-  PlanSlices.cpp
-  RepeatOperands.cpp
-  SlicingInterface.cpp
-  TileCubeVectorLoop.cpp
-  Tiles.cpp
-  UpstreamModels.cpp)
+tilewright_tablegen(SlicingInterface.td
+  SlicingInterface.h.inc "-gen-op-interface-decls"
+  SlicingInterface.cpp.inc "-gen-op-interface-defs")

@@ -2,8 +2,8 @@
 
 #include "Slicing/Dependence.h"
 
-#include "tilewright/Dialect/AscTile/Analysis/GlobalOverlap.h"
-#include "tilewright/Dialect/AscTile/IR/AscTile.h"
+#include "Analysis/GlobalOverlap.h"
+#include "Dialect/AscTile/AscTile.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "tilewright/Slicing/Axis.h"
+#include "Slicing/Axis.h"
 
 namespace tilewright::slicing {
 

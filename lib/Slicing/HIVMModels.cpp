@@ -1,9 +1,9 @@
 // The slicing interface for the ops of `hivm`. On-chip operands must be
 // tensors; see `liftBuffersToTensors`.
 
+#include "Dialect/HIVM/HIVM.h"
 #include "Slicing/Models.h"
 #include "Slicing/Tiles.h"
-#include "tilewright/Dialect/HIVM/IR/HIVM.h"
 
 using namespace mlir;
 using namespace tilewright::hivm;

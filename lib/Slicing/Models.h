@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "tilewright/Slicing/SlicingInterface.h"
+#include "Slicing/SlicingInterface.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"

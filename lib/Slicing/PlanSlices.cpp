@@ -6,12 +6,12 @@
 // be cut, or whose accesses the loop would reorder, is left out, and the axis
 // is traced again, until the group is sound or the seed itself is at fault.
 
-#include "tilewright/Slicing/SliceLoop.h"
+#include "Slicing/SliceLoop.h"
 
+#include "Dialect/AscTile/AscTile.h"
+#include "Dialect/HIVM/HIVM.h"
 #include "Slicing/Dependence.h"
 #include "Slicing/Tiles.h"
-#include "tilewright/Dialect/AscTile/IR/AscTile.h"
-#include "tilewright/Dialect/HIVM/IR/HIVM.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -2,11 +2,11 @@
 
 #include "Slicing/RepeatOperands.h"
 
-#include "Slicing/MemoryProbe.h"
+#include "Ascend/Fit/MemoryProbe.h"
+#include "Dialect/AscTile/AscTile.h"
+#include "Slicing/Axis.h"
 #include "Slicing/Models.h"
 #include "Slicing/Tiles.h"
-#include "tilewright/Dialect/AscTile/IR/AscTile.h"
-#include "tilewright/Slicing/Axis.h"
 
 #include "mlir/IR/Iterators.h"
 

@@ -1,12 +1,12 @@
 // The slicing interface, and the axes of element-wise ops.
 
-#include "tilewright/Slicing/SlicingInterface.h"
+#include "Slicing/SlicingInterface.h"
 
 #include "Slicing/Models.h"
 
 using namespace mlir;
 
-#include "tilewright/Slicing/SlicingInterface.cpp.inc"
+#include "Slicing/SlicingInterface.cpp.inc"
 
 namespace tilewright::slicing {
 

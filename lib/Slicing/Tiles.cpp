@@ -2,10 +2,10 @@
 
 #include "Slicing/Tiles.h"
 
+#include "Dialect/AscTile/AscTile.h"
+#include "Dialect/HIVM/HIVM.h"
 #include "Slicing/Models.h"
-#include "tilewright/Dialect/AscTile/IR/AscTile.h"
-#include "tilewright/Dialect/HIVM/IR/HIVM.h"
-#include "tilewright/Target/Chip.h"
+#include "Target/Chip.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -3,8 +3,8 @@
 
 #pragma once
 
-#include "tilewright/Slicing/SlicingInterface.h"
-#include "tilewright/Target/Memory.h"
+#include "Slicing/SlicingInterface.h"
+#include "Target/Memory.h"
 
 namespace tilewright::slicing {
 

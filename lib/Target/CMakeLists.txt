@@ -1,5 +1,3 @@
-add_subdirectory(AscendC)
-
-tilewright_component(TilewrightChip
-  Chip.cpp Fractal.cpp
-  Memory.cpp)
+tilewright_tablegen(Memory.td
+  Memory.h.inc "-gen-enum-decls"
+  Memory.cpp.inc "-gen-enum-defs")

@@ -1,7 +1,7 @@
 // The chip table. Sizes are those of the vendor's architecture pages for NPU
 // architectures 2201 and 3510.
 
-#include "tilewright/Target/Chip.h"
+#include "Target/Chip.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Operation.h"

@@ -1,6 +1,6 @@
 // How the cube core's tiles lie in its memories.
 
-#include "tilewright/Target/Fractal.h"
+#include "Target/Fractal.h"
 
 using namespace mlir;
 using namespace tilewright;

@@ -1,5 +1,5 @@
 // The generated conversions between memories or pipes and their names.
 
-#include "tilewright/Target/Memory.h"
+#include "Target/Memory.h"
 
-#include "tilewright/Target/Memory.cpp.inc"
+#include "Target/Memory.cpp.inc"

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from . import _native
+from . import _core
 from ._dtypes import DataType, bfloat16, float16, float32, float64, int8, int16, int32, int64
 from ._dtypes import int1 as bool_
 from ._errors import CompileError, KernelFault, MemoryOverflowError
@@ -122,7 +122,7 @@ from ._runtime.jit import JitFunction, jit
 from ._runtime.profiling import Profile, profile
 from ._runtime.targets import Backend, Platform, set_platform, set_target
 
-__version__ = _native.version()
+__version__ = _core.version()
 
 int_ = int32
 float_ = float32

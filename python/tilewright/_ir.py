@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from . import _facts, _native
+from . import _core, _facts
 from ._errors import CompileError, Span
 from ._rules import Rules
 
@@ -55,7 +55,7 @@ class Builder:
     """The IR of one kernel while it is being built."""
 
     def __init__(self, position: Position) -> None:
-        self.native = _native.Builder()
+        self.native = _core.Builder()
         self.position = position
         #: A front end with other rules of arithmetic sets its own.
         self.rules = Rules()

@@ -4,8 +4,8 @@
 // may refuse its input. One process is many times quicker than
 // `tilewright-opt`.
 
-#include "tilewright/Driver/Files.h"
-#include "tilewright/Driver/Registration.h"
+#include "Pipelines/Registration.h"
+#include "Support/Files.h"
 
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"

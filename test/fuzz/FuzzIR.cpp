@@ -1,6 +1,6 @@
 // Parses and verifies any text as IR, and prints what it accepts.
 
-#include "Driver/Source.h"
+#include "Launch/Source.h"
 
 #include "llvm/ADT/StringExtras.h"
 

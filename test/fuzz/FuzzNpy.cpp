@@ -1,6 +1,6 @@
 // Reads any bytes as a `.npy` file.
 
-#include "tilewright/Driver/HostArray.h"
+#include "Launch/HostArray.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   std::FILE *file = fmemopen(const_cast<uint8_t *>(data), size, "rb");

@@ -1,6 +1,6 @@
 // Feeds files to a fuzzer that was built without libFuzzer.
 
-#include "tilewright/Driver/Files.h"
+#include "Support/Files.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tilewright as tw
 import torch
-from python.test_export import cc
+from e2e.python.test_export import cc
 from pytorch.test_tensors import TRANSFORMS, PlusOne, error_of
 from support.tools import BUILD, CHIPS
 from torch.autograd import forward_ad

@@ -4,8 +4,8 @@ import math
 
 import ml_dtypes
 import numpy as np
-from ops.cases.arithmetic import FLOAT_BINARY, INT_BINARY, WITH_SCALAR, maximum, reference
-from ops.cases.functions import APPROXIMATE, EXACT
+from e2e.ops.cases.arithmetic import FLOAT_BINARY, INT_BINARY, WITH_SCALAR, maximum, reference
+from e2e.ops.cases.functions import APPROXIMATE, EXACT
 from support.kernels import DTYPES
 from support.tolerance import is_float
 

@@ -15,8 +15,8 @@ from support.tools import BUILD, ROOT
 from random_kernels.check import failure
 from random_kernels.generator import generate
 
-TILE = "lib/Dialect/AscTile/"
-ASCEND = "lib/Dialect/AscendC/Transforms/"
+TILE = "lib/"
+ASCEND = "lib/Ascend/Schedule/"
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ BUGS = [
     ),
     Bug(
         "two transposes of a matmul operand do not cancel",
-        TILE + "Transforms/CubeTransposeToLoad.cpp",
+        TILE + "Ascend/Simplify/CubeTransposeToLoad.cpp",
         "setFlag(copy, flag, !wasTransposed)",
         "setFlag(copy, flag, true)",
     ),

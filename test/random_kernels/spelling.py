@@ -1,7 +1,7 @@
 """Prints a program as tile IR."""
 
 import numpy as np
-from ops.kernel import literal
+from e2e.ops.kernel import literal
 from support.kernels import DTYPES
 
 # {v} is the operands, {t} their types and {T} the results' types; the rest are attributes.

@@ -9,10 +9,10 @@ import functools
 import operator
 
 import numpy as np
-from python.cases import bf16, f32, i32
+from e2e.python import operator_tables as tables
+from e2e.python.cases import bf16, f32, i32
 from support.kernels import DTYPES
 
-from python import operator_tables as tables
 from random_kernels import arithmetic
 from random_kernels.arithmetic import require
 from random_kernels.windows import overlap, view_of

@@ -2,8 +2,8 @@
 
 import math
 
-from ops.cases.arithmetic import FLOAT_BINARY, INT_BINARY
-from ops.cases.functions import APPROXIMATE
+from e2e.ops.cases.arithmetic import FLOAT_BINARY, INT_BINARY
+from e2e.ops.cases.functions import APPROXIMATE
 
 from random_kernels.program import FLOATS, INTS, NUMBERS, Type
 

@@ -1,4 +1,4 @@
-#include "tilewright/Dialect/AscendC/Utils/Bounds.h"
+#include "Analysis/Bounds.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tilewright/Target/Chip.h"
+#include "Target/Chip.h"
 #include "tilewright/sim/Timing.h"
 
 #include <gtest/gtest.h>

@@ -1,11 +1,11 @@
 // The parts of the driver that the command line does not show.
 
-#include "Driver/CrashGuard.h"
-#include "tilewright/Driver/DiskCache.h"
-#include "tilewright/Driver/Files.h"
-#include "tilewright/Driver/OutputFiles.h"
+#include "Support/CrashGuard.h"
+#include "Support/DiskCache.h"
+#include "Support/Files.h"
+#include "Support/OutputFiles.h"
+#include "Support/Subprocess.h"
 #include "tilewright/Driver/Program.h"
-#include "tilewright/Driver/Subprocess.h"
 
 #include "llvm/Support/FileSystem.h"
 

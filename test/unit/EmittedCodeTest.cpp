@@ -1,7 +1,7 @@
 // The synchronisation of the add example, as the simulator sees it.
 
-#include "Driver/AscendExecutable.h"
-#include "tilewright/Driver/Files.h"
+#include "Backends/Ascend/AscendExecutable.h"
+#include "Support/Files.h"
 #include "tilewright/Driver/Program.h"
 #include "tilewright/sim/Launch.h"
 

@@ -1,8 +1,8 @@
 // What the overlap analysis proves, and what it must not.
 
-#include "tilewright/Dialect/AscTile/Analysis/GlobalOverlap.h"
-#include "tilewright/Dialect/AscTile/IR/AscTile.h"
-#include "tilewright/Driver/Registration.h"
+#include "Analysis/GlobalOverlap.h"
+#include "Dialect/AscTile/AscTile.h"
+#include "Pipelines/Registration.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Parser/Parser.h"

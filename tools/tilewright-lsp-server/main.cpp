@@ -1,6 +1,6 @@
 // A language server for tile IR: diagnostics, hover, completion and navigation.
 
-#include "tilewright/Driver/Registration.h"
+#include "Pipelines/Registration.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Support/LogicalResult.h"

@@ -2,7 +2,7 @@
 
 #include "Command.h"
 
-#include "tilewright/Driver/HandWritten.h"
+#include "Backends/Ascend/HandWritten.h"
 
 using namespace llvm;
 using namespace tilewright;

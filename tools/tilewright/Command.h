@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "tilewright/Driver/HostArray.h"
+#include "Launch/HostArray.h"
 #include "tilewright/Driver/Program.h"
 
 #include "llvm/ADT/StringMap.h"

@@ -6,7 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
-#include "tilewright/Driver/Limits.h"
+#include "Launch/Limits.h"
 
 using namespace llvm;
 using namespace tilewright;

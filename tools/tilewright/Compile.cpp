@@ -2,7 +2,7 @@
 
 #include "Command.h"
 
-#include "tilewright/Driver/Backend.h"
+#include "Launch/Backend.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"

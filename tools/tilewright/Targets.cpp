@@ -2,8 +2,8 @@
 
 #include "Command.h"
 
-#include "tilewright/Driver/Backend.h"
-#include "tilewright/Target/Chip.h"
+#include "Launch/Backend.h"
+#include "Target/Chip.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

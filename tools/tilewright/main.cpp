@@ -3,8 +3,8 @@
 
 #include "Command.h"
 
-#include "Driver/Environment.h"
-#include "tilewright/Driver/Installation.h"
+#include "Support/Environment.h"
+#include "Support/Installation.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -3,9 +3,9 @@
 
 #pragma once
 
-#include "tilewright/Driver/Aliasing.h"
-#include "tilewright/Driver/Kernel.h"
-#include "tilewright/Driver/Options.h"
+#include "tilewright/Launch/Aliasing.h"
+#include "tilewright/Launch/Kernel.h"
+#include "tilewright/Pipelines/Options.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

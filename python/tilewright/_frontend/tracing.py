@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .. import _ir, _native
+from .. import _core, _ir
 from .._constexpr import ConstExpr
 from .._dtypes import DataType, in_memory
 from .._errors import CompileError, Message, Span, render
@@ -36,7 +36,7 @@ class RunTimeParameter(NamedTuple):
 
 @dataclass
 class TracedKernel:
-    module: _native.Builder
+    module: _core.Builder
     arrays: dict[str, ArrayParameter]
     captures: Captures
 

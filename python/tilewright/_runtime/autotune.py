@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .. import _native
+from .. import _core
 from .._errors import CompileError, KernelFault, MemoryOverflowError
 from .._frontend.keys import freeze
 from .compiled import CompiledKernel
@@ -40,7 +40,7 @@ class TuningResult:
 
 class _Candidate(NamedTuple):
     call: Call
-    program: _native.Program
+    program: _core.Program
     trial: Trial
     #: Names the outcome in the disk cache.
     key: list[str]
@@ -102,7 +102,7 @@ class Autotuner:
         return self.kernel(*args, **kwargs)
 
     def __getitem__(self, blocks: Blocks) -> Callable[..., None]:
-        return functools.partial(_native.call_eagerly, self._launch, blocks)
+        return functools.partial(_core.call_eagerly, self._launch, blocks)
 
     def compile(self, /, *args: Any, **kwargs: Any) -> CompiledKernel:
         """Compiles the pinned configuration, or else the best of the latest launch."""
@@ -120,7 +120,7 @@ class Autotuner:
             raise TypeError(f"a configuration is a dict of statics and options, but got {config!r}")
         for name in config:
             is_parameter = name in self.kernel._signature.parameters
-            if not (name in self.kernel._static_types if is_parameter else _native.is_option(name)):
+            if not (name in self.kernel._static_types if is_parameter else _core.is_option(name)):
                 raise TypeError(
                     f"a configuration sets '{name}', which is neither a ConstExpr parameter of "
                     f"{self.kernel.fn.__name__} nor an option"
@@ -171,7 +171,7 @@ class Autotuner:
             for at, outcome in self._try(untried):
                 outcomes[at] = outcome
                 if not candidates[at].call.options.always_compile:
-                    _native.cache_put(candidates[at].key, json.dumps(outcome))
+                    _core.cache_put(candidates[at].key, json.dumps(outcome))
                 bar.update()
         results = [TuningResult(config, *outcomes[at]) for at, config in enumerate(self.configs)]
         if output:
@@ -180,11 +180,11 @@ class Autotuner:
         return results
 
     def _candidate(self, call: Call, grid: Grid) -> _Candidate:
-        program = _native.Program.create(self.kernel._trace(call).module, call.options.settings)
-        trial = Trial(grid, self._runs, self._warmups, _native.is_modelled(program.target))
-        described = [(_native.describe(value), value) for value in call.run_time.values()]
+        program = _core.Program.create(self.kernel._trace(call).module, call.options.settings)
+        trial = Trial(grid, self._runs, self._warmups, _core.is_modelled(program.target))
+        described = [(_core.describe(value), value) for value in call.run_time.values()]
         sizes = [argument.size if argument.is_array else value for argument, value in described]
-        machine = "" if trial.is_modelled else f"{platform.node()} {_native.default_threads()}"
+        machine = "" if trial.is_modelled else f"{platform.node()} {_core.default_threads()}"
         key = ["trial", program.tile_ir, repr([call.options.settings, trial, sizes]), machine]
         return _Candidate(call, program, trial, key)
 
@@ -220,11 +220,11 @@ class Autotuner:
             for future in futures:
                 future.cancel()
 
-    def _plan_output(self) -> _native.Output | None:
+    def _plan_output(self) -> _core.Output | None:
         if self._profile_path is None:
             return None
         path = Path(self._profile_path, f"{self.kernel.fn.__name__}.json")
-        return _native.Output(os.fsencode(path), is_named=False)
+        return _core.Output(os.fsencode(path), is_named=False)
 
 
 _tuners: weakref.WeakSet[Autotuner] = weakref.WeakSet()
@@ -240,7 +240,7 @@ os.register_at_fork(after_in_child=_unlock_tuners)
 
 
 def _recall(candidate: _Candidate) -> Outcome | None:
-    stored = None if candidate.call.options.always_compile else _native.cache_get(candidate.key)
+    stored = None if candidate.call.options.always_compile else _core.cache_get(candidate.key)
     return Outcome(*json.loads(stored)) if stored else None
 
 

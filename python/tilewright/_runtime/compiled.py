@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from .. import _native
+from .. import _core
 from .grid import Blocks, Grid, grid_of
 
 
 class CompiledKernel:
     """A kernel compiled for one set of arguments."""
 
-    def __init__(self, program: _native.Program, arguments: Sequence[object]) -> None:
+    def __init__(self, program: _core.Program, arguments: Sequence[object]) -> None:
         self._program = program
         self._arguments = arguments
         self._kernel = program.compile(Grid(1).arguments(program, arguments))

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from .. import _native
+from .. import _core
 from .._language.blocks import GRID_AXES
 
 #: A count of blocks or one for each axis, which a stream may follow.
@@ -21,9 +21,9 @@ class Grid(NamedTuple):
     y: int = 1
     z: int = 1
 
-    def arguments(self, program: _native.Program, given: Iterable[object]) -> list[object]:
+    def arguments(self, program: _core.Program, given: Iterable[object]) -> list[object]:
         """All that `program` takes: a kernel that reads an axis has two more parameters."""
-        return [*given, self.y, self.z] if _native.takes_grid(program) else [*given]
+        return [*given, self.y, self.z] if _core.takes_grid(program) else [*given]
 
 
 def grid_of(blocks: object) -> Grid:

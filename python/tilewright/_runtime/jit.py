@@ -14,7 +14,7 @@ from collections.abc import Callable, Hashable, Mapping
 from contextvars import ContextVar
 from typing import Any, NamedTuple, overload
 
-from .. import _dtypes, _ir, _native
+from .. import _core, _dtypes, _ir
 from .._constexpr import ConstExpr
 from .._errors import CompileError, Message, render
 from .._frontend.function import KernelFunction
@@ -30,7 +30,7 @@ _MOST_SPECIALIZATIONS = 256
 
 
 class Specialization(NamedTuple):
-    program: _native.Program
+    program: _core.Program
     bindings: tuple[object, ...]
     missing: object
     unchanged: Callable[[], bool] | None
@@ -63,7 +63,7 @@ class JitFunction(KernelFunction):
 
     def __init__(self, fn: Callable[..., Any], options: Mapping[str, object]) -> None:
         super().__init__(fn)
-        Options({"target": _native.targets()[0][0], **options})
+        Options({"target": _core.targets()[0][0], **options})
         self._options = dict(options)
         self._static_ids: dict[Hashable, int] = {}
         self._id_counter = itertools.count()
@@ -76,7 +76,7 @@ class JitFunction(KernelFunction):
 
     def __getitem__(self, blocks: Blocks) -> Callable[..., None]:
         """The launcher for this many blocks, or this grid of them; None means one for each core."""
-        return functools.partial(_native.dispatch, self._site, blocks)
+        return functools.partial(_core.dispatch, self._site, blocks)
 
     def compile(self, /, *args: Any, **kwargs: Any) -> CompiledKernel:
         """Compiles for the arguments and options of a launch, and runs nothing."""
@@ -128,7 +128,7 @@ class JitFunction(KernelFunction):
         call = self._bind(args, kwargs)
         program = self._program(call, args, kwargs)
         values = grid.arguments(program, call.run_time.values())
-        _native.announce_writes(program, values)
+        _core.announce_writes(program, values)
         if profile := active_profile.get():
             profile._launch(program, values, grid.blocks)
         else:
@@ -155,14 +155,14 @@ class JitFunction(KernelFunction):
 
     def _program(
         self, call: Call, args: tuple[object, ...], kwargs: Mapping[str, object]
-    ) -> _native.Program:
+    ) -> _core.Program:
         known = self._site.specializations
-        key = None if call.options.always_compile else _native.key_of(self._site, *args, **kwargs)
+        key = None if call.options.always_compile else _core.key_of(self._site, *args, **kwargs)
         found = known.get(key) if key else None
-        if found and _native.is_current(found):
+        if found and _core.is_current(found):
             return found.program
         traced = self._trace(call)
-        program = _native.Program.create(traced.module, call.options.settings)
+        program = _core.Program.create(traced.module, call.options.settings)
         if found and found.program.tile_ir == program.tile_ir:
             program = found.program
         else:
@@ -195,9 +195,9 @@ class JitFunction(KernelFunction):
                 raise ArgumentError(self._blame(name, problem, array.written_at))
         return traced
 
-    def _describe(self, name: str, value: object) -> _native.Argument:
+    def _describe(self, name: str, value: object) -> _core.Argument:
         try:
-            return _native.describe(value)
+            return _core.describe(value)
         except TypeError as problem:
             kind = f"{getattr(value, 'dtype', '')} {type(value).__name__}".strip()
             raise ArgumentError(self._blame(name, f"({kind}) {problem}")) from None

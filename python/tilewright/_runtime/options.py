@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from collections.abc import Mapping
 
-from .. import _native
+from .. import _core
 
 #: PyAsc's options, which no parameter may be named after. A parameter hides any other option of
 #: its name, so that a new option never breaks a kernel.
@@ -22,20 +22,20 @@ class Options:
         self.settings: list[tuple[str, str]] = []
         for name, value in given.items():
             text = _text(value)
-            if not _native.is_option(name):
+            if not _core.is_option(name):
                 try:
-                    _native.read_option([(name, text)], "target")
+                    _core.read_option([(name, text)], "target")
                 except ValueError as error:
                     raise TypeError(str(error)) from None
             if value is not None:
                 self.settings.append((name, text))
         if given.get("target") is None:
-            self.settings.append(("target", _native.default_target()))
+            self.settings.append(("target", _core.default_target()))
         self.always_compile = self._read("always-compile") == "true"
-        self.target = _native.target_name(self._read("target") or _native.targets()[0][0])
+        self.target = _core.target_name(self._read("target") or _core.targets()[0][0])
 
     def _read(self, flag: str) -> str:
-        return _native.read_option(self.settings, flag)
+        return _core.read_option(self.settings, flag)
 
 
 def _text(value: object) -> str:

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from .. import _native
+from .. import _core
 
 #: Past this much trace, a profile keeps only the figures of further launches.
 _MOST_TRACE_BYTES = 256 << 20
@@ -54,7 +54,7 @@ class Profile:
         if not self._modelled("cycles"):
             raise RuntimeError("no kernel was launched inside this profile")
         text = self._longest[1] if path.suffix.lower() == ".html" else self._joined_trace()
-        _native.Output(os.fsencode(path), is_named=True).write(text)
+        _core.Output(os.fsencode(path), is_named=True).write(text)
 
     def _modelled(self, entry: str) -> list[Any]:
         for report in self.reports:
@@ -74,7 +74,7 @@ class Profile:
                 joined["traceEvents"].append(event)
         return json.dumps(joined)
 
-    def _launch(self, program: _native.Program, values: Sequence[object], blocks: int) -> None:
+    def _launch(self, program: _core.Program, values: Sequence[object], blocks: int) -> None:
         report, trace, page = program.profile(values, blocks, True)
         profile: Profile | None = self
         while profile:

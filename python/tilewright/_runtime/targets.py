@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 
-from .. import _native
+from .. import _core
 
 
 class Backend(enum.Enum):
@@ -69,7 +69,7 @@ class Platform(enum.Enum):
 def set_target(target: str | Platform | None) -> None:
     """Sets the target for the whole process. None restores `TILEWRIGHT_TARGET`, or `ascend910b`."""
     name = target.value if isinstance(target, Platform) else target
-    _native.set_default_target("" if name is None else _native.target_name(name))
+    _core.set_default_target("" if name is None else _core.target_name(name))
 
 
 def set_platform(

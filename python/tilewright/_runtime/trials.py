@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .. import _dtypes, _native
+from .. import _core, _dtypes
 from .._errors import MemoryOverflowError
 from .grid import Grid
 
@@ -27,7 +27,7 @@ class SavedArguments:
 
     def __init__(self, values: Sequence[object]) -> None:
         self._values = list(values)
-        described = [_native.describe(value) for value in values]
+        described = [_core.describe(value) for value in values]
         ranges: list[list[int]] = []
         arrays = [(at, argument) for at, argument in enumerate(described) if argument.is_array]
         for at, array in sorted(arrays, key=lambda entry: entry[1].address):
@@ -69,7 +69,7 @@ class Trial:
     warmups: int
     is_modelled: bool
 
-    def run(self, program: _native.Program, arguments: SavedArguments) -> Outcome:
+    def run(self, program: _core.Program, arguments: SavedArguments) -> Outcome:
         try:
             if self.is_modelled:  # The model gives the same time at every run.
                 report = program.profile(self._values(program, arguments), self.grid.blocks, False)[
@@ -85,12 +85,12 @@ class Trial:
     def run_from_text(
         self, ir: str, settings: Sequence[tuple[str, str]], arguments: SavedArguments
     ) -> Outcome:
-        return self.run(_native.Program.parse(ir, settings), arguments)
+        return self.run(_core.Program.parse(ir, settings), arguments)
 
-    def _values(self, program: _native.Program, arguments: SavedArguments) -> list[object]:
+    def _values(self, program: _core.Program, arguments: SavedArguments) -> list[object]:
         return self.grid.arguments(program, arguments.restore())
 
-    def _time(self, program: _native.Program, arguments: SavedArguments) -> float:
+    def _time(self, program: _core.Program, arguments: SavedArguments) -> float:
         values = self._values(program, arguments)
         start = time.perf_counter()
         program.launch(values, self.grid.blocks)

@@ -1,5 +1,0 @@
-add_subdirectory(Conversion)
-add_subdirectory(Dialect)
-add_subdirectory(Mixed)
-add_subdirectory(Slicing)
-add_subdirectory(Target)

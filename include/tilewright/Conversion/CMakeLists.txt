@@ -1,3 +1,0 @@
-add_subdirectory(AscTileToAscendC)
-add_subdirectory(HIVMToAscTile)
-add_subdirectory(Native)

@@ -1,2 +1,0 @@
-tilewright_tablegen(Passes.td
-  Passes.h.inc "-gen-pass-decls -name ArmSME")

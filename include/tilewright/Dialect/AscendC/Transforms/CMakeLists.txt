@@ -1,1 +1,0 @@
-tilewright_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name AscendC")

@@ -1,0 +1,43 @@
+// The one option struct of the pipelines, the command line and Python.
+
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace tilewright {
+
+struct OptionInfo {
+  llvm::StringRef flag;
+  llvm::StringRef help;
+  /// A switch is a boolean: its flag alone means true.
+  bool isSwitch;
+  bool changesCode;
+};
+
+struct Options {
+#define CODE_OPTION(type, member, flag, initial, ...) type member = initial;
+#define RUN_OPTION(type, member, flag, initial, ...) type member = initial;
+#include "tilewright/Pipelines/Options.def"
+
+  /// Sets an option from text. `name` may have dashes or underscores; booleans
+  /// are `true`, `false`, `1` or `0` in any case. PyAsc's options that mean
+  /// nothing here are accepted and ignored. Fails with a usage error.
+  llvm::Error set(llvm::StringRef name, llvm::StringRef value);
+  /// The value of the option with this flag, as `set` reads it.
+  std::string get(llvm::StringRef flag) const;
+
+  /// The options that change the code, as a pipeline's option string.
+  std::string pipelineOptions() const;
+  /// `threads`, with 0 resolved.
+  int threadCount() const;
+
+  static llvm::ArrayRef<OptionInfo> all();
+  /// Whether `set` knows this name, ignored options included.
+  static bool accepts(llvm::StringRef name);
+};
+
+} // namespace tilewright

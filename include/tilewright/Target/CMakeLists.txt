@@ -1,3 +1,0 @@
-tilewright_tablegen(Memory.td
-  Memory.h.inc "-gen-enum-decls"
-  Memory.cpp.inc "-gen-enum-defs")

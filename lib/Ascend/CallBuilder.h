@@ -1,0 +1,120 @@
+// Builds sequences of `ascendc` calls, with the loops and branches around them.
+
+#pragma once
+
+#include "Analysis/Index.h"
+#include "Dialect/AscendC/VectorOps.h"
+#include "Target/Chip.h"
+
+namespace tilewright::ascendc {
+
+/// On `scf.for`: no iteration touches a byte that another writes.
+inline constexpr llvm::StringLiteral kIndependentAttrName =
+    "ascendc.independent";
+
+/// The most repeats of a level-0 instruction, and its longest repeat stride.
+inline constexpr int64_t kMaxRepeats = 255;
+inline constexpr int64_t kMaxRepeatStride = 255;
+inline constexpr int64_t kBlocksPerRepeat = kRepeatBytes / kBlockBytes;
+/// The most rows of one copy.
+inline constexpr int64_t kMaxCopyRows = 4095;
+
+inline int64_t bytesOf(mlir::Type element) {
+  return element.getIntOrFloatBitWidth() / 8;
+}
+inline int64_t perBlock(mlir::Type element) {
+  return kBlockBytes / bytesOf(element);
+}
+inline int64_t perRepeat(mlir::Type element) {
+  return kRepeatBytes / bytesOf(element);
+}
+inline mlir::Type elementOf(mlir::Value buffer) {
+  return bufferType(buffer).getElementType();
+}
+inline int64_t roundUp(int64_t size, int64_t unit) {
+  return llvm::alignTo(size, unit);
+}
+
+class CallBuilder {
+public:
+  using Body = llvm::function_ref<void()>;
+  using LoopBody = llvm::function_ref<void(Index)>;
+
+  CallBuilder(mlir::OpBuilder &builder, mlir::Operation *op)
+      : builder(builder), loc(op->getLoc()), chip(Chip::of(op)) {}
+
+  /// Creates an op; an `Index` among the arguments becomes a value.
+  template <typename Op, typename... Arguments>
+  Op create(Arguments &&...arguments) {
+    return Op::create(builder, loc,
+                      pass(std::forward<Arguments>(arguments))...);
+  }
+
+  // Scalars.
+  Index index(mlir::OpFoldResult integer) { return {builder, loc, integer}; }
+  mlir::Value value(Index index) { return index.materialize(builder, loc); }
+  /// `number` as an integer or a float of `type`.
+  mlir::Value constant(mlir::Type type, int64_t number);
+  /// Converts as C does, reading integers as signed.
+  mlir::Value convert(mlir::Value scalar, mlir::Type type);
+  mlir::Type integerType(int64_t bytes) {
+    return builder.getIntegerType(8 * bytes);
+  }
+  mlir::Type unsignedType(int64_t bytes) {
+    return builder.getIntegerType(8 * bytes, /*isSigned=*/false);
+  }
+
+  // Control flow. What is known now emits no branch, and one trip no loop.
+  void when(Condition condition, Body body, Body otherwise = nullptr);
+  void forEach(Index begin, Index end, int64_t step, LoopBody body,
+               bool isIndependent = false);
+  /// A loop from 0 whose iterations touch no byte that another writes.
+  void forEachApart(Index end, int64_t step, LoopBody body) {
+    forEach(0, end, step, body, /*isIndependent=*/true);
+  }
+
+  // Buffers.
+  mlir::Value allocate(int64_t size, mlir::Type element,
+                       Memory memory = Memory::UB);
+  /// Scratch for a library call.
+  mlir::Value allocateBytes(int64_t bytes) {
+    return allocate(roundUp(std::max<int64_t>(bytes, 1), kBlockBytes),
+                    unsignedType(1));
+  }
+  /// At most `size` elements from `offset` on.
+  mlir::Value view(mlir::Value buffer, Index offset, int64_t size);
+  /// The whole of `buffer` as elements of another type.
+  mlir::Value reinterpret(mlir::Value buffer, mlir::Type element);
+  mlir::Value get(mlir::Value buffer, Index position);
+  void set(mlir::Value buffer, Index position, mlir::Value scalar);
+
+  // Vector instructions over the first `count` elements. The chip need not have
+  // them: legalisation comes later.
+  Level2Op apply(Opcode opcode, mlir::Value dst, mlir::ValueRange inputs,
+                 Index count);
+  /// `apply`, into a new buffer. Its elements are those of the first input.
+  mlir::Value compute(Opcode opcode, mlir::ValueRange inputs, Index count);
+  /// Exact and integer casts ignore `mode`.
+  void castInto(mlir::Value dst, mlir::Value src, Index count,
+                RoundMode mode = RoundMode::CAST_RINT);
+  /// `src` itself if it already has these elements.
+  mlir::Value cast(mlir::Value src, mlir::Type element, Index count,
+                   RoundMode mode = RoundMode::CAST_RINT);
+  /// Copies whole blocks, so it may write past `count` to the end of one.
+  void copyBlocks(mlir::Value dst, mlir::Value src, Index count);
+
+  mlir::OpBuilder &builder;
+  mlir::Location loc;
+  const Chip &chip;
+
+private:
+  template <typename T>
+  decltype(auto) pass(T &&argument) {
+    if constexpr (std::is_same_v<std::remove_cvref_t<T>, Index>)
+      return value(argument);
+    else
+      return std::forward<T>(argument);
+  }
+};
+
+} // namespace tilewright::ascendc

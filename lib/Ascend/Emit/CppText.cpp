@@ -1,0 +1,168 @@
+// C++ spellings of types, literals and names.
+
+#include "Ascend/Emit/CppText.h"
+
+#include "Dialect/AscendC/AscendC.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <charconv>
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+std::string ascendc::cppType(Type type) {
+  if (auto local = dyn_cast<LocalTensorType>(type))
+    return "AscendC::LocalTensor<" + cppType(local.getElementType()) + ">";
+  if (auto global = dyn_cast<GlobalTensorType>(type))
+    return "AscendC::GlobalTensor<" + cppType(global.getElementType()) + ">";
+  if (isa<BaseMemRefType>(type))
+    return "GM_ADDR";
+  if (type.isIndex())
+    return "int64_t";
+  if (type.isInteger(1))
+    return "bool";
+  if (auto integer = dyn_cast<IntegerType>(type)) {
+    if (!llvm::is_contained({8u, 16u, 32u, 64u}, integer.getWidth()))
+      return "";
+    return llvm::formatv("{0}int{1}_t", integer.isUnsigned() ? "u" : "",
+                         integer.getWidth());
+  }
+  return type.isF16()    ? "half"
+         : type.isBF16() ? "bfloat16_t"
+         : type.isF32()  ? "float"
+         : type.isF64()  ? "double"
+                         : "";
+}
+
+static std::string shortestDecimal(float value) {
+  char digits[32];
+  std::string text(digits, std::to_chars(digits, std::end(digits), value).ptr);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+static std::string floatLiteral(FloatAttr attr) {
+  Type type = attr.getType();
+  APFloat value = attr.getValue();
+  // A device has no literal of bfloat16_t or double, and spells no infinity.
+  if (!value.isFinite() || type.isBF16() || type.isF64())
+    return llvm::formatv("tw::bit_cast<{0}>(uint{1}_t({2:x}))", cppType(type),
+                         type.getIntOrFloatBitWidth(),
+                         value.bitcastToAPInt().getZExtValue());
+  std::string text = shortestDecimal(value.convertToFloat()) + "f";
+  return type.isF16() ? "half(" + text + ")" : text;
+}
+
+std::string ascendc::cppLiteral(TypedAttr value) {
+  if (auto real = dyn_cast<FloatAttr>(value))
+    return floatLiteral(real);
+  Type type = value.getType();
+  APInt number = cast<IntegerAttr>(value).getValue();
+  if (type.isInteger(1))
+    return number.isZero() ? "false" : "true";
+  // The least number has no literal: its digits overflow before the sign acts.
+  std::string text =
+      number.getBitWidth() >= 32 && number.isMinSignedValue()
+          ? "(" + std::to_string(number.getSExtValue() + 1) + " - 1)"
+          : std::to_string(number.getSExtValue());
+  return type.isInteger(32) ? text : cppType(type) + "(" + text + ")";
+}
+
+std::string ascendc::cppString(StringRef text) {
+  std::string literal = "\"";
+  for (unsigned char c : text) {
+    if (c == '\n')
+      literal += "\\n";
+    else if (c == '"' || c == '\\' || c == '?')
+      literal += {'\\', char(c)};
+    else if (llvm::isPrint(c))
+      literal += char(c);
+    else
+      literal +=
+          {'\\', char('0' + c / 64), char('0' + c / 8 % 8), char('0' + c % 8)};
+  }
+  return literal + "\"";
+}
+
+std::string ascendc::cppComment(StringRef text) {
+  std::string comment;
+  for (unsigned char c : text)
+    comment += c < ' ' || c == '\\' || c == '?' || c == 0x7f ? '_' : char(c);
+  return comment;
+}
+
+std::string ascendc::cppIdentifier(StringRef name) {
+  std::string identifier;
+  // Leading and doubled underscores belong to the implementation.
+  for (char c : name)
+    if (llvm::isAlnum(c))
+      identifier += c;
+    else if (!identifier.empty() && identifier.back() != '_')
+      identifier += '_';
+  if (identifier.empty() || llvm::isDigit(identifier.front()))
+    identifier.insert(0, "v");
+  return identifier;
+}
+
+void ascendc::forEachIdentifier(StringRef code,
+                                function_ref<void(StringRef)> visit) {
+  auto isPart = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  while (!(code = code.drop_until(isPart)).empty()) {
+    StringRef word = code.take_while(isPart);
+    if (!llvm::isDigit(word.front()))
+      visit(word);
+    code = code.drop_front(word.size());
+  }
+}
+
+// C++'s keywords, and the plain words that C, POSIX and the compilers that read
+// our output give a meaning. The rest are those that our own text uses.
+static constexpr StringLiteral kReservedWords =
+    "alignas alignof and and_eq asm auto bitand bitor bool break case catch "
+    "char class co_await co_return co_yield compl concept const const_cast "
+    "consteval constexpr constinit continue decltype default delete do double "
+    "dynamic_cast else enum explicit export extern false float for friend goto "
+    "if inline int long mutable namespace new noexcept not not_eq nullptr "
+    "operator or or_eq private protected public register reinterpret_cast "
+    "requires restrict return short signed sizeof static static_assert "
+    "static_cast struct switch template this thread_local throw true try "
+    "typedef typeid typename typeof union unsigned using virtual void volatile "
+    "while xor xor_eq "
+    "assert block_idx block_num complex errno half i386 imaginary linux "
+    "noreturn offsetof printf stderr stdin stdout tw unix";
+
+NameTable::NameTable() {
+  forEachIdentifier(kReservedWords, [&](StringRef word) { reserve(word); });
+}
+
+std::string NameTable::named(StringRef hint) {
+  std::string name = cppIdentifier(hint);
+  // Macros and types that we do not know have capitals or end in `_t`.
+  if (llvm::isUpper(name.front()) || StringRef(name).ends_with("_t"))
+    name += name.back() == '_' ? "" : "_";
+  return taken.insert(name).second ? name : numbered(name);
+}
+
+std::string NameTable::usersOwn(StringRef hint) {
+  // No list of the headers' macros and globals is complete, but each of them
+  // has a capital or an underscore, and only include guards end in one.
+  std::string name = cppIdentifier(hint);
+  if (llvm::isUpper(name.front()) && StringRef(name).contains('_'))
+    name = StringRef(name).lower();
+  bool isPlainWord =
+      llvm::none_of(name, [](char c) { return llvm::isUpper(c) || c == '_'; });
+  return named(isPlainWord || name.back() == '_' ? name : name + "_");
+}
+
+std::string NameTable::numbered(StringRef stem) {
+  std::string prefix = stem.str();
+  if (stem.size() > 1 && !stem.ends_with("_"))
+    prefix += '_';
+  while (true) {
+    std::string name = prefix + std::to_string(nextNumber[prefix]++);
+    if (taken.insert(name).second)
+      return name;
+  }
+}

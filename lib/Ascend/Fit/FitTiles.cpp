@@ -1,0 +1,233 @@
+// Splits tiles that are too large for their memory.
+//
+// Each round takes one memory that overflows. The buffers live at its peak
+// suggest cuts, and each is made on a copy of the kernel. Counting live tiles
+// is cheap, and picks the few copies that are worth lowering. The lowering,
+// which alone knows the scratch, is the judge: the first copy whose peak fell
+// or moved elsewhere is kept.
+//
+// If that comes to a stop, a second attempt starts from the original kernel,
+// with the tiles that several steps need loaded once for each step.
+
+#include "Ascend/Fit/CutSearch.h"
+#include "Ascend/Fit/Passes.h"
+#include "Ascend/Schedule/MemoryPlan.h"
+#include "Slicing/RepeatOperands.h"
+
+namespace tilewright::slicing {
+#define GEN_PASS_DEF_FITTILES
+#include "Ascend/Fit/Passes.h.inc"
+} // namespace tilewright::slicing
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::slicing;
+
+namespace {
+
+/// K is cut for the operands before M and N are for the result, because a K
+/// loop must lie inside its accumulator's life.
+constexpr Memory kFittingOrder[] = {Memory::L1,  Memory::L0A, Memory::L0B,
+                                    Memory::L0C, Memory::BT,  Memory::UB};
+constexpr int64_t kMaxRounds = 256;
+constexpr size_t kMaxEstimatedInRound = 8;
+constexpr size_t kMaxJudgedInRound = 3;
+constexpr size_t kMaxNotes = 3;
+
+using Demands = SmallVector<Demand>;
+using Measure = function_ref<Demands(func::FuncOp)>;
+
+/// Why a kernel does not fit.
+struct Overflow {
+  Demand demand;
+  SmallVector<Obstacle> obstacles;
+};
+
+int64_t countOps(func::FuncOp kernel) {
+  int64_t count = 0;
+  kernel.walk([&](Operation *) { ++count; });
+  return count;
+}
+
+/// A short last slice may get code of its own, so cuts within cuts could double
+/// a kernel in every round.
+int64_t mostOpsFor(func::FuncOp kernel) { return 1000 + 8 * countOps(kernel); }
+
+const Demand *findDemand(ArrayRef<Demand> demands, Memory memory) {
+  const Demand *found = llvm::find_if(
+      demands, [&](const Demand &demand) { return demand.memory == memory; });
+  return found == demands.end() ? nullptr : found;
+}
+
+const Demand *findOverflow(ArrayRef<Demand> demands) {
+  for (Memory memory : kFittingOrder)
+    if (const Demand *demand = findDemand(demands, memory);
+        demand && demand->overflows())
+      return demand;
+  return nullptr;
+}
+
+/// Whether the live tiles of `kernel` pass a memory by more than they did. A
+/// cut for L0A, say, can keep the L1 tiles of several products live at once.
+bool seemsWorse(func::FuncOp kernel, ArrayRef<Demand> before) {
+  return llvm::any_of(measureByLiveness(kernel), [&](const Demand &after) {
+    return after.overflows() &&
+           after.bytes > findDemand(before, after.memory)->bytes;
+  });
+}
+
+/// A copy of the kernel with one cut made.
+class CutKernel {
+public:
+  CutKernel(func::FuncOp kernel, const Cut &cut) : trial(kernel) {
+    SliceRequest request = cut.request;
+    request.seed = trial.mapping.lookup(request.seed);
+    request.scope = trial.mapping.lookup(request.scope);
+    loop = buildSliceLoop(std::get<SlicePlan>(planSlices(request)), cut.size);
+  }
+
+  func::FuncOp get() const { return trial.copy; }
+
+  /// Replaces the kernel if the cut helps, and then gives the new demands.
+  std::optional<Demands> keepIfBetter(const Demand &before, Measure measure) {
+    Demands demands = measure(trial.copy);
+    const Demand *after = findDemand(demands, before.memory);
+    if (!after)
+      return std::nullopt;
+    bool peakMoved = llvm::none_of(after->live, [&](auto buffer) {
+      return loop->isAncestor(buffer.first);
+    });
+    if (after->bytes > before.bytes ||
+        (after->bytes == before.bytes && !peakMoved))
+      return std::nullopt;
+    trial.commit();
+    for (Demand &demand : demands)
+      for (auto &buffer : demand.live)
+        if (buffer.first == trial.copy)
+          buffer.first = trial.original;
+    return demands;
+  }
+
+private:
+  Trial trial;
+  scf::ForOp loop;
+};
+
+/// Makes the first of the cuts that helps, and then gives the new demands.
+std::optional<Demands> cutOnce(func::FuncOp kernel, ArrayRef<Cut> cuts,
+                               const Demand &overflow, Measure measure) {
+  Demands estimated = measureByLiveness(kernel);
+  size_t judged = 0;
+  // A cut that keeps more tiles live can still save scratch, so it only waits.
+  std::vector<CutKernel> doubtful;
+  for (const Cut &cut : cuts.take_front(kMaxEstimatedInRound)) {
+    CutKernel candidate(kernel, cut);
+    if (seemsWorse(candidate.get(), estimated))
+      doubtful.push_back(std::move(candidate));
+    else if (auto demands = candidate.keepIfBetter(overflow, measure))
+      return demands;
+    else if (++judged == kMaxJudgedInRound)
+      return std::nullopt;
+  }
+  for (CutKernel &candidate :
+       MutableArrayRef(doubtful).take_front(kMaxJudgedInRound - judged))
+    if (auto demands = candidate.keepIfBetter(overflow, measure))
+      return demands;
+  return std::nullopt;
+}
+
+/// `demands` are those of the kernel as it is.
+std::optional<Overflow> cutUntilItFits(func::FuncOp kernel, Demands demands,
+                                       Measure measure) {
+  int64_t mostOps = mostOpsFor(kernel);
+  int64_t rounds = std::min(16 + countOps(kernel), kMaxRounds);
+  while (const Demand *overflow = findOverflow(demands)) {
+    Cuts cuts = findCuts(kernel, *overflow);
+    std::optional<Demands> next;
+    if (rounds-- > 0 && countOps(kernel) <= mostOps)
+      next = cutOnce(kernel, cuts.possible, *overflow, measure);
+    if (!next)
+      return Overflow{*overflow, std::move(cuts.obstacles)};
+    demands = std::move(*next);
+  }
+  return std::nullopt;
+}
+
+LogicalResult report(const Overflow &overflow) {
+  ascendc::MemoryDemand planned;
+  planned.memory = overflow.demand.memory;
+  planned.bytes = overflow.demand.bytes;
+  planned.capacity = overflow.demand.capacity;
+  for (auto [op, bytes] : overflow.demand.live)
+    planned.live.push_back({op->getLoc(), bytes});
+  InFlightDiagnostic error = ascendc::emitOverflow(planned);
+  error.attachNote() << (overflow.obstacles.empty()
+                             ? "splitting the tiles further does not help"
+                             : "the tiles cannot be split far enough:");
+  for (const Obstacle &obstacle :
+       ArrayRef(overflow.obstacles).take_front(kMaxNotes))
+    explain(error, obstacle);
+  return error;
+}
+
+class FitTilesPass : public slicing::impl::FitTilesBase<FitTilesPass> {
+public:
+  explicit FitTilesPass(AddLowering lowering) : lowering(std::move(lowering)) {}
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    addDependentDialects(registry, lowering);
+  }
+
+  void runOnOperation() override {
+    for (auto kernel : getOperation().getOps<func::FuncOp>())
+      if (!kernel.isExternal() && failed(fit(kernel)))
+        signalPassFailure();
+  }
+
+private:
+  LogicalResult fit(func::FuncOp kernel) const {
+    auto byLowering = [&](func::FuncOp function) {
+      return measureByLowering(function, lowering);
+    };
+    auto byLiveness = [](func::FuncOp function) {
+      return measureByLiveness(function);
+    };
+    Demands demands = byLowering(kernel);
+    if (demands.empty() && findOverflow(byLiveness(kernel)))
+      emitRemark(kernel.getLoc())
+          << "the tiles are not fitted, since the kernel cannot be lowered; "
+             "run -tilewright-import and -tilewright-simplify first";
+    if (!findOverflow(demands))
+      return success();
+
+    Trial again(kernel);
+    std::optional<Overflow> first =
+        cutUntilItFits(kernel, std::move(demands), byLowering);
+    if (!first)
+      return success();
+    if (first->demand.memory != Memory::UB ||
+        !repeatOperands(again.copy, mostOpsFor(again.copy)))
+      return report(*first);
+
+    // A lowering would merge the repeated ops, until loops have parted them.
+    cutUntilItFits(again.copy, byLiveness(again.copy), byLiveness);
+    demands = byLowering(again.copy);
+    if (demands.empty())
+      return report(*first);
+    std::optional<Overflow> second =
+        cutUntilItFits(again.copy, std::move(demands), byLowering);
+    if (second)
+      return report(second->demand.bytes <= first->demand.bytes ? *second
+                                                                : *first);
+    again.commit();
+    return success();
+  }
+
+  AddLowering lowering;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> slicing::createFitTiles(AddLowering lowering) {
+  return std::make_unique<FitTilesPass>(std::move(lowering));
+}

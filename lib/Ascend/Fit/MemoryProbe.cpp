@@ -1,0 +1,219 @@
+// Asks how much on-chip memory a kernel needs, and which ops need it.
+
+#include "Ascend/Fit/MemoryProbe.h"
+
+#include "Ascend/Schedule/MemoryPlan.h"
+#include "Dialect/AscTile/AscTile.h"
+#include "Dialect/HIVM/HIVM.h"
+#include "Slicing/Tiles.h"
+#include "Target/Chip.h"
+
+#include "mlir/Dialect/DLTI/DLTI.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Pass/PassManager.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace tilewright::slicing {
+namespace {
+
+/// The value whose buffer `value` takes over, or else `value`.
+Value storageOf(Value value) {
+  while (true) {
+    Value earlier;
+    Operation *producer = value.getDefiningOp();
+    if (auto loop = dyn_cast<scf::ForOp>(
+            producer ? producer : value.getParentBlock()->getParentOp())) {
+      OpOperand *init = producer
+                            ? loop.getTiedLoopInit(cast<OpResult>(value))
+                            : loop.getTiedLoopInit(cast<BlockArgument>(value));
+      // Each loop fills a constant's buffer for itself.
+      if (init && !init->get().hasOneUse() && !producer)
+        return loop.getTiedLoopResult(init);
+      if (init && init->get().hasOneUse())
+        earlier = init->get();
+    } else if (isa_and_present<asctile::InsertOp, tensor::InsertSliceOp>(
+                   producer)) {
+      earlier = producer->getOperand(1);
+    } else if (auto mmad = dyn_cast_if_present<hivm::MmadL1Op>(producer)) {
+      if (!mmad.getDst().getDefiningOp<tensor::EmptyOp>())
+        earlier = mmad.getDst();
+    }
+    if (!earlier)
+      return value;
+    value = earlier;
+  }
+}
+
+/// The live ranges of a function's tiles, over its ops numbered in order.
+class LiveRanges {
+public:
+  explicit LiveRanges(Operation *function) {
+    number(function);
+    function->walk([&](Operation *op) {
+      for (Value result : op->getResults())
+        add(result, op);
+      for (Region &region : op->getRegions())
+        for (Value argument : region.getArguments())
+          add(argument, op);
+    });
+  }
+
+  Demand peak(Memory memory, Operation *within) const {
+    std::vector<int64_t> growth(clock + 1);
+    for (const Buffer &buffer : llvm::make_second_range(buffers))
+      if (buffer.memory == memory) {
+        growth[buffer.first] += buffer.bytes;
+        growth[buffer.last + 1] -= buffer.bytes;
+      }
+    std::partial_sum(growth.begin(), growth.end(), growth.begin());
+    Span window = spans.lookup(within);
+    int64_t time = std::max_element(growth.begin() + window.first,
+                                    growth.begin() + window.last + 1) -
+                   growth.begin();
+
+    Demand best{memory, growth[time], capacityOf(within, memory), {}};
+    for (const Buffer &buffer : llvm::make_second_range(buffers))
+      if (buffer.memory == memory && buffer.first <= time &&
+          time <= buffer.last)
+        best.live.emplace_back(buffer.op, buffer.bytes);
+    std::ranges::sort(best.live,
+                      [](auto a, auto b) { return a.second > b.second; });
+    return best;
+  }
+
+private:
+  struct Span {
+    int64_t first, last;
+  };
+  struct Buffer {
+    std::optional<Memory> memory;
+    Operation *op = nullptr;
+    int64_t bytes = 0, first = INT64_MAX, last = 0;
+  };
+
+  void number(Operation *op) {
+    int64_t first = clock++;
+    for (Region &region : op->getRegions())
+      for (Operation &inner : region.getOps())
+        number(&inner);
+    spans[op] = {first, clock - 1};
+  }
+
+  void add(Value value, Operation *owner) {
+    if (!isa<RankedTensorType>(value.getType()))
+      return;
+    Buffer &buffer = buffers[storageOf(value)];
+    if (std::optional<Memory> memory = findMemory(value);
+        memory && !buffer.memory) {
+      buffer.memory = memory;
+      buffer.op = owner;
+      buffer.bytes = paddedBytes(value, *memory);
+    }
+    buffer.first = std::min(buffer.first, spans[owner].first);
+    buffer.last = std::max(buffer.last, spans[owner].last);
+    // A use in a region keeps the tile until that region's op ends.
+    for (Operation *user : value.getUsers())
+      buffer.last = std::max(
+          buffer.last,
+          spans[value.getParentRegion()->findAncestorOpInRegion(*user)].last);
+  }
+
+  int64_t clock = 0;
+  DenseMap<Operation *, Span> spans;
+  llvm::MapVector<Value, Buffer> buffers;
+};
+
+} // namespace
+
+std::optional<int64_t> findSpecBits(Operation *op, StringRef key) {
+  auto module = op->getParentOfType<ModuleOp>();
+  auto spec = module ? module->getAttrOfType<TargetSystemSpecInterface>(
+                           DLTIDialect::kTargetSystemDescAttrName)
+                     : nullptr;
+  if (!spec)
+    return std::nullopt;
+  auto device =
+      spec.getDeviceSpecForDeviceID(StringAttr::get(op->getContext(), "NPU"));
+  if (!device || !*device)
+    return std::nullopt;
+  DataLayoutEntryInterface entry =
+      device->getSpecForIdentifier(StringAttr::get(op->getContext(), key));
+  auto bits = entry ? dyn_cast<IntegerAttr>(entry.getValue()) : nullptr;
+  if (!bits)
+    return std::nullopt;
+  return bits.getValue().getLimitedValue(INT64_MAX);
+}
+
+int64_t capacityOf(Operation *op, Memory memory) {
+  if (std::optional<int64_t> bits =
+          findSpecBits(op, (stringifyMemory(memory) + "_SIZE").str()))
+    return *bits / 8;
+  return Chip::of(op).capacity(memory);
+}
+
+SmallVector<Demand> measureByLiveness(Operation *within) {
+  LiveRanges ranges(isa<func::FuncOp>(within)
+                        ? within
+                        : within->getParentOfType<func::FuncOp>());
+  SmallVector<Demand> demands;
+  for (const MemorySpec &spec : Chip::of(within).memories)
+    demands.push_back(ranges.peak(spec.memory, within));
+  return demands;
+}
+
+SmallVector<Demand> measureByLowering(func::FuncOp kernel,
+                                      const AddLowering &lowering) {
+  // Allocations keep their op's location, so each location names its op.
+  Trial trial(kernel);
+  kernel.getBody().walk([&](Operation *op) {
+    trial.mapping.lookup(op)->setLoc(OpaqueLoc::get(op, kernel.getContext()));
+  });
+  PassManager passes(kernel.getContext());
+  passes.enableVerifier(false);
+  lowering(passes, Chip::of(kernel));
+  ScopedDiagnosticHandler quiet(kernel.getContext(),
+                                [](Diagnostic &) { return success(); });
+  if (failed(passes.run(*trial.module)))
+    return {};
+
+  SmallVector<Demand> demands;
+  for (auto lowered : trial.module->getOps<func::FuncOp>())
+    for (const ascendc::MemoryDemand &found : ascendc::measureMemory(lowered)) {
+      Demand &demand = demands.emplace_back(
+          Demand{found.memory, found.bytes, found.capacity, {}});
+      for (auto [loc, bytes] : found.live) {
+        auto named = loc->findInstanceOf<OpaqueLoc>();
+        Operation *op =
+            named ? OpaqueLoc::getUnderlyingLocationOrNull<Operation *>(named)
+                  : nullptr;
+        demand.live.emplace_back(op ? op : kernel.getOperation(), bytes);
+      }
+    }
+  return demands;
+}
+
+void addDependentDialects(DialectRegistry &registry,
+                          const AddLowering &lowering) {
+  registry
+      .insert<arith::ArithDialect, asctile::AscTileDialect,
+              memref::MemRefDialect, scf::SCFDialect, tensor::TensorDialect>();
+  if (!lowering)
+    return;
+  OpPassManager passes(ModuleOp::getOperationName());
+  lowering(passes, Chip::all().front());
+  passes.getDependentDialects(registry);
+}
+
+Trial::Trial(func::FuncOp original)
+    : original(original), module(ModuleOp::create(original.getLoc())) {
+  if (auto parent = original->getParentOfType<ModuleOp>())
+    (*module)->setAttrs(parent->getAttrDictionary());
+  copy = cast<func::FuncOp>(original->clone(mapping));
+  module->push_back(copy);
+}
+
+} // namespace tilewright::slicing

@@ -1,0 +1,106 @@
+// Lowers loads from global memory into the fractals of L1.
+
+#include "Ascend/Lower/Cube.h"
+#include "Ascend/Lower/GlobalAccess.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+using namespace tilewright::asclower;
+
+namespace {
+
+/// The longest row pitch that `Nd2NzParams` holds.
+constexpr int64_t kMaxSourcePitch = 65535;
+
+class FractalLoad {
+public:
+  FractalLoad(Lowering &lower, asctile::LoadOp load)
+      : lower(lower), access(lower, load),
+        dst(FractalBuffer::allocateFor(lower, load)),
+        isMatrix(load.getType().getRank() == 2) {}
+
+  Value build() {
+    ClippedAxis rows = rowsOf(access);
+    Condition pitchFits =
+        rows.extent == 1 ? true
+                         : rows.stride >= 1 && rows.stride <= kMaxSourcePitch;
+    // Where a single row cannot be multiplied alone, the next is read with it.
+    bool needsZeroRow = isMatrix && rows.extent == 1 &&
+                        !lower.chip.has(Feature::CanDisableGemv);
+    Condition isPlain = pitchFits && !needsZeroRow;
+    for (const ClippedAxis &axis : access.axes)
+      isPlain = isPlain && axis.count >= axis.extent;
+
+    lower.when(
+        isPlain, [&] { copyRows(assumingWhole(), true); },
+        [&] {
+          lower.when(access.isPartial() || needsZeroRow,
+                     [&] { fillWithZeros(lower, dst.buffer); });
+          lower.when(access.movesAny(),
+                     [&] { copyRows(access.assumingAny(), pitchFits); });
+        });
+    return dst.buffer;
+  }
+
+private:
+  ClippedAxis rowsOf(const GlobalAccess &window) const {
+    return isMatrix ? window.axes.end()[-2] : ClippedAxis{1, 0, 0, 1};
+  }
+
+  GlobalAccess assumingWhole() const {
+    GlobalAccess whole = access;
+    for (ClippedAxis &axis : whole.axes) {
+      axis.skip = 0;
+      axis.count = axis.extent;
+    }
+    return whole;
+  }
+
+  /// One call moves a band, or a row if the pitch is too long for it.
+  void copyRows(const GlobalAccess &window, Condition pitchFits) {
+    ClippedAxis rows = rowsOf(window), columns = window.axes.back();
+    Index atOnce = Index::select(pitchFits, dst.bandRows, 1);
+    Index pitch = rows.extent == 1
+                      ? columns.count
+                      : Index::select(pitchFits, rows.stride, columns.count);
+    Index end = (rows.skip + rows.count).within(1, rows.extent);
+    lower.forEach(
+        rows.skip / atOnce, (end - 1) / atOnce + 1, 1,
+        [&](Index call) {
+          Index first = max(call * atOnce, rows.skip);
+          Index count = min((call + 1) * atOnce, end) - first;
+          Value to = dst.from(lower, first, columns.skip);
+          Value from = window.pointer((first - rows.skip) * rows.stride);
+          SmallVector<Value> fields;
+          for (Index field : {Index(1), count, columns.count, Index(0), pitch,
+                              Index(dst.bandRows), Index(1), Index(0)})
+            fields.push_back(lower.value(field));
+          lower.create<DataCopyL2Op>(to, from, fields);
+        },
+        /*isIndependent=*/true);
+  }
+
+  Lowering &lower;
+  GlobalAccess access;
+  FractalBuffer dst;
+  bool isMatrix;
+};
+
+LogicalResult lowerLoad(asctile::LoadOp load, Lowering &lower) {
+  if (!asctile::isTileIn(load.getResult(), Memory::L1))
+    return load.emitError("a load reaches ")
+           << stringifyMemory(asctile::memoryOf(load.getResult()))
+           << " only through L1; run -asctile-split-cube-load first";
+  if (failed(checkCubeTile(load, load, /*allowsVector=*/true)) ||
+      failed(checkAligned(load, min(lower.index(load.getOffsets().back()), 0),
+                          perBlock(load.getType().getElementType()))))
+    return failure();
+  return lower.replace(FractalLoad(lower, load).build());
+}
+
+} // namespace
+
+void asclower::addCubeLoadRules(LoweringRules &rules) {
+  rules.add(lowerLoad, LoweringRules::isOnCubeCore);
+}

@@ -1,0 +1,204 @@
+// Lowers the computing ops of `asctile`; other files hold its larger families.
+
+#include "Ascend/Lower/Passes.h"
+#include "Dialect/AscTile/WaitOps.h"
+#include "Dialect/AscendC/WaitOps.h"
+
+#include "Ascend/Lower/Cube.h"
+#include "Ascend/Lower/Rules.h"
+
+namespace tilewright::asclower {
+#define GEN_PASS_DEF_LOWERASCTILEPASS
+#include "Ascend/Lower/Passes.h.inc"
+} // namespace tilewright::asclower
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+using namespace tilewright::asclower;
+
+namespace {
+
+LogicalResult lowerTensor(asctile::TensorOp tensor, Lowering &lower) {
+  // Transfers read the sizes, offset and strides from this op itself.
+  bool isPlain = !tensor.getOffset() && tensor.getStrides().empty();
+  for (Operation *user : tensor->getUsers())
+    if (!isPlain && !isa<UnrealizedConversionCastOp>(user))
+      return user->emitError("a global tensor with an offset or strides cannot "
+                             "be carried by a loop or chosen by a branch");
+  Type type = GlobalTensorType::get(tensor.getContext(),
+                                    tensor.getType().getElementType());
+  return lower.replace(lower
+                           .create<GlobalTensorOp>(type, tensor.getBase(),
+                                                   tensor.getDisableL2Cache())
+                           .getResult());
+}
+
+bool hasNoTileAccess(Operation *tensor) {
+  return llvm::none_of(
+      tensor->getUsers(),
+      llvm::IsaPred<asctile::GlobalAccessOpInterface, asctile::DumpTensorOp>);
+}
+
+LogicalResult lowerDim(asctile::DimOp dim, Lowering &lower) {
+  auto tensor = dim.getGlobal().getDefiningOp<asctile::TensorOp>();
+  Index size = lower.index(tensor.getMixedSizes()[dim.getIndex()]);
+  return lower.replace(lower.convert(lower.value(size), dim.getType()));
+}
+
+bool hasKnownTensor(Operation *dim) {
+  return dim->getOperand(0).getDefiningOp<asctile::TensorOp>();
+}
+
+LogicalResult lowerSplat(asctile::SplatOp splat, Lowering &lower) {
+  Type stored = storageOf(splat.getType()).getElementType();
+  return lower.replaceWith(Opcode::Duplicate,
+                           lower.convert(splat.getScalar(), stored));
+}
+
+/// The instruction takes no count above the width, which already shifts every
+/// bit out.
+template <typename Op, Opcode Direction>
+LogicalResult lowerShift(Op shift, Lowering &lower) {
+  Value count = shift->getOperand(1);
+  Type type = count.getType();
+  if (type.isInteger(1))
+    return lower.unsupported(type);
+  count = lower.builder.createOrFold<arith::MinUIOp>(
+      lower.loc, count, lower.constant(type, type.getIntOrFloatBitWidth()));
+  return lower.replaceWith(Direction,
+                           {lower.lowered(shift->getOperand(0)), count});
+}
+
+LogicalResult lowerEmpty(asctile::EmptyOp empty, Lowering &lower) {
+  return lower.replace(lower.allocateFor(empty));
+}
+
+LogicalResult lowerArange(asctile::ArangeOp arange, Lowering &lower) {
+  TileLayout tile = TileLayout::of(arange.getType());
+  if (tile.element.isInteger(1) || tile.element.isF64())
+    return lower.unsupported(tile.element);
+  // A 16-bit float cannot count far, so it counts in f32 and rounds once.
+  Type counter =
+      tile.element.isFloat() ? lower.builder.getF32Type() : tile.element;
+  Value first = lower.convert(arange.getStart(), counter);
+  Value ramp = lower.allocate(tile.size(), counter);
+  lower.create<CreateVecIndexOp>(ramp, first, Index(tile.size()));
+  return lower.replace(lower.cast(ramp, tile.element, tile.size()));
+}
+
+RoundMode hardwareMode(asctile::RoundMode mode) {
+  switch (mode) {
+  case asctile::RoundMode::Rint:
+    return RoundMode::CAST_RINT;
+  case asctile::RoundMode::Round:
+    return RoundMode::CAST_ROUND;
+  case asctile::RoundMode::Floor:
+    return RoundMode::CAST_FLOOR;
+  case asctile::RoundMode::Ceil:
+    return RoundMode::CAST_CEIL;
+  case asctile::RoundMode::Trunc:
+    return RoundMode::CAST_TRUNC;
+  case asctile::RoundMode::Odd:
+    return RoundMode::CAST_ODD;
+  default:
+    return RoundMode::CAST_NONE;
+  }
+}
+
+LogicalResult lowerCast(asctile::CastOp cast, Lowering &lower) {
+  TileLayout from = TileLayout::of(cast.getSource());
+  Type to = cast.getType().getElementType();
+  if (from.element.isInteger(1) || to.isInteger(1))
+    return lower.unsupported(lower.builder.getI1Type());
+  return lower.replace(lower.cast(lower.lowered(cast.getSource()), to,
+                                  from.size(),
+                                  hardwareMode(cast.getResolvedMode())));
+}
+
+LogicalResult lowerSyncAll(asctile::SyncAllOp barrier, Lowering &lower) {
+  bool usesCube = barrier->getParentOfType<func::FuncOp>()
+                      .walk([](Operation *op) {
+                        auto call = dyn_cast<ApiCall>(op);
+                        return LoweringRules::isOnCubeCore(op) ||
+                                       isa<CoreRegionOp>(op) ||
+                                       (call && call.getPipe() == Pipe::FIX)
+                                   ? WalkResult::interrupt()
+                                   : WalkResult::advance();
+                      })
+                      .wasInterrupted();
+  lower.create<SyncAllOp>(!usesCube);
+  return lower.erase();
+}
+
+LogicalResult lowerFence(asctile::FenceOp, Lowering &lower) {
+  lower.create<PipeBarrierOp>(Pipe::ALL);
+  lower.create<DataSyncBarrierOp>();
+  return lower.erase();
+}
+
+LogicalResult lowerPoll(asctile::PollOp, Lowering &lower) {
+  lower.create<DataSyncBarrierOp>();
+  return lower.erase();
+}
+
+/// Transfers, conditions, concatenation and masks have passes of their own.
+bool isComputation(Operation *op) {
+  using namespace asctile;
+  return isa_and_present<AscTileDialect>(op->getDialect()) &&
+         op->getNumRegions() == 0 &&
+         !isa<GlobalAccessOpInterface, CopyOp, CopyFixpipeOp, InsertOp, CmpOp,
+              CmpSOp, asctile::SelectOp, ConcatOp, YieldOp>(op);
+}
+
+/// These are not errors, so that the passes can be run in any order.
+void explainViewsLeft(Operation *root) {
+  root->walk([](Operation *op) {
+    if (isa<asctile::TensorOp>(op))
+      emitRemark(op->getLoc())
+          << "'asctile.tensor' stays until its accesses are lowered; run "
+             "-asclower-asctile-data-transfer first";
+    if (isa<asctile::DimOp>(op))
+      emitRemark(op->getLoc()) << "'asctile.dim' stays: its tensor is not the "
+                                  "result of an 'asctile.tensor'";
+  });
+}
+
+struct LowerAscTile : asclower::impl::LowerAscTilePassBase<LowerAscTile> {
+  void runOnOperation() override {
+    LoweringRules rules;
+    rules.add<asctile::AddSOp>(Opcode::Adds);
+    rules.add<asctile::SubSOp>(Opcode::Subs);
+    rules.add<asctile::MulSOp>(Opcode::Muls);
+    rules.add<asctile::DivSOp>(Opcode::Divs);
+    rules.add<asctile::MinSOp>(Opcode::Mins);
+    rules.add<asctile::MaxSOp>(Opcode::Maxs);
+    rules.add(lowerShift<asctile::ShLSOp, Opcode::ShiftLeft>);
+    rules.add(lowerShift<asctile::ShRSOp, Opcode::ShiftRight>);
+    rules.add<asctile::ReluOp>(Opcode::Relu);
+    rules.add(lowerSplat);
+    rules.add(lowerEmpty);
+    rules.add(lowerArange);
+    rules.add(lowerCast);
+    rules.add(lowerDim, hasKnownTensor);
+    rules.add(lowerSyncAll, LoweringRules::always);
+    rules.add(lowerFence, LoweringRules::always);
+    rules.add(lowerPoll, LoweringRules::always);
+    addShapeRules(rules);
+    addReductionRules(rules);
+    addDebugRules(rules);
+    addCubeProductRules(rules);
+    rules.claim(isComputation);
+
+    // A tensor goes last, once nothing asks for its sizes.
+    LoweringRules tensors;
+    tensors.add(lowerTensor, hasNoTileAccess);
+    if (failed(lowerAccumulators(getOperation())) ||
+        failed(rules.applyTo(getOperation())) ||
+        failed(tensors.applyTo(getOperation())))
+      return signalPassFailure();
+    explainViewsLeft(getOperation());
+  }
+};
+
+} // namespace

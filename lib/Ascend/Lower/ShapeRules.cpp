@@ -1,0 +1,135 @@
+// Lowers the ops that rearrange a tile in UB.
+
+#include "Ascend/Lower/Rearrange.h"
+#include "Ascend/Lower/Rules.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+using namespace tilewright::asclower;
+
+namespace {
+
+/// Booleans share bytes, so `asctile-decompose` moves them as numbers.
+bool movesNumbers(Operation *op) {
+  return LoweringRules::isOnVectorCore(op) &&
+         !getElementTypeOrSelf(op->getResult(0)).isInteger(1);
+}
+
+LogicalResult lowerReshape(asctile::ReshapeOp op, Lowering &lower) {
+  TileLayout from = TileLayout::of(op.getSource()),
+             to = TileLayout::of(op.getType());
+  Value source = lower.lowered(op.getSource());
+  Value result = reshape(lower, source, from, to);
+  if (result == source)
+    result = lower.create<LocalTensorReinterpretCastOp>(storageOf(op.getType()),
+                                                        source);
+  return lower.replace(result);
+}
+
+/// The library repeats one row or one column of a 16- or 32-bit float.
+Value broadcastByLibrary(Lowering &lower, Value source, const TileLayout &from,
+                         const TileLayout &to) {
+  int64_t bytes = bytesOf(to.element), block = kBlockBytes / bytes;
+  bool repeatsColumn = from.pitch == 1 && from.rows == to.rows;
+  bool repeatsRow = from.rows == 1 && from.width == to.width &&
+                    roundUp(from.width, block) == to.pitch;
+  if ((bytes != 2 && bytes != 4) || to.pitch % block != 0 ||
+      (!repeatsColumn && !repeatsRow))
+    return {};
+  Type carrier = bytes == 2 ? Type(lower.builder.getF16Type())
+                            : lower.builder.getF32Type();
+  Value dst = lower.allocate(to.size(), to.element);
+  Value scratch = lower.allocateBytes(
+      repeatsColumn ? roundUp(to.rows, block) * kBlockBytes : kBlockBytes);
+  int64_t dstShape[] = {to.rows, to.pitch};
+  int64_t srcShape[] = {from.rows, repeatsColumn ? 1 : to.pitch};
+  Value floats = lower.reinterpret(dst, carrier);
+  lower.create<BroadcastOp>(floats, lower.reinterpret(source, carrier), scratch,
+                            ArrayRef(dstShape), ArrayRef(srcShape),
+                            uint64_t(repeatsColumn));
+  return dst;
+}
+
+LogicalResult lowerBroadcast(asctile::BroadcastOp op, Lowering &lower) {
+  TileLayout from = TileLayout::of(op.getSource()),
+             to = TileLayout::of(op.getType());
+  Value source = lower.lowered(op.getSource());
+  if (from.size() == 1)
+    return lower.replaceWith(Opcode::Duplicate, lower.get(source, 0));
+  if (from.rows == to.rows && from.width == to.width)
+    return lower.replace(reshape(lower, source, from, to));
+  if (Value result = broadcastByLibrary(lower, source, from, to))
+    return lower.replace(result);
+  StridedView repeated(source, from);
+  for (auto [size, stride] : llvm::zip_equal(from.shape, repeated.strides))
+    stride = size == 1 ? 0 : stride;
+  repeated.strides.insert(repeated.strides.begin(),
+                          to.shape.size() - from.shape.size(), 0);
+  return lower.replace(gatherTile(lower, to, repeated));
+}
+
+LogicalResult lowerTranspose(asctile::TransposeOp op, Lowering &lower) {
+  if (!op.isWellFormed())
+    return op.emitError(
+        "the dimensions do not permute the source into the result");
+  StridedView permuted(lower.lowered(op.getSource()),
+                       TileLayout::of(op.getSource()));
+  applyPermutationToVector(permuted.strides, op.getPermutation());
+  return lower.replace(
+      gatherTile(lower, TileLayout::of(op.getType()), permuted));
+}
+
+LogicalResult lowerSlice(asctile::SliceOp op, Lowering &lower) {
+  StridedView part(lower.lowered(op.getSource()),
+                   TileLayout::of(op.getSource()));
+  for (auto [start, step, stride] :
+       llvm::zip_equal(op.getStarts(), op.getSteps(), part.strides)) {
+    part.offset = part.offset + start * stride;
+    stride *= step;
+  }
+  return lower.replace(gatherTile(lower, TileLayout::of(op.getType()), part));
+}
+
+LogicalResult lowerReindex(asctile::ReindexOp op, Lowering &lower) {
+  TileLayout from = TileLayout::of(op.getSource()),
+             to = TileLayout::of(op.getType());
+  TileLayout table = TileLayout::of(op.getIndices());
+  if (table.element.isInteger(1))
+    return lower.unsupported(table.element);
+  Value source =
+      relayout(lower, lower.lowered(op.getSource()), from, from.dense());
+  int64_t count = table.size();
+  Type i32 = lower.integerType(4);
+  Value indices = lower.cast(lower.lowered(op.getIndices()), i32, count);
+  // An index out of range must not read another tile.
+  Value offsets =
+      lower.compute(Opcode::Maxs, {indices, lower.constant(i32, 0)}, count);
+  lower.apply(Opcode::Mins, offsets,
+              {offsets, lower.constant(i32, from.dense().size() - 1)}, count);
+  lower.apply(Opcode::Muls, offsets,
+              {offsets, lower.constant(i32, bytesOf(from.element))}, count);
+  offsets = lower.reinterpret(offsets, lower.unsignedType(4));
+  // Padding holds no valid offsets, so padded rows go one at a time.
+  TileLayout rows = table.isDense() ? TileLayout({count}, to.element) : table;
+  Value taken = lower.allocate(count, to.element);
+  lower.forEachApart(rows.rows, 1, [&](Index row) {
+    Value dst = lower.view(taken, row * rows.pitch, rows.width);
+    lower.create<GatherL2Op>(dst, source,
+                             lower.view(offsets, row * rows.pitch, rows.width),
+                             Index(0), Index(rows.width));
+  });
+  return lower.replace(
+      relayout(lower, taken, {to.shape, to.element, table.pitch}, to));
+}
+
+} // namespace
+
+void asclower::addShapeRules(LoweringRules &rules) {
+  rules.add(lowerReshape, movesNumbers);
+  rules.add(lowerBroadcast, movesNumbers);
+  rules.add(lowerTranspose, movesNumbers);
+  rules.add(lowerSlice, movesNumbers);
+  rules.add(lowerReindex, movesNumbers);
+}

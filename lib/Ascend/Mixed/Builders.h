@@ -1,0 +1,80 @@
+// Small pieces of tile IR that the passes for mixed kernels build.
+
+#pragma once
+
+#include "Dialect/AscTile/AscTile.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+
+namespace tilewright::mixed {
+
+/// On a global access that each vector core does a part of: the tensor's
+/// dimension, the part's size and the whole's. Empty if the first does it all.
+inline constexpr llvm::StringLiteral kPartAttrName = "asctile.sub_block_part";
+/// On a function whose source tells its vector cores apart.
+inline constexpr llvm::StringLiteral kExplicitAttrName =
+    "asctile.explicit_sub_blocks";
+/// On an `scf.if` whose first branch is seldom taken: it pays for its own
+/// synchronisation, so that the other need not.
+inline constexpr llvm::StringLiteral kRareAttrName = "asctile.rare";
+
+class MixBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  /// Builds in front of `op`, at its location.
+  explicit MixBuilder(mlir::Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op) {}
+
+  mlir::Value integer(int64_t value, mlir::Type type = {});
+  llvm::SmallVector<mlir::Value> zeros(size_t count);
+  /// Folds what it can; the narrower operand is widened.
+  template <typename Op>
+  mlir::Value apply(mlir::Value a, mlir::Value b) {
+    widen(a, b);
+    return createOrFold<Op>(a, b);
+  }
+  template <typename Op>
+  mlir::Value apply(mlir::Value a, int64_t b) {
+    return apply<Op>(a, integer(b, a.getType()));
+  }
+  mlir::Value compare(mlir::arith::CmpIPredicate predicate, mlir::Value a,
+                      int64_t b);
+  mlir::Value subBlock();
+
+  /// All of `source`, or its window at `offsets`, as a tile of `type`.
+  mlir::Value copy(mlir::Value source, mlir::RankedTensorType type,
+                   mlir::ValueRange offsets = {});
+  /// All of `source`, moved to `memory`.
+  mlir::Value move(mlir::Value source, Memory memory);
+  asctile::LoadOp load(mlir::Value global, mlir::RankedTensorType type,
+                       mlir::ValueRange offsets);
+  /// Where to store a tile so that its window at `offsets` fills slot 0.
+  llvm::SmallVector<mlir::Value> placeWindow(mlir::ValueRange offsets);
+  /// Stores the source of a `copy` or `copy_fixpipe`, converted as it converts.
+  mlir::Operation *storeSourceOf(mlir::Operation *copy, mlir::Value global,
+                                 mlir::ValueRange offsets);
+
+private:
+  void widen(mlir::Value &a, mlir::Value &b);
+};
+
+/// The offsets of a `copy` or `copy_fixpipe`.
+inline mlir::OperandRange copyOffsets(mlir::Operation *copy) {
+  return copy->getOperands().drop_front();
+}
+
+/// The fixpipe starts at rows of L0C that are multiples of this. The pages
+/// allow any row, but the debug build of the 950's header demands 256 bytes.
+int64_t fixpipeRowGranule(mlir::Operation *op);
+
+/// Whether the fixpipe can start at these offsets of a tile in L0C.
+bool fixpipeCanStartAt(mlir::Operation *op, mlir::ValueRange offsets);
+
+/// Puts `op`, which has no results, under a test of the sub-block.
+void restrictToSubBlock(mlir::Operation *op, int64_t subBlock);
+
+/// Replaces the one result of `op`, and erases it.
+void replaceOp(mlir::Operation *op, mlir::Value replacement);
+
+} // namespace tilewright::mixed

@@ -1,0 +1,102 @@
+// Which kind of core runs each op of a kernel.
+
+#pragma once
+
+#include "Dialect/AscendC/AscendC.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace tilewright::mixed {
+
+using ascendc::CoreKind;
+
+inline constexpr CoreKind kCoreKinds[] = {CoreKind::Cube, CoreKind::Vector};
+
+inline CoreKind otherCore(CoreKind core) {
+  return core == CoreKind::Cube ? CoreKind::Vector : CoreKind::Cube;
+}
+
+/// The core that holds a tile.
+CoreKind coreOfTile(mlir::Value tile);
+
+/// The one kind of core that can run `op`. Control flow, scalar arithmetic and
+/// scalar reads have none: each core that needs them repeats them. Nor has an
+/// assertion, which goes where its inputs are.
+std::optional<CoreKind> fixedCoreOf(mlir::Operation *op);
+
+/// Whether `op` holds only scalar arithmetic, branches and assertions, which
+/// take no modelled time.
+bool isFreeWork(mlir::Operation *op);
+
+/// Whether the partition gave `function` both kinds of core.
+bool isMixed(mlir::func::FuncOp function);
+/// The vector cores in each block of `function`.
+int64_t vectorCoresOf(mlir::func::FuncOp function);
+
+/// The value that `use` passes into or out of a region, or null if the op
+/// consumes it. A loop's result and its block argument count as one value.
+mlir::Value forwardedTo(mlir::OpOperand &use);
+
+/// Whether `value` may differ between the cores of one block.
+bool variesBySubBlock(mlir::Value value);
+
+/// The ops and values that one core needs in order to have its effects.
+class CoreProgram {
+public:
+  CoreProgram(mlir::func::FuncOp function, CoreKind core);
+
+  bool needs(mlir::Operation *op) const { return ops.contains(op); }
+  bool needs(mlir::Value value) const;
+
+  /// Values that it needs, but that only the other core can compute.
+  llvm::ArrayRef<mlir::Value> getImports() const {
+    return imports.getArrayRef();
+  }
+
+  /// Copies what the core needs of `block`, without the terminator.
+  void cloneInto(mlir::OpBuilder &builder, mlir::Block &block,
+                 mlir::IRMapping &mapping) const;
+
+private:
+  void requirePending(CoreKind core);
+  void takeAssertions(mlir::func::FuncOp function, CoreKind core);
+  bool hasInputsOf(mlir::Operation *assertion) const;
+  void require(mlir::Operation *op);
+  void require(mlir::Value value);
+  void cloneOp(mlir::OpBuilder &builder, mlir::Operation *op,
+               mlir::IRMapping &mapping) const;
+
+  llvm::DenseSet<mlir::Operation *> ops;
+  llvm::DenseSet<mlir::Value> values;
+  llvm::SmallVector<mlir::Value> pending;
+  llvm::SetVector<mlir::Value> imports;
+};
+
+/// Both programs of a kernel.
+class CorePrograms {
+public:
+  explicit CorePrograms(mlir::func::FuncOp function)
+      : cube(function, CoreKind::Cube), vector(function, CoreKind::Vector) {}
+
+  const CoreProgram &of(CoreKind core) const {
+    return core == CoreKind::Cube ? cube : vector;
+  }
+  template <typename T>
+  bool bothNeed(T item) const {
+    return cube.needs(item) && vector.needs(item);
+  }
+  /// The core that needs `item`, if exactly one does.
+  template <typename T>
+  std::optional<CoreKind> onlyCoreOf(T item) const {
+    if (cube.needs(item) == vector.needs(item))
+      return std::nullopt;
+    return cube.needs(item) ? CoreKind::Cube : CoreKind::Vector;
+  }
+
+private:
+  CoreProgram cube;
+  CoreProgram vector;
+};
+
+} // namespace tilewright::mixed

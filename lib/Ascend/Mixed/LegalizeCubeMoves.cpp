@@ -1,0 +1,329 @@
+// -asctile-legalize-cube-moves: finds another way for each move that the cube
+// core's instructions cannot make. The steps run in an order in which none
+// undoes an earlier one.
+
+#include "Analysis/Bounds.h"
+#include "Analysis/Dependence.h"
+#include "Ascend/Mixed/Builders.h"
+#include "Ascend/Mixed/HandOver.h"
+#include "Ascend/Mixed/Offsets.h"
+#include "Ascend/Mixed/Passes.h"
+#include "Target/Fractal.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace tilewright::mixed {
+#define GEN_PASS_DEF_LEGALIZECUBEMOVES
+#include "Ascend/Mixed/Passes.h.inc"
+} // namespace tilewright::mixed
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::asctile;
+using namespace tilewright::mixed;
+
+namespace {
+
+template <typename Op>
+SmallVector<Op> collect(Operation *root) {
+  SmallVector<Op> ops;
+  root->walk([&](Op op) { ops.push_back(op); });
+  return ops;
+}
+
+bool isOperandMemory(Value tile) {
+  return isTileIn(tile, Memory::L0A) || isTileIn(tile, Memory::L0B);
+}
+
+void flipTransposition(CopyOp copy) {
+  bool wasTransposing = isTransposingCopy(copy);
+  copy->removeAttr(kTransposeA);
+  copy->removeAttr(kTransposeB);
+  if (!wasTransposing)
+    copy->setAttr(isTileIn(copy.getResult(), Memory::L0A) ? kTransposeA
+                                                          : kTransposeB,
+                  UnitAttr::get(copy.getContext()));
+}
+
+//===- Transposes ---------------------------------------------------------===//
+
+/// Only the copy from L1 to L0 can transpose.
+LogicalResult foldTranspose(TransposeOp transpose) {
+  Value source = transpose.getSource();
+  if (isTileIn(source, Memory::UB) || isTileIn(source, Memory::L0C))
+    return success();
+  if (llvm::is_sorted(transpose.getPermutation())) {
+    replaceOp(transpose, source);
+    return success();
+  }
+  if (auto copy = source.getDefiningOp<CopyOp>();
+      copy && isOperandMemory(source)) {
+    auto flipped = cast<CopyOp>(MixBuilder(transpose).clone(*copy));
+    flipped.getResult().setType(transpose.getType());
+    flipTransposition(flipped);
+    replaceOp(transpose, flipped);
+    return success();
+  }
+  for (Operation *user : llvm::make_early_inc_range(transpose->getUsers())) {
+    auto copy = dyn_cast<CopyOp>(user);
+    if (!copy || !isOperandMemory(copy) || copy.getOffsets().size() != 2)
+      return transpose.emitError("a tile in ")
+             << stringifyMemory(memoryOf(source))
+             << " can be transposed only on its way from L1 to L0A or L0B, "
+                "with no loop or branch carrying it in between";
+    copy->setOperands({source, copy.getOffsets()[1], copy.getOffsets()[0]});
+    flipTransposition(copy);
+  }
+  transpose.erase();
+  return success();
+}
+
+//===- Windows of L1 ------------------------------------------------------===//
+
+/// The tile that `producer` puts in L1, put in UB as well. Null if control
+/// flow carried it.
+Value shadowInUB(Operation *producer) {
+  if (!isa_and_nonnull<LoadOp, CopyOp, CopyFixpipeOp>(producer))
+    return {};
+  MixBuilder builder(producer);
+  Operation *shadow = builder.clone(*producer);
+  shadow->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+  Value tile = shadow->getResult(0);
+  tile.setType(withMemory(tile.getType(), Memory::UB));
+  if (auto load = dyn_cast<LoadOp>(shadow)) {
+    builder.setInsertionPoint(load);
+    Value zero = arith::ConstantOp::create(
+        builder, builder.getZeroAttr(getElementTypeOrSelf(tile)));
+    load.getPadMutable().assign(zero);
+  }
+  return tile;
+}
+
+/// Whether `load` would read the same at `user`.
+bool canRepeatAt(LoadOp load, Operation *user) {
+  Operation *last = load->getBlock()->findAncestorOpInBlock(*user);
+  for (Operation *op = load; op != last;)
+    if (op = op->getNextNode(); mustKeepOrder(load, op))
+      return false;
+  return true;
+}
+
+Value loadWindow(MixBuilder &builder, LoadOp load, RankedTensorType window,
+                 ValueRange at) {
+  SmallVector<Value> offsets = load.getOffsets(), real = load.getRealShape();
+  size_t leading = offsets.size() - at.size();
+  for (auto [dim, offset] : llvm::enumerate(at)) {
+    Value &start = offsets[leading + dim];
+    start = builder.apply<arith::AddIOp>(start, offset);
+    if (real.empty())
+      continue;
+    Value left = builder.apply<arith::SubIOp>(real[dim], offset);
+    real[dim] = builder.apply<arith::MinSIOp>(
+        builder.apply<arith::MaxSIOp>(left, 0), window.getDimSize(dim));
+  }
+  return LoadOp::create(builder, window, load.getGlobal(), offsets, Value(),
+                        real);
+}
+
+/// A window must start on a fractal. Any other gets an L1 tile of its own.
+LogicalResult alignWindow(CopyOp copy) {
+  Value source = copy.getSource();
+  if (!isTileIn(source, Memory::L1))
+    return success();
+  bool isAligned = !isTileIn(copy.getResult(), Memory::BT) ||
+                   isNonNegative(copy.getOffsets().back());
+  for (auto [dim, offset] : llvm::enumerate(copy.getOffsets()))
+    isAligned &= isMultipleOf(
+        offset, windowGranule(typeOf(source), memoryOf(copy.getResult()),
+                              isTransposingCopy(copy), dim));
+  if (isAligned)
+    return success();
+
+  SmallVector<int64_t> shape(copy.getType().getShape());
+  if (isTransposingCopy(copy))
+    std::reverse(shape.begin(), shape.end());
+  RankedTensorType type = withShape(source.getType(), shape);
+  MixBuilder builder(copy);
+  Value window;
+  if (auto load = source.getDefiningOp<LoadOp>();
+      load && canRepeatAt(load, copy))
+    window = loadWindow(builder, load, type, copy.getOffsets());
+  else if (Value shadow = shadowInUB(source.getDefiningOp()))
+    window = builder.copy(shadow, type, copy.getOffsets());
+  else
+    return copy.emitError("a window of an L1 tile that a loop or branch "
+                          "carries must start at multiples of ")
+           << squareSide(type.getElementType());
+  copy.getSourceMutable().assign(window);
+  copy.getOffsetsMutable().assign(builder.zeros(shape.size()));
+  return success();
+}
+
+/// Where the move to BT cannot widen bf16, the vector core does.
+LogicalResult widenBias(CopyOp copy) {
+  if (!isTileIn(copy.getResult(), Memory::BT) ||
+      !copy.getType().getElementType().isBF16())
+    return success();
+  Value shadow = shadowInUB(copy.getSource().getDefiningOp());
+  if (!shadow ||
+      !llvm::all_of(copy->getUsers(), llvm::IsaPred<MatmulOp, AccumulatorOp>))
+    return copy.emitError("on ")
+           << Chip::of(copy).name
+           << " a bf16 bias cannot be carried by a loop or branch";
+  MixBuilder builder(copy);
+  Type f32 = builder.getF32Type();
+  Value wide = CastOp::create(builder, withElement(shadow.getType(), f32),
+                              RoundMode::Default, shadow);
+  copy.getSourceMutable().assign(builder.move(wide, Memory::L1));
+  copy.getResult().setType(withElement(copy.getType(), f32));
+  return success();
+}
+
+//===- From L0C to L1 -----------------------------------------------------===//
+
+/// The fixpipe writes strips of 16 elements, or of 32 bytes from two of those.
+bool writesWholeStrips(Operation *copy) {
+  RankedTensorType result = typeOf(copy->getResult(0));
+  if (result.getElementTypeBitWidth() != 8)
+    return result.getElementTypeBitWidth() == 16;
+  int64_t columns = llvm::alignTo(result.getShape().back(), kBlockBytes);
+  int64_t available =
+      llvm::alignTo(shapeOf(copy->getOperand(0)).back(), kFractalRows);
+  return isZeroInteger(copyOffsets(copy).back()) && columns <= available;
+}
+
+void routeChain(Operation *copy) {
+  Value source = copy->getOperand(0), result = copy->getResult(0);
+  if (!isTileIn(source, Memory::L0C) || !isTileIn(result, Memory::L1))
+    return;
+  RankedTensorType type = typeOf(result);
+  ValueRange offsets = copyOffsets(copy);
+  MixBuilder builder(copy);
+  if (!fixpipeCanStartAt(copy, offsets)) {
+    Value shadow = shadowInUB(copy);
+    return replaceOp(copy, builder.move(shadow, Memory::L1));
+  }
+  if (writesWholeStrips(copy))
+    return;
+
+  Value workspace = createWorkspace(copy->getParentOfType<func::FuncOp>(),
+                                    copy->getLoc(), type);
+  builder.storeSourceOf(copy, workspace, builder.placeWindow(offsets));
+  replaceOp(copy,
+            builder.load(workspace, type, builder.zeros(type.getRank() + 1)));
+}
+
+//===- Transfers that start inside a strip
+//---------------------------------===//
+
+/// The run-time tests, any of which means that `access` would start at a part
+/// of its tile where no cube transfer can.
+SmallVector<Value> testsForBadStart(MixBuilder &builder,
+                                    GlobalAccessOpInterface access) {
+  using enum arith::CmpIPredicate;
+  SmallVector<Value> tests;
+  auto testOverhang = [&](Value offset, int64_t granule) {
+    if (isNonNegative(offset) || isMultipleOf(offset, granule))
+      return;
+    Value overhangs = builder.compare(slt, offset, 0);
+    Value rest = builder.apply<arith::RemSIOp>(offset, granule);
+    tests.push_back(
+        builder.apply<arith::AndIOp>(overhangs, builder.compare(ne, rest, 0)));
+  };
+  Value tile = access.getData();
+  OperandRange offsets = access.getOffsets();
+  testOverhang(offsets.back(),
+               FractalLayout::of(typeOf(tile), memoryOf(tile), Chip::of(access))
+                   .stripColumns);
+
+  int64_t rows = fixpipeRowGranule(access);
+  if (!isTileIn(tile, Memory::L0C) || rows == 1 || offsets.size() < 2)
+    return tests;
+  testOverhang(offsets[offsets.size() - 2], rows);
+  // Rows that run backwards, or lie too far apart, are stored one by one.
+  auto view = access.getGlobal().getDefiningOp<TensorOp>();
+  if (!view || view.getStrides().empty())
+    return tests;
+  Value pitch = view.getStrides().back();
+  if (!isNonNegative(pitch))
+    tests.push_back(builder.compare(slt, pitch, 0));
+  if (ascendc::Bounds::of(pitch).high > UINT32_MAX)
+    tests.push_back(builder.compare(sgt, pitch, UINT32_MAX));
+  return tests;
+}
+
+/// Where a cube transfer may not be able to start, a run-time test sends it
+/// through the vector core.
+void guardStart(GlobalAccessOpInterface access) {
+  Value tile = access.getData();
+  if (!isTile(tile) || isTileIn(tile, Memory::UB))
+    return;
+  MixBuilder builder(access);
+  Value isBad;
+  for (Value test : testsForBadStart(builder, access))
+    isBad = isBad ? builder.apply<arith::OrIOp>(isBad, test) : test;
+  if (!isBad)
+    return;
+
+  auto branch = scf::IfOp::create(builder, access->getResultTypes(), isBad,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  branch->setAttr(kRareAttrName, builder.getUnitAttr());
+  access->replaceAllUsesWith(branch);
+  builder.setInsertionPointToStart(branch.thenBlock());
+  Operation *detour = builder.clone(*access);
+  auto yield = scf::YieldOp::create(builder, detour->getResults());
+  builder.setInsertionPointToStart(branch.elseBlock());
+  access->moveBefore(scf::YieldOp::create(builder, access->getResults()));
+
+  if (!access.writesGlobal()) {
+    Value shadow = shadowInUB(detour);
+    builder.setInsertionPoint(yield);
+    return replaceOp(detour, builder.move(shadow, memoryOf(tile)));
+  }
+  builder.setInsertionPoint(detour);
+  auto fixpipe = dyn_cast<StoreFixpipeOp>(detour);
+  if (!fixpipe)
+    return detour->setOperand(0, builder.move(tile, Memory::UB));
+  Type type = tileType(shapeOf(tile), getElementTypeOrSelf(access.getGlobal()));
+  Value finished = CopyFixpipeOp::create(
+      builder, type, tile, builder.zeros(shapeOf(tile).size()),
+      fixpipe.getQuantize(), fixpipe.getRelu(), DistribModeAttr());
+  StoreOp::create(builder, finished, access.getGlobal(), access.getOffsets(),
+                  access.getRealShape());
+  fixpipe.erase();
+}
+
+struct LegalizeCubeMoves final
+    : mixed::impl::LegalizeCubeMovesBase<LegalizeCubeMoves> {
+  void runOnOperation() override {
+    if (failed(legalize(getOperation())))
+      signalPassFailure();
+  }
+
+  static void eraseDeadOps(func::FuncOp function) {
+    IRRewriter rewriter(function);
+    (void)runRegionDCE(rewriter, function->getRegions());
+  }
+
+  static LogicalResult legalize(func::FuncOp function) {
+    for (TransposeOp transpose : collect<TransposeOp>(function))
+      if (transpose.isWellFormed() && failed(foldTranspose(transpose)))
+        return failure();
+    eraseDeadOps(function);
+
+    bool widensBias = Chip::of(function).has(Feature::BiasFromBF16);
+    for (CopyOp copy : collect<CopyOp>(function))
+      if ((!widensBias && failed(widenBias(copy))) || failed(alignWindow(copy)))
+        return failure();
+    eraseDeadOps(function);
+
+    for (Operation *op : collect<Operation *>(function))
+      if (isa<CopyOp, CopyFixpipeOp>(op))
+        routeChain(op);
+    for (auto access : collect<GlobalAccessOpInterface>(function))
+      guardStart(access);
+    return success();
+  }
+};
+
+} // namespace

@@ -1,0 +1,90 @@
+// -ascendc-pack-workspace: merges a kernel's workspaces into one last argument.
+
+#include "Ascend/CallBuilder.h"
+#include "Ascend/Mixed/HandOver.h"
+#include "Ascend/Mixed/Passes.h"
+
+namespace tilewright::mixed {
+#define GEN_PASS_DEF_PACKWORKSPACE
+#include "Ascend/Mixed/Passes.h.inc"
+} // namespace tilewright::mixed
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+using namespace tilewright::mixed;
+
+namespace {
+
+/// Global memory is fastest in whole lines of this size.
+constexpr int64_t kLineBytes = 512;
+
+/// Points `tensor` at `offset` bytes into its block's part of `workspace`.
+void relocate(GlobalTensorOp tensor, Value workspace, int64_t offset,
+              int64_t bytesPerBlock) {
+  OpBuilder builder(tensor);
+  CallBuilder calls(builder, tensor);
+  Type i32 = builder.getI32Type();
+  Index block = calls.index(calls.create<GetBlockIdxOp>(i32).getResult());
+  auto region = tensor->getParentOfType<CoreRegionOp>();
+  auto ratio =
+      tensor->getParentOfType<func::FuncOp>()->getAttrOfType<IntegerAttr>(
+          kCvRatioAttrName);
+  if (region && ratio && region.getKind() == CoreKind::Vector)
+    block = block / ratio.getInt();
+
+  int64_t bytes = bytesOf(tensor.getType().getElementType());
+  Value whole = calls.create<GlobalTensorOp>(tensor.getType(), workspace);
+  Value part = calls.create<GlobalWindowOp>(
+      whole.getType(), whole, block * (bytesPerBlock / bytes) + offset / bytes,
+      Value(), ValueRange(), ValueRange(), ValueRange(), ArrayRef<int64_t>());
+  tensor.replaceAllUsesWith(part);
+  tensor.erase();
+}
+
+struct PackWorkspace final : mixed::impl::PackWorkspaceBase<PackWorkspace> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (function.isExternal())
+      return;
+    BitVector isPart(function.getNumArguments() + 1);
+    SmallVector<std::pair<GlobalTensorOp, int64_t>> offsets;
+    int64_t total = 0;
+    Type pointer;
+    for (BlockArgument argument : function.getArguments()) {
+      auto bytes = function.getArgAttrOfType<IntegerAttr>(
+          argument.getArgNumber(), kWorkspaceAttrName);
+      auto type = dyn_cast<UnrankedMemRefType>(argument.getType());
+      if (!bytes || !type)
+        continue;
+      isPart.set(argument.getArgNumber());
+      pointer =
+          type.cloneWith(std::nullopt, IntegerType::get(&getContext(), 8));
+      for (Operation *user : argument.getUsers()) {
+        if (!isa<GlobalTensorOp>(user)) {
+          user->emitError("a workspace must be lowered before it is packed");
+          return signalPassFailure();
+        }
+        offsets.emplace_back(cast<GlobalTensorOp>(user), total);
+      }
+      if (!argument.use_empty())
+        total += roundUp(bytes.getInt(), kLineBytes);
+    }
+    if (isPart.none())
+      return markAllAnalysesPreserved();
+
+    Builder builder(function);
+    unsigned last = function.getNumArguments();
+    (void)function.insertArgument(
+        last, pointer,
+        builder.getDictionaryAttr(builder.getNamedAttr(
+            kWorkspaceAttrName, builder.getI64IntegerAttr(total))),
+        NameLoc::get(builder.getStringAttr("workspace"), function.getLoc()));
+    for (auto [tensor, offset] : offsets)
+      relocate(tensor, function.getArgument(last), offset, total);
+    isPart[last] = offsets.empty();
+    (void)function.eraseArguments(isPart);
+  }
+};
+
+} // namespace

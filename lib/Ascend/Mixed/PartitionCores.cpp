@@ -1,0 +1,265 @@
+// -asctile-partition-cores: turns every value that passes between the cube core
+// and the vector cores into a store and a load of a workspace.
+
+#include "Analysis/Dependence.h"
+#include "Ascend/Mixed/Builders.h"
+#include "Ascend/Mixed/Cores.h"
+#include "Ascend/Mixed/HandOver.h"
+#include "Ascend/Mixed/Offsets.h"
+#include "Ascend/Mixed/Passes.h"
+#include "Target/Chip.h"
+
+#include "mlir/IR/Dominance.h"
+
+namespace tilewright::mixed {
+#define GEN_PASS_DEF_PARTITIONCORES
+#include "Ascend/Mixed/Passes.h.inc"
+} // namespace tilewright::mixed
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::asctile;
+using namespace tilewright::mixed;
+using ascendc::GetBlockIdxOp;
+using ascendc::GetSubBlockIdxOp;
+using ascendc::GetSubBlockNumOp;
+
+namespace {
+
+template <typename... Ops>
+bool contains(Operation *root) {
+  return root
+      ->walk([](Operation *op) {
+        return isa<Ops...>(op) ? WalkResult::interrupt()
+                               : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+std::optional<DistribMode> distribOf(Operation *copy) {
+  if (auto fixpipe = dyn_cast<CopyFixpipeOp>(copy))
+    return fixpipe.getDistrib();
+  return cast<CopyOp>(copy).getDistrib();
+}
+
+//===- Sub-blocks ---------------------------------------------------------===//
+
+/// From here on `get_block_idx` is the launch's block on every core. A kernel
+/// that names sub-blocks counts vector cores with it, so that is spelt out.
+void spellOutBlockIndex(func::FuncOp function) {
+  if (!contains<GetSubBlockIdxOp, GetSubBlockNumOp>(function))
+    return;
+  SmallVector<GetBlockIdxOp> indices;
+  function.walk([&](GetBlockIdxOp index) { indices.push_back(index); });
+  for (GetBlockIdxOp index : indices) {
+    MixBuilder builder(index);
+    Value block = builder.clone(*index)->getResult(0);
+    for (Operation *user : llvm::to_vector(index->getUsers())) {
+      if (!isa<arith::DivSIOp>(user) || user->getOperand(0) != index)
+        continue;
+      Value divisor = user->getOperand(1);
+      if (divisor.getDefiningOp<GetSubBlockNumOp>())
+        replaceOp(user, block);
+    }
+    if (index->use_empty()) {
+      index.erase();
+      continue;
+    }
+    Value count = GetSubBlockNumOp::create(builder, builder.getI32Type());
+    replaceOp(index, builder.apply<arith::AddIOp>(
+                         builder.apply<arith::MulIOp>(block, count),
+                         builder.subBlock()));
+  }
+  function.walk([](GetSubBlockNumOp count) {
+    if (count->use_empty())
+      count.erase();
+  });
+}
+
+void assumeOneSubBlock(func::FuncOp function) {
+  function.walk([](Operation *op) {
+    if (isa<GetSubBlockIdxOp, GetSubBlockNumOp>(op))
+      replaceOp(op, MixBuilder(op).integer(isa<GetSubBlockNumOp>(op)));
+  });
+}
+
+/// The outermost branch around `op` that the cores of a block may disagree on.
+Operation *divergentBranchAround(Operation *op) {
+  Operation *outermost = nullptr;
+  while ((op = op->getParentOfType<scf::IfOp>()))
+    if (variesBySubBlock(cast<scf::IfOp>(op).getCondition()))
+      outermost = op;
+  return outermost;
+}
+
+//===- Hand-overs ---------------------------------------------------------===//
+
+bool crossesCores(Operation *op) {
+  return isa<CopyOp, CopyFixpipeOp>(op) &&
+         coreOfTile(op->getOperand(0)) != coreOfTile(op->getResult(0));
+}
+
+/// The dimension along which each vector core has half of the tile.
+std::optional<unsigned> halvedDimension(std::optional<DistribMode> mode) {
+  if (mode == DistribMode::SplitByM || mode == DistribMode::JoinByM)
+    return 0;
+  if (mode == DistribMode::SplitByN || mode == DistribMode::JoinByN)
+    return 1;
+  return std::nullopt;
+}
+
+/// Every core of a block must pass a hand-over equally often. So the cube core
+/// stores in front of a branch that only some of them take.
+FailureOr<Operation *> findPlaceToStore(Operation *copy) {
+  Operation *branch = divergentBranchAround(copy);
+  if (!branch)
+    return copy;
+  DominanceInfo dominance;
+  Value source = copy->getOperand(0);
+  bool canLeave = isTileIn(source, Memory::L0C) && !mayChange(branch, source) &&
+                  llvm::all_of(copy->getOperands(), [&](Value operand) {
+                    return dominance.properlyDominates(operand, branch);
+                  });
+  if (!canLeave) {
+    InFlightDiagnostic error =
+        copy->emitError("all the cores of a block must take part in moving a "
+                        "tile between cube and vector cores");
+    error.attachNote(branch->getLoc())
+        << "this branch depends on the sub-block";
+    return error;
+  }
+  return branch;
+}
+
+LogicalResult handOver(Operation *copy, bool isExplicit) {
+  Value source = copy->getOperand(0);
+  RankedTensorType result = typeOf(copy->getResult(0));
+  ValueRange offsets = copyOffsets(copy);
+  std::optional<DistribMode> mode = distribOf(copy);
+  std::optional<unsigned> halved = halvedDimension(mode);
+  bool fromCube = coreOfTile(source) == CoreKind::Cube;
+  if (halved && result.getRank() != 2)
+    return copy->emitError("only a matrix can be split or joined");
+
+  FailureOr<Operation *> storeAt = findPlaceToStore(copy);
+  if (failed(storeAt))
+    return failure();
+
+  // The workspace holds the window, unless the fixpipe cannot cut it out.
+  bool holdsSource = fromCube && (halved || !fixpipeCanStartAt(copy, offsets));
+  auto function = copy->getParentOfType<func::FuncOp>();
+  TensorOp workspace = createWorkspace(
+      function, copy->getLoc(),
+      holdsSource ? withShape(result, shapeOf(source)) : result);
+  workspace->setAttr(kHandOverAttrName, UnitAttr::get(copy->getContext()));
+
+  MixBuilder builder(copy);
+  builder.setInsertionPoint(*storeAt);
+  SmallVector<Value> to = builder.zeros(result.getRank() + 1), from = to;
+  if (holdsSource)
+    llvm::copy(offsets, from.begin() + 1);
+  else
+    to = builder.placeWindow(offsets);
+  if (halved) {
+    Value &offset = (fromCube ? from : to)[1 + *halved];
+    int64_t half = (fromCube ? result : typeOf(source)).getDimSize(*halved);
+    offset = builder.apply<arith::AddIOp>(
+        offset, builder.apply<arith::MulIOp>(builder.subBlock(), half));
+  }
+  Operation *store = builder.storeSourceOf(copy, workspace, to);
+  builder.setInsertionPoint(copy);
+  LoadOp load = builder.load(workspace, result, from);
+
+  if (mode == DistribMode::SplitByM && isZeroInteger(offsets[0]))
+    load->setAttr(kPartAttrName,
+                  builder.getDenseI64ArrayAttr(
+                      {1, result.getDimSize(0), 2 * result.getDimSize(0)}));
+  Attribute strategy = function->getAttr(kCVStrategy);
+  if (!fromCube && strategy && !mode)
+    store->setAttr(kCVStrategy, strategy);
+  else if (!fromCube && !halved && isExplicit)
+    restrictToSubBlock(store, mode == DistribMode::FullVec1);
+  replaceOp(copy, load);
+  return success();
+}
+
+/// Lets the cube core have a scalar that a vector core computed.
+void handOverScalar(func::FuncOp function, Value scalar, bool isExplicit) {
+  MixBuilder builder(scalar.getDefiningOp());
+  builder.setInsertionPointAfterValue(scalar);
+  Value workspace = createWorkspace(function, scalar.getLoc(),
+                                    tileType({1}, scalar.getType()));
+  SmallVector<Value> origin = builder.zeros(2);
+  auto write = SetValueOp::create(builder, scalar, workspace, origin);
+  Value read = GetValueOp::create(builder, scalar.getType(), workspace, origin);
+  scalar.replaceAllUsesExcept(read, write);
+  if (isExplicit)
+    restrictToSubBlock(write, 0);
+}
+
+struct PartitionCores final : mixed::impl::PartitionCoresBase<PartitionCores> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (function.isExternal() || function->hasAttr(ascendc::kCvRatioAttrName))
+      return markAllAnalysesPreserved();
+    if (failed(partition(function)))
+      signalPassFailure();
+  }
+
+  LogicalResult partition(func::FuncOp function) {
+    if (cvRatio < 1 || cvRatio > Chip::of(function).vectorCoresPerCube)
+      return function.emitError("cv_ratio must be 1 or 2, not ")
+             << cvRatio.getValue();
+    if (cvRatio == 1)
+      assumeOneSubBlock(function);
+    spellOutBlockIndex(function);
+
+    bool usesCube = false, usesVector = false;
+    SmallVector<Operation *> crossings;
+    function.walk([&](Operation *op) {
+      for (Value result : op->getResults())
+        if (isTile(result))
+          (coreOfTile(result) == CoreKind::Cube ? usesCube : usesVector) = true;
+      if (crossesCores(op))
+        crossings.push_back(op);
+    });
+    bool isExplicit = contains<GetSubBlockIdxOp, GetSubBlockNumOp>(function);
+    for (Operation *copy : crossings) {
+      if (distribOf(copy) && cvRatio == 1)
+        return copy->emitError("distrib shares a tile between two vector "
+                               "cores, which needs cv_ratio=2");
+      isExplicit |= distribOf(copy).has_value();
+    }
+    if (!isExplicit &&
+        !(usesCube && (usesVector || contains<SyncAllOp>(function))))
+      return success();
+    // Not a kernel: its tiles come from, or go to, a caller on one core.
+    if (function.getNumResults() > 0 || !function.getBody().hasOneBlock() ||
+        llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<TensorType>))
+      return success();
+
+    Builder builder(function);
+    function->setAttr(ascendc::kCvRatioAttrName,
+                      builder.getI64IntegerAttr(cvRatio));
+    if (isExplicit)
+      function->setAttr(kExplicitAttrName, builder.getUnitAttr());
+    for (Operation *copy : crossings)
+      if (failed(handOver(copy, isExplicit)))
+        return failure();
+
+    CorePrograms programs(function);
+    for (CoreKind core : kCoreKinds)
+      for (Value value : programs.of(core).getImports()) {
+        if (isTile(value))
+          return emitError(value.getLoc())
+                 << "a tile in " << stringifyMemory(memoryOf(value))
+                 << " reaches the other kind of core only through a copy";
+        handOverScalar(function, value, isExplicit);
+      }
+    return success();
+  }
+};
+
+} // namespace

@@ -1,0 +1,61 @@
+// Chooses the buffers that get slots, so that iterations overlap.
+
+#include "Ascend/Schedule/Passes.h"
+#include "Ascend/Schedule/Slots.h"
+#include "Dialect/AscTile/Tiles.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace tilewright::ascendc {
+#define GEN_PASS_DEF_ASSIGNSLOTSPASS
+#include "Ascend/Schedule/Passes.h.inc"
+} // namespace tilewright::ascendc
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+namespace {
+
+/// Whether `loop` was unrolled, or runs the iterations that such a loop leaves.
+bool isUnrolled(Operation *loop) {
+  if (loop->hasAttr(asctile::kUnrolledBy))
+    return true;
+  auto remainder = dyn_cast<scf::ForOp>(loop);
+  if (!remainder)
+    return false;
+  return llvm::any_of(remainder.getLowerBound().getUsers(), [&](Operation *op) {
+    return op->hasAttr(asctile::kUnrolledBy) && op->getLoc() == loop->getLoc();
+  });
+}
+
+void rotate(LocalTensorAutoOp allocation, int64_t slots) {
+  allocation.setSlots(slots);
+  allocation.setMinSlots(1);
+  OpBuilder builder(allocation.getContext());
+  builder.setInsertionPointAfter(allocation);
+  auto slot =
+      SlotOp::create(builder, allocation.getLoc(), allocation.getType(),
+                     allocation, rotationOf(allocation->getBlock(), slots));
+  allocation.getResult().replaceAllUsesExcept(slot, slot);
+}
+
+struct AssignSlots : ascendc::impl::AssignSlotsPassBase<AssignSlots> {
+  using Base::Base;
+
+  void runOnOperation() override { assignSlots(getOperation(), multiBuffer); }
+};
+
+} // namespace
+
+void ascendc::assignSlots(Operation *function, bool multiBuffer) {
+  for (auto [allocation, buffer] : findBuffers(function, Timeline(function))) {
+    int stages = countStages(buffer.pipes);
+    if (stages < 2 || buffer.escapes)
+      continue;
+    allocation.setExclusive(true);
+    Operation *loop = enclosingLoop(allocation);
+    if (multiBuffer && buffer.isPlain() && loop && !isUnrolled(loop))
+      rotate(allocation, stages);
+  }
+}

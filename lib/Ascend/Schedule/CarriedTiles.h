@@ -1,0 +1,33 @@
+// The buffers that `scf` ops carry, and the two ways to give them a place.
+
+#pragma once
+
+#include "Ascend/Schedule/Buffers.h"
+
+namespace tilewright::ascendc {
+
+/// A buffer that one or two values of an `scf` op stand for in turn: a loop's
+/// block argument and its result, say.
+struct CarriedTile {
+  mlir::Operation *op;
+  llvm::SmallVector<mlir::Value, 2> receivers;
+  /// The operands that set it: of `op` itself, and of its terminators.
+  llvm::SmallVector<mlir::OpOperand *, 2> sources;
+};
+
+/// Those of `function`, outer and earlier ops first.
+llvm::SmallVector<CarriedTile> findCarriedTiles(mlir::Operation *function);
+
+/// Carries slot indices in place of the tiles that cannot be copied: all but
+/// those in UB.
+mlir::LogicalResult carryCubeTilesBySlots(mlir::Operation *function);
+
+/// Whether a loop loads UB tiles for later iterations, and only passes them on.
+bool hasPrefetchedTiles(mlir::Operation *function);
+/// Carries slot indices in place of those.
+void carryPrefetchedTilesBySlots(mlir::Operation *function);
+
+/// Gives each carried UB tile a buffer, which the yields copy to.
+void carryByCopies(mlir::Operation *function);
+
+} // namespace tilewright::ascendc

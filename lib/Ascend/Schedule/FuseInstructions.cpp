@@ -1,0 +1,100 @@
+// Joins two vector instructions into one that gives the same bits.
+
+#include "Ascend/Schedule/Buffers.h"
+#include "Ascend/Schedule/Passes.h"
+#include "Dialect/AscendC/VectorOps.h"
+#include "Target/Chip.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace tilewright::ascendc {
+#define GEN_PASS_DEF_FUSEINSTRUCTIONSPASS
+#include "Ascend/Schedule/Passes.h.inc"
+} // namespace tilewright::ascendc
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+namespace {
+
+struct Fusion {
+  Opcode first, second;
+  FusedOpcode fused;
+  bool takesF16;
+  std::optional<Feature> needs;
+};
+
+// The f16 form of ExpSub subtracts in f32, so it rounds differently.
+constexpr Fusion kFusions[] = {
+    {Opcode::Add, Opcode::Relu, FusedOpcode::AddRelu, true, std::nullopt},
+    {Opcode::Sub, Opcode::Relu, FusedOpcode::SubRelu, true, std::nullopt},
+    {Opcode::Sub, Opcode::Abs, FusedOpcode::AbsSub, true,
+     Feature::FusedSubtraction},
+    {Opcode::Sub, Opcode::Exp, FusedOpcode::ExpSub, false,
+     Feature::FusedSubtraction},
+};
+
+/// Whether a call between `first` and `second` may change what `first` read.
+bool mayWriteBetween(Operation *first, Operation *second) {
+  for (Operation *op = first->getNextNode(); op != second;
+       op = op->getNextNode())
+    if (!isa<LocalTensorAutoOp, AssertOp>(op) && !isMemoryEffectFree(op))
+      return true;
+  return false;
+}
+
+/// The instruction whose result only `second` reads, if it comes just before.
+Level2Op findProducer(Level2Op second) {
+  auto between = second.getInputs().front().getDefiningOp<LocalTensorAutoOp>();
+  if (!between || !between->getResult(0).hasNUses(2))
+    return nullptr;
+  for (Operation *user : between->getUsers()) {
+    auto first = dyn_cast<Level2Op>(user);
+    if (first && first != second && first.getDst() == between &&
+        first->getBlock() == second->getBlock() &&
+        first->isBeforeInBlock(second) && !mayWriteBetween(first, second))
+      return first;
+  }
+  return nullptr;
+}
+
+void fuse(Level2Op second) {
+  Level2Op first = findProducer(second);
+  if (!first || first.getCount() != second.getCount())
+    return;
+  Type element = bufferType(second.getDst()).getElementType();
+  const Fusion *fusion = llvm::find_if(kFusions, [&](const Fusion &fusion) {
+    return fusion.first == first.getOpcode() &&
+           fusion.second == second.getOpcode() &&
+           (element.isF32() || (element.isF16() && fusion.takesF16)) &&
+           (!fusion.needs || Chip::of(second).has(*fusion.needs));
+  });
+  Value result = traceView(second.getDst()).root;
+  if (fusion == std::end(kFusions) ||
+      llvm::any_of(first.getInputs(), [&](Value input) {
+        return traceView(input).root == result;
+      }))
+    return;
+  OpBuilder builder(second);
+  FusedL2Op::create(builder, second.getLoc(), second.getDst(),
+                    first.getInputs()[0], first.getInputs()[1],
+                    second.getCount(), fusion->fused);
+  Operation *between = first.getDst().getDefiningOp();
+  second->erase();
+  first->erase();
+  between->erase();
+}
+
+struct FuseInstructions
+    : ascendc::impl::FuseInstructionsPassBase<FuseInstructions> {
+  void runOnOperation() override {
+    getOperation().walk([](Level2Op op) {
+      if (isa<ReluL2Op, AbsL2Op, ExpL2Op>(op))
+        fuse(op);
+    });
+  }
+};
+
+} // namespace

@@ -1,0 +1,143 @@
+// Wraps each core's code in a loop over the blocks that fall to it.
+
+#include "Ascend/BlockLoop.h"
+#include "Ascend/CallBuilder.h"
+#include "Ascend/Schedule/Passes.h"
+#include "Dialect/AscendC/CubeOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+namespace tilewright::ascendc {
+#define GEN_PASS_DEF_LOOPOVERBLOCKSPASS
+#include "Ascend/Schedule/Passes.h.inc"
+} // namespace tilewright::ascendc
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+namespace {
+
+/// The cube core waits for the vector cores, and they for it, on the flags that
+/// every barrier within a block uses.
+void meetOtherCores(CallBuilder &calls, CoreKind core) {
+  bool isCube = core == CoreKind::Cube;
+  int64_t toCube = calls.chip.crossCoreFlags - 1, toVector = toCube - 1;
+  if (!isCube)
+    calls.create<CrossCoreSetFlagOp>(core, Pipe::MTE3, toCube);
+  calls.create<CrossCoreWaitFlagOp>(core, Pipe::MTE2,
+                                    isCube ? toCube : toVector);
+  if (calls.chip.has(Feature::CrossCoreWaitIsPerPipe))
+    calls.create<PipeBarrierOp>(Pipe::ALL);
+  if (isCube)
+    calls.create<CrossCoreSetFlagOp>(core, Pipe::FIX, toVector);
+}
+
+/// `GetBlockIdx` counts cores, of which each block has `cores`.
+void replaceIndex(GetBlockIdxOp query, Value block, int64_t cores) {
+  for (Operation *user : llvm::make_early_inc_range(query->getUsers()))
+    if (isa<arith::DivSIOp>(user) &&
+        isConstantIntValue(user->getOperand(1), cores)) {
+      user->getResult(0).replaceAllUsesWith(block);
+      user->erase();
+    }
+  if (cores > 1 && !query.use_empty()) {
+    OpBuilder builder(query);
+    CallBuilder calls(builder, query);
+    Value first = calls.create<arith::MulIOp>(
+        block, calls.constant(block.getType(), cores));
+    block = calls.create<arith::AddIOp>(
+        first, calls.create<GetSubBlockIdxOp>(block.getType()));
+  }
+  query.replaceAllUsesWith(block);
+  query.erase();
+}
+
+/// `owner` is the kernel or one of its core regions.
+void loopOverBlocks(Operation *owner, Value blocks, int64_t cores) {
+  Block &code = owner->getRegion(0).front();
+  auto region = dyn_cast<CoreRegionOp>(owner);
+  auto builder = OpBuilder::atBlockBegin(&code);
+  CallBuilder calls(builder, owner);
+  Type i32 = blocks.getType();
+  Value first = calls.create<GetBlockIdxOp>(i32);
+  if (cores > 1)
+    first = calls.create<arith::DivSIOp>(first, calls.constant(i32, cores));
+  Value started = calls.create<GetBlockNumOp>(i32);
+  for (auto [value, name] :
+       {std::pair(first, "first_block"), {started, "started_blocks"}})
+    value.setLoc(NameLoc::get(builder.getStringAttr(name), calls.loc));
+
+  auto loop = calls.create<scf::ForOp>(first, blocks, started);
+  loop->setAttr(kBlocksAttrName, builder.getUnitAttr());
+  Block &body = *loop.getBody();
+  body.getOperations().splice(
+      body.begin(), code.getOperations(), std::next(loop->getIterator()),
+      region ? code.end() : code.getTerminator()->getIterator());
+  Value block = loop.getInductionVar();
+  block.setLoc(NameLoc::get(builder.getStringAttr("block"), calls.loc));
+  SmallVector<Operation *> queries;
+  loop.walk([&](Operation *op) {
+    if (isa<GetBlockIdxOp, GetBlockNumOp>(op))
+      queries.push_back(op);
+  });
+  for (Operation *query : queries) {
+    if (auto index = dyn_cast<GetBlockIdxOp>(query)) {
+      replaceIndex(index, block, cores);
+      continue;
+    }
+    query->getResult(0).replaceAllUsesWith(blocks);
+    query->erase();
+  }
+
+  builder.setInsertionPointToStart(&body);
+  Value isLater =
+      calls.create<arith::CmpIOp>(arith::CmpIPredicate::ne, block, first);
+  calls.when({builder, isLater}, [&] {
+    calls.create<PipeBarrierOp>(Pipe::ALL);
+    if (region)
+      meetOtherCores(calls, region.getKind());
+  });
+}
+
+struct LoopOverBlocks : ascendc::impl::LoopOverBlocksPassBase<LoopOverBlocks> {
+  void runOnOperation() override {
+    func::FuncOp kernel = getOperation();
+    auto keepsBlocks = [](Operation *op) {
+      return isa<SyncAllOp>(op) || op->hasAttr(kBlocksAttrName)
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
+    };
+    if (!kernel.getBody().hasOneBlock() || kernel.getNumResults() > 0 ||
+        kernel.walk(keepsBlocks).wasInterrupted())
+      return markAllAnalysesPreserved();
+
+    SmallVector<CoreRegionOp> regions(kernel.getOps<CoreRegionOp>());
+    for (Operation &op : kernel.front())
+      if (!regions.empty() && isa<GetBlockIdxOp, GetBlockNumOp>(op)) {
+        op.emitError(
+            "in a mixed kernel, only a core region may ask for its block");
+        return signalPassFailure();
+      }
+
+    Builder builder(kernel);
+    unsigned last = kernel.getNumArguments();
+    (void)kernel.insertArgument(
+        last, builder.getI32Type(),
+        builder.getDictionaryAttr(
+            builder.getNamedAttr(kBlocksAttrName, builder.getUnitAttr())),
+        NameLoc::get(builder.getStringAttr("blocks"), kernel.getLoc()));
+    Value blocks = kernel.getArgument(last);
+    if (regions.empty())
+      return loopOverBlocks(kernel, blocks, 1);
+    auto ratio = kernel->getAttrOfType<IntegerAttr>(kCvRatioAttrName);
+    for (CoreRegionOp region : regions)
+      loopOverBlocks(
+          region, blocks,
+          ratio && region.getKind() == CoreKind::Vector ? ratio.getInt() : 1);
+  }
+};
+
+} // namespace

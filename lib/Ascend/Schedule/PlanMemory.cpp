@@ -1,0 +1,101 @@
+// Gives each allocation an address.
+
+#include "Ascend/Schedule/CarriedTiles.h"
+#include "Ascend/Schedule/Passes.h"
+#include "Ascend/Schedule/Planner.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace tilewright::ascendc {
+#define GEN_PASS_DEF_PLANMEMORYPASS
+#include "Ascend/Schedule/Passes.h.inc"
+} // namespace tilewright::ascendc
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+namespace {
+
+/// Makes the users of `allocation` do with fewer slots.
+void cutSlots(LocalTensorAutoOp allocation, int64_t slots) {
+  allocation.setSlots(slots);
+  for (Operation *user : llvm::to_vector(allocation->getUsers())) {
+    auto slot = dyn_cast<SlotOp>(user);
+    Operation *index = slot ? slot.getIndex().getDefiningOp() : nullptr;
+    if (auto choice = dyn_cast_if_present<FreeSlotOp>(index))
+      choice->setOperands(
+          llvm::to_vector(choice.getTaken().take_front(choice.getLive())));
+    if (!isa_and_present<RotationOp>(index))
+      continue;
+    if (slots > 1) {
+      slot.getIndexMutable().assign(rotationOf(index->getBlock(), slots));
+    } else {
+      slot.replaceAllUsesWith(allocation.getResult());
+      slot.erase();
+    }
+    if (index->use_empty())
+      index->erase();
+  }
+}
+
+Attribute describe(Builder &builder, Placement placement) {
+  LocalTensorAutoOp allocation = placement.allocation;
+  Memory memory = allocation.getType().getMemory();
+  auto number = [&](StringRef name, int64_t value) {
+    return builder.getNamedAttr(name, builder.getI64IntegerAttr(value));
+  };
+  return builder.getDictionaryAttr(
+      {builder.getNamedAttr("memory",
+                            builder.getStringAttr(stringifyEnum(memory))),
+       builder.getNamedAttr("loc", LocationAttr(allocation.getLoc())),
+       number("address", placement.address),
+       number("bytes", allocation.getSlotPitch()),
+       number("slots", placement.slots),
+       number("first", placement.lifetime.first),
+       number("last", placement.lifetime.last)});
+}
+
+struct PlanMemory : ascendc::impl::PlanMemoryPassBase<PlanMemory> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (auto carried = findCarriedTiles(function); !carried.empty()) {
+      carried.front().op->emitError("a carried tile has no fixed buffer; run "
+                                    "ascendc-place-carried-tiles first");
+      return signalPassFailure();
+    }
+    Builder builder(function);
+    NamedAttrList used;
+    SmallVector<Attribute> map;
+    for (const Planner &planner : Planner::forFunction(function)) {
+      std::optional<SmallVector<Placement>> placements = planner.plan();
+      if (!placements) {
+        emitOverflow(planner.measure());
+        return signalPassFailure();
+      }
+      int64_t end = 0;
+      for (Placement placement : *placements) {
+        apply(placement);
+        end = std::max(end, placement.address +
+                                placement.allocation.getTotalBytes());
+        map.push_back(describe(builder, placement));
+      }
+      used.set(stringifyEnum(planner.memory()), builder.getI64IntegerAttr(end));
+    }
+    function->setAttr(kMemoryAttrName, used.getDictionary(&getContext()));
+    function->setAttr(kMemoryMapAttrName, builder.getArrayAttr(map));
+  }
+
+  static void apply(Placement placement) {
+    LocalTensorAutoOp allocation = placement.allocation;
+    if (placement.slots != int64_t(allocation.getSlots()))
+      cutSlots(allocation, placement.slots);
+    allocation.setAddress(placement.address);
+    allocation.setExclusive(false);
+    allocation.removeMinSlotsAttr();
+    allocation.removeBankOffsetAttr();
+  }
+};
+
+} // namespace

@@ -1,0 +1,189 @@
+// Issues an iteration's loads one iteration early, where the scalar pipe
+// stalls.
+
+#include "Ascend/Schedule/CarriedTiles.h"
+#include "Ascend/Schedule/GlobalWindows.h"
+#include "Ascend/Schedule/LoopMotion.h"
+#include "Ascend/Schedule/Passes.h"
+#include "Ascend/Schedule/SpareMemory.h"
+#include "Dialect/AscTile/Tiles.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace tilewright::ascendc {
+#define GEN_PASS_DEF_PREFETCHPASS
+#include "Ascend/Schedule/Passes.h.inc"
+} // namespace tilewright::ascendc
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+namespace {
+
+/// Beyond this many stores, a loop's loads from the same arrays stay in place.
+constexpr size_t kMostStores = 32;
+
+/// The calls that a pipe's queue holds; the next stalls the scalar pipe.
+constexpr int64_t kQueueDepth = 32;
+
+using CallCounts = std::array<int64_t, kPipeCount>;
+
+/// The calls that one execution of `block` queues on each pipe, up to a full
+/// queue. A branch counts as its lighter side: the other is for partial tiles.
+CallCounts countCalls(Block &block) {
+  CallCounts counts = {};
+  auto add = [&](const CallCounts &more, int64_t times) {
+    for (auto [count, extra] : llvm::zip_equal(counts, more))
+      count = std::min(count + extra * times, kQueueDepth);
+  };
+  for (Operation &op : block) {
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      std::optional<APInt> trips = loop.getStaticTripCount();
+      add(countCalls(*loop.getBody()),
+          trips ? trips->getLimitedValue(kQueueDepth) : kQueueDepth);
+    } else if (auto branch = dyn_cast<scf::IfOp>(op);
+               branch && branch.elseBlock()) {
+      add(std::min(countCalls(*branch.thenBlock()),
+                   countCalls(*branch.elseBlock())),
+          1);
+    } else if (auto call = dyn_cast<ApiCall>(op);
+               call && call.getPipe() != Pipe::ALL && !isa<AssertOp>(op)) {
+      ++counts[unsigned(call.getPipe())];
+    }
+  }
+  return counts;
+}
+
+/// Whether the scalar pipe waits in every iteration: for a value in UB, or for
+/// room in the queue of a pipe that consumes the loads.
+bool stallsIssue(scf::ForOp loop) {
+  CallCounts counts = countCalls(*loop.getBody());
+  return counts[unsigned(Pipe::MTE1)] >= kQueueDepth ||
+         counts[unsigned(Pipe::V)] >= kQueueDepth ||
+         llvm::any_of(loop.getBody()->without_terminator(), [](Operation &op) {
+           return !isa<scf::IfOp>(op) && Effects(&op).stallsIssue;
+         });
+}
+
+/// Whether `load` may rise above the stores of the iteration before, and above
+/// those of its own if it `followsStore`.
+bool mayLoadEarly(const asctile::GlobalWindow &load, const Effects &body,
+                  scf::ForOp loop, bool followsStore) {
+  return llvm::none_of(body.stores, [&](const asctile::GlobalWindow &store) {
+    return mayShareArray(store, load) &&
+           (body.stores.size() > kMostStores ||
+            (followsStore && asctile::mayOverlap(store, load)) ||
+            asctile::mayOverlapAcross(store, load, loop, /*distance=*/1));
+  });
+}
+
+class Prefetcher {
+public:
+  Prefetcher(scf::ForOp loop, const Producers &producers)
+      : loop(loop), ops(producers.ops()), tiles(producers.results()) {}
+
+  void run() {
+    Location loc = loop.getLoc();
+    IRRewriter rewriter(loop);
+    SmallVector<Value> first =
+        loadAt(rewriter, loop.getLowerBound(), [&](function_ref<void()> body) {
+          ifLoopRuns(rewriter, loop, body);
+        });
+
+    rewriter.setInsertionPointToStart(loop.getBody());
+    Value counter = loop.getInductionVar(), step = loop.getStep();
+    // The distance to the bound always fits as an unsigned number.
+    Value hasNext = arith::CmpIOp::create(
+        rewriter, loc, arith::CmpIPredicate::ugt,
+        arith::SubIOp::create(rewriter, loc, loop.getUpperBound(), counter),
+        step);
+    SmallVector<Value> next =
+        loadAt(rewriter, arith::AddIOp::create(rewriter, loc, counter, step),
+               [&](function_ref<void()> body) {
+                 rewriter.setInsertionPointToStart(
+                     scf::IfOp::create(rewriter, loc, hasNext).thenBlock());
+                 body();
+               });
+
+    DictionaryAttr attributes = loop->getDiscardableAttrDictionary();
+    auto carrying = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+        rewriter, first, /*replaceInitOperandUsesInLoop=*/false,
+        [&](OpBuilder &, Location, ArrayRef<BlockArgument>) { return next; }));
+    carrying->setDiscardableAttrs(attributes);
+    for (auto [tile, current] : llvm::zip_equal(
+             tiles, carrying.getRegionIterArgs().take_back(tiles.size())))
+      tile.replaceAllUsesWith(current);
+    for (Operation *op : llvm::reverse(ops))
+      if (op->use_empty())
+        op->erase();
+  }
+
+private:
+  /// Copies the loads for the iteration at `counter`, and returns their tiles.
+  SmallVector<Value> loadAt(OpBuilder &builder, Value counter,
+                            function_ref<void(function_ref<void()>)> guard) {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), counter);
+    SmallVector<Value> loaded;
+    for (LocalTensorAutoOp tile : tiles)
+      loaded.push_back(builder.clone(*tile, mapping)->getResult(0));
+    OpBuilder::InsertionGuard restore(builder);
+    guard([&] {
+      for (Operation *op : ops)
+        if (!llvm::is_contained(tiles, op))
+          builder.clone(*op, mapping);
+    });
+    return loaded;
+  }
+
+  scf::ForOp loop;
+  SmallVector<Operation *> ops;
+  SmallVector<LocalTensorAutoOp> tiles;
+};
+
+struct Prefetch : ascendc::impl::PrefetchPassBase<Prefetch> {
+  void runOnOperation() override {
+    std::optional<Checkpoint> checkpoint;
+    // An outer loop would prefetch an inner one's first tiles, at yet more
+    // slots.
+    DenseSet<Operation *> outer;
+    getOperation().walk([&](scf::ForOp loop) {
+      Operation *parent = enclosingLoop(loop);
+      if (outer.contains(loop) || prefetch(loop, checkpoint))
+        outer.insert(parent);
+    });
+    if (!checkpoint)
+      return;
+    if (failed(carryCubeTilesBySlots(getOperation())))
+      return signalPassFailure();
+    carryPrefetchedTilesBySlots(getOperation());
+    checkpoint->undoOverflow();
+  }
+
+  bool prefetch(scf::ForOp loop, std::optional<Checkpoint> &checkpoint) {
+    if (loop.getOps<LocalTensorAutoOp>().empty() ||
+        loop->hasAttr(asctile::kUnrolledBy) || !stallsIssue(loop))
+      return false;
+    Effects body(loop);
+    if (body.meetsOtherCores)
+      return false;
+    bool hasStored = false;
+    Producers producers(loop, Motion::OneIteration, [&](const Effects &op) {
+      hasStored |= !op.stores.empty();
+      return op.pipes == setOf(Pipe::MTE2) && op.reads.empty() &&
+
+             llvm::all_of(op.loads, [&](const asctile::GlobalWindow &load) {
+               return mayLoadEarly(load, body, loop, hasStored);
+             });
+    });
+    if (producers.results().empty())
+      return false;
+    if (!checkpoint)
+      checkpoint.emplace(getOperation());
+    Prefetcher(loop, producers).run();
+    return true;
+  }
+};
+
+} // namespace

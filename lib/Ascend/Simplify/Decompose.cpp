@@ -1,0 +1,392 @@
+// Builds ops that no chip has from simpler tile ops.
+
+#include "Ascend/Simplify/Passes.h"
+#include "Dialect/AscendC/Instructions.h"
+#include "Transforms/Rewrites.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace tilewright::asctile {
+
+#define GEN_PASS_DEF_DECOMPOSE
+#include "Ascend/Simplify/Passes.h.inc"
+
+namespace {
+
+constexpr int64_t kMaxSquaredExponent = 16;
+
+bool isNarrowFloat(Value value) {
+  Type element = getElementTypeOrSelf(value);
+  return element.isF16() || element.isBF16();
+}
+
+Value widen(Value tile, TileBuilder &b) {
+  return isNarrowFloat(tile) ? b.convert(tile, b.getF32Type()) : tile;
+}
+
+Value narrowLike(Value tile, Value model, TileBuilder &b) {
+  return b.convert(tile, getElementTypeOrSelf(model));
+}
+
+Value magnitude(Value tile, TileBuilder &b) {
+  return b.make<math::AbsFOp>(tile);
+}
+
+Value powerBySquaring(Value base, uint64_t exponent, TileBuilder &b) {
+  if (exponent <= 1)
+    return exponent ? base : b.full(base.getType(), 1);
+  Value root = powerBySquaring(base, exponent / 2, b);
+  Value square = b.mul(root, root);
+  return exponent % 2 ? b.mul(square, base) : square;
+}
+
+Value intPower(Value base, Value exponent, TileBuilder &b) {
+  auto splat = dyn_cast_if_present<Attribute>(matchSplat(exponent));
+  if (APInt n;
+      splat && matchPattern(splat, m_ConstantInt(&n)) && !n.isNegative())
+    return powerBySquaring(base, n.getZExtValue(), b);
+
+  Type type = base.getType(), i32 = b.getI32Type();
+  Value one = b.full(type, 1), minusOne = b.scalar(type, -1);
+  Value first = b.scalar(i32, 1);
+  Value bits = b.scalar(i32, typeOf(base).getElementTypeBitWidth());
+  auto loop = scf::ForOp::create(b, first, bits, first,
+                                 ValueRange{one, base, exponent});
+  b.setInsertionPointToStart(loop.getBody());
+  auto carried = loop.getRegionIterArgs();
+  Value bit = b.make<arith::AndIOp>(carried[2], one);
+  Value factor = b.make<AddSOp>(
+      b.mul(bit, b.make<AddSOp>(carried[1], minusOne)), b.scalar(type, 1));
+  scf::YieldOp::create(
+      b, ValueRange{b.mul(carried[0], factor), b.mul(carried[1], carried[1]),
+                    b.make<ShRSOp>(carried[2], b.scalar(type, 1))});
+  b.setInsertionPointAfter(loop);
+  // Of the negative powers, only those of 1 and -1 are not rounded to 0.
+  Value survives = b.compare(CompareMode::GE, exponent, 0);
+  for (double unit : {1, -1})
+    survives =
+        b.make<arith::OrIOp>(survives, b.compare(CompareMode::EQ, base, unit));
+  return b.select(survives, loop.getResult(0), 0);
+}
+
+Value generalPower(Value x, Value y, TileBuilder &b) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  Type type = x.getType(), i32 = b.getI32Type();
+  Value zero = b.full(type, 0), size = magnitude(x, b);
+  // These give 1 whatever the other operand is, even an infinity or a NaN.
+  Value zeroExponent = b.compare(CompareMode::EQ, y, 0);
+  Value unitBase = b.compare(CompareMode::EQ, size, 1);
+  Value logarithm = b.select(zeroExponent, zero, b.make<math::LogOp>(size));
+  Value result =
+      b.make<math::ExpOp>(b.mul(b.select(unitBase, zero, y), logarithm));
+  // The largest float would round to infinity on the way back from its
+  // logarithm.
+  result = b.select(b.compare(CompareMode::EQ, y, 1), size, result);
+
+  Value isWhole = b.make<CmpOp>(CompareMode::EQ, b.make<math::FloorOp>(y), y);
+  Value half = b.make<MulSOp>(y, b.scalar(type, 0.5));
+  Value isOdd = b.make<arith::AndIOp>(
+      isWhole,
+      b.make<CmpOp>(CompareMode::LT, b.make<math::FloorOp>(half), half));
+  Value bits = b.bitcast(x, i32);
+  Value sign = b.make<arith::AndIOp>(bits, b.full(bits.getType(), INT32_MIN));
+  Value withSign = b.make<arith::OrIOp>(b.bitcast(result, i32), sign);
+  result = b.select(isOdd, b.bitcast(withSign, b.getF32Type()), result);
+
+  Value isNegative = b.compare(CompareMode::LT, x, 0);
+  Value hasNoRoot = b.make<arith::AndIOp>(
+      isNegative, b.compare(CompareMode::GT, x, -kInfinity));
+  Value nan = b.full(type, std::numeric_limits<double>::quiet_NaN());
+  return b.select(isWhole, result, b.select(hasNoRoot, nan, result));
+}
+
+Value power(PowerOp op, TileBuilder &b) {
+  if (op.getType().getElementType().isInteger())
+    return intPower(op.getLhs(), op.getRhs(), b);
+  Value base = widen(op.getLhs(), b);
+  auto constant = dyn_cast_if_present<FloatAttr>(
+      dyn_cast_if_present<Attribute>(matchSplat(op.getRhs())));
+  if (!constant || !constant.getValue().isInteger() ||
+      std::abs(constant.getValueAsDouble()) > kMaxSquaredExponent)
+    return narrowLike(generalPower(base, widen(op.getRhs(), b), b), op, b);
+  auto exponent = static_cast<int64_t>(constant.getValueAsDouble());
+  if (exponent < 0)
+    base = b.div(b.full(base.getType(), 1), base);
+  return narrowLike(powerBySquaring(base, std::abs(exponent), b), op, b);
+}
+
+/// Statistics over the valid part of each row of a tile, in f32.
+class Rows {
+public:
+  Rows(Value tile, Value count, TileBuilder &b)
+      : b(b), original(tile), shape(shapeOf(tile)) {
+    int64_t width = shape.back();
+    length = b.scalar(b.getF32Type(), width);
+    if (!count)
+      return;
+    valid = b.leadingLanes(shape, width, count);
+    count =
+        b.createOrFold<arith::MinSIOp>(count, b.scalar(count.getType(), width));
+    count = b.createOrFold<arith::MaxSIOp>(count, b.scalar(count.getType(), 1));
+    length = b.convertScalar(count, b.getF32Type());
+  }
+
+  Value values() { return widen(original, b); }
+  Value validOr(Value tile, double fill) {
+    return valid ? b.select(valid, tile, fill) : tile;
+  }
+  Value reduce(ReduceKind kind, Value tile) {
+    SmallVector<int64_t> column(shape);
+    column.back() = 1;
+    return b.make<ReduceOp>(withShape(tile.getType(), column), kind, tile,
+                            b.getI32ArrayAttr(shape.size() - 1));
+  }
+  Value mean(Value tile) {
+    return b.make<DivSOp>(reduce(ReduceKind::Sum, tile), length);
+  }
+  Value inverseRoot(Value column, Value epsilon) {
+    Value shifted =
+        b.make<AddSOp>(column, b.convertScalar(epsilon, b.getF32Type()));
+    return b.div(b.full(column.getType(), 1), b.make<math::SqrtOp>(shifted));
+  }
+  Value spread(Value tile) { return b.broadcast(widen(tile, b), shape); }
+  Value finish(Value tile) { return narrowLike(validOr(tile, 0), original, b); }
+
+private:
+  TileBuilder &b;
+  Value original, valid, length;
+  ArrayRef<int64_t> shape;
+};
+
+Value softmax(SoftmaxOp op, TileBuilder &b) {
+  Rows rows(op.getSource(), op.getCount(), b);
+  // A finite fill keeps an empty row from computing inf - inf.
+  Value x = rows.validOr(rows.values(), std::numeric_limits<float>::lowest());
+  Value shifted = b.sub(x, rows.spread(rows.reduce(ReduceKind::Max, x)));
+  Value weights = b.make<math::ExpOp>(shifted);
+  Value total = rows.reduce(ReduceKind::Sum, weights);
+  return rows.finish(b.div(weights, rows.spread(total)));
+}
+
+Value rmsNorm(RmsNormOp op, TileBuilder &b) {
+  Rows rows(op.getSource(), op.getCount(), b);
+  Value x = rows.validOr(rows.values(), 0);
+  Value scale = rows.inverseRoot(rows.mean(b.mul(x, x)), op.getEpsilon());
+  Value normal = b.mul(x, rows.spread(scale));
+  return rows.finish(b.mul(normal, rows.spread(op.getGamma())));
+}
+
+void decomposeLayerNorm(LayerNormOp op) {
+  TileBuilder b(op);
+  Rows rows(op.getSource(), op.getCount(), b);
+  Value x = rows.validOr(rows.values(), 0);
+  Value mean = rows.mean(x);
+  Value centred = rows.validOr(b.sub(x, rows.spread(mean)), 0);
+  Value variance = rows.mean(b.mul(centred, centred));
+  Value scale = rows.inverseRoot(variance, op.getEpsilon());
+  Value y = b.mul(centred, rows.spread(scale));
+  y = b.mul(y, rows.spread(op.getGamma()));
+  y = rows.finish(b.add(y, rows.spread(op.getBeta())));
+  ArrayRef<int64_t> column = shapeOf(op.getMean());
+  replace(op, {y, b.reshape(mean, column),
+               b.reshape(op.getOutputRstd() ? scale : variance, column)});
+}
+
+Value cumulativeSum(CumSumOp op, TileBuilder &b) {
+  Value sums = widen(op.getSource(), b);
+  unsigned axis = op.getAxis();
+  SmallVector<int64_t> gap(shapeOf(sums));
+  for (int64_t length = gap[axis], shift = 1; shift < length; shift *= 2) {
+    gap[axis] = shift;
+    Value zeros = b.full(withShape(sums.getType(), gap), -0.0);
+    Value front = b.takeFront(sums, axis, length - shift);
+    sums = b.add(
+        sums, b.make<ConcatOp>(sums.getType(), ValueRange{zeros, front}, axis));
+  }
+  return narrowLike(sums, op, b);
+}
+
+bool needsWidening(ReduceKind kind, Value tile) {
+  return isNarrowFloat(tile) && kind != ReduceKind::Max &&
+         kind != ReduceKind::Min;
+}
+
+Value reduce(ReduceOp op, TileBuilder &b) {
+  if (!needsWidening(op.getKind(), op.getSource()))
+    return {};
+  Value wide =
+      b.make<ReduceOp>(withElement(op.getType(), b.getF32Type()), op.getKind(),
+                       widen(op.getSource(), b), op.getDims());
+  return narrowLike(wide, op, b);
+}
+
+Value reduceAll(ReduceAs1dOp op, TileBuilder &b) {
+  ReduceKind kind = op.getKind();
+  if (!needsWidening(kind, op.getSource()) && kind != ReduceKind::Prod)
+    return {};
+  Value tile = widen(op.getSource(), b);
+  if (kind == ReduceKind::Prod) {
+    tile = b.reshape(tile, typeOf(tile).getNumElements());
+    tile = b.make<ReduceOp>(withShape(tile.getType(), 1), kind, tile,
+                            b.getI32ArrayAttr(0));
+    kind = ReduceKind::Max;
+  }
+  Type element = getElementTypeOrSelf(tile), type = op.getResult().getType();
+  if (!isTile(type))
+    return b.convertScalar(b.make<ReduceAs1dOp>(element, kind, tile), type);
+  return narrowLike(
+      b.make<ReduceAs1dOp>(withElement(type, element), kind, tile), op, b);
+}
+
+Value bitwiseNot(Value x, TileBuilder &b) {
+  if (getElementTypeOrSelf(x).isInteger(1))
+    return b.logicalNot(x);
+  return b.sub(b.full(x.getType(), -1), x);
+}
+
+/// Conditions are packed bits, which only logic works on. Any other op gets
+/// them as zeros and ones in f16.
+Value throughHalves(Operation *op, TileBuilder &b) {
+  IRMapping halves;
+  for (Value operand : op->getOperands())
+    if (!halves.contains(operand))
+      halves.map(operand, isTile(operand)
+                              ? b.convert(operand, b.getF16Type())
+                              : b.convertScalar(operand, b.getF16Type()));
+  Value result = b.clone(*op, halves)->getResult(0);
+  result.setType(withElement(result.getType(), b.getF16Type()));
+  return b.compare(CompareMode::GT, result, 0);
+}
+
+Value selectConditions(SelectOp op, TileBuilder &b) {
+  Value first = b.make<arith::AndIOp>(op.getMask(), op.getTrueValue());
+  return b.make<arith::OrIOp>(
+      first,
+      b.make<arith::AndIOp>(b.logicalNot(op.getMask()), op.getFalseValue()));
+}
+
+bool isScalarFunction(Operation *op) {
+  using namespace math;
+  return op->getResult(0).getType().isFloat() &&
+         isa<ExpOp, Exp2Op, SqrtOp, RsqrtOp, LogOp, Log2Op, ErfOp, SinOp, CosOp,
+             TanOp, AsinOp, AcosOp, SinhOp, CoshOp, TanhOp, CeilOp, FloorOp,
+             RoundOp>(op);
+}
+
+/// The scalar unit has no functions, so the vector unit takes one element.
+Value onOneElement(Operation *op, TileBuilder &b) {
+  Type f32 = b.getF32Type(), tile = tileType({1}, f32);
+  Value argument =
+      b.make<SplatOp>(tile, b.convertScalar(op->getOperand(0), f32));
+  Operation *twin = b.clone(*op);
+  twin->setOperand(0, argument);
+  twin->getResult(0).setType(tile);
+  Value value = b.make<ReduceAs1dOp>(f32, ReduceKind::Max, twin->getResult(0));
+  return b.convertScalar(value, op->getResult(0).getType());
+}
+
+Value decompose(Operation *op, TileBuilder &b) {
+  if (isScalarFunction(op))
+    return onOneElement(op, b);
+  if (getElementTypeOrSelf(op->getResult(0)).isInteger(1)) {
+    if (isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, SplatOp>(
+            op))
+      return throughHalves(op, b);
+    if (auto select = dyn_cast<SelectOp>(op))
+      return selectConditions(select, b);
+  }
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](FusedAbsSubOp fused) {
+        return magnitude(b.sub(fused.getLhs(), fused.getRhs()), b);
+      })
+      .Case([&](FusedExpSubOp fused) {
+        Value lhs = widen(fused.getLhs(), b);
+        Value difference = b.sub(lhs, widen(fused.getRhs(), b));
+        return narrowLike(b.make<math::ExpOp>(difference), fused, b);
+      })
+      .Case([&](LeakyReluOp leaky) {
+        Value x = leaky.getSource(),
+              isNegative = b.compare(CompareMode::LT, x, 0);
+        return b.select(isNegative, b.make<MulSOp>(x, leaky.getScalar()), x);
+      })
+      .Case([&](BitwiseNotOp flip) { return bitwiseNot(flip.getSource(), b); })
+      .Case([&](PowerOp raise) { return power(raise, b); })
+      .Case([&](SoftmaxOp rows) {
+        return rows.getCount() || rows.getType().getElementType().isBF16()
+                   ? softmax(rows, b)
+                   : Value();
+      })
+      .Case([&](RmsNormOp rows) {
+        return rows.getCount() || isNarrowFloat(rows) ? rmsNorm(rows, b)
+                                                      : Value();
+      })
+      .Case([&](CumSumOp sums) { return cumulativeSum(sums, b); })
+      .Case([&](ReduceOp reduction) { return reduce(reduction, b); })
+      .Case([&](ReduceAs1dOp reduction) { return reduceAll(reduction, b); })
+      .Default(Value());
+}
+
+bool isNonZeroConstant(Value value) {
+  if (auto splat = value.getDefiningOp<SplatOp>())
+    value = splat.getScalar();
+  APInt number;
+  return matchPattern(value, m_ConstantInt(&number)) && !number.isZero();
+}
+
+/// An integer divided by zero is 0, but the instruction sets every bit.
+void defineDivisionByZero(Operation *division) {
+  Value quotient = division->getResult(0), divisor = division->getOperand(1);
+  TileBuilder b(division);
+  if (!isTile(quotient) || !getElementTypeOrSelf(quotient).isInteger() ||
+      isNonZeroConstant(divisor) ||
+      !ascendc::hasLevel2(Chip::of(division), ascendc::Opcode::Div,
+                          b.getI32Type()))
+    return;
+  auto number = [&](int value) { return b.scalar(quotient.getType(), value); };
+  Value plain = b.clone(*division)->getResult(0);
+  if (!isTile(divisor)) {
+    Value keeps = b.createOrFold<arith::MinUIOp>(divisor, number(1));
+    return replace(division, b.make<MulSOp>(plain, keeps));
+  }
+  Value sign = b.make<MaxSOp>(b.make<MinSOp>(divisor, number(1)), number(-1));
+  replace(division, b.mul(plain, b.mul(sign, sign)));
+}
+
+/// The formulas above hold for tiles in UB of at most 32-bit floats.
+bool isDecomposable(Operation *op) {
+  auto isPlain = [](Type type) {
+    Type element = getElementTypeOrSelf(type);
+    return !isa<TensorType>(type) || (isTileIn(type, Memory::UB) &&
+                                      (element.isInteger() || element.isF16() ||
+                                       element.isBF16() || element.isF32()));
+  };
+  return !op->getResult(0).getType().isF64() &&
+         llvm::all_of(op->getOperandTypes(), isPlain) &&
+         llvm::all_of(op->getResultTypes(), isPlain) && !enclosingMask(op);
+}
+
+struct DecomposePass : impl::DecomposeBase<DecomposePass> {
+  void runOnOperation() override {
+    for (Operation *op : collect(getOperation()))
+      if (isa<arith::DivSIOp, DivSOp>(op))
+        defineDivisionByZero(op);
+    for (Operation *op : collect(getOperation())) {
+      if (op->getNumResults() == 0 || !isDecomposable(op))
+        continue;
+      TileBuilder b(op);
+      if (auto norm = dyn_cast<LayerNormOp>(op))
+        decomposeLayerNorm(norm);
+      else if (Value result = decompose(op, b))
+        replace(op, result);
+    }
+  }
+};
+
+} // namespace
+} // namespace tilewright::asctile

@@ -1,0 +1,13 @@
+// The passes that suit tile IR to a chip.
+
+#pragma once
+
+#include "mlir/Pass/Pass.h"
+
+namespace tilewright::asctile {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Ascend/Simplify/Passes.h.inc"
+
+} // namespace tilewright::asctile

@@ -1,0 +1,162 @@
+// The passes that suit tile IR to a chip.
+
+#ifndef TILEWRIGHT_ASCEND_SIMPLIFY_PASSES_TD
+#define TILEWRIGHT_ASCEND_SIMPLIFY_PASSES_TD
+
+include "Transforms/TilePass.td"
+
+def Decompose : AscTilePass<"decompose"> {
+  let summary = "Build ops that no chip has from simpler tile ops";
+  let description = [{
+    | Op | Built from | Accuracy |
+    |---|---|---|
+    | `fused_abs_sub`, `leaky_relu`, `bitwise_not` | arithmetic and selects | exact |
+    | `fused_exp_sub` | `subf`, `exp`, in f32 | that of `exp` |
+    | integer `power` | squaring | exact |
+    | float `power` to a whole constant of at most 16 | squaring, in f32 | one rounding a step |
+    | other float `power` | `exp(y * log(abs(x)))` in f32, with C's special cases | about `1 + abs(y * log(x))` units of f32's last place |
+    | `layer_norm`; `softmax` and `rms_norm` with a `count` or in bf16; `rms_norm` in f16 | reductions, in f32 | rounded once to the tile's type |
+    | `cumsum` | shifted additions, in f32 for narrow floats | a float sum in another order |
+    | sums and products of f16 and bf16 | the same in f32 | rounded once |
+    | creating, rearranging or selecting `i1` tiles | the same in f16, or logic | exact |
+    | a `math` function of a scalar | the same on a one-element f32 tile | that of the tile op |
+    | `reduce_as_1d <prod>` | `reduce` | the same |
+
+    Ops under a mask are left alone.
+  }];
+  let dependentDialects = ["::tilewright::asctile::AscTileDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def ExpandCasts : AscTilePass<"expand-casts"> {
+  let summary = "Build every cast from those that `asctile-fold-cast` accepts";
+  let description = [{
+    At most one step rounds. Where no exact intermediate exists, as from i32 to
+    bf16, the first step rounds to odd, which leaves the second one's result
+    that of a single rounding. Casts of `i1` become selects and comparisons.
+    Casts in L0C are the fixpipe's, and stay.
+
+    ```mlir
+    cast <default> %t : i8 to f32
+    // becomes
+    cast <default> (cast <default> %t : i8 to f16) : f16 to f32
+    ```
+  }];
+}
+
+def SplitCubeLoad : AscTilePass<"split-cube-load"> {
+  let summary = "Stage loads into L0A, L0B and BT through L1";
+  let description = [{
+    The L1 load keeps every operand and attribute. An L1 load that is copied
+    only to L0A is then marked `asctile.is_matrix_a`. It is an error to copy one
+    to both L0A and L0B, or to use it for anything but a copy; `scf` ops may
+    carry it.
+
+    ```mlir
+    %a = load %g[%i, %j] : L0A
+    // becomes
+    %0 = load %g[%i, %j] {asctile.is_matrix_a} : L1
+    %a = copy %0[0, 0] : L1, L0A
+    ```
+  }];
+  let options = [
+    Option<"duplicateShared", "duplicate-shared", "bool", "false",
+           "Load twice what is copied to both L0A and L0B">];
+}
+
+def CubeTransposeToLoad : AscTilePass<"cube-transpose-to-load"> {
+  let summary = "Transpose matmul operands on their way into L0A or L0B";
+  let description = [{
+    A `[1, 0]` transpose of a copy of a load, each used once, becomes
+    `asctile.transpose_a` or `asctile.transpose_b` on both. Only the copy's
+    result changes shape, and its offsets stay. Two transposes cancel.
+
+    ```mlir
+    %0 = load ... : 32x128, L1
+    %1 = copy %0[%x, %y] : 32x128, L0A
+    %2 = transpose %1, [1, 0]
+    // becomes
+    %0 = load ... {asctile.transpose_a} : 32x128, L1
+    %2 = copy %0[%x, %y] {asctile.transpose_a} : 128x32, L0A
+    ```
+  }];
+  let options = [
+    Option<"anySource", "any-source", "bool", "false",
+           "Also fuse when the copy or its source has other uses, or the source "
+           "is not a load; then only the copy is marked">];
+}
+
+def LegalizeMatmul : AscTilePass<"legalize-matmul"> {
+  let summary = "Check that `matmul_acc` adds to an `accumulator`, and all shapes";
+  let description = [{
+    The operand must be the result of `asctile.accumulator` itself, not a value
+    that a loop carries. M, N and K must agree. Nothing is changed.
+  }];
+}
+
+def DetectBiasLoad : AscTilePass<"detect-bias-load"> {
+  let summary = "Mark the L1 loads that are copied to BT";
+  let description = [{
+    They get `asctile.is_bias`. A bias has its own layout in L1, so a load with
+    other uses too is duplicated.
+  }];
+}
+
+def TransformStoreFixpipe : AscTilePass<"transform-store-fixpipe"> {
+  let summary = "Leave L0C through the fixpipe, with its relu and conversion";
+  let description = [{
+    A `store` or `copy` from L0C becomes `store_fixpipe` or `copy_fixpipe`. A
+    `relu` before it becomes the flag `relu`, and one `cast` becomes `quantize`
+    if it rounds as the fixpipe does, to nearest even. Neither is fused if the
+    accumulator may change between it and the transfer.
+
+    ```mlir
+    store (cast <default> (relu %acc)), %g[%i, %j]
+    // becomes
+    store_fixpipe %acc, %g[%i, %j] {quantize, relu}
+    ```
+  }];
+}
+
+def VectorTransposeToLoad : AscTilePass<"vector-transpose-to-load"> {
+  let summary = "Transpose a UB tile as it is loaded";
+  let description = [{
+    A transpose that is the only use of a load becomes `asctile.transpose_dims`
+    on the load, composed with any that it has. The load stays in its place, and
+    keeps its offsets and real shape.
+  }];
+}
+
+def UnscalarizeReduction : AscTilePass<"unscalarize-reduction"> {
+  let summary = "Keep a reduction's result in the vector unit";
+  let description = [{
+    If every use of a scalar `reduce_as_1d` is `splat`, `adds`, `subs`, `muls`,
+    `divs`, `mins` or `maxs`, the result becomes a one-element tile. The uses
+    broadcast it and take their tile-tile form, signed for integers.
+  }];
+}
+
+def PadTiles : AscTilePass<"pad-tiles"> {
+  let summary = "Pads the rows of UB tiles to whole blocks";
+  let description = [{
+    The vector core starts a row on a block of 32 bytes. This pass gives a tile
+    whose rows are not a multiple of that a pitch, in its encoding:
+
+    ```mlir
+    tensor<8x126xf32, #asctile.local<UB>>
+    // becomes
+    tensor<8x126xf32, #asctile.local<UB, pitch = 128>>
+    ```
+
+    The shape stays logical, so each lowering knows the valid extents, and
+    padding reaches no result. Tiles that meet element by element, or through
+    control flow, share the pitch of their narrowest type.
+
+    Any pitch is correct; this pass only chooses a fast one. It leaves dense a
+    single row or column, tiles that no op takes by rows, tiles under a mask,
+    and a function's arguments and results.
+  }];
+}
+
+#endif // TILEWRIGHT_ASCEND_SIMPLIFY_PASSES_TD

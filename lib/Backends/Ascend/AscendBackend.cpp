@@ -1,0 +1,182 @@
+// The Ascend back end: prints Ascend C, and builds it for the simulator with
+// the host's compiler.
+
+#include "Ascend/BlockLoop.h"
+#include "Ascend/Emit/Prelude.h"
+#include "Ascend/Emit/Printer.h"
+#include "Backends/Ascend/AscendExecutable.h"
+#include "Backends/Ascend/HostCompiler.h"
+#include "Backends/Ascend/Steering.h"
+#include "Launch/Backend.h"
+#include "Pipelines/Pipelines.h"
+#include "Support/Files.h"
+#include "Support/Subprocess.h"
+#include "Target/Chip.h"
+#include "tilewright/sim/Launch.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace mlir;
+using namespace tilewright;
+using llvm::Error;
+using llvm::Expected;
+
+namespace {
+
+constexpr StringLiteral kMemoryAttr = "ascendc.memory";
+constexpr StringLiteral kWorkspaceAttr = "ascendc.workspace";
+constexpr size_t kMaxCompilerOutput = 4000;
+
+/// The simulator sees only API calls, and a loop of scalar code makes none. So
+/// that such a loop can be cancelled, each gets a check, on the line it has.
+std::string withCancellableLoops(StringRef source) {
+  std::string text;
+  for (StringRef line : llvm::split(source, '\n')) {
+    StringRef code = line.ltrim();
+    bool opensLoop =
+        (code.starts_with("for (") || code.starts_with("while (")) &&
+        code.ends_with(" {");
+    text += line;
+    text += opensLoop ? " ::tilewright::sim::stopIfCancelled();\n" : "\n";
+  }
+  return text;
+}
+
+/// The kernel, under a fixed file name for faults to cite, and its entry.
+std::string translationUnitOf(const Kernel &kernel) {
+  return (ascendc::kSimulatedMacros + "#line 1 \"" + kEmittedFileName + "\"\n" +
+          withCancellableLoops(kernel.source) +
+          sim::entrySource(kernel.source, symbolOf(kernel)))
+      .str();
+}
+
+std::vector<std::string> flagsFor(const Kernel &kernel) {
+  std::vector<std::string> flags =
+      sim::compilerFlags(kernel.target->chip->npuArch);
+  llvm::append_values(flags, "-O0", "-w", "-pipe", "-fPIC", "-shared");
+  return flags;
+}
+
+void readPlan(func::FuncOp function, Kernel &kernel) {
+  auto peaks = function->getAttrOfType<DictionaryAttr>(kMemoryAttr);
+  for (const MemorySpec &spec : kernel.target->chip->memories) {
+    StringRef buffer = stringifyMemory(spec.memory);
+    auto peak = peaks ? peaks.getAs<IntegerAttr>(buffer) : IntegerAttr();
+    if (spec.memory != Memory::FIX)
+      kernel.memory.push_back({buffer.str(), peak ? peak.getInt() : 0});
+  }
+  if (function.getNumArguments() > kernel.parameters.size())
+    if (auto bytes = function.getArgAttrOfType<IntegerAttr>(
+            function.getNumArguments() - 1, kWorkspaceAttr))
+      kernel.workspaceBytesPerBlock = std::max<int64_t>(bytes.getInt(), 1);
+}
+
+class AscendBackend : public Backend {
+public:
+  std::string describe(const Target &) const override {
+    Expected<HostCompiler> compiler = HostCompiler::find();
+    if (!compiler)
+      return "compiles only: " +
+             DriverError::take(compiler.takeError()).messages[0].text;
+    return "runs in the simulator, built with " + compiler->name();
+  }
+
+  std::string hostKey() const override { return {}; }
+
+  int64_t coreCount(const Kernel &kernel, const Options &) const override {
+    const Chip &chip = *kernel.target->chip;
+    auto kind = sim::kernelKindIn(kernel.source, symbolOf(kernel));
+    return int64_t{chip.cubeCores} *
+           (kind && kind->cubeCores ? 1 : chip.vectorCoresPerCube);
+  }
+
+  void buildPipeline(OpPassManager &passes,
+                     const Options &options) const override {
+    buildAscendPipeline(passes, options);
+  }
+
+  LogicalResult translate(ModuleOp lowered, const Options &,
+                          Kernel &kernel) const override {
+    auto function = lowered.lookupSymbol<func::FuncOp>(kernel.name);
+    FailureOr<ascendc::PrintedKernel> printed = ascendc::printKernel(function);
+    if (failed(printed))
+      return failure();
+    kernel.source = std::move(printed->text);
+    kernel.details[kSymbolDetail] = printed->symbol;
+    size_t own = kernel.parameters.size();
+    kernel.details[kLoopsDetail] =
+        function.getNumArguments() > own &&
+        function.getArgAttr(own, ascendc::kBlocksAttrName);
+    for (Location line : printed->lines)
+      kernel.lineMap.push_back(callChainOf(line));
+    readPlan(function, kernel);
+    if (isSteeredByData(function, kernel.parameters))
+      kernel.details[kSteeredDetail] = true;
+    return success();
+  }
+
+  ArrayRef<StringLiteral> emitForms() const override {
+    static constexpr StringLiteral kForms[] = {"ascendc"};
+    return kForms;
+  }
+
+  Expected<Emitted> emit(const Kernel &kernel, StringRef) const override {
+    return Emitted{kernel.source};
+  }
+
+  /// The compiler's own build is no part of this: the same text gives the same
+  /// binary.
+  std::string binaryKey(const Kernel &kernel) const override {
+    return llvm::sys::getProcessTriple() + std::string(sim::headersDigest()) +
+           llvm::join(flagsFor(kernel), " ") + translationUnitOf(kernel);
+  }
+
+  Expected<std::string> toolchainKey() const override {
+    Expected<HostCompiler> compiler = HostCompiler::find();
+    if (!compiler)
+      return compiler.takeError();
+    return compiler->fingerprint();
+  }
+
+  Expected<std::string>
+  buildBinary(const Kernel &kernel,
+              const std::atomic<bool> *cancel) const override {
+    Expected<HostCompiler> compiler = HostCompiler::find();
+    if (!compiler)
+      return compiler.takeError();
+    Expected<ScratchFolder> scratch = ScratchFolder::create();
+    if (!scratch)
+      return scratch.takeError();
+    std::string source = scratch->path("kernel.cpp");
+    std::string library = scratch->path("kernel.so");
+    if (Error error = writeFile(source, {translationUnitOf(kernel)}))
+      return error;
+
+    std::vector<std::string> command = compiler->command;
+    llvm::append_range(command, flagsFor(kernel));
+    llvm::append_values(command, source, "-o", library, sim::libraryPath());
+    Expected<SubprocessResult> result = runSubprocess(command, cancel);
+    if (!result)
+      return result.takeError();
+    if (result->status != 0)
+      return makeError(
+          ErrorKind::Environment,
+          "'" + compiler->name() +
+              "' could not build the kernel for the simulator:\n" +
+              StringRef(result->output).take_front(kMaxCompilerOutput).rtrim());
+    return readFile(library);
+  }
+
+  Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,
+                                             StringRef binary) const override {
+    return loadAscendExecutable(kernel, binary);
+  }
+};
+
+} // namespace
+
+const Backend &tilewright::ascendBackend() {
+  static const AscendBackend backend;
+  return backend;
+}

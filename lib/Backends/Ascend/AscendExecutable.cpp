@@ -1,0 +1,169 @@
+// Launches a kernel in the simulator, and maps its faults from the emitted
+// lines back to the user's.
+
+#include "Backends/Ascend/AscendExecutable.h"
+
+#include "Launch/ArgumentCopies.h"
+#include "Launch/HostArray.h"
+#include "Launch/Layout.h"
+#include "Profile/Analysis.h"
+#include "Support/Files.h"
+#include "Target/Chip.h"
+#include "tilewright/native/Gaps.h"
+#include "tilewright/sim/Launch.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+using namespace tilewright;
+
+namespace {
+
+StringRef lineOf(StringRef text, int line) {
+  while (--line > 0)
+    text = text.split('\n').second;
+  return text.split('\n').first.trim();
+}
+
+/// Places a part of a fault in the user's source, and quotes its emitted call.
+Message locate(const Kernel &kernel, const sim::FaultNote &note,
+               Severity severity) {
+  Message message{severity, note.text};
+  if (note.file != kEmittedFileName || note.line < 1 ||
+      size_t(note.line) > kernel.lineMap.size())
+    return message;
+  message.where = kernel.lineMap[note.line - 1];
+  message.notes.push_back(
+      {Severity::Note, formatv("line {0} of the Ascend C is: {1}", note.line,
+                               lineOf(kernel.source, note.line))});
+  return message;
+}
+
+Error errorOf(const Kernel &kernel, const sim::Fault &fault) {
+  if (fault.kind == sim::FaultKind::Cancelled)
+    return makeError(ErrorKind::Cancelled, "cancelled");
+  Message message = locate(kernel, fault.error, Severity::Error);
+  message.text = std::string(sim::nameOf(fault.kind)) + ": " + message.text;
+  for (const sim::FaultNote &note : fault.notes)
+    message.notes.push_back(locate(kernel, note, Severity::Note));
+  return make_error<DriverError>(ErrorKind::KernelFault,
+                                 std::vector<Message>{std::move(message)});
+}
+
+sim::Array arrayFor(const Parameter &parameter, const Argument &argument) {
+  sim::Array array{argument.data, argument.bytes, parameter.name,
+                   argument.isWritable};
+  if (!argument.strides.empty())
+    array.firstGap =
+        [layout = layoutOf(argument, sizeOf(argument.dtype))](auto... rows) {
+          return tilewrightFirstGap(layout.data(), rows...);
+        };
+  return array;
+}
+
+void addArray(sim::LaunchOptions &launch, sim::Array array) {
+  launch.arguments.push_back(reinterpret_cast<uintptr_t>(array.data));
+  launch.arrays.push_back(std::move(array));
+}
+
+class AscendExecutable : public Executable {
+public:
+  AscendExecutable(const Kernel &kernel, void *library,
+                   const sim::Kernel &entry)
+      : kernel(kernel), library(library), entry(entry) {}
+  ~AscendExecutable() override { dlclose(library); }
+
+  Error run(ArrayRef<Argument> arguments, const Launch &launch,
+            const Options &options) override {
+    sim::LaunchOptions settings;
+    const std::string part = kernel.target->name.str();
+    settings.part = part.c_str();
+    settings.blocks = launch.blocks;
+    settings.threads = options.threadCount();
+    settings.checkNan = options.checkNaN;
+    // Only a kernel that waits has this call, and it needs its flags set.
+    bool waits = StringRef(kernel.source).contains("AscendC::DataSyncBarrier<");
+    settings.flagBytes = waits ? INT64_MAX : 0;
+    settings.skipArithmetic =
+        options.timingOnly && !waits && !kernel.details.get(kSteeredDetail);
+    ArgumentCopies copies;
+    if (options.timingOnly && !settings.skipArithmetic) {
+      if (Error error =
+              ArgumentCopies::of(kernel.parameters, arguments).moveInto(copies))
+        return error;
+      arguments = copies.arguments;
+    }
+    settings.cancel = launch.cancel;
+    if (launch.print)
+      settings.print = [&](std::string_view text) { launch.print(text); };
+    for (auto [parameter, argument] : zip(kernel.parameters, arguments)) {
+      if (argument.isArray)
+        addArray(settings, arrayFor(parameter, argument));
+      else
+        settings.arguments.push_back(argument.bits);
+    }
+
+    if (loopsOverBlocks(kernel)) {
+      bool isMixed = entry.kind.cubeCores > 0 && entry.kind.vectorCores > 0;
+      settings.arguments.push_back(launch.blocks);
+      settings.blocks = std::min<int64_t>(
+          launch.blocks,
+          isMixed ? kernel.target->chip->cubeCores : kMostDeviceBlocks);
+    }
+
+    HostArray workspace;
+    if (kernel.workspaceBytesPerBlock) {
+      if (Error error =
+              HostArray::zeros(DType::I8,
+                               {settings.blocks, kernel.workspaceBytesPerBlock})
+                  .moveInto(workspace))
+        return error;
+      addArray(settings, {workspace.bytes().data(), workspace.bytes().size(),
+                          "workspace", /*writable=*/true, /*workspace=*/true});
+    }
+
+    std::unique_ptr<sim::Timer> timer;
+    if (launch.profile)
+      timer = sim::Timer::create(entry, settings,
+                                 sim::TimingConstants::of(entry.arch, part),
+                                 launch.profile->wantsTrace);
+    settings.observer = timer.get();
+    sim::LaunchResult result = sim::launch(entry, settings);
+    if (result.fault)
+      return errorOf(kernel, *result.fault);
+    if (timer)
+      profile::fillProfile(*launch.profile, kernel, timer->finish());
+    return Error::success();
+  }
+
+private:
+  const Kernel &kernel;
+  void *library;
+  const sim::Kernel &entry;
+};
+
+} // namespace
+
+Expected<std::unique_ptr<Executable>>
+tilewright::loadAscendExecutable(const Kernel &kernel, StringRef binary) {
+  // A file of its own, since the cache may drop its entry at any time.
+  Expected<ScratchFolder> scratch = ScratchFolder::create();
+  if (!scratch)
+    return scratch.takeError();
+  std::string path = scratch->path("kernel.so");
+  if (Error error = writeFile(path, {binary}))
+    return error;
+  void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void *entry = library ? dlsym(library, sim::kKernelSymbol) : nullptr;
+  if (!entry) {
+    std::string cause = dlerror();
+    if (library)
+      dlclose(library);
+    return makeError(ErrorKind::Environment,
+                     "cannot load the kernel into the simulator: " + cause);
+  }
+  return std::make_unique<AscendExecutable>(kernel, library,
+                                            *static_cast<sim::Kernel *>(entry));
+}

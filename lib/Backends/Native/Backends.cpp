@@ -1,0 +1,245 @@
+// The back ends of the `cpu` and `sme` targets.
+
+#include "Backends/Native/Backends.h"
+
+#include "Backends/Native/Launcher.h"
+#include "Launch/ArgumentCopies.h"
+#include "Native/LLVM/Machine.h"
+#include "Native/Passes.h"
+#include "Pipelines/Native.h"
+#include "Support/CrashGuard.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::native;
+using llvm::Error;
+using llvm::Expected;
+
+namespace {
+
+class NativeBackend : public Backend {
+public:
+  int64_t coreCount(const Kernel &, const Options &options) const override {
+    return options.threadCount();
+  }
+
+  LogicalResult translate(ModuleOp lowered, const Options &options,
+                          Kernel &kernel) const override {
+    if (Error error = writeSource(lowered, options).moveInto(kernel.source))
+      return emitError(UnknownLoc::get(lowered.getContext()))
+             << DriverError::take(std::move(error)).messages[0].text;
+    recordDetails(lowered, options, kernel);
+    return success();
+  }
+
+  ArrayRef<StringLiteral> emitForms() const override {
+    static constexpr StringLiteral kForms[] = {"llvm", "asm", "obj"};
+    return kForms;
+  }
+
+  Expected<Emitted> emit(const Kernel &kernel, StringRef form) const override {
+    Emitted emitted{kernel.source};
+    if (form == "llvm")
+      return emitted;
+    CodeForm code = form == "asm" ? CodeForm::Assembly : CodeForm::Object;
+    if (Error error =
+            generateCode(kernel.source, code).moveInto(emitted.contents))
+      return error;
+    if (code == CodeForm::Object)
+      if (Error error = writeHeader(kernel).moveInto(emitted.header))
+        return error;
+    return emitted;
+  }
+
+  Expected<std::string>
+  buildBinary(const Kernel &kernel,
+              const std::atomic<bool> *cancel) const override {
+    auto object = std::make_shared<std::string>();
+    auto generate = [object, source = kernel.source](const auto &) {
+      return generateCode(source, CodeForm::Object).moveInto(*object);
+    };
+    if (Error error = runAbandonable(generate, cancel))
+      return error;
+    return std::move(*object);
+  }
+
+  Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,
+                                             StringRef binary) const override {
+    return loadObject(kernel, binary);
+  }
+
+private:
+  virtual Expected<std::string> writeSource(ModuleOp lowered,
+                                            const Options &options) const = 0;
+};
+
+class CPUBackend : public NativeBackend {
+public:
+  std::string describe(const Target &) const override {
+    auto host = llvm::expectedToOptional(Processor::host());
+    if (!host)
+      return "not available: LLVM does not know this processor";
+    return llvm::formatv("compiled in process for {0}, with {1}-bit vectors",
+                         host->name, host->vectorBits);
+  }
+
+  std::string hostKey() const override {
+    static const std::string key = [] {
+      auto host =
+          llvm::expectedToOptional(Processor::host()).value_or(Processor());
+      return host.name + host.features + std::to_string(host.cacheBytes);
+    }();
+    return key;
+  }
+
+  void buildPipeline(OpPassManager &passes,
+                     const Options &options) const override {
+    buildCPUPipeline(passes, options, Extent::WholeKernel);
+  }
+
+private:
+  Expected<std::string> writeSource(ModuleOp lowered,
+                                    const Options &options) const override {
+    Expected<Processor> processor = Processor::host(options.mcpu);
+    if (!processor)
+      return processor.takeError();
+    return translateToLLVM(lowered, *processor, "");
+  }
+};
+
+constexpr StringLiteral kWritesDetail = "writes";
+
+class LaneChecks : public Executable {
+public:
+  /// `code` is null if the kernel needs no check.
+  LaneChecks(const Kernel &kernel, std::unique_ptr<Executable> code)
+      : kernel(kernel), code(std::move(code)) {}
+
+  Error run(ArrayRef<Argument> arguments, const Launch &launch,
+            const Options &options) override {
+    if (!code)
+      return Error::success();
+    ArgumentCopies copies{arguments, {}};
+    if (kernel.details.get(kWritesDetail))
+      if (Error error =
+              ArgumentCopies::of(kernel.parameters, arguments).moveInto(copies))
+        return error;
+    // A fault of another kind has no note, and is the launch's own to report.
+    return llvm::handleErrors(code->run(copies.arguments, launch, options),
+                              [](std::unique_ptr<DriverError> error) -> Error {
+                                if (error->kind == ErrorKind::KernelFault &&
+                                    error->messages[0].notes.empty())
+                                  return Error::success();
+                                return Error(std::move(error));
+                              });
+  }
+
+private:
+  const Kernel &kernel;
+  std::unique_ptr<Executable> code;
+};
+
+class LaneCheckBackend : public CPUBackend {
+public:
+  std::string hostKey() const override {
+    return CPUBackend::hostKey() + " only checks";
+  }
+
+  void buildPipeline(OpPassManager &passes,
+                     const Options &options) const override {
+    buildCPUPipeline(passes, options, Extent::OnlyChecks);
+  }
+
+  LogicalResult translate(ModuleOp lowered, const Options &options,
+                          Kernel &kernel) const override {
+    if (lowered.getBody()->empty())
+      return success();
+    LogicalResult result = CPUBackend::translate(lowered, options, kernel);
+    if (lowered->getAttrOfType<BoolAttr>(kOnlyChecks).getValue())
+      kernel.details[kWritesDetail] = true;
+    return result;
+  }
+
+  Expected<std::string>
+  buildBinary(const Kernel &kernel,
+              const std::atomic<bool> *cancel) const override {
+    if (kernel.source.empty())
+      return "";
+    return CPUBackend::buildBinary(kernel, cancel);
+  }
+
+  Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,
+                                             StringRef binary) const override {
+    std::unique_ptr<Executable> code;
+    if (!kernel.source.empty())
+      if (Error error = CPUBackend::load(kernel, binary).moveInto(code))
+        return error;
+    return std::make_unique<LaneChecks>(kernel, std::move(code));
+  }
+};
+
+class SMEBackend : public NativeBackend {
+public:
+  std::string describe(const Target &) const override {
+    if (hostHasSME())
+      return "compiled in process for this machine's SME unit";
+    Expected<std::string> emulator = findEmulator();
+    if (emulator)
+      return "emulated by " + *emulator;
+    return "compiles only: " +
+           DriverError::take(emulator.takeError()).messages[0].text;
+  }
+
+  std::string hostKey() const override {
+    return hostHasSME() ? "native" : "emulated";
+  }
+
+  void buildPipeline(OpPassManager &passes,
+                     const Options &options) const override {
+    buildSMEPipeline(passes, options);
+  }
+
+  Expected<std::string>
+  buildBinary(const Kernel &kernel,
+              const std::atomic<bool> *cancel) const override {
+    Expected<std::string> object = NativeBackend::buildBinary(kernel, cancel);
+    if (!object || hostHasSME())
+      return object;
+    return linkRunner(kernel, *object, cancel);
+  }
+
+  Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,
+                                             StringRef binary) const override {
+    return hostHasSME() ? loadObject(kernel, binary)
+                        : loadRunner(kernel, binary);
+  }
+
+private:
+  Expected<std::string> writeSource(ModuleOp lowered,
+                                    const Options &) const override {
+    Expected<std::string> support = readRuntimeSource("support.s");
+    if (!support)
+      return support.takeError();
+    return translateToLLVM(lowered, Processor::sme(), *support);
+  }
+};
+
+} // namespace
+
+const Backend &tilewright::cpuBackend() {
+  static const CPUBackend backend;
+  return backend;
+}
+
+const Backend &tilewright::smeBackend() {
+  static const SMEBackend backend;
+  return backend;
+}
+
+const Target &tilewright::laneCheckTarget() {
+  static const LaneCheckBackend backend;
+  static const Target target{"cpu", &backend, nullptr};
+  return target;
+}

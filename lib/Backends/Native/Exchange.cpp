@@ -1,0 +1,120 @@
+// Passes a launch's arrays to the emulated machine, and takes them back.
+
+#include "Backends/Native/Exchange.h"
+
+#include "Backends/Native/Launcher.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+using namespace llvm;
+using namespace tilewright;
+using namespace tilewright::native;
+
+constexpr size_t kChunkBytes = 64 << 10;
+static const char kZeros[kChunkBytes] = {};
+
+static Error check(bool succeeded) {
+  if (succeeded)
+    return Error::success();
+  return makeError(ErrorKind::Environment,
+                   "cannot pass the arrays to the emulator through TMPDIR: " +
+                       Twine(std::strerror(errno ? errno : ENOSPC)));
+}
+
+Exchange::Exchange(const std::string &path)
+    : descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {}
+
+Exchange::~Exchange() {
+  if (descriptor >= 0)
+    close(descriptor);
+}
+
+Error Exchange::write(const void *data, size_t bytes, size_t offset) {
+  errno = 0;
+  return check(pwrite(descriptor, data, bytes, offset) == ssize_t(bytes));
+}
+
+Error Exchange::read(void *data, size_t bytes, size_t offset) {
+  return check(pread(descriptor, data, bytes, offset) == ssize_t(bytes));
+}
+
+Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
+                     int64_t blocks) {
+  if (Error error = check(descriptor >= 0))
+    return error;
+  Details details = Details::of(kernel);
+  SmallVector<size_t> starts;
+  std::vector<TilewrightFileWord> words;
+  for (uint64_t word : packArguments(arguments, details.isRanked, starts))
+    words.push_back({word, false});
+  TilewrightLaunchFile header{};
+  header.blocks = blocks;
+  header.scratchBytes = details.scratchBytes;
+  header.hasBarrier = details.hasBarrier;
+  header.polls = details.polls;
+  header.hasIntegerProducts = details.hasIntegerProducts;
+  header.wordCount = words.size();
+  header.firstLayout = starts.back();
+  size_t wordBytes = words.size() * sizeof(TilewrightFileWord);
+
+  auto addressOf = [&](size_t i) {
+    return reinterpret_cast<uintptr_t>(arguments[i].data);
+  };
+  SmallVector<size_t> arrays;
+  for (size_t i = 0; i < arguments.size(); ++i)
+    if (arguments[i].isArray)
+      arrays.push_back(i);
+  llvm::sort(arrays,
+             [&](size_t a, size_t b) { return addressOf(a) < addressOf(b); });
+
+  // Arrays that overlap on the host overlap in the same way in the file.
+  size_t fileEnd = sizeof header + wordBytes;
+  uintptr_t hostEnd = 0;
+  for (size_t i : arrays) {
+    if (addressOf(i) >= hostEnd)
+      fileEnd = alignTo(fileEnd, 64), hostEnd = addressOf(i);
+    size_t offset = fileEnd - (hostEnd - addressOf(i)),
+           bytes = arguments[i].bytes;
+    fileEnd = std::max(fileEnd, offset + bytes);
+    hostEnd = std::max(hostEnd, addressOf(i) + bytes);
+    words[starts[i]] = words[starts[i] + 1] = {offset, true};
+    for (size_t done = 0; done < bytes; done += kChunkBytes) {
+      Chunk chunk{static_cast<char *>(arguments[i].data) + done,
+                  offset + done,
+                  std::min(kChunkBytes, bytes - done),
+                  {}};
+      if (std::memcmp(chunk.host, kZeros, chunk.bytes) != 0) {
+        chunk.before.assign(chunk.host, chunk.bytes);
+        if (Error error = write(chunk.before.data(), chunk.bytes, chunk.offset))
+          return error;
+      }
+      if (kernel.parameters[i].isWritten)
+        writable.push_back(std::move(chunk));
+    }
+  }
+  if (Error error = write(&header, sizeof header, 0))
+    return error;
+  if (Error error = write(words.data(), wordBytes, sizeof header))
+    return error;
+  return check(ftruncate(descriptor, fileEnd) == 0);
+}
+
+Expected<TilewrightLaunchFile> Exchange::receive() {
+  std::vector<char> after(kChunkBytes);
+  for (const Chunk &chunk : writable) {
+    if (Error error = read(after.data(), chunk.bytes, chunk.offset))
+      return error;
+    const char *before = chunk.before.empty() ? kZeros : chunk.before.data();
+    if (std::memcmp(after.data(), before, chunk.bytes) == 0)
+      continue;
+    // Byte by byte, since other threads may use the gaps of a strided array.
+    for (size_t i = 0; i < chunk.bytes; ++i)
+      if (after[i] != before[i])
+        chunk.host[i] = after[i];
+  }
+  TilewrightLaunchFile header;
+  if (Error error = read(&header, sizeof header, 0))
+    return error;
+  return header;
+}

@@ -1,0 +1,148 @@
+// Links a kernel into this process with ORC, and launches it. ORC's C interface
+// does all that is needed, and compiles in a tenth of the time.
+
+#include "Backends/Native/Launcher.h"
+#include "Backends/Native/Lines.h"
+#include "Native/LLVM/Machine.h"
+#include "Native/Passes.h"
+#include "tilewright/native/Gaps.h"
+#include "tilewright/native/Pool.h"
+
+#include "llvm-c/Core.h"
+#include "llvm-c/LLJIT.h"
+
+#include <chrono>
+#include <dlfcn.h>
+#include <map>
+#include <mutex>
+#include <thread>
+
+using namespace tilewright;
+using namespace tilewright::native;
+using llvm::Error;
+using llvm::StringRef;
+
+namespace {
+
+struct DisposeJIT {
+  void operator()(LLVMOrcLLJITRef jit) const {
+    llvm::consumeError(llvm::unwrap(LLVMOrcDisposeLLJIT(jit)));
+  }
+};
+using JIT = std::unique_ptr<LLVMOrcOpaqueLLJIT, DisposeJIT>;
+
+/// Keeps apart the lines of blocks that run together.
+struct Output {
+  static void print(TilewrightContext *context, const char *text, int64_t kind,
+                    int64_t bits) {
+    auto &output = *static_cast<Output *>(context->host);
+    TilewrightNumber number;
+    std::scoped_lock lock(output.mutex);
+    output.threads.try_emplace(std::this_thread::get_id(), output.launch)
+        .first->second.add(tilewrightFormat(&number, text, kind, bits));
+  }
+
+  const Launch &launch;
+  std::mutex mutex = {};
+  std::map<std::thread::id, Lines> threads = {};
+};
+
+/// A thread that holds the lock of atomic updates is not in a forked child.
+[[maybe_unused]] const int forkHook = pthread_atfork(nullptr, nullptr, [] {
+  *tilewrightLaunch(nullptr, nullptr, 0, 0).context.lock = 0;
+});
+
+class InProcess : public Executable {
+public:
+  InProcess(const Kernel &kernel, JIT jit, TilewrightEntry *entry)
+      : kernel(kernel), details(Details::of(kernel)), jit(std::move(jit)),
+        entry(entry) {}
+
+  Error run(llvm::ArrayRef<Argument> arguments, const Launch &launch,
+            const Options &options) override {
+    if (Error error = checkBlockCount(details, launch.blocks))
+      return error;
+    llvm::SmallVector<size_t, 16> starts;
+    Words words = packArguments(arguments, details.isRanked, starts);
+    TilewrightLaunch job = tilewrightLaunch(entry, words.data(), launch.blocks,
+                                            details.scratchBytes);
+    job.context.findGap = tilewrightFindGap;
+    job.context.layouts = &words[starts.back()];
+    Output output{launch};
+    job.context.print = Output::print;
+    job.context.host = &output;
+    if (launch.cancel)
+      job.context.stop = reinterpret_cast<const volatile char *>(launch.cancel);
+
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point start =
+        launch.profile ? Clock::now() : Clock::time_point();
+    // On one thread, what the blocks print comes out in their order.
+    bool isSerial = launch.blocks == 1 || details.prints;
+    if (details.hasBarrier)
+      tilewrightRunTogether(&job);
+    else if (details.polls)
+      tilewrightRunWaiting(&job, isSerial ? 1 : options.threadCount());
+    else
+      runOnPool(job, isSerial ? 1 : options.threadCount());
+    if (launch.profile)
+      launch.profile->report["wall_microseconds"] =
+          std::chrono::duration<double, std::micro>(Clock::now() - start)
+              .count();
+
+    for (Lines &lines : llvm::make_second_range(output.threads))
+      lines.finish();
+    if (launch.cancel && *launch.cancel)
+      return makeError(ErrorKind::Cancelled, "cancelled");
+    return explainFault(kernel, job.context, job.faultBlock);
+  }
+
+private:
+  const Kernel &kernel;
+  Details details;
+  JIT jit;
+  TilewrightEntry *entry;
+};
+
+/// A processor without f16 conversions calls these. Loaded into Python, the
+/// library that has them is not among the process's global symbols.
+Error defineConversionHelpers(LLVMOrcLLJITRef jit) {
+  llvm::SmallVector<LLVMOrcCSymbolMapPair> symbols;
+  for (const char *name : {"__extendhfsf2", "__truncsfhf2"})
+    if (void *address = dlsym(RTLD_DEFAULT, name))
+      symbols.push_back({LLVMOrcLLJITMangleAndIntern(jit, name),
+                         {reinterpret_cast<uintptr_t>(address),
+                          {LLVMJITSymbolGenericFlagsExported, 0}}});
+  return llvm::unwrap(LLVMOrcJITDylibDefine(
+      LLVMOrcLLJITGetMainJITDylib(jit),
+      LLVMOrcAbsoluteSymbols(symbols.data(), symbols.size())));
+}
+
+} // namespace
+
+llvm::Expected<std::unique_ptr<Executable>>
+native::loadObject(const Kernel &kernel, StringRef object) {
+  // This also initialises LLVM's back end, which a cache hit has not done.
+  if (Error error = Processor::host().takeError())
+    return error;
+  if (kernel.target->name == "cpu")
+    if (Error error = checkHostRuns(Details::of(kernel).processor))
+      return error;
+  LLVMOrcLLJITRef created = nullptr;
+  if (Error error = llvm::unwrap(LLVMOrcCreateLLJIT(&created, nullptr)))
+    return error;
+  JIT jit(created);
+  if (Error error = defineConversionHelpers(created))
+    return error;
+  if (Error error = llvm::unwrap(LLVMOrcLLJITAddObjectFile(
+          created, LLVMOrcLLJITGetMainJITDylib(created),
+          LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(),
+                                                    object.size(), "kernel"))))
+    return error;
+  LLVMOrcExecutorAddress address = 0;
+  if (Error error = llvm::unwrap(LLVMOrcLLJITLookup(
+          created, &address, entryNameOf(kernel.name).c_str())))
+    return error;
+  return std::make_unique<InProcess>(
+      kernel, std::move(jit), reinterpret_cast<TilewrightEntry *>(address));
+}

@@ -1,6 +1,0 @@
-add_subdirectory(AscTileToAscendC)
-add_subdirectory(HIVMToAscTile)
-add_subdirectory(ArmSMEToLLVM)
-add_subdirectory(VectorToArmSME)
-add_subdirectory(AscTileToVector)
-add_subdirectory(Native)

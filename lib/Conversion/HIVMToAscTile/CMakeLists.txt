@@ -1,4 +1,0 @@
-tilewright_component(TilewrightHIVMToAscTile
-  HIVMToAscTile.cpp
-  Products.cpp
-  Views.cpp)

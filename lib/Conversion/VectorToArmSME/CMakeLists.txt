@@ -1,5 +1,0 @@
-tilewright_component(TilewrightVectorToArmSME PCH tilewright-native-pch
-  Masks.cpp
-  SplitIntoTiles.cpp
-  UpstreamSpellings.cpp
-  VectorToArmSME.cpp)

@@ -1,5 +1,0 @@
-tilewright_component(TilewrightAscTileAnalysis
-  Dependence.cpp
-  GlobalOverlap.cpp
-  IndexModel.cpp
-  Polynomial.cpp)

@@ -1,0 +1,144 @@
+// Verifiers, folders and call formats of the core ops.
+
+#include "Dialect/AscendC/AscendC.h"
+#include "Target/Chip.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::ascendc;
+
+int64_t LocalTensorAutoOp::getSlotPitch() {
+  if (std::optional<uint64_t> bytes = getSlotBytes())
+    return *bytes;
+  LocalTensorType type = getType();
+  return llvm::alignTo(type.getBytes(),
+                       Chip::of(*this).alignment(type.getMemory()));
+}
+
+LogicalResult SlotOp::verify() {
+  if (!getSource().getDefiningOp<LocalTensorAutoOp>())
+    return emitOpError("expects an allocation");
+  return success();
+}
+
+std::string FreeSlotOp::getCallFormat() {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  auto operands = llvm::seq(getNumOperands());
+  for (unsigned slot : operands) {
+    llvm::interleave(
+        operands, os, [&](unsigned i) { os << '$' << i << " != " << slot; },
+        " && ");
+    os << " ? " << slot << " : ";
+  }
+  os << getNumOperands();
+  return text;
+}
+
+static LogicalResult verifyView(Operation *view, int64_t startBytes) {
+  LocalTensorType source = bufferType(view->getOperand(0));
+  LocalTensorType result = bufferType(view->getResult(0));
+  if (source.getMemory() != result.getMemory())
+    return view->emitOpError("cannot change the memory");
+  int64_t end = startBytes + result.getBytes();
+  if (end > int64_t(llvm::alignTo(source.getBytes(), kBlockBytes)))
+    return view->emitOpError("ends at byte ")
+           << end << " of a buffer of " << source.getBytes();
+  return success();
+}
+
+LogicalResult SubIndexOp::verify() {
+  if (getSource().getType().getElementType() != getType().getElementType())
+    return emitOpError("cannot change the element type");
+  // The offset is not checked: folding may make it constant on a dead path.
+  return verifyView(*this, 0);
+}
+
+OpFoldResult SubIndexOp::fold(FoldAdaptor) {
+  if (getSource().getType() == getType() && isZeroInteger(getOffset()))
+    return getSource();
+  return {};
+}
+
+LogicalResult LocalTensorReinterpretCastOp::verify() {
+  return verifyView(*this, 0);
+}
+
+OpFoldResult LocalTensorReinterpretCastOp::fold(FoldAdaptor) {
+  if (getSource().getType() == getType())
+    return getSource();
+  if (auto inner = getSource().getDefiningOp<LocalTensorReinterpretCastOp>()) {
+    getSourceMutable().assign(inner.getSource());
+    return getResult();
+  }
+  return {};
+}
+
+LogicalResult GlobalWindowOp::verify() {
+  size_t rank = getOffsets().size();
+  if (getSizes().size() != rank || getExtents().size() != rank ||
+      (!getStrides().empty() && getStrides().size() != rank))
+    return emitOpError("expects a size, an offset and an extent for each axis");
+  return success();
+}
+
+LogicalResult DataCopyPadExtL0Op::verify() {
+  if (!getPadding().empty() && getPadding().size() != 3)
+    return emitOpError("expects a left padding, a right padding and a value");
+  return success();
+}
+
+Pipe DataCopyPadExtL0Op::getPipe() { return Pipe::MTE2; }
+
+std::string DataCopyPadExtL0Op::getCallFormat() {
+  return std::string("AscendC::DataCopyPad($0, $1, "
+                     "AscendC::DataCopyExtParams($2, $3, $4, $5, 0), "
+                     "AscendC::DataCopyPadExtParams<$T0>(") +
+         (getPadding().empty() ? "))" : "true, $6, $7, $8))");
+}
+
+static Pipe pipeOfCopy(Value dst, Value src) {
+  auto from = dyn_cast<LocalTensorType>(src.getType());
+  auto to = dyn_cast<LocalTensorType>(dst.getType());
+  if (!from)
+    return Pipe::MTE2;
+  if (!to)
+    return Pipe::MTE3;
+  if (from.getMemory() == Memory::UB)
+    return to.getMemory() == Memory::UB ? Pipe::V : Pipe::MTE3;
+  return to.getMemory() == Memory::FIX ? Pipe::FIX : Pipe::MTE1;
+}
+
+Pipe DataCopyL0Op::getPipe() { return pipeOfCopy(getDst(), getSrc()); }
+
+std::string DataCopyL0Op::getCallFormat() {
+  return "AscendC::DataCopy($0, $1, AscendC::DataCopyParams($2, $3, $4, $5))";
+}
+
+constexpr unsigned kNd2NzFields = 8;
+
+LogicalResult DataCopyL2Op::verify() {
+  if (getParams().size() != 1 && getParams().size() != kNd2NzFields)
+    return emitOpError("expects a count, or the fields of Nd2NzParams");
+  return success();
+}
+
+Pipe DataCopyL2Op::getPipe() { return pipeOfCopy(getDst(), getSrc()); }
+
+std::string DataCopyL2Op::getCallFormat() {
+  if (getParams().size() == 1)
+    return "AscendC::DataCopy($0, $1, $2)";
+  return "AscendC::DataCopy($0, $1, AscendC::Nd2NzParams(" +
+         formatOperands(2, kNd2NzFields) + "))";
+}
+
+Pipe PrintfOp::getPipe() { return Pipe::S; }
+
+std::string PrintfOp::getCallFormat() {
+  if (getValues().empty())
+    return "AscendC::printf($format)";
+  return "AscendC::printf($format, " + formatOperands(0, getValues().size()) +
+         ")";
+}

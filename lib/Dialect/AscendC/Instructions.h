@@ -1,0 +1,28 @@
+// Which vector instructions a chip has, for which element types.
+
+#pragma once
+
+#include "Dialect/AscendC/AscendC.h"
+#include "Target/Chip.h"
+
+namespace tilewright::ascendc {
+
+/// On a vector call: flushing subnormals cannot change the kernel's result.
+inline constexpr llvm::StringLiteral kMayFlushAttrName = "ascendc.may_flush";
+
+/// Whether keeping subnormals costs more than going through f32, in which the
+/// operands and results of this type are normal.
+bool isCheaperInF32(const Chip &chip, Opcode opcode, mlir::Type element);
+bool hasLevel2(const Chip &chip, Opcode opcode, mlir::Type element);
+bool hasLevel0(const Chip &chip, Opcode opcode, mlir::Type element);
+bool hasCast(const Chip &chip, mlir::Type from, mlir::Type to);
+/// Whether Gather can reach all of a source of this type.
+bool hasGather(const Chip &chip, LocalTensorType source);
+/// The reductions of a whole buffer, and the library's along one axis.
+bool hasWholeReduction(const Chip &chip, Reduction kind, mlir::Type element);
+bool hasAxisReduction(const Chip &chip, Reduction kind, mlir::Type element);
+
+/// The instruction that combines two buffers as `kind` does.
+Opcode opcodeOf(Reduction kind);
+
+} // namespace tilewright::ascendc

@@ -1,5 +1,0 @@
-tilewright_component(TilewrightAscendCUtils
-  Bounds.cpp
-  CallBuilder.cpp
-  Index.cpp
-  Instructions.cpp)

@@ -1,0 +1,19 @@
+// The source files of a CANN project around one Ascend kernel.
+
+#pragma once
+
+#include "Support/Files.h"
+#include "Support/OutputFiles.h"
+#include "tilewright/Driver/Program.h"
+
+namespace tilewright {
+
+/// The parameters' names, made distinct and safe in C++, in a PyTorch schema
+/// and as file names.
+std::vector<std::string> projectNamesOf(llvm::ArrayRef<Parameter> parameters);
+
+llvm::Error addProjectSources(OutputFiles &files, llvm::StringRef folder,
+                              const Program &program, const Kernel &kernel,
+                              const Aliasing &aliasing);
+
+} // namespace tilewright

@@ -1,0 +1,304 @@
+// Refuses tile IR that parses but has no meaning.
+
+#include "Import/Passes.h"
+#include "Transforms/Rewrites.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace tilewright::asctile {
+
+#define GEN_PASS_DEF_CHECKLEGALITY
+#include "Import/Passes.h.inc"
+
+namespace {
+
+InFlightDiagnostic refuse(Operation *op) { return emitError(op->getLoc()); }
+
+StringRef nameOf(Operation *op) { return op->getName().getStringRef(); }
+
+bool isNumber(Type type) {
+  return type.isInteger(8) || type.isInteger(16) || type.isInteger(32) ||
+         type.isInteger(64) || type.isF16() || type.isBF16() || type.isF32() ||
+         type.isF64();
+}
+
+LogicalResult checkType(Operation *op, Type type) {
+  if (!isa<TensorType>(type))
+    return success();
+  if (!isTile(type) && !isGlobal(type))
+    return refuse(op) << type
+                      << " is neither a global tensor nor a tile, which has a "
+                         "location and a static shape of rank 1 or more";
+  Type element = getElementTypeOrSelf(type);
+  if (!isNumber(element) && !(element.isSignlessInteger(1) && isTile(type)))
+    return refuse(op) << "a " << (isTile(type) ? "tile" : "global tensor")
+                      << " cannot hold " << element;
+  if (isTileIn(type, Memory::Auto) || isTileIn(type, Memory::FIX))
+    return refuse(op) << "no op works on a tile in "
+                      << stringifyMemory(memoryOf(type));
+  return success();
+}
+
+LogicalResult checkIn(Operation *op, const Twine &what, Value tile,
+                      ArrayRef<Memory> memories) {
+  if (!tile || !isTile(tile) || llvm::is_contained(memories, memoryOf(tile)))
+    return success();
+  InFlightDiagnostic error = refuse(op) << what << " must be in ";
+  llvm::interleave(
+      memories, [&](Memory memory) { error << stringifyMemory(memory); },
+      [&] { error << " or "; });
+  return error << ", but is in " << stringifyMemory(memoryOf(tile));
+}
+
+LogicalResult checkCubeRank(Operation *op, Value tile) {
+  Memory memory = memoryOf(tile);
+  int64_t rank = typeOf(tile).getRank();
+  bool isRight = memory == Memory::UB || (memory == Memory::L1 && rank <= 2) ||
+                 rank == (memory == Memory::BT ? 1 : 2);
+  if (isRight)
+    return success();
+  return refuse(op) << "a tile in " << stringifyMemory(memory)
+                    << " cannot have the shape " << formatShape(shapeOf(tile));
+}
+
+LogicalResult checkCopy(Operation *op) {
+  using enum Memory;
+  Value source = op->getOperand(0), result = op->getResult(0);
+  Memory from = memoryOf(source), to = memoryOf(result);
+  bool exists = from == L1
+                    ? to == L0A || to == L0B || to == BT
+                    : (from == UB || from == L0C) && (to == UB || to == L1);
+  if (!exists || (isa<CopyFixpipeOp>(op) && from != L0C))
+    return refuse(op) << "there is no " << op->getName().stripDialect()
+                      << " from " << stringifyMemory(from) << " to "
+                      << stringifyMemory(to);
+  if (from == L0C && to == L1 && typeOf(result).getElementTypeBitWidth() > 16)
+    return refuse(op) << "the fixpipe cannot write "
+                      << getElementTypeOrSelf(result) << " to L1";
+  if (getElementTypeOrSelf(source).isInteger(1) && to != UB)
+    return refuse(op) << "a tile of i1 cannot leave UB";
+  return success();
+}
+
+LogicalResult checkBias(Operation *op, Value bias, Value product) {
+  if (!bias)
+    return success();
+  Type type = getElementTypeOrSelf(bias);
+  bool wantsFloat = getElementTypeOrSelf(product).isF32();
+  if (wantsFloat ? !type.isFloat() || type.isF64() : !type.isInteger(32))
+    return refuse(op) << "this bias must be "
+                      << (wantsFloat ? "f16, bf16 or f32" : "i32")
+                      << ", but is " << type;
+  return checkIn(op, "a bias", bias, Memory::BT);
+}
+
+template <typename Op>
+LogicalResult checkProduct(Op op, Value product) {
+  if (failed(
+          checkIn(op, "a matmul's left operand", op.getLhs(), Memory::L0A)) ||
+      failed(
+          checkIn(op, "a matmul's right operand", op.getRhs(), Memory::L0B)) ||
+      failed(checkIn(op, "a matmul's product", product, Memory::L0C)) ||
+      failed(checkMatmulShapes(op)))
+    return failure();
+  Type a = getElementTypeOrSelf(op.getLhs()),
+       b = getElementTypeOrSelf(op.getRhs());
+  if (a != b || !(a.isF16() || a.isBF16() || a.isF32() || a.isInteger(8)))
+    return refuse(op)
+           << "a matmul takes two tiles of f16, bf16, f32 or i8, but got " << a
+           << " and " << b;
+  Type c = getElementTypeOrSelf(product);
+  if (a.isFloat() ? !c.isF32() : !c.isInteger(32))
+    return refuse(op) << "a matmul of " << a << " gives "
+                      << (a.isFloat() ? "f32" : "i32") << ", not " << c;
+  if (op.getHf32() && !a.isF32())
+    return refuse(op) << "hf32 applies to a matmul of f32, not of " << a;
+  return success();
+}
+
+LogicalResult checkAccumulatorOp(AccumulatorOp op) {
+  Type element = op.getType().getElementType();
+  if (!element.isF32() && !element.isInteger(32))
+    return refuse(op) << "an accumulator holds f32 or i32, not " << element;
+  return checkBias(op, op.getBias(), op.getResult());
+}
+
+LogicalResult checkKind(Operation *op, ReduceKind kind) {
+  using enum ReduceKind;
+  if (llvm::is_contained({Sum, Max, Min, Prod}, kind))
+    return success();
+  return refuse(op) << "the reduction '" << stringifyReduceKind(kind)
+                    << "' is not supported; use sum, max, min or prod";
+}
+
+LogicalResult checkReduce(ReduceOp op) {
+  ArrayRef<int64_t> shape = shapeOf(op.getSource());
+  SmallVector<int64_t> dims = op.getReducedDims(), kept, dropped;
+  for (auto [d, size] : llvm::enumerate(shape)) {
+    bool isReduced = llvm::is_contained(dims, static_cast<int64_t>(d));
+    kept.push_back(isReduced ? 1 : size);
+    if (!isReduced)
+      dropped.push_back(size);
+  }
+  if (dims.empty() || dropped.size() + dims.size() != shape.size())
+    return refuse(op) << "a reduction needs distinct dimensions of its "
+                      << formatShape(shape) << " tile, but got "
+                      << formatShape(dims);
+  ArrayRef<int64_t> result = op.getType().getShape();
+  if (result != ArrayRef(kept) && result != ArrayRef(dropped))
+    return refuse(op) << "reducing " << formatShape(shape) << " along "
+                      << formatShape(dims) << " gives " << formatShape(dropped)
+                      << " or " << formatShape(kept) << ", not "
+                      << formatShape(result);
+  return checkKind(op, op.getKind());
+}
+
+LogicalResult checkTranspose(TransposeOp op) {
+  if (!op.isWellFormed())
+    return refuse(op) << formatShape(op.getPermutation())
+                      << " is not a permutation that takes "
+                      << formatShape(shapeOf(op.getSource())) << " to "
+                      << formatShape(op.getType().getShape());
+  return checkIn(op, "a transposed tile", op.getSource(),
+                 {Memory::UB, Memory::L0A, Memory::L0B});
+}
+
+bool isSupportedOnTiles(Operation *op) {
+  using namespace arith;
+  using namespace math;
+  return isa_and_present<AscTileDialect>(op->getDialect()) ||
+         isa<ConstantOp, BitcastOp, NegFOp, AddFOp, SubFOp, MulFOp, DivFOp,
+             AddIOp, SubIOp, MulIOp, DivSIOp, RemSIOp, MaximumFOp, MinimumFOp,
+             MaxNumFOp, MinNumFOp, MaxSIOp, MinSIOp, AndIOp, OrIOp, XOrIOp,
+             ShLIOp, ShRSIOp>(op) ||
+         isa<AbsFOp, AbsIOp, ExpOp, Exp2Op, SqrtOp, RsqrtOp, LogOp, Log2Op,
+             ErfOp, SinOp, CosOp, TanOp, AsinOp, AcosOp, SinhOp, CoshOp, TanhOp,
+             CeilOp, FloorOp, RoundOp>(op);
+}
+
+bool worksOnConditions(Operation *op) {
+  return isa<arith::ConstantOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
+             BitwiseNotOp, SelectOp, CastOp, SplatOp, EmptyOp, ReshapeOp,
+             BroadcastOp, TransposeOp, SliceOp, ConcatOp, DumpTensorOp>(op);
+}
+
+/// An op of the vector unit, or else a `relu` or `cast` of the fixpipe.
+LogicalResult checkVectorOp(Operation *op, ArrayRef<Value> tiles) {
+  if (!isSupportedOnTiles(op))
+    return refuse(op) << nameOf(op) << " is not supported on tiles";
+  if (isa<CastOp>(op) && getElementTypeOrSelf(tiles[0]).isF64() !=
+                             getElementTypeOrSelf(tiles[1]).isF64())
+    return refuse(op) << "there is no cast to or from f64";
+  for (Value tile : tiles) {
+    bool isCondition = isa<CmpOp, CmpSOp>(op) && tile == op->getResult(0);
+    if (getElementTypeOrSelf(tile).isInteger(1) && !isCondition &&
+        !worksOnConditions(op))
+      return refuse(op) << nameOf(op)
+                        << " does not work on a tile of i1; cast it first";
+    if (!(isa<ReluOp, CastOp>(op) && isTileIn(tile, Memory::L0C)) &&
+        failed(checkIn(op, "a tile of " + nameOf(op), tile, Memory::UB)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult checkAtomic(AtomicRMWOp op) {
+  Type element = getElementTypeOrSelf(op.getValue());
+  unsigned bits = element.getIntOrFloatBitWidth();
+  if (bits != 16 && bits != 32)
+    return refuse(op) << "an atomic takes i16, i32, f16, bf16 or f32, not "
+                      << element;
+  return success();
+}
+
+LogicalResult checkOp(Operation *op) {
+  using enum Memory;
+  SmallVector<Value> values(op->getOperands()), tiles;
+  llvm::append_range(values, op->getResults());
+  for (Value value : values) {
+    if (failed(checkType(op, value.getType())) ||
+        (isTile(value) && failed(checkCubeRank(op, value))))
+      return failure();
+    if (isTile(value))
+      tiles.push_back(value);
+  }
+  if (auto call = dyn_cast<func::CallOp>(op))
+    return refuse(op) << "cannot inline '" << call.getCallee()
+                      << "': it is recursive, or has no body";
+  if (isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
+          scf::ExecuteRegionOp, func::ReturnOp, YieldOp>(op))
+    return success();
+  if (!isa_and_present<AscTileDialect>(op->getDialect()) &&
+      llvm::any_of(values, [](Value value) { return isGlobal(value); }))
+    return refuse(op) << nameOf(op) << " is not supported on global tensors";
+  if (tiles.empty())
+    return success();
+
+  auto both = [](LogicalResult first, function_ref<LogicalResult()> second) {
+    return failed(first) ? first : second();
+  };
+  auto vectorOp = [&] { return checkVectorOp(op, tiles); };
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case([&](LoadOp load) -> LogicalResult {
+        if (Value pad = load.getPad(); pad && !isTileIn(tiles[0], UB) &&
+                                       !matchPattern(pad, m_Zero()) &&
+                                       !matchPattern(pad, m_AnyZeroFloat()))
+          return refuse(op)
+                 << "a tile in " << stringifyMemory(memoryOf(tiles[0]))
+                 << " can only be padded with 0";
+        return op->hasAttr(kTransposeDims)
+                   ? checkIn(op, "a transposed load", tiles[0], UB)
+                   : checkIn(op, "a loaded tile", tiles[0],
+                             {UB, L1, L0A, L0B, BT});
+      })
+      .Case([&](StoreOp) {
+        return checkIn(op, "a stored tile", tiles[0], {UB, L0C});
+      })
+      .Case([&](StoreFixpipeOp) {
+        return checkIn(op, "a tile for the fixpipe", tiles[0], L0C);
+      })
+      .Case<CopyOp, CopyFixpipeOp>(checkCopy)
+      .Case([&](MatmulOp matmul) {
+        return both(checkProduct(matmul, matmul.getResult()), [&] {
+          return checkBias(op, matmul.getBias(), matmul.getResult());
+        });
+      })
+      .Case([&](MatmulAccOp matmul) {
+        return both(checkAccumulator(matmul),
+                    [&] { return checkProduct(matmul, matmul.getAcc()); });
+      })
+      .Case<AccumulatorOp>(checkAccumulatorOp)
+      .Case<TransposeOp>(checkTranspose)
+      .Case(
+          [&](ReduceOp reduce) { return both(checkReduce(reduce), vectorOp); })
+      .Case([&](ReduceAs1dOp reduce) {
+        return both(checkKind(op, reduce.getKind()), vectorOp);
+      })
+      .Case([&](AtomicRMWOp atomic) {
+        return both(checkAtomic(atomic), [&] {
+          return checkIn(op, "an atomic's tile", tiles[0], {UB, L0C});
+        });
+      })
+      .Default([&](Operation *) { return vectorOp(); });
+}
+
+struct CheckLegalityPass : impl::CheckLegalityBase<CheckLegalityPass> {
+  void runOnOperation() override {
+    // One error for each function: the later ones mostly follow from the first.
+    getOperation()->walk([&](func::FuncOp function) {
+      if (function.walk([](Operation *op) { return WalkResult(checkOp(op)); })
+              .wasInterrupted())
+        signalPassFailure();
+    });
+    markAllAnalysesPreserved();
+  }
+};
+
+} // namespace
+} // namespace tilewright::asctile

@@ -1,0 +1,63 @@
+// Asserts what a scalar division and a loop need of their operands.
+
+#include "Analysis/Wrapping.h"
+#include "Import/Passes.h"
+#include "Transforms/Rewrites.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::arith;
+
+namespace tilewright::asctile {
+
+#define GEN_PASS_DEF_CHECKSCALARS
+#include "Import/Passes.h.inc"
+
+namespace {
+
+Value compareWithZero(TileBuilder &b, CmpIPredicate predicate, Value value) {
+  return b.make<CmpIOp>(predicate, value,
+                        b.make<ConstantOp>(b.getZeroAttr(value.getType())));
+}
+
+void checkStep(scf::ForOp loop) {
+  if (loop.getUnsignedCmp() || ascendc::certainBoundsOf(loop.getStep()).low > 0)
+    return;
+  TileBuilder b(loop);
+  Value isEmpty = b.make<CmpIOp>(CmpIPredicate::sge, loop.getLowerBound(),
+                                 loop.getUpperBound());
+  Value advances = compareWithZero(b, CmpIPredicate::sgt, loop.getStep());
+  AssertOp::create(b, b.make<OrIOp>(advances, isEmpty),
+                   "a loop's step must be positive");
+}
+
+struct CheckScalarsPass : impl::CheckScalarsBase<CheckScalarsPass> {
+  void runOnOperation() override {
+    // For each divisor, the block that last checked it.
+    DenseMap<Value, Block *> checked;
+    for (Operation *op : collect(getOperation())) {
+      if (auto loop = dyn_cast<scf::ForOp>(op))
+        checkStep(loop);
+      if (!isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp, FloorDivSIOp, CeilDivSIOp,
+               CeilDivUIOp>(op) ||
+          !op->getResult(0).getType().isIntOrIndex())
+        continue;
+      Value divisor = op->getOperand(1);
+      if (auto extension = divisor.getDefiningOp<ExtSIOp>())
+        divisor = extension.getIn();
+      ascendc::Bounds bounds = ascendc::certainBoundsOf(divisor);
+      Block *&block = checked[divisor];
+      if (bounds.low > 0 || bounds.high < 0 ||
+          (block && block->findAncestorOpInBlock(*op)))
+        continue;
+      block = op->getBlock();
+      TileBuilder b(op);
+      AssertOp::create(b, compareWithZero(b, CmpIPredicate::ne, divisor),
+                       "division by zero");
+    }
+  }
+};
+
+} // namespace
+} // namespace tilewright::asctile

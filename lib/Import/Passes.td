@@ -1,0 +1,199 @@
+// The passes that bring any input to the one form of tile IR.
+
+#ifndef TILEWRIGHT_IMPORT_PASSES_TD
+#define TILEWRIGHT_IMPORT_PASSES_TD
+
+include "Transforms/TilePass.td"
+
+def ConvertHIVMToAscTile : Pass<"convert-hivm-to-asctile", "::mlir::ModuleOp"> {
+  let summary = "Rewrites each function that holds `hivm` ops as tile IR";
+  let description = [{
+    A ranked memref or tensor parameter becomes a pointer to an array of that
+    shape, marked `asctile.noalias`. Only its first dimension may be dynamic.
+    `memref.subview`, `memref.reinterpret_cast` and `tensor.extract_slice` choose
+    windows of it, whose last stride must be 1.
+
+    A load goes to L1 for a matmul and to UB otherwise. `mmadL1` becomes copies
+    to L0A and L0B and a product, in a loop over K if its factors exceed those
+    memories. Its `clear` flag is a constant, or true in the first iteration of
+    the loop that carries the result. Loop attributes are kept.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect",
+    "::tilewright::asctile::AscTileDialect"
+  ];
+}
+
+def StripDebug : AscTilePass<"strip-debug"> {
+  let summary = "Remove the prints, dumps and assertions that would cost a device time";
+  let description = [{
+    An Ascend pipeline runs this unless its `debug` option is set. An assertion
+    that adds only scalar arithmetic stays, and its kernel gets
+    `asctile.simulated_assertions`. A kernel that loses an op gets
+    `asctile.omits_debug_ops`, and a launch then runs its debug build as well.
+  }];
+}
+
+def WidenOffsets : AscTilePass<"widen-offsets"> {
+  let summary = "Compute in 64 bits the offsets that could wrap in 32";
+  let description = [{
+    The `i32` arithmetic behind a global tensor's offsets, sizes and strides,
+    and behind a loop's bounds, becomes `i64` wherever it may wrap. So do the
+    comparisons, quotients and remainders of those values. What only feeds a
+    mask or a remainder still wraps, as a hash must.
+
+    ```mlir
+    %at = arith.muli %row, %width : i32     // becomes i64
+    %t = load %g[%at]
+    ```
+
+    Later passes assume that no offset wraps. Run this before anything folds.
+  }];
+}
+
+def CheckScalars : AscTilePass<"check-scalars"> {
+  let summary = "Assert that scalar divisors are not zero, and that loops advance";
+  let description = [{ What known bounds decide is not asserted. }];
+}
+
+def ImportAttributes : AscTilePass<"import-attributes"> {
+  let summary = "Give each attribute its one spelling, and refuse unknown ones";
+  let description = [{
+    | Before | After |
+    |---|---|
+    | `transposeA`, `transposeB`, `isBias`, `isMatrixA` | `asctile.transpose_a`, and so on |
+    | `unroll_factor`, `unroll_group` and any other name without its prefix | `asctile.unroll_factor`, and so on |
+    | `asctile.transpose_dims = [1, 0]` | `asctile.transpose_dims = array<i32: 1, 0>` |
+    | a flag `= true`; `= false` | the flag; nothing |
+
+    Any other attribute on an op of `asctile`, `ascendc` or `arm_sme` is an
+    error. So is an unknown `asctile.` name anywhere, and a transposition or an
+    unroll factor on an op that would ignore it.
+
+    `tilewright-opt` runs this in front of the passes that it is given.
+  }];
+  let dependentDialects = [];
+}
+
+def ImportUpstream : AscTilePass<"import-upstream"> {
+  let summary = "Bring every accepted spelling to one form";
+  let description = [{
+    | Before | After |
+    |---|---|
+    | `tensor.splat`, `tensor.concat`, `tensor.empty` | `splat`, `concat`, `empty` |
+    | `tensor.cast` to another location | `copy` |
+    | `tensor.extract_slice`, a contiguous window whatever its strides | `slice` or `copy` |
+    | `arith.cmpf`, `arith.cmpi` | `cmp`, and logic on `i1` for unordered and unsigned predicates |
+    | `arith.select` | `select`, or `scf.if` on a scalar condition |
+    | `arith.extf`, `truncf`, `extsi`, `sitofp`, `fptosi` | `cast` |
+    | `math.powf`, `math.ipowi` | `power` |
+    | a maximum with +0 | `relu` |
+    | a `transpose` that keeps the order | `reshape` |
+    | `transpose_a_l0`, `transpose_a_l1` and their B twins | `transpose_a`, `transpose_b`, or a `transpose` |
+    | `cube_group`, `vector_group`, `cv_strategy` | their bodies |
+
+    Locations already say which unit runs an op. The first `cv_strategy` stays
+    as the function's `asctile.cv_strategy` attribute, a hint.
+  }];
+  let dependentDialects = ["::tilewright::asctile::AscTileDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def MarkWaits : AscTilePass<"mark-waits"> {
+  let summary = "Keep the loops that wait for another block, or never end";
+  let description = [{
+    An `scf.while` may wait if its condition reads one place again and again,
+    which the loop itself does not write, and either the kernel stores to that
+    array or nothing else can end the loop. It gets an `asctile.poll`, with an
+    `asctile.fence` behind it, and in front of each store to the array.
+
+    ```mlir
+    fence
+    set_value %one, %flag[%zero]
+    ...
+    scf.while : () -> () {
+      %seen = get_value %flag[%zero]
+      %again = arith.cmpi eq, %seen, %zero
+      poll idle %again
+      scf.condition(%again)
+    } do { scf.yield }
+    fence
+    ```
+
+    A loop that would be removed as dead gets an `asctile.poll` too, since it
+    may never end.
+  }];
+}
+
+def FormAccumulators : AscTilePass<"form-accumulators"> {
+  let summary = "Keep sums of matrix products in one accumulator";
+  let description = [{
+    A `matmul` whose result is accumulated into becomes an `accumulator`. So
+    does one that other products are added to, in a line or around a loop, when
+    nothing else needs the partial sums. This changes the order of a float sum.
+
+    ```mlir
+    %0 = matmul %a, %b
+    %1 = scf.for ... iter_args(%sum = %0) {
+      %2 = matmul %c, %d
+      %3 = arith.addf %sum, %2
+      scf.yield %3
+    }
+    // becomes
+    %1 = accumulator
+    matmul_acc %1, %a, %b
+    scf.for ... { matmul_acc %1, %c, %d }
+    ```
+
+    A loop that only hands an accumulator on stops carrying it.
+  }];
+}
+
+def ResolveLocations : AscTilePass<"resolve-locations"> {
+  let summary = "Give every `auto` tile a memory, and insert the missing moves";
+  let description = [{
+    Products are in L0C. A load, copy or transpose goes where its uses need it,
+    and is repeated if they differ. Everything else is in UB, as is a load whose
+    pad may not be zero, and whatever a loop or branch carries. Moves into L0A
+    and L0B come just before their use.
+
+    A `relu` or `cast` stays in L0C only if the fixpipe can do it on the way
+    out; otherwise it moves to UB, even from an explicit L0C. So does a 32-bit
+    copy from L0C to L1. A transpose in L1 moves onto the copies that read it.
+    Other explicit locations are left for `asctile-check-legality`.
+  }];
+}
+
+def MasksToSelects : AscTilePass<"masks-to-selects"> {
+  let summary = "Replace mask regions by their bodies, with selects";
+  let description = [{
+    Each masked op computes all lanes, and a select then puts `other` in the
+    disabled ones. An integer division gets a divisor of 1 there. With no `other`
+    the select puts `asctile.empty` there, unless `keep-native` is set.
+
+    ```mlir
+    count_mask %n, %other { %0 = math.tanh %x }
+    // becomes
+    %0 = select (cmps LT (arange 0), %n), (math.tanh %x), (splat %other)
+    ```
+  }];
+  let options = [
+    Option<"keepNative", "keep-native", "bool", "false",
+           "Keep a region whose masked ops are each one vector instruction on "
+           "a small tile that needs no padding">];
+}
+
+def CheckLegality : AscTilePass<"check-legality"> {
+  let summary = "Refuse what parses but has no meaning";
+  let description = [{
+    Reports, at the user's line: a route between memories that does not exist;
+    a matmul, reduction or transpose whose shapes do not agree; an op outside
+    its memory; an element type or upstream op that tiles do not have; a
+    recursive call. It changes nothing, and needs locations to be resolved.
+  }];
+}
+
+#endif // TILEWRIGHT_IMPORT_PASSES_TD

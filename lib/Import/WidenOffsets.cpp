@@ -1,0 +1,306 @@
+// Computes in 64 bits the offsets that could wrap in fewer.
+//
+// An *offset* is a scalar that places or sizes a window of global memory or
+// bounds a loop, or one that such a scalar is computed from. A mask and a
+// remainder end the chain, since what feeds them may be a hash that wraps on
+// purpose. The pass finds the offsets, then those that may wrap or that depend
+// on one that may, and changes their type. Their other users get the low bits.
+
+#include "Analysis/Wrapping.h"
+#include "Import/Passes.h"
+#include "Transforms/Rewrites.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::arith;
+
+namespace tilewright::asctile {
+
+#define GEN_PASS_DEF_WIDENOFFSETS
+#include "Import/Passes.h.inc"
+
+namespace {
+
+/// Values that must have one type, and the operands that they come from.
+struct Flow {
+  SmallVector<Value, 2> values;
+  SmallVector<OpOperand *, 3> sources;
+};
+
+Flow flowThroughRegions(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  Operation *op =
+      argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+  unsigned index = argument ? argument.getArgNumber()
+                            : cast<OpResult>(value).getResultNumber();
+  auto yielded = [&](Block *block) {
+    return &block->getTerminator()->getOpOperand(index);
+  };
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return {{value},
+            {yielded(branch.thenBlock()), yielded(branch.elseBlock())}};
+  if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    if (argument && argument.getOwner() == loop.getBeforeBody())
+      return {{value},
+              {&op->getOpOperand(index), yielded(loop.getAfterBody())}};
+    return {{loop.getAfterArguments()[index], op->getResult(index)},
+            {&loop.getConditionOp().getArgsMutable()[index]}};
+  }
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop || loop.getUnsignedCmp())
+    return {{value}, {}};
+  if (value == loop.getInductionVar())
+    return {{value},
+            {&loop.getLowerBoundMutable(), &loop.getUpperBoundMutable(),
+             &loop.getStepMutable()}};
+  index -= argument ? 1 : 0;
+  return {{loop.getRegionIterArg(index), op->getResult(index)},
+          {&loop.getInitArgsMutable()[index], yielded(loop.getBody())}};
+}
+
+/// Whether `op` on exact operands gives what the kernel's author means.
+bool isOffsetArithmetic(Operation *op) {
+  if (isa<ShLIOp, ShRSIOp>(op)) {
+    uint64_t count = getConstantIntValue(op->getOperand(1)).value_or(-1);
+    Type type = op->getResult(0).getType();
+    return count < (type.isInteger() ? type.getIntOrFloatBitWidth() : 64);
+  }
+  // A negative mask rounds down to a multiple.
+  if (isa<AndIOp>(op))
+    return llvm::any_of(op->getOperands(), [](Value mask) {
+      return ascendc::certainBoundsOf(mask).high < 0;
+    });
+  return isa<AddIOp, SubIOp, MulIOp, DivSIOp, FloorDivSIOp, CeilDivSIOp,
+             MinSIOp, MaxSIOp, OrIOp, XOrIOp, arith::SelectOp, ExtSIOp,
+             IndexCastOp>(op);
+}
+
+bool isIndexLike(Value value) {
+  return value.getType().isIntOrIndex() && !value.getType().isInteger(1);
+}
+
+bool isNarrow(Value value) {
+  return value.getType().isInteger() &&
+         value.getType().getIntOrFloatBitWidth() < 64;
+}
+
+/// A sum of 8 or 16 bits may well count round on purpose.
+bool mayWrapByAccident(Operation *op) {
+  return (op->getResult(0).getType().isInteger(32) ||
+          isa<MulIOp, ShLIOp>(op)) &&
+         ascendc::mayWrap(op);
+}
+
+/// The operands that give a place or a size in global memory.
+SmallVector<OpOperand *> addressesOf(Operation *op) {
+  SmallVector<OpOperand *> uses;
+  auto add = [&](OperandRange range) {
+    for (unsigned i = 0; i < range.size(); ++i)
+      uses.push_back(&op->getOpOperand(range.getBeginOperandIndex() + i));
+  };
+  if (isa<TensorOp>(op))
+    add(op->getOperands().drop_front());
+  if (auto access = dyn_cast<GlobalAccessOpInterface>(op)) {
+    add(access.getOffsets());
+    add(access.getRealShape());
+  }
+  return uses;
+}
+
+class Widener {
+public:
+  void run(Operation *root) {
+    findOffsets(root);
+    findWideValues();
+    rewrite();
+  }
+
+private:
+  /// What an expression is made of, in rising order.
+  enum class Kinship : uint8_t { Neutral, Offset, Foreign };
+
+  Flow flowOf(Value value) const {
+    Operation *op = value.getDefiningOp();
+    if (!op || op->getNumRegions() > 0)
+      return flowThroughRegions(value);
+    Flow flow{{value}, {}};
+    if (isOffsetArithmetic(op) || exactRemainders.contains(op))
+      for (OpOperand &operand : op->getOpOperands())
+        if (isIndexLike(operand.get()))
+          flow.sources.push_back(&operand);
+    return flow;
+  }
+
+  void addOffset(Value first) {
+    for (SmallVector<Value> pending{first}; !pending.empty();) {
+      Value value = pending.pop_back_val();
+      if (!isIndexLike(value) || getConstantIntValue(value) ||
+          !offsets.insert(value))
+        continue;
+      Flow flow = flowOf(value);
+      llvm::append_range(pending, flow.values);
+      for (OpOperand *source : flow.sources)
+        pending.push_back(source->get());
+    }
+  }
+
+  /// `Offset` for a sum or a quotient of offsets and plain values. A product
+  /// that is no offset may be a hash, and so may a carried value.
+  Kinship kinshipOf(Value value, int depth = 0) const {
+    constexpr int kDeepest = 6;
+    if (offsets.contains(value))
+      return Kinship::Offset;
+    Flow flow = flowOf(value);
+    if (flow.sources.empty())
+      return Kinship::Neutral;
+    Operation *op = value.getDefiningOp();
+    if (!op || op->getNumRegions() > 0 || isa<MulIOp, ShLIOp>(op) ||
+        depth == kDeepest)
+      return Kinship::Foreign;
+    Kinship kinship = Kinship::Neutral;
+    for (OpOperand *source : flow.sources)
+      kinship = std::max(kinship, kinshipOf(source->get(), depth + 1));
+    return kinship;
+  }
+
+  /// A test of an offset must agree with the place that it guards.
+  bool testsOffset(CmpIOp test) const {
+    if (!isIndexLike(test.getLhs()) ||
+        test.getPredicate() >= CmpIPredicate::ult)
+      return false;
+    Kinship lhs = kinshipOf(test.getLhs()), rhs = kinshipOf(test.getRhs());
+    if (test.getPredicate() <= CmpIPredicate::ne)
+      return std::max(lhs, rhs) == Kinship::Offset;
+    return lhs == Kinship::Offset || rhs == Kinship::Offset;
+  }
+
+  void findOffsets(Operation *root) {
+    root->walk([&](Operation *op) {
+      llvm::append_range(addresses, addressesOf(op));
+      if (auto loop = dyn_cast<scf::ForOp>(op))
+        addOffset(loop.getInductionVar());
+    });
+    for (OpOperand *address : addresses)
+      addOffset(address->get());
+
+    root->walk([&](Operation *op) {
+      auto test = dyn_cast<CmpIOp>(op);
+      if (test && testsOffset(test)) {
+        tests.push_back(test);
+      } else if (isa<RemSIOp, DivSIOp, FloorDivSIOp, CeilDivSIOp>(op) &&
+                 isIndexLike(op->getOperand(0)) &&
+                 kinshipOf(op->getOperand(0)) == Kinship::Offset) {
+        if (isa<RemSIOp>(op))
+          exactRemainders.insert(op);
+        addOffset(op->getResult(0));
+      } else if (isa<MinSIOp, MaxSIOp>(op) && isIndexLike(op->getResult(0)) &&
+                 kinshipOf(op->getResult(0)) == Kinship::Offset) {
+        addOffset(op->getResult(0));
+      } else {
+        return;
+      }
+      for (Value operand : op->getOperands())
+        addOffset(operand);
+    });
+  }
+
+  void findWideValues() {
+    DenseMap<Value, SmallVector<Value>> dependents;
+    for (Value value : offsets) {
+      if (!isNarrow(value))
+        continue;
+      Flow flow = flowOf(value);
+      for (OpOperand *source : flow.sources)
+        dependents[source->get()].push_back(value);
+      if (Operation *op = value.getDefiningOp();
+          op && !flow.sources.empty() && mayWrapByAccident(op))
+        wide.insert(value);
+    }
+    for (size_t next = 0; next < wide.size(); ++next)
+      wide.insert_range(dependents.lookup(wide[next]));
+  }
+
+  /// The 64-bit value of which `value` is the low bits, or null.
+  Value exactFormOf(Value value) const {
+    Operation *op = value.getDefiningOp();
+    return op && narrowings.contains(op) ? op->getOperand(0) : Value();
+  }
+
+  void widen(OpOperand &use) const {
+    Value value = use.get();
+    if (!isNarrow(value))
+      return;
+    Value exact = exactFormOf(value);
+    TileBuilder b(use.getOwner());
+    use.set(exact ? exact : b.createOrFold<ExtSIOp>(b.getI64Type(), value));
+  }
+
+  void rewrite() {
+    SmallVector<OpOperand *> sources;
+    for (Value value : wide)
+      llvm::append_range(sources, flowOf(value).sources);
+    for (Value value : wide) {
+      OpBuilder b(value.getContext());
+      b.setInsertionPointAfterValue(value);
+      Type type = value.getType();
+      value.setType(b.getI64Type());
+      auto low = TruncIOp::create(b, value.getLoc(), type, value);
+      value.replaceAllUsesExcept(low, low);
+      narrowings.insert(low);
+    }
+    for (OpOperand *source : sources)
+      widen(*source);
+    for (OpOperand *address : addresses)
+      if (exactFormOf(address->get()))
+        widen(*address);
+    for (CmpIOp test : tests)
+      if (exactFormOf(test.getLhs()) || exactFormOf(test.getRhs()))
+        for (OpOperand &operand : test->getOpOperands())
+          widen(operand);
+    for (Value value : wide)
+      if (auto extension = value.getDefiningOp<ExtSIOp>())
+        replace(extension, extension.getIn());
+    for (Operation *low : narrowings)
+      finishNarrowing(cast<TruncIOp>(low));
+  }
+
+  static void finishNarrowing(TruncIOp low) {
+    Value exact = low.getIn();
+    for (Operation *user : llvm::to_vector(low->getUsers())) {
+      if (isa<IndexCastOp>(user))
+        user->setOperand(0, exact);
+      else if (isa<ExtSIOp>(user) && user->getResult(0).getType().isInteger(64))
+        replace(user, exact);
+    }
+    if (low->use_empty())
+      return low.erase();
+    // Nobody means a loop's counter to wrap.
+    ascendc::Bounds bounds = ascendc::certainBoundsOf(exact);
+    unsigned width = low.getType().getIntOrFloatBitWidth();
+    if (!scf::getForInductionVarOwner(exact) ||
+        (llvm::isIntN(width, bounds.low) && llvm::isIntN(width, bounds.high)))
+      return;
+    TileBuilder b(low);
+    b.setInsertionPointAfter(low);
+    Value fits = b.make<CmpIOp>(CmpIPredicate::eq, exact,
+                                b.make<ExtSIOp>(exact.getType(), low));
+    AssertOp::create(b, fits,
+                     "the loop's counter does not fit int32; cast a bound to "
+                     "int64");
+  }
+
+  SetVector<Value> offsets, wide;
+  SmallVector<OpOperand *> addresses;
+  SmallVector<CmpIOp> tests;
+  DenseSet<Operation *> exactRemainders;
+  SetVector<Operation *> narrowings;
+};
+
+struct WidenOffsetsPass : impl::WidenOffsetsBase<WidenOffsetsPass> {
+  void runOnOperation() override { Widener().run(getOperation()); }
+};
+
+} // namespace
+} // namespace tilewright::asctile

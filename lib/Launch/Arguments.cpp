@@ -1,0 +1,189 @@
+// Builds a launch's arguments, and checks them against the parameters.
+
+#include "tilewright/Launch/Arguments.h"
+
+#include "Launch/Limits.h"
+#include "tilewright/Support/Error.h"
+
+#include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace tilewright;
+
+namespace {
+
+struct DTypeInfo {
+  StringLiteral name;
+  unsigned bits;
+};
+
+constexpr DTypeInfo kDTypes[] = {{"i1", 1},    {"i8", 8},   {"i16", 16},
+                                 {"i32", 32},  {"i64", 64}, {"f16", 16},
+                                 {"bf16", 16}, {"f32", 32}, {"f64", 64}};
+
+unsigned bitsOf(DType dtype) { return kDTypes[size_t(dtype)].bits; }
+
+const fltSemantics &semanticsOf(DType dtype) {
+  switch (dtype) {
+  case DType::F16:
+    return APFloat::IEEEhalf();
+  case DType::BF16:
+    return APFloat::BFloat();
+  case DType::F32:
+    return APFloat::IEEEsingle();
+  default:
+    return APFloat::IEEEdouble();
+  }
+}
+
+Argument scalar(DType dtype, const APFloat &value) {
+  return {.dtype = dtype, .bits = value.bitcastToAPInt().getZExtValue()};
+}
+
+Expected<Argument> parseFloat(DType dtype, StringRef text) {
+  // NumPy's scalars are rounded from a double too.
+  double value = 0;
+  if (text.empty() || !to_float(text, value))
+    return makeError(ErrorKind::Usage, "'" + text + "' is not a number");
+  return Argument::real(dtype, value);
+}
+
+Expected<Argument> parseInteger(DType dtype, StringRef text) {
+  if (text.equals_insensitive("true") || text.equals_insensitive("false"))
+    return Argument::integer(dtype, text.equals_insensitive("true"));
+  StringRef digits = text;
+  bool isNegative = digits.consume_front("-");
+  if (!isNegative)
+    digits.consume_front("+");
+  unsigned radix = digits.consume_front_insensitive("0x") ? 16 : 10;
+  APInt value;
+  if (digits.getAsInteger(radix, value))
+    return makeError(ErrorKind::Usage, "'" + text + "' is not an integer");
+  value = value.zext(value.getBitWidth() + 1);
+  if (isNegative)
+    value.negate();
+  // Hexadecimal spells a bit pattern, as a lane mask needs.
+  bool isUnsigned = dtype == DType::I1 || (radix == 16 && !isNegative);
+  if (isUnsigned ? !value.isIntN(bitsOf(dtype))
+                 : !value.isSignedIntN(bitsOf(dtype)))
+    return makeError(ErrorKind::Usage,
+                     text + " does not fit in " + nameOf(dtype));
+  return Argument::integer(dtype, value.sextOrTrunc(64).getSExtValue());
+}
+
+std::string describe(bool isArray, DType dtype) {
+  return ((isArray ? "an array of " : "a scalar of ") + nameOf(dtype)).str();
+}
+
+std::string describe(ArrayRef<int64_t> shape) {
+  auto sizes = map_range(shape, [](int64_t size) {
+    return size < 0 ? std::string("?") : std::to_string(size);
+  });
+  return "[" + join(sizes, ", ") + "]";
+}
+
+bool shapeMatches(ArrayRef<int64_t> wanted, ArrayRef<int64_t> given) {
+  return std::equal(
+      wanted.begin(), wanted.end(), given.begin(), given.end(),
+      [](int64_t want, int64_t size) { return want < 0 || want == size; });
+}
+
+Error checkArgument(const Parameter &parameter, const Argument &argument) {
+  auto refuse = [&](const Twine &why) {
+    return makeError(ErrorKind::Usage,
+                     "parameter '" + parameter.name + "' " + why);
+  };
+  if (parameter.isArray != argument.isArray ||
+      parameter.dtype != argument.dtype)
+    return refuse("takes " + describe(parameter.isArray, parameter.dtype) +
+                  ", but got " + describe(argument.isArray, argument.dtype));
+  if (!parameter.isArray)
+    return Error::success();
+  if (parameter.isWritten && !argument.isWritable)
+    return refuse("is written by the kernel, but its array is read-only");
+  if (parameter.shape && !shapeMatches(*parameter.shape, argument.shape))
+    return refuse("takes the shape " + describe(*parameter.shape) +
+                  ", but got " + describe(argument.shape));
+  if (parameter.shape && !argument.strides.empty())
+    return refuse("takes a dense array, but got a strided one");
+  if (argument.bytes > kMaxArrayBytes)
+    return refuse("got an array past the limit of " + Twine(kMaxArrayBytes) +
+                  " bytes");
+  if (argument.bytes &&
+      reinterpret_cast<uintptr_t>(argument.data) % sizeOf(argument.dtype))
+    return refuse("got an array that is not aligned to its elements");
+  return Error::success();
+}
+
+} // namespace
+
+StringRef tilewright::nameOf(DType dtype) {
+  return kDTypes[size_t(dtype)].name;
+}
+
+std::optional<DType> tilewright::parseDType(StringRef name) {
+  for (auto [index, info] : enumerate(kDTypes))
+    if (info.name == name)
+      return DType(index);
+  return std::nullopt;
+}
+
+size_t tilewright::sizeOf(DType dtype) { return (bitsOf(dtype) + 7) / 8; }
+
+Argument Argument::integer(DType dtype, int64_t value) {
+  if (!isFloat(dtype))
+    return {.dtype = dtype,
+            .bits = value & maskTrailingOnes<uint64_t>(bitsOf(dtype))};
+  APFloat real(semanticsOf(dtype));
+  real.convertFromAPInt(APInt(64, value, /*isSigned=*/true), /*IsSigned=*/true,
+                        APFloat::rmNearestTiesToEven);
+  return scalar(dtype, real);
+}
+
+Argument Argument::real(DType dtype, double value) {
+  // In software, so that the caller's floating-point mode has no say.
+  APFloat real(value);
+  bool losesInfo = false;
+  real.convert(semanticsOf(dtype), APFloat::rmNearestTiesToEven, &losesInfo);
+  return scalar(dtype, real);
+}
+
+Expected<Argument> Argument::parseScalar(DType dtype, StringRef text) {
+  return isFloat(dtype) ? parseFloat(dtype, text) : parseInteger(dtype, text);
+}
+
+bool tilewright::takesGrid(ArrayRef<Parameter> parameters) {
+  auto isAxis = [&](size_t fromEnd, StringRef name) {
+    const Parameter &parameter = parameters[parameters.size() - fromEnd];
+    return !parameter.isArray && parameter.dtype == DType::I32 &&
+           parameter.name == name;
+  };
+  return parameters.size() >= 2 && isAxis(2, "grid.y") && isAxis(1, "grid.z");
+}
+
+Error tilewright::checkArgumentCount(ArrayRef<Parameter> parameters,
+                                     size_t count) {
+  if (parameters.size() == count)
+    return Error::success();
+  auto names = map_range(parameters, [](const Parameter &parameter) {
+    return parameter.name + ": " + nameOf(parameter.dtype).str() +
+           (parameter.isArray ? " array" : "");
+  });
+  return makeError(
+      ErrorKind::Usage,
+      formatv("the kernel takes {0} argument{1} ({2}), but got {3}",
+              parameters.size(), parameters.size() == 1 ? "" : "s",
+              join(names, ", "), count));
+}
+
+Error tilewright::checkArguments(ArrayRef<Parameter> parameters,
+                                 ArrayRef<Argument> arguments) {
+  if (Error error = checkArgumentCount(parameters, arguments.size()))
+    return error;
+  for (size_t i = 0; i < parameters.size(); ++i)
+    if (Error error = checkArgument(parameters[i], arguments[i]))
+      return error;
+  return Error::success();
+}

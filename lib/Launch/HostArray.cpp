@@ -1,0 +1,56 @@
+// Allocates the command line's arrays.
+
+#include "Launch/HostArray.h"
+
+#include "Launch/Limits.h"
+#include "tilewright/Support/Error.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace llvm;
+using namespace tilewright;
+
+/// NumPy's own limit.
+static constexpr size_t kMaxRank = 64;
+
+Expected<HostArray> HostArray::zeros(DType dtype, ArrayRef<int64_t> shape) {
+  uint64_t bytes = sizeOf(dtype);
+  for (int64_t size : shape)
+    bytes = SaturatingMultiply<uint64_t>(bytes, size);
+  if (bytes > kMaxArrayBytes)
+    return makeError(ErrorKind::Refused, "the array is past the limit of " +
+                                             Twine(kMaxArrayBytes) + " bytes");
+  if (shape.size() > kMaxRank)
+    return makeError(ErrorKind::Refused, "the array is past the limit of " +
+                                             Twine(kMaxRank) + " dimensions");
+  HostArray array;
+  array.element = dtype;
+  array.sizes = shape;
+  array.byteCount = bytes;
+  std::error_code error;
+  array.memory = sys::OwningMemoryBlock(sys::Memory::allocateMappedMemory(
+      std::max<size_t>(bytes, 1), nullptr,
+      sys::Memory::MF_READ | sys::Memory::MF_WRITE, error));
+  if (error)
+    return makeError(ErrorKind::Environment,
+                     "cannot allocate " + Twine(bytes) +
+                         " bytes for the array: " + error.message());
+  return array;
+}
+
+Expected<HostArray> HostArray::zeros(StringRef type) {
+  SmallVector<StringRef> parts;
+  type.split(parts, 'x');
+  std::optional<DType> dtype = parseDType(parts.pop_back_val());
+  SmallVector<int64_t> shape(parts.size());
+  bool isWellFormed = dtype && *dtype != DType::I1;
+  for (auto [text, size] : zip(parts, shape))
+    isWellFormed &= to_integer(text, size, 10) && size >= 0;
+  if (!isWellFormed)
+    return makeError(ErrorKind::Usage,
+                     "'" + type +
+                         "' is not a shape and dtype like 128x64xf32; the "
+                         "dtypes are i8, i16, i32, i64, f16, bf16, f32, f64");
+  return zeros(*dtype, shape);
+}

@@ -1,0 +1,211 @@
+// Reads a kernel's parameters from its function.
+
+#include "Launch/Signature.h"
+
+#include "Analysis/GlobalOverlap.h"
+#include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscendC/AscendC.h"
+#include "Native/Strided.h"
+#include "tilewright/Support/Error.h"
+
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace tilewright;
+
+namespace {
+
+constexpr StringLiteral kAICoreAttr = "ascendc.aicore";
+
+bool refersToMemory(Value value) {
+  return isa<BaseMemRefType>(value.getType()) ||
+         asctile::isGlobal(value.getType());
+}
+
+/// Finds the values through which memory may be written, by following each
+/// write back to the pointers that its view may come from.
+class WrittenValues {
+public:
+  explicit WrittenValues(ModuleOp module) {
+    module.walk([&](Operation *op) { visit(op); });
+    for (size_t i = 0; i < written.size(); ++i)
+      written.insert_range(origins.lookup(written[i]));
+  }
+
+  bool contains(Value value) const { return written.contains(value); }
+
+private:
+  void link(ValueRange from, ValueRange to) {
+    for (auto [origin, value] : llvm::zip(from, to))
+      if (refersToMemory(origin))
+        origins[value].push_back(origin);
+  }
+
+  void visitCall(func::CallOp call) {
+    auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
+        call, call.getCalleeAttr());
+    if (callee.isExternal())
+      return written.insert_range(call.getOperands());
+    link(call.getOperands(), callee.getArguments());
+    for (Block &block : callee.getBody())
+      if (auto exit = dyn_cast<func::ReturnOp>(block.getTerminator()))
+        link(exit.getOperands(), call.getResults());
+  }
+
+  void visit(Operation *op) {
+    if (auto call = dyn_cast<func::CallOp>(op))
+      return visitCall(call);
+    if (auto branch = dyn_cast<RegionBranchOpInterface>(op)) {
+      RegionBranchSuccessorMapping flow;
+      branch.getSuccessorOperandInputMapping(flow);
+      for (auto &[operand, inputs] : flow)
+        for (Value input : inputs)
+          link(operand->get(), input);
+      return;
+    }
+    if (op->hasTrait<OpTrait::ReturnLike>() &&
+        isa<RegionBranchOpInterface, func::FuncOp>(op->getParentOp()))
+      return;
+    for (Value operand : op->getOperands()) {
+      if (!refersToMemory(operand))
+        continue;
+      if (mayWrite(op, operand))
+        written.insert(operand);
+      for (Value result : op->getResults())
+        if (refersToMemory(result))
+          link(operand, result);
+    }
+  }
+
+  static bool mayWrite(Operation *op, Value operand) {
+    if (isa<RegionBranchTerminatorOpInterface>(op) &&
+        isa<RegionBranchOpInterface>(op->getParentOp()))
+      return false;
+    // Any other terminator passes the view on by ways that are not followed.
+    auto effectful = dyn_cast<MemoryEffectOpInterface>(op);
+    if (!effectful || op->hasTrait<OpTrait::IsTerminator>())
+      return true;
+    SmallVector<MemoryEffects::EffectInstance> effects;
+    effectful.getEffectsOnValue(operand, effects);
+    return llvm::any_of(effects, [](const auto &effect) {
+      return isa<MemoryEffects::Write>(effect.getEffect());
+    });
+  }
+
+  SymbolTableCollection symbols;
+  DenseMap<Value, SmallVector<Value, 2>> origins;
+  SetVector<Value> written;
+};
+
+std::optional<DType> dtypeOf(Type type) {
+  if (type.isIndex())
+    return DType::I64;
+  std::string name;
+  llvm::raw_string_ostream(name) << type;
+  return parseDType(name);
+}
+
+std::string nameOf(BlockArgument argument) {
+  if (auto named = dyn_cast<NameLoc>(argument.getLoc()))
+    return named.getName().str();
+  return "arg" + std::to_string(argument.getArgNumber());
+}
+
+FailureOr<Parameter> parameterOf(BlockArgument argument) {
+  Type type = argument.getType();
+  auto array = dyn_cast<BaseMemRefType>(type);
+  auto ranked = dyn_cast<MemRefType>(type);
+  std::optional<DType> dtype = dtypeOf(array ? array.getElementType() : type);
+  if (!dtype || (array && *dtype == DType::I1) ||
+      (ranked && !ranked.getLayout().isIdentity()))
+    return emitError(argument.getLoc())
+           << "a kernel takes dense memrefs and scalars of i8 to i64, f16, "
+              "bf16, f32 or f64, but '"
+           << nameOf(argument) << "' is " << type;
+  Parameter parameter{nameOf(argument), *dtype, bool(array)};
+  if (ranked) {
+    parameter.shape.emplace();
+    for (int64_t size : ranked.getShape())
+      parameter.shape->push_back(ShapedType::isDynamic(size) ? -1 : size);
+  }
+  return parameter;
+}
+
+std::string namesOf(ArrayRef<func::FuncOp> functions) {
+  return llvm::join(
+      llvm::map_range(functions, [](func::FuncOp f) { return f.getSymName(); }),
+      ", ");
+}
+
+} // namespace
+
+llvm::Expected<func::FuncOp> tilewright::findKernel(ModuleOp module,
+                                                    StringRef name) {
+  SmallVector<func::FuncOp> marked, exported;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    if (!name.empty() && function.getSymName() == name)
+      return function;
+    if (function->hasAttr(ascendc::kGlobalAttrName))
+      marked.push_back(function);
+    if (function.isPublic())
+      exported.push_back(function);
+  }
+  ArrayRef<func::FuncOp> kernels = marked.empty() ? exported : marked;
+  if (kernels.empty())
+    return makeError(ErrorKind::Refused,
+                     "there is no kernel: no public 'func.func' with a body",
+                     callChainOf(module.getLoc()));
+  if (!name.empty())
+    return makeError(ErrorKind::Usage, "there is no kernel '" + name +
+                                           "'; the kernels are " +
+                                           namesOf(kernels));
+  if (kernels.size() > 1)
+    return makeError(ErrorKind::Usage,
+                     "there are several kernels; choose one with --kernel: " +
+                         namesOf(kernels));
+  return kernels.front();
+}
+
+FailureOr<std::vector<Parameter>>
+tilewright::parametersOf(func::FuncOp kernel) {
+  if (kernel.getNumResults())
+    return emitError(kernel.getLoc())
+           << "kernel '" << kernel.getSymName()
+           << "' returns a value; a kernel stores its results to an array";
+  WrittenValues written(kernel->getParentOfType<ModuleOp>());
+  std::vector<Parameter> parameters;
+  for (BlockArgument argument : kernel.getArguments()) {
+    FailureOr<Parameter> parameter = parameterOf(argument);
+    if (failed(parameter))
+      return failure();
+    parameter->isWritten = parameter->isArray && written.contains(argument);
+    parameters.push_back(std::move(*parameter));
+  }
+  return parameters;
+}
+
+void tilewright::isolateKernel(func::FuncOp kernel, const Aliasing &aliasing) {
+  auto module = kernel->getParentOfType<ModuleOp>();
+  for (auto function : module.getOps<func::FuncOp>()) {
+    function.setPrivate();
+    function->removeAttr(ascendc::kGlobalAttrName);
+  }
+  auto unit = UnitAttr::get(kernel.getContext());
+  kernel.setPublic();
+  kernel->setAttr(ascendc::kGlobalAttrName, unit);
+  kernel->setAttr(kAICoreAttr, unit);
+  for (unsigned index = 0; index < kernel.getNumArguments(); ++index) {
+    if (aliasing.isUnaliased(index))
+      kernel.setArgAttr(index, asctile::kNoAlias, unit);
+    else if (std::optional<int> group = aliasing.groupOf(index))
+      kernel.setArgAttr(index, asctile::kAliasGroup,
+                        Builder(kernel).getI64IntegerAttr(*group));
+  }
+  for (unsigned index : aliasing.stridedArrays())
+    kernel.setArgAttr(index, native::kIsStrided, unit);
+}

@@ -1,0 +1,424 @@
+// Lowers each `arm_sme` op to intrinsics, then runs upstream's vector lowering.
+
+#include "Dialect/ArmSME/ArmSME.h"
+#include "Native/SME/Builders.h"
+#include "Native/SME/Passes.h"
+#include "Native/SME/TilePlan.h"
+
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace tilewright::sme {
+#define GEN_PASS_DEF_CONVERTVECTORTOLLVMPASS
+#include "Native/SME/Passes.h.inc"
+} // namespace tilewright::sme
+
+using namespace mlir;
+using namespace tilewright::sme;
+
+namespace {
+
+/// The first `count` lanes.
+Value createLeadingLanes(ImplicitLocOpBuilder &b, VectorType predicate,
+                         Value count) {
+  auto toI64 = [&](Value index) -> Value {
+    return arith::IndexCastOp::create(b, b.getI64Type(), index);
+  };
+  Value zero = arith::ConstantIntOp::create(b, 0, 64);
+  if (!llvm::is_contained({2, 4, 8, 16}, predicate.getDimSize(0)))
+    return LLVM::GetActiveLaneMaskOp::create(
+        b, predicate, zero, arith::MaxSIOp::create(b, toI64(count), zero));
+  // What is left of a row, `end - start`, takes a single instruction.
+  SmallVector<Value> bounds{zero, toI64(count)};
+  if (auto left = count.getDefiningOp<arith::SubIOp>())
+    bounds = {toI64(left.getRhs()), toI64(left.getLhs())};
+  return LLVM::CallIntrinsicOp::create(
+             b, predicate, b.getStringAttr("llvm.aarch64.sve.whilelt"), bounds)
+      .getResult(0);
+}
+
+/// The rows of memory that a tile moves to or from.
+struct Rows {
+  Value base;
+  SmallVector<Value> indices;
+  SmallVector<Value> clip = {};
+  bool vertical = false;
+};
+
+/// Builds the intrinsics for one op on tiles of one type.
+class SliceBuilder {
+public:
+  SliceBuilder(Operation *op, VectorType type,
+               const LLVMTypeConverter &converter)
+      : b(op->getLoc(), op), type(type), bytes(getElementBytes(type)),
+        converter(converter) {}
+
+  void zero(Value id);
+  void load(Value id, const Rows &rows, Value padding = {});
+  void store(Value id, const Rows &rows);
+  void storeWholeArray(const Rows &rows);
+  void copy(Value from, Value to);
+  /// Exchanges the contents of a tile and of a stack slot.
+  void swap(Value id, Value slot);
+  void multiply(Value id, OuterProductOp op);
+  Value read(Value id, Value slice, bool vertical = false);
+  void write(Value id, Value slice, Value vector, bool vertical = false);
+  Rows wholeOf(Value slot) { return {slot, {index(0), index(0)}}; }
+
+  ImplicitLocOpBuilder b;
+
+private:
+  Value index(int64_t n) { return arith::ConstantIndexOp::create(b, n); }
+  Value toI32(Value value);
+  Value allLanes(VectorType vector);
+  Value intrinsic(const Twine &name, ValueRange operands, Type result = {});
+  void forEachSlice(function_ref<void(Value)> body, Value limit = {});
+  SmallVector<Value> indicesOf(const Rows &rows, Value row);
+  Value addressOf(const Rows &rows, Value row);
+  void transfer(StringRef verb, Value id, const Rows &rows, Value row,
+                Value predicate);
+  /// LLVM moves 128-bit slices as vectors of any narrower element.
+  VectorType carrierType() {
+    return bytes == 16 ? VectorType::get(2, b.getI64Type(), true)
+                       : getSliceType(type);
+  }
+
+  VectorType type;
+  unsigned bytes;
+  const LLVMTypeConverter &converter;
+};
+
+StringRef wayOf(bool vertical) { return vertical ? ".vert" : ".horiz"; }
+
+Value SliceBuilder::toI32(Value value) {
+  Type i32 = b.getI32Type();
+  if (value.getType() == i32)
+    return value;
+  if (value.getType().isIndex())
+    return arith::IndexCastOp::create(b, i32, value);
+  if (value.getType().getIntOrFloatBitWidth() < 32)
+    return arith::ExtUIOp::create(b, i32, value);
+  return arith::TruncIOp::create(b, i32, value);
+}
+
+Value SliceBuilder::allLanes(VectorType vector) {
+  return arith::ConstantOp::create(
+      b, DenseElementsAttr::get(getPredicateType(vector), true));
+}
+
+Value SliceBuilder::intrinsic(const Twine &name, ValueRange operands,
+                              Type result) {
+  OperationState state(b.getLoc(), (kIntrinsicPrefix + name).str());
+  state.addOperands(operands);
+  if (result)
+    state.addTypes(result);
+  Operation *op = b.OpBuilder::create(state);
+  return result ? op->getResult(0) : Value();
+}
+
+void SliceBuilder::forEachSlice(function_ref<void(Value)> body, Value limit) {
+  Value count = createSliceCount(b, b.getLoc(), type);
+  if (limit)
+    count = arith::MinSIOp::create(b, count, limit);
+  auto loop = scf::ForOp::create(b, index(0), count, index(1));
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(loop.getBody());
+  body(loop.getInductionVar());
+}
+
+SmallVector<Value> SliceBuilder::indicesOf(const Rows &rows, Value row) {
+  SmallVector<Value> indices = rows.indices;
+  if (indices.size() == 1)
+    row = arith::MulIOp::create(b, row, createSliceCount(b, b.getLoc(), type));
+  Value &moving = indices[indices.size() == 1 ? 0 : indices.size() - 2];
+  moving = arith::AddIOp::create(b, moving, row);
+  return indices;
+}
+
+Value SliceBuilder::addressOf(const Rows &rows, Value row) {
+  auto memory = cast<MemRefType>(rows.base.getType());
+  Value descriptor = UnrealizedConversionCastOp::create(
+                         b, converter.convertType(memory), rows.base)
+                         .getResult(0);
+  SmallVector<Value> indices = indicesOf(rows, row);
+  for (Value &index : indices)
+    index = arith::IndexCastOp::create(b, b.getI64Type(), index);
+  return LLVM::getStridedElementPtr(b, b.getLoc(), converter, memory,
+                                    descriptor, indices);
+}
+
+void SliceBuilder::transfer(StringRef verb, Value id, const Rows &rows,
+                            Value row, Value predicate) {
+  char width = "bhwdq"[llvm::Log2_32(bytes)];
+  intrinsic(verb + Twine(width) + wayOf(rows.vertical),
+            {predicate, addressOf(rows, row), toI32(id), toI32(row)});
+}
+
+Value SliceBuilder::read(Value id, Value slice, bool vertical) {
+  VectorType carrier = carrierType();
+  Value inactive = arith::ConstantOp::create(b, b.getZeroAttr(carrier));
+  return intrinsic((bytes == 16 ? "readq" : "read") + wayOf(vertical),
+                   {inactive, allLanes(carrier), toI32(id), toI32(slice)},
+                   carrier);
+}
+
+void SliceBuilder::write(Value id, Value slice, Value vector, bool vertical) {
+  intrinsic((bytes == 16 ? "writeq" : "write") + wayOf(vertical),
+            {toI32(id), toI32(slice), allLanes(carrierType()), vector});
+}
+
+void SliceBuilder::zero(Value id) {
+  // The instruction clears 64-bit tiles, each of which is two 128-bit ones.
+  if (bytes == 16) {
+    Value zeros = arith::ConstantOp::create(b, b.getZeroAttr(carrierType()));
+    return forEachSlice([&](Value row) { write(id, row, zeros); });
+  }
+  Value mask =
+      arith::ConstantIntOp::create(b, getCoveredTiles(bytes, 0) & 0xff, 32);
+  if (bytes > 1)
+    mask = arith::ShLIOp::create(b, mask, toI32(id));
+  intrinsic("zero", mask);
+}
+
+void SliceBuilder::load(Value id, const Rows &rows, Value padding) {
+  if (rows.clip.empty())
+    return forEachSlice(
+        [&](Value row) { transfer("ld1", id, rows, row, allLanes(type)); });
+
+  Value columns = createLeadingLanes(b, getPredicateType(type), rows.clip[1]);
+  if (!padding) {
+    zero(id);
+    return forEachSlice(
+        [&](Value row) { transfer("ld1", id, rows, row, columns); },
+        rows.clip[0]);
+  }
+  Value fill = vector::BroadcastOp::create(b, carrierType(), padding);
+  forEachSlice([&](Value row) { write(id, row, fill); });
+  forEachSlice(
+      [&](Value row) {
+        Value loaded = vector::MaskedLoadOp::create(
+            b, carrierType(), rows.base, indicesOf(rows, row), columns, fill);
+        write(id, row, loaded, rows.vertical);
+      },
+      rows.clip[0]);
+}
+
+void SliceBuilder::store(Value id, const Rows &rows) {
+  bool isClipped = !rows.clip.empty();
+  Value columns =
+      isClipped ? createLeadingLanes(b, getPredicateType(type), rows.clip[1])
+                : allLanes(type);
+  forEachSlice([&](Value row) { transfer("st1", id, rows, row, columns); },
+               isClipped ? rows.clip[0] : Value());
+}
+
+void SliceBuilder::storeWholeArray(const Rows &rows) {
+  forEachSlice([&](Value row) {
+    intrinsic("str", {toI32(row), addressOf(rows, row),
+                      arith::ConstantIntOp::create(b, 0, 32)});
+  });
+}
+
+void SliceBuilder::copy(Value from, Value to) {
+  forEachSlice([&](Value row) { write(to, row, read(from, row)); });
+}
+
+void SliceBuilder::swap(Value id, Value slot) {
+  Rows rows = wholeOf(slot);
+  forEachSlice([&](Value row) {
+    Value evicted = read(id, row);
+    transfer("ld1", id, rows, row, allLanes(type));
+    LLVM::StoreOp::create(b, evicted, addressOf(rows, row));
+  });
+}
+
+void SliceBuilder::multiply(Value id, OuterProductOp op) {
+  VectorType operand = op.getLhs().getType();
+  StringRef name = operand.getElementType().isF32() ? "mopa" : "mopa.wide";
+  if (operand.getElementType().isInteger())
+    name = op.getIsUnsigned() ? "umopa.wide" : "smopa.wide";
+  SmallVector<Value> masks(op.getMasks());
+  if (masks.empty())
+    masks.assign(2, allLanes(operand));
+  intrinsic(name, {toI32(id), masks[0], masks[1], op.getLhs(), op.getRhs()});
+}
+
+Value findTile(ValueRange values) {
+  auto found = llvm::find_if(
+      values, [](Value value) { return isTileType(value.getType()); });
+  return found == values.end() ? Value() : *found;
+}
+
+/// Lowers one op, with the traffic to and from the stack that the plan asks
+/// for.
+class OpLowering {
+public:
+  OpLowering(Operation *op, const TilePlan &plan,
+             const LLVMTypeConverter &converter)
+      : op(op), plan(plan), operand(findTile(op->getOperands())),
+        result(findTile(op->getResults())),
+        type(cast<VectorType>((result ? result : operand).getType())),
+        operandSlot(plan.operandSlots.lookup(op)),
+        resultSlot(plan.resultSlots.lookup(op)), slices(op, type, converter),
+        b(slices.b), idType(b.getIntegerType(8 * getElementBytes(type))) {}
+
+  void run() {
+    Value id = operandSlot || resultSlot ? lowerSpilled() : lowerInZA();
+    if (result)
+      result.replaceAllUsesWith(CastTileToVectorOp::create(b, type, id));
+    op->erase();
+  }
+
+private:
+  Value newTile() {
+    auto planned = plan.tiles.find(op);
+    return GetTileIdOp::create(b, idType,
+                               planned == plan.tiles.end()
+                                   ? IntegerAttr()
+                                   : b.getI32IntegerAttr(planned->second));
+  }
+  Value operandId() { return CastVectorToTileOp::create(b, idType, operand); }
+  Value lowerInZA();
+  Value lowerSpilled();
+  void compute(Value id);
+
+  Operation *op;
+  const TilePlan &plan;
+  Value operand, result;
+  VectorType type;
+  Value operandSlot, resultSlot;
+  SliceBuilder slices;
+  ImplicitLocOpBuilder &b;
+  Type idType;
+};
+
+Value OpLowering::lowerInZA() {
+  if (isa<CopyTileOp>(op)) {
+    Value id = newTile();
+    slices.copy(operandId(), id);
+    return id;
+  }
+  Value id = operand ? operandId() : newTile();
+  compute(id);
+  return id;
+}
+
+Value OpLowering::lowerSpilled() {
+  if (result && !resultSlot) {
+    Value id = newTile();
+    slices.load(id, slices.wholeOf(operandSlot));
+    return id;
+  }
+  // A spilled value is in no tile; its id only keeps the IR well formed.
+  Value firstTile = arith::ConstantIntOp::create(b, idType, 0);
+  if (operand && !operandSlot) {
+    slices.store(operandId(), slices.wholeOf(resultSlot));
+  } else if (plan.tiles.contains(op)) {
+    Value id = newTile();
+    if (operandSlot)
+      slices.load(id, slices.wholeOf(operandSlot));
+    compute(id);
+    if (resultSlot)
+      slices.store(id, slices.wholeOf(resultSlot));
+  } else {
+    // ZA is full: borrow a tile, whose contents wait in the slot meanwhile.
+    Value slot = operandSlot ? operandSlot : resultSlot;
+    slices.swap(firstTile, slot);
+    compute(firstTile);
+    if (resultSlot && resultSlot != slot)
+      slices.store(firstTile, slices.wholeOf(resultSlot));
+    slices.swap(firstTile, slot);
+  }
+  return firstTile;
+}
+
+void OpLowering::compute(Value id) {
+  auto rowsOf = [](auto transfer) {
+    return Rows{transfer.getBase(), transfer.getIndices(), transfer.getClip(),
+                transfer.getVertical()};
+  };
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](ZeroOp) { slices.zero(id); })
+      .Case([&](TileLoadOp load) {
+        slices.load(id, rowsOf(load), load.getPadding());
+      })
+      .Case([&](TileStoreOp store) {
+        if (getElementBytes(type) == 1 && store.getClip().empty() &&
+            operand.getDefiningOp<ZeroOp>())
+          slices.storeWholeArray(rowsOf(store));
+        else
+          slices.store(id, rowsOf(store));
+      })
+      .Case([&](OuterProductOp product) { slices.multiply(id, product); })
+      .Case([&](ExtractSliceOp extract) {
+        extract.replaceAllUsesWith(
+            slices.read(id, extract.getIndex(), extract.getVertical()));
+      })
+      .Case([&](InsertSliceOp insert) {
+        slices.write(id, insert.getIndex(), insert.getSlice(),
+                     insert.getVertical());
+      });
+}
+
+/// Upstream builds a scalable mask from an index vector and a comparison.
+void lowerPredicates(func::FuncOp function) {
+  function.walk([](vector::CreateMaskOp op) {
+    if (!isPredicateType(op.getType()))
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    op.replaceAllUsesWith(
+        createLeadingLanes(b, op.getType(), op.getOperand(0)));
+    op.erase();
+  });
+}
+
+struct ConvertVectorToLLVM
+    : tilewright::sme::impl::ConvertVectorToLLVMPassBase<ConvertVectorToLLVM> {
+  using Base::Base;
+
+  LogicalResult lowerTiles(func::FuncOp function) {
+    FailureOr<TilePlan> plan = planTiles(function, /*place=*/only.empty());
+    if (failed(plan))
+      return failure();
+    LLVMTypeConverter converter(&getContext());
+    SmallVector<Operation *> ops;
+    function.walk([&](Operation *op) {
+      if (isa<ZeroOp, CopyTileOp, TileLoadOp, TileStoreOp, OuterProductOp,
+              ExtractSliceOp, InsertSliceOp>(op) &&
+          (only.empty() || op->getName().stripDialect() == only))
+        ops.push_back(op);
+    });
+    // Users go first, while they can still see what defines their tile.
+    for (Operation *op : llvm::reverse(ops)) {
+      for (Type type : op->getOperandTypes())
+        if (isa<MemRefType>(type) && !converter.convertType(type))
+          return op->emitError("LLVM cannot address ") << type;
+      OpLowering(op, *plan, converter).run();
+    }
+    lowerPredicates(function);
+    return success();
+  }
+
+  void runOnOperation() override {
+    auto lower = [&](func::FuncOp function) -> WalkResult {
+      return lowerTiles(function);
+    };
+    if (enableArmSME && getOperation()->walk(lower).wasInterrupted())
+      return signalPassFailure();
+    OpPassManager upstream(getOperation()->getName());
+    upstream.addPass(mlir::createConvertVectorToLLVMPass());
+    if (failed(runPipeline(upstream, getOperation())))
+      signalPassFailure();
+  }
+};
+
+} // namespace

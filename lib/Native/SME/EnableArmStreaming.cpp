@@ -1,0 +1,48 @@
+// Marks functions to run in streaming mode.
+
+#include "Native/SME/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace tilewright::sme {
+#define GEN_PASS_DEF_ENABLEARMSTREAMINGPASS
+#include "Native/SME/Passes.h.inc"
+} // namespace tilewright::sme
+
+using namespace mlir;
+using namespace tilewright::sme;
+
+namespace {
+
+bool isScalable(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector && vector.isScalable();
+}
+
+struct EnableArmStreaming
+    : tilewright::sme::impl::EnableArmStreamingPassBase<EnableArmStreaming> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (function.isExternal() ||
+        function->hasAttr("enable_arm_streaming_ignore"))
+      return;
+    bool isLocal = mode == StreamingMode::Locally;
+    if (isLocal && (llvm::any_of(function.getArgumentTypes(), isScalable) ||
+                    llvm::any_of(function.getResultTypes(), isScalable))) {
+      function.emitError(
+          "a scalable vector cannot cross the boundary of a "
+          "locally streaming function, where its length changes");
+      return signalPassFailure();
+    }
+    auto unit = UnitAttr::get(&getContext());
+    function->removeAttr(isLocal ? "arm_streaming" : "arm_locally_streaming");
+    function->setAttr(isLocal ? "arm_locally_streaming" : "arm_streaming",
+                      unit);
+    if (enableZA)
+      function->setAttr("arm_new_za", unit);
+  }
+};
+
+} // namespace

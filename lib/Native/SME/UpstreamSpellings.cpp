@@ -1,0 +1,104 @@
+// Rewrites what programs for upstream's `arm_sme` dialect hold as our own ops.
+
+#include "Dialect/ArmSME/ArmSME.h"
+#include "Native/SME/Builders.h"
+#include "Native/SME/Rewrites.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace tilewright::sme;
+
+namespace {
+
+LogicalResult rewriteLength(StreamingVLOp op, PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value doubles = arith::IndexCastOp::create(
+      b, b.getIndexType(), CntsdOp::create(b, b.getI64Type()));
+  rewriter.replaceOpWithNewOp<arith::MulIOp>(
+      op, doubles, arith::ConstantIndexOp::create(b, 8 / op.getBytes()));
+  return success();
+}
+
+LogicalResult rewriteGetTile(GetTileOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<ZeroOp>(op, op.getType());
+  return success();
+}
+
+template <typename TransferOp>
+LogicalResult rewriteMask(TransferOp op, PatternRewriter &rewriter) {
+  if (!op.getMask() || !isRectangle(op.getMask()))
+    return rewriter.notifyMatchFailure(op, "not masked by a rectangle");
+  SmallVector<Value> clip = extentsOf(rewriter, op.getMask());
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getMaskMutable().clear();
+    op.getClipMutable().assign(clip);
+  });
+  return success();
+}
+
+LogicalResult rewriteExtract(ExtractTileSliceOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<ExtractSliceOp>(op, op.getType(), op.getTile(),
+                                              op.getIndex(), op.getVertical());
+  return success();
+}
+
+LogicalResult rewriteInsert(InsertTileSliceOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<InsertSliceOp>(op, op.getType(), op.getSlice(),
+                                             op.getDest(), op.getIndex(),
+                                             op.getVertical());
+  return success();
+}
+
+LogicalResult rewriteLoad(LoadTileSliceOp op, PatternRewriter &rewriter) {
+  VectorType type = getSliceType(op.getType());
+  Value zeros = arith::ConstantOp::create(rewriter, op.getLoc(),
+                                          rewriter.getZeroAttr(type));
+  Value slice =
+      vector::MaskedLoadOp::create(rewriter, op.getLoc(), type, op.getBase(),
+                                   op.getIndices(), op.getMask(), zeros);
+  rewriter.replaceOpWithNewOp<InsertSliceOp>(
+      op, op.getType(), slice, op.getDest(), op.getIndex(), op.getVertical());
+  return success();
+}
+
+LogicalResult rewriteStore(StoreTileSliceOp op, PatternRewriter &rewriter) {
+  Value slice = ExtractSliceOp::create(
+      rewriter, op.getLoc(), getSliceType(op.getTile().getType()), op.getTile(),
+      op.getIndex(), op.getVertical());
+  rewriter.replaceOpWithNewOp<vector::MaskedStoreOp>(
+      op, op.getBase(), op.getIndices(), op.getMask(), slice);
+  return success();
+}
+
+/// One line for each row.
+LogicalResult rewritePrint(vector::PrintOp op, PatternRewriter &rewriter) {
+  auto type = dyn_cast_if_present<VectorType>(
+      op.getSource() ? op.getSource().getType() : Type());
+  if (!type || type.getRank() != 2 || !type.allDimsScalable())
+    return rewriter.notifyMatchFailure(op, "not a print of tiles");
+  Location loc = op.getLoc();
+  scf::ForOp::create(
+      rewriter, loc, arith::ConstantIndexOp::create(rewriter, loc, 0),
+      createSliceCount(rewriter, loc, VectorType::Builder(type).dropDim(1)),
+      arith::ConstantIndexOp::create(rewriter, loc, 1), ValueRange(),
+      [&](OpBuilder &builder, Location, Value row, ValueRange) {
+        Value slice = vector::ExtractOp::create(builder, loc, op.getSource(),
+                                                OpFoldResult(row));
+        vector::PrintOp::create(builder, loc, slice, op.getPunctuation());
+        scf::YieldOp::create(builder, loc);
+      });
+  rewriter.eraseOp(op);
+  return success();
+}
+
+} // namespace
+
+void tilewright::sme::populateUpstreamSpellings(RewritePatternSet &patterns) {
+  patterns.add(rewriteLength).add(rewriteGetTile).add(rewritePrint);
+  patterns.add(rewriteMask<TileLoadOp>).add(rewriteMask<TileStoreOp>);
+  patterns.add(rewriteExtract).add(rewriteInsert);
+  patterns.add(rewriteLoad).add(rewriteStore);
+}

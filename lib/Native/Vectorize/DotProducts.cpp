@@ -1,0 +1,113 @@
+// The product of a few rows with a transposed matrix, on the `cpu` target.
+//
+// Packing B would cost more than the few rows that then meet it. But here the
+// depth is contiguous in both factors, so each result is a dot product: B is
+// read in place, once, and vectors run along the depth.
+
+#include "Native/Vectorize/KernelLowering.h"
+#include "Native/Vectorize/Numbers.h"
+#include "Native/Vectorize/Products.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace tilewright::native {
+namespace {
+
+/// With more rows, the packed product's faster steps pay for its packing.
+constexpr int64_t kMostRows = 32;
+/// Each result costs a sum across lanes, which a shallow product cannot hide.
+constexpr int64_t kLeastDepthPerRow = 8;
+
+class DotProducts {
+public:
+  DotProducts(Emitter &e, const Product &product, Extents extents)
+      : e(e), product(product), extents(extents), rows(product.lhs->shape[0]),
+        columns(product.rhs->shape[1]), blockRows(std::min<int64_t>(rows, 3)),
+        blockColumns(std::min<int64_t>(columns, rows == 1 ? 8 : 4)),
+        a(*e.inMemory(e.vectorizable(
+                          convertTile(e, product.lhs, product.result->element)))
+               ->view),
+        b(*product.rhs->view), addend(addendOf(e, product)) {}
+
+  void run() {
+    e.loop(0, extents.columns, blockColumns, [&](Int column) {
+      e.loop(0, extents.rows, blockRows,
+             [&](Int row) { store(row, column, multiplyBlock(row, column)); });
+    });
+    finishStrip(e, product, {{0, 0}, {extents.rows, extents.columns}});
+  }
+
+private:
+  /// Adds one vector of the depth. Past an edge, the last row or column stands
+  /// in.
+  Values step(Int row, Int column, Int k, Value mask, ValueRange sums) {
+    Values left, next;
+    for (int64_t i = 0; i < blockRows; ++i)
+      left.push_back(e.read(a, {{min(row + i, rows - 1), k}, true, mask}));
+    for (int64_t j = 0; j < blockColumns; ++j) {
+      Value right = e.read(b, {{k, min(column + j, columns - 1)}, true, mask});
+      for (Value factor : left)
+        next.push_back(
+            vector::FMAOp::create(e, factor, right, sums[next.size()]));
+    }
+    return next;
+  }
+
+  Values multiplyBlock(Int row, Int column) {
+    int64_t lanes = e.machine.lanes;
+    int64_t line = std::max(kCacheLineBytes / storedBytesOf(b.element), lanes);
+    Int split = extents.depth / line * line;
+    Values sums(blockRows * blockColumns, e.splat(createZero(e, a.element)));
+    sums = e.loop(0, split, line, sums, [&](Int k, ValueRange old) {
+      // A block's columns are too short for the hardware to follow.
+      for (int64_t j = 0; j < blockColumns; ++j)
+        e.prefetch(b.memory, b.addressOf({k, column + blockColumns + j}), 1);
+      Values next = old;
+      for (int64_t offset = 0; offset < line; offset += lanes)
+        next = step(row, column, k + offset, Value(), next);
+      return next;
+    });
+    return e.alongRow(split, extents.depth, sums,
+                      [&](Int k, Value mask, ValueRange old) {
+                        return step(row, column, k, mask, old);
+                      });
+  }
+
+  void store(Int row, Int column, ValueRange sums) {
+    for (int64_t j = 0; j < blockColumns; ++j)
+      for (int64_t i = 0; i < blockRows; ++i)
+        e.when(both(row + i < rows, column + j < columns), [&] {
+          Point point{{row + i, column + j}};
+          Value sum = vector::ReductionOp::create(
+              e, vector::CombiningKind::ADD, sums[j * blockRows + i],
+              arith::FastMathFlags::reassoc);
+          if (product.accumulates)
+            sum = arith::AddFOp::create(e, sum, e.read(addend, point));
+          e.write(sum, *product.result->view, point);
+        });
+  }
+
+  Emitter &e;
+  const Product &product;
+  Extents extents;
+  int64_t rows, columns, blockRows, blockColumns;
+  View a, b, addend;
+};
+
+} // namespace
+
+bool suitsDotProducts(const Product &product) {
+  int64_t rows = product.lhs->shape[0], depth = product.lhs->shape[1];
+  const std::optional<View> &b = product.rhs->view;
+  return product.result->element.isF32() && b && b->isContiguousAlong(0) &&
+         rows <= kMostRows && depth >= kLeastDepthPerRow * rows;
+}
+
+void multiplyByDotProducts(Emitter &e, const Product &product,
+                           Extents extents) {
+  DotProducts(e, product, extents).run();
+}
+
+} // namespace tilewright::native

@@ -1,0 +1,332 @@
+// Builds loops over vectors, and their loads and stores.
+
+#include "Native/Vectorize/Emitter.h"
+
+#include "Native/Vectorize/Numbers.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace tilewright::native {
+
+size_t innerAxisOf(ArrayRef<int64_t> shape) {
+  for (size_t axis = shape.size(); axis-- > 0;)
+    if (shape[axis] != 1)
+      return axis;
+  return shape.size() - 1;
+}
+
+Type storageTypeOf(Type element) {
+  if (element.isBF16() || element.isInteger(1))
+    return IntegerType::get(element.getContext(), element.isBF16() ? 16 : 8);
+  return element;
+}
+
+Type registerTypeOf(Type element) {
+  return element.isF16() || element.isBF16()
+             ? Float32Type::get(element.getContext())
+             : element;
+}
+
+int64_t storedBytesOf(Type element) {
+  return storageTypeOf(element).getIntOrFloatBitWidth() / 8;
+}
+
+Int View::addressOf(ArrayRef<Int> index) const {
+  Int address = offset;
+  for (auto [position, stride] : llvm::zip(index, strides))
+    address = address + position * stride;
+  return address;
+}
+
+//===----------------------------------------------------------------------===//
+// Scalars and vectors
+//===----------------------------------------------------------------------===//
+
+Int Emitter::toInt(Value integer) {
+  if (!integer.getType().isIndex())
+    integer = createOrFold<arith::IndexCastOp>(getIndexType(), integer);
+  return {*this, integer};
+}
+
+Value Emitter::integer(Int number, Type type) {
+  return type.isIndex() ? index(number)
+                        : createOrFold<arith::IndexCastOp>(type, index(number));
+}
+
+Value Emitter::condition(Test test) {
+  return test.known() ? arith::ConstantIntOp::create(*this, *test.known(), 1)
+                      : index(test);
+}
+
+Int Emitter::laneCount() {
+  if (!machine.hasSME)
+    return machine.lanes;
+  return toInt(vector::VectorScaleOp::create(*this)) * machine.lanes;
+}
+
+VectorType Emitter::vectorOf(Type scalar) {
+  return VectorType::get(machine.lanes * width, scalar, machine.hasSME);
+}
+
+Value Emitter::splat(Value scalar, bool isVector) {
+  return isVector ? createOrFold<vector::BroadcastOp>(
+                        vectorOf(scalar.getType()), scalar)
+                  : scalar;
+}
+
+Value Emitter::lanesBelow(Int count) {
+  if (!machine.hasSME) {
+    count = clamp(count, 0, machine.lanes * width);
+    if (count.is(machine.lanes * width))
+      return {};
+  }
+  return vector::CreateMaskOp::create(*this, vectorOf(getI1Type()),
+                                      index(count));
+}
+
+Value Emitter::intersect(Value mask, Value other) {
+  if (!mask || !other)
+    return mask ? mask : other;
+  return arith::AndIOp::create(*this, mask, other);
+}
+
+//===----------------------------------------------------------------------===//
+// Control flow
+//===----------------------------------------------------------------------===//
+
+Values Emitter::loop(Int low, Int high, Int step, ValueRange initial,
+                     LoopBody body) {
+  if (low.known() && high.known()) {
+    int64_t length = *high.known() - *low.known();
+    if (length <= 0)
+      return initial;
+    if (step.known() && length <= *step.known())
+      return body(low, initial);
+  }
+  auto op = scf::ForOp::create(*this, index(low), index(high), index(step),
+                               initial, [](OpBuilder &, auto...) {});
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(op.getBody());
+  Values next = body(toInt(op.getInductionVar()), op.getRegionIterArgs());
+  scf::YieldOp::create(*this, next);
+  return op.getResults();
+}
+
+void Emitter::loop(Int low, Int high, Int step, function_ref<void(Int)> body) {
+  loop(low, high, step, {}, [&](Int position, ValueRange) {
+    body(position);
+    return Values();
+  });
+}
+
+Values Emitter::unrolledLoop(Int low, Int high, int64_t factor,
+                             ValueRange initial, LoopBody body) {
+  Int split = low + max(high - low, 0) / factor * factor;
+  Values values =
+      loop(low, split, factor, initial, [&](Int first, ValueRange carried) {
+        Values next = carried;
+        for (int64_t copy = 0; copy < factor; ++copy)
+          next = body(first + copy, next);
+        return next;
+      });
+  return factor == 1 ? values : loop(split, high, 1, values, body);
+}
+
+void Emitter::when(Test test, function_ref<void()> body,
+                   function_ref<void()> otherwise) {
+  if (test.known()) {
+    if (function_ref<void()> taken = test.is(1) ? body : otherwise)
+      taken();
+    return;
+  }
+  auto op = scf::IfOp::create(*this, condition(test), bool(otherwise));
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(op.thenBlock());
+  body();
+  if (otherwise) {
+    setInsertionPointToStart(op.elseBlock());
+    otherwise();
+  }
+}
+
+Values Emitter::loopNest(const Box &box, ValueRange initial,
+                         function_ref<Values(Ints, ValueRange)> body) {
+  Ints position = box.low;
+  auto nest = [&](auto &inner, size_t axis, ValueRange carried) -> Values {
+    if (axis == position.size())
+      return body(position, carried);
+    return loop(box.low[axis], box.high[axis], 1, carried,
+                [&](Int next, ValueRange values) {
+                  position[axis] = next;
+                  return inner(inner, axis + 1, values);
+                });
+  };
+  return nest(nest, 0, initial);
+}
+
+void Emitter::forEachIndex(const Box &box, function_ref<void(Ints)> body) {
+  loopNest(box, {}, [&](Ints position, ValueRange) {
+    body(std::move(position));
+    return Values();
+  });
+}
+
+Values Emitter::alongRow(Int low, Int high, ValueRange initial,
+                         function_ref<Values(Int, Value, ValueRange)> body) {
+  auto masked = [&](Int start, ValueRange carried) {
+    return body(start, lanesBelow(high - start), carried);
+  };
+  Int lanes = laneCount();
+  // Predicates are free under SME, and not on every other machine.
+  if (machine.hasSME)
+    return loop(low, high, lanes, initial, masked);
+  Int split = low + max(high - low, 0) / lanes * lanes;
+  Values values =
+      loop(low, split, lanes, initial, [&](Int start, ValueRange carried) {
+        return body(start, Value(), carried);
+      });
+  return loop(split, high, lanes, values, masked);
+}
+
+void Emitter::forEachPoint(ArrayRef<int64_t> shape, const Box &box,
+                           bool useVectors, function_ref<void(Point &)> body) {
+  size_t axis = innerAxisOf(shape);
+  useVectors &= shape[axis] > 1;
+  Box outer = box;
+  if (useVectors)
+    outer.low[axis] = 0, outer.high[axis] = 1;
+  forEachIndex(outer, [&](Ints position) {
+    auto visit = [&](Int start, Value mask, ValueRange) {
+      position[axis] = start;
+      Point point{position, useVectors, mask};
+      body(point);
+      return Values();
+    };
+    Int low = box.low[axis], high = box.high[axis];
+    if (!useVectors) {
+      visit(position[axis], {}, {});
+      return;
+    }
+    int64_t step = kWays * machine.lanes;
+    if (machine.hasSME || shape[axis] < step) {
+      alongRow(low, high, {}, visit);
+      return;
+    }
+    Int split = low + max(high - low, 0) / step * step;
+    width = kWays;
+    loop(low, split, step, [&](Int start) { visit(start, {}, {}); });
+    width = 1;
+    loop(split, high, machine.lanes,
+         [&](Int start) { visit(start, lanesBelow(high - start), {}); });
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+View Emitter::allocate(ArrayRef<int64_t> shape, Type element, int64_t pitch) {
+  View view{{}, element, 0, Ints(shape.size())};
+  int64_t count = 1;
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    view.strides[axis] = count;
+    count *= std::max(shape[axis], axis + 1 == shape.size() ? pitch : 0);
+  }
+  Type stored = storageTypeOf(element);
+  int64_t bytes = count * storedBytesOf(element);
+  // The scratch planner sets the offset.
+  Value buffer =
+      memref::ViewOp::create(*this, MemRefType::get(bytes, getI8Type()),
+                             scratch, index(0), ValueRange());
+  buffers.push_back(buffer);
+  view.memory = memref::ViewOp::create(
+      *this, MemRefType::get(ShapedType::kDynamic, stored), buffer, index(0),
+      index(count));
+  return view;
+}
+
+View Emitter::chooseView(Test test, const View &ifTrue, const View &ifFalse) {
+  if (test.known())
+    return test.is(1) ? ifTrue : ifFalse;
+  View view = ifTrue;
+  view.memory = arith::SelectOp::create(*this, condition(test), ifTrue.memory,
+                                        ifFalse.memory);
+  view.offset = choose(test, ifTrue.offset, ifFalse.offset);
+  for (auto [stride, other] : llvm::zip(view.strides, ifFalse.strides))
+    if (!stride.known() || !other.is(*stride.known()))
+      stride = choose(test, stride, other);
+  return view;
+}
+
+Value Emitter::reinterpret(const View &allocated, Type element) {
+  auto buffer = allocated.memory.getDefiningOp<memref::ViewOp>().getSource();
+  int64_t count =
+      buffer.getType().getDimSize(0) * 8 / element.getIntOrFloatBitWidth();
+  return memref::ViewOp::create(*this,
+                                MemRefType::get(ShapedType::kDynamic, element),
+                                buffer, index(0), index(count));
+}
+
+Value Emitter::asMatrix(Value memory, Int offset, Int rows, Int columns,
+                        Int pitch) {
+  int64_t unknown = ShapedType::kDynamic;
+  auto type = MemRefType::get(
+      {unknown, unknown}, getElementTypeOrSelf(memory),
+      StridedLayoutAttr::get(getContext(), unknown, {unknown, 1}));
+  return memref::ReinterpretCastOp::create(
+      *this, type, memory, OpFoldResult(index(offset)),
+      ArrayRef<OpFoldResult>{index(rows), index(columns)},
+      ArrayRef<OpFoldResult>{index(pitch), getIndexAttr(1)});
+}
+
+Value Emitter::loadRaw(Value memory, Int address, bool isVector, Value mask,
+                       Value otherwise) {
+  if (!isVector)
+    return memref::LoadOp::create(*this, memory, index(address));
+  VectorType type = vectorOf(getElementTypeOrSelf(memory));
+  if (!mask)
+    return vector::LoadOp::create(*this, type, memory, index(address));
+  if (!otherwise)
+    otherwise = arith::ConstantOp::create(*this, getZeroAttr(type));
+  return vector::MaskedLoadOp::create(*this, type, memory, index(address), mask,
+                                      otherwise);
+}
+
+void Emitter::storeRaw(Value stored, Value memory, Int address, Value mask) {
+  if (!isa<VectorType>(stored.getType()))
+    memref::StoreOp::create(*this, stored, memory, index(address));
+  else if (mask)
+    vector::MaskedStoreOp::create(*this, memory, index(address), mask, stored);
+  else
+    vector::StoreOp::create(*this, stored, memory, index(address));
+}
+
+SmallVector<Operation *> Emitter::prefetch(Value memory, Int address,
+                                           int64_t count) {
+  int64_t step = kCacheLineBytes / storedBytesOf(getElementTypeOrSelf(memory));
+  SmallVector<Operation *> ops;
+  for (int64_t skipped = 0; skipped < count; skipped += step)
+    ops.push_back(memref::PrefetchOp::create(
+        *this, memory, index(address + skipped), /*isWrite=*/false,
+        /*localityHint=*/3, /*isDataCache=*/true));
+  return ops;
+}
+
+Value Emitter::read(const View &view, const Point &point) {
+  return fromStorage(*this,
+                     loadRaw(view.memory, view.addressOf(point.index),
+                             point.isVector, point.mask),
+                     view.element);
+}
+
+void Emitter::write(Value value, const View &view, const Point &point) {
+  storeRaw(toStorage(*this, value, view.element), view.memory,
+           view.addressOf(point.index), point.mask);
+}
+
+} // namespace tilewright::native

@@ -1,0 +1,131 @@
+// What the matrix products of both targets share.
+
+#include "Native/Vectorize/Products.h"
+
+#include "Native/Vectorize/KernelLowering.h"
+#include "Native/Vectorize/Numbers.h"
+
+using namespace mlir;
+using namespace tilewright::asctile;
+
+namespace tilewright::native {
+
+LogicalResult checkProduct(Operation *op) {
+  bool isUpdate = isa<MatmulAccOp>(op);
+  RankedTensorType lhs = typeOf(op->getOperand(isUpdate));
+  RankedTensorType rhs = typeOf(op->getOperand(isUpdate + 1));
+  Value result = isUpdate ? op->getOperand(0) : op->getResult(0);
+  Type from = lhs.getElementType(), to = getElementTypeOrSelf(result);
+  bool isLegal =
+      lhs.getRank() == 2 && rhs.getRank() == 2 &&
+      from == rhs.getElementType() && lhs.getDimSize(1) == rhs.getDimSize(0) &&
+      shapeOf(result) == ArrayRef{lhs.getDimSize(0), rhs.getDimSize(1)} &&
+      (from.isInteger(8) ? to.isInteger(32)
+                         : registerTypeOf(from).isF32() && to.isF32()) &&
+      (!isUpdate || result.getDefiningOp<AccumulatorOp>());
+  if (isLegal)
+    return success();
+  return op->emitOpError("is not a legal product; run asctile-check-legality");
+}
+
+Tile allocateProduct(Emitter &e, RankedTensorType type) {
+  // Whole vectors spare the micro-kernel its masks. A pitch that is a large
+  // power of two would put the rows of a strip in one set of the cache.
+  int64_t pitch = 0;
+  if (!e.machine.hasSME) {
+    pitch = llvm::alignTo(type.getShape().back(), e.machine.lanes);
+    if (pitch % 512 == 0)
+      pitch += 16;
+  }
+  Type element = type.getElementType();
+  return makeTile({Shape(type.getShape()), element,
+                   e.allocate(type.getShape(), element, pitch)});
+}
+
+View makeStartRow(Emitter &e, const Tile &result, const Tile &bias) {
+  Type element = result->element;
+  Shape shape{1, result->shape.back()};
+  View row =
+      e.allocate(shape, element, llvm::alignTo(shape[1], e.machine.lanes));
+  e.copy(bias ? reshape(e, convertTile(e, bias, element), shape)
+              : e.fill(shape, element, createZero(e, element)),
+         row);
+  row.strides.assign(result->shape.size(), 0);
+  row.strides.back() = 1;
+  return row;
+}
+
+void fillRows(Emitter &e, const Tile &result, const View &startRow) {
+  e.copy(makeTile({result->shape, result->element, startRow}), *result->view,
+         Box::whole(result->shape));
+}
+
+View addendOf(Emitter &e, const Product &product) {
+  const View &result = *product.result->view;
+  return product.startRow
+             ? e.chooseView(product.isFirst, *product.startRow, result)
+             : result;
+}
+
+static Tile truncateToHF32(Emitter &e, const Tile &tile) {
+  constexpr int kDroppedBits = 12;
+  return e.map(tile, tile->element, 1, [&e](ValueRange x, Point &) -> Value {
+    Value bits =
+        arith::BitcastOp::create(e, shapedLike(x[0], e.getI32Type()), x[0]);
+    bits = arith::AndIOp::create(e, bits,
+                                 integerLike(e, bits, -1 << kDroppedBits));
+    return arith::BitcastOp::create(e, x[0].getType(), bits);
+  });
+}
+
+bool isOnlyCopiedOut(const Product &product) {
+  const std::optional<Epilogue> &store = product.epilogue;
+  return store && store->isLastUse && store->tile == product.result;
+}
+
+void finishStrip(Emitter &e, const Product &product, Box strip) {
+  if (!product.epilogue)
+    return;
+  for (size_t axis : {0, 1}) {
+    strip.low[axis] = max(strip.low[axis], product.epilogue->box.low[axis]);
+    strip.high[axis] = min(strip.high[axis], product.epilogue->box.high[axis]);
+  }
+  e.when(product.isFinal, [&] { product.epilogue->run(strip); });
+}
+
+void multiply(Emitter &e, Product product) {
+  auto extentOf = [](const Tile &tile, size_t axis) {
+    return tile->zeroFrom.empty() ? tile->shape[axis] : tile->zeroFrom[axis];
+  };
+  Extents extents{product.lhs->shape[0], product.rhs->shape[1],
+                  min(extentOf(product.lhs, 1), extentOf(product.rhs, 0))};
+  if (product.accumulates) {
+    extents.rows = extentOf(product.lhs, 0);
+    extents.columns = extentOf(product.rhs, 1);
+    if (product.epilogue) {
+      extents.rows = max(extents.rows, product.epilogue->box.high[0]);
+      extents.columns = max(extents.columns, product.epilogue->box.high[1]);
+    }
+  }
+  if (product.startRow) {
+    Test skipsPart = either(extents.rows < product.lhs->shape[0],
+                            extents.columns < product.rhs->shape[1]);
+    // A store that is the last use is covered by the extents at every step.
+    if (product.epilogue && product.epilogue->isLastUse)
+      skipsPart = 0;
+    e.when(both(product.isFirst, skipsPart),
+           [&] { fillRows(e, product.result, *product.startRow); });
+  }
+  if (product.isHF32 && product.lhs->element.isF32()) {
+    product.lhs = truncateToHF32(e, product.lhs);
+    product.rhs = truncateToHF32(e, product.rhs);
+  }
+  if (e.machine.hasSME)
+    multiplyInZA(e, product, extents);
+  else if (suitsDotProducts(product))
+    multiplyByDotProducts(e, product, extents);
+  else
+    multiplyInRegisters(e, product, extents);
+}
+
+} // namespace tilewright::native

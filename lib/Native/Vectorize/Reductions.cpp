@@ -1,0 +1,318 @@
+// Lowers reductions, running sums and the normalisations that are built on
+// them.
+
+#include "Native/Vectorize/KernelLowering.h"
+#include "Native/Vectorize/Numbers.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace tilewright::asctile;
+
+namespace tilewright::native {
+namespace {
+
+/// Independent partial results, which hide the latency of each step.
+constexpr int64_t kChains = 4;
+
+class Reducer {
+public:
+  Reducer(Emitter &e, ReduceKind kind, const Tile &tile)
+      : e(e), kind(kind), tile(e.vectorizable(tile)),
+        type(registerTypeOf(tile->element)), inner(innerAxisOf(tile->shape)) {}
+
+  /// Keeps the reduced axes, with size 1, and does not round the result.
+  /// `count` limits the last axis.
+  Tile run(ArrayRef<int64_t> dims, std::optional<Int> count = std::nullopt);
+
+private:
+  Value identity();
+  Value acrossLanes(Value vector);
+  Values alongRow(Ints index, Int end, ValueRange partials);
+
+  Emitter &e;
+  ReduceKind kind;
+  Tile tile;
+  Type type;
+  size_t inner;
+};
+
+Value Reducer::identity() {
+  Value like = createZero(e, type);
+  bool isMax = kind == ReduceKind::Max;
+  if (kind == ReduceKind::Sum)
+    return like;
+  if (type.isFloat())
+    return realLike(e, like,
+                    kind == ReduceKind::Prod ? 1
+                    : isMax                  ? -INFINITY
+                                             : INFINITY);
+  unsigned width = type.getIntOrFloatBitWidth();
+  if (kind == ReduceKind::Prod || width == 1)
+    return integerLike(e, like, isMax ? 0 : 1);
+  return integerLike(e, like,
+                     isMax ? llvm::minIntN(width) : llvm::maxIntN(width));
+}
+
+Value Reducer::acrossLanes(Value vector) {
+  if (!e.machine.hasSME) {
+    int64_t lanes = e.machine.lanes;
+    for (int64_t half = lanes / 2; half > 0; half /= 2) {
+      auto part = [&](int64_t first) {
+        return vector::ShuffleOp::create(
+            e, vector, vector, llvm::to_vector(llvm::seq(first, first + half)));
+      };
+      vector = combine(e, kind, part(0), part(half));
+    }
+    return vector::ExtractOp::create(e, vector, ArrayRef<int64_t>{0});
+  }
+  using Kind = vector::CombiningKind;
+  if (kind == ReduceKind::Sum && !type.isInteger(1))
+    return vector::ReductionOp::create(e, Kind::ADD, vector,
+                                       arith::FastMathFlags::reassoc);
+  if (kind != ReduceKind::Prod && !type.isInteger(1)) {
+    Kind greater = type.isFloat() ? Kind::MAXIMUMF : Kind::MAXSI;
+    Kind lesser = type.isFloat() ? Kind::MINIMUMF : Kind::MINSI;
+    return vector::ReductionOp::create(
+        e, kind == ReduceKind::Max ? greater : lesser, vector);
+  }
+  // SVE has no instruction for the rest.
+  return e.loop(0, e.laneCount(), 1, identity(), [&](Int lane, ValueRange sum) {
+    Value next =
+        vector::ExtractOp::create(e, vector, OpFoldResult(e.index(lane)));
+    return Values{combine(e, kind, sum[0], next)};
+  })[0];
+}
+
+Values Reducer::alongRow(Ints index, Int end, ValueRange partials) {
+  auto step = [&](Int start, Value mask, Value partial) -> Value {
+    index[inner] = start;
+    Point point{index, /*isVector=*/true, mask};
+    Value next = combine(e, kind, partial, e.at(tile, point));
+    return mask ? arith::SelectOp::create(e, mask, next, partial) : next;
+  };
+  Values sums = partials;
+  Int split = 0;
+  if (sums.size() > 1) {
+    Int lanes = e.laneCount(), stride = lanes * sums.size();
+    split = end / stride * stride;
+    sums = e.loop(0, split, stride, sums, [&](Int start, ValueRange carried) {
+      Values next;
+      for (auto [chain, partial] : llvm::enumerate(carried))
+        next.push_back(step(start + lanes * chain, Value(), partial));
+      return next;
+    });
+  }
+  sums[0] = e.alongRow(split, end, sums[0],
+                       [&](Int start, Value mask, ValueRange carried) {
+                         return Values{step(start, mask, carried[0])};
+                       })[0];
+  return sums;
+}
+
+Tile Reducer::run(ArrayRef<int64_t> dims, std::optional<Int> count) {
+  Shape shape = tile->shape;
+  Box reduced = Box::whole(Shape(shape.size(), 1));
+  for (int64_t axis : dims)
+    reduced.high[axis] = std::exchange(shape[axis], 1);
+  if (count)
+    reduced.high.back() = *count;
+  View result = e.allocate(shape, type);
+  bool isAlongVectors = shape[inner] != tile->shape[inner];
+  Int rowLength = isAlongVectors ? std::exchange(reduced.high[inner], 1) : 0;
+  int64_t chains = isAlongVectors && tile->cost < 16 &&
+                           tile->shape[inner] >= 2 * kChains * e.machine.lanes
+                       ? kChains
+                       : 1;
+
+  e.forEachPoint(shape, Box::whole(shape), !isAlongVectors, [&](Point &point) {
+    Values start(chains, e.splat(identity(), isAlongVectors || point.isVector));
+    Values sums =
+        e.loopNest(reduced, start, [&](Ints index, ValueRange carried) {
+          for (auto [position, base] : llvm::zip(index, point.index))
+            position = position + base;
+          if (isAlongVectors)
+            return alongRow(index, rowLength, carried);
+          Point moved = point.movedTo(index);
+          return Values{combine(e, kind, carried[0], e.at(tile, moved))};
+        });
+    for (size_t half = sums.size() / 2; half > 0; half /= 2)
+      for (size_t chain = 0; chain < half; ++chain)
+        sums[chain] = combine(e, kind, sums[chain], sums[chain + half]);
+    e.write(isAlongVectors ? acrossLanes(sums[0]) : sums[0], result, point);
+  });
+  return makeTile({shape, type, result});
+}
+
+Tile runningSum(Emitter &e, const Tile &source, size_t axis) {
+  Tile tile = e.vectorizable(source);
+  View result = e.allocate(tile->shape, tile->element);
+  Box starts = Box::whole(tile->shape);
+  starts.high[axis] = 1;
+  bool useVectors = axis != innerAxisOf(tile->shape);
+  e.forEachPoint(tile->shape, starts, useVectors, [&](Point &start) {
+    Value zero = e.splat(createZero(e, tile->element), start.isVector);
+    e.loop(0, tile->shape[axis], 1, zero,
+           [&](Int position, ValueRange carried) {
+             Point point = start.movedTo(start.index);
+             point.index[axis] = position;
+             Value sum =
+                 combine(e, ReduceKind::Sum, carried[0], e.at(tile, point));
+             e.write(roundTo(e, sum, tile->element), result, point);
+             return Values{sum};
+           });
+  });
+  return makeTile({tile->shape, tile->element, result});
+}
+
+/// Arithmetic on the first `count` elements of each row, without rounding.
+class Rows {
+public:
+  Rows(Emitter &e, const Tile &source, std::optional<Int> limit)
+      : e(e), shape(source->shape), element(source->element),
+        type(registerTypeOf(element)),
+        count(limit ? clamp(*limit, 0, shape.back()) : shape.back()) {}
+
+  Tile widen(const Tile &tile) { return convertTile(e, tile, type); }
+  Tile spread(const Tile &tile) { return broadcast(e, widen(tile), shape); }
+
+  template <typename Op>
+  Tile apply(ArrayRef<Tile> operands, int64_t cost = 1) {
+    return e.map(operands, type, cost, [&e = e](ValueRange values, Point &) {
+      return Op::create(e, TypeRange(values[0].getType()), values);
+    });
+  }
+  Tile scalarLike(const Tile &like, Value scalar, Type from) {
+    return e.fill(like->shape, type,
+                  convert(e, scalar, from, type, RoundMode::Rint));
+  }
+  Tile reciprocal(const Tile &tile) {
+    Value one = realLike(e, createZero(e, type), 1);
+    return apply<arith::DivFOp>({scalarLike(tile, one, type), tile}, 8);
+  }
+  Tile reduce(ReduceKind kind, const Tile &tile) {
+    return Reducer(e, kind, tile).run(shape.size() - 1, count);
+  }
+  Tile mean(const Tile &tile) {
+    Tile sum = reduce(ReduceKind::Sum, tile);
+    Type i32 = e.getI32Type();
+    return e.materialize(apply<arith::DivFOp>(
+        {sum, scalarLike(sum, e.integer(count, i32), i32)}));
+  }
+  Tile inverseRoot(const Tile &square, Value epsilon, Type from) {
+    Tile sum =
+        apply<arith::AddFOp>({square, scalarLike(square, epsilon, from)});
+    return e.materialize(reciprocal(apply<math::SqrtOp>(sum)));
+  }
+
+  /// Clears the rest of each row, and rounds.
+  Tile finish(Tile tile) {
+    if (!count.is(shape.back())) {
+      bool hasRows = shape.back() > 1;
+      auto clear = [&e = e, count = count, hasRows](ValueRange x,
+                                                    Point &point) {
+        Int left = count - point.index.back();
+        Value keep = point.isVector && hasRows ? e.lanesBelow(left)
+                                               : e.condition(0 < left);
+        return keep ? arith::SelectOp::create(e, keep, x[0],
+                                              realLike(e, x[0], 0))
+                    : x[0];
+      };
+      tile = e.map(tile, type, 1, clear);
+    }
+    return convertTile(e, tile, element);
+  }
+
+private:
+  Emitter &e;
+  Shape shape;
+  Type element, type;
+  Int count;
+};
+
+} // namespace
+
+LogicalResult KernelLowering::lowerReduction(Operation *op) {
+  Tile source = tileOf(op->getOperand(0));
+  Value result = op->getResult(0);
+  if (auto sum = dyn_cast<CumSumOp>(op)) {
+    define(result, runningSum(e, source, sum.getAxis()));
+    return success();
+  }
+  if (isa<ReduceOp, ReduceAs1dOp>(op)) {
+    auto along = dyn_cast<ReduceOp>(op);
+    ReduceKind kind =
+        along ? along.getKind() : cast<ReduceAs1dOp>(op).getKind();
+    if (kind > ReduceKind::Prod)
+      return op->emitError("a reduction is a sum, max, min or prod, not ")
+             << stringifyReduceKind(kind);
+    Tile reduced = Reducer(e, kind, source)
+                       .run(along ? along.getReducedDims()
+                                  : llvm::to_vector(llvm::seq<int64_t>(
+                                        source->shape.size())));
+    reduced = convertTile(e, reduced, source->element);
+    Point origin{Ints(reduced->shape.size(), 0)};
+    if (isTile(result))
+      define(result, reshape(e, reduced, shapeOf(result)));
+    else
+      scalars[result] = e.at(reduced, origin);
+    return success();
+  }
+
+  using arith::AddFOp, arith::MulFOp, arith::SubFOp;
+  auto limitOf = [&](auto normalisation) -> std::optional<Int> {
+    Value count = normalisation.getCount();
+    return count ? std::optional(intsOf(count)[0]) : std::nullopt;
+  };
+  auto weightsOf = [&](Value weights) {
+    return reshape(e, tileOf(weights), source->shape.back());
+  };
+  source = e.reusable(source);
+  if (auto softmax = dyn_cast<SoftmaxOp>(op)) {
+    if (source->element.isF64())
+      return op->emitError("the cpu and sme targets have no softmax of f64");
+    Rows rows(e, source, limitOf(softmax));
+    Tile x = rows.widen(source);
+    Tile peak = rows.spread(rows.reduce(ReduceKind::Max, x));
+    Tile weights =
+        e.materialize(rows.apply<math::ExpOp>(rows.apply<SubFOp>({x, peak})));
+    Tile scale = rows.reciprocal(rows.reduce(ReduceKind::Sum, weights));
+    define(result,
+           rows.finish(rows.apply<MulFOp>({weights, rows.spread(scale)})));
+  } else if (auto norm = dyn_cast<RmsNormOp>(op)) {
+    Rows rows(e, source, limitOf(norm));
+    Tile x = rows.widen(source);
+    Tile scale = rows.inverseRoot(rows.mean(rows.apply<MulFOp>({x, x})),
+                                  scalarOf(norm.getEpsilon()),
+                                  norm.getEpsilon().getType());
+    Tile unit = rows.apply<MulFOp>({x, rows.spread(scale)});
+    define(result, rows.finish(rows.apply<MulFOp>(
+                       {unit, rows.spread(weightsOf(norm.getGamma()))})));
+  } else {
+    auto layer = cast<LayerNormOp>(op);
+    Rows rows(e, source, limitOf(layer));
+    Tile x = rows.widen(source), mean = rows.mean(x);
+    Tile centred = rows.apply<SubFOp>({x, rows.spread(mean)});
+    Tile variance = rows.mean(rows.apply<MulFOp>({centred, centred}));
+    Tile scale = rows.inverseRoot(variance, scalarOf(layer.getEpsilon()),
+                                  e.getF32Type());
+    Tile unit = rows.apply<MulFOp>({centred, rows.spread(scale)});
+    Tile scaled =
+        rows.apply<MulFOp>({unit, rows.spread(weightsOf(layer.getGamma()))});
+    define(result, rows.finish(rows.apply<AddFOp>(
+                       {scaled, rows.spread(weightsOf(layer.getBeta()))})));
+    auto defineStatistic = [&](Value value, const Tile &tile) {
+      define(value,
+             reshape(e, convertTile(e, tile, e.getF32Type()), shapeOf(value)));
+    };
+    defineStatistic(layer.getMean(), mean);
+    defineStatistic(layer.getVariance(),
+                    layer.getOutputRstd() ? scale : variance);
+  }
+  return success();
+}
+
+} // namespace tilewright::native

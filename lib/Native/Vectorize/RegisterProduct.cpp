@@ -1,0 +1,234 @@
+// The matrix product of the `cpu` target.
+//
+// B is packed, one cache-sized block of columns at a time, into panels as wide
+// as the micro-kernel. Each strip of a few rows of A then meets every panel:
+// the strip stays in the level 1 cache, the panels stream from level 2, and the
+// strip's part of the result stays in registers for the whole depth. The
+// micro-kernel broadcasts single elements of A, so an f32 A is read in place.
+
+#include "Native/Vectorize/KernelLowering.h"
+#include "Native/Vectorize/Numbers.h"
+#include "Native/Vectorize/Products.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace tilewright::native {
+namespace {
+
+class RegisterProduct {
+public:
+  RegisterProduct(Emitter &e, const Product &product, Extents extents);
+  void run();
+
+private:
+  void pack(Int first, Int end);
+  void multiplyStrip(Int row, int64_t rowCount, Int first, Int end);
+  void microKernel(Int row, int64_t rowCount, Int column, int64_t vectorCount,
+                   const View &panel);
+  void prefetchNextStrip(Int row, Int column);
+  Test isStoredDirectly(Int row, Int first, Int end);
+  View panelAt(Int columnInBlock) const;
+
+  Emitter &e;
+  const Product &product;
+  Extents extents;
+  Type type;
+  int64_t rows, columns, depth, lanes;
+  int64_t stripRows, panelColumns, blockColumns;
+  View a, packed, addend;
+  /// Where the current strip goes, and what it should have in cache by then.
+  View target;
+  SmallVector<View, 2> neededLater;
+};
+
+RegisterProduct::RegisterProduct(Emitter &e, const Product &product,
+                                 Extents extents)
+    : e(e), product(product), extents(extents), type(product.result->element),
+      rows(product.lhs->shape[0]), columns(product.rhs->shape[1]),
+      depth(product.lhs->shape[1]), lanes(e.machine.lanes) {
+  // Three quarters of the registers hold sums: 6 by 4 vectors, or 6 by 2.
+  int64_t sums = std::max<int64_t>(e.machine.registers, 8) * 3 / 4;
+  int64_t vectors =
+      std::min<int64_t>(sums / 6, llvm::divideCeil(columns, lanes));
+  stripRows = std::min<int64_t>(sums / vectors, 8);
+  panelColumns = vectors * lanes;
+  // A block takes half of the cache, and blocks are of about equal width.
+  int64_t panels = llvm::divideCeil(columns, panelColumns);
+  int64_t panelsThatFit = std::max<int64_t>(
+      e.machine.cacheBytes / 2 / (depth * panelColumns * 4), 1);
+  blockColumns =
+      panelColumns *
+      llvm::divideCeil(panels, llvm::divideCeil(panels, panelsThatFit));
+}
+
+View RegisterProduct::panelAt(Int columnInBlock) const {
+  return {packed.memory, type, columnInBlock * depth, {panelColumns, 1}};
+}
+
+void RegisterProduct::pack(Int first, Int end) {
+  const Tile &b = product.rhs;
+  bool isTransposed = b->view && b->element == type && columns > 1 &&
+                      !b->view->isContiguousAlong(1);
+  if (isTransposed) {
+    auto packPanel = [&](Int column, int64_t width) {
+      e.copy(makeTile({{depth, width}, type, b->view->from({0, column})}),
+             panelAt(column - first));
+    };
+    int64_t whole = columns / panelColumns * panelColumns;
+    e.loop(first, min(end, whole), panelColumns,
+           [&](Int column) { packPanel(column, panelColumns); });
+    if (whole < columns)
+      e.when(whole < end, [&] { packPanel(whole, columns - whole); });
+    return;
+  }
+  // The hardware does not follow rows from one page to the next.
+  constexpr int64_t kRowsAhead = 4;
+  Tile source = convertTile(e, b, type);
+  Int stop = min(first + roundUp(end - first, panelColumns), columns);
+  e.loop(0, extents.depth, 1, [&](Int k) {
+    e.alongRow(first, stop, {}, [&](Int column, Value mask, ValueRange) {
+      Point point{{k, column}, /*isVector=*/columns > 1, mask};
+      if (b->view)
+        e.prefetch(b->view->memory,
+                   b->view->addressOf({k + kRowsAhead, column}), 1);
+      Int inPanel = (column - first) % panelColumns;
+      View panel = panelAt(column - first - inPanel);
+      e.storeRaw(e.splat(e.at(source, point), columns == 1), panel.memory,
+                 panel.addressOf({k, inPanel}));
+      return Values();
+    });
+  });
+}
+
+void RegisterProduct::microKernel(Int row, int64_t rowCount, Int column,
+                                  int64_t vectorCount, const View &panel) {
+  auto forEachSum = [&](function_ref<void(size_t, Ints)> body) {
+    for (int64_t i = 0; i < rowCount; ++i)
+      for (int64_t j = 0; j < vectorCount; ++j)
+        body(i * vectorCount + j, {row + i, column + j * lanes});
+  };
+  // These are needed at the end, by when they have arrived.
+  for (const View &view : neededLater)
+    for (int64_t i = 0; i < rowCount; ++i)
+      e.prefetch(view.memory, view.addressOf({row + i, column}),
+                 vectorCount * lanes);
+  prefetchNextStrip(row, column);
+
+  Values zeros(rowCount * vectorCount, e.splat(createZero(e, type)));
+  // With half as many sums, the loop itself is twice the share of a step.
+  int64_t copies = e.machine.registers < 32 ? 4 : 1;
+  Values sums = e.unrolledLoop(
+      0, extents.depth, copies, zeros, [&](Int k, ValueRange old) {
+        Values bRow, next;
+        for (int64_t j = 0; j < vectorCount; ++j)
+          bRow.push_back(
+              e.loadRaw(panel.memory, panel.addressOf({k, j * lanes}), true));
+        for (int64_t i = 0; i < rowCount; ++i) {
+          Value factor = e.splat(e.read(a, Point{{row + i, k}}));
+          for (Value part : bRow) {
+            Value sum = old[next.size()];
+            next.push_back(
+                type.isFloat()
+                    ? Value(vector::FMAOp::create(e, factor, part, sum))
+                    : arith::AddIOp::create(
+                          e, arith::MulIOp::create(e, factor, part), sum));
+          }
+        }
+        return next;
+      });
+
+  forEachSum([&](size_t index, const Ints &place) {
+    Value sum = sums[index];
+    if (product.accumulates)
+      sum = combine(e, asctile::ReduceKind::Sum, sum,
+                    e.loadRaw(addend.memory, addend.addressOf(place), true));
+    e.storeRaw(sum, target.memory, target.addressOf(place));
+  });
+}
+
+/// Each panel of a block fetches its share of the next rows of A.
+void RegisterProduct::prefetchNextStrip(Int row, Int column) {
+  constexpr int64_t kCacheLineLanes = kCacheLineBytes / sizeof(float);
+  if (!a.isContiguousAlong(1) || rows <= stripRows)
+    return;
+  int64_t panels = blockColumns / panelColumns;
+  int64_t share =
+      llvm::divideCeil(llvm::divideCeil(depth, kCacheLineLanes), panels) *
+      kCacheLineLanes;
+  Int first = column / panelColumns % panels * share;
+  e.loop(first, min(first + share, depth), kCacheLineLanes, [&](Int k) {
+    for (int64_t i = 0; i < stripRows; ++i)
+      e.prefetch(a.memory, a.addressOf({row + stripRows + i, k}), 1);
+  });
+}
+
+/// Whether a strip can go straight from the registers to the store's array.
+Test RegisterProduct::isStoredDirectly(Int row, Int first, Int end) {
+  if (!isOnlyCopiedOut(product))
+    return 0;
+  Int stop = min(roundUp(end, panelColumns), llvm::alignTo(columns, lanes));
+  const auto &[low, high] = product.epilogue->box;
+  return both(product.isFinal,
+              both(both(low[0] <= row, min(row + stripRows, rows) <= high[0]),
+                   both(low[1] <= first, stop <= high[1])));
+}
+
+void RegisterProduct::multiplyStrip(Int row, int64_t rowCount, Int first,
+                                    Int end) {
+  int64_t rest = llvm::divideCeil(columns, lanes) % (panelColumns / lanes);
+  int64_t whole = llvm::alignTo(columns, lanes) - rest * lanes;
+  e.loop(first, min(end, whole), panelColumns, [&](Int column) {
+    microKernel(row, rowCount, column, panelColumns / lanes,
+                panelAt(column - first));
+  });
+  if (rest > 0)
+    e.when(whole < end, [&] {
+      microKernel(row, rowCount, whole, rest, panelAt(whole - first));
+    });
+}
+
+void RegisterProduct::run() {
+  a = *e.inMemory(convertTile(e, product.lhs, type))->view;
+  packed = e.allocate({blockColumns, depth}, type);
+  addend = addendOf(e, product);
+  int64_t lastRows = rows % stripRows;
+  e.loop(0, extents.columns, blockColumns, [&](Int first) {
+    Int end = min(first + blockColumns, extents.columns);
+    pack(first, end);
+    e.loop(0, extents.rows, stripRows, [&](Int row) {
+      Test isDirect = isStoredDirectly(row, first, end);
+      target = *product.result->view;
+      neededLater = {target};
+      if (product.epilogue) {
+        const View &array = product.epilogue->destination;
+        if (array.element == type)
+          neededLater.push_back(e.chooseView(product.isFinal, array, target));
+        target = e.chooseView(isDirect, array, target);
+        neededLater[0] = e.chooseView(isDirect, addend, neededLater[0]);
+      }
+      Test isWhole = lastRows == 0 || rows < stripRows ? Test(lastRows == 0)
+                                                       : row < rows - lastRows;
+      e.when(
+          isWhole, [&] { multiplyStrip(row, stripRows, first, end); },
+          [&] { multiplyStrip(row, lastRows, first, end); });
+      e.when(
+          isDirect, [] {},
+          [&] {
+            finishStrip(e, product, {{row, first}, {row + stripRows, end}});
+          });
+    });
+  });
+}
+
+} // namespace
+
+void multiplyInRegisters(Emitter &e, const Product &product, Extents extents) {
+  Product prepared = product;
+  if (product.rhs->element != product.result->element)
+    prepared.rhs = e.vectorizable(product.rhs);
+  RegisterProduct(e, prepared, extents).run();
+}
+
+} // namespace tilewright::native

@@ -1,0 +1,212 @@
+// Emits what a kernel does through its launch's context.
+
+#include "Native/Vectorize/Runtime.h"
+
+#include "Dialect/AscTile/Debugging.h"
+#include "tilewright/native/Format.h"
+#include "tilewright/native/Launch.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace tilewright::native {
+
+/// Or -1, for an array that is chosen at run time.
+static int64_t parameterIndexOf(Value memory) {
+  auto argument = dyn_cast<BlockArgument>(memory);
+  bool isParameter =
+      argument && isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
+  return isParameter ? int64_t(argument.getArgNumber()) : -1;
+}
+
+static NamedAttrList describeArray(Emitter &e, Value memory) {
+  NamedAttrList details;
+  details.set("argument", e.getI64IntegerAttr(parameterIndexOf(memory)));
+  return details;
+}
+
+Value Runtime::field(size_t offset) {
+  return LLVM::GEPOp::create(e, context.getType(), e.getI8Type(), context,
+                             ArrayRef<LLVM::GEPArg>{int32_t(offset)});
+}
+
+Value Runtime::pointerAt(size_t offset) {
+  return LLVM::LoadOp::create(e, context.getType(), field(offset));
+}
+
+void Runtime::call(size_t offset, ValueRange arguments) {
+  Values operands{pointerAt(offset), context};
+  llvm::append_range(operands, arguments);
+  auto type = LLVM::LLVMFunctionType::get(
+      LLVM::LLVMVoidType::get(e.getContext()),
+      llvm::to_vector(ValueRange(operands).drop_front().getTypes()));
+  LLVM::CallOp::create(e, type, operands);
+}
+
+// Structured control flow has no early return; this becomes one later.
+void Runtime::leave() {
+  cf::AssertOp::create(e, e.condition(false), "the block ends here");
+}
+
+void Runtime::fault(StringRef text, NamedAttrList details) {
+  details.set("loc", LocationAttr(e.getLoc()));
+  details.set("text", e.getStringAttr(text));
+  log.checks.push_back(details.getDictionary(e.getContext()));
+  LLVM::StoreOp::create(e, e.integer(log.checks.size(), e.getI64Type()),
+                        field(offsetof(TilewrightContext, fault)));
+  leave();
+}
+
+void Runtime::faultIf(Test failed, StringRef text,
+                      const NamedAttrList &details) {
+  e.when(failed, [&] { fault(text, details); });
+}
+
+void Runtime::checkRange(Value memory, Int first, Int last, Test isEmpty,
+                         StringRef verb) {
+  Int extent = e.toInt(memref::DimOp::create(e, memory, 0));
+  Test isOutside = either(either(first < 0, last < first), extent <= last);
+  Test isUsed(e, e.createOrFold<arith::XOrIOp>(e.condition(isEmpty),
+                                               e.condition(true)));
+  e.when(both(isUsed, isOutside), [&] {
+    auto record = [&](Int number, size_t offset) {
+      LLVM::StoreOp::create(e, e.integer(number, e.getI64Type()),
+                            field(offset));
+    };
+    record(choose(first < 0, first, last),
+           offsetof(TilewrightContext, faultIndex));
+    record(extent, offsetof(TilewrightContext, faultExtent));
+    fault(verb, describeArray(e, memory));
+  });
+}
+
+void Runtime::checkGaps(const View &view, const Box &box, StringRef verb) {
+  Value memory = view.memory;
+  if (strided.empty() ||
+      (parameterIndexOf(memory) >= 0 && !llvm::is_contained(strided, memory)))
+    return;
+  // One call covers the last two axes.
+  Box outer = box;
+  size_t rank = box.low.size();
+  Ints counts(2, 1);
+  for (size_t inner = 0; inner < std::min<size_t>(rank, 2); ++inner) {
+    size_t axis = rank - 1 - inner;
+    counts[inner] = box.high[axis] - box.low[axis];
+    outer.high[axis] = box.low[axis] + 1;
+  }
+  Int address =
+      e.toInt(memref::ExtractAlignedPointerAsIndexOp::create(e, memory));
+  Int extent = e.toInt(memref::DimOp::create(e, memory, 0));
+  Int pitch = rank > 1 ? view.strides[rank - 2] : 0;
+  e.forEachIndex(outer, [&](Ints index) {
+    Values arguments;
+    for (Int number :
+         {address, extent, view.addressOf(index), counts[0], counts[1], pitch})
+      arguments.push_back(e.integer(number, e.getI64Type()));
+    call(offsetof(TilewrightContext, findGap), arguments);
+    Int gap = e.toInt(LLVM::LoadOp::create(
+        e, e.getI64Type(), field(offsetof(TilewrightContext, faultIndex))));
+    e.when(0 <= gap, [&] {
+      NamedAttrList details = describeArray(e, memory);
+      details.set("gap", e.getUnitAttr());
+      fault(verb, details);
+    });
+  });
+}
+
+void Runtime::checkElement(const View &view, Int address, StringRef verb) {
+  checkRange(view.memory, address, address, /*isEmpty=*/0, verb);
+  checkGaps({view.memory, view.element, address, {1}}, Box::whole({1}), verb);
+}
+
+void Runtime::returnIfStopped() {
+  Value stop = LLVM::LoadOp::create(
+      e, e.getI8Type(), pointerAt(offsetof(TilewrightContext, stop)),
+      /*alignment=*/1, /*isVolatile=*/true);
+  e.when(0 < e.toInt(stop), [&] { leave(); });
+}
+
+void Runtime::withLock(function_ref<void()> body) {
+  Value lock = pointerAt(offsetof(TilewrightContext, lock));
+  auto exchange = [&](int64_t value, LLVM::AtomicOrdering ordering) -> Value {
+    return LLVM::AtomicRMWOp::create(e, LLVM::AtomicBinOp::xchg, lock,
+                                     e.integer(value, e.getI32Type()),
+                                     ordering);
+  };
+  auto spin = scf::WhileOp::create(e, TypeRange(), ValueRange());
+  {
+    OpBuilder::InsertionGuard guard(e);
+    e.createBlock(&spin.getBefore());
+    Int wasHeld = e.toInt(exchange(1, LLVM::AtomicOrdering::acquire));
+    scf::ConditionOp::create(e, e.condition(0 < wasHeld), ValueRange());
+    e.createBlock(&spin.getAfter());
+    scf::YieldOp::create(e);
+  }
+  body();
+  exchange(0, LLVM::AtomicOrdering::release);
+}
+
+void Runtime::fence() {
+  if (e.machine.streamedBytes > 0)
+    e.finishStreams();
+  LLVM::FenceOp::create(e, LLVM::AtomicOrdering::seq_cst);
+}
+
+void Runtime::poll(Value again, bool isIdle) {
+  log.polls = true;
+  Type i64 = e.getI64Type();
+  Value round = arith::SelectOp::create(
+      e, again, e.integer(isIdle ? TILEWRIGHT_IDLES : TILEWRIGHT_REPEATS, i64),
+      e.integer(TILEWRIGHT_LEAVES, i64));
+  auto isEndless = LLVM::CallOp::create(
+      e, LLVM::LLVMFunctionType::get(i64, {context.getType(), i64}),
+      ValueRange{pointerAt(offsetof(TilewrightContext, poll)), context, round});
+  faultIf(0 < e.toInt(isEndless.getResult()),
+          "deadlock: no block is left that could end this loop");
+}
+
+void Runtime::barrier() {
+  log.hasBarrier = true;
+  if (e.machine.streamedBytes > 0)
+    e.finishStreams();
+  call(offsetof(TilewrightContext, barrier), {});
+  returnIfStopped();
+}
+
+void Runtime::print(StringRef text) {
+  if (!text.empty())
+    callPrint(text, TILEWRIGHT_TEXT, e.integer(0, e.getI64Type()));
+}
+
+void Runtime::print(Value number, StringRef spec) {
+  Type type = number.getType(), i64 = e.getI64Type();
+  bool isBoolean = spec == asctile::kBooleanFormat;
+  if (isBoolean)
+    spec = "";
+  if (type.isFloat()) {
+    if (!type.isF64())
+      number = arith::ExtFOp::create(e, e.getF64Type(), number);
+    callPrint(spec, type.isF64() ? TILEWRIGHT_REAL : TILEWRIGHT_SINGLE,
+              arith::BitcastOp::create(e, i64, number));
+  } else if (type.isInteger(1)) {
+    callPrint(spec, TILEWRIGHT_BOOLEAN, arith::ExtUIOp::create(e, i64, number));
+  } else {
+    callPrint(spec, isBoolean ? TILEWRIGHT_BOOLEAN : TILEWRIGHT_INTEGER,
+              e.integer(e.toInt(number), i64));
+  }
+}
+
+void Runtime::callPrint(StringRef text, int64_t kind, Value bits) {
+  std::string name = "tilewright.text." + std::to_string(log.textCount++);
+  Value address = LLVM::createGlobalString(
+      e.getLoc(), e, name, text.str() + '\0', LLVM::Linkage::Private);
+  call(offsetof(TilewrightContext, print),
+       {address, e.integer(kind, e.getI64Type()), bits});
+}
+
+} // namespace tilewright::native

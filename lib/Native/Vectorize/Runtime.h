@@ -1,0 +1,57 @@
+// Emits what a kernel does through its launch's context: faults, the lock,
+// barriers and printing.
+
+#pragma once
+
+#include "Native/Vectorize/Emitter.h"
+
+namespace tilewright::native {
+
+class Runtime {
+public:
+  /// What the launcher needs to know about the module's kernels.
+  struct Log {
+    llvm::SmallVector<mlir::Attribute> checks;
+    bool hasBarrier = false, polls = false;
+    int64_t textCount = 0;
+  };
+
+  Runtime(Emitter &e, Log &log) : e(e), log(log) {}
+
+  mlir::Value context;
+  /// The parameters whose arrays have memory between their rows.
+  llvm::SmallVector<mlir::Value, 0> strided;
+
+  void faultIf(Test failed, llvm::StringRef text,
+               const mlir::NamedAttrList &details = {});
+  /// Faults unless `first` and `last` are elements of `memory`, or `isEmpty`.
+  void checkRange(mlir::Value memory, Int first, Int last, Test isEmpty,
+                  llvm::StringRef verb);
+  /// Faults if the part `box` of `view`, which is in range, touches such
+  /// memory.
+  void checkGaps(const View &view, const Box &box, llvm::StringRef verb);
+  /// Both checks, for one element.
+  void checkElement(const View &view, Int address, llvm::StringRef verb);
+  void returnIfStopped();
+  void withLock(llvm::function_ref<void()> body);
+  void barrier();
+  void fence();
+  /// Ends a round of a loop that may wait; see `asctile.poll`.
+  void poll(mlir::Value again, bool isIdle);
+  void print(llvm::StringRef text);
+  /// `spec` is one of `asctile.formats`.
+  void print(mlir::Value number, llvm::StringRef spec);
+
+private:
+  mlir::Value field(size_t offset);
+  mlir::Value pointerAt(size_t offset);
+  void call(size_t offset, mlir::ValueRange arguments);
+  void fault(llvm::StringRef text, mlir::NamedAttrList details = {});
+  void leave();
+  void callPrint(llvm::StringRef text, int64_t kind, mlir::Value bits);
+
+  Emitter &e;
+  Log &log;
+};
+
+} // namespace tilewright::native

@@ -1,0 +1,277 @@
+// Lowers the ops that read or write global memory.
+
+#include "Native/Vectorize/KernelLowering.h"
+
+#include "Dialect/AscTile/Debugging.h"
+#include "Native/Vectorize/Numbers.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace tilewright::asctile;
+
+namespace tilewright::native {
+
+Window clipWindow(const GlobalTensor &tensor, ArrayRef<Int> offsets,
+                  ArrayRef<int64_t> shape, ArrayRef<Int> limits) {
+  size_t leading = offsets.size() - shape.size();
+  Window window{tensor.view.from(offsets), {}, 1};
+  window.view.strides.assign(tensor.view.strides.begin() + leading,
+                             tensor.view.strides.end());
+  Test exists = 1;
+  for (size_t axis = 0; axis < leading; ++axis)
+    exists = both(exists,
+                  both(0 <= offsets[axis], offsets[axis] < tensor.sizes[axis]));
+  for (auto [axis, size] : llvm::enumerate(shape)) {
+    Int offset = offsets[leading + axis];
+    Int low = 0 - clamp(offset, -size, 0);
+    Int high = clamp(tensor.sizes[leading + axis] - offset, 0, size);
+    if (axis + limits.size() >= shape.size())
+      high = clamp(limits[axis + limits.size() - shape.size()], 0, high);
+    if (axis == 0)
+      high = choose(exists, high, 0);
+    window.inside.low.push_back(low);
+    window.inside.high.push_back(high);
+    window.isWhole = both(window.isWhole, both(low <= 0, size <= high));
+  }
+  return window;
+}
+
+static void copyPadded(Emitter &e, const Window &window,
+                       ArrayRef<int64_t> shape, Value pad, const View &to) {
+  const auto &[low, high] = window.inside;
+  const View &from = window.view;
+  size_t inner = innerAxisOf(shape);
+  Value padding = toStorage(e, pad, to.element);
+  Box rows = Box::whole(shape);
+  if (shape[inner] == 1 || !from.isContiguousAlong(inner)) {
+    e.copy(e.fill(shape, to.element, pad), to);
+    return e.copy(makeTile({Shape(shape), to.element, from}), to,
+                  window.inside);
+  }
+  rows.high[inner] = 1;
+  e.forEachIndex(rows, [&](Ints index) {
+    Test isInside = 1;
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      if (axis != inner)
+        isInside = both(
+            isInside, both(low[axis] <= index[axis], index[axis] < high[axis]));
+    Int end = choose(isInside, high[inner], 0);
+    e.alongRow(0, shape[inner], {}, [&](Int start, Value tail, ValueRange) {
+      index[inner] = start;
+      Value mask = e.lanesBelow(end - start);
+      if (!low[inner].is(0)) {
+        Value all = e.splat(e.condition(true));
+        Value before = e.intersect(e.lanesBelow(low[inner] - start), all);
+        mask = e.intersect(mask, arith::XOrIOp::create(e, before, all));
+      }
+      Value loaded = e.loadRaw(from.memory, from.addressOf(index),
+                               /*isVector=*/true, mask, e.splat(padding));
+      e.storeRaw(loaded, to.memory, to.addressOf(index), tail);
+      return Values();
+    });
+  });
+}
+
+Tile readWindow(Emitter &e, const Window &window, ArrayRef<int64_t> shape,
+                Value pad) {
+  const View &view = window.view;
+  auto finish = [&](const View &chosen) {
+    return makeTile({Shape(shape), chosen.element, chosen});
+  };
+  if (window.isWhole.is(1))
+    return finish(view);
+  View buffer = e.allocate(shape, view.element);
+  if (window.isWhole.is(0) || !view.isContiguousAlong(innerAxisOf(shape))) {
+    copyPadded(e, window, shape, pad, buffer);
+    return finish(buffer);
+  }
+  // Deciding once, here, spares every reader the masks.
+  e.when(
+      window.isWhole, [] {},
+      [&] { copyPadded(e, window, shape, pad, buffer); });
+  return finish(e.chooseView(window.isWhole, view, buffer));
+}
+
+void KernelLowering::lowerTensor(TensorOp op) {
+  GlobalTensor tensor{
+      {scalarOf(op.getBase()), getElementTypeOrSelf(op.getType()),
+       op.getOffset() ? intsOf(op.getOffset())[0] : 0, intsOf(op.getStrides())},
+      {}};
+  for (OpFoldResult size : op.getMixedSizes())
+    tensor.sizes.push_back(isa<Value>(size) ? intsOf(cast<Value>(size))[0]
+                                            : *getConstantIntValue(size));
+  Ints &strides = tensor.view.strides;
+  bool isDense = strides.empty();
+  strides.resize(tensor.sizes.size(), 1);
+  for (size_t axis = strides.size() - 1; isDense && axis > 0; --axis)
+    strides[axis - 1] = strides[axis] * tensor.sizes[axis];
+  globals[op] = tensor;
+}
+
+void KernelLowering::checkBounds(GlobalAccessOpInterface op,
+                                 const Window &window) {
+  // Larger than any array, yet small enough that a span cannot wrap.
+  constexpr int64_t kLongestStride = int64_t(1) << 32;
+  Int first = window.view.addressOf(window.inside.low), last = first;
+  Test isEmpty = 0;
+  for (auto [low, high, stride] :
+       llvm::zip(window.inside.low, window.inside.high, window.view.strides)) {
+    isEmpty = either(isEmpty, high <= low);
+    Int steps = high - low - 1;
+    Int span = steps * stride;
+    if (!stride.known())
+      span = choose(both(1 < steps, either(kLongestStride < stride,
+                                           stride < -kLongestStride)),
+                    int64_t(1) << 56, span);
+    first = first + (stride.is(1) ? 0 : min(span, 0));
+    last = last + max(span, 0);
+  }
+  StringRef verb = op.writesGlobal() ? "writes" : "reads";
+  runtime.checkRange(window.view.memory, first, last, isEmpty, verb);
+  runtime.checkGaps(window.view, window.inside, verb);
+}
+
+Window KernelLowering::windowOf(GlobalAccessOpInterface op,
+                                ArrayRef<int64_t> shape) {
+  Window window =
+      clipWindow(globals.at(op.getGlobal()), intsOf(op.getOffsets()), shape,
+                 intsOf(op.getRealShape()));
+  checkBounds(op, window);
+  return window;
+}
+
+void KernelLowering::lowerLoad(LoadOp op) {
+  SmallVector<int64_t> dims = transposeDimsOf(op);
+  Shape shape(shapeOf(op));
+  if (!dims.empty())
+    applyPermutationToVector(shape, invertPermutationVector(dims));
+  bool isVector = isTileIn(op.getType(), Memory::UB);
+  Value pad = op.getPad() && isVector
+                  ? scalarOf(op.getPad())
+                  : createZero(e, op.getType().getElementType());
+  Window window = windowOf(op, shape);
+  TileData tile = *readWindow(e, window, shape, pad);
+  tile.borrowed = {op};
+  if (!isVector)
+    tile.zeroFrom = window.inside.high;
+  else if (dims.empty())
+    tile.upcoming = findUpcoming(op);
+  Tile loaded = makeTile(std::move(tile));
+  define(op, dims.empty() ? loaded : permute(e, loaded, dims));
+}
+
+Epilogue KernelLowering::prepareStore(Operation *op) {
+  auto access = cast<GlobalAccessOpInterface>(op);
+  Tile tile = tileOf(access.getData());
+  if (SmallVector<int64_t> dims = transposeDimsOf(op); !dims.empty())
+    tile = permute(e, tile, invertPermutationVector(dims));
+  if (auto fixpipe = dyn_cast<StoreFixpipeOp>(op))
+    tile = applyFixpipe(e, tile, fixpipe.getRelu(),
+                        getElementTypeOrSelf(access.getGlobal()));
+  tile = e.vectorizable(tile);
+  Window window = windowOf(access, tile->shape);
+  auto run = [this, tile, view = window.view](const Box &box) {
+    e.copy(tile, view, box);
+  };
+  return {tile, window.view, window.inside, run};
+}
+
+/// One lock for all arrays costs less than an atomic instruction per element.
+void KernelLowering::lowerAtomic(AtomicRMWOp op) {
+  Tile update = e.reusable(tileOf(op.getValue()));
+  Window window = windowOf(op, update->shape);
+  ReduceKind kind = op.getKind() == AtomicKind::Add   ? ReduceKind::Sum
+                    : op.getKind() == AtomicKind::Max ? ReduceKind::Max
+                                                      : ReduceKind::Min;
+  const View &view = window.view;
+  runtime.withLock([&] {
+    e.forEachPoint(update->shape, window.inside,
+                   view.isContiguousAlong(innerAxisOf(update->shape)),
+                   [&](Point &point) {
+                     Value old = e.read(view, point);
+                     Value sum = combine(e, kind, old, e.at(update, point));
+                     e.write(roundTo(e, sum, view.element), view, point);
+                   });
+  });
+}
+
+/// The window of one slab of a gather or scatter, without the indexed axis.
+template <typename Op>
+Window KernelLowering::slabOf(Op op, Int slab, const Tile &indices) {
+  GlobalTensor tensor = globals.at(op.getGlobal());
+  Ints offsets = intsOf(op.getOffsets());
+  Point point{{slab}};
+  size_t axis = op.getDim();
+  Int position = offsets[axis] + e.toInt(e.at(indices, point));
+  Test isWanted = op.getCount() ? slab < intsOf(op.getCount())[0] : 1;
+  // Even without `checkBounds`: an undefined index may have any value.
+  isWanted = both(isWanted, both(0 <= position, position < tensor.sizes[axis]));
+  tensor.view.offset =
+      tensor.view.offset + position * tensor.view.strides[axis];
+  tensor.sizes[axis] = choose(isWanted, 1, 0);
+  offsets[axis] = 0;
+  offsets.resize(tensor.sizes.size(), 0);
+  Window window =
+      clipWindow(tensor, offsets, shapeOf(op.getData()).drop_front());
+  checkBounds(op, window);
+  return window;
+}
+
+static View slabIn(const View &slabs, Int slab) {
+  View view = slabs.from(slab);
+  view.strides.erase(view.strides.begin());
+  return view;
+}
+
+void KernelLowering::lowerGather(GatherOp op) {
+  ArrayRef<int64_t> shape = shapeOf(op);
+  Type element = op.getType().getElementType();
+  Value pad = op.getPad() ? scalarOf(op.getPad()) : createZero(e, element);
+  View result = e.allocate(shape, element);
+  e.loop(0, shape[0], 1, [&](Int slab) {
+    copyPadded(e, slabOf(op, slab, tileOf(op.getIndices())), shape.drop_front(),
+               pad, slabIn(result, slab));
+  });
+  define(op, makeTile({Shape(shape), element, result}));
+}
+
+void KernelLowering::lowerScatter(ScatterOp op) {
+  Tile slabs = e.inMemory(e.vectorizable(tileOf(op.getValue())));
+  Shape shape(ArrayRef(slabs->shape).drop_front());
+  e.loop(0, slabs->shape[0], 1, [&](Int slab) {
+    Window window = slabOf(op, slab, tileOf(op.getIndices()));
+    e.copy(makeTile({shape, slabs->element, slabIn(*slabs->view, slab)}),
+           window.view, window.inside);
+  });
+}
+
+void KernelLowering::lowerScalarAccess(GlobalAccessOpInterface op) {
+  View view = globals.at(op.getGlobal()).view;
+  Point point{intsOf(op.getOffsets())};
+  Int address = view.addressOf(point.index);
+  runtime.checkElement(view, address, op.writesGlobal() ? "writes" : "reads");
+  Value data = op.getData();
+  if (!op.writesGlobal()) {
+    scalars[data] = e.read(view, point);
+    return;
+  }
+  Point origin{Ints(isTile(data) ? shapeOf(data).size() : 0, 0)};
+  e.write(isTile(data) ? e.at(tileOf(data), origin) : scalarOf(data), view,
+          point);
+}
+
+/// The elements alone: the brackets and the rows have been spelt out.
+void KernelLowering::lowerDump(DumpTensorOp op) {
+  e.forEachIndex(Box::whole(shapeOf(op.getSource())), [&](const Ints &index) {
+    Test follows = 0;
+    for (Int position : index)
+      follows = either(follows, 0 < position);
+    e.when(follows, [&] { runtime.print(", "); });
+    Point point{index};
+    runtime.print(e.at(tileOf(op.getSource()), point), formatOf(op, 0));
+  });
+}
+
+} // namespace tilewright::native

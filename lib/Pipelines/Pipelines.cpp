@@ -1,0 +1,225 @@
+// The order of the passes from tile IR to Ascend C.
+
+#include "Pipelines/Pipelines.h"
+
+#include "Ascend/Fit/Passes.h"
+#include "Ascend/Lower/Passes.h"
+#include "Ascend/Mixed/Passes.h"
+#include "Ascend/Schedule/Passes.h"
+#include "Ascend/Simplify/Passes.h"
+#include "Import/Passes.h"
+#include "Pipelines/SelectChip.h"
+#include "Target/Chip.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace tilewright;
+
+void tilewright::addImportStage(Schedule &schedule) {
+  using namespace asctile;
+  schedule.add(createImportAttributes());
+  bool isAscend = Chip::lookup(schedule.options.target) != nullptr;
+  schedule.add(createInlinePass());
+  schedule.add(createSymbolDCEPass());
+  schedule.add(createConvertHIVMToAscTile());
+  schedule.add(createImportUpstream());
+  schedule.add(createMarkWaits());
+  schedule.add(createWidenOffsets());
+  schedule.add(createCheckScalars());
+  // A pass that adds assertions belongs above this.
+  if (isAscend && !schedule.options.debug)
+    schedule.add(createStripDebug());
+  // A dead use would keep a sum out of L0C, or move a product to UB.
+  schedule.canonicalize();
+  schedule.add(createFormAccumulators());
+  schedule.add(mixed::createExpandDumps({.useWorkspace = isAscend}));
+  schedule.add(createResolveLocations());
+  schedule.add(createMasksToSelects({.keepNative = isAscend}));
+  schedule.add(createCheckLegality());
+}
+
+namespace {
+
+void addSimplifyStage(Schedule &schedule, const Chip &chip) {
+  using namespace asctile;
+  schedule.add(createDecompose());
+  schedule.add(createExpandCasts());
+  schedule.add(createSplitCubeLoad({.duplicateShared = true}));
+  schedule.add(createCubeTransposeToLoad({.anySource = true}));
+  schedule.add(createLegalizeMatmul());
+  schedule.canonicalize();
+  schedule.addOptional(createFoldCast());
+  schedule.addOptional(createTransformMathOps());
+  schedule.add(createTransformStoreFixpipe());
+  schedule.add(createDetectBiasLoad());
+  if (chip.has(Feature::StridedLoad)) {
+    schedule.addOptional(createVectorTransposeToLoad());
+    schedule.addOptional(createUnscalarizeReduction());
+  }
+  schedule.cleanUp();
+}
+
+void addMixStage(Schedule &schedule, const Chip &chip) {
+  using namespace mixed;
+  schedule.add(createLegalizeCubeMoves());
+  schedule.add(createPartitionCores({.cvRatio = schedule.options.cvRatio}));
+  schedule.add(createPipelineCores({.depth = schedule.options.cvDepth}));
+  schedule.add(createSplitSubBlocks());
+  schedule.cleanUp();
+}
+
+void addPadStage(Schedule &schedule, const Chip &chip) {
+  // From here on each kind of core has its own program.
+  if (schedule.options.insertSync)
+    schedule.add(mixed::createInsertCrossCoreSync());
+  schedule.add(mixed::createSeparateCores());
+  // The mask regions that are left hold only tiles that need no padding.
+  schedule.addOptional(asctile::createPadTiles());
+}
+
+void addUnrollStage(Schedule &schedule, const Chip &chip) {
+  using namespace asctile;
+  bool densify = schedule.options.densifyLoadStore;
+  if (densify)
+    schedule.add(createTagUnrollGroups());
+  schedule.addOptional(createUnrollLoop());
+  schedule.cleanUp();
+  if (!densify)
+    return;
+  schedule.addOptional(createPromotePureOps());
+  schedule.canonicalize();
+  schedule.add(createDensifyUnrollGroups());
+}
+
+void addLowerStage(Schedule &schedule, const Chip &chip) {
+  using namespace asclower;
+  schedule.add(mixed::createLowerHandOvers());
+  schedule.add(createExpandMathPass());
+  schedule.add(createRedressI1TensorPass());
+  schedule.add(createLowerArithPass());
+  schedule.add(createLowerArithBinaryPass());
+  schedule.add(createLowerAtomicPass());
+  schedule.add(createLowerAscTileDataTransferPass());
+  schedule.add(createLowerAscTilePass());
+  schedule.add(createLowerAscTileI1Pass());
+  schedule.add(createLowerMathPass());
+  schedule.add(createLowerSCFPass());
+  schedule.add(createDisplaceConcatPass());
+  schedule.canonicalize();
+  schedule.add(createRealizeConversionCastPass());
+  schedule.add(createExpandMaskPass());
+  schedule.add(createLegalizePass());
+  schedule.cleanUp();
+}
+
+/// What decides how much memory a lowered kernel needs.
+void addBufferPasses(Schedule &schedule) {
+  schedule.addOptional(ascendc::createFuseInstructionsPass());
+  schedule.add(ascendc::createPlaceCarriedTilesPass());
+  schedule.addOptional(ascendc::createCoalesceCopiesPass());
+  schedule.addOptional(ascendc::createHoistInvariantsPass());
+  schedule.addOptional(ascendc::createPrefetchPass());
+  schedule.addOptional(ascendc::createComputeInPlacePass());
+  schedule.addOptional(ascendc::createAssignSlotsPass(
+      {.multiBuffer = schedule.options.multiBuffer}));
+}
+
+void addScheduleStage(Schedule &schedule, const Chip &chip) {
+  // Slots decide the plan, and addresses decide the synchronisation.
+  addBufferPasses(schedule);
+  schedule.addOptional(ascendc::createSpreadBanksPass());
+  schedule.add(ascendc::createPlanMemoryPass());
+  if (schedule.options.insertSync)
+    schedule.add(ascendc::createInsertSyncPass());
+  schedule.add(ascendc::createFlushScalarCachePass());
+  // A workspace belongs to a started block, and serves all that it loops over.
+  schedule.add(ascendc::createLoopOverBlocksPass());
+  schedule.add(mixed::createPackWorkspace());
+}
+
+/// Slicing measures a kernel by taking a copy of it this far.
+slicing::AddLowering loweringFor(const Options &options) {
+  return [options](OpPassManager &passes, const Chip &chip) {
+    Schedule schedule(passes, options);
+    addPadStage(schedule, chip);
+    addUnrollStage(schedule, chip);
+    addLowerStage(schedule, chip);
+    addBufferPasses(schedule);
+  };
+}
+
+void addSliceStage(Schedule &schedule, const Chip &chip) {
+  const Options &options = schedule.options;
+  schedule.add(slicing::createTileCubeVectorLoop(
+      {.cubeCount = unsigned(options.tileMixCubeLoop),
+       .vectorCount = unsigned(options.tileMixVectorLoop)},
+      loweringFor(options)));
+  if (options.fit)
+    schedule.add(slicing::createFitTiles(loweringFor(options)));
+  schedule.addOptional(mixed::createKeepHandOversOnChip(loweringFor(options)));
+}
+
+struct Stage {
+  StringLiteral flag;
+  StringLiteral description;
+  void (*add)(Schedule &, const Chip &);
+};
+
+constexpr Stage kAscendStages[] = {
+    {"tilewright-simplify", "Ascend stage 2: simplify and fuse tile ops",
+     addSimplifyStage},
+    {"tilewright-mix", "Ascend stage 3: partition and pipeline mixed kernels",
+     addMixStage},
+    {"tilewright-slice", "Ascend stage 4: tile stage loops and fit tiles",
+     addSliceStage},
+    {"tilewright-pad", "Ascend stage 5: pad tiles to the hardware's alignment",
+     addPadStage},
+    {"tilewright-unroll", "Ascend stage 6: unroll and densify", addUnrollStage},
+    {"tilewright-lower", "Ascend stage 7: lower to ascendc and legalise",
+     addLowerStage},
+    {"tilewright-schedule", "Ascend stage 8: plan memory and synchronise",
+     addScheduleStage},
+};
+
+/// Starts a pipeline that depends on the chip. For a target that is no chip,
+/// the first pass reports the error.
+const Chip &selectChip(Schedule &schedule) {
+  schedule.add(createSelectChipPass(schedule.options.target));
+  const Chip *chip = Chip::lookup(schedule.options.target);
+  return chip ? *chip : Chip::all().front();
+}
+
+} // namespace
+
+void tilewright::buildAscendPipeline(OpPassManager &passes,
+                                     const Options &options) {
+  Schedule schedule(passes, options);
+  const Chip &chip = selectChip(schedule);
+  addImportStage(schedule);
+  for (const Stage &stage : kAscendStages)
+    stage.add(schedule, chip);
+}
+
+void tilewright::registerPipelines() {
+  registerPass([] { return createSelectChipPass(); });
+  registerPass([] { return slicing::createTileCubeVectorLoop(); });
+  registerPass([] { return slicing::createFitTiles(loweringFor({})); });
+  registerPipeline("tilewright-ascend",
+                   "All that a launch runs for an Ascend chip",
+                   buildAscendPipeline);
+  registerPipeline("tilewright-import",
+                   "Stage 1 of every target: inline and check the tile IR",
+                   [](OpPassManager &passes, const Options &options) {
+                     Schedule schedule(passes, options);
+                     addImportStage(schedule);
+                   });
+  for (const Stage &stage : kAscendStages)
+    registerPipeline(stage.flag, stage.description,
+                     [&stage](OpPassManager &passes, const Options &options) {
+                       Schedule schedule(passes, options);
+                       stage.add(schedule, selectChip(schedule));
+                     });
+}

@@ -1,0 +1,47 @@
+// The order of the passes, as named stages that `tilewright-opt` can run too.
+
+#pragma once
+
+#include "tilewright/Pipelines/Options.h"
+
+#include "mlir/Pass/PassManager.h"
+
+namespace tilewright {
+
+/// Adds passes to a module's pipeline, nesting those that run on functions.
+class Schedule {
+public:
+  Schedule(mlir::OpPassManager &passes, const Options &options)
+      : options(options), passes(passes) {}
+
+  void add(std::unique_ptr<mlir::Pass> pass);
+  /// Adds a pass that only makes the code better, unless `disable-passes`
+  /// names it. The op suite checks that results are the same without it.
+  void addOptional(std::unique_ptr<mlir::Pass> pass);
+  void canonicalize();
+  /// Canonicalizes and merges common subexpressions.
+  void cleanUp();
+
+  const Options &options;
+
+private:
+  mlir::OpPassManager &passes;
+};
+
+/// The stage that every target shares; `cpu` and `sme` fork after it.
+void addImportStage(Schedule &schedule);
+
+/// Every stage from tile IR to `ascendc` IR that is ready to print.
+void buildAscendPipeline(mlir::OpPassManager &passes, const Options &options);
+
+/// The flags that `disable-passes` takes, over all targets.
+std::vector<std::string> optionalPasses();
+
+/// Makes `build` available as `--flag="option=value ..."`.
+void registerPipeline(
+    llvm::StringRef flag, llvm::StringRef description,
+    std::function<void(mlir::OpPassManager &, const Options &)> build);
+
+void registerPipelines();
+
+} // namespace tilewright

@@ -1,0 +1,245 @@
+// Sums up a modelled launch, and writes the entries of its JSON report.
+
+#include "Profile/Analysis.h"
+
+#include "Backends/Ascend/AscendExecutable.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace tilewright::profile {
+namespace {
+
+/// A resource that is busy for this share of the run is what bounds it.
+constexpr double kSaturated = 0.75;
+constexpr size_t kReportedStalls = 20;
+
+StringRef kindOf(bool cube) { return cube ? "cube" : "vector"; }
+
+std::vector<PipeUse> sumPipes(const Analysis &analysis) {
+  std::vector<PipeUse> pipes;
+  for (bool onCube : {true, false})
+    for (int pipe = 0; pipe < sim::kTimedPipes; ++pipe) {
+      PipeUse use{onCube, pipe, 0, 0, 0};
+      for (const sim::CoreTiming &core : analysis.timing.cores) {
+        if (core.isCube != onCube)
+          continue;
+        use.meanBusy += core.busy[pipe] / analysis.coreCount(onCube);
+        use.mostBusy = std::max(use.mostBusy, core.busy[pipe]);
+        use.mostWork = std::max(use.mostWork, core.work[pipe]);
+      }
+      if (use.mostBusy > 0)
+        pipes.push_back(use);
+    }
+  return pipes;
+}
+
+std::vector<LineStall> sumStalls(const Analysis &analysis) {
+  std::map<std::tuple<std::string, unsigned, bool, int, int>, LineStall> byLine;
+  for (const sim::Stall &stall : analysis.timing.stalls) {
+    SourceRange where = analysis.placeOf(stall.site);
+    LineStall first{where,        analysis.timing.sites[stall.site].api,
+                    stall.onCube, stall.pipe,
+                    stall.cause,  0};
+    byLine
+        .try_emplace(
+            {where.file, where.line, stall.onCube, stall.pipe, stall.cause},
+            first)
+        .first->second.cycles +=
+        stall.cycles / analysis.coreCount(stall.onCube);
+  }
+  std::vector<LineStall> stalls;
+  append_range(stalls, make_second_range(byLine));
+  std::ranges::sort(stalls, {}, [](const LineStall &stall) {
+    return std::tuple(-stall.cycles, stall.where.line, stall.pipe, stall.cause);
+  });
+  return stalls;
+}
+
+Roofline findRoofline(const sim::Timing &timing) {
+  const sim::TimingConstants &chip = timing.constants;
+  Roofline roof;
+  roof.onCube = timing.cubePeakCycles > timing.vectorPeakCycles / 2;
+  // A multiply-add is two operations.
+  roof.operations =
+      roof.onCube ? 2 * timing.cubeOperations : timing.vectorOperations;
+  roof.bytes = double(timing.globalBytes);
+  roof.peakBytes = chip.globalTerabytes * 1000 / chip.gigahertz;
+  double peakCycles =
+      roof.onCube ? timing.cubePeakCycles : timing.vectorPeakCycles / 2;
+  if (peakCycles > 0)
+    roof.peakOperations = roof.operations * chip.cubeCores / peakCycles;
+  return roof;
+}
+
+std::string explainBound(const Analysis &analysis) {
+  const sim::Timing &timing = analysis.timing;
+  auto share = [&](double cycles) {
+    return formatv("{0:P0}", cycles / timing.cycles).str();
+  };
+  if (analysis.pipes.empty() ||
+      timing.constants.launchCycles > timing.cycles / 3)
+    return "The kernel is so short that its launch takes " +
+           share(timing.constants.launchCycles) + " of the time.";
+  auto byBusy = [](const PipeUse &a, const PipeUse &b) {
+    return a.mostBusy < b.mostBusy;
+  };
+  const PipeUse *busiest = &*max_element(analysis.pipes, byBusy);
+  // A transfer pipe also counts as busy while it runs ahead of a full unit.
+  for (const PipeUse &use : analysis.pipes)
+    if (use.mostWork > 0.95 * busiest->mostBusy &&
+        use.mostWork > busiest->mostWork)
+      busiest = &use;
+
+  if (timing.globalBusy >=
+      std::max(kSaturated * timing.cycles, busiest->mostWork))
+    return "The kernel is bound by the bandwidth of global memory, which is "
+           "busy for " +
+           share(timing.globalBusy) + " of the run.";
+  if (timing.l2Busy >= std::max(kSaturated * timing.cycles, busiest->mostWork))
+    return "The kernel is bound by the bandwidth of L2, which is busy for " +
+           share(timing.l2Busy) + " of the run.";
+
+  int used = analysis.coreCount(busiest->onCube);
+  int available = int(timing.constants.cubeCores) * (busiest->onCube ? 1 : 2);
+  std::string cores = used < available
+                          ? formatv(", on {0} of the {1} {2} cores", used,
+                                    available, kindOf(busiest->onCube))
+                                .str()
+                          : "";
+  const char *pipe = sim::timedPipeName(busiest->pipe);
+  const auto stall = find_if(analysis.stalls, [&](const LineStall &candidate) {
+    return candidate.pipe == busiest->pipe &&
+           candidate.onCube == busiest->onCube;
+  });
+  if (busiest->mostBusy < kSaturated * timing.cycles &&
+      stall != analysis.stalls.end())
+    return formatv("The kernel is bound by waiting: its busiest pipe, {0}, is "
+                   "busy for {1} of the "
+                   "run{2}, and stands longest at {3}, waiting for {4}.",
+                   pipe, share(busiest->mostBusy), cores,
+                   shortNameOf(stall->where), sim::timedPipeName(stall->cause));
+  return formatv("The kernel is bound by {0} ({1}), which is busy for {2} of "
+                 "the run{3}{4}.",
+                 pipe, jobOf(busiest->pipe), share(busiest->mostBusy), cores,
+                 busiest->mostWork < busiest->mostBusy / 2
+                     ? ", mostly waiting for memory to answer"
+                     : "");
+}
+
+int64_t whole(double value) { return std::llround(value); }
+
+json::Object describeCores(const Analysis &analysis, bool cube) {
+  json::Object busy, work;
+  for (const PipeUse &use : analysis.pipes)
+    if (use.onCube == cube) {
+      busy[sim::timedPipeName(use.pipe)] = whole(use.meanBusy);
+      work[sim::timedPipeName(use.pipe)] = whole(use.mostWork);
+    }
+  double peak =
+      cube ? analysis.timing.cubePeakCycles : analysis.timing.vectorPeakCycles;
+  return json::Object{
+      {"count", analysis.coreCount(cube)},
+      {"mean_arithmetic", whole(peak / std::max(analysis.coreCount(cube), 1))},
+      {"mean_busy", std::move(busy)},
+      {"most_work", std::move(work)}};
+}
+
+} // namespace
+
+double Roofline::floorCycles() const {
+  return std::max(bytes / peakBytes,
+                  peakOperations > 0 ? operations / peakOperations : 0);
+}
+
+Analysis::Analysis(const Kernel &kernel, const sim::Timing &timing)
+    : kernel(kernel), timing(timing), roofline(findRoofline(timing)) {
+  pipes = sumPipes(*this);
+  stalls = sumStalls(*this);
+  bound = json::fixUTF8(explainBound(*this));
+}
+
+SourceRange Analysis::placeOf(uint32_t site) const {
+  const sim::CallSite &call = timing.sites[site];
+  if (call.file != kEmittedFileName || call.line < 1 ||
+      size_t(call.line) > kernel.lineMap.size() ||
+      kernel.lineMap[call.line - 1].empty())
+    return {};
+  return kernel.lineMap[call.line - 1].front();
+}
+
+int Analysis::coreCount(bool cube) const {
+  return int(std::ranges::count(timing.cores, cube, &sim::CoreTiming::isCube));
+}
+
+std::string nameOf(const sim::CoreTiming &core) {
+  return formatv("{0} core {1}", kindOf(core.isCube), core.index);
+}
+
+std::string shortNameOf(const SourceRange &where) {
+  if (!where.line)
+    return "generated code";
+  return json::fixUTF8(
+      formatv("{0}:{1}", sys::path::filename(where.file), where.line).str());
+}
+
+StringRef jobOf(int pipe) {
+  static constexpr StringLiteral kJobs[] = {
+      "the scalar unit",     "the vector unit",          "the cube unit",
+      "moves from L1 to L0", "loads from global memory", "stores from UB",
+      "stores from L0C"};
+  return kJobs[pipe];
+}
+
+void fillProfile(Profile &profile, const Kernel &kernel,
+                 const sim::Timing &timing) {
+  Analysis analysis(kernel, timing);
+  json::Object pipes;
+  for (int pipe = 0; pipe < sim::kTimedPipes; ++pipe) {
+    double busy = 0;
+    for (const PipeUse &use : analysis.pipes)
+      if (use.pipe == pipe)
+        busy = std::max(busy, use.mostBusy);
+    pipes[sim::timedPipeName(pipe)] = whole(busy);
+  }
+  json::Array stalls;
+  for (const LineStall &stall :
+       ArrayRef(analysis.stalls).take_front(kReportedStalls))
+    stalls.push_back(
+        json::Object{{"file", json::fixUTF8(stall.where.file)},
+                     {"line", stall.where.line},
+                     {"core", kindOf(stall.onCube)},
+                     {"pipe", sim::timedPipeName(stall.pipe)},
+                     {"waits_for", sim::timedPipeName(stall.cause)},
+                     {"cycles", whole(stall.cycles)}});
+
+  json::Object &report = profile.report;
+  report["modelled"] = true;
+  report["cycles"] = whole(timing.cycles);
+  report["microseconds"] = timing.microseconds();
+  report["pipes"] = std::move(pipes);
+  report["cores"] = json::Object{{"cube", describeCores(analysis, true)},
+                                 {"vector", describeCores(analysis, false)}};
+  report["cross_core_waits"] = timing.crossCoreWaits;
+  report["bank_conflict_cycles"] = whole(timing.bankConflictCycles);
+  report["traffic"] = json::Object{{"read_bytes", timing.readBytes},
+                                   {"written_bytes", timing.writtenBytes},
+                                   {"global_bytes", timing.globalBytes},
+                                   {"global_busy", whole(timing.globalBusy)},
+                                   {"l2_busy", whole(timing.l2Busy)}};
+  report["roofline_cycles"] = whole(analysis.roofline.floorCycles());
+  report["bound"] = analysis.bound;
+  report["stalls"] = std::move(stalls);
+  if (profile.wantsTrace) {
+    profile.trace = renderTrace(analysis);
+    profile.html = renderPage(analysis, profile.readSource
+                                            ? SourceReader(profile.readSource)
+                                            : SourceReader());
+  }
+}
+
+} // namespace tilewright::profile

@@ -1,0 +1,73 @@
+// A modelled launch in the user's terms: source lines, shares of the run, and
+// what bounds it.
+
+#pragma once
+
+#include "tilewright/Launch/Kernel.h"
+#include "tilewright/sim/Timing.h"
+
+namespace tilewright::profile {
+
+/// One pipe of one kind of core, over the cores that ran.
+struct PipeUse {
+  bool onCube;
+  int pipe;
+  double meanBusy, mostBusy, mostWork;
+};
+
+/// The stalls of one pipe at one source line, for one cause.
+struct LineStall {
+  SourceRange where;
+  std::string api;
+  bool onCube;
+  int pipe, cause;
+  /// The mean over the cores of that kind.
+  double cycles;
+};
+
+struct Roofline {
+  /// Whether the operations are the cube's, rather than vector elements.
+  bool onCube = false;
+  double operations = 0, bytes = 0;
+  /// For the whole chip, in a cycle.
+  double peakOperations = 0, peakBytes = 0;
+
+  bool exists() const { return operations > 0 && bytes > 0; }
+  /// The fewest cycles that the chip's peak rates allow.
+  double floorCycles() const;
+};
+
+struct Analysis {
+  Analysis(const Kernel &kernel, const sim::Timing &timing);
+
+  /// The user's line for a call; empty if it has none.
+  SourceRange placeOf(uint32_t site) const;
+  int coreCount(bool cube) const;
+
+  const Kernel &kernel;
+  const sim::Timing &timing;
+  /// Only pipes that did something.
+  std::vector<PipeUse> pipes;
+  /// The longest first.
+  std::vector<LineStall> stalls;
+  Roofline roofline;
+  /// One sentence.
+  std::string bound;
+};
+
+/// Such as "vector core 3".
+std::string nameOf(const sim::CoreTiming &core);
+/// Such as "add.py:12", or "generated code".
+std::string shortNameOf(const SourceRange &where);
+/// Such as "loads from global memory".
+llvm::StringRef jobOf(int pipe);
+
+/// Adds the modelled entries to `profile.report`, and the trace and the page if
+/// they are wanted.
+void fillProfile(Profile &profile, const Kernel &kernel,
+                 const sim::Timing &timing);
+
+std::string renderTrace(const Analysis &analysis);
+std::string renderPage(const Analysis &analysis, SourceReader read);
+
+} // namespace tilewright::profile

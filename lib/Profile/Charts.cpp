@@ -1,0 +1,329 @@
+// The charts of the HTML report, as inline SVG.
+
+#include "Profile/Charts.h"
+
+#include "Target/Chip.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace tilewright::profile {
+namespace {
+
+constexpr double kWidth = 1000, kLeft = 130, kRight = kWidth - 24;
+constexpr double kAxisHeight = 24, kPipeRow = 20, kMemoryRow = 64;
+/// The detail shows about this many transfers, but no more calls than this.
+constexpr size_t kDetailTransfers = 24, kDetailCalls = 900;
+
+bool ranFirstBlock(const sim::Timing &timing, const sim::Span &span) {
+  const sim::CoreTiming &core = timing.cores[span.core];
+  // Cores are listed as they start, so the first block's come first.
+  return core.index == 0 ||
+         (timing.cores[0].isCube && span.core == 2 && !core.isCube);
+}
+
+class TimeAxis {
+public:
+  explicit TimeAxis(Window window) : window(window) {}
+
+  double x(double cycles) const {
+    return kLeft +
+           (std::clamp(cycles, window.begin, window.end) - window.begin) /
+               (window.end - window.begin) * (kRight - kLeft);
+  }
+  bool shows(double start, double end) const {
+    return end > window.begin && start < window.end;
+  }
+
+  /// Opens the chart, and draws its grid at round times.
+  void open(raw_ostream &os, const sim::Timing &timing, double height) const {
+    os << formatv("<svg viewBox='0 0 {0:F0} {1:F0}' role='img'>", kWidth,
+                  height + kAxisHeight);
+    double perMicrosecond = timing.constants.gigahertz * 1000;
+    double rough = (window.end - window.begin) / perMicrosecond / 8;
+    double step = std::pow(10, std::floor(std::log10(rough)));
+    step *= rough > 5 * step ? 10 : rough > 2 * step ? 5 : 2;
+    int decimals = std::max(0, int(-std::floor(std::log10(step) + 1e-9)));
+    for (auto tick = int64_t(std::ceil(window.begin / perMicrosecond / step));
+         double(tick) * step * perMicrosecond <= window.end; ++tick) {
+      double at = x(double(tick) * step * perMicrosecond);
+      os << formatv("<path class='grid' d='M{0:F1} 0V{1:F0}'/><text x='{0:F1}' "
+                    "y='{2:F0}' class='mid'>",
+                    at, height, height + 16)
+         << format("%.*f µs</text>", decimals, double(tick) * step);
+    }
+  }
+
+private:
+  Window window;
+};
+
+void drawBox(raw_ostream &os, StringRef style, double left, double right,
+             double top, double height, StringRef title = {}) {
+  os << formatv(
+      "<rect class='{0}' x='{1:F1}' y='{2:F1}' width='{3:F1}' height='{4:F1}'>",
+      style, left, top, std::max(right - left, 0.4), std::max(height, 0.6));
+  if (!title.empty())
+    os << "<title>" << escape(title) << "</title>";
+  os << "</rect>";
+}
+
+void drawLabel(raw_ostream &os, double y, const sim::CoreTiming &core,
+               StringRef what) {
+  os << formatv("<text x='0' y='{0:F0}'>{1} {2}</text><text x='{3:F0}' "
+                "y='{0:F0}' class='end strong'>{4}</text>",
+                y, core.isCube ? "cube" : "vector", core.index, kLeft - 10,
+                what);
+}
+
+std::string describe(const Analysis &analysis, const sim::Span &span) {
+  return formatv(
+      "{0} at {1}: {2:F0} cycles", analysis.timing.sites[span.site].api,
+      shortNameOf(analysis.placeOf(span.site)), span.end - span.start);
+}
+
+/// Calls too short to tell apart become a bar for each pixel, as high as the
+/// pipe is busy there.
+void drawLoad(raw_ostream &os, const TimeAxis &axis,
+              ArrayRef<const sim::Span *> spans, double top) {
+  std::vector<double> busy(size_t(kRight) + 1);
+  for (const sim::Span *span : spans) {
+    double left = axis.x(span->start), right = axis.x(span->end);
+    for (auto pixel = size_t(left); double(pixel) < right; ++pixel)
+      busy[pixel] +=
+          std::min(right, double(pixel + 1)) - std::max(left, double(pixel));
+  }
+  double base = top + kPipeRow - 3;
+  os << formatv("<path class='{0}' d='M{1:F0} {2:F0}",
+                sim::timedPipeName(spans[0]->pipe), kLeft, base);
+  for (auto pixel = size_t(kLeft); pixel < size_t(kRight); ++pixel)
+    os << formatv("V{0:F1}h1", base - busy[pixel] * (kPipeRow - 6));
+  os << formatv("V{0:F0}z'/>", base);
+}
+
+/// Bytes from their write to their last read.
+struct Tenancy {
+  const sim::Span *writer;
+  uint32_t begin, end;
+  double until;
+};
+
+std::vector<Tenancy>
+findTenancies(ArrayRef<std::pair<const sim::Span *, sim::LocalRange>> uses,
+              Window window) {
+  std::vector<Tenancy> ended, open;
+  for (auto [span, range] : uses) {
+    auto overlaps = [range = range](const Tenancy &tenancy) {
+      return tenancy.begin < range.end && range.begin < tenancy.end;
+    };
+    if (!range.isWrite) {
+      for (Tenancy &tenancy : make_filter_range(open, overlaps))
+        tenancy.until = std::max(tenancy.until, span->end);
+      continue;
+    }
+    // Strided writes that fill one tile overlap in range, but replace nothing.
+    std::vector<Tenancy> kept;
+    for (Tenancy tenancy : open) {
+      bool isCovered = range.begin <= tenancy.begin && tenancy.end <= range.end;
+      if (!overlaps(tenancy) ||
+          (!isCovered && tenancy.until == tenancy.writer->end)) {
+        kept.push_back(tenancy);
+        continue;
+      }
+      if (tenancy.begin < range.begin)
+        kept.push_back({tenancy.writer,
+                        std::exchange(tenancy.begin, range.begin), range.begin,
+                        tenancy.until});
+      if (tenancy.end > range.end)
+        kept.push_back({tenancy.writer, range.end,
+                        std::exchange(tenancy.end, range.end), tenancy.until});
+      if (tenancy.until > window.begin)
+        ended.push_back(tenancy);
+    }
+    open = std::move(kept);
+    if (span->start < window.end)
+      open.push_back({span, range.begin, range.end, span->end});
+  }
+  append_range(ended, open);
+  return ended;
+}
+
+} // namespace
+
+std::string escape(StringRef text) {
+  std::string escaped;
+  raw_string_ostream os(escaped);
+  printHTMLEscaped(json::isUTF8(text) ? text.str() : json::fixUTF8(text), os);
+  return escaped;
+}
+
+std::string formatTime(const sim::Timing &timing, double cycles) {
+  double microseconds = cycles / timing.constants.gigahertz / 1000;
+  return microseconds < 10 ? formatv("{0:F2} µs", microseconds).str()
+                           : formatv("{0:F1} µs", microseconds).str();
+}
+
+Window wholeWindow(const sim::Timing &timing) {
+  Window window{0, 1};
+  for (const sim::Span &span : timing.spans)
+    window.end = std::max(window.end, span.end);
+  return window;
+}
+
+Window detailWindow(const sim::Timing &timing) {
+  std::vector<const sim::Span *> calls;
+  for (const sim::Span &span : timing.spans)
+    if (!span.ranges.empty())
+      calls.push_back(&span);
+  auto isTransfer = [](const sim::Span *span) {
+    return span->pipe == PIPE_MTE2 || span->pipe == PIPE_MTE3 ||
+           span->pipe == PIPE_FIX;
+  };
+  if (calls.empty())
+    return wholeWindow(timing);
+  std::ranges::sort(calls, {}, &sim::Span::start);
+  // A third of the way in, a loop has reached its steady state.
+  bool isShort = calls.size() <= kDetailCalls &&
+                 size_t(count_if(calls, isTransfer)) <= 2 * kDetailTransfers;
+  size_t first = isShort ? 0 : calls.size() / 3, transfers = 0;
+  Window window{isShort ? 0 : calls[first]->start, calls[first]->end};
+  for (const sim::Span *span :
+       ArrayRef(calls).drop_front(first).take_front(kDetailCalls)) {
+    transfers += isTransfer(span);
+    if (transfers > kDetailTransfers && !isShort)
+      break;
+    window.end = std::max(window.end, span->end);
+  }
+  window.end = std::max(window.end, window.begin + 1);
+  return window;
+}
+
+void drawTimeline(raw_ostream &os, const Analysis &analysis, Window window) {
+  const sim::Timing &timing = analysis.timing;
+  TimeAxis axis(window);
+  // In the order in which data flows.
+  constexpr int kRowOfPipe[] = {6, 3, 2, 1, 0, 5, 4};
+  std::map<std::pair<int, int>, std::vector<const sim::Span *>> rows;
+  for (const sim::Span &span : timing.spans)
+    if (ranFirstBlock(timing, span) && axis.shows(span.start, span.end))
+      rows[{span.core, kRowOfPipe[span.pipe]}].push_back(&span);
+
+  axis.open(os, timing, kPipeRow * double(rows.size()));
+  double top = 0;
+  for (const auto &[key, spans] : rows) {
+    const char *pipe = sim::timedPipeName(spans[0]->pipe);
+    drawLabel(os, top + 14, timing.cores[key.first], pipe);
+    if (spans.size() > kDetailCalls / 2)
+      drawLoad(os, axis, spans, top);
+    else
+      for (const sim::Span *span : spans) {
+        double left = axis.x(span->start), right = axis.x(span->end);
+        drawBox(os, pipe, left, right - (right - left > 3 ? 0.7 : 0), top + 3,
+                kPipeRow - 6, describe(analysis, *span));
+      }
+    top += kPipeRow;
+  }
+  os << "</svg>";
+}
+
+void drawMemory(raw_ostream &os, const Analysis &analysis, Window window) {
+  const sim::Timing &timing = analysis.timing;
+  TimeAxis axis(window);
+  // The two vector cores of a block run the same code, so one stands for both.
+  std::map<sim::Memory,
+           std::vector<std::pair<const sim::Span *, sim::LocalRange>>>
+      rows;
+  for (const sim::Span &span : timing.spans)
+    if (timing.cores[span.core].index == 0)
+      for (const sim::LocalRange &range : span.ranges)
+        rows[range.memory].emplace_back(&span, range);
+  rows.erase(sim::Memory::None);
+
+  axis.open(os, timing, kMemoryRow * double(rows.size()));
+  double top = 0, height = kMemoryRow - 8;
+  for (auto &[memory, uses] : rows) {
+    std::ranges::sort(uses, {}, [](const auto &use) {
+      return std::pair(use.first->start, use.second.isWrite);
+    });
+    // Both enumerations list the memories in one order.
+    auto named = static_cast<Memory>(memory);
+    auto bytes = double(analysis.kernel.target->chip->spec(named).bytes);
+    os << formatv("<text x='{0:F0}' y='{1:F0}' class='end strong'>{2}</text>"
+                  "<text x='{0:F0}' y='{3:F0}' class='end'>{4:F0} KiB</text>",
+                  kLeft - 10, top + 24, stringifyMemory(named), top + 40,
+                  bytes / 1024);
+    drawBox(os, "frame", kLeft, kRight, top, height);
+    for (const Tenancy &tenancy : findTenancies(uses, window)) {
+      const sim::Span &writer = *tenancy.writer;
+      if (!axis.shows(writer.start, tenancy.until))
+        continue;
+      double y = top + height * (1 - tenancy.end / bytes);
+      double tall = height * (tenancy.end - tenancy.begin) / bytes;
+      std::string pipe = sim::timedPipeName(writer.pipe);
+      std::string title =
+          formatv("bytes {0} to {1}, written by {2}", tenancy.begin,
+                  tenancy.end, describe(analysis, writer));
+      drawBox(os, pipe + " held", axis.x(writer.start), axis.x(tenancy.until),
+              y, tall, title);
+      if (axis.shows(writer.start, writer.end))
+        drawBox(os, pipe, axis.x(writer.start), axis.x(writer.end), y, tall,
+                title);
+    }
+    top += kMemoryRow;
+  }
+  os << "</svg>";
+}
+
+void drawRoofline(raw_ostream &os, const Analysis &analysis) {
+  constexpr double kPlotLeft = 56, kPlotRight = 460, kPlotTop = 12,
+                   kPlotBottom = 170;
+  const Roofline &roof = analysis.roofline;
+  // Both axes are powers of ten: operations a byte, and tera-operations a
+  // second.
+  double toTera = analysis.timing.constants.gigahertz / 1000;
+  double intensity = std::log10(roof.operations / roof.bytes);
+  double reached =
+      std::log10(roof.operations / analysis.timing.cycles * toTera);
+  double peak = std::log10(roof.peakOperations * toTera);
+  double ridge = std::log10(roof.peakOperations / roof.peakBytes);
+  double left = std::floor(std::min(intensity, ridge) - 0.7);
+  double right = std::ceil(std::max(intensity, ridge) + 0.5);
+  double lowest = peak - (ridge - left);
+  double bottom = std::floor(std::min(reached, lowest)),
+         top = std::ceil(peak + 0.2);
+  auto x = [&](double value) {
+    return kPlotLeft +
+           (value - left) / (right - left) * (kPlotRight - kPlotLeft);
+  };
+  auto y = [&](double value) {
+    return kPlotBottom -
+           (value - bottom) / (top - bottom) * (kPlotBottom - kPlotTop);
+  };
+
+  os << "<svg viewBox='0 0 480 206' role='img'>";
+  for (int power = int(left); power <= int(right); ++power)
+    os << formatv("<path class='grid' d='M{0:F1} {1}V{2}'/><text class='mid' "
+                  "x='{0:F1}' y='{3}'>",
+                  x(power), kPlotTop, kPlotBottom, kPlotBottom + 15)
+       << format("%g</text>", std::pow(10, power));
+  for (int power = int(bottom); power <= int(top); ++power)
+    os << formatv("<path class='grid' d='M{0} {1:F1}H{2}'/><text class='end' "
+                  "x='{3}' y='{4:F1}'>",
+                  kPlotLeft, y(power), kPlotRight, kPlotLeft - 6, y(power) + 4)
+       << format("%g</text>", std::pow(10, power));
+  os << formatv("<path class='roof' d='M{0:F1} {1:F1}L{2:F1} {3:F1}H{4:F1}'/>",
+                x(left), y(lowest), x(ridge), y(peak), x(right))
+     << formatv("<circle class='{0}' cx='{1:F1}' cy='{2:F1}' r='5'/>",
+                roof.onCube ? "M" : "V", x(intensity), y(reached))
+     << formatv("<text class='mid' x='{0}' y='202'>{1} operations a byte of "
+                "global memory</text>",
+                (kPlotLeft + kPlotRight) / 2, roof.onCube ? "cube" : "vector")
+     << "<text class='mid' transform='translate(11 91) rotate(-90)'>10¹² "
+        "operations a second</text></svg>";
+}
+
+} // namespace tilewright::profile

@@ -1,7 +1,0 @@
-tilewright_component(TilewrightAscendCPrinter
-  CallFormat.cpp
-  CppText.cpp
-  Expressions.cpp
-  Prelude.cpp
-  Printer.cpp
-  ValueNames.cpp)

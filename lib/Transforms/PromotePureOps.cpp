@@ -1,0 +1,55 @@
+// Moves each pure op to its earliest place in its block.
+
+#include "Transforms/Passes.h"
+#include "Transforms/Rewrites.h"
+
+using namespace mlir;
+
+namespace tilewright::asctile {
+
+#define GEN_PASS_DEF_PROMOTEPUREOPS
+#include "Transforms/Passes.h.inc"
+
+namespace {
+
+/// The last op of `root`'s block that it needs, if `root` may move at all.
+FailureOr<Operation *> lastInput(Operation *root) {
+  if (!isPure(root) || root->hasTrait<OpTrait::IsTerminator>() ||
+      root->hasTrait<OpTrait::IsIsolatedFromAbove>())
+    return failure();
+  Operation *last = nullptr;
+  WalkResult walk = root->walk([&](Operation *op) {
+    for (Value operand : op->getOperands()) {
+      if (mayBeAccumulator(operand))
+        return WalkResult::interrupt();
+      Operation *input = operand.getDefiningOp();
+      if (input && input->getBlock() == root->getBlock() &&
+          (!last || last->isBeforeInBlock(input)))
+        last = input;
+    }
+    return WalkResult::advance();
+  });
+  if (walk.wasInterrupted())
+    return failure();
+  return last;
+}
+
+struct PromotePureOpsPass : impl::PromotePureOpsBase<PromotePureOpsPass> {
+  void runOnOperation() override {
+    for (Operation *op : collect(getOperation())) {
+      if (op == getOperation())
+        continue;
+      FailureOr<Operation *> last = lastInput(op);
+      if (failed(last))
+        continue;
+      // Unlike a move, this keeps the block's numbering, so the pass is linear.
+      Block *block = op->getBlock();
+      op->remove();
+      block->getOperations().insert(
+          *last ? std::next((*last)->getIterator()) : block->begin(), op);
+    }
+  }
+};
+
+} // namespace
+} // namespace tilewright::asctile

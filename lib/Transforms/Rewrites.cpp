@@ -1,0 +1,217 @@
+// Small rules and rewrites that several tile passes share.
+
+#include "Transforms/Rewrites.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace tilewright::asctile {
+
+void replace(Operation *op, ValueRange results) {
+  op->replaceAllUsesWith(results);
+  op->erase();
+}
+
+void eraseIfDead(Value value) {
+  if (Operation *op = value.getDefiningOp(); op && isOpTriviallyDead(op))
+    op->erase();
+}
+
+void replaceDroppingSplats(Operation *op, Value result) {
+  SetVector<Value> operands(op->operand_begin(), op->operand_end());
+  replace(op, result);
+  for (Value operand : operands)
+    if (matchSplat(operand))
+      eraseIfDead(operand);
+}
+
+void inlineRegion(Operation *op) {
+  Block &body = op->getRegion(0).front();
+  Operation *yield = body.getTerminator();
+  op->getBlock()->getOperations().splice(op->getIterator(),
+                                         body.getOperations(), body.begin(),
+                                         yield->getIterator());
+  replace(op, yield->getOperands());
+}
+
+/// PyAsc fills the strides with row-major pitches, and means a plain window.
+static Value importSlice(tensor::ExtractSliceOp op, TileBuilder &b) {
+  RankedTensorType window = withShape(op.getSourceType(), op.getStaticSizes());
+  if (!isTile(window))
+    return {};
+  ArrayRef<int64_t> starts = op.getStaticOffsets();
+  Value part;
+  if (op.getOffsets().empty() && isTileIn(window, Memory::UB) &&
+      memoryOf(op.getType()) == Memory::UB) {
+    part = b.make<SliceOp>(window, op.getSource(), starts,
+                           SmallVector<int64_t>(starts.size(), 1));
+  } else {
+    SmallVector<Value> offsets;
+    for (OpFoldResult offset : op.getMixedOffsets())
+      offsets.push_back(
+          b.createOrFold<arith::IndexCastOp>(b.getI32Type(), b.scalar(offset)));
+    part = b.make<CopyOp>(withMemory(window, memoryOf(op.getType())),
+                          op.getSource(), offsets);
+  }
+  return b.reshape(part, op.getType().getShape());
+}
+
+static Value importScalarSelect(arith::SelectOp op, TileBuilder &b) {
+  auto yield = [](Value value) {
+    return [=](OpBuilder &builder, Location loc) {
+      scf::YieldOp::create(builder, loc, value);
+    };
+  };
+  return scf::IfOp::create(b, op.getCondition(), yield(op.getTrueValue()),
+                           yield(op.getFalseValue()))
+      .getResult(0);
+}
+
+bool importStructuralOp(Operation *op) {
+  if (op->getNumResults() != 1 || !isTile(op->getResult(0)))
+    return false;
+  TileBuilder b(op);
+  Value result;
+  if (auto concat = dyn_cast<tensor::ConcatOp>(op);
+      concat && llvm::all_of(op->getOperands(), [&](Value input) {
+        return isTileIn(input, memoryOf(concat.getType()));
+      }))
+    result =
+        b.make<ConcatOp>(concat.getType(), concat.getInputs(), concat.getDim());
+  else if (auto move = dyn_cast<tensor::CastOp>(op);
+           move && isTile(move.getSource()))
+    result = b.copy(move.getSource(), memoryOf(move.getType()));
+  else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+           slice && isTile(slice.getSource()))
+    result = importSlice(slice, b);
+  else if (auto select = dyn_cast<arith::SelectOp>(op);
+           select && select.getCondition().getType().isInteger(1) &&
+           op->getContext()->getLoadedDialect<scf::SCFDialect>())
+    result = importScalarSelect(select, b);
+  if (result)
+    replace(op, result);
+  return result != nullptr;
+}
+
+Value matchRelu(Operation *op) {
+  auto maxnum = dyn_cast<arith::MaxNumFOp>(op);
+  if (!isa<arith::MaximumFOp, arith::MaxSIOp>(op) &&
+      !(maxnum &&
+        bitEnumContainsAll(maxnum.getFastmath(), arith::FastMathFlags::nnan)))
+    return {};
+  if (!isMaskable(op))
+    return {};
+  for (unsigned side : {1, 0})
+    if (auto splat =
+            dyn_cast_if_present<Attribute>(matchSplat(op->getOperand(side))))
+      if (matchPattern(splat, m_PosZeroFloat()) ||
+          matchPattern(splat, m_Zero()))
+        return op->getOperand(1 - side);
+  return {};
+}
+
+std::optional<CompareMode> compareModeOf(Operation *op) {
+  using Float = arith::CmpFPredicate;
+  using Int = arith::CmpIPredicate;
+  static constexpr std::tuple<CompareMode, Float, Int> kModes[] = {
+      {CompareMode::LT, Float::OLT, Int::slt},
+      {CompareMode::GT, Float::OGT, Int::sgt},
+      {CompareMode::EQ, Float::OEQ, Int::eq},
+      {CompareMode::LE, Float::OLE, Int::sle},
+      {CompareMode::GE, Float::OGE, Int::sge},
+      {CompareMode::NE, Float::ONE, Int::ne}};
+  if (auto compare = dyn_cast<CmpOp>(op))
+    return compare.getMode();
+  auto floats = dyn_cast<arith::CmpFOp>(op);
+  auto ints = dyn_cast<arith::CmpIOp>(op);
+  for (auto [mode, floatPredicate, intPredicate] : kModes)
+    if ((floats && floats.getPredicate() == floatPredicate) ||
+        (ints && ints.getPredicate() == intPredicate))
+      return mode;
+  return std::nullopt;
+}
+
+bool isHardwareCast(Type from, Type to) {
+  unsigned bits = to.isInteger() ? to.getIntOrFloatBitWidth() : 0;
+  if (from.isInteger(8))
+    return bits == 16 || bits == 32 || to.isF16();
+  if (from.isInteger(16) || from.isBF16())
+    return bits == 32 || to.isF16() || to.isF32();
+  if (from.isInteger(32))
+    return bits == 16 || bits == 64 || to.isF16() || to.isF32();
+  if (from.isInteger(64))
+    return bits == 32 || to.isF32();
+  if (from.isF16())
+    return bits == 8 || bits == 16 || bits == 32 || to.isBF16() || to.isF32();
+  return from.isF32() && (bits == 16 || bits == 32 || bits == 64 ||
+                          to.isF16() || to.isBF16() || to.isF32());
+}
+
+bool fixpipeCanDo(CastOp cast) {
+  RoundMode mode = cast.getResolvedMode();
+  return isFixpipeCast(getElementTypeOrSelf(cast.getSource()),
+                       cast.getType().getElementType()) &&
+         (mode == RoundMode::Rint || mode == RoundMode::NoRound);
+}
+
+std::string formatShape(ArrayRef<int64_t> shape) {
+  return llvm::formatv("[{0}]", llvm::make_range(shape.begin(), shape.end()));
+}
+
+LogicalResult checkMatmulShapes(Operation *op) {
+  auto matmul = dyn_cast<MatmulOp>(op);
+  auto accumulate = dyn_cast<MatmulAccOp>(op);
+  auto a = shapeOf(matmul ? matmul.getLhs() : accumulate.getLhs());
+  auto b = shapeOf(matmul ? matmul.getRhs() : accumulate.getRhs());
+  auto c = shapeOf(matmul ? matmul.getResult() : accumulate.getAcc());
+  if (a.size() != 2 || b.size() != 2 || a[1] != b[0])
+    return emitError(op->getLoc(),
+                     "a matmul needs [M, K] times [K, N], but got ")
+           << formatShape(a) << " times " << formatShape(b);
+  if (SmallVector<int64_t> product{a[0], b[1]}; c != ArrayRef(product))
+    return emitError(op->getLoc(), "this matmul's product is ")
+           << formatShape(product) << ", but its "
+           << (matmul ? "result" : "accumulator") << " is " << formatShape(c);
+  if (matmul && matmul.getBias() && shapeOf(matmul.getBias()) != b.take_back())
+    return emitError(op->getLoc(), "this matmul needs a bias of ")
+           << formatShape(b.take_back()) << ", but got "
+           << formatShape(shapeOf(matmul.getBias()));
+  return success();
+}
+
+LogicalResult checkAccumulator(MatmulAccOp op) {
+  if (op.getAcc().getDefiningOp<AccumulatorOp>())
+    return success();
+  InFlightDiagnostic error = emitError(
+      op.getLoc(), "matmul_acc must add to the result of asctile.accumulator");
+  error.attachNote(op.getAcc().getLoc()) << "it adds to this value";
+  return error;
+}
+
+bool isCopyTo(Operation *op, Memory memory) {
+  return isa<CopyOp>(op) && isTileIn(op->getResult(0), memory);
+}
+
+LoadOp duplicateLoadFor(LoadOp load, Memory memory) {
+  OpBuilder builder(load);
+  builder.setInsertionPointAfter(load);
+  auto twin = cast<LoadOp>(builder.clone(*load));
+  twin->removeAttr(kIsMatrixA);
+  load->replaceUsesWithIf(twin->getResults(), [&](OpOperand &use) {
+    return isCopyTo(use.getOwner(), memory);
+  });
+  return twin;
+}
+
+void markIfMatrixA(LoadOp load) {
+  if (!load->use_empty() && llvm::all_of(load->getUsers(), [](Operation *user) {
+        return isCopyTo(user, Memory::L0A);
+      }))
+    load->setAttr(kIsMatrixA, UnitAttr::get(load.getContext()));
+}
+
+} // namespace tilewright::asctile

@@ -1,0 +1,162 @@
+// Unrolls each `scf.for` by its `asctile.unroll_factor`.
+
+#include "Transforms/Passes.h"
+#include "Transforms/Rewrites.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace tilewright::asctile {
+
+#define GEN_PASS_DEF_UNROLLLOOP
+#include "Transforms/Passes.h.inc"
+
+namespace {
+
+constexpr int64_t kMaxUnrolledOps = 100'000;
+
+Value constant(Type type, int64_t value, TileBuilder &b) {
+  return b.make<arith::ConstantOp>(b.getIntegerAttr(type, value));
+}
+
+/// Where the whole multiples of `factor` iterations end. That is the upper
+/// bound itself when nothing remains, since the next index might overflow.
+Value splitPoint(scf::ForOp loop, int64_t factor, TileBuilder &b) {
+  using namespace arith;
+  Value lower = loop.getLowerBound(), upper = loop.getUpperBound();
+  Value step = loop.getStep();
+  Type type = step.getType();
+  if (isZeroInteger(lower) && isOneInteger(step) && !loop.getUnsignedCmp()) {
+    Value trips = b.createOrFold<MaxSIOp>(upper, lower);
+    return b.createOrFold<SubIOp>(
+        trips, b.createOrFold<RemSIOp>(trips, constant(type, factor, b)));
+  }
+  // The distance between the bounds always fits as an unsigned number.
+  Value one = constant(type, 1, b);
+  Value span = b.createOrFold<SubIOp>(upper, lower);
+  Value trips = b.createOrFold<AddIOp>(
+      b.createOrFold<DivUIOp>(b.createOrFold<SubIOp>(span, one), step), one);
+  Value runs = b.createOrFold<CmpIOp>(
+      loop.getUnsignedCmp() ? CmpIPredicate::ugt : CmpIPredicate::sgt, upper,
+      lower);
+  Value zero = constant(type, 0, b);
+  Value rest = b.createOrFold<arith::SelectOp>(
+      runs, b.createOrFold<RemUIOp>(trips, constant(type, factor, b)), zero);
+  Value end = b.createOrFold<AddIOp>(
+      lower, b.createOrFold<MulIOp>(b.createOrFold<SubIOp>(trips, rest), step));
+  // No change in value, but it shows that the rest starts no lower than the
+  // whole.
+  if (!loop.getUnsignedCmp())
+    end = b.createOrFold<MaxSIOp>(end, lower);
+  Value split = b.createOrFold<arith::SelectOp>(
+      b.createOrFold<CmpIOp>(CmpIPredicate::eq, rest, zero), upper, end);
+  // This shows the lowering that the remainder starts no lower than the loop
+  // did.
+  return loop.getUnsignedCmp() ? split : b.createOrFold<MaxSIOp>(split, lower);
+}
+
+/// Loops inside that are unrolled already keep their own groups.
+void dropUnrollGroups(scf::ForOp loop) {
+  loop->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    op->removeAttr(kUnrollGroup);
+    return op != loop && op->hasAttr(kUnrolledBy) ? WalkResult::skip()
+                                                  : WalkResult::advance();
+  });
+}
+
+bool mainStepFits(scf::ForOp loop, int64_t factor) {
+  Type type = loop.getStep().getType();
+  int64_t step = getConstantIntValue(loop.getStep()).value_or(1), total = 0;
+  return step > 0 && !llvm::MulOverflow(step, factor, total) &&
+         llvm::isIntN(type.isIndex() ? 64 : type.getIntOrFloatBitWidth(),
+                      total);
+}
+
+struct UnrollLoopPass : impl::UnrollLoopBase<UnrollLoopPass> {
+  using Base::Base;
+
+  void replicateBody(scf::ForOp loop, scf::ForOp main, int64_t factor) {
+    TileBuilder b(loop);
+    Value step = loop.getStep();
+    SmallVector<Value> shifts;
+    b.setInsertionPoint(main);
+    for (int64_t copy = 1; copy < factor; ++copy)
+      shifts.push_back(b.createOrFold<arith::MulIOp>(
+          step, constant(step.getType(), copy, b)));
+
+    b.setInsertionPointToStart(main.getBody());
+    SmallVector<Value> carried(main.getRegionIterArgs());
+    for (int64_t copy = 0; copy < factor; ++copy) {
+      Value index = main.getInductionVar();
+      if (copy > 0 && !loop.getInductionVar().use_empty())
+        index = b.make<arith::AddIOp>(index, shifts[copy - 1]);
+      IRMapping mapping;
+      mapping.map(loop.getInductionVar(), index);
+      mapping.map(loop.getRegionIterArgs(), carried);
+      for (Operation &op : loop.getBody()->without_terminator()) {
+        Operation *twin = b.clone(op, mapping);
+        if (annotate)
+          twin->setAttr(kUnrollIter, b.getI64IntegerAttr(copy));
+      }
+      carried = llvm::map_to_vector(loop.getYieldedValues(), [&](Value value) {
+        return mapping.lookupOrDefault(value);
+      });
+    }
+    scf::YieldOp::create(b, carried);
+  }
+
+  LogicalResult unroll(scf::ForOp loop, Attribute request) {
+    auto number = dyn_cast<IntegerAttr>(request);
+    std::optional<int64_t> asked =
+        number ? number.getValue().trySExtValue() : std::nullopt;
+    if (!asked)
+      return emitError(loop.getLoc(),
+                       "the unroll factor must be an integer, but is ")
+             << request;
+    int64_t factor = *asked;
+    std::optional<APInt> trips = loop.getStaticTripCount();
+    if (factor <= 1 || (trips && trips->ult(factor)) ||
+        !mainStepFits(loop, factor)) {
+      dropUnrollGroups(loop);
+      return success();
+    }
+    auto size = static_cast<int64_t>(collect(loop).size());
+    if (factor > kMaxUnrolledOps / size)
+      return emitError(loop.getLoc(), "unrolling this loop of ")
+             << size << " ops by " << factor << " exceeds the limit of "
+             << kMaxUnrolledOps << " ops";
+
+    TileBuilder b(loop);
+    bool hasRest = !trips || trips->urem(factor) != 0;
+    Value split = hasRest ? splitPoint(loop, factor, b) : loop.getUpperBound();
+    Value step = b.createOrFold<arith::MulIOp>(
+        loop.getStep(), constant(loop.getStep().getType(), factor, b));
+    auto main = scf::ForOp::create(
+        b, loop.getLowerBound(), split, step, loop.getInitArgs(),
+        [](OpBuilder &, Location, Value, ValueRange) {}, loop.getUnsignedCmp());
+    main->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
+    main->setAttr(kUnrolledBy, b.getI64IntegerAttr(factor));
+    replicateBody(loop, main, factor);
+    if (!hasRest) {
+      replace(loop, main.getResults());
+      return success();
+    }
+    loop.setLowerBound(split);
+    loop.getInitArgsMutable().assign(main.getResults());
+    dropUnrollGroups(loop);
+    return success();
+  }
+
+  void runOnOperation() override {
+    for (scf::ForOp loop : collect<scf::ForOp>(getOperation()))
+      if (Attribute request = loop->removeAttr(kUnrollFactor))
+        if (failed(unroll(loop, request)))
+          return signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace tilewright::asctile

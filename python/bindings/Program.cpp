@@ -1,0 +1,196 @@
+// Binds the driver's programs, options and targets.
+
+#include "Calls.h"
+#include "Launch.h"
+#include "Values.h"
+
+#include "Support/DiskCache.h"
+#include "Support/Environment.h"
+#include "Support/Installation.h"
+#include "Support/OutputFiles.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+using namespace tilewright;
+using namespace tilewright::python;
+
+namespace {
+
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+template <typename T>
+T valueOf(llvm::Expected<T> result) {
+  check(result.takeError());
+  return std::forward<T>(*result);
+}
+
+using Cancel = const std::atomic<bool> *;
+
+void perform(DriverCall::Work work) { check(DriverCall().run(work)); }
+
+llvm::StringRef textOf(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+Options optionsOf(const Settings &settings) {
+  Options options;
+  for (const auto &[name, value] : settings)
+    check(options.set(name, value));
+  return options;
+}
+
+std::unique_ptr<Program> makeProgram(nb::handle builder,
+                                     const Settings &settings) {
+  mlir::ModuleOp module = moduleOf(builder);
+  Options options = optionsOf(settings);
+  std::unique_ptr<Program> program;
+  perform([&](Cancel) {
+    return Program::fromModule(module, options).moveInto(program);
+  });
+  return program;
+}
+
+std::unique_ptr<Program> parseProgram(const std::string &text,
+                                      const Settings &settings) {
+  Options options = optionsOf(settings);
+  std::unique_ptr<Program> program;
+  perform([&](Cancel) {
+    return Program::fromText(text, "<ir>", options).moveInto(program);
+  });
+  return program;
+}
+
+std::string cacheKeyOf(const std::vector<std::string> &parts) {
+  llvm::SmallVector<llvm::StringRef> all(parts.begin(), parts.end());
+  all.push_back(compilerFingerprint());
+  return DiskCache::keyOf(all);
+}
+
+const Kernel &compile(Program &program, nb::handle values) {
+  Aliasing aliasing = Aliasing::of(ArgumentList::of(values).arguments());
+  const Kernel *kernel = nullptr;
+  perform([&](Cancel cancel) {
+    llvm::Expected<const Kernel &> compiled = program.compile(aliasing, cancel);
+    if (compiled)
+      kernel = &*compiled;
+    return compiled.takeError();
+  });
+  return *kernel;
+}
+
+std::tuple<std::string, std::string, std::string>
+profile(Program &program, nb::handle values, int64_t blocks, bool wantsTrace) {
+  Profile measured;
+  measured.wantsTrace = wantsTrace;
+  launch(program, ArgumentList::of(values).arguments(), blocks, &measured);
+  return {llvm::formatv("{0}", llvm::json::Value(std::move(measured.report))),
+          std::move(measured.trace), std::move(measured.html)};
+}
+
+void exportProject(Program &program, const nb::bytes &folder, nb::handle values,
+                   int64_t blocks) {
+  ArgumentList list = ArgumentList::of(values);
+  llvm::StringRef path = textOf(folder);
+  perform([&](Cancel cancel) {
+    return program.exportProject(path, {}, list.arguments(), blocks, cancel);
+  });
+}
+
+/// One file, which is checked when this is made.
+class Output {
+public:
+  Output(const nb::bytes &path, bool isNamed)
+      : files(llvm::sys::path::parent_path(textOf(path))),
+        contents(valueOf(isNamed ? files.addNamed(textOf(path))
+                                 : files.addLater(textOf(path)))) {}
+
+  void write(std::string text) {
+    contents = std::move(text);
+    perform([&](Cancel cancel) { return files.commit(cancel); });
+  }
+
+private:
+  OutputFiles files;
+  std::string &contents;
+};
+
+void bindKernel(nb::module_ &module) {
+  nb::class_<Kernel>(module, "Kernel")
+      .def_ro("source", &Kernel::source)
+      .def_prop_ro("memory",
+                   [](const Kernel &kernel) {
+                     nb::dict bytes;
+                     for (const MemoryUse &use : kernel.memory)
+                       bytes[use.buffer.c_str()] = use.bytes;
+                     return bytes;
+                   })
+      .def_prop_ro("warnings", [](const Kernel &kernel) {
+        nb::list warnings;
+        for (const Message &message : kernel.remarks)
+          if (message.severity == Severity::Warning)
+            warnings.append(toPython(message));
+        return warnings;
+      });
+}
+
+} // namespace
+
+void python::bindProgram(nb::module_ &module) {
+  DriverCall::install();
+  bindKernel(module);
+  nb::class_<Output>(module, "Output")
+      .def(nb::init<const nb::bytes &, bool>(), nb::arg(), nb::arg("is_named"))
+      .def("write", &Output::write);
+  nb::class_<Program>(module, "Program")
+      .def_static("create", makeProgram)
+      .def_static("parse", parseProgram)
+      .def_prop_ro("target",
+                   [](Program &program) { return program.target().name.str(); })
+      .def_prop_ro("tile_ir", &Program::tileIR)
+      .def("compile", compile, nb::rv_policy::reference_internal)
+      .def("launch",
+           [](Program &program, nb::handle values, int64_t blocks) {
+             launch(program, ArgumentList::of(values).arguments(), blocks);
+           })
+      .def("profile", profile)
+      .def("export", exportProject);
+
+  module.def("version", [] { return version().str(); });
+  module.def("cache_get", [](const std::vector<std::string> &key) {
+    return DiskCache::fromEnvironment().get(cacheKeyOf(key));
+  });
+  module.def("cache_put",
+             [](const std::vector<std::string> &key, const std::string &value) {
+               DiskCache cache = DiskCache::fromEnvironment();
+               perform([&](Cancel) {
+                 cache.put(cacheKeyOf(key), value);
+                 return llvm::Error::success();
+               });
+             });
+  module.def("default_threads", environment::threads);
+  module.def("is_option",
+             [](const std::string &name) { return Options::accepts(name); });
+  module.def("read_option", [](const Settings &settings, const char *flag) {
+    return optionsOf(settings).get(flag);
+  });
+  module.def("target_name", [](const std::string &name) {
+    return valueOf(Target::lookup(name)).name.str();
+  });
+  module.def("is_modelled", [](const std::string &name) {
+    return valueOf(Target::lookup(name)).chip != nullptr;
+  });
+  module.def("targets", [] {
+    std::vector<std::pair<std::string, bool>> targets;
+    for (const Target &target : Target::all())
+      targets.emplace_back(target.name, target.chip != nullptr);
+    return targets;
+  });
+}

@@ -1,0 +1,10 @@
+import subprocess
+from pathlib import Path
+
+OPT = Path(__file__).parents[3] / "build" / "bin" / "tilewright-opt"
+
+
+def test_a_syntax_error_names_its_line():
+    result = subprocess.run([OPT], input="\nfunc.func (", capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "<stdin>:2:" in result.stderr
