@@ -45,11 +45,6 @@ def WidenOffsets : AscTilePass<"widen-offsets"> {
     comparisons, quotients and remainders of those values. What only feeds a
     mask or a remainder still wraps, as a hash must.
 
-    ```mlir
-    %at = arith.muli %row, %width : i32     // becomes i64
-    %t = load %g[%at]
-    ```
-
     Later passes assume that no offset wraps. Run this before anything folds.
   }];
 }
@@ -110,19 +105,6 @@ def MarkWaits : AscTilePass<"mark-waits"> {
     array or nothing else can end the loop. It gets an `asctile.poll`, with an
     `asctile.fence` behind it, and in front of each store to the array.
 
-    ```mlir
-    fence
-    set_value %one, %flag[%zero]
-    ...
-    scf.while : () -> () {
-      %seen = get_value %flag[%zero]
-      %again = arith.cmpi eq, %seen, %zero
-      poll idle %again
-      scf.condition(%again)
-    } do { scf.yield }
-    fence
-    ```
-
     A loop that would be removed as dead gets an `asctile.poll` too, since it
     may never end.
   }];
@@ -134,19 +116,6 @@ def FormAccumulators : AscTilePass<"form-accumulators"> {
     A `matmul` whose result is accumulated into becomes an `accumulator`. So
     does one that other products are added to, in a line or around a loop, when
     nothing else needs the partial sums. This changes the order of a float sum.
-
-    ```mlir
-    %0 = matmul %a, %b
-    %1 = scf.for ... iter_args(%sum = %0) {
-      %2 = matmul %c, %d
-      %3 = arith.addf %sum, %2
-      scf.yield %3
-    }
-    // becomes
-    %1 = accumulator
-    matmul_acc %1, %a, %b
-    scf.for ... { matmul_acc %1, %c, %d }
-    ```
 
     A loop that only hands an accumulator on stops carrying it.
   }];
@@ -173,12 +142,6 @@ def MasksToSelects : AscTilePass<"masks-to-selects"> {
     Each masked op computes all lanes, and a select then puts `other` in the
     disabled ones. An integer division gets a divisor of 1 there. With no `other`
     the select puts `asctile.empty` there, unless `keep-native` is set.
-
-    ```mlir
-    count_mask %n, %other { %0 = math.tanh %x }
-    // becomes
-    %0 = select (cmps LT (arange 0), %n), (math.tanh %x), (splat %other)
-    ```
   }];
   let options = [
     Option<"keepNative", "keep-native", "bool", "false",

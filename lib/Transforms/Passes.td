@@ -33,11 +33,6 @@ def TransformMathOps : AscTilePass<"transform-math-ops"> {
 
     `maxnumf` and `minnumf` are rewritten only under `nnan`, because the scalar
     forms pass NaN on. Unsigned ops and unordered predicates stay.
-
-    ```mlir
-    arith.mulf (splat %x), %t   // becomes muls %t, %x
-    cmp LT (splat %x), %t       // becomes cmps GT %t, %x
-    ```
   }];
 }
 
@@ -61,13 +56,6 @@ def UnrollLoop : AscTilePass<"unroll-loop"> {
     `asctile.unrolled_by`. A second loop, without unroll groups, runs the rest,
     unless constants show that there is none. Any bounds and step are right,
     empty ranges included. A factor of 1 or less only removes the attribute.
-
-    ```mlir
-    scf.for %i = 0 to %n step 1 { ... } {asctile.unroll_factor = 3}
-    // becomes, with %m = max(%n, 0)
-    scf.for %i = 0 to %m - %m % 3 step 3 { ... ... ... } {asctile.unrolled_by = 3}
-    scf.for %i = %m - %m % 3 to %n step 1 { ... }
-    ```
   }];
   let options = [
     Option<"annotate", "annotate", "bool", "false",

@@ -12,15 +12,6 @@ def TileCubeVectorLoop : Pass<"tile-cube-vector-loop", "::mlir::ModuleOp"> {
     or `<VECTOR>`, in `asctile` or `hivm`. Its copy-outs and carried tiles, with
     all that produces them, move into an inner loop marked `sub_tile`.
 
-    ```
-    scf.for {                         scf.for {
-      load A                            load B
-      load B                            scf.for { load a slice of A
-      mmadL1                   =>                 mmadL1
-      fixpipe                                     fixpipe } {sub_tile}
-    } {CUBE}                          } {CUBE}
-    ```
-
     A slice is `ceil(extent / count)` long, rounded up to whole fractals on the
     cube, so there may be fewer than `count`. A cube loop is cut along M or N,
     and a vector loop along its outermost axis that nothing reduces. If the

@@ -55,12 +55,7 @@ def PartitionCores : MixedPass<"asctile-partition-cores"> {
     A kernel is *mixed* if it has tiles in UB and in the cube core's memories, or
     tells its vector cores apart. It gets the attribute `ascendc.cv_ratio`, on
     which the later passes act. Each copy between the two kinds of core becomes a
-    store and a load of a workspace, a tensor behind a new hidden argument:
-
-    ```
-    %u = copy_fixpipe %c[0, 0]    =>    store_fixpipe %c, %workspace[0, 0, 0]
-                                        %u = load %workspace[0, 0, 0]
-    ```
+    store and a load of a workspace, a tensor behind a new hidden argument.
 
     `distrib` becomes offsets by the sub-block, and a scalar that the cube core
     needs from a reduction goes through a workspace too. Afterwards
@@ -78,18 +73,9 @@ def PipelineCores : MixedPass<"asctile-pipeline-cores"> {
     In it, each stage has a loop over the group, marked `hivm.loop_core_type`, and
     each hand-over has a slot for each iteration.
 
-    ```
-    for i {                  for each group, and once more {
-      QK; softmax              for j in this group     { QK }       {CUBE}
-      PV; rescale      =>      for j in the last group { PV }       {CUBE}
-    }                          for j in this group     { softmax }  {VECTOR}
-                               for j in the last group { rescale }  {VECTOR}
-                             }
-    ```
-
-    As here, from a depth of 2 the third and later stages run one group late, so
-    that neither core waits for the other's answer. They do not if the loop carries
-    a counter, or has another hand-over from the first two stages to a later one.
+    From a depth of 2 the third and later stages run one group late, so that
+    neither core waits for the other's answer. They do not if the loop carries a
+    counter, or has another hand-over from the first two stages to a later one.
 
     A tile that a later stage of the same core needs waits in UB; the depth is
     lowered to keep those within a third of it. Loads of memory that the loop

@@ -23,15 +23,7 @@ def PlaceCarriedTilesPass : AscendC_Pass<"place-carried-tiles"> {
 
     Tiles in the cube's memories cannot be copied, and a tile loaded for a later
     iteration should not be, if memory allows. All that flow into one carried value share an
-    allocation with slots, and the loop carries the slot's index:
-
-    ```mlir
-    scf.for ... iter_args(%current = %c0) -> i32 {
-      %next = ascendc.free_slot(%current) {live = 1}
-      ... // load into slot %next, compute on slot %current
-      scf.yield %next : i32
-    }
-    ```
+    allocation with slots, and the loop carries the slot's index.
   }];
 }
 
@@ -40,7 +32,6 @@ def CoalesceCopiesPass : AscendC_Pass<"coalesce-copies"> {
   let description = [{
     A copy of a whole UB buffer goes if the source dies there and the
     destination's old contents are not needed while the source is written.
-    `add %t, %sum, %x` and then `copy %sum, %t` become `add %sum, %sum, %x`.
   }];
 }
 
@@ -91,13 +82,7 @@ def AssignSlotsPass : AscendC_Pass<"assign-slots"> {
     A buffer that passes from one pipe to another becomes `exclusive`: the
     planner does not give its address to another buffer of its loop. That keeps
     the copies of an unrolled loop apart. In a loop that was not unrolled, it
-    also gets one slot for each of its pipes, which the iterations take in turn:
-
-    ```mlir
-    %turn = ascendc.rotation 2
-    %pair = ascendc.local_tensor_auto {exclusive, min_slots = 1, slots = 2}
-    %tile = ascendc.slot %pair[%turn : i32]
-    ```
+    also gets one slot for each of its pipes, which the iterations take in turn.
   }];
   let options = [
     Option<"multiBuffer", "multi-buffer", "bool", "true",

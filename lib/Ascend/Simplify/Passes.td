@@ -36,12 +36,6 @@ def ExpandCasts : AscTilePass<"expand-casts"> {
     bf16, the first step rounds to odd, which leaves the second one's result
     that of a single rounding. Casts of `i1` become selects and comparisons.
     Casts in L0C are the fixpipe's, and stay.
-
-    ```mlir
-    cast <default> %t : i8 to f32
-    // becomes
-    cast <default> (cast <default> %t : i8 to f16) : f16 to f32
-    ```
   }];
 }
 
@@ -52,13 +46,6 @@ def SplitCubeLoad : AscTilePass<"split-cube-load"> {
     only to L0A is then marked `asctile.is_matrix_a`. It is an error to copy one
     to both L0A and L0B, or to use it for anything but a copy; `scf` ops may
     carry it.
-
-    ```mlir
-    %a = load %g[%i, %j] : L0A
-    // becomes
-    %0 = load %g[%i, %j] {asctile.is_matrix_a} : L1
-    %a = copy %0[0, 0] : L1, L0A
-    ```
   }];
   let options = [
     Option<"duplicateShared", "duplicate-shared", "bool", "false",
@@ -71,15 +58,6 @@ def CubeTransposeToLoad : AscTilePass<"cube-transpose-to-load"> {
     A `[1, 0]` transpose of a copy of a load, each used once, becomes
     `asctile.transpose_a` or `asctile.transpose_b` on both. Only the copy's
     result changes shape, and its offsets stay. Two transposes cancel.
-
-    ```mlir
-    %0 = load ... : 32x128, L1
-    %1 = copy %0[%x, %y] : 32x128, L0A
-    %2 = transpose %1, [1, 0]
-    // becomes
-    %0 = load ... {asctile.transpose_a} : 32x128, L1
-    %2 = copy %0[%x, %y] {asctile.transpose_a} : 128x32, L0A
-    ```
   }];
   let options = [
     Option<"anySource", "any-source", "bool", "false",
@@ -110,12 +88,6 @@ def TransformStoreFixpipe : AscTilePass<"transform-store-fixpipe"> {
     `relu` before it becomes the flag `relu`, and one `cast` becomes `quantize`
     if it rounds as the fixpipe does, to nearest even. Neither is fused if the
     accumulator may change between it and the transfer.
-
-    ```mlir
-    store (cast <default> (relu %acc)), %g[%i, %j]
-    // becomes
-    store_fixpipe %acc, %g[%i, %j] {quantize, relu}
-    ```
   }];
 }
 
@@ -141,13 +113,7 @@ def PadTiles : AscTilePass<"pad-tiles"> {
   let summary = "Pads the rows of UB tiles to whole blocks";
   let description = [{
     The vector core starts a row on a block of 32 bytes. This pass gives a tile
-    whose rows are not a multiple of that a pitch, in its encoding:
-
-    ```mlir
-    tensor<8x126xf32, #asctile.local<UB>>
-    // becomes
-    tensor<8x126xf32, #asctile.local<UB, pitch = 128>>
-    ```
+    whose rows are not a multiple of that a pitch, in its encoding.
 
     The shape stays logical, so each lowering knows the valid extents, and
     padding reaches no result. Tiles that meet element by element, or through

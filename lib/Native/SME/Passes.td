@@ -34,12 +34,6 @@ def ConvertVectorToArmSMEPass
     : Pass<"convert-vector-to-arm-sme", "::mlir::func::FuncOp"> {
   let summary = "Rewrite vector ops on ZA tiles as `arm_sme` ops";
   let description = [{
-    ```mlir
-    %t = vector.load %m[%i, %j] : memref<?x?xi32>, vector<[4]x[4]xi32>
-    // becomes
-    %t = arm_sme.tile_load %m[%i, %j] : memref<?x?xi32>, vector<[4]x[4]xi32>
-    ```
-
     Loads, stores and transfers may be masked by `vector.create_mask` or
     `vector.constant_mask`, and a transposing transfer uses vertical slices.
     Constants, broadcasts, transposes, inserts, extracts, outer products and
@@ -81,15 +75,7 @@ def ConvertVectorToLLVMPass : Pass<"convert-vector-to-llvm"> {
   let summary = "Lower vector ops to LLVM, and `arm_sme` ops to intrinsics";
   let description = [{
     Runs upstream's pass of this name. With `enable-arm-sme` it first lowers
-    each `arm_sme` op by a local rewrite, between casts:
-
-    ```mlir
-    %id = arm_sme.get_tile_id : i32
-    scf.for %row = %c0 to %rows step %c1 {
-      "arm_sme.intr.ld1w.horiz"(%all, %pointer, %id, %slice) : ...
-    }
-    %t = arm_sme.cast_tile_to_vector %id : i32 to vector<[4]x[4]xi32>
-    ```
+    each `arm_sme` op by a local rewrite, between casts.
 
     The intrinsics update tiles in place, and after this pass tiles are no
     longer values. So it is here that a tile is copied if its old value is still

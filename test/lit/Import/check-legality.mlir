@@ -63,6 +63,7 @@ func.func @hf32(%a: !a, %b: !b) {
   return
 }
 
+// EXAMPLE: -asctile-check-legality
 func.func @reduced_shape(%m: !m) {
   // expected-error @below {{reducing [16, 32] along [1] gives [16] or [16, 1], not [32]}}
   %0 = asctile.reduce <sum> %m {dims = [1 : i32]} : !m, !t

@@ -5,6 +5,7 @@
 // CHECK-NEXT: asctile.assert %[[OK]], "division by zero"
 // CHECK-NEXT: arith.divsi
 // CHECK-NOT: asctile.assert
+// EXAMPLE: -asctile-check-scalars
 func.func @divisions(%a: i32, %b: i32) {
   %quotient = arith.divsi %a, %b : i32
   %rest = arith.remsi %a, %b : i32

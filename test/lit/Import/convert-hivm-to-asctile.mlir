@@ -13,6 +13,7 @@
 // CHECK-NEXT: } {hivm.loop_core_type = #hivm.tcore_type<CUBE>}
 // CHECK:      %[[HALF:.*]] = asctile.cast <default> %[[ACC]]
 // CHECK:      asctile.store %[[HALF]]
+// EXAMPLE: -convert-hivm-to-asctile -canonicalize
 func.func @accumulates(%x: memref<64x128xf16>, %y: memref<64x64xf16>) {
   %c0 = arith.constant 0 : index
   %c32 = arith.constant 32 : index

@@ -26,6 +26,7 @@ func.func @accumulated_product(%a: !a, %b: !b, %bias: !bt) -> !c {
 // CHECK-NEXT: } {asctile.unroll_factor = 2 : i64}
 // CHECK-NEXT: }
 // CHECK-NEXT: return %[[ACC]]
+// EXAMPLE: -asctile-form-accumulators
 func.func @sum_around_loops(%a: !xh, %b: !xh, %n: i32) -> !xf {
   %0 = asctile.matmul %a, %b : !xh, !xh -> !xf
   %1 = scf.for %i = %n to %n step %n iter_args(%outer = %0) -> !xf : i32 {

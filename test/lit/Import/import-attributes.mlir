@@ -21,6 +21,7 @@
 // ALONE-LABEL: func @spellings
 // ALONE-COUNT-2: asctile.unroll_group = 0
 // ALONE: asctile.unrolled_by = 2
+// EXAMPLE: -asctile-import-attributes
 func.func @spellings(%g: !g, %i: i32, %n: i32) {
   %0 = asctile.load %g[%i, %i] {transposeA, isMatrixA} : !g, !l1
   %1 = asctile.copy %0[%i, %i] {transposeA} : !l1, !a

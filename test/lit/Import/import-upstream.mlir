@@ -14,6 +14,7 @@
 // CHECK-NEXT: asctile.cmp NE %arg0, %0
 // CHECK-NEXT: asctile.select %1, %arg0, %0
 // CHECK-NEXT: asctile.concat %2, %arg0
+// EXAMPLE: -asctile-import-upstream
 func.func @renamed(%t: !t, %x: f32) {
   %0 = tensor.splat %x : !t
   %1 = arith.cmpf one, %t, %0 : !t

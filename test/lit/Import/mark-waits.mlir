@@ -12,6 +12,7 @@
 // CHECK:        asctile.poll idle
 // CHECK:      asctile.fence
 // CHECK-NEXT: return
+// EXAMPLE: -asctile-mark-waits
 func.func @flag(%pf: !p {asctile.noalias}, %pd: !p {asctile.noalias}, %i: i32) {
   %flag = asctile.tensor %pf() : !p, !g
   %data = asctile.tensor %pd() : !p, !g

@@ -13,6 +13,7 @@
 // ALL: %[[FILL:.*]] = asctile.splat
 // ALL: %[[SUM:.*]] = asctile.select %[[ON]], %{{.*}}, %[[FILL]]
 // CHECK: asctile.store %[[SUM]]
+// EXAMPLE: -asctile-masks-to-selects
 func.func @native(%g: !g, %i: i32, %n: i64, %other: i32) {
   asctile.count_mask %n, %other : i32 {
     %0 = asctile.load %g[%i] : !g, !t

@@ -19,6 +19,7 @@
 // CHECK: %[[OUT:.*]] = asctile.copy %[[C]]{{.*}}<UB>
 // CHECK: arith.addf %[[OUT]], %[[OUT]]
 // CHECK: arith.negf %[[UB]]
+// EXAMPLE: -asctile-resolve-locations
 func.func @cube_then_vector(%g: !gh, %i: i32) -> (!xf, !xh) {
   %x = asctile.load %g[%i, %i] : !gh, !xh
   %t = asctile.transpose %x, [1 : i32, 0 : i32] : !xh to !xh

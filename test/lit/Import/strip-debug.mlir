@@ -7,6 +7,7 @@
 // CHECK-SAME: attributes {asctile.omits_debug_ops}
 // CHECK-NEXT: asctile.sync_all
 // CHECK-NEXT: return
+// EXAMPLE: -asctile-strip-debug
 func.func @prints(%t: !t) {
   asctile.print ["text"]
   asctile.sync_all

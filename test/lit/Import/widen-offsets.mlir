@@ -8,6 +8,7 @@
 // CHECK: %[[LOW:.*]] = arith.trunci %[[AT]] : i64 to i32
 // CHECK: arith.cmpi slt, %[[AT]], {{.*}} : i64
 // CHECK: asctile.set_value %[[LOW]], %arg0[%[[AT]] : i64]
+// EXAMPLE: -asctile-widen-offsets
 func.func @product(%g: !g, %row: i32, %width: i32, %n: i32) {
   %at = arith.muli %row, %width : i32
   %inside = arith.cmpi slt, %at, %n : i32

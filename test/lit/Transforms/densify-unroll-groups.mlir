@@ -15,6 +15,7 @@
 // CHECK-NEXT: asctile.relu %[[B]]
 // CHECK-NEXT: asctile.store %[[A]]
 // CHECK-NEXT: asctile.store %[[B]]
+// EXAMPLE: -asctile-densify-unroll-groups
 func.func @gathers(%x: !g, %y: !g, %i: i32, %j: i32) {
   %0 = asctile.load %x[%i] {asctile.unroll_group = 0} : !g, !t
   %1 = asctile.relu %0 : !t

@@ -10,6 +10,7 @@
 // CHECK-LABEL: func @widening
 // CHECK-NEXT: asctile.cast <default> %arg0 : tensor<32xi8{{.*}} to tensor<32xi32
 // CHECK-NEXT: return
+// EXAMPLE: -asctile-fold-cast
 func.func @widening(%x: !b8) -> !w {
   %0 = asctile.cast <default> %x : !b8 to !s
   %1 = asctile.cast <default> %0 : !s to !w

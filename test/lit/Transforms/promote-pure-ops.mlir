@@ -17,6 +17,7 @@
 // CHECK-NEXT: arith.addf %arg0, %[[FIRST]]
 // CHECK-NEXT: gpu.barrier
 // CHECK-NEXT: gpu.barrier
+// EXAMPLE: -asctile-promote-pure-ops
 func.func @earliest(%a: f32, %b: f32, %n: i32) {
   scf.for %i = %n to %n step %n : i32 {
     %0 = arith.addf %a, %b : f32

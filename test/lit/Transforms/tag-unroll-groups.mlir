@@ -10,6 +10,7 @@
 // SHARED: asctile.store {{.*}}unroll_group = 1 : i64
 // SMALL: asctile.load {{.*}}unroll_group = 1 : i64
 // SMALL: asctile.store {{.*}}unroll_group = 2 : i64
+// EXAMPLE: -asctile-tag-unroll-groups
 func.func @groups(%g: !g, %n: i32) {
   scf.for %i = %n to %n step %n : i32 {
     %0 = asctile.load %g[%i] : !g, !t

@@ -72,6 +72,7 @@ func.func @relu(%t: !t, %w: !w) {
 // CHECK: asctile.cmps GE %arg0, %arg1
 // CHECK: asctile.cmps EQ %arg0, %arg1
 // CHECK: asctile.cmps NE %arg0, %arg1
+// EXAMPLE: -asctile-transform-math-ops
 func.func @comparisons(%t: !t, %x: f32) {
   %s = asctile.splat %x : !t
   %0 = asctile.cmp LT %t, %s : !t

@@ -38,6 +38,7 @@ func.func @whole_multiple(%g: !g, %x: f32) {
 // MARKED: unrolled_by = 3
 // MARKED-NOT: unroll_iter
 // MARKED: return
+// EXAMPLE: -asctile-unroll-loop -canonicalize
 func.func @dynamic(%g: !g, %n: i32, %start: !t) -> !t {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32

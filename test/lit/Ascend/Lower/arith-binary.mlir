@@ -59,6 +59,7 @@ func.func @maxnumf_replaces_nan(%a: !f, %b: !f) -> !f {
 // CHECK-LABEL: func @minnumf_without_nan
 // CHECK-NOT: select
 // CHECK: ascendc.min_l2
+// EXAMPLE: -asclower-arith-binary -canonicalize
 func.func @minnumf_without_nan(%a: !f, %b: !f) -> !f {
   %0 = arith.minnumf %a, %b fastmath<nnan> : !f
   return %0 : !f

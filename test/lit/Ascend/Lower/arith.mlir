@@ -9,6 +9,7 @@
 // CHECK: %[[DST:.*]] = ascendc.local_tensor_auto : !ascendc.local_tensor<UB, 32xf32>
 // CHECK: unrealized_conversion_cast %[[DST]]
 // CHECK: ascendc.duplicate_l2 %[[DST]], %[[SEVEN]], %[[COUNT]]
+// EXAMPLE: -asclower-arith
 func.func @splat_constant() -> !f {
   %c = arith.constant dense<7.0> : !f
   return %c : !f

@@ -94,6 +94,7 @@ func.func @normalisations_know_the_true_width(%t: !padded, %gamma: tensor<10xf32
 // CHECK-LABEL: func @reduce_as_1d
 // CHECK: ascendc.reduce_l2 <Max> %[[DST:[0-9]*]], {{.*}}, %c64_i64
 // CHECK: ascendc.local_tensor.get_value %[[DST]]
+// EXAMPLE: -asclower-asctile -canonicalize
 func.func @reduce_as_1d(%t: !f) -> f32 {
   %0 = asctile.reduce_as_1d <max> %t : !f, f32
   return %0 : f32

@@ -15,6 +15,7 @@
 // CHECK-NEXT: ascendc.set_atomic_none
 // CHECK-NEXT: asctile.store
 // CHECK-NEXT: return
+// EXAMPLE: -asclower-atomic
 func.func @each_kind(%t: !t, %g: !g, %i: i32) {
   asctile.atomic_rmw <Add> %t, %g[%i] : !t, !g
   asctile.atomic_rmw <Max> %t, %g[%i] : !t, !g

@@ -12,6 +12,7 @@
 // CHECK: ascendc.data_copy_pad_ext_l0 %[[TILE:[0-9]*]], %[[FROM]], %c8_i64, %c96_i64, %c96_i64, %c0_i64 :
 // CHECK-NOT: duplicate
 // CHECK: ascendc.data_copy_pad_ext_l2 %{{.*}}, %[[TILE]], %c8_i64, %c96_i64, %c0_i64, %c96_i64 :
+// EXAMPLE: -asclower-asctile-data-transfer -canonicalize -cse
 func.func @whole_tiles_have_no_tail_work(%g: !static, %pad: f16) {
   %c8 = arith.constant 8 : i32
   %c48 = arith.constant 48 : i32

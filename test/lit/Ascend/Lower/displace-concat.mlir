@@ -12,6 +12,7 @@
 // CHECK-NEXT: %[[SECOND:.*]] = ascendc.sub_index %[[WHOLE]][%c16_i64
 // CHECK-NEXT: ascendc.duplicate_l2 %[[SECOND]], %arg1
 // CHECK-NEXT: return %[[RESULT]]
+// EXAMPLE: -asclower-asctile -asclower-displace-concat -canonicalize
 func.func @operands_are_built_in_place(%x: f32, %y: f32) -> !whole {
   %a = asctile.splat %x : !part
   %b = asctile.splat %y : !part

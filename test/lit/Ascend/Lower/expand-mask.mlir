@@ -11,6 +11,7 @@
 // CHECK: ascendc.sub_index %[[DST]][%c128_i64
 // CHECK: ascendc.vector_l0 <Add> {{.*}} mask(%c22_i64 : i64) repeats(%c1_i64 : i64)
 // CHECK: asctile.store
+// EXAMPLE: -asclower-arith-binary -asclower-expand-mask -canonicalize
 func.func @a_count_covers_whole_repeats_and_a_tail(%a: !t, %g: !g, %i: i32, %other: f32) {
   %n = arith.constant 150 : i64
   asctile.count_mask %n, %other : f32 {

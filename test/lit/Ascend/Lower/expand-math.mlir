@@ -18,6 +18,7 @@ func.func @rsqrt(%x: !f) -> !f {
 // CHECK: %[[POWER:.*]] = asctile.muls %[[WIDE]], %[[LN2]]
 // CHECK: %[[EXP:.*]] = math.exp %[[POWER]]
 // CHECK: asctile.cast <default> %[[EXP]] {{.*}} to tensor<32xf16
+// EXAMPLE: -asclower-expand-math
 func.func @exp2_of_f16_is_computed_in_f32(%x: !h) -> !h {
   %0 = math.exp2 %x : !h
   return %0 : !h

@@ -8,6 +8,7 @@
 // CHECK: ascendc.compare_l0 <LT> {{.*}}, %c64_i64, %c2_i64
 // CHECK: ascendc.select_l0 {{.*}}, %c64_i64, %c2_i64
 // CHECK: ascendc.compare_scalar_l0 <GE> %{{.*}}, %{{.*}}, %arg2
+// EXAMPLE: -asclower-asctile-i1 -canonicalize -cse
 func.func @compare_and_select(%a: !f, %b: !f, %x: f32) -> !mask {
   %m = asctile.cmp LT %a, %b : !f
   %s = asctile.select %m, %a, %b : !f

@@ -23,6 +23,7 @@ func.func @other_instructions(%dst: !f, %src: !f, %x: f32, %bytes: !byte) {
 // CHECK-COUNT-2: ascendc.cast_l2 <CAST_NONE>
 // CHECK: ascendc.add_l2 {{.*}}64xf32
 // CHECK: ascendc.cast_l2 <CAST_RINT> %arg0
+// EXAMPLE: -ascendc-legalize -canonicalize
 func.func @a_wider_type(%dst: !b, %src: !b) {
   %n = arith.constant 64 : i64
   ascendc.add_l2 %dst, %src, %src, %n : !b, !b, !b, i64

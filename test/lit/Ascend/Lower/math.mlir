@@ -50,6 +50,7 @@ func.func @library_calls(%0: !f) -> !f {
 // CHECK-LABEL: func @scratch_is_an_allocation
 // CHECK: %[[SCRATCH:.*]] = ascendc.local_tensor_auto : !ascendc.local_tensor<UB, 768xui8>
 // CHECK: ascendc.math <Erf> {{.*}}, %[[SCRATCH]] :
+// EXAMPLE: -asclower-math -canonicalize
 func.func @scratch_is_an_allocation(%x: !f) -> !f {
   %0 = math.erf %x : !f
   return %0 : !f

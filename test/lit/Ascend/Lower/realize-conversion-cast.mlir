@@ -18,6 +18,7 @@ func.func @chains_of_two_and_three_fold(%x: !floats) -> (!floats, !floats) {
 // CHECK-LABEL: func @equal_bytes_are_reinterpreted
 // CHECK-NEXT: %[[VIEW:.*]] = ascendc.reinterpret_cast %arg0
 // CHECK-NEXT: return %[[VIEW]]
+// EXAMPLE: -asclower-realize-conversion-cast
 func.func @equal_bytes_are_reinterpreted(%x: !floats) -> !halves {
   %0 = builtin.unrealized_conversion_cast %x : !floats to !tile
   %1 = builtin.unrealized_conversion_cast %0 : !tile to !halves

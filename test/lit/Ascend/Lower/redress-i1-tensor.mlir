@@ -15,6 +15,7 @@ func.func @splats() -> (!bits, !bits) {
 // Elements 0, 5, 9 and 14 of the flattened tile.
 // CHECK-LABEL: func @rows_are_flattened_lowest_bit_first
 // CHECK: arith.constant dense<[33, 66]> : tensor<2xi8
+// EXAMPLE: -asclower-redress-i1-tensor
 func.func @rows_are_flattened_lowest_bit_first() -> !rows {
   %c = arith.constant dense<[[true, false, false, false, false],
                              [true, false, false, false, true],

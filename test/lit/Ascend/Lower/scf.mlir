@@ -9,6 +9,7 @@
 // CHECK-NEXT:   %[[TILE:.*]] = builtin.unrealized_conversion_cast %[[X]]
 // CHECK-NEXT:   asctile.relu %[[TILE]]
 // CHECK:      } {asctile.unrolled_by = 2 : index}
+// EXAMPLE: -asclower-scf
 func.func @for(%a: !t, %n: i32) -> !t {
   %r:2 = scf.for %i = %n to %n step %n iter_args(%x = %a, %k = %n) -> (!t, i32) : i32 {
     %y = asctile.relu %x : !t

@@ -25,6 +25,7 @@ func.func @large(%t: tensor<5000xf32, #asctile.local<UB>>) {
 // CHECK-LABEL: func @global
 // CHECK: asctile.get_value
 // CHECK-NOT: asctile.dump_tensor
+// EXAMPLE: -asctile-expand-dumps -canonicalize
 func.func @global(%g: !g) {
   asctile.dump_tensor %g : !g
   return

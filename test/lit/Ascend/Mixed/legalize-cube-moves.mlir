@@ -37,6 +37,7 @@ func.func @unaligned_window(%g: !g) -> !left {
 // CHECK-LABEL: @transpose_in_l1
 // CHECK-NOT: asctile.transpose %
 // CHECK: asctile.copy %arg0[%c32_i32, %c16_i32] {asctile.transpose_a}
+// EXAMPLE: -asctile-legalize-cube-moves -canonicalize
 func.func @transpose_in_l1(%t: !staged) -> !left {
   %c16 = arith.constant 16 : i32
   %c32 = arith.constant 32 : i32

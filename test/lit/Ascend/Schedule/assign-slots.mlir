@@ -15,6 +15,7 @@
 // CHECK:        ascendc.local_tensor_auto :
 // CHECK:        %[[Y:.*]] = ascendc.local_tensor_auto {exclusive, min_slots = 1 : i64, slots = 2 : i64}
 // CHECK-NEXT:   ascendc.slot %[[Y]][%[[TURN]] : i32]
+// EXAMPLE: -ascendc-assign-slots
 func.func @rolled(%g: !g, %n: i32) {
   scf.for %i = %n to %n step %n : i32 {
     %x = ascendc.local_tensor_auto : !t

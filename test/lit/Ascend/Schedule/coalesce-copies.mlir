@@ -9,6 +9,7 @@
 // CHECK:      scf.for
 // CHECK-NEXT:   add_l2 %[[SUM]], %[[SUM]], %arg0
 // CHECK-NEXT: }
+// EXAMPLE: -ascendc-coalesce-copies
 func.func @accumulate(%x: !t, %v: f32) {
   %n = arith.constant 64 : i32
   %sum = ascendc.local_tensor_auto : !t

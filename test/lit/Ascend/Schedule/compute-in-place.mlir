@@ -11,6 +11,7 @@
 // CHECK-NEXT: add_l2 %[[X]], %[[X]], %[[X]]
 // CHECK-NEXT: %[[Y:.*]] = ascendc.local_tensor_auto
 // CHECK-NEXT: exp_l2 %[[Y]], %[[X]]
+// EXAMPLE: -ascendc-compute-in-place
 func.func @chain(%g: !g, %n: i32) {
   %x = ascendc.local_tensor_auto : !t
   ascendc.data_copy_l2 %x, %g, %n : !t, !g, i32

@@ -6,6 +6,7 @@
 // CHECK-NEXT: %[[Y:.*]] = ascendc.local_tensor_auto
 // CHECK-NEXT: fused_l2 <AddRelu> %[[Y]], %arg0, %arg1
 // CHECK-NEXT: return
+// EXAMPLE: -ascendc-fuse-instructions
 func.func @add_relu(%a: !t, %b: !t, %n: i32) {
   %sum = ascendc.local_tensor_auto : !t
   ascendc.add_l2 %sum, %a, %b, %n : !t, !t, !t, i32

@@ -14,6 +14,7 @@
 // CHECK-NEXT: scf.for
 // CHECK-NEXT:   global_window
 // CHECK-NEXT:   data_copy_l2
+// EXAMPLE: -ascendc-hoist-invariants
 func.func @load_and_fill(%p: !p {asctile.noalias}, %q: !p {asctile.noalias}, %n: i32, %m: i32, %v: f32) {
   %in = ascendc.global_tensor %p : !p to !g
   %out = ascendc.global_tensor %q : !p to !g

@@ -51,6 +51,7 @@ func.func @double_buffered(%p: !p {asctile.noalias}, %q: !p {asctile.noalias}, %
 // CHECK: wait_flag <V> to <MTE3>
 // CHECK: set_flag <MTE3> to <MTE2>
 // CHECK: wait_flag <MTE3> to <MTE2>
+// EXAMPLE: -ascendc-plan-memory -ascendc-insert-sync
 func.func @implied(%g: !g, %n: i32) {
   %x = ascendc.local_tensor_auto : !t
   ascendc.data_copy_l2 %x, %g, %n : !t, !g, i32

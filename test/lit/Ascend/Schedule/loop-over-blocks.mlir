@@ -10,6 +10,7 @@
 // CHECK-NEXT: ascendc.pipe_barrier <ALL>
 // CHECK-NEXT: }
 // CHECK-NEXT: arith.subi %[[BLOCKS]], %[[BLOCK]]
+// EXAMPLE: -ascendc-loop-over-blocks
 func.func @plain() {
   %block = ascendc.get_block_idx : i32
   %blocks = ascendc.get_block_num : i32

@@ -34,6 +34,7 @@ func.func @swap(%out: !g, %n: i32, %v: f32) {
 // CHECK:        data_copy_l2 %[[CARRIED]], %[[NEXT]]
 // CHECK-NEXT: } {kept}
 // CHECK:      add_l2 %{{.*}}, %[[A]], %[[CARRIED]]
+// EXAMPLE: -ascendc-place-carried-tiles
 func.func @initial_value_outlives_the_loop(%n: i32, %v: f32) {
   %a = ascendc.local_tensor_auto : !t
   ascendc.duplicate_l2 %a, %v, %n : !t, f32, i32

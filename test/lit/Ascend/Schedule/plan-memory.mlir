@@ -9,6 +9,7 @@
 // CHECK: address = 0 :
 // CHECK: address = 256 :
 // CHECK: address = 0 :
+// EXAMPLE: -ascendc-plan-memory
 func.func @reuse(%n: i32, %v: f32) {
   %a = ascendc.local_tensor_auto : !t
   ascendc.duplicate_l2 %a, %v, %n : !t, f32, i32

@@ -17,6 +17,7 @@
 // CHECK-NEXT:   }
 // CHECK-NOT:    data_copy_l2
 // CHECK:        get_value %[[CURRENT]]
+// EXAMPLE: -ascendc-prefetch -canonicalize
 func.func @stalls(%p: !p, %first: i32, %m: i32) {
   %n = arith.constant 64 : i32
   %g = ascendc.global_tensor %p : !p to !g

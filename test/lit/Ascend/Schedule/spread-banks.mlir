@@ -6,6 +6,7 @@
 // CHECK:      local_tensor_auto {address = 0 :
 // CHECK-NEXT: local_tensor_auto {address = 4352 :
 // CHECK-NEXT: local_tensor_auto {address = 8704 :
+// EXAMPLE: -ascendc-spread-banks
 func.func @two_sources(%n: i32) {
   %x = ascendc.local_tensor_auto : !t
   %y = ascendc.local_tensor_auto : !t

@@ -15,6 +15,7 @@
 // CHECK: %[[L:.*]] = asctile.load {{.*}} {asctile.transpose_a} : {{.*}}, tensor<32x128xf16
 // CHECK: %[[C:.*]] = asctile.copy %[[L]][%arg1, %arg2] {asctile.transpose_a} : tensor<32x128xf16{{.*}}, tensor<128x32xf16
 // CHECK-NEXT: return %[[C]]
+// EXAMPLE: -asctile-cube-transpose-to-load
 func.func @left(%g: !gh, %x: i32, %y: i32, %pad: f16) -> !tall_a {
   %0 = asctile.load %g[%x, %y], %pad : !gh, !wide
   %1 = asctile.copy %0[%x, %y] : !wide, !wide_a

@@ -8,6 +8,7 @@
 // CHECK: %[[SQUARE:.*]] = arith.mulf %arg0, %arg0
 // CHECK-NEXT: %[[CUBE:.*]] = arith.mulf %[[SQUARE]], %arg0
 // CHECK-NEXT: return %[[CUBE]]
+// EXAMPLE: -asctile-decompose -canonicalize
 func.func @cube(%t: !t) -> !t {
   %three = arith.constant dense<3.0> : !t
   %0 = asctile.power %t, %three : !t

@@ -9,6 +9,7 @@
 
 // CHECK-LABEL: func @marks
 // CHECK: asctile.load %arg0[%arg1] {asctile.is_bias}
+// EXAMPLE: -asctile-detect-bias-load
 func.func @marks(%g: !gv, %i: i32) -> !bt {
   %0 = asctile.load %g[%i] : !gv, !l1v
   %1 = asctile.copy %0[%i] : !l1v, !bt

@@ -11,6 +11,7 @@
 // CHECK-LABEL: func @exact_first
 // CHECK-NEXT: asctile.cast <default> %arg0 : {{.*}} to tensor<32xf32
 // CHECK-NEXT: asctile.cast <trunc> %0 : {{.*}} to tensor<32xbf16
+// EXAMPLE: -asctile-expand-casts
 func.func @exact_first(%s: !s) -> !bf {
   %0 = asctile.cast <default> %s : !s to !bf
   return %0 : !bf

@@ -19,6 +19,7 @@ func.func @unchanged(%a: !a, %b: !b) {
 !b = tensor<16x16xf16, #asctile.local<L0B>>
 !c = tensor<16x16xf32, #asctile.local<L0C>>
 
+// EXAMPLE: -asctile-legalize-matmul
 func.func @product(%a: !a, %b: !b) {
   // expected-note @below {{it adds to this value}}
   %c = asctile.matmul %a, %b : !a, !b -> !c

@@ -9,6 +9,7 @@
 // CHECK: scf.for {{.*}} -> (tensor<4x100xf32, #asctile.local<UB, pitch = 112>>)
 // CHECK: asctile.load {{.*}} tensor<4x100xf16, #asctile.local<UB, pitch = 112>>
 // CHECK: asctile.load {{.*}} tensor<4x100xf32, #asctile.local<UB, pitch = 104>>
+// EXAMPLE: -asctile-pad-tiles
 func.func @a_class_shares_the_pitch_of_its_narrowest_type(%g: !g, %halves: tensor<?x?xf16, #asctile.global>, %i: i32) {
   %one = arith.constant dense<1.0> : !f
   %sum = scf.for %k = %i to %i step %i iter_args(%so_far = %one) -> !f : i32 {

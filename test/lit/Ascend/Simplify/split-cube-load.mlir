@@ -20,6 +20,7 @@
 // CHECK: asctile.copy %[[BIAS]]{{.*}}BT
 // CHECK: asctile.load {{.*}}UB
 // CHECK-NEXT: return
+// EXAMPLE: -asctile-split-cube-load
 func.func @splits(%g: !gh, %v: !gv, %i: i32, %pad: f16) -> (!a, !b, !bt, !sqh) {
   %0 = asctile.load %g[%i, %i], %pad, (%i, %i) {asctile.unroll_group = 4} : !gh, !a
   %1 = asctile.load %g[%i, %i] : !gh, !b

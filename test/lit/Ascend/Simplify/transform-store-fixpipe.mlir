@@ -28,6 +28,7 @@ func.func @plain(%c: !c, %g: !g2, %i: i32) {
 // CHECK-NEXT: asctile.store_fixpipe %arg0, %arg2[%arg3, %arg3], (%arg3, %arg3) {quantize, relu}
 // CHECK-NEXT: asctile.copy_fixpipe %arg0[%arg3, %arg3] {quantize, relu} : {{.*}}f32{{.*}}L1
 // CHECK-NEXT: asctile.copy_fixpipe %arg0[%arg3, %arg3] {quantize} : {{.*}}f32{{.*}}i8
+// EXAMPLE: -asctile-transform-store-fixpipe
 func.func @fused(%c: !c, %g: !g2, %h: !gh, %i: i32) {
   %0 = asctile.relu %c : !c
   asctile.store %0, %g[%i, %i] : !c, !g2

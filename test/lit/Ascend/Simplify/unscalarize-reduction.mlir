@@ -31,6 +31,7 @@ func.func @floats(%t: !t) {
 // CHECK: arith.addi
 // CHECK: arith.divsi
 // CHECK: arith.maxsi
+// EXAMPLE: -asctile-unscalarize-reduction
 func.func @integers(%t: !w) {
   %r = asctile.reduce_as_1d <max> %t : !w, i32
   %0 = asctile.adds %t, %r : !w

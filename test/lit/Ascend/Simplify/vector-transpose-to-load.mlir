@@ -11,6 +11,7 @@
 // CHECK-NEXT: %[[T:.*]] = asctile.load %arg0[%arg1, %arg2], %arg3, (%arg1, %arg2) {asctile.transpose_dims = array<i32: 1, 0>} : {{.*}}, tensor<32x16xf32
 // CHECK-NEXT: asctile.store
 // CHECK-NEXT: return %[[T]]
+// EXAMPLE: -asctile-vector-transpose-to-load
 func.func @stays_in_place(%g: !g2, %i: i32, %j: i32, %pad: f32, %new: !m) -> !mt {
   %0 = asctile.load %g[%i, %j], %pad, (%i, %j) : !g2, !m
   asctile.store %new, %g[%i, %j] : !m, !g2

@@ -5,6 +5,7 @@
 
 // DEFAULT: @marked() attributes {arm_streaming}
 // LOCAL: @marked() attributes {arm_locally_streaming, arm_new_za}
+// EXAMPLE: -enable-arm-streaming="mode=locally enable-za"
 func.func @marked() { return }
 
 // CHECK: @ignored() attributes {enable_arm_streaming_ignore}

@@ -7,6 +7,7 @@
 // CHECK: llvm.mlir.addressof @[[FORMAT]]
 // CHECK: llvm.call @printf(%{{.*}}, %[[WIDE]])
 // CHECK: llvm.call @printf
+// EXAMPLE: -arm-sme-convert-runner-calls
 func.func @scalar(%x: f16) {
   vector.print %x : f16 punctuation <comma>
   return

@@ -5,6 +5,7 @@
 // CHECK: "arm_sme.intr.zero"(%c255_i32)
 // CHECK: scf.for
 // CHECK: "arm_sme.intr.str"
+// EXAMPLE: -convert-vector-to-arm-sme -convert-vector-to-llvm=enable-arm-sme -canonicalize
 func.func @zeros(%m: memref<?x?xi8>, %i: index) {
   %zeros = arith.constant dense<0> : vector<[16]x[16]xi8>
   vector.transfer_write %zeros, %m[%i, %i] {in_bounds = [true, true]}

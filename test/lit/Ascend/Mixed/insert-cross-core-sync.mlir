@@ -16,6 +16,7 @@
 // CHECK-NEXT: cross_core_wait_flag <Vector> <ALL> 9
 // CHECK-NEXT: asctile.load
 // CHECK-NOT: cross_core
+// EXAMPLE: -asctile-partition-cores -asctile-insert-cross-core-sync
 func.func @one_way(%p: memref<*xf32, 22>, %n: i32) {
   %c0 = arith.constant 0 : i32
   %c32 = arith.constant 32 : i32

@@ -13,6 +13,7 @@
 // CHECK-NEXT: arith.mulf
 // CHECK-NEXT: vector.store %{{.*}}, %arg1
 // CHECK-NOT: scf.for
+// EXAMPLE: -convert-asctile-to-vector -canonicalize
 func.func @chain(%x: !p {asctile.noalias}, %y: !p {asctile.noalias}) {
   %c0 = arith.constant 0 : i32
   %xs = asctile.tensor %x() : !p, !g

@@ -7,6 +7,7 @@
 // CHECK-NEXT: constant 1 : i32
 // CHECK-NEXT: constant 0 : i16
 // CHECK-NEXT: constant 7 : i128
+// EXAMPLE: -allocate-arm-sme-tiles
 func.func @widths_overlap() {
   %d = arm_sme.get_tile_id : i64
   %s = arm_sme.get_tile_id : i32

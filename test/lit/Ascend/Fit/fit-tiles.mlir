@@ -54,6 +54,7 @@ func.func @product(%in: memref<*xf16, 22> {asctile.noalias}, %out: memref<*xf32,
 // CHECK-LABEL: func @scratch_counts
 // CHECK: math.tanh
 // CHECK: sub_tile
+// EXAMPLE: -asctile-fit-tiles -canonicalize
 func.func @scratch_counts(%p: memref<*xf32, 22>, %n: i32) {
   %g = asctile.tensor %p(%n, %n) : memref<*xf32, 22>, !f
   %x = asctile.load %g[%n, %n] : !f, !t

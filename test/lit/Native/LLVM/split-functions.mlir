@@ -7,6 +7,7 @@
 // CHECK-NEXT: %[[SECOND:.*]] = call @[[NEXT:.*]](%arg0, %[[FIRST]]#1, %arg1)
 // CHECK-NEXT: cf.assert %[[SECOND]]
 // CHECK-NEXT: return
+// EXAMPLE: -native-split-functions=part-size=2
 func.func @long(%x: memref<?xf32>, %i: index) attributes {native.launched} {
   %c8 = arith.constant 8 : index
   %j = arith.addi %i, %c8 : index
