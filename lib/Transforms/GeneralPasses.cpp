@@ -5,6 +5,7 @@
 // the operands and results of those ops go through `asctile.pin`, which it can
 // neither merge, fold nor move.
 
+#include "Transforms/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"

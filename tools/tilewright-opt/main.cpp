@@ -1,7 +1,7 @@
 // An `mlir-opt` with Tilewright's dialects, passes and pipelines.
 
+#include "Import/Passes.h"
 #include "Pipelines/Registration.h"
-#include "Transforms/Passes.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Pass/PassManager.h"
