@@ -1,4 +1,4 @@
-"""Runs clang-format, ruff, mypy and clang-tidy, and fails if any of them objects."""
+"""Runs the layer check, clang-format, ruff, mypy and clang-tidy, and fails if any objects."""
 
 import argparse
 import json
@@ -66,6 +66,7 @@ def main() -> int:
     sources = git_paths("ls-files", "--cached", "--others", "--exclude-standard", "*.cpp", "*.h")
     python = sys.executable
     results = {
+        "layers": passes(python, ROOT / "scripts" / "check_layers.py"),
         "clang-format": passes(llvm_tool("clang-format"), "--dry-run", "--Werror", *sources),
         "ruff check": passes(python, "-m", "ruff", "check"),
         "ruff format": passes(python, "-m", "ruff", "format", "--check"),

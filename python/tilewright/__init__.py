@@ -3,9 +3,11 @@
 import typing as _typing
 
 from . import _core
+from ._compat import Backend, SplitMode, buffer, float_, int_, set_platform
 from ._dtypes import DataType, bfloat16, float16, float32, float64, int8, int16, int32, int64
 from ._dtypes import int1 as bool_
 from ._errors import CompileError, KernelFault, MemoryOverflowError
+from ._language import methods as _methods  # noqa: F401
 from ._language.arithmetic import (
     add,
     bitwise_and,
@@ -40,7 +42,6 @@ from ._language.blocks import (
 from ._language.casts import cast
 from ._language.creation import (
     arange,
-    buffer,
     concat,
     empty,
     empty_like,
@@ -120,14 +121,9 @@ from ._runtime.autotune import Autotuner, TuningResult, autotune
 from ._runtime.compiled import CompiledKernel
 from ._runtime.jit import JitFunction, jit
 from ._runtime.profiling import Profile, profile
-from ._runtime.targets import Backend, Platform, set_platform, set_target
+from ._runtime.targets import Platform, set_target
 
 __version__ = _core.version()
-
-int_ = int32
-float_ = float32
-#: The older name of `DistribMode`.
-SplitMode = DistribMode
 
 __all__ = [
     "Autotuner",
@@ -267,5 +263,5 @@ if _typing.TYPE_CHECKING:
     _T = _typing.TypeVar("_T")
     ConstExpr: _typing.TypeAlias = _typing.Annotated[_T, "static"]
 else:
+    from ._compat import missing_name as __getattr__  # noqa: F401
     from ._constexpr import ConstExpr
-    from ._left_out import __getattr__ as __getattr__

@@ -7,9 +7,7 @@ loop has learnt, so the work does not grow with the depth.
 
 from __future__ import annotations
 
-import collections
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from .. import _ir
@@ -21,7 +19,6 @@ from .._language.loops import Range
 from .._language.values import LocalTensor, Scalar, is_number
 from . import jumps
 from .carried import (
-    Layout,
     Nested,
     Provisional,
     Unchanged,
@@ -33,39 +30,12 @@ from .carried import (
     stand_in,
 )
 from .control_flow import Scopes, branch, shared
+from .nest import Nest
 from .python_state import MISSING
 from .snapshot import Slot
 from .trace import Trace
 
 _MOST_BUILDS = 16
-
-
-@dataclass
-class _Lesson:
-    """What one loop has shown so far."""
-
-    layouts: dict[Slot, Layout] = field(default_factory=dict)
-    #: The slots whose lists have other names too.
-    shared: set[Slot] = field(default_factory=set)
-    #: The slots that may hold a float from `/` on integers.
-    quotients: set[Slot] = field(default_factory=set)
-    #: Something that the body returned.
-    result: Any = MISSING
-
-
-class Nest:
-    def __init__(self) -> None:
-        self.is_settled = True
-        self._lessons: dict[Hashable, _Lesson] = collections.defaultdict(_Lesson)
-        self._visits: collections.Counter[Hashable] = collections.Counter()
-
-    def start_again(self) -> None:
-        self.is_settled = True
-        self._visits.clear()
-
-    def lesson(self, loop: Hashable) -> _Lesson:
-        self._visits[loop] += 1
-        return self._lessons[loop, self._visits[loop]]
 
 
 def _in_nest(trace: Trace, scopes: Scopes, build: Callable[[Nest], None]) -> None:

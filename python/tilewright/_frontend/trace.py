@@ -6,16 +6,14 @@ import functools
 import types
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from .. import _ir
 from .._errors import CompileError
 from .captures import Captures
+from .nest import Nest
 from .python_state import Global, Reach, are_same, contents, is_inert
 from .snapshot import Snapshot, length_problem
-
-if TYPE_CHECKING:
-    from .run_time_loops import Nest
 
 MOST_STEPS = 500_000
 

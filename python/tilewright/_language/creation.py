@@ -50,11 +50,6 @@ def empty_like(tensor: LocalTensor, location: TensorLocation | str | None = None
     return empty(checks.tile(tensor).shape, tensor.dtype, location or tensor.location)
 
 
-def buffer(tensor: LocalTensor, id: object) -> LocalTensor:
-    """PyAsc's hint to share storage. The memory planner needs none, so this gives `tensor`."""
-    return checks.tile(tensor)
-
-
 def arange(
     start: int, stop: int | None = None, step: int = 1, dtype: DataType = int32
 ) -> LocalTensor:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .. import _ir
 from .._dtypes import int1
 from .._errors import CompileError
-from . import casts, checks
+from . import checks, scalars
 from .values import GlobalTensor, LocalTensor, Scalar, Symbolic, describe
 
 _Printable = Scalar | LocalTensor | GlobalTensor
@@ -86,7 +86,7 @@ def device_assert(test: object, message: object = None) -> None:
     """Raises `KernelFault` unless `test` holds. On a device it needs `debug=True`."""
     test = checks.scalar(test, "the test of an assertion")
     text = _ir.text("" if message is None else str(message))
-    _ir.effect("asctile.assert", [casts.cast(test, int1)._value], message=text)
+    _ir.effect("asctile.assert", [scalars.convert(test, int1)._value], message=text)
 
 
 def device_print(*values: object, sep: str | None = None, end: str | None = None) -> None:

@@ -1,11 +1,15 @@
-"""The run-time values of a kernel: scalars, tiles, addresses and global tensors."""
+"""The run-time values of a kernel: scalars, tiles, addresses and global tensors.
+
+Their operators and methods are functions of the language, so they are only declared here, and
+`methods` binds them.
+"""
 
 from __future__ import annotations
 
 import enum
 import math
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias, TypeGuard
 
@@ -95,43 +99,23 @@ class Symbolic:
         )
 
 
-def _operator(name: str, is_reflected: bool = False) -> Callable[[Any, Any], Any]:
-    def method(self: Operand, other: Operand) -> Any:
-        if not (isinstance(other, _Arithmetic) or is_number(other)):
-            return NotImplemented
-        return arithmetic.binary(name, *((other, self) if is_reflected else (self, other)))
-
-    return method
-
-
 class _Arithmetic(Symbolic):
-    """The operators that scalars and tiles share."""
+    """What scalars and tiles share."""
 
     _value: _ir.Value
     dtype: DataType
 
-    __add__, __radd__ = _operator("+"), _operator("+", True)
-    __sub__, __rsub__ = _operator("-"), _operator("-", True)
-    __mul__, __rmul__ = _operator("*"), _operator("*", True)
-    __truediv__, __rtruediv__ = _operator("/"), _operator("/", True)
-    __floordiv__, __rfloordiv__ = _operator("//"), _operator("//", True)
-    __mod__, __rmod__ = _operator("%"), _operator("%", True)
-    __pow__, __rpow__ = _operator("**"), _operator("**", True)
-    __lshift__, __rlshift__ = _operator("<<"), _operator("<<", True)
-    __rshift__, __rrshift__ = _operator(">>"), _operator(">>", True)
-    __and__, __rand__ = _operator("&"), _operator("&", True)
-    __or__, __ror__ = _operator("|"), _operator("|", True)
-    __xor__, __rxor__ = _operator("^"), _operator("^", True)
-    __lt__, __le__ = _operator("<"), _operator("<=")
-    __gt__, __ge__ = _operator(">"), _operator(">=")
+    if TYPE_CHECKING:
 
-    def __eq__(self, other: object) -> Any:
-        return _operator("==")(self, other)
+        def _unary(self) -> Any: ...
+        def _binary(self, other: Any, /) -> Any: ...
 
-    def __ne__(self, other: object) -> Any:
-        return _operator("!=")(self, other)
-
-    __hash__ = Symbolic.__hash__
+        __neg__ = __invert__ = __abs__ = _unary
+        __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _binary
+        __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _binary
+        __pow__ = __rpow__ = __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = _binary
+        __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = _binary
+        __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _binary
 
     def __divmod__(self, other: Operand) -> tuple[Any, Any]:
         return self // other, self % other
@@ -151,15 +135,6 @@ class _Arithmetic(Symbolic):
     def __pos__(self) -> Any:
         return self._now()
 
-    def __neg__(self: Any) -> Any:
-        return unary.negative(self)
-
-    def __invert__(self: Any) -> Any:
-        return unary.bitwise_not(self)
-
-    def __abs__(self: Any) -> Any:
-        return unary.abs(self)
-
 
 class Scalar(_Arithmetic):
     """A number that is known at run time."""
@@ -177,41 +152,17 @@ class Scalar(_Arithmetic):
     def _describe(self) -> str:
         return f"a run-time {self.dtype}{self._origin()}"
 
-    def __round__(self, digits: object = None) -> Any:
-        return python_numbers.nearest(self, digits)
+    if TYPE_CHECKING:
 
-    def __floor__(self) -> Any:
-        return python_numbers.floor(self)
-
-    def __ceil__(self) -> Any:
-        return python_numbers.ceil(self)
-
-    def __trunc__(self) -> Any:
-        return python_numbers.to_int(self)
-
-    def cast(self, dtype: DataType) -> Scalar:
-        return casts.cast(self, dtype)
-
-    def to(self, dtype: DataType) -> Scalar:
-        return casts.cast(self, dtype)
-
-    def ceildiv(self, y: ScalarLike) -> Scalar:
-        result: Scalar = arithmetic.ceildiv(self, y)
-        return result
-
-    def min(self, y: Operand) -> Any:
-        return arithmetic.minimum(self, y)
-
-    def max(self, y: Operand) -> Any:
-        return arithmetic.maximum(self, y)
-
-
-def _unary(name: str) -> Callable[[LocalTensor], LocalTensor]:
-    def method(self: LocalTensor) -> LocalTensor:
-        result: LocalTensor = getattr(unary, name)(self)
-        return result
-
-    return method
+        def __round__(self, digits: object = None) -> Any: ...
+        def __floor__(self) -> Any: ...
+        def __ceil__(self) -> Any: ...
+        def __trunc__(self) -> Any: ...
+        def cast(self, dtype: DataType) -> Scalar: ...
+        def to(self, dtype: DataType) -> Scalar: ...
+        def ceildiv(self, y: ScalarLike) -> Scalar: ...
+        def min(self, y: Operand) -> Any: ...
+        def max(self, y: Operand) -> Any: ...
 
 
 class LocalTensor(_Arithmetic):
@@ -229,9 +180,6 @@ class LocalTensor(_Arithmetic):
     def _describe(self) -> str:
         return f"a {self.dtype} tile of shape {list(self.shape)}{self._origin()}"
 
-    def _now(self) -> LocalTensor:
-        return locations.place(self, TensorLocation.Auto) if self._is_accumulator else self
-
     @property
     def size(self) -> int:
         return math.prod(self.shape)
@@ -240,93 +188,48 @@ class LocalTensor(_Arithmetic):
     def rank(self) -> int:
         return len(self.shape)
 
-    @property
-    def T(self) -> LocalTensor:
-        return shapes.transpose(self)
-
-    if TYPE_CHECKING:
-
-        def _gives_a_tile(self, other: Any, /) -> LocalTensor: ...
-
-        __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _gives_a_tile
-        __truediv__ = __rtruediv__ = __pow__ = __and__ = __or__ = __xor__ = _gives_a_tile
-
-    def __matmul__(self, other: LocalTensor) -> LocalTensor:
-        return matrix.matmul(self, other)
-
-    def __getitem__(self, key: Any) -> Any:
-        return shapes.subscript(self, key)
-
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         raise CompileError("a tile cannot be changed: build a new one with `where` or `concat`")
 
     def __iter__(self) -> NoReturn:
         raise CompileError(f"cannot iterate over or unpack {self._describe()}")
 
-    def to(
-        self,
-        dtype: DataType | TensorLocation | str | None = None,
-        round_mode: RoundMode = RoundMode.Default,
-        *,
-        location: TensorLocation | str | None = None,
-    ) -> LocalTensor:
-        """Casts the tile to a dtype, or moves it to a location."""
-        if isinstance(dtype, TensorLocation | str) and location is None:
-            return locations.move(self, dtype)
-        if location is None:
-            return casts.cast(self, checks.dtype(dtype), round_mode)
-        return locations.move(self if dtype is None else self.to(dtype, round_mode), location)
+    if TYPE_CHECKING:
 
-    def cast(self, dtype: DataType, round_mode: RoundMode = RoundMode.Default) -> LocalTensor:
-        return casts.cast(self, dtype, round_mode)
+        def _gives_a_tile(self, other: Any, /) -> LocalTensor: ...
+        def _of_each_element(self) -> LocalTensor: ...
+        def _reduces(self, *dims: int, keep_dims: bool = False) -> Any: ...
+        def _finds(self, axis: int | None = None, *, keep_dims: bool = False) -> Any: ...
 
-    abs, ceil, floor, relu = _unary("abs"), _unary("ceil"), _unary("floor"), _unary("relu")
-    exp, exp2, log, log2 = _unary("exp"), _unary("exp2"), _unary("log"), _unary("log2")
-    sqrt, rsqrt, erf, sigmoid = _unary("sqrt"), _unary("rsqrt"), _unary("erf"), _unary("sigmoid")
-    sin, cos, tan = _unary("sin"), _unary("cos"), _unary("tan")
-    sinh, cosh, tanh = _unary("sinh"), _unary("cosh"), _unary("tanh")
+        __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _gives_a_tile
+        __truediv__ = __rtruediv__ = __pow__ = __and__ = __or__ = __xor__ = _gives_a_tile
+        abs = ceil = floor = relu = exp = exp2 = log = log2 = sqrt = rsqrt = _of_each_element
+        erf = sigmoid = sin = cos = tan = sinh = cosh = tanh = _of_each_element
+        sum = max = min = prod = _reduces
+        argmax = argmin = _finds
 
-    def sum(self, *dims: int, keep_dims: bool = False) -> Any:
-        return reductions.reduce_sum(self, *dims, keep_dims=keep_dims)
-
-    def max(self, *dims: int, keep_dims: bool = False) -> Any:
-        return reductions.reduce_max(self, *dims, keep_dims=keep_dims)
-
-    def min(self, *dims: int, keep_dims: bool = False) -> Any:
-        return reductions.reduce_min(self, *dims, keep_dims=keep_dims)
-
-    def prod(self, *dims: int, keep_dims: bool = False) -> Any:
-        return reductions.reduce_prod(self, *dims, keep_dims=keep_dims)
-
-    def argmax(self, axis: int | None = None, *, keep_dims: bool = False) -> Any:
-        return reductions.argmax(self, axis, keep_dims=keep_dims)
-
-    def argmin(self, axis: int | None = None, *, keep_dims: bool = False) -> Any:
-        return reductions.argmin(self, axis, keep_dims=keep_dims)
-
-    def cumsum(self, axis: int = -1) -> LocalTensor:
-        return reductions.cumsum(self, axis)
-
-    def softmax(self, *, count: IndexLike | None = None) -> LocalTensor:
-        return norms.softmax(self, count=count)
-
-    def reshape(self, *shape: int | Sequence[int]) -> LocalTensor:
-        return shapes.reshape(self, *shape)
-
-    def broadcast_to(self, *shape: int | Sequence[int]) -> LocalTensor:
-        return shapes.broadcast_to(self, *shape)
-
-    def ravel(self) -> LocalTensor:
-        return shapes.ravel(self)
-
-    def expand_dims(self, *axis: int) -> LocalTensor:
-        return shapes.expand_dims(self, *axis)
-
-    def squeeze(self, *axis: int) -> LocalTensor:
-        return shapes.squeeze(self, *axis)
-
-    def transpose(self, *axis: int) -> LocalTensor:
-        return shapes.transpose(self, *axis)
+        @property
+        def T(self) -> LocalTensor: ...
+        def __matmul__(self, other: LocalTensor) -> LocalTensor: ...
+        def __getitem__(self, key: Any) -> Any: ...
+        def to(
+            self,
+            dtype: DataType | TensorLocation | str | None = None,
+            round_mode: RoundMode = RoundMode.Default,
+            *,
+            location: TensorLocation | str | None = None,
+        ) -> LocalTensor: ...
+        def cast(
+            self, dtype: DataType, round_mode: RoundMode = RoundMode.Default
+        ) -> LocalTensor: ...
+        def cumsum(self, axis: int = -1) -> LocalTensor: ...
+        def softmax(self, *, count: IndexLike | None = None) -> LocalTensor: ...
+        def reshape(self, *shape: int | Sequence[int]) -> LocalTensor: ...
+        def broadcast_to(self, *shape: int | Sequence[int]) -> LocalTensor: ...
+        def ravel(self) -> LocalTensor: ...
+        def expand_dims(self, *axis: int) -> LocalTensor: ...
+        def squeeze(self, *axis: int) -> LocalTensor: ...
+        def transpose(self, *axis: int) -> LocalTensor: ...
 
 
 @dataclass(eq=False)
@@ -351,13 +254,11 @@ class GlobalAddress(Symbolic):
     def _describe(self) -> str:
         return f"an address of {self.dtype}"
 
-    def __add__(self, elements: IndexLike) -> GlobalAddress:
-        return transfers.advance(self, elements)
+    if TYPE_CHECKING:
 
-    __radd__ = __add__
-
-    def __sub__(self, elements: IndexLike) -> GlobalAddress:
-        return transfers.advance(self, -elements)
+        def __add__(self, elements: IndexLike) -> GlobalAddress: ...
+        def __radd__(self, elements: IndexLike) -> GlobalAddress: ...
+        def __sub__(self, elements: IndexLike) -> GlobalAddress: ...
 
 
 class GlobalTensor(Symbolic):
@@ -382,17 +283,3 @@ class GlobalTensor(Symbolic):
 IndexLike: TypeAlias = int | Scalar
 ScalarLike: TypeAlias = float | Scalar
 Operand: TypeAlias = float | Scalar | LocalTensor
-
-from . import (  # noqa: E402
-    arithmetic,
-    casts,
-    checks,
-    locations,
-    matrix,
-    norms,
-    python_numbers,
-    reductions,
-    shapes,
-    transfers,
-    unary,
-)

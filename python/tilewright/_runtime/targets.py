@@ -7,13 +7,6 @@ import enum
 from .. import _core
 
 
-class Backend(enum.Enum):
-    """Where PyAsc runs a kernel. Tilewright has the simulator, `Model`, alone."""
-
-    Model = "Model"
-    NPU = "NPU"
-
-
 class Platform(enum.Enum):
     """The vendor's parts. Each is a target with that part's cores and memories."""
 
@@ -70,18 +63,3 @@ def set_target(target: str | Platform | None) -> None:
     """Sets the target for the whole process. None restores `TILEWRIGHT_TARGET`, or `ascend910b`."""
     name = target.value if isinstance(target, Platform) else target
     _core.set_default_target("" if name is None else _core.target_name(name))
-
-
-def set_platform(
-    backend: Backend | str,
-    soc_version: Platform | str | None = None,
-    device_id: int | None = None,
-    check: bool = True,
-) -> None:
-    """PyAsc's way to choose a chip. Without `soc_version` it restores the default target."""
-    if Backend(backend) is Backend.NPU:
-        raise RuntimeError(
-            "Tilewright cannot launch on an NPU. Use Backend.Model for the simulator, or "
-            "kernel.compile(...).export(folder) for a project that CANN builds for the device."
-        )
-    set_target(soc_version)

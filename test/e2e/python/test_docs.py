@@ -1,10 +1,12 @@
 """Runs the Python examples of the README and the manual. Those of one page share their names."""
 
+import ast
 import re
 
 import pytest
 import tilewright as tw
 from support.tools import ROOT
+from tilewright._language import values
 
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -26,3 +28,22 @@ def test_page(page, tmp_path, monkeypatch):
 def test_the_reference_names_all_that_is_exported():
     words = set(re.findall(r"\w+", (ROOT / "docs/language.md").read_text()))
     assert not set(tw.__all__) - words
+
+
+def test_every_method_that_editors_see_is_bound():
+    source = ast.parse((ROOT / "python/tilewright/_language/values.py").read_text())
+    declared = [
+        (kind.name, name)
+        for kind in source.body
+        if isinstance(kind, ast.ClassDef)
+        for block in kind.body
+        if isinstance(block, ast.If)
+        for line in block.body
+        for name in (
+            [each.id for each in line.targets] if hasattr(line, "targets") else [line.name]
+        )
+        if not re.match("_[a-z]", name)
+    ]
+    assert ("LocalTensor", "cosh") in declared
+    for kind, name in declared:
+        assert getattr(getattr(values, kind), name) is not getattr(object, name, None)
