@@ -129,3 +129,13 @@ func.func @recursive() {
   func.call @recursive() : () -> ()
   return
 }
+
+func.func @legal(%g: !gh, %h: !g2, %m: !m, %i: i32) {
+  %0 = asctile.load %g[%i, %i] : !gh, !l1
+  %1 = asctile.copy %0[%i, %i] : !l1, !a
+  %2 = asctile.load %g[%i, %i] : !gh, !b
+  %3 = asctile.matmul %1, %2 : !a, !b -> !c
+  asctile.store %3, %h[%i, %i] : !c, !g2
+  %4 = asctile.reduce <sum> %m {dims = [0 : i32]} : !m, !t
+  return
+}

@@ -32,6 +32,14 @@ func.func @accumulates(%x: memref<64x128xf16>, %y: memref<64x64xf16>) {
   return
 }
 
+// CHECK-LABEL: func @no_hivm_ops
+// CHECK-NEXT: memref.load %arg0[%arg1] : memref<16xf32>
+// CHECK-NEXT: return
+func.func @no_hivm_ops(%x: memref<16xf32>, %i: index) -> f32 {
+  %0 = memref.load %x[%i] : memref<16xf32>
+  return %0 : f32
+}
+
 // -----
 
 !t = tensor<16x16xf32>

@@ -20,17 +20,17 @@ func.func @accumulated_product(%a: !a, %b: !b, %bias: !bt) -> !c {
 // CHECK-LABEL: func @sum_around_loops
 // CHECK-NEXT: %[[ACC:.*]] = asctile.accumulator
 // CHECK-NEXT: asctile.matmul_acc %[[ACC]]
-// CHECK-NEXT: scf.for %{{.*}} step %arg2 : i32
-// CHECK-NEXT: scf.for %{{.*}} step %arg2 : i32
+// CHECK-NEXT: scf.for %{{.*}} step %arg5 : i32
+// CHECK-NEXT: scf.for %{{.*}} step %arg5 : i32
 // CHECK-NEXT: asctile.matmul_acc %[[ACC]]
 // CHECK-NEXT: } {asctile.unroll_factor = 2 : i64}
 // CHECK-NEXT: }
 // CHECK-NEXT: return %[[ACC]]
 // EXAMPLE: -asctile-form-accumulators
-func.func @sum_around_loops(%a: !xh, %b: !xh, %n: i32) -> !xf {
+func.func @sum_around_loops(%a: !xh, %b: !xh, %n: i32, %start: i32, %end: i32, %step: i32) -> !xf {
   %0 = asctile.matmul %a, %b : !xh, !xh -> !xf
-  %1 = scf.for %i = %n to %n step %n iter_args(%outer = %0) -> !xf : i32 {
-    %2 = scf.for %j = %n to %n step %n iter_args(%sum = %outer) -> !xf : i32 {
+  %1 = scf.for %i = %start to %end step %step iter_args(%outer = %0) -> !xf : i32 {
+    %2 = scf.for %j = %start to %end step %step iter_args(%sum = %outer) -> !xf : i32 {
       %3 = asctile.matmul %a, %b : !xh, !xh -> !xf
       %4 = arith.addf %3, %sum : !xf
       scf.yield %4 : !xf

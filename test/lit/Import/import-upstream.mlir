@@ -86,3 +86,15 @@ func.func @groups(%t: !t) -> !t {
   }
   return %0 : !t
 }
+
+// CHECK-LABEL: func @scalars_stay
+// CHECK-NEXT: arith.negf
+// CHECK-NEXT: arith.select
+// CHECK-NEXT: arith.truncf
+// CHECK-NEXT: return
+func.func @scalars_stay(%x: f32, %if: i1) -> f16 {
+  %0 = arith.negf %x : f32
+  %1 = arith.select %if, %x, %0 : f32
+  %2 = arith.truncf %1 : f32 to f16
+  return %2 : f16
+}

@@ -97,3 +97,13 @@ func.func @windows_of_l1(%l1: !staged, %g: !batch, %i: i32, %j: i32) -> !c {
   %4 = asctile.matmul %1, %3 : !xh, !xh -> !c
   return %4 : !c
 }
+
+// CHECK-LABEL: func @all_explicit
+// CHECK-NEXT: asctile.matmul %arg0, %arg1
+// CHECK-NEXT: asctile.store
+// CHECK-NEXT: return
+func.func @all_explicit(%a: !a, %b: !b, %g: !g2, %i: i32) {
+  %0 = asctile.matmul %a, %b : !a, !b -> !c
+  asctile.store %0, %g[%i, %i] : !c, !g2
+  return
+}

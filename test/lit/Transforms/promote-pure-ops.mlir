@@ -18,8 +18,8 @@
 // CHECK-NEXT: gpu.barrier
 // CHECK-NEXT: gpu.barrier
 // EXAMPLE: -asctile-promote-pure-ops
-func.func @earliest(%a: f32, %b: f32, %n: i32) {
-  scf.for %i = %n to %n step %n : i32 {
+func.func @earliest(%a: f32, %b: f32, %n: i32, %start: i32, %end: i32, %step: i32) {
+  scf.for %i = %start to %end step %step : i32 {
     %0 = arith.addf %a, %b : f32
     %1 = arith.addf %a, %0 : f32
     gpu.barrier

@@ -11,8 +11,8 @@
 // SMALL: asctile.load {{.*}}unroll_group = 1 : i64
 // SMALL: asctile.store {{.*}}unroll_group = 2 : i64
 // EXAMPLE: -asctile-tag-unroll-groups
-func.func @groups(%g: !g, %n: i32) {
-  scf.for %i = %n to %n step %n : i32 {
+func.func @groups(%g: !g, %n: i32, %start: i32, %end: i32, %step: i32) {
+  scf.for %i = %start to %end step %step : i32 {
     %0 = asctile.load %g[%i] : !g, !t
     %1 = asctile.load %g[%n] : !g, !t
     asctile.store %0, %g[%i] : !t, !g

@@ -104,8 +104,8 @@ func.func @fits_the_l0c_of_its_chip(%a: !a, %b: !b, %gc: !f, %n: i32) {
 // AUTO-LABEL: func @in_place
 // AUTO: asctile.softmax {{.*}} tensor<86x256xf32
 // EXAMPLE: -tile-cube-vector-loop=tile-mix-vector-loop=4 -canonicalize
-func.func @in_place(%g: !f, %n: i32) {
-  scf.for %i = %n to %n step %n : i32 {
+func.func @in_place(%g: !f, %n: i32, %start: i32, %end: i32, %step: i32) {
+  scf.for %i = %start to %end step %step : i32 {
     %t = asctile.load %g[%i, %n] : !f, !t
     %p = asctile.softmax %t : !t
     asctile.store %p, %g[%i, %n] : !t, !f

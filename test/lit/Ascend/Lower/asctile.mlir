@@ -129,3 +129,13 @@ func.func @aligned_transpose_needs_no_scratch(%t: tensor<64x64xf32, #asctile.loc
       : tensor<64x64xf32, #asctile.local<UB>> to tensor<64x64xf32, #asctile.local<UB>>
   return %0 : tensor<64x64xf32, #asctile.local<UB>>
 }
+
+// CHECK-LABEL: func @transfers_and_arith_stay
+// CHECK-NEXT: asctile.load
+// CHECK-NEXT: arith.addf
+// CHECK-NEXT: return
+func.func @transfers_and_arith_stay(%g: !g, %i: i32) -> !f {
+  %0 = asctile.load %g[%i] : !g, !f
+  %1 = arith.addf %0, %0 : !f
+  return %1 : !f
+}

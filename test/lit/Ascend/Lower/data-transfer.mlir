@@ -76,3 +76,11 @@ func.func @scalar_accesses(%g: !static) {
   asctile.set_value %x, %g[%c5, %c2] : f16, !static
   return
 }
+
+// CHECK-LABEL: func @computing_ops_stay
+// CHECK-NEXT: asctile.relu
+// CHECK-NEXT: return
+func.func @computing_ops_stay(%t: !row) -> !row {
+  %0 = asctile.relu %t : !row
+  return %0 : !row
+}

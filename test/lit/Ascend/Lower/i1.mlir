@@ -43,6 +43,16 @@ func.func @ragged_tiles_are_lengthened(%a: tensor<12xf32, #asctile.local<UB>>, %
   return %m : tensor<12xi1, #asctile.local<UB>>
 }
 
+// CHECK-LABEL: func @scalars_stay
+// CHECK-NEXT: arith.cmpf
+// CHECK-NEXT: arith.select
+// CHECK-NEXT: return
+func.func @scalars_stay(%x: f32, %y: f32) -> f32 {
+  %0 = arith.cmpf olt, %x, %y : f32
+  %1 = arith.select %0, %x, %y : f32
+  return %1 : f32
+}
+
 // -----
 
 !short = tensor<128xi16, #asctile.local<UB>>

@@ -63,6 +63,14 @@ func.func @round_takes_ties_away_from_zero(%x: !f) -> !f {
   return %0 : !f
 }
 
+// CHECK-LABEL: func @scalars_stay
+// CHECK-NEXT: math.absf
+// CHECK-NEXT: return
+func.func @scalars_stay(%x: f32) -> f32 {
+  %0 = math.absf %x : f32
+  return %0 : f32
+}
+
 // -----
 
 func.func @f64(%x: tensor<8xf64, #asctile.local<UB>>) -> tensor<8xf64, #asctile.local<UB>> {

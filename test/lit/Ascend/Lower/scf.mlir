@@ -10,8 +10,8 @@
 // CHECK-NEXT:   asctile.relu %[[TILE]]
 // CHECK:      } {asctile.unrolled_by = 2 : index}
 // EXAMPLE: -asclower-scf
-func.func @for(%a: !t, %n: i32) -> !t {
-  %r:2 = scf.for %i = %n to %n step %n iter_args(%x = %a, %k = %n) -> (!t, i32) : i32 {
+func.func @for(%a: !t, %n: i32, %start: i32, %end: i32, %step: i32) -> !t {
+  %r:2 = scf.for %i = %start to %end step %step iter_args(%x = %a, %k = %n) -> (!t, i32) : i32 {
     %y = asctile.relu %x : !t
     scf.yield %y, %i : !t, i32
   } {asctile.unrolled_by = 2 : index}

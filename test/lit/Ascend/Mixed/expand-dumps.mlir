@@ -31,6 +31,14 @@ func.func @global(%g: !g) {
   return
 }
 
+// CHECK-LABEL: func @a_print_stays
+// CHECK-NEXT: asctile.print
+// CHECK-NEXT: return
+func.func @a_print_stays(%x: f32) {
+  asctile.print ["", ""], %x : f32
+  return
+}
+
 // -----
 
 func.func @carried(%t: tensor<16x16xf16, #asctile.local<L0A>>) {

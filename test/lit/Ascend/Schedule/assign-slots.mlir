@@ -16,8 +16,8 @@
 // CHECK:        %[[Y:.*]] = ascendc.local_tensor_auto {exclusive, min_slots = 1 : i64, slots = 2 : i64}
 // CHECK-NEXT:   ascendc.slot %[[Y]][%[[TURN]] : i32]
 // EXAMPLE: -ascendc-assign-slots
-func.func @rolled(%g: !g, %n: i32) {
-  scf.for %i = %n to %n step %n : i32 {
+func.func @rolled(%g: !g, %n: i32, %start: i32, %end: i32, %step: i32) {
+  scf.for %i = %start to %end step %step : i32 {
     %x = ascendc.local_tensor_auto : !t
     ascendc.data_copy_l2 %x, %g, %n : !t, !g, i32
     %temporary = ascendc.local_tensor_auto : !t

@@ -10,11 +10,11 @@
 // CHECK-NEXT:   add_l2 %[[SUM]], %[[SUM]], %arg0
 // CHECK-NEXT: }
 // EXAMPLE: -ascendc-coalesce-copies
-func.func @accumulate(%x: !t, %v: f32) {
+func.func @accumulate(%x: !t, %v: f32, %start: i32, %end: i32, %step: i32) {
   %n = arith.constant 64 : i32
   %sum = ascendc.local_tensor_auto : !t
   ascendc.duplicate_l2 %sum, %v, %n : !t, f32, i32
-  scf.for %i = %n to %n step %n : i32 {
+  scf.for %i = %start to %end step %step : i32 {
     %next = ascendc.local_tensor_auto : !t
     ascendc.add_l2 %next, %sum, %x, %n : !t, !t, !t, i32
     ascendc.data_copy_l2 %sum, %next, %n : !t, !t, i32

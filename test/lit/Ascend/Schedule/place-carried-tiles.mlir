@@ -35,10 +35,10 @@ func.func @swap(%out: !g, %n: i32, %v: f32) {
 // CHECK-NEXT: } {kept}
 // CHECK:      add_l2 %{{.*}}, %[[A]], %[[CARRIED]]
 // EXAMPLE: -ascendc-place-carried-tiles
-func.func @initial_value_outlives_the_loop(%n: i32, %v: f32) {
+func.func @initial_value_outlives_the_loop(%n: i32, %v: f32, %start: i32, %end: i32, %step: i32) {
   %a = ascendc.local_tensor_auto : !t
   ascendc.duplicate_l2 %a, %v, %n : !t, f32, i32
-  %r = scf.for %i = %n to %n step %n iter_args(%x = %a) -> !t : i32 {
+  %r = scf.for %i = %start to %end step %step iter_args(%x = %a) -> !t : i32 {
     %next = ascendc.local_tensor_auto : !t
     ascendc.exp_l2 %next, %x, %n : !t, !t, i32
     scf.yield %next : !t
@@ -111,6 +111,14 @@ func.func @prefetch(%g: !g, %n: i32) {
     scf.yield %next : !t
   }
   return
+}
+
+// CHECK-LABEL: func @scalars_stay
+// CHECK-NEXT: arith.select
+// CHECK-NEXT: return
+func.func @scalars_stay(%c: i1, %x: f32, %y: f32) -> f32 {
+  %0 = arith.select %c, %x, %y : f32
+  return %0 : f32
 }
 
 // -----

@@ -10,9 +10,9 @@
 // CHECK: asctile.load {{.*}} tensor<4x100xf16, #asctile.local<UB, pitch = 112>>
 // CHECK: asctile.load {{.*}} tensor<4x100xf32, #asctile.local<UB, pitch = 104>>
 // EXAMPLE: -asctile-pad-tiles
-func.func @a_class_shares_the_pitch_of_its_narrowest_type(%g: !g, %halves: tensor<?x?xf16, #asctile.global>, %i: i32) {
+func.func @a_class_shares_the_pitch_of_its_narrowest_type(%g: !g, %halves: tensor<?x?xf16, #asctile.global>, %i: i32, %start: i32, %end: i32, %step: i32) {
   %one = arith.constant dense<1.0> : !f
-  %sum = scf.for %k = %i to %i step %i iter_args(%so_far = %one) -> !f : i32 {
+  %sum = scf.for %k = %start to %end step %step iter_args(%so_far = %one) -> !f : i32 {
     %h = asctile.load %halves[%k, %i] : tensor<?x?xf16, #asctile.global>, !h
     %f = asctile.cast <default> %h : !h to !f
     %next = arith.addf %so_far, %f : !f

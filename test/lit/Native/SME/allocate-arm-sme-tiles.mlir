@@ -20,6 +20,14 @@ func.func @widths_overlap() {
   return
 }
 
+// CHECK-LABEL: func @no_tiles
+// CHECK-NEXT: vector.print %arg0
+// CHECK-NEXT: return
+func.func @no_tiles(%x: i32) {
+  vector.print %x : i32
+  return
+}
+
 // -----
 
 // CHECK-LABEL: @reuse

@@ -13,6 +13,15 @@ func.func @zeros(%m: memref<?x?xi8>, %i: index) {
   return
 }
 
+// CHECK-LABEL: @no_tiles
+// CHECK-NOT: arm_sme
+// CHECK: llvm.intr.fmuladd
+// CHECK-NOT: arm_sme
+func.func @no_tiles(%x: vector<[4]xf32>) -> vector<[4]xf32> {
+  %0 = vector.fma %x, %x, %x : vector<[4]xf32>
+  return %0 : vector<[4]xf32>
+}
+
 // -----
 
 // CHECK-LABEL: @widest

@@ -13,6 +13,14 @@ func.func @scalar(%x: f16) {
   return
 }
 
+// CHECK-LABEL: func @other_calls_stay
+// CHECK-NEXT: call @scalar(%arg0)
+// CHECK-NEXT: return
+func.func @other_calls_stay(%x: f16) {
+  call @scalar(%x) : (f16) -> ()
+  return
+}
+
 // -----
 
 func.func private @printMemrefF32(memref<*xf32>)

@@ -78,3 +78,22 @@ func.func @summed(%x: !p, %y: !p, %m: i32, %n: i32, %i: i32) {
   asctile.store %r, %ys[%i, %c0] : !r, !g
   return
 }
+
+!row = tensor<?xf32, #asctile.global>
+!line = tensor<64xf32, #asctile.local<UB>>
+
+// The store takes lanes that the load may not have filled.
+// CHECK-LABEL: @short_load
+// CHECK: asctile.store
+// CHECK: scf.if
+// CHECK: asctile.assert %{{.*}}, "uninitialised data
+// EXAMPLE: -native-check-undefined -canonicalize -cse
+func.func @short_load(%x: !p, %y: !p, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c64 = arith.constant 64 : i32
+  %xs = asctile.tensor %x(%n) : !p, !row
+  %ys = asctile.tensor %y(%c64) : !p, !row
+  %t = asctile.load %xs[%c0] : !row, !line
+  asctile.store %t, %ys[%c0] : !line, !row
+  return
+}
