@@ -1,32 +1,17 @@
-"""Writes docs/reference/, the pages on every dialect and pass, from TableGen."""
+"""Writes docs/reference/, the pages on every dialect and pass, from TableGen and the lit tests."""
 
 import argparse
 import re
-import subprocess
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-LIB = ROOT / "lib"
+from docgen.pass_examples import ExampleError
+from docgen.passes import pass_pages
+from docgen.tablegen import LIB, ROOT, find_mlir, tablegen
+
 REFERENCE = ROOT / "docs" / "reference"
-NOTICE = "<!-- Generated from TableGen by `make docs`. -->\n\n"
-
-
-def find_mlir(build: Path) -> Path:
-    """The installation of MLIR that a build folder uses."""
-    cache = build / "CMakeCache.txt"
-    found = re.search(r"^MLIR_DIR:\w+=(.+)$", cache.read_text() if cache.exists() else "", re.M)
-    if not found:
-        sys.exit(f"{build} is not a configured build folder; run `make build` first")
-    return Path(found[1]).resolve().parents[2]
-
-
-def tablegen(mlir: Path, sources: list[Path], *flags: str) -> str:
-    command = [str(mlir / "bin" / "mlir-tblgen"), *flags, f"-I{LIB}", f"-I{mlir / 'include'}"]
-    text = "".join(f'include "{source.relative_to(LIB)}"\n' for source in sources)
-    result = subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True)
-    # The comment and the table-of-contents mark are for MLIR's own web site.
-    return re.sub(r"<!--.*?-->|^\[TOC\]$", "", result.stdout, flags=re.M)
+GENERATED = "<!-- Generated "
+NOTICE = f"{GENERATED}by `make docs`. -->\n\n"
 
 
 def tidy(page: str) -> str:
@@ -46,40 +31,35 @@ def dialect_pages(mlir: Path) -> dict[str, str]:
     return pages
 
 
-def pass_pages(mlir: Path) -> dict[str, str]:
-    pages: dict[str, str] = {}
-    for source in sorted(LIB.rglob("*Passes.td")):
-        folder = source.parent
-        body = tablegen(mlir, [source], "-gen-pass-doc")
-        name = f"passes-{folder.name.lower()}.md"
-        pages[name] = pages.get(name, f"# {folder.name} passes\n") + re.sub(
-            r"^#(##+ )", r"\1", body, flags=re.M
-        )
-    return pages
-
-
-def index_page(pages: dict[str, str]) -> str:
-    lines = ["# Dialects and passes", "", "`tilewright-opt` runs each pass by its flag.", ""]
-    for name, page in pages.items():
-        title = next(line for line in page.splitlines() if line.startswith("# "))
-        lines.append(f"- [{title.removeprefix('# ')}]({name})")
-    return "\n".join(lines)
+def index_page(dialects: dict[str, str], passes: str) -> str:
+    names = [page.removeprefix("dialect-").removesuffix(".md") for page in dialects]
+    links = "".join(f"- [`{name}`](dialect-{name}.md)\n" for name in names)
+    return (
+        f"# Dialects and passes\n\n## Dialects\n\n{links}\n## Passes\n\n"
+        "`tilewright-opt` runs each pass by its flag. Each example is a case of the pass's test,\n"
+        f"with what the pass makes of it.\n\n{passes}"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument("--out", type=Path, default=REFERENCE, help="the folder of the pages")
+    parser.add_argument("--tests", type=Path, default=ROOT / "test/lit", help="the lit tests")
     parser.add_argument("--check", action="store_true", help="only fail if a page is out of date")
     arguments = parser.parse_args()
 
     mlir = find_mlir(arguments.build)
-    pages = dialect_pages(mlir) | pass_pages(mlir)
-    pages["README.md"] = index_page(pages)
+    try:
+        passes, index = pass_pages(mlir, arguments.build / "bin/tilewright-opt", arguments.tests)
+    except ExampleError as error:
+        sys.exit(f"error: {error}")
+    dialects = dialect_pages(mlir)
+    pages = dialects | passes | {"README.md": index_page(dialects, index)}
     wanted = {arguments.out / name: tidy(page) for name, page in pages.items()}
     present = {path: path.read_text() for path in arguments.out.glob("*.md")}
     # Pages that a person wrote may share the folder.
-    present = {path: text for path, text in present.items() if text.startswith(NOTICE)}
+    present = {path: text for path, text in present.items() if text.startswith(GENERATED)}
     stale = sorted(path for path in wanted | present if wanted.get(path) != present.get(path))
     if arguments.check and stale:
         sys.exit(f"run `make docs`: {', '.join(path.name for path in stale)} out of date")

@@ -1,0 +1,1 @@
+"""What the scripts behind `make docs` share."""
