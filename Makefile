@@ -40,6 +40,7 @@ bench: model
 
 docs: build
 	$(PYTHON) scripts/generate_docs.py --build $(BUILD)
+	$(PYTHON) scripts/generate_listings.py --build $(BUILD)
 	$(PYTHON) scripts/generate_target_table.py --build $(BUILD)
 
 sanitize: setup
