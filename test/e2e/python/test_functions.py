@@ -1,5 +1,6 @@
 """Every function of the language that computes, by value, on every target."""
 
+import functools
 import math
 import operator
 
@@ -351,10 +352,35 @@ def test_matrix_products(target):
         ]
     small = a.astype(i8), b.astype(i8)
     cases += [
-        Case("hf32", lambda a, b: tw.matmul(a, b, hf32=True), [a, b], product),
         Case("accumulator", accumulate, [a, b, bias], 2 * product + bias),
         Case("fixpipe", lambda a, b: (a @ b).relu().to(tw.float16), [a, b], f16(product.clip(0))),
         Case("int8", operator.matmul, small, product.astype(i32)),
         Case("int8 accumulator", accumulate, small, 2 * product.astype(i32)),
     ]
     check(cases)
+
+
+def accumulate_in_hf32(a, b):
+    acc = tw.zeros_acc([a.shape[0], b.shape[1]], tw.float32)
+    tw.matmul_acc(acc, a, b, hf32=True)
+    tw.matmul_acc(acc, a, b)
+    return acc
+
+
+def test_hf32_shortens_the_operands_of_its_own_product(target):
+    a, b = (sample(shape, i8, -3, 3).astype(f32) for shape in [(5, 19), (19, 7)])
+    # HF32 drops the added bits on every target, and f32 holds each sum exactly.
+    long_a, long_b = a * f32(1 + 2**-13), b * f32(1 + 2**-13)
+    short, long = a @ b, long_a @ b
+    assert (short != long).any()
+    hf32 = functools.partial(tw.matmul, hf32=True)
+    check(
+        [
+            Case("left", hf32, [long_a, b], short),
+            Case("right", hf32, [a, long_b], short),
+            Case("off again", tw.matmul, [long_a, b], long),
+            Case("accumulator", accumulate_in_hf32, [long_a, b], short + long),
+            Case("first of a sum", lambda a, b: hf32(a, b) + a @ b, [long_a, b], short + long),
+            Case("second of a sum", lambda a, b: a @ b + hf32(a, b), [long_a, b], short + long),
+        ]
+    )
