@@ -1,6 +1,7 @@
 """Configures lit, which runs the `.mlir` tests. It supplies `config`."""
 
 import os
+import platform
 
 import lit.formats
 
@@ -12,4 +13,5 @@ config.test_source_root = os.path.dirname(__file__)
 config.environment["PATH"] = os.pathsep.join(
     [config.tilewright_tools_dir, config.llvm_tools_dir, os.environ["PATH"]]
 )
+config.available_features.add(platform.machine())
 config.maxIndividualTestTime = 600
