@@ -16,11 +16,17 @@ WORKLOADS = runpy.run_path(EXAMPLES / "workloads.py")["WORKLOADS"]
 every_workload = pytest.mark.parametrize("workload", WORKLOADS, ids=lambda each: each.title)
 
 
-@pytest.mark.parametrize("target", targets())
-@every_workload
+@pytest.mark.parametrize(
+    ("workload", "target"),
+    [
+        pytest.param(workload, target, id=f"{workload.title}-{target}")
+        for workload in WORKLOADS
+        for target in targets()
+        # Emulating that one takes ten seconds, and the ragged one has the same code.
+        if (target, workload.sizes) != ("sme", (512, 384, 640))
+    ],
+)
 def test_equals_numpy(tmp_path, workload, target):
-    if target == "sme" and workload.sizes == (512, 384, 640):
-        pytest.skip("emulating it takes ten seconds, and the ragged one has the same code")
     inputs = workload.save_inputs(tmp_path)
     result = tilewright("run", *workload.arguments(tmp_path), "--target", target, "--threads=3")
     assert (result.returncode, result.stderr) == (0, "")

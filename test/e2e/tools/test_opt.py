@@ -1,7 +1,6 @@
 import subprocess
-from pathlib import Path
 
-OPT = Path(__file__).parents[3] / "build" / "bin" / "tilewright-opt"
+from support.tools import OPT
 
 
 def test_a_syntax_error_names_its_line():
