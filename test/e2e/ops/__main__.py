@@ -42,4 +42,4 @@ for batch in batches():
             shown = why.splitlines()[0] if arguments.brief else why
             print(f"{target}: {name}: {shown}", flush=True)
 print(f"{tried} cases, {failed} failed")
-sys.exit(failed > 0)
+sys.exit(failed > 0 or tried == 0)

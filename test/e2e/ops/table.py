@@ -77,9 +77,9 @@ def cases(blocks=1, rewritten=False, where=lambda **_: True, **axes):
 
 
 def batches():
-    package = importlib.import_module("ops.cases")
+    package = importlib.import_module("e2e.ops.cases")
     for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"ops.cases.{module.name}")
+        importlib.import_module(f"e2e.ops.cases.{module.name}")
     found, numbers = [], {}
     for (topic, blocks, rewritten), group in _groups.items():
         for start in range(0, len(group), CASES_PER_KERNEL):
