@@ -13,6 +13,8 @@
 #include "Launch/Signature.h"
 #include "Launch/Source.h"
 #include "Pipelines/Pipelines.h"
+#include "Support/CrashGuard.h"
+#include "Support/RunPasses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -485,7 +487,14 @@ llvm::Expected<std::string> tilewright::writeOverrunTest(const Program &program,
   Schedule schedule(passes, program.options());
   addImportStage(schedule);
   schedule.cleanUp();
-  if (failed(passes.run(module)))
-    return diagnostics.takeError();
-  return TestWriter(module.lookupSymbol<func::FuncOp>(kernel.name)).write();
+  std::string test;
+  auto write = [&]() -> llvm::Error {
+    if (failed(runPasses(passes, module)))
+      return diagnostics.takeError();
+    test = TestWriter(module.lookupSymbol<func::FuncOp>(kernel.name)).write();
+    return llvm::Error::success();
+  };
+  if (llvm::Error error = runGuarded(write, [&] { return source.bytes; }))
+    return error;
+  return test;
 }

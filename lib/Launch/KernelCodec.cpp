@@ -1,7 +1,10 @@
-// One list of fields drives both directions. Strings are stored with their
-// length, since file names and source text need not be UTF-8.
+// One list of fields drives both directions of MessagePack. JSON would not do,
+// since file names and source text need not be UTF-8.
 
 #include "Launch/KernelCodec.h"
+
+#include "llvm/BinaryFormat/MsgPackReader.h"
+#include "llvm/BinaryFormat/MsgPackWriter.h"
 
 using namespace llvm;
 using namespace tilewright;
@@ -28,79 +31,65 @@ void visitFields(Codec &codec, T &value) {
 }
 
 struct Encoder {
-  template <typename T>
-  void operator()(const T &value) {
-    if constexpr (Number<T>)
-      os << static_cast<int64_t>(value) << ' ';
-    else
-      visitFields(*this, value);
-  }
-  void operator()(const std::string &text) { os << text.size() << ' ' << text; }
+  void operator()(const auto &record) { visitFields(*this, record); }
+  void operator()(const Number auto &number) { out.write(uint64_t(number)); }
+  void operator()(const std::string &text) { out.write(text); }
   void operator()(const json::Object &object) {
-    (*this)(formatv("{0}", json::Value(json::Object(object))).str());
+    out.write(formatv("{0}", json::Value(json::Object(object))).str());
   }
   template <typename T>
   void operator()(const std::vector<T> &list) {
-    (*this)(list.size());
+    out.writeArraySize(list.size());
     for (const T &element : list)
       (*this)(element);
   }
 
-  raw_ostream &os;
+  msgpack::Writer out;
 };
 
 struct Decoder {
-  template <typename T>
-  void operator()(T &value) {
-    if constexpr (Number<T>) {
-      int64_t number = 0;
-      failed |= rest.consumeInteger(10, number) || !rest.consume_front(" ");
-      value = static_cast<T>(number);
-    } else {
-      visitFields(*this, value);
-    }
+  void operator()(auto &record) { visitFields(*this, record); }
+  template <Number T>
+  void operator()(T &number) {
+    number = T(read(msgpack::Type::UInt) ? item.UInt : 0);
   }
   void operator()(std::string &text) {
-    text = rest.take_front(readLength());
-    rest = rest.drop_front(text.size());
+    text = read(msgpack::Type::String) ? item.Raw : "";
   }
   void operator()(json::Object &object) {
-    std::string text;
-    (*this)(text);
-    std::optional<json::Value> value = expectedToOptional(json::parse(text));
-    if (value && value->getAsObject())
+    std::optional<json::Value> value = expectedToOptional(
+        json::parse(read(msgpack::Type::String) ? item.Raw : ""));
+    isGood &= value && value->getAsObject();
+    if (isGood)
       object = std::move(*value->getAsObject());
-    else
-      failed = true;
   }
   template <typename T>
   void operator()(std::vector<T> &list) {
-    list.resize(readLength());
-    for (T &element : list)
-      (*this)(element);
+    size_t length = read(msgpack::Type::Array) ? item.Length : 0;
+    while (isGood && list.size() < length)
+      (*this)(list.emplace_back());
   }
-  size_t readLength() {
-    size_t length = 0;
-    (*this)(length);
-    failed |= length > rest.size();
-    return failed ? 0 : length;
+  bool read(msgpack::Type kind) {
+    return isGood &=
+           expectedToOptional(in.read(item)) == true && item.Kind == kind;
   }
 
-  StringRef rest;
-  bool failed = false;
+  msgpack::Reader in;
+  msgpack::Object item = {};
+  bool isGood = true;
 };
 
 } // namespace
 
 std::string tilewright::encodeKernel(const Kernel &kernel) {
-  std::string text;
-  raw_string_ostream os(text);
+  std::string bytes;
+  raw_string_ostream os(bytes);
   Encoder{os}(kernel);
-  return text;
+  return bytes;
 }
 
-bool tilewright::decodeKernel(StringRef text, Kernel &kernel) {
-  Decoder decoder{text};
+bool tilewright::decodeKernel(StringRef bytes, Kernel &kernel) {
+  Decoder decoder{bytes};
   decoder(kernel);
-  return !decoder.failed && decoder.rest.empty();
+  return decoder.isGood;
 }

@@ -1,5 +1,5 @@
-// A compiled kernel as text, for the disk cache. Only the build that wrote the
-// text reads it.
+// A compiled kernel as bytes, for the disk cache. Only the build that wrote
+// them reads them.
 
 #pragma once
 
@@ -9,7 +9,7 @@ namespace tilewright {
 
 /// All but the name, target and parameters, which the program knows.
 std::string encodeKernel(const Kernel &kernel);
-/// Leaves `kernel` in an unspecified state on failure.
-bool decodeKernel(llvm::StringRef text, Kernel &kernel);
+/// Fills in a blank `kernel`, which a failure leaves in an unspecified state.
+bool decodeKernel(llvm::StringRef bytes, Kernel &kernel);
 
 } // namespace tilewright

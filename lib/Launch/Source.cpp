@@ -4,13 +4,14 @@
 
 #include "Launch/Limits.h"
 #include "Pipelines/Registration.h"
-#include "tilewright/Support/Error.h"
+#include "Support/CrashGuard.h"
+#include "Support/SourceText.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -119,17 +120,10 @@ llvm::Expected<Source> Source::fromText(StringRef text, StringRef fileName) {
   if (text.size() > kMaxSourceBytes)
     return refuse("the file is past the limit of " +
                   Twine(kMaxSourceBytes >> 20) + " MiB of source");
-  Source source{{}, fileName.str()};
-  ArrayRef<char> raw(text.data(), text.size());
-  if (!llvm::hasUTF16ByteOrderMark(raw))
-    source.bytes = text.starts_with("\xEF\xBB\xBF") ? text.drop_front(3) : text;
-  else if (text.size() % 2 ||
-           !llvm::convertUTF16ToUTF8String(raw, source.bytes))
+  std::optional<std::string> decoded = decodeSource(text);
+  if (!decoded)
     return refuse("the file starts as UTF-16 but is not valid UTF-16");
-
-  // MLIR counts lines by their line feeds.
-  if (!StringRef(source.bytes).contains('\n'))
-    llvm::replace(source.bytes, '\r', '\n');
+  Source source{std::move(*decoded), fileName.str()};
   text = source.bytes;
   if (text.contains('\0') || isBytecode(llvm::MemoryBufferRef(text, fileName)))
     return refuse("this is a binary file, not tile IR text");
@@ -171,5 +165,22 @@ std::string tilewright::printForReading(ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream os(text);
   module.print(os, OpPrintingFlags().printNameLocAsPrefix().assumeVerified());
+  return text;
+}
+
+llvm::Error tilewright::verifyInput(ModuleOp module) {
+  DiagnosticCollector diagnostics(module.getContext());
+  return runGuarded(
+      [&]() -> llvm::Error {
+        return failed(verify(module)) ? diagnostics.takeError()
+                                      : llvm::Error::success();
+      },
+      [&] { return printForReproducing(module); });
+}
+
+std::string tilewright::printForReproducing(ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module.print(os, OpPrintingFlags().enableDebugInfo().printGenericOpForm());
   return text;
 }

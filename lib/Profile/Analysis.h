@@ -55,17 +55,14 @@ struct Analysis {
   std::string bound;
 };
 
+/// "cube" or "vector".
+llvm::StringRef kindOf(bool cube);
 /// Such as "vector core 3".
 std::string nameOf(const sim::CoreTiming &core);
 /// Such as "add.py:12", or "generated code".
 std::string shortNameOf(const SourceRange &where);
 /// Such as "loads from global memory".
 llvm::StringRef jobOf(int pipe);
-
-/// Adds the modelled entries to `profile.report`, and the trace and the page if
-/// they are wanted.
-void fillProfile(Profile &profile, const Kernel &kernel,
-                 const sim::Timing &timing);
 
 std::string renderTrace(const Analysis &analysis);
 std::string renderPage(const Analysis &analysis, SourceReader read);

@@ -2,9 +2,9 @@
 
 #include "Profile/Charts.h"
 
-#include "llvm/Support/FileSystem.h"
+#include "Support/SourceText.h"
+
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 
@@ -49,24 +49,10 @@ svg .strong { fill: var(--ink); font-weight: 600 }
 </style>
 )";
 
-std::optional<std::string> readFromDisk(StringRef file) {
-  if (!sys::fs::is_regular_file(file))
-    return std::nullopt;
-  auto buffer = MemoryBuffer::getFile(file);
-  return buffer ? std::optional((*buffer)->getBuffer().str()) : std::nullopt;
-}
-
 /// The text of the line, if its file can be read.
 std::string sourceOf(const SourceRange &where, SourceReader read) {
-  std::optional<std::string> file =
-      where.line ? read(where.file) : std::nullopt;
-  if (!file)
-    return {};
-  StringRef text = *file;
-  text.consume_front("\xEF\xBB\xBF");
-  for (unsigned line = 1; line < where.line; ++line)
-    text = text.split('\n').second;
-  text = text.split('\n').first.trim();
+  std::string line = sourceLineAt(where, read);
+  StringRef text = StringRef(line).ltrim();
   return text.take_front(kShownColumns).str() +
          (text.size() > kShownColumns ? "…" : "");
 }
@@ -171,7 +157,7 @@ std::string renderPage(const Analysis &analysis, SourceReader read) {
                "Addresses rise upward. A tile is solid while its pipe writes "
                "it, and pale until its last read.");
   drawMemory(os, analysis, detail);
-  writeStalls(os, analysis, read ? read : SourceReader(readFromDisk));
+  writeStalls(os, analysis, read);
   os << "\n</html>\n";
   return page;
 }

@@ -1,4 +1,5 @@
-// Raises a failed assertion as one of LLVM's fatal errors.
+// Raises a failed assertion as one of LLVM's fatal errors, which `runGuarded`
+// catches along with LLVM's own.
 
 #include "Support/Assert.h"
 
@@ -6,6 +7,7 @@
 #include "llvm/Support/ErrorHandling.h"
 
 void tilewright::reportBug(const char *message, const char *file, int line) {
-  llvm::report_fatal_error(llvm::Twine(message) + " (" + file + ":" +
-                           llvm::Twine(line) + ")");
+  llvm::reportFatalInternalError(llvm::Twine("the assertion \"") + message +
+                                 "\" failed at " + file + ":" +
+                                 llvm::Twine(line));
 }

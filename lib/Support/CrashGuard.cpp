@@ -1,4 +1,4 @@
-// LLVM's crash recovery, with its signal handlers in place only while needed.
+// LLVM's crash recovery, with its handlers in place only while needed.
 
 #include "Support/CrashGuard.h"
 
@@ -7,7 +7,8 @@
 #include "tilewright/Support/Error.h"
 
 #include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <future>
 #include <mutex>
@@ -18,17 +19,33 @@ using namespace tilewright;
 
 namespace {
 
+/// Where the innermost `recoverFromCrash` wants the text of a fatal error.
+thread_local std::string *fatalError = nullptr;
+
+void leaveOnFatalError(void *, const char *reason, bool) {
+  if (!fatalError) {
+    errs() << "LLVM ERROR: " << reason << '\n';
+    return;
+  }
+  *fatalError = reason;
+  CrashRecoveryContext::GetCurrent()->HandleExit(EXIT_FAILURE);
+}
+
 class RecoveryScope {
 public:
   RecoveryScope() {
     std::scoped_lock lock(mutex);
-    ++users;
+    if (users++ > 0)
+      return;
     CrashRecoveryContext::Enable();
+    install_fatal_error_handler(leaveOnFatalError);
   }
   ~RecoveryScope() {
     std::scoped_lock lock(mutex);
-    if (--users == 0)
-      CrashRecoveryContext::Disable();
+    if (--users > 0)
+      return;
+    remove_fatal_error_handler();
+    CrashRecoveryContext::Disable();
   }
 
 private:
@@ -36,32 +53,31 @@ private:
   static inline int users = 0;
 };
 
-/// Carries a crash to the `runGuarded` that can describe it.
-class Crash : public ErrorInfo<Crash> {
-public:
-  static inline char ID;
-
-  void log(raw_ostream &os) const override { os << "the compiler crashed"; }
-  std::error_code convertToErrorCode() const override {
-    return inconvertibleErrorCode();
-  }
-};
-
 Error recoverFromCrash(function_ref<Error()> work) {
   RecoveryScope scope;
   CrashRecoveryContext context;
   // Prints the stack, if the program has asked LLVM for stack traces.
   context.DumpStackAndCleanupOnFailure = true;
+  std::string cause = "the compiler crashed";
+  SaveAndRestore catching(fatalError, &cause);
   std::optional<Error> result;
   if (context.RunSafely([&] { result.emplace(work()); }))
     return std::move(*result);
-  return make_error<Crash>();
+  for (StringRef pass : reverse(runningPasses()))
+    cause += (", in the pass '" + pass + "'").str();
+  runningPasses().clear();
+  return makeError(ErrorKind::Internal, cause);
 }
 
 struct Job {
   ~Job() {
     if (result)
       consumeError(std::move(*result));
+  }
+
+  /// A crash must not jump past the destructor, or no `fork` would return.
+  Error run() {
+    return recoverFromCrash([&] { return work(isAbandoned); });
   }
 
   /// First, so that it outlasts what `work` owns.
@@ -74,22 +90,26 @@ struct Job {
 
 } // namespace
 
+std::vector<StringRef> &tilewright::runningPasses() {
+  thread_local std::vector<StringRef> flags;
+  return flags;
+}
+
 Error tilewright::runAbandonable(AbandonableWork work,
                                  const std::atomic<bool> *cancel) {
   auto job = std::make_shared<Job>();
   job->work = std::move(work);
   if (!cancel)
-    return job->work(job->isAbandoned);
+    return job->run();
   std::future<void> done = job->done.get_future();
   std::thread thread;
   try {
     thread = std::thread([job] {
-      job->result.emplace(
-          recoverFromCrash([&] { return job->work(job->isAbandoned); }));
+      job->result.emplace(job->run());
       job->done.set_value();
     });
   } catch (const std::system_error &) {
-    return job->work(job->isAbandoned);
+    return job->run();
   }
   constexpr std::chrono::milliseconds kCancelPoll{10};
   while (done.wait_for(kCancelPoll) == std::future_status::timeout) {
@@ -108,18 +128,19 @@ Error tilewright::runAbandonable(AbandonableWork work,
 
 Error tilewright::runGuarded(function_ref<Error()> work,
                              function_ref<std::string()> reproducer) {
-  Error result = recoverFromCrash(work);
-  if (!result.isA<Crash>())
-    return result;
-  consumeError(std::move(result));
-
-  SmallString<256> path;
-  sys::fs::createUniquePath("tilewright-crash-%%%%%%%%.mlir", path,
-                            /*MakeAbsolute=*/true);
-  std::string text = "internal error: the compiler crashed; ";
-  if (Error error = writeFile(path, {reproducer()}))
-    text += DriverError::take(std::move(error)).messages.front().text;
-  else
-    text += ("please report it with the reproducer '" + path + "'").str();
-  return makeError(ErrorKind::Internal, text);
+  return handleErrors(
+      recoverFromCrash(work), [&](std::unique_ptr<DriverError> error) -> Error {
+        if (error->kind != ErrorKind::Internal)
+          return Error(std::move(error));
+        std::string path = temporaryPath("tilewright-crash-", ".mlir");
+        std::string advice =
+            "Please report it with the reproducer '" + path + "'";
+        if (Error unsaved = recoverFromCrash(
+                [&] { return writeFile(path, {reproducer()}); }))
+          advice = "No reproducer was saved: " +
+                   DriverError::take(std::move(unsaved)).messages[0].text;
+        return makeError(ErrorKind::Internal,
+                         "this is a bug in Tilewright, not in your kernel: " +
+                             error->messages[0].text + "\n" + advice);
+      });
 }

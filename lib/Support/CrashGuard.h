@@ -1,4 +1,4 @@
-// Keeps the caller safe from a compile that crashes, or that takes too long.
+// Keeps the caller safe from a compile that meets a bug, or takes too long.
 
 #pragma once
 
@@ -10,10 +10,15 @@
 
 namespace tilewright {
 
-/// Runs `work`. If it crashes, what it held is leaked, `reproducer` is saved
-/// under `TMPDIR`, and the result is an `Internal` error that names the file.
+/// Runs `work`. A crash, a failed assertion or a fatal error of LLVM ends it
+/// with an `Internal` error, and leaks what it held. Any `Internal` error is
+/// called our bug, and names a file under `TMPDIR` that holds `reproducer`.
 llvm::Error runGuarded(llvm::function_ref<llvm::Error()> work,
                        llvm::function_ref<std::string()> reproducer);
+
+/// The flags of this thread's running passes, outermost first, which the error
+/// of a crash names. `runPasses` keeps them.
+std::vector<llvm::StringRef> &runningPasses();
 
 using AbandonableWork =
     std::function<llvm::Error(const std::atomic<bool> &isAbandoned)>;

@@ -2,11 +2,11 @@
 
 #include "tilewright/Support/Error.h"
 
-#include "Ascend/Schedule/MemoryPlan.h"
+#include "Support/SourceText.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/Unicode.h"
 
 using namespace mlir;
@@ -52,6 +52,12 @@ Severity severityOf(DiagnosticSeverity severity) {
   return Severity::Error;
 }
 
+ErrorKind kindOf(Diagnostic &error) {
+  return error.getMetadata().empty()
+             ? ErrorKind::Refused
+             : ErrorKind(error.getMetadata().front().getAsUnsigned());
+}
+
 Message messageOf(const Diagnostic &diagnostic) {
   Message message{severityOf(diagnostic.getSeverity()), diagnostic.str(),
                   callChainOf(diagnostic.getLocation())};
@@ -60,68 +66,46 @@ Message messageOf(const Diagnostic &diagnostic) {
   return message;
 }
 
-std::optional<std::string> readFromDisk(StringRef file) {
-  // A location may name anything, and a pipe or a device could block.
-  if (!llvm::sys::fs::is_regular_file(file))
-    return std::nullopt;
-  auto buffer = llvm::MemoryBuffer::getFile(file);
-  if (!buffer)
-    return std::nullopt;
-  return (*buffer)->getBuffer().str();
+/// The bytes of `line` that `range` covers, of which there is at least one.
+std::pair<unsigned, unsigned> spanIn(StringRef line, const SourceRange &range) {
+  unsigned start =
+      range.column ? range.column - 1 : line.size() - line.ltrim().size();
+  unsigned end = range.endLine > range.line ? line.size() + 1 : range.endColumn;
+  return {start, std::max(start + 2, end) - 1};
 }
 
-/// Blanks that are as wide on a terminal as `text`.
-std::string blanksFor(StringRef text) {
-  std::string blanks;
-  llvm::ListSeparator tab("\t");
-  for (StringRef part : llvm::split(text, '\t')) {
-    int width = llvm::sys::unicode::columnWidthUTF8(part);
-    blanks += StringRef(tab);
-    blanks.append(width < 0 ? part.size() : width, ' ');
-  }
-  return blanks;
-}
-
-void quoteSource(raw_ostream &os, const SourceRange &range, SourceReader read) {
-  std::optional<std::string> text = read(range.file);
-  if (!text || range.line == 0)
-    return;
-  StringRef rest = *text;
-  rest.consume_front("\xEF\xBB\xBF");
-  for (unsigned line = 1; line < range.line && !rest.empty(); ++line)
-    rest = rest.split('\n').second;
-  StringRef line = rest.split('\n').first.rtrim();
-  auto isControl = [](unsigned char c) { return c < ' ' && c != '\t'; };
-  if (line.empty() || line.size() > kMaxQuotedBytes ||
-      llvm::any_of(line, isControl))
-    return;
-  os << line << '\n';
-  if (range.column == 0 || range.column > line.size() + 1)
-    return;
-  size_t start = range.column - 1, end = start + 1;
-  if (range.endLine > range.line)
-    end = line.size();
-  else if (range.endColumn > range.column)
-    end = range.endColumn - 1;
-  size_t width = blanksFor(line.slice(start, end)).size();
-  os << blanksFor(line.take_front(start)) << '^'
-     << std::string(width ? width - 1 : 0, '~') << '\n';
-}
-
-void printLine(raw_ostream &os, const SourceRange *range, Severity severity,
+void printLine(raw_ostream &os, const SourceRange &range, Severity severity,
                StringRef text, SourceReader read) {
-  constexpr StringLiteral kLabels[] = {"error", "warning", "remark", "note"};
-  if (range) {
-    os << range->file << ':';
-    if (range->line)
-      os << range->line << ':';
-    if (range->line && range->column)
-      os << range->column << ':';
-    os << ' ';
-  }
-  os << kLabels[static_cast<size_t>(severity)] << ": " << text << '\n';
-  if (range)
-    quoteSource(os, *range, read);
+  using llvm::SourceMgr;
+  constexpr SourceMgr::DiagKind kKinds[] = {
+      SourceMgr::DK_Error, SourceMgr::DK_Warning, SourceMgr::DK_Remark,
+      SourceMgr::DK_Note};
+  std::string place = range.file, line = sourceLineAt(range, read);
+  if (range.line)
+    place += ":" + std::to_string(range.line);
+  if (range.line && range.column)
+    place += ":" + std::to_string(range.column);
+  auto [start, end] = spanIn(line, range);
+  auto isControl = [](unsigned char c) { return c < ' ' && c != '\t'; };
+  bool isQuoted = !line.empty() && line.size() <= kMaxQuotedBytes &&
+                  start <= line.size() && llvm::none_of(line, isControl);
+  // LLVM leaves a line that is not ASCII without its caret.
+  bool isWide = isQuoted && !llvm::isASCII(line);
+  if (isWide)
+    llvm::replace(line, '\t', ' ');
+  llvm::SMDiagnostic(SourceMgr(), {}, {}, isQuoted ? range.line : -1, start,
+                     kKinds[size_t(severity)], text, line, {{start, end}})
+      .print(place.c_str(), os, /*ShowColors=*/false);
+  if (!isWide)
+    return;
+  auto widthOf = [](StringRef part) -> size_t {
+    int width = llvm::sys::unicode::columnWidthUTF8(part);
+    return width < 0 ? part.size() : width;
+  };
+  std::string caret = "^";
+  caret.resize(std::max<size_t>(widthOf(StringRef(line).slice(start, end)), 1),
+               '~');
+  os.indent(widthOf(line.substr(0, start))) << caret << '\n';
 }
 
 } // namespace
@@ -134,12 +118,10 @@ CallChain tilewright::callChainOf(Location location) {
 
 void tilewright::printMessage(raw_ostream &os, const Message &message,
                               SourceReader read) {
-  if (!read)
-    read = readFromDisk;
-  printLine(os, message.where.empty() ? nullptr : &message.where.front(),
+  printLine(os, message.where.empty() ? SourceRange() : message.where.front(),
             message.severity, message.text, read);
   for (size_t i = 1; i < message.where.size(); ++i)
-    printLine(os, &message.where[i], Severity::Note, "called from here", read);
+    printLine(os, message.where[i], Severity::Note, "called from here", read);
   for (const Message &note : message.notes)
     printMessage(os, note, read);
 }
@@ -174,13 +156,19 @@ llvm::Error tilewright::makeError(ErrorKind kind, const Twine &text,
       std::vector<Message>{{Severity::Error, text.str(), std::move(where)}});
 }
 
+InFlightDiagnostic tilewright::emitErrorOfKind(ErrorKind kind,
+                                               Location location) {
+  InFlightDiagnostic error = emitError(location);
+  error.getUnderlyingDiagnostic()->getMetadata().emplace_back(unsigned(kind));
+  return error;
+}
+
 DiagnosticCollector::DiagnosticCollector(MLIRContext *context)
     : handler(context, [this](Diagnostic &diagnostic) {
         Message message = messageOf(diagnostic);
         auto &list = message.severity == Severity::Error ? errors : remarks;
         if (message.severity == Severity::Error && errors.empty())
-          kind = ascendc::isOverflow(diagnostic) ? ErrorKind::MemoryOverflow
-                                                 : ErrorKind::Refused;
+          kind = kindOf(diagnostic);
         // Unrolled copies of one op would each say the same.
         bool isRepeat = llvm::any_of(list, [&](const Message &earlier) {
           return earlier.text == message.text && earlier.where == message.where;
@@ -191,8 +179,7 @@ DiagnosticCollector::DiagnosticCollector(MLIRContext *context)
 
 llvm::Error DiagnosticCollector::takeError() {
   if (errors.empty())
-    return makeError(ErrorKind::Internal,
-                     "internal error: compilation failed with no reason given");
+    return makeError(ErrorKind::Internal, "a pass failed with no reason given");
   return llvm::make_error<DriverError>(kind, std::exchange(errors, {}));
 }
 

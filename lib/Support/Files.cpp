@@ -28,6 +28,22 @@ std::error_code tilewright::writeAll(int descriptor,
   return error;
 }
 
+/// LLVM would read a `%` in the folder as part of the pattern.
+static std::string uniquePath(StringRef folder, const Twine &prefix,
+                              StringRef suffix) {
+  SmallString<256> path(folder), random;
+  sys::fs::createUniquePath("%%%%%%%%%%%%%%%%", random, /*MakeAbsolute=*/false);
+  sys::path::append(path, prefix + random + suffix);
+  return std::string(path);
+}
+
+std::string tilewright::temporaryPath(StringRef prefix, StringRef suffix) {
+  SmallString<256> folder;
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, folder);
+  (void)sys::fs::make_absolute(folder);
+  return uniquePath(folder, prefix, suffix);
+}
+
 StagedFile::~StagedFile() {
   if (opened >= 0)
     (void)sys::fs::closeFile(opened);
@@ -42,15 +58,12 @@ std::error_code StagedFile::create(unsigned mode) {
   StringRef prefix = sys::path::filename(destination)
                          .take_front(kMaxPrefix)
                          .take_while([](char c) { return isASCII(c); });
-  SmallString<64> suffix;
-  sys::fs::createUniquePath("-%%%%%%%%%%%%%%%%.tmp", suffix,
-                            /*MakeAbsolute=*/false);
-  SmallString<256> path(sys::path::parent_path(destination));
-  sys::path::append(path, prefix + suffix);
+  std::string path =
+      uniquePath(sys::path::parent_path(destination), prefix + "-", ".tmp");
   std::error_code error = sys::fs::openFileForWrite(
       path, opened, sys::fs::CD_CreateNew, sys::fs::OF_None, mode);
   if (!error)
-    temporary = path.str();
+    temporary = path;
   return error;
 }
 
@@ -90,19 +103,13 @@ Expected<std::string> tilewright::readFile(const Twine &path) {
 
 Expected<ScratchFolder> ScratchFolder::create() {
   ScratchFolder folder;
-  SmallString<256> path;
-  sys::path::system_temp_directory(/*erasedOnReboot=*/true, path);
-  SmallString<64> name;
-  sys::fs::createUniquePath("tilewright-%%%%%%%%%%%%%%%%", name,
-                            /*MakeAbsolute=*/false);
-  sys::path::append(path, name);
-  (void)sys::fs::make_absolute(path);
+  std::string path = temporaryPath("tilewright-");
   if (std::error_code error = sys::fs::create_directory(
           path, /*IgnoreExisting=*/false, sys::fs::owner_all))
     return makeError(ErrorKind::Environment,
                      "cannot make the scratch folder '" + path + "': " +
                          error.message() + "; set TMPDIR to a writable folder");
-  folder.root = path.str();
+  folder.root = path;
   return folder;
 }
 

@@ -46,6 +46,9 @@ llvm::Error writeFile(const llvm::Twine &path,
                       llvm::ArrayRef<llvm::StringRef> parts);
 llvm::Expected<std::string> readFile(const llvm::Twine &path);
 
+/// An unused name under `TMPDIR`.
+std::string temporaryPath(llvm::StringRef prefix, llvm::StringRef suffix = {});
+
 /// A private folder under `TMPDIR`, removed with all that it holds.
 class ScratchFolder {
 public:

@@ -4,10 +4,10 @@
 #include "Bindings.h"
 #include "Launch.h"
 
+#include "Launch/Source.h"
 #include "Pipelines/Registration.h"
 
 #include "mlir/AsmParser/AsmParser.h"
-#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <nanobind/stl/optional.h>
@@ -115,9 +115,8 @@ public:
     for (std::unique_ptr<Block> &block : blocks)
       if (block)
         block->dropAllReferences();
-    DiagnosticCollector diagnostics(&context);
-    if (failed(verify(*module)))
-      raiseError(diagnostics.takeError());
+    if (llvm::Error error = verifyInput(*module))
+      raiseError(std::move(error));
     return *module;
   }
 

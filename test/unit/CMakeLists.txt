@@ -10,6 +10,8 @@ function(tilewright_unit_test name)
 endfunction()
 
 tilewright_unit_test(bounds-test BoundsTest.cpp)
+tilewright_unit_test(bug-test BugTest.cpp)
+target_link_libraries(bug-test-objects PRIVATE tilewright-runtime-support)
 tilewright_unit_test(chip-test ChipTest.cpp)
 target_link_libraries(chip-test-objects PRIVATE tilewright-sim)
 target_link_libraries(chip-test PRIVATE tilewright-sim)

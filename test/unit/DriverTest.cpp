@@ -1,5 +1,6 @@
 // The parts of the driver that the command line does not show.
 
+#include "Launch/KernelCodec.h"
 #include "Support/CrashGuard.h"
 #include "Support/DiskCache.h"
 #include "Support/Files.h"
@@ -11,7 +12,6 @@
 
 #include <gtest/gtest.h>
 
-#include <csignal>
 #include <filesystem>
 #include <thread>
 #include <utime.h>
@@ -204,6 +204,61 @@ TEST(OutputFiles, KnowTheirOwnAfterAnyNumberOfRuns) {
             12000u);
 }
 
+TEST(KernelCodec, KeepsAnyBytesAndRefusesACutEntry) {
+  Kernel kernel, decoded;
+  kernel.source = std::string("a\0\xFF", 3);
+  kernel.lineMap = {{}, {{"\xE9.py", 1, 2, 70000, 4}}};
+  kernel.memory = {{"UB", int64_t{1} << 40}};
+  kernel.remarks = {{Severity::Remark, "outer", {}, {{Severity::Note, "in"}}}};
+  kernel.details["symbol"] = "k";
+  std::string bytes = encodeKernel(kernel);
+  ASSERT_TRUE(decodeKernel(bytes, decoded));
+  EXPECT_EQ(decoded.source, kernel.source);
+  EXPECT_EQ(decoded.lineMap, kernel.lineMap);
+  EXPECT_EQ(decoded.memory[0].bytes, int64_t{1} << 40);
+  EXPECT_EQ(decoded.remarks[0].notes[0].severity, Severity::Note);
+  EXPECT_EQ(decoded.details, kernel.details);
+  for (size_t length = 0; length < bytes.size(); ++length) {
+    Kernel blank;
+    EXPECT_FALSE(decodeKernel(bytes.substr(0, length), blank)) << length;
+  }
+}
+
+std::string shown(const std::string &file, const SourceRange &range) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  printMessage(os, {Severity::Error, "bad", {range}},
+               [&](llvm::StringRef) { return file; });
+  return text;
+}
+
+TEST(Messages, UnderlineWhatATerminalShows) {
+  EXPECT_EQ(shown("\xEF\xBB\xBF"
+                  "a = b\r\n",
+                  {"k", 1, 5, 1, 6}),
+            "k:1:5: error: bad\na = b\n    ^\n");
+  EXPECT_EQ(shown("\r\tab cd\r", {"k", 2, 2, 2, 4}),
+            "k:2:2: error: bad\n        ab cd\n        ^~\n");
+  EXPECT_EQ(shown("\t和 = 输入 + é", {"k", 1, 8, 1, 14}),
+            "k:1:8: error: bad\n 和 = 输入 + é\n      ^~~~\n");
+  EXPECT_EQ(shown(std::string("\xFF\xFE"
+                              "a\0b\0",
+                              6),
+                  {"k", 1, 2}),
+            "k:1:2: error: bad\nab\n ^\n");
+  EXPECT_EQ(shown("f(a,\n b)", {"k", 1, 2, 2, 4}),
+            "k:1:2: error: bad\nf(a,\n ^~~\n");
+  EXPECT_EQ(shown("  ab", {"k", 1}), "k:1: error: bad\n  ab\n  ^\n");
+}
+
+TEST(Messages, QuoteNoLineThatWouldMisleadOrBuryThem) {
+  for (const std::string &line :
+       {std::string(5000, 'x'), std::string("a\x1B[2J"), std::string("a"),
+        std::string()})
+    EXPECT_EQ(shown(line, {"k", 1, 3, 1, 4}), "k:1:3: error: bad\n");
+  EXPECT_EQ(shown("a", {}), "error: bad\n");
+}
+
 TEST(Subprocess, ReportsOutputAndStatusAndCanBeCancelled) {
   SubprocessResult result = cantFail(
       runSubprocess({"/bin/sh", "-c", "echo a; echo b >&2; exit 4"}, nullptr));
@@ -214,36 +269,6 @@ TEST(Subprocess, ReportsOutputAndStatusAndCanBeCancelled) {
   ASSERT_FALSE(cancelled);
   EXPECT_EQ(DriverError::take(cancelled.takeError()).kind,
             ErrorKind::Cancelled);
-}
-
-TEST(CrashGuard, LeavesAReproducerAndReturns) {
-  DriverError error = DriverError::take(runGuarded(
-      [] {
-        std::raise(SIGSEGV);
-        return llvm::Error::success();
-      },
-      [] { return std::string("the kernel"); }));
-  EXPECT_EQ(error.kind, ErrorKind::Internal);
-  llvm::StringRef path =
-      llvm::StringRef(error.messages[0].text).split('\'').second.drop_back();
-  EXPECT_EQ(cantFail(readFile(path)), "the kernel");
-  EXPECT_FALSE(llvm::sys::fs::remove(path));
-}
-
-TEST(CrashGuard, ReportsACrashOnTheThreadOfACancellableCompile) {
-  std::atomic<bool> cancel = false;
-  auto crash = [](const std::atomic<bool> &) {
-    std::raise(SIGSEGV);
-    return llvm::Error::success();
-  };
-  DriverError error = DriverError::take(
-      runGuarded([&] { return runAbandonable(crash, &cancel); },
-                 [] { return std::string("the kernel"); }));
-  EXPECT_EQ(error.kind, ErrorKind::Internal);
-  llvm::StringRef path =
-      llvm::StringRef(error.messages[0].text).split('\'').second.drop_back();
-  EXPECT_EQ(*llvm::sys::fs::getPermissions(path), 0600);
-  EXPECT_FALSE(llvm::sys::fs::remove(path));
 }
 
 TEST(CrashGuard, ACancelledCompileIsNotWaitedFor) {

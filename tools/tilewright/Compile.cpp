@@ -3,6 +3,7 @@
 #include "Command.h"
 
 #include "Launch/Backend.h"
+#include "Support/CrashGuard.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -103,8 +104,16 @@ Error compile(const CommandLine &line) {
   printRemarks(*kernel);
   if (*form == "mlir")
     return writeEmitted(line, {kernel->loweredIR});
-  Expected<Emitted> emitted = program.target().backend->emit(*kernel, *form);
-  return emitted ? writeEmitted(line, *emitted) : emitted.takeError();
+  Emitted emitted;
+  if (Error error = runGuarded(
+          [&] {
+            return program.target()
+                .backend->emit(*kernel, *form)
+                .moveInto(emitted);
+          },
+          [&] { return program.tileIR(); }))
+    return error;
+  return writeEmitted(line, emitted);
 }
 
 } // namespace

@@ -60,9 +60,8 @@ public:
 
 private:
   struct State;
-  explicit Program(std::shared_ptr<State> state);
-  /// A compile that was cancelled may go on for a while, and shares this.
-  std::shared_ptr<State> state;
+  explicit Program(std::unique_ptr<State> state);
+  std::unique_ptr<State> state;
 };
 
 } // namespace tilewright

@@ -17,7 +17,7 @@ enum class ErrorKind : uint8_t {
   Usage,          ///< Wrong options or arguments.
   Environment,    ///< A missing tool, a full disk.
   Cancelled,
-  Internal, ///< A bug in Tilewright: the compiler crashed.
+  Internal, ///< A bug in Tilewright: a crash, an assertion, a broken pass.
 };
 
 /// A range of source text. Lines and columns count from 1; 0 is unknown.
@@ -75,20 +75,23 @@ public:
 llvm::Error makeError(ErrorKind kind, const llvm::Twine &text,
                       CallChain where = {});
 
+/// Starts an error that a collector takes for `kind`, and not for a refusal.
+mlir::InFlightDiagnostic emitErrorOfKind(ErrorKind kind,
+                                         mlir::Location location);
+
 /// Collects the diagnostics of a context for as long as it lives.
 class DiagnosticCollector {
 public:
   explicit DiagnosticCollector(mlir::MLIRContext *context);
 
   bool hasErrors() const { return !errors.empty(); }
-  /// The errors so far, as a refusal or a memory overflow.
+  /// The errors so far, with the kind of the first.
   llvm::Error takeError();
   /// The warnings and remarks so far.
   std::vector<Message> takeRemarks();
 
 private:
   std::vector<Message> errors, remarks;
-  /// That of the first error.
   ErrorKind kind = ErrorKind::Refused;
   mlir::ScopedDiagnosticHandler handler;
 };

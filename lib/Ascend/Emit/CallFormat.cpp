@@ -3,6 +3,7 @@
 #include "Ascend/Emit/CallFormat.h"
 
 #include "Ascend/Emit/CppText.h"
+#include "Support/Assert.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -116,6 +117,7 @@ SmallVector<std::string> ascendc::splitStatements(StringRef code) {
       start = i + 1;
     }
   }
+  TW_ASSERT(depth == 0 && !inString, "a call closes its brackets and strings");
   add(code.drop_front(start));
   if (isBlock)
     lines.push_back("}");

@@ -14,6 +14,7 @@
 #include "Ascend/Emit/ValueNames.h"
 #include "Dialect/AscTile/Debugging.h"
 #include "Dialect/AscendC/WaitOps.h"
+#include "Support/Assert.h"
 #include "Target/Chip.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -78,7 +79,11 @@ private:
   void assign(ValueRange variables, ValueRange sources);
   void alias(ValueRange values, ValueRange sources);
   std::string bindName(Value value);
-  Expression lookup(Value value) const { return expressions.lookup(value); }
+  Expression lookup(Value value) const {
+    TW_ASSERT(expressions.contains(value),
+              "a value is printed before its uses");
+    return expressions.lookup(value);
+  }
 
   void line(const Twine &text);
   /// A line, under a comment if it is the first from its source line.
@@ -553,6 +558,8 @@ FailureOr<PrintedKernel> KernelPrinter::print() {
     return failure();
   close();
 
+  TW_ASSERT(depth == 0, "every brace is closed");
+
   std::string body;
   for (const auto &[code, loc] : lines)
     body += code + "\n";
@@ -563,6 +570,8 @@ FailureOr<PrintedKernel> KernelPrinter::print() {
   printed.text = llvm::join(head, "\n") + "\n" + body;
   printed.lines.assign(head.size(), kernel.getLoc());
   llvm::append_range(printed.lines, llvm::make_second_range(lines));
+  TW_ASSERT(printed.lines.size() == StringRef(printed.text).count('\n'),
+            "each line of the text has one location");
   return printed;
 }
 

@@ -6,6 +6,7 @@
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/HIVM/HIVM.h"
 #include "Slicing/Tiles.h"
+#include "Support/RunPasses.h"
 #include "Target/Chip.h"
 
 #include "mlir/Dialect/DLTI/DLTI.h"
@@ -173,11 +174,10 @@ SmallVector<Demand> measureByLowering(func::FuncOp kernel,
     trial.mapping.lookup(op)->setLoc(OpaqueLoc::get(op, kernel.getContext()));
   });
   PassManager passes(kernel.getContext());
-  passes.enableVerifier(false);
   lowering(passes, Chip::of(kernel));
   ScopedDiagnosticHandler quiet(kernel.getContext(),
                                 [](Diagnostic &) { return success(); });
-  if (failed(passes.run(*trial.module)))
+  if (failed(runPasses(passes, *trial.module)))
     return {};
 
   SmallVector<Demand> demands;

@@ -3,6 +3,7 @@
 #include "Ascend/CallBuilder.h"
 #include "Ascend/Mixed/HandOver.h"
 #include "Ascend/Mixed/Passes.h"
+#include "Support/Assert.h"
 
 namespace tilewright::mixed {
 #define GEN_PASS_DEF_PACKWORKSPACE
@@ -34,6 +35,8 @@ void relocate(GlobalTensorOp tensor, Value workspace, int64_t offset,
     block = block / ratio.getInt();
 
   int64_t bytes = bytesOf(tensor.getType().getElementType());
+  TW_ASSERT(offset % bytes == 0 && bytesPerBlock % bytes == 0,
+            "a part of the workspace starts at a whole element");
   Value whole = calls.create<GlobalTensorOp>(tensor.getType(), workspace);
   Value part = calls.create<GlobalWindowOp>(
       whole.getType(), whole, block * (bytesPerBlock / bytes) + offset / bytes,

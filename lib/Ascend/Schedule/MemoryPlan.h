@@ -39,7 +39,5 @@ llvm::SmallVector<MemoryDemand> measureMemory(mlir::func::FuncOp function);
 
 /// Reports a demand that does not fit, at its largest tile.
 mlir::InFlightDiagnostic emitOverflow(const MemoryDemand &demand);
-/// Whether `emitOverflow` made this diagnostic.
-bool isOverflow(mlir::Diagnostic &diagnostic);
 
 } // namespace tilewright::ascendc

@@ -5,6 +5,8 @@
 
 #include "Ascend/Schedule/Packing.h"
 
+#include "Support/Assert.h"
+
 using namespace mlir;
 using namespace tilewright::ascendc;
 
@@ -75,6 +77,14 @@ Packing packInOrder(ArrayRef<PackItem> items, const Neighbours &neighbours,
       if (end > address)
         address = llvm::alignTo(end, item.alignment, item.offset);
     }
+    TW_ASSERT((address - item.offset) % item.alignment == 0,
+              "a buffer's address is aligned");
+    TW_ASSERT(llvm::all_of(occupied,
+                           [&](auto bytes) {
+                             return address + item.bytes <= bytes.first ||
+                                    bytes.second <= address;
+                           }),
+              "buffers that are live together share no byte");
     packing.addresses[index] = address;
     packing.bytes = std::max(packing.bytes, address + item.bytes);
   }

@@ -8,6 +8,8 @@
 #include "Ascend/Schedule/Planner.h"
 
 #include "Ascend/Schedule/InPlace.h"
+#include "Support/Assert.h"
+#include "tilewright/Support/Error.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -20,8 +22,6 @@ constexpr size_t kBriefHold = 4;
 constexpr size_t kMostRetries = 32;
 /// An overflow error lists no more tiles than this.
 constexpr size_t kMostNotes = 5;
-/// In the metadata of an overflow error.
-constexpr StringLiteral kOverflowMark = "ascendc.overflow";
 
 SmallVector<Planner, 0> Planner::forFunction(Operation *function) {
   Timeline timeline(function);
@@ -134,6 +134,8 @@ Planner::Attempt Planner::concede(ArrayRef<Concession> concessions) const {
       holds.assign(tiles.size(), InnerLoop);
       break;
     case Concession::Slots:
+      TW_ASSERT(concession.value >= tiles[concession.tile].minSlots,
+                "a buffer keeps the slots that it cannot do without");
       attempt.slots[concession.tile] = concession.value;
       break;
     case Concession::Shorten:
@@ -203,6 +205,8 @@ std::optional<SmallVector<Placement>> Planner::plan() const {
   Packing packing = pack(attempt.items, spec->usableBytes);
   if (packing.bytes > spec->usableBytes)
     packing = pack(concede(*concessions).items, spec->usableBytes);
+  TW_ASSERT(packing.bytes <= spec->usableBytes,
+            "the chosen plan fits its memory");
   SmallVector<Placement> placements;
   for (auto [index, tile] : llvm::enumerate(tiles))
     placements.push_back({tile.allocation, tile.holds[WhileLive],
@@ -238,9 +242,10 @@ SmallVector<MemoryDemand> ascendc::measureMemory(func::FuncOp function) {
 }
 
 InFlightDiagnostic ascendc::emitOverflow(const MemoryDemand &demand) {
-  InFlightDiagnostic error = emitError(demand.live.front().loc);
-  error.getUnderlyingDiagnostic()->getMetadata().emplace_back(
-      StringAttr::get(demand.live.front().loc.getContext(), kOverflowMark));
+  TW_ASSERT(!demand.fits() && !demand.live.empty(),
+            "an overflow is past the capacity, and has a tile to blame");
+  InFlightDiagnostic error =
+      emitErrorOfKind(ErrorKind::MemoryOverflow, demand.live.front().loc);
   error << stringifyEnum(demand.memory) << " overflow: the kernel needs "
         << demand.bytes << " bytes, and " << demand.capacity
         << " are available";
@@ -251,14 +256,4 @@ InFlightDiagnostic ascendc::emitOverflow(const MemoryDemand &demand) {
     error.attachNote(tile.loc)
         << "a live tile of " << tile.bytes << " bytes is made here";
   return error;
-}
-
-bool ascendc::isOverflow(Diagnostic &diagnostic) {
-  auto mark =
-      StringAttr::get(diagnostic.getLocation().getContext(), kOverflowMark);
-  return llvm::any_of(diagnostic.getMetadata(), [&](DiagnosticArgument &item) {
-    return item.getKind() ==
-               DiagnosticArgument::DiagnosticArgumentKind::Attribute &&
-           item.getAsAttribute() == mark;
-  });
 }

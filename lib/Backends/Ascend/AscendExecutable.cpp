@@ -6,11 +6,12 @@
 #include "Launch/ArgumentCopies.h"
 #include "Launch/HostArray.h"
 #include "Launch/Layout.h"
-#include "Profile/Analysis.h"
+#include "Profile/Report.h"
 #include "Support/Files.h"
 #include "Target/Chip.h"
 #include "tilewright/native/Gaps.h"
 #include "tilewright/sim/Launch.h"
+#include "tilewright/sim/Timing.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -7,6 +7,7 @@
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Native/SME/Passes.h"
 #include "Native/SME/TileLiveness.h"
+#include "Support/Assert.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -152,6 +153,13 @@ LogicalResult Allocator::assign() {
       return request.emitError("ran out of ZA tiles: no tile of ")
              << 8 * web->elementBytes << "-bit elements is free here";
   }
+  for (Webs::Web *a : llvm::make_first_range(firstRequests))
+    for (Webs::Web *b : llvm::make_first_range(firstRequests))
+      TW_ASSERT(a >= b ||
+                    !(getCoveredTiles(a->elementBytes, *a->tile) &
+                      getCoveredTiles(b->elementBytes, *b->tile)) ||
+                    !a->range.anyCommon(b->range),
+                "tiles that are live together share no part of ZA");
 
   for (Value member : members) {
     auto cast = member.getDefiningOp<CastTileToVectorOp>();
@@ -174,6 +182,8 @@ void Allocator::rewrite() {
   for (Value member : members) {
     Webs::Web &web = webs.of(member);
     Type idType = builder.getIntegerType(8 * web.elementBytes);
+    TW_ASSERT(!web.tile || *web.tile < web.elementBytes,
+              "ZA has as many tiles of a type as that has bytes");
     builder.setInsertionPointAfterValue(member);
     // Only a web in code that never runs has no tile.
     Value number = arith::ConstantIntOp::create(builder, member.getLoc(),

@@ -6,6 +6,7 @@
 // always safe to set later, to wait earlier, or to span fewer executions.
 
 #include "Ascend/Schedule/Sync/Plan.h"
+#include "Support/Assert.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -91,6 +92,7 @@ public:
         token.id = next;
         token.ids = token.distance;
         next += token.ids;
+        TW_ASSERT(next <= limit, "squeezed tokens fit their ids");
       } else {
         // With no id left, wait for all the pipe's earlier work.
         token = {from, to, token.waitBefore - 1, token.waitBefore};
@@ -139,6 +141,9 @@ public:
           if (laneFreeAfter(id) < laneFreeAfter(flag->id))
             flag->id = id;
         flag->setAfter = std::max(flag->setAfter, laneFreeAfter(flag->id));
+        TW_ASSERT(flag->id + width <= available, "a flag's ids exist");
+        TW_ASSERT(flag->setAfter < flag->waitBefore,
+                  "a flag is set before it is waited for");
         occupy(((1U << width) - 1) << flag->id, node);
         ++flag;
       }
@@ -146,6 +151,7 @@ public:
         for (auto &block : plan.nodes[node].blocks)
           occupy(placeFlags(*block, first), node);
     }
+    TW_ASSERT(flag == flags.end(), "every flag gets an id");
     llvm::append_range(plan.flags, flags);
     return used;
   }
@@ -178,6 +184,7 @@ private:
 int sync::assignEventIds(BlockPlan &root, Pipe from, Pipe to, int available) {
   Allocator allocator(from, to, available);
   int tokens = allocator.placeTokens(root);
+  TW_ASSERT(tokens < available, "tokens leave an id for the other flags");
   allocator.placeFlags(root, tokens);
   return tokens;
 }

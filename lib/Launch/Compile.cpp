@@ -1,0 +1,130 @@
+// Runs a back end's pipeline, where a bug or a cancellation does no harm.
+
+#include "Launch/Compile.h"
+
+#include "Dialect/AscTile/Debugging.h"
+#include "Launch/Backend.h"
+#include "Launch/Limits.h"
+#include "Launch/Signature.h"
+#include "Support/CrashGuard.h"
+#include "Support/Installation.h"
+#include "Support/RunPasses.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace tilewright;
+using llvm::Error;
+using llvm::Expected;
+
+namespace {
+
+/// Lets the pass that is running finish, and skips the pipeline's later ones.
+void skipPassesOnce(const std::atomic<bool> &isAbandoned,
+                    MLIRContext *context) {
+  context->registerActionHandler(
+      [&isAbandoned, depth = 0](function_ref<void()> run,
+                                const tracing::Action &) mutable {
+        if (depth++ > 0 || !isAbandoned)
+          run();
+        --depth;
+      });
+}
+
+Error lowerModule(ModuleOp module, const Options &options, Kernel &kernel,
+                  const std::atomic<bool> &isAbandoned) {
+  const Backend &backend = *kernel.target->backend;
+  DiagnosticCollector diagnostics(module.getContext());
+  PassManager passes(module->getName());
+  if (options.printIRBeforeAll)
+    passes.enableIRPrinting([](Pass *, Operation *) { return true; },
+                            [](Pass *, Operation *) { return false; },
+                            /*printModuleScope=*/false);
+  backend.buildPipeline(passes, options);
+  skipPassesOnce(isAbandoned, module.getContext());
+  LogicalResult result = runPasses(passes, module, options.verifyEach);
+  if (isAbandoned)
+    return makeError(ErrorKind::Cancelled, "cancelled");
+  if (failed(result))
+    return diagnostics.takeError();
+  kernel.loweredIR = printForReading(module);
+  if (Operation *function = module.lookupSymbol(kernel.name);
+      function && function->hasAttr(asctile::kOmitsDebugOps))
+    kernel.details[kOmitsDebugOpsDetail] = true;
+  if (failed(backend.translate(module, options, kernel)) ||
+      diagnostics.hasErrors())
+    return diagnostics.takeError();
+  kernel.remarks = diagnostics.takeRemarks();
+  return Error::success();
+}
+
+/// Makes `parsed`, which may be null, a module with only this kernel as entry.
+Error isolate(const Compilation &compilation, const Aliasing &aliasing,
+              std::unique_ptr<ParsedModule> &parsed) {
+  if (!parsed)
+    if (Error error = compilation.source->parse().moveInto(parsed))
+      return error;
+  isolateKernel(parsed->module->lookupSymbol<func::FuncOp>(compilation.name),
+                aliasing);
+  return Error::success();
+}
+
+} // namespace
+
+Error Compilation::inspect(ModuleOp module, StringRef kernelName) {
+  Expected<func::FuncOp> kernel = findKernel(module, kernelName);
+  if (!kernel)
+    return kernel.takeError();
+  name = kernel->getSymName();
+  DiagnosticCollector diagnostics(module.getContext());
+  if (failed(checkLimits(*kernel)))
+    return diagnostics.takeError();
+  FailureOr<std::vector<Parameter>> found = parametersOf(*kernel);
+  if (failed(found))
+    return diagnostics.takeError();
+  parameters = std::move(*found);
+  return Error::success();
+}
+
+Kernel Compilation::blankKernel() const {
+  Kernel kernel;
+  kernel.name = name;
+  kernel.target = target;
+  kernel.parameters = parameters;
+  return kernel;
+}
+
+Expected<Kernel>
+Compilation::lower(const Aliasing &aliasing, const std::atomic<bool> *cancel,
+                   std::unique_ptr<ParsedModule> parsed) const {
+  auto kernel = std::make_shared<Kernel>(blankKernel());
+  auto given = std::make_shared<decltype(parsed)>(std::move(parsed));
+  auto work = [*this, aliasing, kernel,
+               given](const std::atomic<bool> &isAbandoned) -> Error {
+    // On the stack, so that a module which a crash has damaged is only leaked.
+    std::unique_ptr<ParsedModule> own = std::move(*given);
+    if (Error error = isolate(*this, aliasing, own))
+      return error;
+    return lowerModule(*own->module, options, *kernel, isAbandoned);
+  };
+  if (Error error =
+          guard(aliasing, [&] { return runAbandonable(work, cancel); }))
+    return error;
+  return std::move(*kernel);
+}
+
+Error Compilation::guard(const Aliasing &aliasing,
+                         function_ref<Error()> work) const {
+  return runGuarded(work, [&] {
+    std::string text = ("// Tilewright " + version() +
+                        ": tilewright compile THIS_FILE --verify-each")
+                           .str();
+    std::string settings = options.pipelineOptions();
+    for (StringRef setting : llvm::split(settings, ' '))
+      text += " --" + setting.str();
+    std::unique_ptr<ParsedModule> parsed;
+    if (!llvm::errorToBool(isolate(*this, aliasing, parsed)))
+      text += "\n" + printForReproducing(*parsed->module);
+    return text;
+  });
+}

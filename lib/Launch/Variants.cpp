@@ -1,0 +1,109 @@
+// Compiles and builds each variant once, unless the disk cache has it.
+
+#include "Launch/Variants.h"
+
+#include "Launch/KernelCodec.h"
+#include "Support/DiskCache.h"
+#include "Support/Environment.h"
+#include "Support/Installation.h"
+
+using namespace llvm;
+using namespace tilewright;
+
+/// Runs `work` once no other thread is compiling the variant.
+static Error withVariant(Variant &variant, const std::atomic<bool> *cancel,
+                         function_ref<Error()> work) {
+  if (Error error = environment::check())
+    return error;
+  CompilerScope scope;
+  std::unique_lock lock(variant.mutex, std::defer_lock);
+  while (!lock.try_lock_for(std::chrono::milliseconds(10)))
+    if (cancel && *cancel)
+      return makeError(ErrorKind::Cancelled, "cancelled");
+  return work();
+}
+
+static DiskCache diskCacheFor(const Options &options) {
+  return options.alwaysCompile ? DiskCache({}, 0)
+                               : DiskCache::fromEnvironment();
+}
+
+Variant &Variants::find(const Aliasing &aliasing) {
+  std::unique_lock lock = lockAgainstFork();
+  for (Variant &variant : variants)
+    if (variant.aliasing == aliasing)
+      return variant;
+  variants.emplace_back().aliasing = aliasing;
+  return variants.back();
+}
+
+Error Variants::compile(Variant &variant, const std::atomic<bool> *cancel) {
+  return withVariant(variant, cancel, [&]() -> Error {
+    if (variant.kernel)
+      return Error::success();
+    std::unique_lock lock = lockAgainstFork();
+    std::unique_ptr<ParsedModule> parsed = std::move(spareModule);
+    lock.unlock();
+
+    const Options &options = compilation.options;
+    std::string key = DiskCache::keyOf(
+        {"kernel", compilerFingerprint(),
+         compilation.target->backend->hostKey(), compilation.source->bytes,
+         compilation.source->fileName, compilation.name,
+         options.pipelineOptions(), variant.aliasing.key()});
+    DiskCache cache = diskCacheFor(options);
+    bool mustRunPasses = options.printIRBeforeAll || options.verifyEach;
+    std::optional<std::string> stored =
+        mustRunPasses ? std::nullopt : cache.get(key);
+    Kernel kernel = compilation.blankKernel();
+    if (!stored || !decodeKernel(*stored, kernel)) {
+      if (Error error =
+              compilation.lower(variant.aliasing, cancel, std::move(parsed))
+                  .moveInto(kernel))
+        return error;
+      cache.put(key, encodeKernel(kernel));
+    }
+    variant.kernel = std::move(kernel);
+    return Error::success();
+  });
+}
+
+Error Variants::loadBinary(Variant &variant, const std::atomic<bool> *cancel) {
+  const Kernel &kernel = *variant.kernel;
+  const Backend &backend = *kernel.target->backend;
+  DiskCache cache = diskCacheFor(compilation.options);
+  // Holds the key of the latest build, for a machine that has no tools.
+  std::string latest = DiskCache::keyOf(
+      {"binary", kernel.target->name, backend.binaryKey(kernel)});
+  std::optional<std::string> tools = expectedToOptional(backend.toolchainKey());
+  std::string key = tools ? DiskCache::keyOf({latest, *tools})
+                          : cache.get(latest).value_or(latest);
+  // What does not load may be from a toolchain that a wrapper hides.
+  std::optional<std::string> binary = cache.get(key);
+  if (binary &&
+      !errorToBool(backend.load(kernel, *binary).moveInto(variant.executable)))
+    return Error::success();
+
+  if (Error error = compilation.guard(variant.aliasing, [&] {
+        return backend.buildBinary(kernel, cancel).moveInto(binary);
+      }))
+    return error;
+  cache.put(key, *binary);
+  if (tools && !tools->empty())
+    cache.put(latest, key);
+  return backend.load(kernel, *binary).moveInto(variant.executable);
+}
+
+Error Variants::load(Variant &variant, const std::atomic<bool> *cancel) {
+  if (variant.isLoaded)
+    return Error::success();
+  if (Error error = compile(variant, cancel))
+    return error;
+  return withVariant(variant, cancel, [&]() -> Error {
+    if (!variant.isLoaded)
+      if (Error error = loadBinary(variant, cancel))
+        return error;
+    variant.isLoaded = true;
+    return Error::success();
+  });
+}
