@@ -1,6 +1,7 @@
 // Refuses tile IR that parses but has no meaning.
 
 #include "Import/Passes.h"
+#include "Target/Chip.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -78,7 +79,8 @@ LogicalResult checkCopy(Operation *op) {
     return refuse(op) << "there is no " << op->getName().stripDialect()
                       << " from " << stringifyMemory(from) << " to "
                       << stringifyMemory(to);
-  if (from == L0C && to == L1 && typeOf(result).getElementTypeBitWidth() > 16)
+  if (from == L0C && to == L1 &&
+      !Chip::anyHas(Instruction::FixpipeToL1, getElementTypeOrSelf(result)))
     return refuse(op) << "the fixpipe cannot write "
                       << getElementTypeOrSelf(result) << " to L1";
   if (getElementTypeOrSelf(source).isInteger(1) && to != UB)
@@ -91,9 +93,11 @@ LogicalResult checkBias(Operation *op, Value bias, Value product) {
     return success();
   Type type = getElementTypeOrSelf(bias);
   bool wantsFloat = getElementTypeOrSelf(product).isF32();
-  if (wantsFloat ? !type.isFloat() || type.isF64() : !type.isInteger(32))
+  if (wantsFloat ? !Chip::anyHas(Instruction::FloatBias, type)
+                 : !type.isInteger(32))
     return refuse(op) << "this bias must be "
-                      << (wantsFloat ? "f16, bf16 or f32" : "i32")
+                      << (wantsFloat ? Chip::listTypes(Instruction::FloatBias)
+                                     : "i32")
                       << ", but is " << type;
   return checkIn(op, "a bias", bias, Memory::BT);
 }
@@ -109,10 +113,10 @@ LogicalResult checkProduct(Op op, Value product) {
     return failure();
   Type a = getElementTypeOrSelf(op.getLhs()),
        b = getElementTypeOrSelf(op.getRhs());
-  if (a != b || !(a.isF16() || a.isBF16() || a.isF32() || a.isInteger(8)))
-    return refuse(op)
-           << "a matmul takes two tiles of f16, bf16, f32 or i8, but got " << a
-           << " and " << b;
+  if (a != b || !Chip::anyHas(Instruction::MmadFactor, a))
+    return refuse(op) << "a matmul takes two tiles of "
+                      << Chip::listTypes(Instruction::MmadFactor)
+                      << ", but got " << a << " and " << b;
   Type c = getElementTypeOrSelf(product);
   if (a.isFloat() ? !c.isF32() : !c.isInteger(32))
     return refuse(op) << "a matmul of " << a << " gives "
@@ -124,8 +128,10 @@ LogicalResult checkProduct(Op op, Value product) {
 
 LogicalResult checkAccumulatorOp(AccumulatorOp op) {
   Type element = op.getType().getElementType();
-  if (!element.isF32() && !element.isInteger(32))
-    return refuse(op) << "an accumulator holds f32 or i32, not " << element;
+  if (!Chip::anyHas(Instruction::MmadSum, element))
+    return refuse(op) << "an accumulator holds "
+                      << Chip::listTypes(Instruction::MmadSum) << ", not "
+                      << element;
   return checkBias(op, op.getBias(), op.getResult());
 }
 

@@ -6,6 +6,7 @@
 // original is erased at the end.
 
 #include "Import/Passes.h"
+#include "Target/Chip.h"
 #include "Transforms/Rewrites.h"
 
 #include "Analysis/Dependence.h"
@@ -49,9 +50,8 @@ bool needsVectorUnit(Operation *op) {
           !matchPattern(pad, m_Zero()));
 }
 
-/// The fixpipe writes only 8- and 16-bit elements to L1.
 bool fixpipeReachesL1(Value tile) {
-  return typeOf(tile).getElementTypeBitWidth() < 32;
+  return Chip::anyHas(Instruction::FixpipeToL1, getElementTypeOrSelf(tile));
 }
 
 class Resolver {

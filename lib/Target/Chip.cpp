@@ -37,31 +37,6 @@ constexpr MemorySpec kMemories3510[] = {
     {Memory::FIX, 4 * kKiB, 4 * kKiB, 128},
 };
 
-constexpr Feature kFeatures2201[] = {Feature::SourcesShareBanks};
-
-constexpr Feature kFeatures3510[] = {
-    Feature::PathL0CToUB,
-    Feature::PathUBToL1,
-    Feature::L0AIsNZ,
-    Feature::LoadData2DV2,
-    Feature::FixpipeV2,
-    Feature::CanDisableGemv,
-    Feature::BiasFromBF16,
-    Feature::BiasBlocks32B,
-    Feature::ExtendedVectorTypes,
-    Feature::IntegerCompare,
-    Feature::StridedLoad,
-    Feature::WholeTileSoftmax,
-    Feature::FlushesSubnormals,
-    Feature::FusedSubtraction,
-    Feature::NotEqualHoldsForNaN,
-    Feature::RoundingKeepsMinusZero,
-    Feature::RampNeedsNoScalarPipe,
-    Feature::OrdersVectorPipe,
-    Feature::CubeScalarEvents,
-    Feature::CrossCoreWaitIsPerPipe,
-};
-
 constexpr Chip kChips[] = {
     {.name = "ascend910b",
      .arch = "c220",
@@ -72,7 +47,7 @@ constexpr Chip kChips[] = {
      .heldMmadEventIds = 3,
      .crossCoreFlags = 11,
      .memories = kMemories2201,
-     .features = kFeatures2201},
+     .column = 0},
     {.name = "ascend950",
      .arch = "c310",
      .npuArch = 3510,
@@ -82,7 +57,7 @@ constexpr Chip kChips[] = {
      .heldMmadEventIds = 3,
      .crossCoreFlags = 11,
      .memories = kMemories3510,
-     .features = kFeatures3510},
+     .column = 1},
 };
 
 // A vector core has an event for every two of its pipes. A cube core has these.
@@ -147,10 +122,6 @@ bool isSameName(StringRef a, StringRef b) {
 }
 
 } // namespace
-
-bool Chip::has(Feature feature) const {
-  return llvm::is_contained(features, feature);
-}
 
 int Chip::eventIdsBetween(Pipe from, Pipe to, bool onCubeCore) const {
   if (!onCubeCore)

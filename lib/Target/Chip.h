@@ -1,5 +1,5 @@
-// The Ascend chips, as data. A pass asks a chip for a size or a feature; it
-// never tests which chip it has.
+// The Ascend chips, as data. A pass asks a chip for a size, or for a row of
+// Capabilities.def; it never tests which chip it has.
 
 #pragma once
 
@@ -23,32 +23,17 @@ inline constexpr int64_t kBankRowBytes = 512;
 inline constexpr int64_t kFractalRows = 16;
 
 enum class Feature : uint8_t {
-  // Paths beyond those of every chip.
-  PathL0CToUB,
-  PathUBToL1,
-  // Cube.
-  L0AIsNZ,      ///< L0A holds NZ fractals, not ZZ.
-  LoadData2DV2, ///< L1 to L0 transfers take the V2 parameters.
-  FixpipeV2,    ///< Fixpipe takes FixpipeParamsArch3510.
-  CanDisableGemv,
-  BiasFromBF16,  ///< The L1 to BT transfer widens bf16.
-  BiasBlocks32B, ///< That transfer counts 32-byte blocks, not 64-byte ones.
-  // Vector.
-  ExtendedVectorTypes, ///< The wider set of instruction and dtype pairs.
-  IntegerCompare,      ///< Integers compare in every mode.
-  StridedLoad,         ///< A load may permute dimensions at a fair speed.
-  WholeTileSoftmax,    ///< The library's softmax needs scratch for every row.
-  FusedSubtraction,    ///< AbsSub and ExpSub.
-  SourcesShareBanks,   ///< Two sources in one group of banks are read in turn.
-  FlushesSubnormals,   ///< Div, Exp, Ln and Sqrt do, unless told otherwise.
-  NotEqualHoldsForNaN, ///< Otherwise Compare's NE is false, like the others.
-  RoundingKeepsMinusZero, ///< Otherwise rounding -0 to a whole number gives +0.
-  RampNeedsNoScalarPipe,  ///< Otherwise CreateVecIndex starts with SetValue.
-  // Synchronisation.
-  OrdersVectorPipe, ///< Dependent vector instructions need no barrier.
-  CubeScalarEvents, ///< A cube core has events to and from its scalar pipe.
-  CrossCoreWaitIsPerPipe,
+#define FEATURE(name, ...) name,
+#include "Target/Capabilities.def"
 };
+
+enum class Instruction : uint8_t {
+#define INSTRUCTION(name, ...) name,
+#include "Target/Capabilities.def"
+};
+
+/// An `AvoidedCast` exists, but legalisation makes two casts of it.
+enum class Conversion : uint8_t { Cast, AvoidedCast, Fixpipe };
 
 struct MemorySpec {
   Memory memory;
@@ -74,9 +59,21 @@ struct Chip {
   /// Cross-core flag ids that a kernel may use.
   int crossCoreFlags;
   llvm::ArrayRef<MemorySpec> memories;
-  llvm::ArrayRef<Feature> features;
+  /// Its column of Capabilities.def.
+  int column;
 
   bool has(Feature feature) const;
+  bool has(Instruction instruction, mlir::Type element) const;
+  bool has(Conversion conversion, mlir::Type from, mlir::Type to) const;
+  /// Whether some chip has it. Tile IR, which is for every target, allows that.
+  template <typename... Question>
+  static bool anyHas(Question... question) {
+    return llvm::any_of(
+        all(), [&](const Chip &chip) { return chip.has(question...); });
+  }
+  /// The types in which some chip has it, such as `f32 or i32`.
+  static std::string listTypes(Instruction instruction);
+
   /// The event ids from one pipe to another; 0 if a core has no such event.
   int eventIdsBetween(Pipe from, Pipe to, bool onCubeCore) const;
   /// `memory` must not be `Auto`.

@@ -2,6 +2,8 @@
 
 #include "Transforms/Rewrites.h"
 
+#include "Target/Chip.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -136,25 +138,15 @@ std::optional<CompareMode> compareModeOf(Operation *op) {
 }
 
 bool isHardwareCast(Type from, Type to) {
-  unsigned bits = to.isInteger() ? to.getIntOrFloatBitWidth() : 0;
-  if (from.isInteger(8))
-    return bits == 16 || bits == 32 || to.isF16();
-  if (from.isInteger(16) || from.isBF16())
-    return bits == 32 || to.isF16() || to.isF32();
-  if (from.isInteger(32))
-    return bits == 16 || bits == 64 || to.isF16() || to.isF32();
-  if (from.isInteger(64))
-    return bits == 32 || to.isF32();
-  if (from.isF16())
-    return bits == 8 || bits == 16 || bits == 32 || to.isBF16() || to.isF32();
-  return from.isF32() && (bits == 16 || bits == 32 || bits == 64 ||
-                          to.isF16() || to.isBF16() || to.isF32());
+  return Chip::anyHas(Conversion::Cast, from, to) ||
+         Chip::anyHas(Conversion::AvoidedCast, from, to);
 }
 
 bool fixpipeCanDo(CastOp cast) {
   RoundMode mode = cast.getResolvedMode();
-  return isFixpipeCast(getElementTypeOrSelf(cast.getSource()),
-                       cast.getType().getElementType()) &&
+  return Chip::anyHas(Conversion::Fixpipe,
+                      getElementTypeOrSelf(cast.getSource()),
+                      cast.getType().getElementType()) &&
          (mode == RoundMode::Rint || mode == RoundMode::NoRound);
 }
 

@@ -63,7 +63,7 @@ Value widen(CallBuilder &build, Value operand, Type wide, int64_t count) {
   return buffer;
 }
 
-/// For a chip that tests i32 only for equality.
+/// For a chip that tests this type only for equality.
 Value compareThroughMin(CallBuilder &build, CompareMode mode, Value lhs,
                         Value rhs, int64_t count) {
   using enum CompareMode;
@@ -122,13 +122,11 @@ void selectNatively(CallBuilder &build, Value dst, Value bits, Value ifSet,
 Value asclower::compare(CallBuilder &build, CompareMode mode, Value lhs,
                         Value rhs, int64_t count) {
   Type element = elementOf(lhs);
-  bool ordersIntegers = build.chip.has(Feature::IntegerCompare);
-  if (element.isInteger(64))
-    return compareBySign(build, mode, lhs, rhs, count);
-  if (element.isInteger(32) && !ordersIntegers)
-    return compareThroughMin(build, mode, lhs, rhs, count);
-  if (element.isInteger(8) || element.isBF16() ||
-      (element.isInteger(16) && !ordersIntegers)) {
+  if (!build.chip.has(Instruction::Compare, element)) {
+    if (build.chip.has(Instruction::CompareEqual, element))
+      return compareThroughMin(build, mode, lhs, rhs, count);
+    if (element.isInteger(64))
+      return compareBySign(build, mode, lhs, rhs, count);
     Type wide = element.isInteger(8) ? Type(build.builder.getF16Type())
                                      : build.builder.getF32Type();
     bool isSame = lhs == rhs;

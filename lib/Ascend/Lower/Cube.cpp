@@ -34,17 +34,17 @@ LogicalResult checkCubeTile(Operation *op, Value tile, bool allowsVector) {
     return op->emitError("a tile of rank ")
            << type.getRank() << " cannot be in " << stringifyMemory(memory);
   Type element = type.getElementType();
-  bool isSum = element.isF32() || element.isInteger(32);
-  bool isFactor = element.isF16() || element.isBF16() || element.isF32() ||
-                  element.isInteger(8);
+  const Chip &chip = Chip::of(op);
+  bool isSum = chip.has(Instruction::MmadSum, element);
+  // A bias that this chip cannot widen is refused on its way to BT.
   bool isAllowed = memory == Memory::L0C ? isSum
                    : type.getRank() == 1
-                       ? isSum || element.isF16() || element.isBF16()
-                       : isFactor;
+                       ? isSum || Chip::anyHas(Instruction::FloatBias, element)
+                       : chip.has(Instruction::MmadFactor, element);
   if (!isAllowed)
     return op->emitError() << "'" << op->getName() << "' on " << element
                            << " in " << stringifyMemory(memory)
-                           << " is not supported on " << Chip::of(op).name;
+                           << " is not supported on " << chip.name;
   return success();
 }
 

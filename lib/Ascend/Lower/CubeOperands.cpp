@@ -133,7 +133,7 @@ private:
 
 LogicalResult copyBias(CopyOp copy, Lowering &lower) {
   Type element = copy.getType().getElementType();
-  if (element.isBF16() && !lower.chip.has(Feature::BiasFromBF16))
+  if (element.isFloat() && !lower.chip.has(Instruction::FloatBias, element))
     return lower.unsupported(element);
   Index offset = lower.index(copy.getOffsets().back());
   if (failed(checkAligned(copy, offset, perBlock(element))))

@@ -60,7 +60,7 @@ LogicalResult lowerCopy(Operation *copy, Lowering &lower) {
   if (failed(checkCubeTile(copy, source)) ||
       (toL1 && failed(checkCubeTile(copy, result))))
     return failure();
-  if (toL1 && type.getElementTypeBitWidth() > 16)
+  if (toL1 && !lower.chip.has(Instruction::FixpipeToL1, type.getElementType()))
     return copy->emitError("the fixpipe writes no 32-bit operand to L1; run "
                            "-asctile-legalize-cube-moves first");
   if (!toL1 && (!lower.chip.has(Feature::PathL0CToUB) || type.getRank() != 2 ||

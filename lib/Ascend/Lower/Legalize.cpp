@@ -253,7 +253,7 @@ LogicalResult splitCast(CallBuilder &build, CastL2Op op) {
   else if (bytesOf(from) == 2 || (from.isInteger(32) && to.isF16()))
     middle = f32;
   if (!middle || middle == from || middle == to ||
-      !hasCast(build.chip, middle, to))
+      !build.chip.has(Conversion::Cast, middle, to))
     return failure();
   RoundMode mode = op.getMode() == RoundMode::CAST_NONE ? RoundMode::CAST_RINT
                                                         : op.getMode();
@@ -382,8 +382,8 @@ bool Legalize::isLegal(Operation *op, const Chip &chip) const {
                !isCheaperInF32(chip, call.getOpcode(), element);
       })
       .Case([&](CastL2Op call) {
-        return hasCast(chip, elementOf(call.getSrc()),
-                       elementOf(call.getDst()));
+        return chip.has(Conversion::Cast, elementOf(call.getSrc()),
+                        elementOf(call.getDst()));
       })
       .Case([&](ReduceOp call) {
         return call.getShape().size() != 2 ||
@@ -393,9 +393,7 @@ bool Legalize::isLegal(Operation *op, const Chip &chip) const {
         return hasGather(chip, call.getSrc().getType());
       })
       .Case([&](CreateVecIndexOp call) {
-        int64_t bytes = bytesOf(elementOf(call.getDst()));
-        return (bytes == 2 || bytes == 4) &&
-               chip.has(Feature::RampNeedsNoScalarPipe);
+        return chip.has(Instruction::CreateVecIndex, elementOf(call.getDst()));
       })
       .Case([&](GlobalTensorSetValueOp) {
         // A cube core has no UB.

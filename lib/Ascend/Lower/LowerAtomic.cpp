@@ -18,7 +18,7 @@ namespace {
 
 LogicalResult lowerAtomic(asctile::AtomicRMWOp atomic, Lowering &lower) {
   Type element = getElementTypeOrSelf(atomic.getValue());
-  if (element.getIntOrFloatBitWidth() > 32 || element.isInteger(1))
+  if (!lower.chip.has(Instruction::Atomic, element))
     return lower.unsupported(element);
   switch (atomic.getKind()) {
   case asctile::AtomicKind::Add:

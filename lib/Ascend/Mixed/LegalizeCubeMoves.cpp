@@ -161,8 +161,10 @@ LogicalResult alignWindow(CopyOp copy) {
 
 /// Where the move to BT cannot widen bf16, the vector core does.
 LogicalResult widenBias(CopyOp copy) {
+  Type element = copy.getType().getElementType();
   if (!isTileIn(copy.getResult(), Memory::BT) ||
-      !copy.getType().getElementType().isBF16())
+      !Chip::anyHas(Instruction::FloatBias, element) ||
+      Chip::of(copy).has(Instruction::FloatBias, element))
     return success();
   Value shadow = shadowInUB(copy.getSource().getDefiningOp());
   if (!shadow ||
@@ -311,9 +313,8 @@ struct LegalizeCubeMoves final
         return failure();
     eraseDeadOps(function);
 
-    bool widensBias = Chip::of(function).has(Feature::BiasFromBF16);
     for (CopyOp copy : collect<CopyOp>(function))
-      if ((!widensBias && failed(widenBias(copy))) || failed(alignWindow(copy)))
+      if (failed(widenBias(copy)) || failed(alignWindow(copy)))
         return failure();
     eraseDeadOps(function);
 

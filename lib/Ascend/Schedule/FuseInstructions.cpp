@@ -22,18 +22,14 @@ namespace {
 struct Fusion {
   Opcode first, second;
   FusedOpcode fused;
-  bool takesF16;
-  std::optional<Feature> needs;
+  Instruction needs;
 };
 
-// The f16 form of ExpSub subtracts in f32, so it rounds differently.
 constexpr Fusion kFusions[] = {
-    {Opcode::Add, Opcode::Relu, FusedOpcode::AddRelu, true, std::nullopt},
-    {Opcode::Sub, Opcode::Relu, FusedOpcode::SubRelu, true, std::nullopt},
-    {Opcode::Sub, Opcode::Abs, FusedOpcode::AbsSub, true,
-     Feature::FusedSubtraction},
-    {Opcode::Sub, Opcode::Exp, FusedOpcode::ExpSub, false,
-     Feature::FusedSubtraction},
+    {Opcode::Add, Opcode::Relu, FusedOpcode::AddRelu, Instruction::AddRelu},
+    {Opcode::Sub, Opcode::Relu, FusedOpcode::SubRelu, Instruction::SubRelu},
+    {Opcode::Sub, Opcode::Abs, FusedOpcode::AbsSub, Instruction::AbsSub},
+    {Opcode::Sub, Opcode::Exp, FusedOpcode::ExpSub, Instruction::ExpSub},
 };
 
 /// Whether a call between `first` and `second` may change what `first` read.
@@ -68,8 +64,7 @@ void fuse(Level2Op second) {
   const Fusion *fusion = llvm::find_if(kFusions, [&](const Fusion &fusion) {
     return fusion.first == first.getOpcode() &&
            fusion.second == second.getOpcode() &&
-           (element.isF32() || (element.isF16() && fusion.takesF16)) &&
-           (!fusion.needs || Chip::of(second).has(*fusion.needs));
+           Chip::of(second).has(fusion.needs, element);
   });
   Value result = traceView(second.getDst()).root;
   if (fusion == std::end(kFusions) ||

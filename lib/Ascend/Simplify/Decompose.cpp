@@ -1,7 +1,7 @@
 // Builds ops that no chip has from simpler tile ops.
 
 #include "Ascend/Simplify/Passes.h"
-#include "Dialect/AscendC/Instructions.h"
+#include "Target/Chip.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -345,8 +345,7 @@ void defineDivisionByZero(Operation *division) {
   TileBuilder b(division);
   if (!isTile(quotient) || !getElementTypeOrSelf(quotient).isInteger() ||
       isNonZeroConstant(divisor) ||
-      !ascendc::hasLevel2(Chip::of(division), ascendc::Opcode::Div,
-                          b.getI32Type()))
+      !Chip::of(division).has(Instruction::Div, b.getI32Type()))
     return;
   auto number = [&](int value) { return b.scalar(quotient.getType(), value); };
   Value plain = b.clone(*division)->getResult(0);

@@ -83,13 +83,6 @@ RoundMode resolveRoundMode(RoundMode mode, Type from, Type to) {
   return from.isFloat() && to.isFloat() ? RoundMode::Rint : RoundMode::Trunc;
 }
 
-bool isFixpipeCast(Type from, Type to) {
-  if (from.isF32() && to.isBF16())
-    return true;
-  return (from.isF32() || from.isInteger(32)) &&
-         (to.isF16() || to.isInteger(8));
-}
-
 CompareMode mirror(CompareMode mode) {
   switch (mode) {
   case CompareMode::LT:

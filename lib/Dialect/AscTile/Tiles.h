@@ -77,8 +77,6 @@ bool isExactCast(mlir::Type from, mlir::Type to);
 /// The rounding that a cast in `mode` does: `NoRound` for an exact or integer
 /// cast, and never `Default`.
 RoundMode resolveRoundMode(RoundMode mode, mlir::Type from, mlir::Type to);
-/// Whether the fixpipe converts between these scalar types.
-bool isFixpipeCast(mlir::Type from, mlir::Type to);
 
 /// The mode that gives the same answer with the operands swapped.
 CompareMode mirror(CompareMode mode);

@@ -2,6 +2,7 @@
 
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscTile/Verify.h"
+#include "Target/Chip.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -129,7 +130,7 @@ static LogicalResult verifyQuantize(Operation *op, Value from, Value to,
   if (!quantize)
     return op->emitOpError("needs 'quantize' to convert ")
            << source << " to " << result;
-  if (!isFixpipeCast(source, result))
+  if (!Chip::anyHas(Conversion::Fixpipe, source, result))
     return op->emitOpError("cannot quantize ") << source << " to " << result;
   return success();
 }

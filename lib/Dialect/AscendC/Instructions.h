@@ -1,4 +1,4 @@
-// Which vector instructions a chip has, for which element types.
+// Finds the dialect's vector calls in the table of capabilities.
 
 #pragma once
 
@@ -15,7 +15,6 @@ inline constexpr llvm::StringLiteral kMayFlushAttrName = "ascendc.may_flush";
 bool isCheaperInF32(const Chip &chip, Opcode opcode, mlir::Type element);
 bool hasLevel2(const Chip &chip, Opcode opcode, mlir::Type element);
 bool hasLevel0(const Chip &chip, Opcode opcode, mlir::Type element);
-bool hasCast(const Chip &chip, mlir::Type from, mlir::Type to);
 /// Whether Gather can reach all of a source of this type.
 bool hasGather(const Chip &chip, LocalTensorType source);
 /// The reductions of a whole buffer, and the library's along one axis.
