@@ -1,11 +1,11 @@
 // Refuses tile IR that parses but has no meaning.
 
+#include "Dialect/AscTile/Elementwise.h"
 #include "Import/Passes.h"
 #include "Target/Chip.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -175,28 +175,17 @@ LogicalResult checkTranspose(TransposeOp op) {
                  {Memory::UB, Memory::L0A, Memory::L0B});
 }
 
-bool isSupportedOnTiles(Operation *op) {
-  using namespace arith;
-  using namespace math;
-  return isa_and_present<AscTileDialect>(op->getDialect()) ||
-         isa<ConstantOp, BitcastOp, NegFOp, AddFOp, SubFOp, MulFOp, DivFOp,
-             AddIOp, SubIOp, MulIOp, DivSIOp, RemSIOp, MaximumFOp, MinimumFOp,
-             MaxNumFOp, MinNumFOp, MaxSIOp, MinSIOp, AndIOp, OrIOp, XOrIOp,
-             ShLIOp, ShRSIOp>(op) ||
-         isa<AbsFOp, AbsIOp, ExpOp, Exp2Op, SqrtOp, RsqrtOp, LogOp, Log2Op,
-             ErfOp, SinOp, CosOp, TanOp, AsinOp, AcosOp, SinhOp, CoshOp, TanhOp,
-             CeilOp, FloorOp, RoundOp>(op);
-}
-
 bool worksOnConditions(Operation *op) {
-  return isa<arith::ConstantOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
-             BitwiseNotOp, SelectOp, CastOp, SplatOp, EmptyOp, ReshapeOp,
+  if (const ElementwiseRow *row = ElementwiseRow::of(op))
+    return row->elements == Elements::Bits;
+  return isa<arith::ConstantOp, SelectOp, CastOp, SplatOp, EmptyOp, ReshapeOp,
              BroadcastOp, TransposeOp, SliceOp, ConcatOp, DumpTensorOp>(op);
 }
 
 /// An op of the vector unit, or else a `relu` or `cast` of the fixpipe.
 LogicalResult checkVectorOp(Operation *op, ArrayRef<Value> tiles) {
-  if (!isSupportedOnTiles(op))
+  if (!isa_and_present<AscTileDialect>(op->getDialect()) &&
+      !ElementwiseRow::of(op) && !isa<arith::ConstantOp, arith::BitcastOp>(op))
     return refuse(op) << nameOf(op) << " is not supported on tiles";
   if (isa<CastOp>(op) && getElementTypeOrSelf(tiles[0]).isF64() !=
                              getElementTypeOrSelf(tiles[1]).isF64())

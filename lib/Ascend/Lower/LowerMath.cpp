@@ -165,7 +165,8 @@ LogicalResult lowerToLibrary(Operation *op, Lowering &lower,
 
 /// The library's Round takes ties to even; a cast from f32 to f32 rounds as
 /// told.
-LogicalResult lowerRounding(Operation *op, Lowering &lower, RoundMode mode) {
+template <typename Op, RoundMode Mode>
+LogicalResult lowerRounding(Op op, Lowering &lower) {
   TileLayout tile = TileLayout::of(op->getResult(0));
   if (tile.element.isF64())
     return lower.unsupported(tile.element);
@@ -173,7 +174,7 @@ LogicalResult lowerRounding(Operation *op, Lowering &lower, RoundMode mode) {
   Value source = lower.lowered(op->getOperand(0));
   Value wide = lower.cast(source, f32, tile.size());
   Value dst = lower.allocate(tile.size(), f32);
-  lower.castInto(dst, wide, tile.size(), mode);
+  lower.castInto(dst, wide, tile.size(), Mode);
   return lower.replace(withSignOf(
       lower, lower.cast(dst, tile.element, tile.size()), source, tile.size()));
 }
@@ -191,15 +192,8 @@ struct LowerMath : asclower::impl::LowerMathPassBase<LowerMath> {
                 [&entry](Operation *op, Lowering &lower) {
                   return lowerToLibrary(op, lower, entry);
                 });
-    rules.add(math::RoundOp::getOperationName(), LoweringRules::isOnVectorCore,
-              [](Operation *op, Lowering &lower) {
-                return lowerRounding(op, lower, RoundMode::CAST_ROUND);
-              });
-    rules.add(math::RoundEvenOp::getOperationName(),
-              LoweringRules::isOnVectorCore,
-              [](Operation *op, Lowering &lower) {
-                return lowerRounding(op, lower, RoundMode::CAST_RINT);
-              });
+    rules.add(lowerRounding<math::RoundOp, RoundMode::CAST_ROUND>);
+    rules.add(lowerRounding<math::RoundEvenOp, RoundMode::CAST_RINT>);
     rules.claim([](Operation *op) {
       return isa_and_present<math::MathDialect>(op->getDialect());
     });

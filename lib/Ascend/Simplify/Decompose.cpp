@@ -1,6 +1,7 @@
 // Builds ops that no chip has from simpler tile ops.
 
 #include "Ascend/Simplify/Passes.h"
+#include "Dialect/AscTile/Elementwise.h"
 #include "Target/Chip.h"
 #include "Transforms/Rewrites.h"
 
@@ -272,28 +273,25 @@ Value selectConditions(SelectOp op, TileBuilder &b) {
 }
 
 bool isScalarFunction(Operation *op) {
-  using namespace math;
-  return op->getResult(0).getType().isFloat() &&
-         isa<ExpOp, Exp2Op, SqrtOp, RsqrtOp, LogOp, Log2Op, ErfOp, SinOp, CosOp,
-             TanOp, AsinOp, AcosOp, SinhOp, CoshOp, TanhOp, CeilOp, FloorOp,
-             RoundOp>(op);
+  return isa_and_present<math::MathDialect>(op->getDialect()) &&
+         ElementwiseRow::of(op) && op->getResult(0).getType().isFloat() &&
+         !isa<math::AbsFOp>(op);
 }
 
 /// The scalar unit has no functions, so the vector unit takes one element.
-Value onOneElement(Operation *op, TileBuilder &b) {
+void moveToOneElement(Operation *op) {
+  TileBuilder b(op);
   Type f32 = b.getF32Type(), tile = tileType({1}, f32);
-  Value argument =
-      b.make<SplatOp>(tile, b.convertScalar(op->getOperand(0), f32));
-  Operation *twin = b.clone(*op);
-  twin->setOperand(0, argument);
-  twin->getResult(0).setType(tile);
-  Value value = b.make<ReduceAs1dOp>(f32, ReduceKind::Max, twin->getResult(0));
-  return b.convertScalar(value, op->getResult(0).getType());
+  IRMapping tiles;
+  for (Value scalar : op->getOperands())
+    tiles.map(scalar, b.make<SplatOp>(tile, b.convertScalar(scalar, f32)));
+  Value result = b.clone(*op, tiles)->getResult(0);
+  result.setType(tile);
+  Value value = b.make<ReduceAs1dOp>(f32, ReduceKind::Max, result);
+  replace(op, b.convertScalar(value, op->getResult(0).getType()));
 }
 
 Value decompose(Operation *op, TileBuilder &b) {
-  if (isScalarFunction(op))
-    return onOneElement(op, b);
   if (getElementTypeOrSelf(op->getResult(0)).isInteger(1)) {
     if (isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, SplatOp>(
             op))
@@ -375,6 +373,8 @@ struct DecomposePass : impl::DecomposeBase<DecomposePass> {
     for (Operation *op : collect(getOperation()))
       if (isa<arith::DivSIOp, DivSOp>(op))
         defineDivisionByZero(op);
+      else if (isScalarFunction(op) && isDecomposable(op))
+        moveToOneElement(op);
     for (Operation *op : collect(getOperation())) {
       if (op->getNumResults() == 0 || !isDecomposable(op))
         continue;

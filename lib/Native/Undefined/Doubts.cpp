@@ -2,6 +2,8 @@
 
 #include "Native/Undefined/Doubts.h"
 
+#include "Dialect/AscTile/Elementwise.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -40,15 +42,15 @@ bool mayMakeNaN(Operation *op) {
   if (op->getNumOperands() == 0 ||
       !getElementTypeOrSelf(op->getOperand(0)).isFloat())
     return false;
+  if (const ElementwiseRow *row = ElementwiseRow::of(op))
+    return row->accuracy != Accuracy::Exact;
   return llvm::TypeSwitch<Operation *, bool>(op)
       .Case<ReduceOp, ReduceAs1dOp>([](auto reduce) {
         return reduce.getKind() == ReduceKind::Sum ||
                reduce.getKind() == ReduceKind::Prod;
       })
-      .Case<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
-            arith::RemFOp, AddSOp, SubSOp, MulSOp, DivSOp, LeakyReluOp, PowerOp,
-            FusedAbsSubOp, FusedExpSubOp, CumSumOp, SoftmaxOp, RmsNormOp,
-            LayerNormOp, MatmulOp, MatmulAccOp>([](auto) { return true; })
+      .Case<arith::RemFOp, CumSumOp, SoftmaxOp, RmsNormOp, LayerNormOp,
+            MatmulOp, MatmulAccOp>([](auto) { return true; })
       .Default([](Operation *other) {
         return isa_and_present<math::MathDialect>(other->getDialect()) &&
                getElementTypeOrSelf(other->getResult(0)).isFloat();

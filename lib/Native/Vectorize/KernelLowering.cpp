@@ -5,6 +5,7 @@
 #include "Analysis/Dependence.h"
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Dialect/AscTile/Debugging.h"
+#include "Dialect/AscTile/Elementwise.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Native/Passes.h"
@@ -138,8 +139,7 @@ LogicalResult KernelLowering::lowerElementwise(Operation *op) {
     scalars[result] = compute(e, op, operands);
     return success();
   }
-  if (getElementTypeOrSelf(result).isF64() && costOf(op) > 8 &&
-      !isa<math::SqrtOp, math::RoundOp, math::RoundEvenOp>(op))
+  if (getElementTypeOrSelf(result).isF64() && hasAccuracy(op, Accuracy::Close))
     return op->emitError("the cpu and sme targets have no ")
            << op->getName().stripDialect() << " on tiles of f64";
   SmallVector<Tile> operands;

@@ -2,6 +2,7 @@
 
 #include "Native/Vectorize/Numbers.h"
 
+#include "Dialect/AscTile/Elementwise.h"
 #include "Native/Vectorize/Emitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -382,7 +383,7 @@ int64_t costOf(Operation *op) {
   if (isa<math::AbsFOp, math::AbsIOp, math::FloorOp, math::CeilOp>(op))
     return 1;
   if (isa<math::MathDialect>(op->getDialect()) ||
-      isa<asctile::PowerOp, asctile::FusedExpSubOp>(op))
+      asctile::hasAccuracy(op, asctile::Accuracy::Close))
     return 16;
   return isa<DivFOp, DivSIOp, RemSIOp, asctile::DivSOp>(op) ? 8 : 1;
 }
@@ -455,10 +456,9 @@ Value compute(Builder &b, Operation *op, ValueRange operands) {
   if (isa<asctile::SelectOp, arith::SelectOp>(op))
     return choose(b, x, operands[1], operands[2]);
   Value result = computeUnrounded(b, op, operands, to);
-  bool isExact =
-      isa<NegFOp, MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp, math::AbsFOp,
-          asctile::ReluOp, asctile::MaxSOp, asctile::MinSOp>(op);
-  return isExact ? result : roundTo(b, result, to);
+  return asctile::hasAccuracy(op, asctile::Accuracy::Exact)
+             ? result
+             : roundTo(b, result, to);
 }
 
 } // namespace tilewright::native
