@@ -9,19 +9,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "targets.md"
+ELEMENTWISE = ROOT / "lib" / "Dialect" / "AscTile" / "Elementwise.def"
 START, END = "<!-- generated: ops -->", "<!-- end -->"
 
 CHIPS = ["ascend910b", "ascend950"]
 INTS, FLOATS = ["i8", "i16", "i32", "i64"], ["f16", "bf16", "f32"]
 DTYPES = INTS + FLOATS
-
-
-def on_both(floats: str, integers: str) -> dict[str, str]:
-    return dict.fromkeys(FLOATS, floats) | dict.fromkeys(INTS, integers)
-
-
-def binary(floats: str, integers: str) -> dict[str, str]:
-    return on_both(f"arith.{floats} %a, %b : !t", f"arith.{integers} %a, %b : !t")
+VALUES = {"x": "%a", "y": "%b", "s": "%s"}
 
 
 def only(dtypes: list[str], text: str) -> dict[str, str]:
@@ -32,24 +26,20 @@ def reduction(kind: str) -> dict[str, str]:
     return only(DTYPES, f"asctile.reduce <{kind}> %a {{dims = [1 : i32]}} : !t, !column")
 
 
+def elementwise_rows() -> dict[str, dict[str, str]]:
+    """A row for each meaning in the compiler's table of element-wise ops."""
+    rows: dict[str, dict[str, str]] = defaultdict(dict)
+    pattern = r'^ELEMENTWISE\("(.+?)", +(\w+), +\w+, +"(.+)"\)'
+    for op, elements, meaning in re.findall(pattern, ELEMENTWISE.read_text(), re.M):
+        operands = [value for name, value in VALUES.items() if re.search(rf"\b{name}\b", meaning)]
+        dtypes = {"Floats": FLOATS, "Numbers": DTYPES}.get(elements, INTS)
+        title = "`" + meaning.replace("|", "\\|") + "`"
+        rows[title] |= only(dtypes, f"{op} {', '.join(operands)} : !t")
+    return rows
+
+
 # Each row's op, by dtype. The result is a `!t` unless the text ends in another alias.
-ROWS = {
-    "add, subtract": binary("addf", "addi"),
-    "multiply": binary("mulf", "muli"),
-    "divide": binary("divf", "divsi"),
-    "maximum, minimum": binary("maximumf", "maxsi"),
-    "add a scalar": only(DTYPES, "asctile.adds %a, %s : !t"),
-    "subtract a scalar": only(DTYPES, "asctile.subs %a, %s : !t"),
-    "multiply by a scalar": only(DTYPES, "asctile.muls %a, %s : !t"),
-    "and, or": only(INTS, "arith.andi %a, %b : !t"),
-    "xor": only(INTS, "arith.xori %a, %b : !t"),
-    "shift": only(INTS, "asctile.shrs %a, %s : !t"),
-    "abs": on_both("math.absf %a : !t", "math.absi %a : !t"),
-    "relu": only(DTYPES, "asctile.relu %a : !t"),
-    "exp, log, sqrt": only(FLOATS, "math.exp %a : !t"),
-    "erf, tanh, sinh, cosh": only(FLOATS, "math.tanh %a : !t"),
-    "floor, ceil, round": only(FLOATS, "math.floor %a : !t"),
-    "power": only(DTYPES, "asctile.power %a, %b : !t"),
+ROWS = elementwise_rows() | {
     "compare": only(DTYPES, "asctile.cmp LT %a, %b : !t // !mask"),
     "select": only(DTYPES, "asctile.select %m, %a, %b : !t"),
     "cast to f32": only(DTYPES[:-1], "asctile.cast <default> %a : !t to !floats"),
@@ -99,7 +89,8 @@ STORES = {
 
 
 def classify(code: str) -> str:
-    if "SetValue" in code:
+    # A loop under a test of the data is a rare path, as for the widest angles.
+    if "SetValue" in re.sub(r"^( +)if \(v\d+ != 0\) \{\n.*?^\1\}", "", code, flags=re.M | re.S):
         return "s"
     calls = re.findall(r"^\s*AscendC::(\w+)", code, re.M)
     return (
@@ -126,9 +117,12 @@ def column(tilewright: Path, chip: str, dtype: str) -> dict[str, str]:
 def table(tilewright: Path) -> str:
     columns = [[column(tilewright, chip, dtype) for chip in CHIPS] for dtype in DTYPES]
     lines = [f"| Op | {' | '.join(DTYPES)} |", "|---" * (len(DTYPES) + 1) + "|"]
+    alike: dict[tuple[str, str], list[str]] = defaultdict(list)
     for title in ROWS:
         cells = [" / ".join(chip[title] for chip in chips if title in chip) for chips in columns]
-        lines.append(f"| {title} | {' | '.join(cells)} |")
+        # Only element-wise ops share a line.
+        alike[" | ".join(cells), "" if title.startswith("`") else title].append(title)
+    lines += [f"| {', '.join(titles)} | {cells} |" for (cells, _), titles in alike.items()]
     return "\n".join(lines)
 
 

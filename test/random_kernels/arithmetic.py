@@ -4,8 +4,9 @@ import math
 
 import ml_dtypes
 import numpy as np
-from e2e.ops.cases.arithmetic import FLOAT_BINARY, INT_BINARY, WITH_SCALAR, maximum, reference
-from e2e.ops.cases.functions import APPROXIMATE, EXACT
+from e2e.ops.cases.arithmetic import FLOAT_BINARY, INT_BINARY, WITH_SCALAR, reference
+from e2e.ops.cases.functions import APPROXIMATE, FUNCTIONS
+from support.elementwise import maximum
 from support.kernels import DTYPES
 from support.tolerance import is_float
 
@@ -157,13 +158,13 @@ def element_wise(name, operands, attributes, type_):
         return binary(name, a, b)
     if name in WITH_SCALAR:
         return binary(WITH_SCALAR[name][not is_float(a.dtype)], a, b)
-    if name in EXACT:
+    if name in ("sqrt", "ceil", "floor", "round"):
         if name == "sqrt":
             require_normal(a)
-        return EXACT[name](wide(a)).astype(a.dtype)
+        return FUNCTIONS[name](wide(a)).astype(a.dtype)
     if name in APPROXIMATE:
         require(a != 0 if name == "rsqrt" else True, "the sign of a zero is not kept")
-        return estimate(APPROXIMATE[name][0](wide(a)))
+        return estimate(FUNCTIONS[name](wide(a)))
     multiply = "mulf" if type_.dtype[0] != "i" else "muli"
     table = {
         "negf": lambda: -a,

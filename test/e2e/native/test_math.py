@@ -1,28 +1,14 @@
 """The accuracy of the vectorised math functions, over the whole range of f32."""
 
-import math
+import re
 
 import numpy as np
 import pytest
-from support.kernels import run
+from support.elementwise import by_mnemonic
+from support.kernels import compile_ir, run
 
 MOST_ULPS = 4
-UNARY = {
-    "exp": np.exp,
-    "exp2": np.exp2,
-    "log": np.log,
-    "log2": np.log2,
-    "erf": np.vectorize(math.erf),
-    "rsqrt": lambda x: 1 / np.sqrt(x),
-    "sin": np.sin,
-    "cos": np.cos,
-    "tan": np.tan,
-    "asin": np.arcsin,
-    "acos": np.arccos,
-    "sinh": np.sinh,
-    "cosh": np.cosh,
-    "tanh": np.tanh,
-}
+UNARY = by_mnemonic("math", lambda op: op.operands == "x" and op.accuracy == "Close")
 SPECIAL = [0.0, 1.0, 2.0, 3.0, 0.5, 1e-45, 88.7, 89.4, 103.9, 3.4e38, 2.0**24, np.inf, np.nan]
 SPECIAL = np.float32(SPECIAL + [-x for x in SPECIAL])
 
@@ -93,3 +79,11 @@ def test_every_function(target, count):
         for line, error in zip(LINES, errors, strict=True)
     }
     assert not {line: found for line, found in worst.items() if found[0] > MOST_ULPS}
+
+
+@pytest.mark.parametrize("target", ["cpu", "sme"])
+def test_no_function_is_left_to_the_c_library(target):
+    code = compile_ir(KERNEL, target=target, emit="llvm")
+    called = set(re.findall(r"^declare .*?@(?:llvm\.)?([a-z0-9]+?)f?[.(]", code, re.M))
+    assert "sqrt" in called
+    assert not called & {*UNARY, "pow"}

@@ -1,59 +1,14 @@
-"""Element-wise arithmetic, with every pair of special values."""
+"""What element-wise arithmetic must do beyond the meaning of each op."""
 
-import itertools
 import math
 
 import numpy as np
-from e2e.ops.table import ALL, FLOATS, INTS, LAYOUTS, cases, special_values, wide
+from e2e.ops.table import FLOATS, INTS, LAYOUTS, cases, special_values, wide
+from support.elementwise import by_mnemonic
 from support.kernels import DTYPES
 
-
-def maximum(a, b):
-    """As `arith.maximumf`: NaN wins, and +0 is above -0."""
-    return np.where((a == b) & np.signbit(a), b, np.where(a == b, a, np.maximum(a, b)))
-
-
-def minimum(a, b):
-    return -maximum(-a, -b)
-
-
-def remainder(a, b):
-    return np.fmod(a, b)
-
-
-def quotient(a, b):
-    return (a - remainder(a, b)) // b
-
-
-def rounded(function):
-    """A float operation done in float64, where rounding twice changes nothing."""
-    return lambda a, b: function(wide(a), wide(b)).astype(a.dtype)
-
-
-FLOAT_BINARY = {
-    "addf": np.add,
-    "subf": np.subtract,
-    "mulf": np.multiply,
-    "divf": np.divide,
-    "maximumf": maximum,
-    "minimumf": minimum,
-    "maxnumf": np.fmax,
-    "minnumf": np.fmin,
-}
-INT_BINARY = {
-    "addi": np.add,
-    "subi": np.subtract,
-    "muli": np.multiply,
-    "divsi": quotient,
-    "remsi": remainder,
-    "maxsi": np.maximum,
-    "minsi": np.minimum,
-    "andi": np.bitwise_and,
-    "ori": np.bitwise_or,
-    "xori": np.bitwise_xor,
-    "shli": np.left_shift,
-    "shrsi": np.right_shift,
-}
+FLOAT_BINARY = by_mnemonic("arith", lambda op: op.operands == "xy" and op.takes("f32"))
+INT_BINARY = by_mnemonic("arith", lambda op: op.operands == "xy" and op.takes("i32"))
 # The tile-scalar ops, and the binary op that each does on floats and on integers.
 WITH_SCALAR = {
     "adds": ("addf", "addi"),
@@ -69,46 +24,10 @@ WITH_SCALAR = {
 
 def reference(op, a, b):
     b = np.asarray(b, a.dtype)
-    return rounded(FLOAT_BINARY[op])(a, b) if op in FLOAT_BINARY else INT_BINARY[op](a, b)
-
-
-def operand_pair(k, dtype, shape):
-    pairs = list(itertools.product(special_values(dtype), repeat=2))
-    return [k.including(side, dtype, shape) for side in zip(*pairs, strict=True)]
-
-
-def applies(op, dtype, **_):
-    return (op in FLOAT_BINARY) == (dtype in FLOATS)
-
-
-@cases(op=[*FLOAT_BINARY, *INT_BINARY], dtype=ALL, layout=LAYOUTS, where=applies)
-def binary(k, op, dtype, layout):
-    tile, shape = LAYOUTS[layout]
-    a, b = operand_pair(k, dtype, shape)
-    if op in ("divsi", "remsi"):
-        b[-1] = k.random(dtype, shape[-1], -9, 9)
-        b[(b == 0) | ((b == -1) & (a == np.iinfo(a.dtype).min))] = 3
-    if op in ("shli", "shrsi"):
-        b = k.random(dtype, shape, 0, 8 * a.itemsize - 1)
-    # Of +0 and -0, the `num` forms may give either.
-    specified = (a != 0) | (b != 0) if "num" in op else True
-    result = k.same(f"arith.{op}", k.tile(a, tile), k.tile(b, tile))
-    k.expect(result, reference(op, a, b), specified=specified)
-
-
-@cases(
-    op=WITH_SCALAR,
-    dtype=ALL,
-    layout=LAYOUTS,
-    where=lambda op, dtype, **_: WITH_SCALAR[op][dtype in INTS],
-)
-def with_scalar(k, op, dtype, layout):
-    tile, shape = LAYOUTS[layout]
-    a = k.including(special_values(dtype), dtype, shape)
-    value = 5 if op.startswith("sh") else -3
-    scalar = k.scalar(value, dtype) if layout == "ragged" else k.constant(value, dtype)
-    result = k.same(f"asctile.{op}", k.tile(a, tile), scalar)
-    k.expect(result, reference(WITH_SCALAR[op][dtype in INTS], a, value))
+    if op in INT_BINARY:
+        return INT_BINARY[op](a, b)
+    # In float64, rounding twice changes nothing.
+    return FLOAT_BINARY[op](wide(a), wide(b)).astype(a.dtype)
 
 
 @cases(op=["maxs", "mins", "adds", "subs", "muls"], value=[math.nan, -math.inf, -0.0, 0.0])
@@ -116,39 +35,6 @@ def with_special_scalar(k, op, value):
     a = k.including(special_values("f32"), "f32", (19,))
     result = k.same(f"asctile.{op}", k.tile(a), k.scalar(value, "f32"))
     k.expect(result, reference(WITH_SCALAR[op][0], a, value))
-
-
-UNARY = {
-    "arith.negf": (FLOATS, np.negative),
-    "math.absf": (FLOATS, np.abs),
-    "math.absi": (INTS, np.abs),
-    "asctile.bitwise_not": (INTS, np.invert),
-    "asctile.relu": (ALL, lambda a: maximum(a, np.zeros_like(a))),
-}
-
-
-@cases(op=UNARY, dtype=ALL, layout=LAYOUTS, where=lambda op, dtype, **_: dtype in UNARY[op][0])
-def unary(k, op, dtype, layout):
-    tile, shape = LAYOUTS[layout]
-    a = k.including(special_values(dtype), dtype, shape)
-    k.expect(k.same(op, k.tile(a, tile)), UNARY[op][1](a))
-
-
-@cases(dtype=ALL, layout=LAYOUTS)
-def leaky_relu(k, dtype, layout):
-    tile, shape = LAYOUTS[layout]
-    a = k.including(special_values(dtype), dtype, shape)
-    scaled = reference("mulf" if dtype in FLOATS else "muli", a, 3)
-    result = k.same("asctile.leaky_relu", k.tile(a, tile), k.scalar(3, dtype))
-    k.expect(result, np.where(a < 0, scaled, a))
-
-
-@cases(dtype=FLOATS, layout=LAYOUTS)
-def fused_abs_sub(k, dtype, layout):
-    tile, shape = LAYOUTS[layout]
-    a, b = operand_pair(k, dtype, shape)
-    result = k.same("asctile.fused_abs_sub", k.tile(a, tile), k.tile(b, tile))
-    k.expect(result, np.abs(reference("subf", a, b)))
 
 
 @cases(dtype=INTS, layout=LAYOUTS)

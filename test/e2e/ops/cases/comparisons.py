@@ -1,7 +1,7 @@
 """Comparisons, selects, and the packed booleans between them."""
 
 import numpy as np
-from e2e.ops.cases.arithmetic import operand_pair
+from e2e.ops.cases.elementwise import operand_pair
 from e2e.ops.kernel import literal
 from e2e.ops.table import ALL, FLOATS, LAYOUTS, cases, special_values
 

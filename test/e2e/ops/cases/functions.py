@@ -1,58 +1,19 @@
-"""Math functions, over their domains and at the special values."""
+"""Math functions, at wide angles and subnormals, and those whose error grows."""
 
 import math
 
 import ml_dtypes
 import numpy as np
-from e2e.ops.cases.arithmetic import operand_pair
-from e2e.ops.table import FLOATS, LAYOUTS, cases, special_values, wide
+from e2e.ops.cases.elementwise import operand_pair
+from e2e.ops.table import FLOATS, LAYOUTS, cases, wide
+from support.elementwise import by_mnemonic
 from support.kernels import DTYPES
 
-
-def round_away(x):
-    return np.copysign(
-        np.where(np.abs(x - np.trunc(x)) >= 0.5, np.trunc(np.abs(x)) + 1, np.trunc(x)), x
-    )
+FUNCTIONS = by_mnemonic("math", lambda op: op.operands == "x" and op.takes("f32"))
+APPROXIMATE = [name for name, op in FUNCTIONS.items() if op.accuracy == "Close"]
 
 
-EXACT = {"sqrt": np.sqrt, "ceil": np.ceil, "floor": np.floor, "round": round_away}
-# Each function, and the range of its random arguments.
-APPROXIMATE = {
-    "exp": (np.exp, -10, 10),
-    "exp2": (np.exp2, -14, 14),
-    "rsqrt": (lambda x: 1 / np.sqrt(x), 0, 100),
-    "log": (np.log, 0, 9),
-    "log2": (np.log2, 0, 9),
-    "erf": (np.vectorize(math.erf), -4, 4),
-    "sin": (np.sin, -20, 20),
-    "cos": (np.cos, -20, 20),
-    "tan": (np.tan, -1.5, 1.5),
-    "asin": (np.arcsin, -1.1, 1.1),
-    "acos": (np.arccos, -1.1, 1.1),
-    "sinh": (np.sinh, -9, 9),
-    "cosh": (np.cosh, -9, 9),
-    "tanh": (np.tanh, -10, 10),
-}
-PERIODIC = ("sin", "cos", "tan")
-
-
-@cases(op=EXACT, dtype=FLOATS, layout=LAYOUTS)
-def exact_function(k, op, dtype, layout):
-    tile, shape = LAYOUTS[layout]
-    edges = [0.5, -0.5, 1.5, 2.5, -2.5, -0.25, 0.49999997, 1023.5, 8388607.5, 8388609, 3e9, -3e9]
-    a = k.including(special_values(dtype) + edges, dtype, shape, -9, 9)
-    k.expect(k.same(f"math.{op}", k.tile(a, tile)), EXACT[op](wide(a)).astype(a.dtype))
-
-
-@cases(op=APPROXIMATE, dtype=FLOATS, layout=LAYOUTS)
-def function(k, op, dtype, layout):
-    tile, shape = LAYOUTS[layout]
-    oracle, low, high = APPROXIMATE[op]
-    a = k.including([*special_values(dtype), 1e-3, -1e-4, 10, 200, -200], dtype, shape, low, high)
-    k.expect(k.same(f"math.{op}", k.tile(a, tile)), oracle(wide(a)), dtype)
-
-
-@cases(op=PERIODIC, dtype=["bf16", "f32"], layout=LAYOUTS)
+@cases(op=["sin", "cos", "tan"], dtype=["bf16", "f32"], layout=LAYOUTS)
 def wide_angle(k, op, dtype, layout):
     tile, shape = LAYOUTS[layout]
     count = math.prod(shape)
@@ -61,22 +22,15 @@ def wide_angle(k, op, dtype, layout):
     sizes = np.exp2(np.linspace(10, 127.9, count - len(edges)))
     a = (np.append(edges, sizes) * k.rng.choice([-1, 1], count)).astype(DTYPES[dtype])
     a = a.reshape(shape)
-    k.expect(k.same(f"math.{op}", k.tile(a, tile)), APPROXIMATE[op][0](wide(a)), dtype)
+    k.expect(k.same(f"math.{op}", k.tile(a, tile)), FUNCTIONS[op](wide(a)), dtype)
 
 
-@cases(op=["sqrt", "log", "log2", "rsqrt"], dtype=FLOATS)
+@cases(op=FUNCTIONS, dtype=FLOATS)
 def of_subnormal(k, op, dtype):
     info = ml_dtypes.finfo(DTYPES[dtype])
     least, tiny = float(info.smallest_subnormal), float(info.tiny)
     a = k.including([least, 3 * least, tiny / 2, tiny, -least], dtype, (19,), 0, 9)
-    oracle = EXACT.get(op) or APPROXIMATE[op][0]
-    k.expect(k.same(f"math.{op}", k.tile(a)), oracle(wide(a)), dtype)
-
-
-@cases(op=["exp", "sqrt", "erf", "log", "tanh"])
-def scalar_function(k, op):
-    oracle = EXACT.get(op) or APPROXIMATE[op][0]
-    k.expect(k.same(f"math.{op}", k.scalar(1.75, "f32")), oracle(np.float64(1.75)), "f32")
+    k.expect(k.same(f"math.{op}", k.tile(a)), FUNCTIONS[op](wide(a)), dtype)
 
 
 @cases(dtype=FLOATS, layout=LAYOUTS)
