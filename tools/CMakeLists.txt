@@ -1,11 +1,12 @@
 tilewright_executable(tilewright-opt tilewright-opt/main.cpp)
 tilewright_executable(tilewright-lsp-server tilewright-lsp-server/main.cpp)
 
-tilewright_executable(tilewright
-  tilewright/Cc.cpp
-  tilewright/CommandLine.cpp
-  tilewright/Compile.cpp
-  tilewright/KernelArguments.cpp
-  tilewright/Run.cpp
-  tilewright/Targets.cpp
-  tilewright/main.cpp)
+set(flags ${CMAKE_CURRENT_SOURCE_DIR}/tilewright/Flags.td)
+add_custom_command(OUTPUT Flags.inc
+  COMMAND ${CMAKE_C_COMPILER} -E -P -xc -I${PROJECT_SOURCE_DIR}/include ${flags} -o Flags.td
+  COMMAND llvm-tblgen -gen-opt-parser-defs "-I$<JOIN:${LLVM_INCLUDE_DIRS},;-I>" Flags.td -o Flags.inc
+  DEPENDS ${flags} ${PROJECT_SOURCE_DIR}/include/tilewright/Pipelines/Options.def
+  COMMAND_EXPAND_LISTS VERBATIM)
+file(GLOB sources CONFIGURE_DEPENDS tilewright/*.cpp)
+tilewright_executable(tilewright ${sources} Flags.inc)
+target_include_directories(tilewright-objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -10,22 +10,13 @@ using namespace tilewright::cli;
 
 namespace {
 
-constexpr Flag kFlags[] = {
-    {"target", "T", "The chip; by default ascend910b"},
-    {"o", "PROGRAM", "What to write"},
-    {"I", "DIR", "Search this folder for headers"},
-    {"D", "NAME=VALUE", "Define a macro"},
-    {"g", "", "Build for a debugger"},
-    {"strict-sync", "", "Assume none of the vendor compiler's own barriers"},
-    {"shared", "", "Build a shared library, whose faults are ACL errors"},
-};
-
 Error cc(const CommandLine &line) {
   if (line.operands.empty() || !line.has("o"))
     return makeError(ErrorKind::Usage,
                      "'cc' needs PROGRAM.asc and '-o PROGRAM'");
+  StringRef name = line.options.target;
   Expected<const Target &> target =
-      Target::lookup(line.get("target", Target::all().front().name));
+      Target::lookup(name.empty() ? Target::all().front().name : name);
   if (!target)
     return target.takeError();
 
@@ -51,9 +42,5 @@ Error cc(const CommandLine &line) {
 } // namespace
 
 const Command cli::kCcCommand = {
-    "cc",
-    "PROGRAM.asc [--target T] [-I DIR] [-D NAME=VALUE] -o PROGRAM",
-    "Build a hand-written Ascend C program against the simulator",
-    kFlags,
-    /*takesOptions=*/false,
-    cc};
+    "cc", "PROGRAM.asc [--target T] [-I DIR] [-D NAME=VALUE] -o PROGRAM",
+    "Build a hand-written Ascend C program against the simulator", ForCc, cc};

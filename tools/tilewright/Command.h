@@ -11,21 +11,18 @@
 
 namespace tilewright::cli {
 
-/// A flag of one command, beside the options that all of them take.
-struct Flag {
-  llvm::StringRef name;
-  /// What the help calls its value; empty for a switch.
-  llvm::StringRef value;
-  llvm::StringRef help;
+/// Flags.td says which commands take each flag.
+enum FlagSet : uint8_t {
+  ForCompile = 1 << 1,
+  ForRun = 1 << 2,
+  ForCc = 1 << 3,
+  ForTargets = 1 << 4
 };
 
 struct CommandLine {
-  /// Takes `--flag=value`, `--flag value`, `-Fvalue` and bare switches,
-  /// anywhere before a
-  /// `--`. A negative number is an operand.
+  /// Flags may stand anywhere before a `--`. A negative number is an operand.
   static llvm::Expected<CommandLine> parse(llvm::ArrayRef<const char *> words,
-                                           llvm::ArrayRef<Flag> flags,
-                                           bool takesOptions = true);
+                                           FlagSet flags);
 
   bool has(llvm::StringRef flag) const { return values.contains(flag); }
   llvm::StringRef get(llvm::StringRef flag,
@@ -46,9 +43,10 @@ struct Command {
   llvm::StringRef name;
   llvm::StringRef usage;
   llvm::StringRef summary;
-  llvm::ArrayRef<Flag> flags;
-  bool takesOptions;
+  FlagSet flags;
   llvm::Error (*run)(const CommandLine &);
+
+  std::string help() const;
 };
 
 extern const Command kCompileCommand, kRunCommand, kCcCommand, kTargetsCommand;

@@ -1,127 +1,105 @@
-// Splits a command's words into flags and operands. `llvm::cl` will not do: its
-// one global table already holds LLVM's own flags, and takes `-1` for one.
+// Splits a command's words into flags and operands, by the table of Flags.td.
 
 #include "Command.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-
-#include "Launch/Limits.h"
+#include "llvm/Option/ArgList.h"
+#include "llvm/Option/OptTable.h"
 
 using namespace llvm;
+using namespace llvm::opt;
 using namespace tilewright;
 using namespace tilewright::cli;
 
-static Error usageError(const Twine &text) {
+namespace {
+
+constexpr unsigned IsSwitch = RenderSeparate << 1;
+
+enum ID : uint8_t {
+  OPT_INVALID,
+#define OPTION(...) LLVM_MAKE_OPT_ID(__VA_ARGS__),
+#include "Flags.inc"
+#undef OPTION
+};
+
+#define OPTTABLE_STR_TABLE_CODE
+#define OPTTABLE_PREFIXES_TABLE_CODE
+#include "Flags.inc"
+#undef OPTTABLE_STR_TABLE_CODE
+#undef OPTTABLE_PREFIXES_TABLE_CODE
+
+constexpr OptTable::Info kFlags[] = {
+#define OPTION(...) LLVM_CONSTRUCT_OPT_INFO(__VA_ARGS__),
+#include "Flags.inc"
+#undef OPTION
+};
+
+struct FlagTable : GenericOptTable {
+  FlagTable() : GenericOptTable(OptionStrTable, OptionPrefixesTable, kFlags) {
+    setDashDashParsing(true);
+  }
+};
+
+Error usageError(const Twine &text) {
   return makeError(ErrorKind::Usage, text);
 }
 
-static bool isOperand(StringRef word) {
+Error take(const Arg &arg, FlagSet flags, CommandLine &line) {
+  const Option &flag = arg.getOption();
+  StringRef spelling = arg.getSpelling().split('=').first;
+  StringRef name = spelling.ltrim('-');
+  StringRef value = arg.getNumValues() ? arg.getValue() : "true";
   double number = 0;
-  return !word.starts_with("-") || word == "-" || to_float(word, number);
+  if (flag.matches(OPT_INPUT) ||
+      (flag.matches(OPT_UNKNOWN) && to_float(value, number))) {
+    line.operands.push_back(value);
+  } else if (flag.matches(OPT_help)) {
+    line.wantsHelp = true;
+  } else if (flag.matches(OPT_options)) {
+    return line.options.set(name, value);
+  } else if (flag.matches(OPT_UNKNOWN)) {
+    if (!(flags & (ForCompile | ForRun)))
+      return usageError("unknown option '" + spelling + "'");
+    // It may be spelled as in Python, or be one of PyAsc's.
+    return line.options.set(name, value.contains('=') ? value.split('=').second
+                                                      : "true");
+  } else if (value.empty()) {
+    return usageError("'" + spelling + "' needs a value");
+  } else if (!flag.hasFlag(IsSwitch) || value == "true") {
+    line.values[name] = value;
+    line.inOrder.emplace_back(name, value);
+  } else if (value == "false") {
+    line.values.erase(name);
+  } else {
+    return usageError("'" + spelling + "' takes true or false, but got '" +
+                      value + "'");
+  }
+  return Error::success();
 }
 
-static bool isSwitch(StringRef option) {
-  std::string flag = option.str();
-  llvm::replace(flag, '_', '-');
-  // What is unknown or ignored takes a value only after `=`.
-  return none_of(Options::all(), [&](const OptionInfo &info) {
-    return info.flag == flag && !info.isSwitch;
-  });
-}
+} // namespace
 
 Expected<CommandLine> CommandLine::parse(ArrayRef<const char *> words,
-                                         ArrayRef<Flag> flags,
-                                         bool takesOptions) {
+                                         FlagSet flags) {
+  FlagTable table;
+  unsigned last = 0, missing = 0;
+  InputArgList args = table.ParseArgs(words, last, missing, Visibility(flags));
+  if (missing)
+    return usageError("'" + Twine(words[last]) + "' needs a value");
   CommandLine line;
-  while (!words.empty()) {
-    StringRef word = words.consume_front();
-    if (word == "--") {
-      append_range(line.operands, words);
-      break;
-    }
-    if (isOperand(word)) {
-      line.operands.push_back(word);
-      continue;
-    }
-    if (word == "--help" || word == "-h") {
-      line.wantsHelp = true;
-      continue;
-    }
-
-    auto [spelling, value] = word.split('=');
-    bool hasValue = word.contains('=');
-    if (word.size() > 2 && isUpper(word[1])) {
-      spelling = word.take_front(2);
-      value = word.drop_front(2);
-      hasValue = true;
-    }
-    StringRef name = spelling.ltrim('-');
-    const Flag *own =
-        find_if(flags, [&](const Flag &flag) { return flag.name == name; });
-    bool isOwn = own != flags.end();
-    if (!isOwn && !takesOptions)
-      return usageError("unknown option '" + spelling + "'");
-    bool needsValue = isOwn ? !own->value.empty() : !isSwitch(name);
-    if (!hasValue && !needsValue)
-      value = "true";
-    else if (!hasValue && !words.empty())
-      value = words.consume_front();
-    if (needsValue && value.empty() && (isOwn || !hasValue))
-      return usageError("'" + spelling + "' needs a value");
-
-    if (!isOwn) {
-      if (Error error = line.options.set(name, value))
-        return error;
-    } else if (needsValue || value == "true") {
-      line.values[name] = value;
-      line.inOrder.emplace_back(name, value);
-    } else if (value == "false") {
-      line.values.erase(name);
-    } else {
-      return usageError("'" + spelling + "' takes true or false, but got '" +
-                        value + "'");
-    }
-  }
+  for (const Arg *arg : args)
+    if (Error error = take(*arg, flags, line))
+      return error;
   return line;
 }
 
-/// Stops soon past the limit on source, so that no input can fill the memory.
-static Expected<std::string> readSource(StringRef path) {
-  auto cannotRead = [&](Error cause) {
-    return makeError(ErrorKind::Refused, "cannot read '" + path + "': " +
-                                             toString(std::move(cause)));
-  };
-  Expected<sys::fs::file_t> file = path == "-"
-                                       ? sys::fs::getStdinHandle()
-                                       : sys::fs::openNativeFileForRead(path);
-  if (!file)
-    return cannotRead(file.takeError());
+std::string Command::help() const {
   std::string text;
-  std::vector<char> chunk(1 << 16);
-  while (text.size() <= kMaxSourceBytes) {
-    Expected<size_t> count = sys::fs::readNativeFile(*file, chunk);
-    if (!count)
-      return cannotRead(count.takeError());
-    if (*count == 0)
-      break;
-    text.append(chunk.data(), *count);
-  }
-  if (path != "-")
-    (void)sys::fs::closeFile(*file);
+  raw_string_ostream os(text);
+  FlagTable().printHelp(os, ("tilewright " + name + " " + usage).str().c_str(),
+                        summary.str().c_str(), /*ShowHidden=*/false,
+                        /*ShowAllAliases=*/false, Visibility(flags));
   return text;
-}
-
-Expected<std::unique_ptr<Program>> cli::loadProgram(const CommandLine &line,
-                                                    const Options &options) {
-  if (line.operands.empty())
-    return usageError("no FILE was given; see 'tilewright --help'");
-  StringRef path = line.operands.front();
-  Expected<std::string> text = readSource(path);
-  if (!text)
-    return text.takeError();
-  return Program::fromText(*text, path == "-" ? "<stdin>" : path, options,
-                           line.get("kernel"));
 }
 
 Expected<int64_t> cli::blocksOf(const CommandLine &line) {
@@ -131,20 +109,4 @@ Expected<int64_t> cli::blocksOf(const CommandLine &line) {
     return usageError(
         "'--blocks' takes a positive integer or 'all', but got '" + text + "'");
   return blocks;
-}
-
-void cli::printRemarks(const Kernel &kernel) {
-  for (const Message &remark : kernel.remarks)
-    printMessage(errs(), remark);
-}
-
-Error cli::writeToStandardOutput(StringRef text) {
-  outs() << text;
-  outs().flush();
-  std::error_code error = outs().error();
-  outs().clear_error();
-  if (error)
-    return makeError(ErrorKind::Environment,
-                     "cannot write to standard output: " + error.message());
-  return Error::success();
 }

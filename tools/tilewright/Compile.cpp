@@ -14,15 +14,6 @@ using namespace tilewright::cli;
 
 namespace {
 
-constexpr Flag kFlags[] = {
-    {"kernel", "NAME", "The function to compile, if there are several"},
-    {"emit", "FORM",
-     "mlir; ascendc or project for Ascend; llvm, asm or obj for cpu and sme"},
-    {"o", "OUT", "Where to write; by default standard output"},
-    {"no-alias", "", "Assume that no two array parameters overlap"},
-    {"blocks", "N", "For a project: the blocks of its saved launch"},
-};
-
 Expected<StringRef> formOf(const CommandLine &line, const Target &target) {
   SmallVector<StringRef> forms(target.backend->emitForms());
   forms.push_back("mlir");
@@ -119,9 +110,5 @@ Error compile(const CommandLine &line) {
 } // namespace
 
 const Command cli::kCompileCommand = {
-    "compile",
-    "FILE [--target T] [--emit FORM] [-o OUT] [options]",
-    "Compile a kernel from tile IR",
-    kFlags,
-    /*takesOptions=*/true,
-    compile};
+    "compile", "FILE [--target T] [--emit FORM] [-o OUT] [options]",
+    "Compile a kernel from tile IR", ForCompile, compile};

@@ -13,15 +13,6 @@ namespace {
 
 constexpr StringLiteral kDefaultFolder = "out";
 
-constexpr Flag kFlags[] = {
-    {"kernel", "NAME", "The function to run, if there are several"},
-    {"blocks", "N", "How many blocks to launch, or 'all' cores; by default 1"},
-    {"out", "DIR", "Where to save the arrays; by default 'out'"},
-    {"report", "FILE",
-     "Write the memory use and the modelled time, as JSON or .html"},
-    {"trace", "FILE", "Write the modelled timeline, for Perfetto"},
-};
-
 bool wantsPage(const CommandLine &line) {
   return line.has("report") &&
          StringRef(line.get("report")).ends_with_insensitive(".html");
@@ -141,9 +132,6 @@ Error run(const CommandLine &line) {
 } // namespace
 
 const Command cli::kRunCommand = {
-    "run",
-    "FILE [--target T] [--blocks N] [--out DIR] [options] [--] ARG...",
+    "run", "FILE [--target T] [--blocks N] [--out DIR] [options] [--] ARG...",
     "Run a kernel; an ARG is x.npy, a new array like y:128x64xf32, or a number",
-    kFlags,
-    /*takesOptions=*/true,
-    run};
+    ForRun, run};

@@ -55,9 +55,5 @@ static Error listTargets(const CommandLine &line) {
 }
 
 const Command cli::kTargetsCommand = {
-    "targets",
-    "",
-    "List the targets, their sizes and how each runs here",
-    {},
-    /*takesOptions=*/false,
-    listTargets};
+    "targets", "", "List the targets, their sizes and how each runs here",
+    ForTargets, listTargets};

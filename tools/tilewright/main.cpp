@@ -29,25 +29,6 @@ std::string overview() {
   return text + "\n'tilewright COMMAND --help' lists a command's options.\n";
 }
 
-std::string helpFor(const Command &command) {
-  std::string text = formatv("usage: tilewright {0} {1}\n\n{2}.\n\n",
-                             command.name, command.usage, command.summary);
-  auto addRow = [&](StringRef name, const Twine &value, StringRef help) {
-    text +=
-        formatv("  {0,-30} {1}\n",
-                ((name.size() > 1 ? "--" : "-") + name + value).str(), help);
-  };
-  for (const Flag &flag : command.flags)
-    addRow(flag.name, " " + flag.value, flag.help);
-  if (command.takesOptions)
-    for (const OptionInfo &option : Options::all()) {
-      std::string initial = Options().get(option.flag);
-      addRow(option.flag, "=" + (initial.empty() ? "NAME" : initial),
-             option.help);
-    }
-  return text;
-}
-
 Error dispatch(ArrayRef<const char *> words) {
   if (words.empty()) {
     errs() << overview();
@@ -63,12 +44,11 @@ Error dispatch(ArrayRef<const char *> words) {
   for (const Command *command : kCommands) {
     if (command->name != name)
       continue;
-    Expected<CommandLine> line =
-        CommandLine::parse(words, command->flags, command->takesOptions);
+    Expected<CommandLine> line = CommandLine::parse(words, command->flags);
     if (!line)
       return line.takeError();
     if (line->wantsHelp)
-      return writeToStandardOutput(helpFor(*command));
+      return writeToStandardOutput(command->help());
     if (Error error = environment::check())
       return error;
     return command->run(*line);

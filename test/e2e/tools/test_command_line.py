@@ -23,6 +23,9 @@ GOOD = ["x.npy", "y:10xf32", "10"]
         (["compile", "copy.mlir", "extra"], 2, "unexpected 'extra'"),
         (["compile", "copy.mlir", "--target", "gpu"], 2, "unknown target 'gpu'; the targets are"),
         (["compile", "copy.mlir", "--target"], 2, "'--target' needs a value"),
+        (["compile", "copy.mlir", "--emit="], 2, "'--emit' needs a value"),
+        (["compile", "copy.mlir", "--no-alias=yes"], 2, "takes true or false, but got 'yes'"),
+        (["compile", "copy.mlir", "--out", "x"], 2, "unknown option 'out'"),
         (["compile", "copy.mlir", "--emit", "llvm"], 2, "takes ascendc, mlir, project"),
         (["compile", "copy.mlir", "--emit", "project"], 2, "needs '-o FOLDER'"),
         (["compile", "copy.mlir", "--kernel", "other"], 2, "no kernel 'other'"),
@@ -117,6 +120,20 @@ def test_a_negative_number_needs_no_separator(tmp_path):
     prepare(tmp_path)
     tilewright(*RUN, "x.npy", "y:10xf32", "-1", cwd=tmp_path, check=True)
     assert not np.load(tmp_path / "out/y.npy").any()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--target=ascend950 --insert-sync=false --cv-depth=3 --no-alias=true --",
+        "-target ascend950 --insert_sync=0 --cv_depth 3 --no-alias --reuse_alloc --debug=False",
+        "--no-alias=false --no-alias --target cpu --target ascend950 --insert-sync=false -o -",
+    ],
+)
+def test_every_spelling_of_a_flag_means_the_same(words):
+    expected = compile_ir(ADD, target="ascend950", insert_sync=False, no_alias=True)
+    assert "SetFlag" not in expected
+    assert tilewright("compile", *words.split(), ADD, check=True).stdout == expected
 
 
 def test_compile_reads_standard_input_and_writes_a_file(tmp_path):
