@@ -1,10 +1,10 @@
-// The charts of the HTML report, as inline SVG.
+// Lays out the charts of the HTML report.
 
 #include "Profile/Charts.h"
 
 #include "Target/Chip.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <map>
@@ -26,6 +26,44 @@ bool ranFirstBlock(const sim::Timing &timing, const sim::Span &span) {
          (timing.cores[0].isCube && span.core == 2 && !core.isCube);
 }
 
+std::string coordinate(double value) { return formatv("{0:F1}", value); }
+
+/// A `style` is a list of the classes in page.html.
+class Chart {
+public:
+  void path(StringRef style, std::string steps) {
+    paths.push_back(
+        json::Object{{"style", style}, {"steps", std::move(steps)}});
+  }
+  void box(std::string style, double left, double right, double top,
+           double height, json::Value title = nullptr) {
+    boxes.push_back(
+        json::Object{{"style", std::move(style)},
+                     {"x", coordinate(left)},
+                     {"y", coordinate(top)},
+                     {"width", coordinate(std::max(right - left, 0.4))},
+                     {"height", coordinate(std::max(height, 0.6))},
+                     {"title", std::move(title)}});
+  }
+  void label(StringRef style, double x, double y, json::Value text) {
+    labels.push_back(json::Object{{"style", style},
+                                  {"x", coordinate(x)},
+                                  {"y", coordinate(y)},
+                                  {"text", std::move(text)}});
+  }
+  json::Object finish(double width, double height) {
+    json::Object chart{{"width", coordinate(width)},
+                       {"height", coordinate(height)}};
+    chart["paths"] = std::move(paths);
+    chart["boxes"] = std::move(boxes);
+    chart["labels"] = std::move(labels);
+    return chart;
+  }
+
+private:
+  json::Array paths, boxes, labels;
+};
+
 class TimeAxis {
 public:
   explicit TimeAxis(Window window) : window(window) {}
@@ -39,10 +77,8 @@ public:
     return end > window.begin && start < window.end;
   }
 
-  /// Opens the chart, and draws its grid at round times.
-  void open(raw_ostream &os, const sim::Timing &timing, double height) const {
-    os << formatv("<svg viewBox='0 0 {0:F0} {1:F0}' role='img'>", kWidth,
-                  height + kAxisHeight);
+  /// Draws its lines at round times.
+  void drawGrid(Chart &chart, const sim::Timing &timing, double height) const {
     double perMicrosecond = timing.constants.gigahertz * 1000;
     double rough = (window.end - window.begin) / perMicrosecond / 8;
     double step = std::pow(10, std::floor(std::log10(rough)));
@@ -51,34 +87,16 @@ public:
     for (auto tick = int64_t(std::ceil(window.begin / perMicrosecond / step));
          double(tick) * step * perMicrosecond <= window.end; ++tick) {
       double at = x(double(tick) * step * perMicrosecond);
-      os << formatv("<path class='grid' d='M{0:F1} 0V{1:F0}'/><text x='{0:F1}' "
-                    "y='{2:F0}' class='mid'>",
-                    at, height, height + 16)
-         << format("%.*f µs</text>", decimals, double(tick) * step);
+      chart.path("grid", formatv("M{0:F1} 0V{1:F0}", at, height));
+      chart.label(
+          "mid", at, height + 16,
+          formatv("{0}", format("%.*f µs", decimals, double(tick) * step)));
     }
   }
 
 private:
   Window window;
 };
-
-void drawBox(raw_ostream &os, StringRef style, double left, double right,
-             double top, double height, StringRef title = {}) {
-  os << formatv(
-      "<rect class='{0}' x='{1:F1}' y='{2:F1}' width='{3:F1}' height='{4:F1}'>",
-      style, left, top, std::max(right - left, 0.4), std::max(height, 0.6));
-  if (!title.empty())
-    os << "<title>" << escape(title) << "</title>";
-  os << "</rect>";
-}
-
-void drawLabel(raw_ostream &os, double y, const sim::CoreTiming &core,
-               StringRef what) {
-  os << formatv("<text x='0' y='{0:F0}'>{1} {2}</text><text x='{3:F0}' "
-                "y='{0:F0}' class='end strong'>{4}</text>",
-                y, core.isCube ? "cube" : "vector", core.index, kLeft - 10,
-                what);
-}
 
 std::string describe(const Analysis &analysis, const sim::Span &span) {
   return formatv(
@@ -88,7 +106,7 @@ std::string describe(const Analysis &analysis, const sim::Span &span) {
 
 /// Calls too short to tell apart become a bar for each pixel, as high as the
 /// pipe is busy there.
-void drawLoad(raw_ostream &os, const TimeAxis &axis,
+void drawLoad(Chart &chart, const TimeAxis &axis,
               ArrayRef<const sim::Span *> spans, double top) {
   std::vector<double> busy(size_t(kRight) + 1);
   for (const sim::Span *span : spans) {
@@ -98,11 +116,11 @@ void drawLoad(raw_ostream &os, const TimeAxis &axis,
           std::min(right, double(pixel + 1)) - std::max(left, double(pixel));
   }
   double base = top + kPipeRow - 3;
-  os << formatv("<path class='{0}' d='M{1:F0} {2:F0}",
-                sim::timedPipeName(spans[0]->pipe), kLeft, base);
+  std::string steps = formatv("M{0:F0} {1:F0}", kLeft, base);
   for (auto pixel = size_t(kLeft); pixel < size_t(kRight); ++pixel)
-    os << formatv("V{0:F1}h1", base - busy[pixel] * (kPipeRow - 6));
-  os << formatv("V{0:F0}z'/>", base);
+    steps += formatv("V{0:F1}h1", base - busy[pixel] * (kPipeRow - 6));
+  steps += formatv("V{0:F0}z", base);
+  chart.path(sim::timedPipeName(spans[0]->pipe), std::move(steps));
 }
 
 /// Bytes from their write to their last read.
@@ -154,19 +172,6 @@ findTenancies(ArrayRef<std::pair<const sim::Span *, sim::LocalRange>> uses,
 
 } // namespace
 
-std::string escape(StringRef text) {
-  std::string escaped;
-  raw_string_ostream os(escaped);
-  printHTMLEscaped(json::isUTF8(text) ? text.str() : json::fixUTF8(text), os);
-  return escaped;
-}
-
-std::string formatTime(const sim::Timing &timing, double cycles) {
-  double microseconds = cycles / timing.constants.gigahertz / 1000;
-  return microseconds < 10 ? formatv("{0:F2} µs", microseconds).str()
-                           : formatv("{0:F1} µs", microseconds).str();
-}
-
 Window wholeWindow(const sim::Timing &timing) {
   Window window{0, 1};
   for (const sim::Span &span : timing.spans)
@@ -202,7 +207,7 @@ Window detailWindow(const sim::Timing &timing) {
   return window;
 }
 
-void drawTimeline(raw_ostream &os, const Analysis &analysis, Window window) {
+json::Object drawTimeline(const Analysis &analysis, Window window) {
   const sim::Timing &timing = analysis.timing;
   TimeAxis axis(window);
   // In the order in which data flows.
@@ -212,25 +217,29 @@ void drawTimeline(raw_ostream &os, const Analysis &analysis, Window window) {
     if (ranFirstBlock(timing, span) && axis.shows(span.start, span.end))
       rows[{span.core, kRowOfPipe[span.pipe]}].push_back(&span);
 
-  axis.open(os, timing, kPipeRow * double(rows.size()));
+  Chart chart;
+  axis.drawGrid(chart, timing, kPipeRow * double(rows.size()));
   double top = 0;
   for (const auto &[key, spans] : rows) {
     const char *pipe = sim::timedPipeName(spans[0]->pipe);
-    drawLabel(os, top + 14, timing.cores[key.first], pipe);
+    const sim::CoreTiming &core = timing.cores[key.first];
+    chart.label("", 0, top + 14,
+                formatv("{0} {1}", kindOf(core.isCube), core.index));
+    chart.label("end strong", kLeft - 10, top + 14, pipe);
     if (spans.size() > kDetailCalls / 2)
-      drawLoad(os, axis, spans, top);
+      drawLoad(chart, axis, spans, top);
     else
       for (const sim::Span *span : spans) {
         double left = axis.x(span->start), right = axis.x(span->end);
-        drawBox(os, pipe, left, right - (right - left > 3 ? 0.7 : 0), top + 3,
-                kPipeRow - 6, describe(analysis, *span));
+        chart.box(pipe, left, right - (right - left > 3 ? 0.7 : 0), top + 3,
+                  kPipeRow - 6, describe(analysis, *span));
       }
     top += kPipeRow;
   }
-  os << "</svg>";
+  return chart.finish(kWidth, top + kAxisHeight);
 }
 
-void drawMemory(raw_ostream &os, const Analysis &analysis, Window window) {
+json::Object drawMemory(const Analysis &analysis, Window window) {
   const sim::Timing &timing = analysis.timing;
   TimeAxis axis(window);
   // The two vector cores of a block run the same code, so one stands for both.
@@ -243,7 +252,8 @@ void drawMemory(raw_ostream &os, const Analysis &analysis, Window window) {
         rows[range.memory].emplace_back(&span, range);
   rows.erase(sim::Memory::None);
 
-  axis.open(os, timing, kMemoryRow * double(rows.size()));
+  Chart chart;
+  axis.drawGrid(chart, timing, kMemoryRow * double(rows.size()));
   double top = 0, height = kMemoryRow - 8;
   for (auto &[memory, uses] : rows) {
     std::ranges::sort(uses, {}, [](const auto &use) {
@@ -252,11 +262,10 @@ void drawMemory(raw_ostream &os, const Analysis &analysis, Window window) {
     // Both enumerations list the memories in one order.
     auto named = static_cast<Memory>(memory);
     auto bytes = double(analysis.kernel.target->chip->spec(named).bytes);
-    os << formatv("<text x='{0:F0}' y='{1:F0}' class='end strong'>{2}</text>"
-                  "<text x='{0:F0}' y='{3:F0}' class='end'>{4:F0} KiB</text>",
-                  kLeft - 10, top + 24, stringifyMemory(named), top + 40,
-                  bytes / 1024);
-    drawBox(os, "frame", kLeft, kRight, top, height);
+    chart.label("end strong", kLeft - 10, top + 24, stringifyMemory(named));
+    chart.label("end", kLeft - 10, top + 40,
+                formatv("{0:F0} KiB", bytes / 1024));
+    chart.box("frame", kLeft, kRight, top, height);
     for (const Tenancy &tenancy : findTenancies(uses, window)) {
       const sim::Span &writer = *tenancy.writer;
       if (!axis.shows(writer.start, tenancy.until))
@@ -267,18 +276,18 @@ void drawMemory(raw_ostream &os, const Analysis &analysis, Window window) {
       std::string title =
           formatv("bytes {0} to {1}, written by {2}", tenancy.begin,
                   tenancy.end, describe(analysis, writer));
-      drawBox(os, pipe + " held", axis.x(writer.start), axis.x(tenancy.until),
-              y, tall, title);
+      chart.box(pipe + " held", axis.x(writer.start), axis.x(tenancy.until), y,
+                tall, title);
       if (axis.shows(writer.start, writer.end))
-        drawBox(os, pipe, axis.x(writer.start), axis.x(writer.end), y, tall,
-                title);
+        chart.box(pipe, axis.x(writer.start), axis.x(writer.end), y, tall,
+                  title);
     }
     top += kMemoryRow;
   }
-  os << "</svg>";
+  return chart.finish(kWidth, top + kAxisHeight);
 }
 
-void drawRoofline(raw_ostream &os, const Analysis &analysis) {
+json::Object drawRoofline(const Analysis &analysis) {
   constexpr double kPlotLeft = 56, kPlotRight = 460, kPlotTop = 12,
                    kPlotBottom = 170;
   const Roofline &roof = analysis.roofline;
@@ -303,27 +312,29 @@ void drawRoofline(raw_ostream &os, const Analysis &analysis) {
     return kPlotBottom -
            (value - bottom) / (top - bottom) * (kPlotBottom - kPlotTop);
   };
+  auto tenTo = [](int power) {
+    return formatv("{0}", format("%g", std::pow(10, power))).str();
+  };
 
-  os << "<svg viewBox='0 0 480 206' role='img'>";
-  for (int power = int(left); power <= int(right); ++power)
-    os << formatv("<path class='grid' d='M{0:F1} {1}V{2}'/><text class='mid' "
-                  "x='{0:F1}' y='{3}'>",
-                  x(power), kPlotTop, kPlotBottom, kPlotBottom + 15)
-       << format("%g</text>", std::pow(10, power));
-  for (int power = int(bottom); power <= int(top); ++power)
-    os << formatv("<path class='grid' d='M{0} {1:F1}H{2}'/><text class='end' "
-                  "x='{3}' y='{4:F1}'>",
-                  kPlotLeft, y(power), kPlotRight, kPlotLeft - 6, y(power) + 4)
-       << format("%g</text>", std::pow(10, power));
-  os << formatv("<path class='roof' d='M{0:F1} {1:F1}L{2:F1} {3:F1}H{4:F1}'/>",
-                x(left), y(lowest), x(ridge), y(peak), x(right))
-     << formatv("<circle class='{0}' cx='{1:F1}' cy='{2:F1}' r='5'/>",
-                roof.onCube ? "M" : "V", x(intensity), y(reached))
-     << formatv("<text class='mid' x='{0}' y='202'>{1} operations a byte of "
-                "global memory</text>",
-                (kPlotLeft + kPlotRight) / 2, roof.onCube ? "cube" : "vector")
-     << "<text class='mid' transform='translate(11 91) rotate(-90)'>10¹² "
-        "operations a second</text></svg>";
+  Chart chart;
+  for (int power = int(left); power <= int(right); ++power) {
+    chart.path("grid",
+               formatv("M{0:F1} {1}V{2}", x(power), kPlotTop, kPlotBottom));
+    chart.label("mid", x(power), kPlotBottom + 15, tenTo(power));
+  }
+  for (int power = int(bottom); power <= int(top); ++power) {
+    chart.path("grid",
+               formatv("M{0} {1:F1}H{2}", kPlotLeft, y(power), kPlotRight));
+    chart.label("end", kPlotLeft - 6, y(power) + 4, tenTo(power));
+  }
+  chart.path("roof", formatv("M{0:F1} {1:F1}L{2:F1} {3:F1}H{4:F1}", x(left),
+                             y(lowest), x(ridge), y(peak), x(right)));
+  json::Object values = chart.finish(480, 206);
+  values["kernelPoint"] = json::Object{{"style", roof.onCube ? "M" : "V"},
+                                       {"x", coordinate(x(intensity))},
+                                       {"y", coordinate(y(reached))},
+                                       {"core", kindOf(roof.onCube)}};
+  return values;
 }
 
 } // namespace tilewright::profile

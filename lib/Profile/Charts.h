@@ -1,4 +1,4 @@
-// The charts of the HTML report, as inline SVG.
+// The charts of the HTML report, as the values for chart.svg.
 
 #pragma once
 
@@ -11,19 +11,13 @@ struct Window {
   double begin, end;
 };
 
-/// Any bytes, as text that cannot become markup.
-std::string escape(llvm::StringRef text);
-/// Such as "12.3 µs".
-std::string formatTime(const sim::Timing &timing, double cycles);
-
 /// All that the spans cover, and a part short enough to show single calls.
 Window wholeWindow(const sim::Timing &timing);
 Window detailWindow(const sim::Timing &timing);
 
 /// These two show the cores that ran the first block.
-void drawTimeline(llvm::raw_ostream &os, const Analysis &analysis,
-                  Window window);
-void drawMemory(llvm::raw_ostream &os, const Analysis &analysis, Window window);
-void drawRoofline(llvm::raw_ostream &os, const Analysis &analysis);
+llvm::json::Object drawTimeline(const Analysis &analysis, Window window);
+llvm::json::Object drawMemory(const Analysis &analysis, Window window);
+llvm::json::Object drawRoofline(const Analysis &analysis);
 
 } // namespace tilewright::profile

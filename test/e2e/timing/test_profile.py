@@ -86,7 +86,7 @@ def test_the_trace_has_a_thread_for_each_pipe(tmp_path):
 def test_the_page_keeps_the_users_text_as_text(tmp_path):
     source = tmp_path / "<b>größe&.mlir"
     text = ADD.read_text().replace("@add", '@"<script>"')
-    text = text.replace("%right : !tile", "%right : !tile // </code><img src=x>")
+    text = text.replace("%right : !tile", "%right : !tile // </code><img src=x> {{bound}}")
     source.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
     arrays = [f"{name}:99999xf32" for name in "xyz"]
     page = tmp_path / "report.html"
@@ -95,7 +95,7 @@ def test_the_page_keeps_the_users_text_as_text(tmp_path):
     assert not {"script", "img", "link"} & set(parsed.tags)
     assert not {"src", "href"} & parsed.attributes
     assert parsed.tags.count("svg") >= 3
-    for words in ("<script>", "<b>größe&.mlir:", "<img src=x>", "Modelled", "Roofline"):
+    for words in ("<script>", "<b>größe&.mlir:", "<img src=x> {{bound}}", "Modelled", "Roofline"):
         assert words in parsed.text
 
 
