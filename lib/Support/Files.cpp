@@ -47,8 +47,6 @@ std::string tilewright::temporaryPath(StringRef prefix, StringRef suffix) {
 StagedFile::~StagedFile() {
   if (opened >= 0)
     (void)sys::fs::closeFile(opened);
-  if (!temporary.empty())
-    (void)sys::fs::remove(temporary);
 }
 
 std::error_code StagedFile::create(unsigned mode) {
@@ -58,12 +56,12 @@ std::error_code StagedFile::create(unsigned mode) {
   StringRef prefix = sys::path::filename(destination)
                          .take_front(kMaxPrefix)
                          .take_while([](char c) { return isASCII(c); });
-  std::string path =
+  temporary =
       uniquePath(sys::path::parent_path(destination), prefix + "-", ".tmp");
   std::error_code error = sys::fs::openFileForWrite(
-      path, opened, sys::fs::CD_CreateNew, sys::fs::OF_None, mode);
+      temporary, opened, sys::fs::CD_CreateNew, sys::fs::OF_None, mode);
   if (!error)
-    temporary = path;
+    remover.setFile(temporary);
   return error;
 }
 
@@ -75,7 +73,7 @@ std::error_code StagedFile::writeAndClose(ArrayRef<StringRef> parts) {
 std::error_code StagedFile::keep() {
   std::error_code error = sys::fs::rename(temporary, destination);
   if (!error)
-    temporary.clear();
+    remover.releaseFile();
   return error;
 }
 

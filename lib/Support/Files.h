@@ -8,6 +8,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/FileUtilities.h"
 
 #include <string>
 #include <system_error>
@@ -16,8 +17,9 @@ namespace tilewright {
 
 /// A new file beside its destination, which is removed unless it is kept.
 ///
-/// LLVM's `TempFile` will not do: it takes over the program's SIGINT, SIGTERM
-/// and SIGUSR1 for good, and reads a `%` in the folder's name as a wildcard.
+/// LLVM's `TempFile` and `writeToOutput` will not do: they take over the
+/// program's signals for good, even ignored ones, and read a `%` in the
+/// folder's name as a wildcard.
 class StagedFile {
 public:
   explicit StagedFile(std::string destination)
@@ -35,6 +37,7 @@ public:
 private:
   TerminationDelay delay;
   std::string destination, temporary;
+  llvm::FileRemover remover;
   int opened = -1;
 };
 
