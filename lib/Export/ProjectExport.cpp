@@ -27,16 +27,12 @@ char *beginOf(const Argument &array) { return static_cast<char *>(array.data); }
 
 /// Text that the checking program reads back as the same value.
 std::string spell(const Argument &scalar) {
-  unsigned bits = 8 * sizeOf(scalar.dtype);
-  if (!isFloat(scalar.dtype))
-    return std::to_string(SignExtend64(scalar.bits, bits));
-  const fltSemantics &format = scalar.dtype == DType::F16 ? APFloat::IEEEhalf()
-                               : scalar.dtype == DType::BF16 ? APFloat::BFloat()
-                               : scalar.dtype == DType::F32
-                                   ? APFloat::IEEEsingle()
-                                   : APFloat::IEEEdouble();
+  APInt bits(8 * sizeOf(scalar.dtype), scalar.bits);
   SmallString<32> text;
-  APFloat(format, APInt(bits, scalar.bits)).toString(text);
+  if (isFloat(scalar.dtype))
+    APFloat(infoOf(scalar.dtype).semantics(), bits).toString(text);
+  else
+    bits.toString(text, 10, isSignedInteger(scalar.dtype));
   return std::string(text);
 }
 

@@ -21,6 +21,7 @@ constexpr StringLiteral kTemplates[] = {"CMakeLists.txt.in",
                                         "README.md.in",
                                         "blocks.h",
                                         "check.h",
+                                        "dtypes.def",
                                         "extents.h",
                                         "refusals.h",
                                         "signature.h",
@@ -34,14 +35,6 @@ constexpr StringLiteral kReservedNames =
     "in is lambda nonlocal not or pass raise return self try while with yield";
 
 constexpr size_t kMaxNameLength = 64;
-
-/// How plain C++ passes a scalar: the narrow floats go as their bits.
-StringRef hostTypeOf(DType dtype) {
-  constexpr StringLiteral kTypes[] = {"bool",     "int8_t",  "int16_t",
-                                      "int32_t",  "int64_t", "uint16_t",
-                                      "uint16_t", "float",   "double"};
-  return kTypes[size_t(dtype)];
-}
 
 class ProjectWriter {
 public:
@@ -58,7 +51,7 @@ public:
       unpacked += parameter.isArray
                       ? formatv(", arguments[{0}].data", i).str()
                       : formatv(", fromBits<{1}>(arguments[{0}].bits)", i,
-                                hostTypeOf(parameter.dtype))
+                                infoOf(parameter.dtype).cType)
                             .str();
     }
     return formatv(R"(// Launches the kernel from plain C++.
@@ -185,7 +178,7 @@ private:
         formatv("int launch_{0}(uint32_t blocks_, void *stream_", symbol);
     for (auto [parameter, name] : zip(kernel.parameters, names))
       text += parameter.isArray ? ", void *" + variableFor(name)
-                                : ", " + hostTypeOf(parameter.dtype).str() +
+                                : ", " + infoOf(parameter.dtype).cType.str() +
                                       " " + variableFor(name);
     return text + ", void *workspace_)";
   }

@@ -14,30 +14,6 @@ using namespace tilewright;
 
 namespace {
 
-struct DTypeInfo {
-  StringLiteral name;
-  unsigned bits;
-};
-
-constexpr DTypeInfo kDTypes[] = {{"i1", 1},    {"i8", 8},   {"i16", 16},
-                                 {"i32", 32},  {"i64", 64}, {"f16", 16},
-                                 {"bf16", 16}, {"f32", 32}, {"f64", 64}};
-
-unsigned bitsOf(DType dtype) { return kDTypes[size_t(dtype)].bits; }
-
-const fltSemantics &semanticsOf(DType dtype) {
-  switch (dtype) {
-  case DType::F16:
-    return APFloat::IEEEhalf();
-  case DType::BF16:
-    return APFloat::BFloat();
-  case DType::F32:
-    return APFloat::IEEEsingle();
-  default:
-    return APFloat::IEEEdouble();
-  }
-}
-
 Argument scalar(DType dtype, const APFloat &value) {
   return {.dtype = dtype, .bits = value.bitcastToAPInt().getZExtValue()};
 }
@@ -65,9 +41,9 @@ Expected<Argument> parseInteger(DType dtype, StringRef text) {
   if (isNegative)
     value.negate();
   // Hexadecimal spells a bit pattern, as a lane mask needs.
-  bool isUnsigned = dtype == DType::I1 || (radix == 16 && !isNegative);
-  if (isUnsigned ? !value.isIntN(bitsOf(dtype))
-                 : !value.isSignedIntN(bitsOf(dtype)))
+  bool isUnsigned = !isSignedInteger(dtype) || (radix == 16 && !isNegative);
+  if (isUnsigned ? value.isNegative() || !value.isIntN(infoOf(dtype).bits)
+                 : !value.isSignedIntN(infoOf(dtype).bits))
     return makeError(ErrorKind::Usage,
                      text + " does not fit in " + nameOf(dtype));
   return Argument::integer(dtype, value.sextOrTrunc(64).getSExtValue());
@@ -119,24 +95,11 @@ Error checkArgument(const Parameter &parameter, const Argument &argument) {
 
 } // namespace
 
-StringRef tilewright::nameOf(DType dtype) {
-  return kDTypes[size_t(dtype)].name;
-}
-
-std::optional<DType> tilewright::parseDType(StringRef name) {
-  for (auto [index, info] : enumerate(kDTypes))
-    if (info.name == name)
-      return DType(index);
-  return std::nullopt;
-}
-
-size_t tilewright::sizeOf(DType dtype) { return (bitsOf(dtype) + 7) / 8; }
-
 Argument Argument::integer(DType dtype, int64_t value) {
   if (!isFloat(dtype))
     return {.dtype = dtype,
-            .bits = value & maskTrailingOnes<uint64_t>(bitsOf(dtype))};
-  APFloat real(semanticsOf(dtype));
+            .bits = value & maskTrailingOnes<uint64_t>(infoOf(dtype).bits)};
+  APFloat real(infoOf(dtype).semantics());
   real.convertFromAPInt(APInt(64, value, /*isSigned=*/true), /*IsSigned=*/true,
                         APFloat::rmNearestTiesToEven);
   return scalar(dtype, real);
@@ -146,7 +109,8 @@ Argument Argument::real(DType dtype, double value) {
   // In software, so that the caller's floating-point mode has no say.
   APFloat real(value);
   bool losesInfo = false;
-  real.convert(semanticsOf(dtype), APFloat::rmNearestTiesToEven, &losesInfo);
+  real.convert(infoOf(dtype).semantics(), APFloat::rmNearestTiesToEven,
+               &losesInfo);
   return scalar(dtype, real);
 }
 

@@ -44,13 +44,14 @@ Expected<HostArray> HostArray::zeros(StringRef type) {
   type.split(parts, 'x');
   std::optional<DType> dtype = parseDType(parts.pop_back_val());
   SmallVector<int64_t> shape(parts.size());
-  bool isWellFormed = dtype && *dtype != DType::I1;
+  bool isWellFormed = dtype && inMemory(*dtype) == *dtype;
   for (auto [text, size] : zip(parts, shape))
     isWellFormed &= to_integer(text, size, 10) && size >= 0;
   if (!isWellFormed)
     return makeError(ErrorKind::Usage,
                      "'" + type +
                          "' is not a shape and dtype like 128x64xf32; the "
-                         "dtypes are i8, i16, i32, i64, f16, bf16, f32, f64");
+                         "dtypes are " +
+                         listDTypes(&DTypeInfo::name));
   return zeros(*dtype, shape);
 }

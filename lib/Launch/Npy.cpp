@@ -20,17 +20,6 @@ constexpr StringLiteral kMagic = "\x93NUMPY";
 constexpr size_t kMaxHeaderBytes = 1 << 20;
 constexpr size_t kDataAlignment = 64;
 
-struct TypeCode {
-  StringLiteral code;
-  DType dtype;
-};
-
-/// The first code of a dtype is the one written.
-constexpr TypeCode kTypeCodes[] = {
-    {"i1", DType::I8},   {"b1", DType::I8},  {"i2", DType::I16},
-    {"i4", DType::I32},  {"i8", DType::I64}, {"f2", DType::F16},
-    {"V2", DType::BF16}, {"f4", DType::F32}, {"f8", DType::F64}};
-
 Error refuse(const Twine &why) { return makeError(ErrorKind::Refused, why); }
 
 struct Header {
@@ -112,11 +101,10 @@ private:
     StringRef code = descriptor.ltrim("<>|=");
     header.isSwapped =
         descriptor.starts_with(sys::IsLittleEndianHost ? ">" : "<");
-    for (const TypeCode &known : kTypeCodes) {
-      if (known.code == code) {
-        header.dtype = known.dtype;
-        return Error::success();
-      }
+    if (std::optional<DType> dtype = findDType(
+            [&](const DTypeInfo &row) { return row.npyCode == code; })) {
+      header.dtype = inMemory(*dtype);
+      return Error::success();
     }
     StringRef kind = StringSwitch<StringRef>(code.take_front())
                          .Case("u", " (unsigned)")
@@ -125,8 +113,7 @@ private:
                          .Cases({"U", "S"}, " (text)")
                          .Default("");
     return refuse("its dtype '" + descriptor.take_front(20) + "'" + kind +
-                  " is none of int8, int16, int32, int64, bool, float16, "
-                  "bfloat16, float32 and float64");
+                  " is none of bool, " + listDTypes(&DTypeInfo::numpyName));
   }
 
   StringRef rest;
@@ -225,12 +212,10 @@ Expected<HostArray> readArray(std::FILE *file) {
 }
 
 std::string headerFor(DType dtype, ArrayRef<int64_t> shape) {
-  const TypeCode *type = find_if(
-      kTypeCodes, [&](const TypeCode &known) { return known.dtype == dtype; });
   std::string text = formatv(
       "{{'descr': '{0}{1}', 'fortran_order': False, 'shape': ({2:$[, ]}{3}), }",
       sizeOf(dtype) == 1 ? '|' : (sys::IsLittleEndianHost ? '<' : '>'),
-      type->code, make_range(shape.begin(), shape.end()),
+      infoOf(dtype).npyCode, make_range(shape.begin(), shape.end()),
       shape.size() == 1 ? "," : "");
   char prefix[4] = {1, 0};
   size_t before = kMagic.size() + sizeof prefix;

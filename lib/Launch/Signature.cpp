@@ -6,6 +6,7 @@
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Native/Strided.h"
+#include "Target/ElementTypes.h"
 #include "tilewright/Support/Error.h"
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -100,14 +101,6 @@ private:
   SetVector<Value> written;
 };
 
-std::optional<DType> dtypeOf(Type type) {
-  if (type.isIndex())
-    return DType::I64;
-  std::string name;
-  llvm::raw_string_ostream(name) << type;
-  return parseDType(name);
-}
-
 std::string nameOf(BlockArgument argument) {
   if (auto named = dyn_cast<NameLoc>(argument.getLoc()))
     return named.getName().str();
@@ -118,13 +111,15 @@ FailureOr<Parameter> parameterOf(BlockArgument argument) {
   Type type = argument.getType();
   auto array = dyn_cast<BaseMemRefType>(type);
   auto ranked = dyn_cast<MemRefType>(type);
-  std::optional<DType> dtype = dtypeOf(array ? array.getElementType() : type);
-  if (!dtype || (array && *dtype == DType::I1) ||
+  Type element = array ? array.getElementType() : type;
+  std::optional<DType> dtype =
+      element.isIndex() ? DType::I64 : dtypeOf(element);
+  if (!dtype || (array && inMemory(*dtype) != *dtype) ||
       (ranked && !ranked.getLayout().isIdentity()))
     return emitError(argument.getLoc())
-           << "a kernel takes dense memrefs and scalars of i8 to i64, f16, "
-              "bf16, f32 or f64, but '"
-           << nameOf(argument) << "' is " << type;
+           << "a kernel takes dense memrefs and scalars of "
+           << listDTypes(&DTypeInfo::name) << ", but '" << nameOf(argument)
+           << "' is " << type;
   Parameter parameter{nameOf(argument), *dtype, bool(array)};
   if (ranked) {
     parameter.shape.emplace();

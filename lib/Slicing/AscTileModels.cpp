@@ -2,6 +2,7 @@
 
 #include "Dialect/AscTile/AscTile.h"
 #include "Slicing/Models.h"
+#include "Target/ElementTypes.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -255,7 +256,7 @@ struct ReduceModel : SlicingInterface::ExternalModel<ReduceModel<Op>, Op> {
   /// Narrow floats are rounded once, after the last slice.
   static Type runningType(Operation *op) {
     Type type = op->getResult(0).getType(), element = elementOf(op);
-    if (element.isF16() || element.isBF16())
+    if (isNarrowFloat(element))
       element = Float32Type::get(op->getContext());
     return isTile(type) ? withElement(type, element) : element;
   }

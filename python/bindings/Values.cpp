@@ -42,47 +42,26 @@ struct ArrayInterface {
 constexpr int kNativeByteOrder = 0x200;
 constexpr int kWritable = 0x400;
 
-std::optional<DType> integerOfSize(int bytes) {
-  for (DType dtype : {DType::I8, DType::I16, DType::I32, DType::I64})
-    if (static_cast<int>(sizeOf(dtype)) == bytes)
-      return dtype;
-  return std::nullopt;
-}
-
-std::optional<DType> floatOfSize(int bytes) {
-  for (DType dtype : {DType::F16, DType::F32, DType::F64})
-    if (static_cast<int>(sizeOf(dtype)) == bytes)
-      return dtype;
-  return std::nullopt;
-}
-
 std::optional<DType> dtypeOf(const ArrayInterface &array, nb::handle value) {
-  if (array.kind == 'b')
-    return DType::I1;
-  if (array.kind == 'i')
-    return integerOfSize(array.itemSize);
-  if (array.itemSize == 2) {
+  // The dtypes that other packages add to NumPy differ only in their names.
+  auto isNamed = [&](llvm::StringRef name) {
     nb::object type = value.attr("dtype").attr("type");
-    llvm::StringRef name =
-        reinterpret_cast<PyTypeObject *>(type.ptr())->tp_name;
-    if (name.ends_with("bfloat16"))
-      return DType::BF16;
-  }
-  return array.kind == 'f' ? floatOfSize(array.itemSize) : std::nullopt;
+    return llvm::StringRef(
+               reinterpret_cast<PyTypeObject *>(type.ptr())->tp_name)
+        .ends_with(name);
+  };
+  return findDType([&](const DTypeInfo &row) {
+    char kind = row.npyCode.front();
+    return static_cast<int>(sizeOf(row.dtype)) == array.itemSize &&
+           (kind == 'V' ? isNamed(row.numpyName) : kind == array.kind);
+  });
 }
 
 std::optional<DType> dtypeOf(nb::dlpack::dtype dtype) {
-  using Code = nb::dlpack::dtype_code;
-  auto code = static_cast<Code>(dtype.code);
-  if (dtype.lanes != 1)
-    return std::nullopt;
-  if (code == Code::Bool && dtype.bits == 8)
-    return DType::I1;
-  if (code == Code::Int)
-    return integerOfSize(dtype.bits / 8);
-  if (code == Code::Bfloat && dtype.bits == 16)
-    return DType::BF16;
-  return code == Code::Float ? floatOfSize(dtype.bits / 8) : std::nullopt;
+  return findDType([&](const DTypeInfo &row) {
+    return row.dlpackCode == dtype.code &&
+           8 * sizeOf(row.dtype) == dtype.bits && dtype.lanes == 1;
+  });
 }
 
 /// What a class of array that is written in Python means beyond its bytes.
@@ -196,9 +175,11 @@ const char *ArgumentList::appendDLPack(nb::handle value) {
 }
 
 const char *ArgumentList::appendArray(const Layout &layout) {
-  if (!layout.dtype)
-    return "has a dtype that kernels lack; they take bool, int8 to int64, "
-           "float16, bfloat16, float32 and float64";
+  if (!layout.dtype) {
+    problem = "has a dtype that kernels lack; they take bool, " +
+              listDTypes(&DTypeInfo::numpyName);
+    return problem.c_str();
+  }
   int64_t itemSize = sizeOf(*layout.dtype);
   bool isEmpty = llvm::is_contained(layout.shape, 0), isStrided = false;
   if (!layout.data && !isEmpty)
@@ -229,8 +210,8 @@ const char *ArgumentList::appendArray(const Layout &layout) {
   if (!isEmpty && reinterpret_cast<uintptr_t>(layout.data) % itemSize != 0)
     return "is not aligned to its element size; pass a copy";
   isBoolArray = layout.dtype == DType::I1;
-  list.push_back(Argument::array(isBoolArray ? DType::I8 : *layout.dtype,
-                                 layout.data, bytes, layout.isWritable));
+  list.push_back(Argument::array(inMemory(*layout.dtype), layout.data, bytes,
+                                 layout.isWritable));
   if (isStrided) {
     list.back().shape = axes.emplace_front(layout.shape);
     for (int64_t &stride : axes.emplace_front(layout.strides))
@@ -292,6 +273,15 @@ void python::bindValues(nb::module_ &module) {
                            read.lastIsCopy(), std::move(read)};
       },
       nb::arg().none());
+  module.def("dtypes", [] {
+    constexpr const char *kKinds[] = {"boolean", "signed", "unsigned", "float"};
+    nb::list rows;
+    for (const DTypeInfo &row : allDTypes())
+      rows.append(nb::make_tuple(row.numpyName.data(), row.name.data(),
+                                 kKinds[row.kind], row.bits, row.fractionBits,
+                                 nameOf(row.computedIn).data()));
+    return rows;
+  });
   module.def("announce_writes", [](Program &program, nb::handle values) {
     ArgumentList::of(values).announceWrites(program.parameters());
   });

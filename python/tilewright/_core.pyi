@@ -85,6 +85,9 @@ class Argument:
     @property
     def is_writable(self) -> bool: ...
 
+def dtypes() -> list[tuple[str, str, str, int, int, str]]:
+    """The columns `numpy`, `ir`, `Kind`, `bits`, `fraction` and `ComputedIn` of DTypes.def."""
+
 def describe(value: object, /) -> Argument: ...
 def announce_writes(program: Program, values: Sequence[object], /) -> None:
     """Lets PyTorch know which of its tensors a launch is about to write."""

@@ -6,5 +6,7 @@ set(templates
 foreach(file ${templates})
   configure_file(${file} ${PROJECT_BINARY_DIR}/share/tilewright/project/${file} COPYONLY)
 endforeach()
+configure_file(${PROJECT_SOURCE_DIR}/include/tilewright/Target/DTypes.def
+               ${PROJECT_BINARY_DIR}/share/tilewright/project/dtypes.def COPYONLY)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/tilewright/project
         DESTINATION share/tilewright)

@@ -44,16 +44,10 @@ inline void checkAcl(aclError status, const char *step) {
     fail(std::string(step) + " failed with " + std::to_string(status), 3);
 }
 
-inline const char *nameOf(DType dtype) {
-  constexpr const char *kNames[] = {"i1",  "i8",   "i16", "i32", "i64",
-                                    "f16", "bf16", "f32", "f64"};
-  return kNames[static_cast<int>(dtype)];
-}
+inline const char *nameOf(DType dtype) { return infoOf(dtype).name; }
 
 inline std::string descriptorOf(DType dtype) {
-  constexpr const char *kCodes[] = {"|b1", "|i1", "<i2", "<i4", "<i8",
-                                    "<f2", "<V2", "<f4", "<f8"};
-  return kCodes[static_cast<int>(dtype)];
+  return std::string(sizeOf(dtype) == 1 ? "|" : "<") + infoOf(dtype).npyCode;
 }
 
 struct Array {
@@ -82,8 +76,9 @@ inline Array loadNpy(const std::string &path, DType dtype) {
   size_t end = all.find('\n', all.find('}'));
   std::string header = all.substr(0, end);
   size_t open = header.rfind('('), close = header.rfind(')');
-  bool hasType = header.find(descriptorOf(dtype)) != header.npos ||
-                 (dtype == DType::BF16 && header.find("|V2") != header.npos);
+  std::string code = infoOf(dtype).npyCode;
+  bool hasType = header.find('<' + code + '\'') != header.npos ||
+                 header.find('|' + code + '\'') != header.npos;
   if (header.rfind("\x93NUMPY", 0) != 0 || end == all.npos || open >= close ||
       !hasType || header.find("'fortran_order': False") == header.npos)
     fail("'" + path + "' is not a row-major, little-endian .npy file of " +
@@ -149,10 +144,10 @@ inline bool compare(const std::string &name, const Array &got,
     if (double value = decodeFloat(got.dtype, bitsAt(wanted, i));
         std::isfinite(value))
       typical += std::fabs(value) / count;
+  // By default a little over one unit in a narrow float's last place.
   if (tolerance < 0)
-    tolerance = got.dtype == DType::BF16  ? 8e-3
-                : got.dtype == DType::F16 ? 1e-3
-                                          : 1e-4;
+    tolerance =
+        std::fmax(1e-4, std::ldexp(1.024, -infoOf(got.dtype).fractionBits));
   size_t wrong = 0;
   for (size_t i = 0; i < count; ++i) {
     if (bitsAt(got, i) == bitsAt(wanted, i))

@@ -9,7 +9,29 @@
 
 namespace tilewright_project {
 
-enum class DType { I1, I8, I16, I32, I64, F16, BF16, F32, F64 };
+enum class DType {
+#define TILEWRIGHT_DTYPE(Id, ...) Id,
+#include "dtypes.def"
+};
+
+struct DTypeInfo {
+  enum Kind { Boolean, Signed, Unsigned, Float };
+
+  const char *name;
+  Kind kind;
+  int bits, fractionBits;
+  const char *npyCode;
+};
+
+inline const DTypeInfo &infoOf(DType dtype) {
+  static constexpr DTypeInfo kRows[] = {
+#define TILEWRIGHT_DTYPE(Id, ir, numpy, Kind, bits, Semantics, fraction,       \
+                         ComputedIn, npy, ...)                                 \
+  {ir, DTypeInfo::Kind, bits, fraction, npy},
+#include "dtypes.def"
+  };
+  return kRows[static_cast<int>(dtype)];
+}
 
 /// The group of the arrays that were compiled to overlap each other in any way.
 constexpr int kMayOverlap = -1;
@@ -55,24 +77,22 @@ To fromBits(From bits) {
   return value;
 }
 
-inline bool isFloat(DType dtype) { return dtype >= DType::F16; }
-
-inline size_t sizeOf(DType dtype) {
-  constexpr size_t kSizes[] = {1, 1, 2, 4, 8, 2, 2, 4, 8};
-  return kSizes[static_cast<int>(dtype)];
+inline bool isFloat(DType dtype) {
+  return infoOf(dtype).kind == DTypeInfo::Float;
 }
 
+inline size_t sizeOf(DType dtype) { return (infoOf(dtype).bits + 7) / 8; }
+
 inline bool fits(DType dtype, int64_t value) {
-  int64_t sign = value >> (8 * sizeOf(dtype) - 1);
-  return dtype == DType::I1 ? value == 0 || value == 1
-                            : sign == 0 || sign == -1;
+  int64_t top = value >> (infoOf(dtype).bits - 1);
+  return top == 0 || top == (infoOf(dtype).kind == DTypeInfo::Signed ? -1 : 1);
 }
 
 /// The fields of f16 or bf16.
 struct NarrowFloat {
   explicit NarrowFloat(DType dtype)
-      : fractionBits(dtype == DType::F16 ? 10 : 7),
-        leastExponent(dtype == DType::F16 ? -14 : -126),
+      : fractionBits(infoOf(dtype).fractionBits),
+        leastExponent(2 - (1 << (14 - fractionBits))),
         infinity(0x7FFF >> fractionBits << fractionBits) {}
 
   int fractionBits, leastExponent, infinity;

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/StringRef.h"
+#include "tilewright/Target/DType.h"
+
 #include "llvm/Support/Error.h"
 
 #include <optional>
@@ -11,15 +11,6 @@
 #include <vector>
 
 namespace tilewright {
-
-/// `index` is `I64`. An `I1` takes one byte.
-enum class DType : uint8_t { I1, I8, I16, I32, I64, F16, BF16, F32, F64 };
-
-/// The MLIR spelling, such as `bf16`.
-llvm::StringRef nameOf(DType dtype);
-std::optional<DType> parseDType(llvm::StringRef name);
-size_t sizeOf(DType dtype);
-inline bool isFloat(DType dtype) { return dtype >= DType::F16; }
 
 struct Parameter {
   /// The argument's `NameLoc`, or its name in the IR text, or `arg0`.

@@ -3,6 +3,7 @@
 #include "Ascend/Emit/CppText.h"
 
 #include "Dialect/AscendC/AscendC.h"
+#include "Target/ElementTypes.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -22,19 +23,14 @@ std::string ascendc::cppType(Type type) {
     return "GM_ADDR";
   if (type.isIndex())
     return "int64_t";
-  if (type.isInteger(1))
-    return "bool";
-  if (auto integer = dyn_cast<IntegerType>(type)) {
-    if (!llvm::is_contained({8u, 16u, 32u, 64u}, integer.getWidth()))
-      return "";
-    return llvm::formatv("{0}int{1}_t", integer.isUnsigned() ? "u" : "",
-                         integer.getWidth());
-  }
-  return type.isF16()    ? "half"
-         : type.isBF16() ? "bfloat16_t"
-         : type.isF32()  ? "float"
-         : type.isF64()  ? "double"
-                         : "";
+  // Some calls take tables of unsigned integers, of any width.
+  bool isUnsigned =
+      type.isUnsignedInteger() && type.getIntOrFloatBitWidth() > 1;
+  std::optional<DType> dtype =
+      dtypeOf(isUnsigned ? IntegerType::get(type.getContext(),
+                                            type.getIntOrFloatBitWidth())
+                         : type);
+  return dtype ? (isUnsigned ? "u" : "") + infoOf(*dtype).ascendType.str() : "";
 }
 
 static std::string shortestDecimal(float value) {

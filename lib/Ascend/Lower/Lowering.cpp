@@ -2,6 +2,7 @@
 
 #include "Ascend/Lower/Lowering.h"
 
+#include "Target/ElementTypes.h"
 #include "Target/Fractal.h"
 
 #include "mlir/IR/Iterators.h"
@@ -27,12 +28,8 @@ LocalTensorType asclower::storageOf(Type tile) {
 
 /// Whether `type` is a tile that a buffer can hold.
 static bool isStorable(Type type) {
-  if (!asctile::isTile(type) || asctile::memoryOf(type) == Memory::Auto)
-    return false;
-  Type element = getElementTypeOrSelf(type);
-  return element.isSignlessIntOrFloat() &&
-         llvm::is_contained({1u, 8u, 16u, 32u, 64u},
-                            element.getIntOrFloatBitWidth());
+  return asctile::isTile(type) && asctile::memoryOf(type) != Memory::Auto &&
+         isComputed(getElementTypeOrSelf(type));
 }
 
 TensorTypeConverter::TensorTypeConverter() {

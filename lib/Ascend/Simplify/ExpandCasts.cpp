@@ -1,6 +1,7 @@
 // Builds every cast from those that the hardware has.
 
 #include "Ascend/Simplify/Passes.h"
+#include "Target/ElementTypes.h"
 #include "Transforms/Rewrites.h"
 
 using namespace mlir;
@@ -66,11 +67,7 @@ Value expand(Value tile, Type to, RoundMode mode, TileBuilder &b) {
   return b.convert(roundToOdd(tile, b), to, mode);
 }
 
-bool isExpandable(Type type) {
-  return type.isF16() || type.isBF16() || type.isF32() ||
-         (type.isInteger() && llvm::is_contained({1U, 8U, 16U, 32U, 64U},
-                                                 type.getIntOrFloatBitWidth()));
-}
+bool isExpandable(Type type) { return isComputed(type) && !type.isF64(); }
 
 struct ExpandCastsPass : impl::ExpandCastsBase<ExpandCastsPass> {
   void runOnOperation() override {

@@ -10,27 +10,6 @@ using namespace llvm;
 using namespace tilewright;
 using namespace tilewright::native;
 
-/// f16 and bf16 are passed as their bits.
-static StringRef cTypeOf(DType dtype) {
-  switch (dtype) {
-  case DType::I1:
-  case DType::I8:
-    return "int8_t";
-  case DType::I16:
-    return "int16_t";
-  case DType::I32:
-    return "int32_t";
-  case DType::I64:
-    return "int64_t";
-  case DType::F32:
-    return "float";
-  case DType::F64:
-    return "double";
-  default:
-    return "uint16_t";
-  }
-}
-
 /// The index keeps it distinct, and from being a keyword or a macro.
 static std::string identifierOf(const Parameter &parameter, size_t index) {
   std::string name = "a" + std::to_string(index) + "_";
@@ -80,7 +59,7 @@ Expected<std::string> native::writeHeader(const Kernel &kernel) {
   };
   for (auto [index, parameter] : enumerate(kernel.parameters)) {
     std::string name = identifierOf(parameter, index);
-    StringRef type = cTypeOf(parameter.dtype);
+    StringRef type = infoOf(inMemory(parameter.dtype)).cType;
     if (!parameter.isArray) {
       parameters += formatv(",\n    {0} {1}", type, name);
       body +=

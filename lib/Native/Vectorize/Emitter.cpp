@@ -3,6 +3,7 @@
 #include "Native/Vectorize/Emitter.h"
 
 #include "Native/Vectorize/Numbers.h"
+#include "Target/ElementTypes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -27,9 +28,8 @@ Type storageTypeOf(Type element) {
 }
 
 Type registerTypeOf(Type element) {
-  return element.isF16() || element.isBF16()
-             ? Float32Type::get(element.getContext())
-             : element;
+  return isNarrowFloat(element) ? Float32Type::get(element.getContext())
+                                : element;
 }
 
 int64_t storedBytesOf(Type element) {

@@ -12,6 +12,7 @@
 #include "Native/Strided.h"
 #include "Native/Vectorize/Numbers.h"
 #include "Native/Vectorize/ScratchPlan.h"
+#include "Target/ElementTypes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -35,11 +36,7 @@ constexpr int64_t kLargestTile = int64_t(1) << 30;
 
 static LogicalResult checkType(Type type, Location loc) {
   Type element = getElementTypeOrSelf(type);
-  bool isKnown = element.isIndex() || element.isF16() || element.isBF16() ||
-                 element.isF32() || element.isF64() ||
-                 llvm::any_of(ArrayRef{1, 8, 16, 32, 64}, [&](int width) {
-                   return element.isSignlessInteger(width);
-                 });
+  bool isKnown = element.isIndex() || isComputed(element);
   if (isa<ShapedType>(type))
     isKnown &= !element.isIndex() &&
                (isTile(type) || isGlobal(type) || isa<BaseMemRefType>(type));
