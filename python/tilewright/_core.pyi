@@ -85,7 +85,7 @@ class Argument:
     @property
     def is_writable(self) -> bool: ...
 
-def dtypes() -> list[tuple[str, str, str, int, int, str]]:
+def dtypes() -> list[tuple[str, str, Any, int, int, str]]:
     """The columns `numpy`, `ir`, `Kind`, `bits`, `fraction` and `ComputedIn` of DTypes.def."""
 
 def describe(value: object, /) -> Argument: ...

@@ -1,8 +1,11 @@
-"""The element types of tiles and scalars."""
+"""The element types of tiles and scalars, from the compiler's table."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
+
+from . import _core
 
 
 @dataclass(frozen=True, eq=False)
@@ -10,9 +13,13 @@ class DataType:
     """An element type. There is one object for each, such as `tilewright.float32`."""
 
     name: str
-    _bits: int
     #: The type's spelling in tile IR.
     _ir: str
+    _kind: Literal["boolean", "signed", "unsigned", "float"]
+    _bits: int
+    #: The stored bits of a float's significand.
+    _fraction_bits: int
+    _computed_in: str
 
     def sizeof(self) -> int:
         """The size of one element in bytes."""
@@ -20,13 +27,13 @@ class DataType:
 
     def is_int(self) -> bool:
         """Whether this is an integer type or `bool_`."""
-        return self._ir[0] == "i"
+        return not self.is_float()
 
     def is_float(self) -> bool:
-        return not self.is_int()
+        return self._kind == "float"
 
     def is_signed(self) -> bool:
-        return self._bits > 1
+        return self._kind in ("signed", "float")
 
     def __repr__(self) -> str:
         return self.name
@@ -35,25 +42,18 @@ class DataType:
         return "int1" if self is int1 else self.name
 
 
+BY_IR_NAME = {row[1]: DataType(*row) for row in _core.dtypes()}
+
 #: The language's `bool_`.
-int1 = DataType("bool", 1, "i1")
-int8 = DataType("int8", 8, "i8")
-int16 = DataType("int16", 16, "i16")
-int32 = DataType("int32", 32, "i32")
-int64 = DataType("int64", 64, "i64")
-float16 = DataType("float16", 16, "f16")
-bfloat16 = DataType("bfloat16", 16, "bf16")
-float32 = DataType("float32", 32, "f32")
-float64 = DataType("float64", 64, "f64")
-
-BY_IR_NAME = {
-    dtype._ir: dtype
-    for dtype in (int1, int8, int16, int32, int64, float16, bfloat16, float32, float64)
-}
-
-
-#: The bits of a float's fraction.
-FRACTION_BITS = {float16: 10, bfloat16: 7, float32: 23, float64: 52}
+int1 = BY_IR_NAME["i1"]
+int8 = BY_IR_NAME["i8"]
+int16 = BY_IR_NAME["i16"]
+int32 = BY_IR_NAME["i32"]
+int64 = BY_IR_NAME["i64"]
+float16 = BY_IR_NAME["f16"]
+bfloat16 = BY_IR_NAME["bf16"]
+float32 = BY_IR_NAME["f32"]
+float64 = BY_IR_NAME["f64"]
 
 
 def in_memory(dtype: DataType) -> DataType:
@@ -62,21 +62,19 @@ def in_memory(dtype: DataType) -> DataType:
 
 
 def exponent_bias(dtype: DataType) -> int:
-    return (1 << (dtype._bits - FRACTION_BITS[dtype] - 2)) - 1
+    return (1 << (dtype._bits - dtype._fraction_bits - 2)) - 1
 
 
 def normal_range(dtype: DataType) -> tuple[float, float]:
     """The least and the greatest size that a float type holds at its full precision."""
     bias = exponent_bias(dtype)
-    return 2.0 ** (1 - bias), 2.0**bias * (2 - 2.0 ** -FRACTION_BITS[dtype])
+    return 2.0 ** (1 - bias), 2.0**bias * (2 - 2.0**-dtype._fraction_bits)
 
 
 def limits(dtype: DataType) -> tuple[int, int]:
     """The least and the greatest value of an integer type."""
-    if dtype is int1:
-        return 0, 1
-    half = 1 << (dtype._bits - 1)
-    return -half, half - 1
+    least = -(1 << (dtype._bits - 1)) if dtype.is_signed() else 0
+    return least, least + (1 << dtype._bits) - 1
 
 
 def holds(dtype: DataType, number: float) -> bool:
@@ -85,3 +83,29 @@ def holds(dtype: DataType, number: float) -> bool:
         return True
     least, greatest = limits(dtype)
     return least <= number <= greatest and number == int(number)
+
+
+def includes(wide: DataType, narrow: DataType) -> bool:
+    """Whether every value of `narrow` is exactly a value of `wide`."""
+    if narrow.is_float():
+        is_as_precise = wide._fraction_bits >= narrow._fraction_bits
+        return is_as_precise and exponent_bias(wide) >= exponent_bias(narrow)
+    least, greatest = limits(narrow)
+    if wide.is_float():
+        return max(-least, greatest) <= 2 << wide._fraction_bits
+    return holds(wide, least) and holds(wide, greatest)
+
+
+def literal(number: float, dtype: DataType) -> str:
+    """A number of `dtype`, as an attribute of tile IR."""
+    if dtype is int1:
+        return "true" if number else "false"
+    if dtype.is_int():
+        return f"{int(number)} : {dtype._ir}"
+    number = float(number)
+    if number - number == 0:
+        return f"{number:.17e} : {dtype._ir}"
+    sign = 1 << (dtype._bits - 1)
+    infinity = sign - (1 << dtype._fraction_bits)
+    bits = infinity if number == number else infinity | infinity >> 1
+    return f"0x{bits | (sign if number < 0 else 0):X} : {dtype._ir}"

@@ -204,26 +204,3 @@ def i32_list(values: Iterable[int]) -> str:
 
 def i64_array(values: Sequence[int]) -> str:
     return f"array<i64: {', '.join(map(str, values))}>" if values else "array<i64>"
-
-
-#: The bits of a float type's infinity and of its sign.
-_FLOAT_FORMATS = {
-    "f16": (0x7C00, 0x8000),
-    "bf16": (0x7F80, 0x8000),
-    "f32": (0x7F80_0000, 1 << 31),
-    "f64": (0x7FF << 52, 1 << 63),
-}
-
-
-def literal(number: float, type: str) -> str:
-    """A number as MLIR reads it for the element type `type`."""
-    if type == "i1":
-        return "true" if number else "false"
-    if type not in _FLOAT_FORMATS:
-        return str(int(number))
-    number = float(number)
-    if number - number == 0:
-        return f"{number:.17e}"
-    infinity, sign = _FLOAT_FORMATS[type]
-    bits = infinity if number == number else infinity | infinity >> 1
-    return f"0x{bits | (sign if number < 0 else 0):X}"

@@ -6,6 +6,7 @@ They only decide. The language builds what they say, so another front end can br
 from __future__ import annotations
 
 import enum
+import functools
 import math
 import numbers
 from typing import NamedTuple
@@ -60,6 +61,21 @@ def _kind(dtype: DataType) -> int:
     return 2 if dtype.is_float() else int(dtype is not int1)
 
 
+@functools.cache
+def _narrowest_including(first: DataType, second: DataType) -> DataType | None:
+    """Of the higher of their kinds. It is float64 only if one of them is."""
+    if float64 in (first, second):
+        return float64
+    kind = max(_kind(first), _kind(second))
+    options = [
+        dtype
+        for dtype in (first, second, *_dtypes.BY_IR_NAME.values())
+        if _kind(dtype) == kind and dtype is not float64
+        if _dtypes.includes(dtype, first) and _dtypes.includes(dtype, second)
+    ]
+    return min(options, key=lambda dtype: dtype._bits, default=None)
+
+
 def fits(term: Term, dtype: DataType) -> bool:
     """Whether `dtype` is certain to hold the value, at its full precision if it is a float."""
     if dtype.is_int():
@@ -85,10 +101,7 @@ class Rules:
 
     def promote(self, first: DataType, second: DataType) -> DataType:
         """The dtype in which two tiles meet, or two scalars."""
-        lower, higher = sorted((first, second), key=lambda dtype: (_kind(dtype), dtype._bits))
-        if lower is higher or higher.is_int() or lower._bits < higher._bits:
-            return higher
-        return float64 if higher is float64 else float32
+        return _narrowest_including(first, second) or float32
 
     def common_dtype(self, left: Term, right: Term) -> DataType:
         """The dtype in which any two operands meet."""
@@ -101,6 +114,19 @@ class Rules:
         if strong.form is Form.SCALAR and strong.dtype.is_int() and not fits(weak, strong.dtype):
             return self.promote(strong.dtype, weak.dtype)
         return strong.dtype
+
+    def select_dtype(self, condition: Term, chosen: Term, other: Term) -> DataType:
+        """The dtype of `where`. No tile computes in float64."""
+        dtype = self.common_dtype(chosen, other)
+        return float32 if dtype is float64 and condition.form is Form.TILE else dtype
+
+    def carries(self, dtype: DataType, scalar: DataType, was_number: bool) -> bool:
+        """Whether a variable of `dtype` takes a scalar, at the edge of a loop or a branch."""
+        if scalar is dtype or scalar is int1:
+            return True
+        if dtype.is_int():
+            return _dtypes.includes(dtype, scalar)
+        return was_number and scalar._bits <= dtype._bits
 
     def plan(self, operator: str, left: Term, right: Term) -> Plan:
         """How to compute `left operator right`. "div" and "ceildiv" are those functions."""
@@ -129,6 +155,15 @@ class Rules:
     def sum_dtype(self, dtype: DataType) -> DataType:
         """The dtype of a sum, a product or a running sum."""
         return int32 if dtype.is_int() and dtype._bits < 32 else dtype
+
+    def product_dtype(self, dtype: DataType) -> DataType:
+        """The dtype of a matrix product."""
+        return self.promote(dtype, float32 if dtype.is_float() else int32)
+
+    def index_dtype(self, *dtypes: DataType) -> DataType:
+        """The dtype in which scalars of these serve as offsets, sizes or a loop's bounds."""
+        is_wide = any(dtype._bits - dtype.is_signed() > 31 for dtype in dtypes)
+        return int64 if is_wide else int32
 
     def conversion(self, source: DataType, target: DataType) -> Conversion:
         """What a cast does with a value that `target` lacks."""

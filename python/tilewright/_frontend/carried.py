@@ -247,8 +247,4 @@ def _suits(value: Any, layout: AsScalar | AsTile) -> bool:
         return False
     if isinstance(layout, AsTile) and not _is_adaptable(value):
         return False
-    if value.dtype is dtype or value.dtype is _dtypes.int1:
-        return True
-    if value.dtype.is_int() and dtype.is_int():
-        return dtype._bits > value.dtype._bits
-    return _is_adaptable(value) and dtype.is_float() and value.dtype._bits <= dtype._bits
+    return _ir.builder().rules.carries(dtype, value.dtype, _is_adaptable(value))

@@ -8,6 +8,7 @@ import operator
 from collections.abc import Callable, Iterable, Sized
 from typing import Any
 
+from .._dtypes import int1
 from .._errors import CompileError
 from .._language import scalars
 from .._language.debugging import FormattedText
@@ -43,7 +44,7 @@ def is_instance(value: object, kinds: Any, /) -> bool:
     if isinstance(value, kinds):
         return True
     if isinstance(value, Scalar):
-        number = 0.0 if value.dtype.is_float() else 0 if value.dtype.is_signed() else False
+        number = 0.0 if value.dtype.is_float() else False if value.dtype is int1 else 0
         if isinstance(number, kinds):
             raise _no_number_yet(value)
     return False

@@ -96,7 +96,7 @@ class KernelFunction:
             )
         if dtype is _dtypes.int1:
             return bool(number)
-        return getattr(ml_dtypes if dtype is _dtypes.bfloat16 else numpy, dtype.name)(number)
+        return getattr(numpy if hasattr(numpy, dtype.name) else ml_dtypes, dtype.name)(number)
 
     def _check_static(self, name: str, value: object) -> object:
         """The value of a static parameter, checked against its `ConstExpr[T]`."""

@@ -156,9 +156,7 @@ def _by_squaring(base: Scalar, exponent: int) -> Scalar:
 def where(mask: Operand, src0: Operand, src1: Operand) -> Any:
     """`src0` where `mask` is not zero and `src1` elsewhere. All three broadcast."""
     mask, src0, src1 = (_operand(x, "each operand of where") for x in (mask, src0, src1))
-    dtype = _ir.builder().rules.common_dtype(scalars.term(src0), scalars.term(src1))
-    if dtype is float64 and isinstance(mask, LocalTensor):
-        dtype = float32
+    dtype = _ir.builder().rules.select_dtype(*map(scalars.term, (mask, src0, src1)))
     src0, src1 = (casts.fitted(side, dtype) for side in (src0, src1))
     return primitives.select(casts.cast(mask, int1), src0, src1, dtype)
 

@@ -36,7 +36,7 @@ def cast(
         raise CompileError("RoundMode.Odd applies only from float32 to float16")
     conversion = _ir.builder().rules.conversion(input.dtype, dtype)
     if _is_exact(input.dtype, dtype):
-        if dtype.is_signed() and dtype.is_int() and not conversion.saturates:
+        if dtype is not int1 and dtype.is_int() and not conversion.saturates:
             input = _low_bits(input, dtype)
         round_mode = RoundMode.Default
     elif round_mode is RoundMode.Default:
@@ -49,7 +49,7 @@ def _is_exact(source: DataType, target: DataType) -> bool:
     """Whether the cast has nothing to round, so that every mode means the same."""
     if int1 in (source, target) or (source.is_int() and target.is_int()):
         return True
-    return target.is_float() and target._bits > source._bits
+    return _dtypes.includes(target, source)
 
 
 def _truncated(number: float, dtype: DataType) -> float:

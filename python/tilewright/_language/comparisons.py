@@ -35,7 +35,7 @@ def compare(relation: str, left: Operand, right: Operand, dtype: DataType) -> An
         if dtype.is_int() and isinstance(right, Scalar) and not fits(scalars.term(right), dtype):
             return _with_wider_scalar(relation, left, right)
         low, high = scalars.bounds(left)
-        if dtype.is_float() and max(-low, high) > 2 << _dtypes.FRACTION_BITS[dtype]:
+        if dtype.is_float() and max(-low, high) > 2 << dtype._fraction_bits:
             exactly = _scalar_with_float if isinstance(left, Scalar) else _tile_with_float
             return exactly(relation, left, primitives.convert(right, dtype))
     return apply(relation, left, right, dtype)

@@ -25,7 +25,7 @@ class _Format:
     def __init__(self, real: DataType) -> None:
         self.real = real
         self.whole = int64 if real is float64 else int32
-        self.fraction = _dtypes.FRACTION_BITS[real]
+        self.fraction = real._fraction_bits
         self.bias = _dtypes.exponent_bias(real)
 
     def bits(self, value: Any) -> Any:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .. import _facts, _ir
-from .._dtypes import int32, int64
 from .._errors import CompileError
 from . import checks, debugging, scalars
 from .values import IndexLike, Scalar
@@ -83,7 +82,7 @@ class Range:
     def _ascending(self) -> tuple[list[Scalar], Callable[[Scalar], Scalar]]:
         """The bounds of an `scf.for`, whose step is positive, and the index for its counter."""
         bounds = self.start, self.stop, self.step
-        dtype = int64 if any(scalars.dtype_of(bound) is int64 for bound in bounds) else int32
+        dtype = scalars.index_dtype(*bounds)
         start, stop, step = (scalars.convert(bound, dtype) for bound in bounds)
         if step._is_positive:
             return [start, stop, step], lambda counter: _between(counter, start, stop)

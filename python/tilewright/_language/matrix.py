@@ -29,7 +29,7 @@ def _product(input: LocalTensor, other: LocalTensor, hf32: bool) -> tuple[list[i
         )
     if hf32 and input.dtype is not float32:
         raise CompileError(f"hf32 applies to float32 operands, but got {input.dtype}")
-    return [input.shape[0], other.shape[1]], int32 if input.dtype is int8 else float32
+    return [input.shape[0], other.shape[1]], _ir.builder().rules.product_dtype(input.dtype)
 
 
 def _operand(tile: LocalTensor, home: TensorLocation) -> _ir.Value:

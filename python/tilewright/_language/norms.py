@@ -5,6 +5,8 @@ With `count`, only that many elements of each row take part, and the rest of the
 
 from __future__ import annotations
 
+import functools
+
 from .. import _ir
 from .._dtypes import float32
 from .._errors import CompileError
@@ -21,8 +23,8 @@ def _rows(input: LocalTensor, function: str, **weights: LocalTensor) -> list[Loc
             raise CompileError(f"{name} must have shape [{width}], but got {describe(weight)}")
     tiles = [input if input.rank <= 2 else input.reshape(input.size // width, width)]
     tiles += weights.values()
-    is_uniform = all(tile.dtype is input.dtype for tile in tiles)
-    return tiles if is_uniform else [tile.to(float32) for tile in tiles]
+    dtype = functools.reduce(_ir.builder().rules.promote, (tile.dtype for tile in tiles))
+    return [tile if tile.dtype is dtype else tile.to(dtype) for tile in tiles]
 
 
 def _count(count: IndexLike | None, input: LocalTensor) -> _ir.Value | None:

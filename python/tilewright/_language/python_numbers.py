@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import _dtypes
-from .._dtypes import float32, float64, int32, int64
+from .. import _dtypes, _ir
+from .._dtypes import float32, float64
 from .._errors import CompileError
 from . import checks, debugging, scalars
 from .values import Scalar
@@ -19,7 +19,7 @@ def to_float(value: object) -> Scalar:
 def to_int(value: object) -> Scalar:
     """Rounds toward zero. Python's `int` has no limit, so to pass ours is a fault."""
     scalar = _scalar(value, "int")
-    dtype = int64 if scalar.dtype._bits == 64 else int32
+    dtype = _ir.builder().rules.index_dtype(scalar.dtype)
     if scalar.dtype.is_float():
         real, least = to_float(scalar), _dtypes.limits(dtype)[0]
         is_held = (real >= least) & (real < -least)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import _dtypes, _ir
-from .._dtypes import DataType, float32, int1, int32, int64
+from .._dtypes import DataType, float32, int1, int32
 from .._errors import CompileError
 from .._rules import Form, Term, fits
 from .values import IndexLike, LocalTensor, Operand, Scalar, ScalarLike
@@ -59,9 +59,7 @@ def term(value: Operand) -> Term:
 def constant(number: float, dtype: DataType) -> Scalar:
     if not _dtypes.holds(dtype, number):
         raise CompileError(f"{number!r} is not a value of {dtype}")
-    text = _ir.literal(number, dtype._ir)
-    value = text if dtype is int1 else f"{text} : {dtype._ir}"
-    result = _ir.op("arith.constant", [], dtype._ir, value=value)
+    result = _ir.op("arith.constant", [], dtype._ir, value=_dtypes.literal(number, dtype))
     result.facts = result.facts._replace(number=number)
     return Scalar(result, dtype)
 
@@ -95,20 +93,20 @@ def clamp(value: Scalar, least: int, greatest: int) -> Scalar:
     return binary("maximum", binary("minimum", value, greatest), least)
 
 
-def _index_dtype(value: IndexLike) -> DataType:
-    return int64 if dtype_of(value) is int64 else int32
+def index_dtype(*values: IndexLike) -> DataType:
+    return _ir.builder().rules.index_dtype(*map(dtype_of, values))
 
 
 def as_index(value: IndexLike) -> _ir.Value:
     """An offset or a size, as the i32 or i64 that ops take."""
-    return convert(value, _index_dtype(value))._value
+    return convert(value, index_dtype(value))._value
 
 
 def as_count(value: IndexLike, most: int) -> _ir.Value:
     """A count as an i32, clamped to lie between 0 and `most`."""
     if not isinstance(value, Scalar):
         return constant(max(0, min(value, most)), int32)._value
-    return convert(clamp(convert(value, _index_dtype(value)), 0, most), int32)._value
+    return convert(clamp(convert(value, index_dtype(value)), 0, most), int32)._value
 
 
 def truth(value: Scalar) -> Scalar:

@@ -101,7 +101,7 @@ def transpose(input: LocalTensor, *axis: int) -> LocalTensor:
 def reindex(tile: LocalTensor, index: LocalTensor) -> LocalTensor:
     """Takes elements of the flattened tile by a tile of integers, whose shape the result has."""
     checks.tile(tile)
-    if not checks.tile(index, "the index").dtype.is_signed() or index.dtype.is_float():
+    if checks.tile(index, "the index").dtype is int1 or index.dtype.is_float():
         raise checks.wrong("the index", "a tile of integers", index)
     if tile.dtype is int1:
         return reindex(tile.to(float16), index).to(int1)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import _dtypes
 from .._dtypes import float32, float64, int1, int64
 from .._errors import CompileError
 from . import casts, checks, primitives, scalars
@@ -74,7 +73,7 @@ def _whole(function: str, input: Operand) -> Any:
     if input.dtype is not float64:
         return casts.cast(_math(function, input), input.dtype)
     # No vector unit has float64. From this size on, every one is whole.
-    has_fraction = (abs(input) < 2.0 ** _dtypes.FRACTION_BITS[float64]) & (input != 0)
+    has_fraction = (abs(input) < 2.0**float64._fraction_bits) & (input != 0)
     down = input if function == "floor" else -input
     inward = casts.cast(casts.cast(down, int64), float64)
     below = inward - (inward > down)
