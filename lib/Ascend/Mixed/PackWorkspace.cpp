@@ -4,6 +4,7 @@
 #include "Ascend/Mixed/HandOver.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Support/Assert.h"
+#include "Transforms/Calls.h"
 
 namespace tilewright::mixed {
 #define GEN_PASS_DEF_PACKWORKSPACE
@@ -50,6 +51,8 @@ struct PackWorkspace final : mixed::impl::PackWorkspaceBase<PackWorkspace> {
     func::FuncOp function = getOperation();
     if (function.isExternal())
       return;
+    if (failed(refuseCalls(function)))
+      return signalPassFailure();
     BitVector isPart(function.getNumArguments() + 1);
     SmallVector<std::pair<GlobalTensorOp, int64_t>> offsets;
     int64_t total = 0;

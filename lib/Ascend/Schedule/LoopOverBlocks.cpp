@@ -4,6 +4,7 @@
 #include "Ascend/CallBuilder.h"
 #include "Ascend/Schedule/Passes.h"
 #include "Dialect/AscendC/CubeOps.h"
+#include "Transforms/Calls.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -105,6 +106,8 @@ void loopOverBlocks(Operation *owner, Value blocks, int64_t cores) {
 struct LoopOverBlocks : ascendc::impl::LoopOverBlocksPassBase<LoopOverBlocks> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
+    if (failed(refuseCalls(kernel)))
+      return signalPassFailure();
     auto keepsBlocks = [](Operation *op) {
       return isa<SyncAllOp>(op) || op->hasAttr(kBlocksAttrName)
                  ? WalkResult::interrupt()

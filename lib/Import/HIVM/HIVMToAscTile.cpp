@@ -77,6 +77,9 @@ LogicalResult Converter::run() {
   if (source.getNumResults() || !source.getBody().hasOneBlock())
     return source.emitError("a hivm kernel has one block and no results; write "
                             "results to a memref parameter");
+  if (!source.symbolKnownUseEmpty(source->getParentOp()))
+    return source.emitError("a hivm kernel cannot be called, since its arrays "
+                            "become pointers");
   SmallVector<Type> types(source.getArgumentTypes());
   for (Type &type : types)
     if (auto array = dyn_cast<ShapedType>(type))

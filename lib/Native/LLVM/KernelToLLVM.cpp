@@ -93,6 +93,14 @@ LogicalResult convertToLLVM(ModuleOp module) {
   return success();
 }
 
+bool endsInLaunchParameters(func::FuncOp kernel) {
+  Builder b(kernel);
+  Type launch[] = {b.getI32Type(), b.getI32Type(),
+                   MemRefType::get({ShapedType::kDynamic}, b.getI8Type()),
+                   b.getType<LLVM::LLVMPointerType>()};
+  return kernel.getArgumentTypes().take_back(4) == ArrayRef(launch);
+}
+
 /// Adds the function of type `TilewrightEntry` that unpacks the words.
 void addEntry(LLVM::LLVMFuncOp kernel, StringRef name) {
   // The block, the count, the five fields of the scratch memref, the context.
@@ -132,6 +140,11 @@ struct ConvertKernelToLLVM
     ModuleOp module = getOperation();
     SmallVector<StringAttr> kernels;
     for (auto function : module.getOps<func::FuncOp>()) {
+      if (function->hasAttr(kIsLaunched) && !endsInLaunchParameters(function)) {
+        function.emitError("a launched kernel's last parameters are its block, "
+                           "the block count, scratch memory and a context");
+        return signalPassFailure();
+      }
       if (function.isPublic())
         kernels.push_back(function.getSymNameAttr());
       if (function->removeAttr(kIsPart) ||

@@ -75,3 +75,16 @@ func.func @unknown_row_length(%x: memref<?x?xf32>) {
   %a = hivm.hir.load ins(%x : memref<?x?xf32>) outs(%e : tensor<16x16xf32>) -> tensor<16x16xf32>
   return
 }
+
+// -----
+
+// expected-error @below {{a hivm kernel cannot be called}}
+func.func @callee(%x: memref<16xf32>, %t: tensor<16xf32>) {
+  hivm.hir.store ins(%t : tensor<16xf32>) outs(%x : memref<16xf32>)
+  return
+}
+
+func.func @caller(%x: memref<16xf32>, %t: tensor<16xf32>) {
+  call @callee(%x, %t) : (memref<16xf32>, tensor<16xf32>) -> ()
+  return
+}

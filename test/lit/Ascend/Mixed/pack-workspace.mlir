@@ -42,3 +42,13 @@ func.func @not_lowered(%a: memref<*xf32, 22> {ascendc.workspace = 128}) {
   %g = asctile.tensor %a() : memref<*xf32, 22>, tensor<32xf32, #asctile.global>
   return
 }
+
+// -----
+
+func.func private @callee()
+
+func.func @caller() {
+  // expected-error @below {{the call of 'callee' is not inlined}}
+  call @callee() : () -> ()
+  return
+}

@@ -64,3 +64,13 @@ func.func @index_outside_a_region() {
   }
   return
 }
+
+// -----
+
+func.func private @callee()
+
+func.func @caller() {
+  // expected-error @below {{the call of 'callee' is not inlined}}
+  call @callee() : () -> ()
+  return
+}

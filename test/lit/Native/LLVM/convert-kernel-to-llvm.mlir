@@ -44,3 +44,10 @@ func.func private @tilewright_taken_block()
 func.func @taken() {
   return
 }
+
+// -----
+
+// expected-error @below {{a launched kernel's last parameters are its block, the block count}}
+func.func @too_few(%block: i32) attributes {native.launched} {
+  return
+}
