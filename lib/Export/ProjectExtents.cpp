@@ -8,6 +8,7 @@
 
 #include "Export/ProjectExtents.h"
 
+#include "Analysis/Owners.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Launch/Signature.h"
@@ -119,11 +120,6 @@ std::optional<Values> sourcesOf(Operation *op, Value value) {
     return Values{loop.getRegionIterArg(index)};
   return Values{loop.getInitArgs()[index - 1],
                 loop.getYieldedValues()[index - 1]};
-}
-
-Operation *ownerOf(Value value) {
-  Operation *op = value.getDefiningOp();
-  return op ? op : value.getParentBlock()->getParentOp();
 }
 
 void close(SetVector<Value> &values, const Edges &edges) {

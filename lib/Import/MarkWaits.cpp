@@ -5,6 +5,7 @@
 // a fence on each side of the hand-over: in front of the stores to the array
 // that it reads, and behind the loop.
 
+#include "Analysis/Owners.h"
 #include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 
@@ -111,9 +112,7 @@ private:
       Value value = found[next];
       if (isOutside(value))
         continue;
-      Operation *owner = value.getDefiningOp();
-      if (!owner)
-        owner = value.getParentBlock()->getParentOp();
+      Operation *owner = ownerOf(value);
       if (owner == loop) {
         found.insert(nextOf(value) ? nextOf(value) : forwarded(value));
       } else if (auto branch = dyn_cast<scf::IfOp>(owner)) {

@@ -2,6 +2,7 @@
 
 #include "Slicing/Axis.h"
 
+#include "Analysis/Owners.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Slicing/Models.h"
 #include "Slicing/Tiles.h"
@@ -19,17 +20,6 @@ namespace {
 
 constexpr StringLiteral kNeedsWholeAxis = "needs the whole axis";
 constexpr StringLiteral kMeetsItself = "has the axis in two dimensions at once";
-
-Operation *ownerOf(Value value) {
-  Operation *producer = value.getDefiningOp();
-  return producer ? producer : value.getParentBlock()->getParentOp();
-}
-
-/// A terminator's operands belong to the op around it.
-Operation *userOf(OpOperand &use) {
-  Operation *user = use.getOwner();
-  return user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user;
-}
 
 std::optional<OpAxis> axisWith(Operation *op, ValueDim wanted) {
   for (OpAxis &axis : getAxes(op))

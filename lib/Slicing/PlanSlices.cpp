@@ -8,6 +8,7 @@
 
 #include "Slicing/SliceLoop.h"
 
+#include "Analysis/Owners.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/HIVM/HIVM.h"
 #include "Slicing/Dependence.h"
@@ -126,10 +127,7 @@ private:
   }
 
   bool isMadeOutsideMembers(Value value) const {
-    Operation *producer = value.getDefiningOp();
-    if (!producer)
-      producer = value.getParentBlock()->getParentOp();
-    return !llvm::is_contained(plan.members, memberAround(producer));
+    return !llvm::is_contained(plan.members, memberAround(ownerOf(value)));
   }
 
   std::optional<Eviction> checkAccesses() const {

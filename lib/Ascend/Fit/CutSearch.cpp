@@ -2,6 +2,7 @@
 
 #include "Ascend/Fit/CutSearch.h"
 
+#include "Analysis/Owners.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Slicing/Tiles.h"
 
@@ -53,10 +54,8 @@ public:
       if (!sliceable || !sliceable.isCheapToRepeat())
         seeds.insert(op);
       // A load may have to stay whole, and a constant follows its users.
-      for (Operation *user : op->getUsers())
-        seeds.insert(user->hasTrait<OpTrait::IsTerminator>()
-                         ? user->getParentOp()
-                         : user);
+      for (OpOperand &use : op->getUses())
+        seeds.insert(userOf(use));
     }
     for (Operation *seed : seeds)
       tryAxesOf(seed);

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Ascend/Fit/MemoryProbe.h"
+#include "Ascend/Schedule/MemoryProbe.h"
 #include "Slicing/SliceLoop.h"
 
 namespace tilewright::slicing {

@@ -7,12 +7,14 @@
 // or moved elsewhere is kept.
 //
 // If that comes to a stop, a second attempt starts from the original kernel,
-// with the tiles that several steps need loaded once for each step.
+// with the tiles that several steps need loaded once for each step. A third
+// keeps every large tile in a workspace in global memory.
 
 #include "Ascend/Fit/CutSearch.h"
 #include "Ascend/Fit/Passes.h"
+#include "Ascend/Fit/RepeatOperands.h"
+#include "Ascend/Fit/SpillTiles.h"
 #include "Ascend/Schedule/MemoryPlan.h"
-#include "Slicing/RepeatOperands.h"
 
 namespace tilewright::slicing {
 #define GEN_PASS_DEF_FITTILES
@@ -33,6 +35,9 @@ constexpr int64_t kMaxRounds = 256;
 constexpr size_t kMaxEstimatedInRound = 8;
 constexpr size_t kMaxJudgedInRound = 3;
 constexpr size_t kMaxNotes = 3;
+/// A spilled kernel has a loop for nearly every op. The estimate keeps each to
+/// one part in this many of UB, so that few need a lowering to cut them again.
+constexpr int64_t kSpilledShareOfUB = 3;
 
 using Demands = SmallVector<Demand>;
 using Measure = function_ref<Demands(func::FuncOp)>;
@@ -189,38 +194,46 @@ private:
     auto byLowering = [&](func::FuncOp function) {
       return measureByLowering(function, lowering);
     };
-    auto byLiveness = [](func::FuncOp function) {
-      return measureByLiveness(function);
-    };
     Demands demands = byLowering(kernel);
-    if (demands.empty() && findOverflow(byLiveness(kernel)))
+    if (demands.empty() && findOverflow(measureByLiveness(kernel)))
       emitRemark(kernel.getLoc())
           << "the tiles are not fitted, since the kernel cannot be lowered; "
              "run -tilewright-import and -tilewright-simplify first";
     if (!findOverflow(demands))
       return success();
 
-    Trial again(kernel);
-    std::optional<Overflow> first =
+    Trial repeated(kernel), spilled(kernel);
+    std::optional<Overflow> least =
         cutUntilItFits(kernel, std::move(demands), byLowering);
-    if (!first)
+    if (!least)
       return success();
-    if (first->demand.memory != Memory::UB ||
-        !repeatOperands(again.copy, mostOpsFor(again.copy)))
-      return report(*first);
 
-    // A lowering would merge the repeated ops, until loops have parted them.
-    cutUntilItFits(again.copy, byLiveness(again.copy), byLiveness);
-    demands = byLowering(again.copy);
-    if (demands.empty())
-      return report(*first);
-    std::optional<Overflow> second =
-        cutUntilItFits(again.copy, std::move(demands), byLowering);
-    if (second)
-      return report(second->demand.bytes <= first->demand.bytes ? *second
-                                                                : *first);
-    again.commit();
-    return success();
+    auto fits = [&](Trial &trial, int64_t shareOfUB) {
+      auto estimate = [&](func::FuncOp function) {
+        Demands found = measureByLiveness(function);
+        for (Demand &demand : found)
+          demand.capacity /= demand.memory == Memory::UB ? shareOfUB : 1;
+        return found;
+      };
+      // A lowering would merge the new ops, until loops have parted them.
+      cutUntilItFits(trial.copy, estimate(trial.copy), estimate);
+      demands = byLowering(trial.copy);
+      if (demands.empty())
+        return false;
+      std::optional<Overflow> left =
+          cutUntilItFits(trial.copy, std::move(demands), byLowering);
+      if (!left)
+        trial.commit();
+      else if (left->demand.bytes <= least->demand.bytes)
+        least = left;
+      return !left;
+    };
+    if (least->demand.memory == Memory::UB &&
+        ((repeatOperands(repeated.copy, mostOpsFor(repeated.copy)) &&
+          fits(repeated, 1)) ||
+         (spillTiles(spilled.copy) && fits(spilled, kSpilledShareOfUB))))
+      return success();
+    return report(*least);
   }
 
   AddLowering lowering;

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Target/Chip.h"
+#include "Ascend/Schedule/MemoryProbe.h"
 
 #include "mlir/Pass/Pass.h"
 
@@ -10,9 +10,6 @@ namespace tilewright::slicing {
 
 #define GEN_PASS_DECL
 #include "Ascend/Fit/Passes.h.inc"
-
-/// Adds the passes that lead from sliced tile IR to the memory planner's input.
-using AddLowering = std::function<void(mlir::OpPassManager &, const Chip &)>;
 
 /// These measure a kernel by lowering a copy of it. Without `lowering`, the
 /// first counts the live tiles, and so sees no scratch.

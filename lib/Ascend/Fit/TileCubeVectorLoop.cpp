@@ -6,8 +6,8 @@
 // those plans. The function is tiled on a copy; while a memory overflows in
 // some loop, that loop moves on to its next attempt.
 
-#include "Ascend/Fit/MemoryProbe.h"
 #include "Ascend/Fit/Passes.h"
+#include "Ascend/Schedule/MemoryProbe.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/HIVM/HIVM.h"
 #include "Slicing/SliceLoop.h"

@@ -2,6 +2,7 @@
 
 #include "Ascend/Mixed/Cores.h"
 
+#include "Analysis/Owners.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/CubeOps.h"
@@ -93,11 +94,6 @@ Value forwardedTo(OpOperand &use) {
   if (auto loop = dyn_cast<scf::WhileOp>(parent))
     return loop.getBeforeArguments()[index];
   return index < parent->getNumResults() ? parent->getResult(index) : Value();
-}
-
-static Operation *ownerOf(Value value) {
-  Operation *producer = value.getDefiningOp();
-  return producer ? producer : value.getParentBlock()->getParentOp();
 }
 
 /// Calls `visit` on the operands of `op` and of its terminators that are

@@ -2,12 +2,12 @@
 // direct paths, and leaves the others in global memory.
 
 #include "Analysis/Bounds.h"
-#include "Ascend/Fit/MemoryProbe.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
 #include "Ascend/Mixed/Offsets.h"
 #include "Ascend/Mixed/Passes.h"
+#include "Ascend/Schedule/MemoryProbe.h"
 #include "Target/Chip.h"
 
 namespace tilewright::mixed {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Ascend/Fit/Passes.h"
+#include "Ascend/Schedule/MemoryProbe.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Dialect/HIVM/HIVMDialect.h"

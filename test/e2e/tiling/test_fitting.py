@@ -117,10 +117,49 @@ def test_a_row_that_cannot_be_split_says_why(chip):
 
 
 def test_overlapping_arrays_are_not_reordered(chip):
-    both = normal(100008)
-    x, y = both[:-8], both[8:]
-    with pytest.raises(tw.MemoryOverflowError, match=r"(?s)UB overflow.*may overlap"):
-        rowwise.compile(x, y, 1, x.size, SHAPE=(1, x.size), OP=tw.exp, target=chip)
+    both = normal(100009)
+    for x, y in [(both[:-8], both[8:]), (both[8:], both[:-8])]:
+        expected = np.abs(x)
+        launch(rowwise, "UB", chip, x, y, 1, x.size, SHAPE=(1, x.size + 5), OP=tw.abs)
+        np.testing.assert_array_equal(y, expected)
+
+
+def test_shapes_that_share_no_axis(chip):
+    x, y = normal(137, 400), np.zeros((137, 400), np.float32)
+    launch(rowwise, "UB", chip, x, y, *x.shape, SHAPE=x.shape, OP=lambda t: t.T.reshape(137, 400))
+    np.testing.assert_array_equal(y, x.T.reshape(137, 400))
+
+
+@tw.jit
+def centred_in_turns(
+    x, w, out, steps, R: tw.ConstExpr[int], C: tw.ConstExpr[int], MIXED: tw.ConstExpr
+):
+    xs, block = tw.global_tensor(x, [tw.block_num(), R, C]), tw.block_idx()
+    old = tw.copy_in(xs, [block, 0, 0], [R, C])
+    older = old * 2
+    for _ in range(steps):
+        older, old = old, older - old.max(0) - older.min(1, keep_dims=True)
+    tw.copy_out(old - older, xs, [block, 0, 0])
+    if MIXED:
+        factor = tw.copy_in(tw.global_tensor(w, [16, 16]), [0, 0], [16, 16])
+        tw.copy_out(
+            factor @ factor + 1, tw.global_tensor(out, [tw.block_num(), 16, 16]), [block, 0, 0]
+        )
+
+
+@pytest.mark.parametrize("cv_ratio", [None, 1, 2])
+def test_carried_tiles_that_are_reduced_both_ways_wait_in_a_workspace(chip, cv_ratio):
+    w, out = small_integers(16, 16), np.zeros((2, 16, 16), np.float32)
+    for steps in (0, 3):
+        x = (normal(2, 151, 333) * 9).round()
+        older, old = x * 2, x
+        for _ in range(steps):
+            older, old = old, older - old.max(1, keepdims=True) - older.min(2, keepdims=True)
+        expected = old - older
+        options = {"MIXED": bool(cv_ratio), "cv_ratio": cv_ratio, "target": chip}
+        centred_in_turns[2](x, w, out, steps, R=151, C=333, verify_each=True, **options)
+        np.testing.assert_array_equal(x, expected)
+    np.testing.assert_array_equal(out[1], w @ w + 1 if cv_ratio else 0)
 
 
 @tw.jit

@@ -62,3 +62,29 @@ func.func @scratch_counts(%p: memref<*xf32, 22>, %n: i32) {
   asctile.store %y, %g[%n, %n] : !t, !f
   return
 }
+
+// -----
+
+!f = tensor<?xf32, #asctile.global>
+!t = tensor<60000xf32, #asctile.local<UB>>
+
+// All of the load comes before any of the store, so the tile waits in a workspace.
+// CHECK-LABEL: func @arrays_may_overlap
+// CHECK-SAME:  ascendc.workspace = 240000
+// CHECK:       scf.for
+// CHECK:         asctile.load {{.*}} tensor<?xf32, #asctile.global>
+// CHECK:         asctile.store {{.*}} tensor<1x60000xf32, #asctile.global>
+// CHECK:       sub_tile
+// CHECK:       scf.for
+// CHECK:         asctile.load {{.*}} tensor<1x60000xf32, #asctile.global>
+// CHECK:         math.absf
+// CHECK:         asctile.store {{.*}} tensor<?xf32, #asctile.global>
+// CHECK:       sub_tile
+func.func @arrays_may_overlap(%p: memref<*xf32, 22>, %q: memref<*xf32, 22>, %n: i32) {
+  %in = asctile.tensor %p(%n) : memref<*xf32, 22>, !f
+  %out = asctile.tensor %q(%n) : memref<*xf32, 22>, !f
+  %x = asctile.load %in[%n] : !f, !t
+  %y = math.absf %x : !t
+  asctile.store %y, %out[%n] : !t, !f
+  return
+}

@@ -6,13 +6,17 @@
 
 namespace tilewright::slicing {
 
+/// Whether `value` is a tile that takes too much of UB to stay whole.
+bool isLarge(mlir::Value value);
+
 /// In `x - x.max()`, all of `x` must be seen before any of it is used again, so
 /// no one loop over slices can hold both steps. Once each step has loads and
 /// arithmetic of its own, each can have a loop of its own. Every copy stands
 /// beside its original, and so reads the same memory. For a subscript, as in
 /// `x - x[0]`, the copy makes only the rows that are taken.
 ///
-/// Adds at most `mostOps` copies, and tells whether it changed the kernel.
+/// Tells whether it changed the kernel, and did so with at most `mostOps`
+/// copies.
 bool repeatOperands(mlir::func::FuncOp kernel, int64_t mostOps);
 
 } // namespace tilewright::slicing

@@ -1,7 +1,8 @@
 // Asks how much on-chip memory a kernel needs, and which ops need it.
 
-#include "Ascend/Fit/MemoryProbe.h"
+#include "Ascend/Schedule/MemoryProbe.h"
 
+#include "Analysis/Owners.h"
 #include "Ascend/Schedule/MemoryPlan.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/HIVM/HIVM.h"
@@ -26,8 +27,7 @@ Value storageOf(Value value) {
   while (true) {
     Value earlier;
     Operation *producer = value.getDefiningOp();
-    if (auto loop = dyn_cast<scf::ForOp>(
-            producer ? producer : value.getParentBlock()->getParentOp())) {
+    if (auto loop = dyn_cast<scf::ForOp>(ownerOf(value))) {
       OpOperand *init = producer
                             ? loop.getTiedLoopInit(cast<OpResult>(value))
                             : loop.getTiedLoopInit(cast<BlockArgument>(value));

@@ -2,14 +2,17 @@
 
 #pragma once
 
-#include "Ascend/Fit/Passes.h"
-#include "Target/Memory.h"
+#include "Target/Chip.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace tilewright::slicing {
+
+/// Adds the passes that lead from sliced tile IR to the memory planner's input.
+using AddLowering = std::function<void(mlir::OpPassManager &, const Chip &)>;
 
 /// The peak use of one memory.
 struct Demand {
@@ -45,8 +48,12 @@ class Trial {
 public:
   explicit Trial(mlir::func::FuncOp original);
 
-  /// Replaces the original's body; pointers to the copy's ops stay good.
-  void commit() { original.getBody().takeBody(copy.getBody()); }
+  /// Replaces the original's body and arguments; pointers to the copy's ops
+  /// stay good.
+  void commit() {
+    original.getBody().takeBody(copy.getBody());
+    original.getProperties() = copy.getProperties();
+  }
 
   mlir::func::FuncOp original;
   mlir::OwningOpRef<mlir::ModuleOp> module;

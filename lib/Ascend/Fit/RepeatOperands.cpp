@@ -1,8 +1,8 @@
 // Gives each reduction of a large tile a copy of all that makes the tile.
 
-#include "Slicing/RepeatOperands.h"
+#include "Ascend/Fit/RepeatOperands.h"
 
-#include "Ascend/Fit/MemoryProbe.h"
+#include "Ascend/Schedule/MemoryProbe.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Slicing/Axis.h"
 #include "Slicing/Models.h"
@@ -18,12 +18,6 @@ namespace {
 
 /// A tile of less than one part in this many of UB can stay whole.
 constexpr int64_t kLeastShareOfMemory = 16;
-
-bool isLarge(Value value) {
-  return isTileIn(value, Memory::UB) &&
-         paddedBytes(value, Memory::UB) * kLeastShareOfMemory >=
-             capacityOf(value.getParentBlock()->getParentOp(), Memory::UB);
-}
 
 /// Whether `op` makes less of a large tile, as a reduction or a subscript does.
 bool condenses(Operation *op) {
@@ -105,6 +99,12 @@ bool narrowSource(SliceOp subscript, unsigned dim) {
 
 } // namespace
 
+bool isLarge(Value value) {
+  return isTileIn(value, Memory::UB) &&
+         paddedBytes(value, Memory::UB) * kLeastShareOfMemory >=
+             capacityOf(value.getParentBlock()->getParentOp(), Memory::UB);
+}
+
 bool repeatOperands(func::FuncOp kernel, int64_t mostOps) {
   SmallVector<Operation *> steps;
   kernel.walk([&](Operation *op) {
@@ -115,9 +115,11 @@ bool repeatOperands(func::FuncOp kernel, int64_t mostOps) {
   for (Operation *step : steps) {
     llvm::SetVector<Operation *> chain = findChain(step);
     ArrayRef<Operation *> producers = chain.getArrayRef().drop_front();
-    if (isShared(chain) && std::ssize(producers) <= mostOps) {
-      repeat(step, producers);
+    if (isShared(chain)) {
       mostOps -= std::ssize(producers);
+      if (mostOps < 0)
+        return false;
+      repeat(step, producers);
       changed = true;
     }
     if (auto subscript = dyn_cast<SliceOp>(step))

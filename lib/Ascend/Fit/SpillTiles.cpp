@@ -1,0 +1,140 @@
+// Keeps large tiles in global memory between the ops that make and use them.
+
+#include "Ascend/Fit/SpillTiles.h"
+
+#include "Ascend/Fit/RepeatOperands.h"
+#include "Ascend/Mixed/Builders.h"
+#include "Ascend/Mixed/Cores.h"
+#include "Ascend/Mixed/HandOver.h"
+#include "Slicing/Tiles.h"
+
+using namespace mlir;
+using namespace tilewright::asctile;
+using tilewright::mixed::MixBuilder;
+
+namespace tilewright::slicing {
+namespace {
+
+bool canSpill(Value tile) { return isLarge(tile) && hasWindows(tile); }
+
+/// Whether the tile's op can be cut along whichever axis its users are.
+bool followsItsUsers(Value tile) {
+  Operation *op = tile.getDefiningOp();
+  if (llvm::any_of(tile.getUsers(), llvm::IsaPred<ReshapeOp>))
+    return false;
+  if (auto sliceable = dyn_cast<SlicingInterface>(op);
+      sliceable && sliceable.isCheapToRepeat())
+    return true;
+  return (op->hasTrait<OpTrait::Elementwise>() || isa<BroadcastOp>(op)) &&
+         tile.hasOneUse() && tile.user_begin()->getBlock() == op->getBlock();
+}
+
+class Spiller {
+public:
+  explicit Spiller(func::FuncOp kernel)
+      : kernel(kernel), cores(mixed::vectorCoresOf(kernel)) {}
+
+  bool run() {
+    kernel.walk([&](Operation *op) {
+      if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
+        for (const OpAxis &axis : getAxes(op))
+          if (axis.values[0].dim == 0 && canSpill(axis.values[0].value))
+            stopCarrying(axis);
+    });
+    SmallVector<Value> tiles;
+    kernel.walk([&](Operation *op) {
+      for (Value tile : op->getResults())
+        if (canSpill(tile) && !followsItsUsers(tile))
+          tiles.push_back(tile);
+    });
+    // A walk meets an op before its users, and so a reshape after its source.
+    for (Value tile : tiles)
+      spill(tile);
+    return !tiles.empty();
+  }
+
+private:
+  /// Each vector core has a slot of its own.
+  TensorOp createHome(Value tile) const {
+    TensorOp home = mixed::createWorkspace(kernel, tile.getLoc(), typeOf(tile));
+    mixed::setSlotCount(home, cores);
+    return home;
+  }
+
+  SmallVector<Value> originOf(MixBuilder &builder, Value home) const {
+    SmallVector<Value> offsets = builder.zeros(shapeOf(home).size());
+    if (cores > 1)
+      offsets[0] = builder.subBlock();
+    return offsets;
+  }
+
+  void markAsOwn(Operation *access) const {
+    if (cores > 1)
+      access->setAttr(mixed::kPartAttrName,
+                      Builder(access).getDenseI64ArrayAttr({0, 1, cores}));
+  }
+
+  void store(MixBuilder &builder, Value tile, Value home) const {
+    markAsOwn(StoreOp::create(builder, tile, home, originOf(builder, home),
+                              ValueRange()));
+  }
+
+  Value load(MixBuilder &builder, Value tile, Value home) const {
+    LoadOp load = builder.load(home, typeOf(tile), originOf(builder, home));
+    markAsOwn(load);
+    return load;
+  }
+
+  /// Passes the tile through memory, and leaves a dead scalar in its place. The
+  /// loads are spilled in turn, so `a, b = b, a` reads both before it writes.
+  void stopCarrying(const OpAxis &carried) const {
+    TensorOp home = createHome(carried.values[0].value);
+    for (OperandDim use : carried.operands) {
+      MixBuilder builder(use.operand->getOwner());
+      store(builder, use.operand->get(), home);
+      use.operand->set(builder.integer(0));
+    }
+    for (Value tile :
+         llvm::map_range(carried.values, std::mem_fn(&ValueDim::value))) {
+      MixBuilder builder(carried.operands[0].operand->getOwner());
+      builder.setInsertionPointAfterValue(tile);
+      if (!tile.use_empty())
+        tile.replaceAllUsesWith(load(builder, tile, home));
+      tile.setType(builder.getI32Type());
+    }
+  }
+
+  void spill(Value tile) const {
+    Operation *producer = tile.getDefiningOp();
+    llvm::SetVector<Operation *> users(tile.user_begin(), tile.user_end());
+    MixBuilder builder(producer);
+    builder.setInsertionPointAfter(producer);
+    TensorOp home = createHome(tile);
+    // Two shapes may share no axis, but in memory they are the same bytes.
+    LoadOp source;
+    if (isa<ReshapeOp>(producer) && canSpill(producer->getOperand(0)))
+      source = producer->getOperand(0).getDefiningOp<LoadOp>();
+    if (source)
+      home.getBaseMutable().set(
+          source.getGlobal().getDefiningOp<TensorOp>().getBase());
+    else
+      store(builder, tile, home);
+    for (Operation *user : users) {
+      MixBuilder before(user);
+      user->replaceUsesOfWith(tile, load(before, tile, home));
+    }
+    if (source) {
+      producer->erase();
+      source.erase();
+    }
+  }
+
+  func::FuncOp kernel;
+  int64_t cores;
+};
+
+} // namespace
+
+bool spillTiles(func::FuncOp kernel) { return Spiller(kernel).run(); }
+
+} // namespace tilewright::slicing
