@@ -22,6 +22,10 @@ class View:
 
 
 class Builder:
+    max_depth = 3
+    # How many tiles a loop or branch may carry, and the share of loops marked to be sliced.
+    carried_counts, marked_share = (0, 1, 1, 2), 0
+
     def __init__(self, seed, attempt):
         self.random = random.Random(f"{seed}.{attempt}")
         self.program = Program(seed, [], [], {}, Region([], [], []))
@@ -32,7 +36,8 @@ class Builder:
         self.prologue, self.nodes = [], self.program.body.nodes
         self.tiles, self.scalars, self.counters, self.views, self.pointers = [], [], [], [], []
         self.small, self.depth = set(), 0
-        self.weights = {}
+        # The steps to draw from, and those that give a carried tile its next value.
+        self.weights, self.updates = {}, []
         with self.at_start():
             self.block = self.emit("ascendc.get_block_idx", I32)
 
@@ -55,6 +60,9 @@ class Builder:
 
     def type(self, value):
         return self.program.types[value]
+
+    def is_in_ub(self, tile):
+        return self.type(tile).place == self.place
 
     def keep(self, values):
         """Offers tiles and scalars to later steps."""

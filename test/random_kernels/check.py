@@ -2,60 +2,47 @@
 
 import re
 import runpy
-import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
-import tilewright as tw
-from support.kernels import Failed, compile_ir, run
 from support.tolerance import close, identical
+from tilewright import _core
 
-from random_kernels import python_source
 from random_kernels.arithmetic import ESTIMATE
-from random_kernels.oracle import expected_arrays, initial_arrays
+from random_kernels.python_source import arguments_of, to_python
+from random_kernels.sandbox import Died
 from random_kernels.spelling import to_ir
 
 
-def arguments_of(program, arrays):
-    return [
-        arrays[program.arguments[value]]
-        if program.types[value].place == "pointer"
-        else program.arguments[value]
-        for value in program.body.parameters
-    ]
-
-
-def launch_python(program, target, arrays, only_compile):
+def launch_python(program, options, arguments, only_compile):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "kernel.py"
-        path.write_text("import tilewright as tw\n@tw.jit\n" + python_source.to_python(program))
+        path.write_text("import tilewright as tw\n@tw.jit\n" + to_python(program))
         kernel = runpy.run_path(str(path))["kernel"]
-        launch = kernel.compile if only_compile else kernel[program.blocks]
-        arguments = python_source.arguments_of(program, arrays)
-        launch(*arguments, target=target, always_compile=True, **program.options)
+        (kernel.compile if only_compile else kernel[program.blocks])(*arguments, **options)
 
 
-def launch_ir(program, target, arrays, only_compile):
+def launch_ir(program, options, arguments, only_compile):
+    parsed = _core.Program.parse(to_ir(program), [(k, str(v)) for k, v in options.items()])
     if only_compile:
-        compile_ir(to_ir(program), target=target, verify_each=True, **program.options)
+        parsed.compile(arguments)
     else:
-        arguments = arguments_of(program, arrays)
-        options = program.options | {"always_compile": True}
-        run(to_ir(program), *arguments, target=target, blocks=program.blocks, **options)
+        parsed.launch(arguments, program.blocks)
 
 
-def failure(program, target, only_compile=False):
+def failure(case, target, only_compile=False):
     """What went wrong, or None."""
-    arrays = initial_arrays(program)
+    program, arrays = case.program, {i: array.copy() for i, array in case.initial.items()}
+    options = program.options | {"target": target, "verify_each": True, "always_compile": True}
+    launch = launch_python if program.is_python else launch_ir
     try:
-        (launch_python if program.is_python else launch_ir)(program, target, arrays, only_compile)
-    except (Failed, subprocess.TimeoutExpired, tw.CompileError, tw.KernelFault) as error:
-        # Remarks may come before the error.
-        return re.sub(r"\A(.*: remark: .*\n)+", "", str(error))
+        launch(program, options, arguments_of(program, arrays), only_compile)
+    except RuntimeError as error:
+        return str(error)
     if only_compile:
         return None
-    for index, expected in expected_arrays(program).items():
+    for index, expected in case.expected.items():
         got = arrays[index]
         if expected.dtype == ESTIMATE:
             right = close(got, expected["exact"], expected["magnitude"])
@@ -69,7 +56,15 @@ def failure(program, target, only_compile=False):
     return None
 
 
+def failure_in(sandbox, case, target, only_compile=False):
+    """Like `failure`, to which a crash or a hang is one more."""
+    try:
+        return sandbox.call(failure, case, target, only_compile)
+    except Died as error:
+        return str(error)
+
+
 def symptom(message):
     """The part of a failure that a smaller case must share: its first line, without numbers."""
-    first = message.splitlines()[0].split("error: ", 1)[-1]
+    first = message.splitlines()[0]
     return re.sub(r"/\S+|\d+", "", first)[:60]

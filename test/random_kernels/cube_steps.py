@@ -1,6 +1,6 @@
 """Steps with a matmul. Small operands make every sum exact."""
 
-from random_kernels import vector_steps
+from random_kernels import control_steps, vector_steps
 from random_kernels.builder import I32
 
 SIZES = [1, 5, 16, 16, 17, 24, 32, 33, 48, 70]
@@ -79,18 +79,49 @@ def matmul(b, is_mixed=True):
             body.results = [b.same(add, body.parameters[1], product)]
         else:
             b.emit("asctile.matmul_acc", None, total, *factors(), **flags)
-            if b.chance(0.15):
-                b.observe(total)
     results = b.nest(
         "scf.for", [type_] * len(carried), bounds + carried, [body], unroll=b.choice([0, 2])
     )
-    if carried:
-        return leave(b, results[0], is_mixed)
-    if is_mixed and b.chance(0.2):
-        # This must see the sum as it is now.
-        earlier = b.same("asctile.relu", total)
-        b.emit("asctile.matmul_acc", None, total, *factors(), **flags)
-        b.observe(earlier)
+    return leave(b, results[0] if carried else total, is_mixed)
+
+
+def products_in_loop(b):
+    bounds = [b.constant(0), b.number(b.between(0, 3)), b.constant(1)]
+    with b.region([I32]) as body:
+        b.counters.append(body.parameters[0])
+        matmul(b, is_mixed=False)
+    b.nest("scf.for", [], bounds, [body], unroll=b.choice([0, 0, 2]))
+
+
+def running_sum(b, is_mixed=True):
+    """An accumulator that is read between its products, in any loops and branches."""
+    dtype = b.choice(["f16", "f16", "bf16", "f32", "i8"])
+    m, n, k = (b.choice(SIZES) for _ in range(3))
+    type_ = b.tile_type("i32" if dtype == "i8" else "f32", (m, n), "L0C")
+    bias = [operand(b, type_.dtype, (n,), "BT", False)] if b.chance(0.25) else []
+    total = b.emit("asctile.accumulator", type_, *bias)
+    # Every read is the same op on the same value, and yet must see the sum as it is then.
+    view = b.choice([None, "relu", "cast"])
+
+    def add(b):
+        factors = operand(b, dtype, (m, k), "L0A", False), operand(b, dtype, (k, n), "L0B", False)
+        b.emit("asctile.matmul_acc", None, total, *factors)
+
+    def read(b):
+        seen = b.same("asctile.relu", total) if view == "relu" else total
+        if view == "cast":
+            seen = b.emit("asctile.cast", b.like(total, dtype="f16"), total, mode="rint")
+        if is_mixed and b.chance(0.5):
+            seen = b.emit("asctile.copy", b.like(seen, place=b.place), seen, *[b.constant(0)] * 2)
+        if is_mixed and b.chance(0.5):
+            add(b)
+        b.observe(seen)
+
+    add(b)
+    saved = b.weights, b.carried_counts
+    b.weights, b.carried_counts = {add: 12, read: 14}, [0]
+    control_steps.fill(b, b.between(2, 4))
+    b.weights, b.carried_counts = saved
     return leave(b, total, is_mixed)
 
 

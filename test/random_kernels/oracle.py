@@ -3,13 +3,15 @@
 Targets may differ in the sign of a zero and the bits of a NaN, so those are never observed.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from support.kernels import DTYPES
 from support.tolerance import is_float
 
 from random_kernels import arithmetic
 from random_kernels.arithmetic import ESTIMATE, require
-from random_kernels.program import SMALL
+from random_kernels.program import SMALL, Program
 from random_kernels.python_source import run_in_numpy
 from random_kernels.windows import overlap, view_of
 
@@ -200,16 +202,27 @@ class Block:
         )
 
 
-def expected_arrays(program):
-    """What each array holds afterwards. One for inexact results holds estimates."""
-    arrays = initial_arrays(program)
-    for index, array in arrays.items():
-        if program.arrays[index].contents == "approximate":
-            arrays[index] = arithmetic.estimate(arithmetic.wide(array))
+@dataclass(frozen=True)
+class Case:
+    """A program, and its arrays before and after. One for inexact results ends with estimates."""
+
+    program: Program
+    initial: dict
+    expected: dict
+
+
+def case_of(program):
+    initial = initial_arrays(program)
+    arrays = {
+        index: arithmetic.estimate(arithmetic.wide(array))
+        if program.arrays[index].contents == "approximate"
+        else array.copy()
+        for index, array in initial.items()
+    }
     with np.errstate(all="ignore"):
         if program.is_python:
             run_in_numpy(program, arrays)
         else:
             for index in range(program.blocks):
                 Block(program, arrays, index).run(program.body)
-    return arrays
+    return Case(program, initial, arrays)

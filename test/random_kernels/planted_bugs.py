@@ -1,22 +1,24 @@
-"""Plants bugs in passes, one at a time, and counts how many the random kernels find.
+"""Plants bugs in passes, one at a time, and checks that the kernels of `make test` find each.
 
 From test/: python -m random_kernels.planted_bugs. One build holds them all, each behind an
 environment variable. The sources are restored at once, and the build at the end.
 """
 
 import argparse
+import functools
 import os
 import shlex
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
 
 from support.tools import BUILD, ROOT
 
 from random_kernels.check import failure
-from random_kernels.generator import generate
-
-TILE = "lib/"
-ASCEND = "lib/Ascend/Schedule/"
+from random_kernels.generator import QUICK_SEEDS, generate
+from random_kernels.sandbox import Died, Sandbox
+from random_kernels.saved_cases import CASES, read_case, save_small_case
 
 
 @dataclass(frozen=True)
@@ -33,62 +35,62 @@ class Bug:
 BUGS = [
     Bug(
         "unrolling miscounts the trips when the step divides the span",
-        TILE + "Transforms/UnrollLoop.cpp",
+        "lib/Transforms/UnrollLoop.cpp",
         "b.createOrFold<SubIOp>(span, one)",
         "span",
     ),
     Bug(
         "a chain of casts folds over one that rounds",
-        TILE + "Transforms/FoldCast.cpp",
+        "lib/Transforms/FoldCast.cpp",
         "isExactCast(from, getElementTypeOrSelf(tile))",
         "true",
     ),
     Bug(
         "a comparison is not mirrored",
-        TILE + "Transforms/TransformMathOps.cpp",
+        "lib/Transforms/TransformMathOps.cpp",
         "mirror(mode)",
         "mode",
     ),
     Bug(
         "two transposes of a matmul operand do not cancel",
-        TILE + "Ascend/Simplify/CubeTransposeToLoad.cpp",
+        "lib/Ascend/Simplify/CubeTransposeToLoad.cpp",
         "setFlag(copy, flag, !wasTransposed)",
         "setFlag(copy, flag, true)",
     ),
     Bug(
         "densifying sinks a store past what it conflicts with",
-        TILE + "Transforms/DensifyUnrollGroups.cpp",
+        "lib/Transforms/DensifyUnrollGroups.cpp",
         "mustKeepOrder(store, below)",
         "false",
     ),
     Bug(
         "windows that share one row are taken as disjoint",
-        TILE + "Analysis/GlobalOverlap.cpp",
+        "lib/Analysis/GlobalOverlap.cpp",
         "gap - x.extent",
         "gap - x.extent + 1",
     ),
     Bug(
         "a read of an accumulator moves past a matmul",
-        TILE + "Analysis/Dependence.cpp",
+        "lib/Analysis/Dependence.cpp",
         "mayChange(op, tile)",
         "false",
     ),
     Bug(
         "a count mask enables one lane too many",
-        TILE + "Transforms/TileBuilder.cpp",
+        "lib/Transforms/TileBuilder.cpp",
         "CompareMode::LT",
         "CompareMode::LE",
         "cpu",
     ),
     Bug(
         "a write does not wait for an earlier read",
-        ASCEND + "Sync/Dependences.cpp",
+        "lib/Ascend/Schedule/Sync/Dependences.cpp",
         "!isWrite && !later.isWrite",
         "!isWrite",
     ),
     Bug(
         "any instruction may overwrite its input",
-        ASCEND + "InPlace.cpp",
+        "lib/Ascend/Schedule/InPlace.cpp",
         "isa<Level2Op, FusedL2Op, CastL2Op>(call)",
         "true",
     ),
@@ -104,8 +106,6 @@ def build_with_bugs(build):
     try:
         for number, bug in enumerate(BUGS, 1):
             path = ROOT / bug.path
-            if path.read_text().count(bug.right) != 1:
-                raise SystemExit(f"{bug.path} no longer has exactly one '{bug.right}'")
             either = f'(::getenv("{switch(number)}") ? {bug.wrong} : {bug.right})'
             path.write_text(path.read_text().replace(bug.right, either))
         subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
@@ -114,38 +114,51 @@ def build_with_bugs(build):
             path.write_text(source)
 
 
-def first_to_notice(number, seeds):
-    """The first seed whose kernel fails with the bug, and passes without it."""
-    target = BUGS[number - 1].target
-    for seed in range(seeds):
-        program = generate(seed)
-        os.environ[switch(number)] = "1"
-        fails = failure(program, target)
-        del os.environ[switch(number)]
-        if fails and not failure(program, target):
-            return seed
-    return None
+def failure_with_bug(number, case, target):
+    with mock.patch.dict(os.environ, {switch(number): "1"}):
+        return failure(case, target)
 
 
-def report(number, seeds):
-    seed = first_to_notice(number, seeds)
-    verdict = "missed" if seed is None else f"found by seed {seed}"
-    print(f"{number}. {BUGS[number - 1].what}: {verdict}", flush=True)
+def check_with_bug(sandbox, number, case, target):
+    try:
+        return sandbox.call(failure_with_bug, number, case, target)
+    except Died as error:
+        return str(error)
+
+
+def is_noticed(number, seeds, folder, sandbox):
+    """Prints the first kernel that fails with the bug, and passes without it."""
+    bug, check = BUGS[number - 1], functools.partial(check_with_bug, sandbox, number)
+    kernels = {name: functools.partial(read_case, path) for name, path in CASES.items()}
+    kernels |= {f"seed {seed}": functools.partial(generate, seed) for seed in seeds}
+    for name, make in kernels.items():
+        case = make()
+        if (message := check(case, bug.target)) and not sandbox.call(failure, case, bug.target):
+            print(f"{number}. {bug.what}: found by {name}", flush=True)
+            if folder and name not in CASES:
+                path = folder / f"{bug.target}-bug-{number}"
+                save_small_case(case.program, bug.target, message, path, check)
+            return True
+    print(f"{number}. {bug.what}: missed", flush=True)
+    return False
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=200, help="how many to try on each bug")
+    parser.add_argument("--seeds", type=int, default=len(QUICK_SEEDS), help="how many to try")
+    parser.add_argument("--shrink", type=Path, metavar="DIR", help="save small cases here")
     parser.add_argument("--build", default=f"cmake --build {shlex.quote(str(BUILD))}")
     arguments = parser.parse_args()
-    build = shlex.split(arguments.build)
-    build_with_bugs(build)
+    build, seeds = shlex.split(arguments.build), range(arguments.seeds)
     try:
-        for number in range(1, len(BUGS) + 1):
-            report(number, arguments.seeds)
+        build_with_bugs(build)
+        with Sandbox() as sandbox:
+            numbers = range(1, len(BUGS) + 1)
+            found = [is_noticed(number, seeds, arguments.shrink, sandbox) for number in numbers]
     finally:
         subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+    return not all(found)
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())

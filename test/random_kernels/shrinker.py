@@ -3,7 +3,7 @@
 import copy
 
 from random_kernels.arithmetic import Undefined
-from random_kernels.oracle import expected_arrays
+from random_kernels.oracle import case_of
 from random_kernels.program import nodes_of, regions_of
 
 
@@ -76,7 +76,7 @@ def edits_of(program, node):
     if node.regions:
         for arm in range(2) if node.op == "scf.if" else [-1]:
             yield lambda p, n, arm=arm: inline(p, n, arm)
-    if node.attributes.get("unroll"):
+    if node.attributes.get("unroll") or node.attributes.get("is_marked"):
         yield lambda p, n: n.attributes.clear()
     for result in node.results:
         type_ = program.types[result]
@@ -104,10 +104,10 @@ class Shrinker:
         if candidate == self.program:
             return False
         try:
-            expected_arrays(candidate)
+            case = case_of(candidate)
         except Undefined:
             return False
-        if not self.fails(candidate):
+        if not self.fails(case):
             return False
         self.program = candidate
         return True
@@ -151,7 +151,7 @@ class Shrinker:
 
 
 def shrink(program, fails):
-    """A small program for which `fails` still holds."""
+    """A small program for whose case `fails` still holds."""
     shrinker = Shrinker(program, fails)
     shrinker.drop_effects()
     shrinker.simplify_launch()

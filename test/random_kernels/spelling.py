@@ -4,6 +4,7 @@ import numpy as np
 from e2e.ops.kernel import literal
 from support.kernels import DTYPES
 
+VECTOR_LOOP = "hivm.loop_core_type = #hivm.tcore_type<VECTOR>"
 # {v} is the operands, {t} their types and {T} the results' types; the rest are attributes.
 SAME_TYPE = "{op} {v} : {t[0]}"
 CONVERTS = "{op} {v} : {t[0]} to {T}"
@@ -158,7 +159,9 @@ class Speller:
             line(f"{head} : {self.types[node.operands[0]]} {{")
             self.region(first, "scf.yield", depth + 1)
             unroll = node.attributes.get("unroll")
-            line(f"}} {{asctile.unroll_factor = {unroll} : index}}" if unroll else "}")
+            marks = Items([f"asctile.unroll_factor = {unroll} : index"] if unroll else [])
+            marks += [VECTOR_LOOP] * node.attributes.get("is_marked", False)
+            line(f"}} {{{marks:}}}" if marks else "}")
             return
         if node.op == "scf.if":
             line(f"{head} {v[0]} -> ({types:}) {{")

@@ -80,7 +80,9 @@ def condition(b, x):
         return b.emit("asctile.cmps", type_, x, b.scalar(dtype), mode=b.choice(MODES))
     if b.chance(0.1):
         return b.emit("asctile.cast", type_, x, mode="default")
-    y = b.tile_of(b.type(x))
+    y = b.splat(b.type(x), b.scalar(dtype)) if b.chance(0.3) else b.tile_of(b.type(x))
+    if b.chance(0.5):
+        x, y = y, x
     if b.chance(0.5):
         return b.emit("asctile.cmp", type_, x, y, mode=b.choice(MODES))
     if dtype in FLOATS:
@@ -274,6 +276,30 @@ def normalise(b):
         b.observe(result, "approximate")
 
 
+def plain_binary(b, x=None, y=None):
+    """Arithmetic that every vector unit has, and that is defined for any values."""
+    x = b.tile() if x is None else x
+    name = b.choice(["add", "sub", "mul"]) + ("f" if is_float(b, x) else "i")
+    return b.same(f"arith.{name}", x, b.tile_of(b.type(x)) if y is None else y)
+
+
+def repeated(b, x):
+    """A loop with an op that may be hoisted out of it, though not out of a mask."""
+    bounds = [b.constant(0), b.number(b.between(0, 3)), b.constant(1)]
+    with b.region([Type("i32"), b.type(x)]) as body:
+        body.results = [plain_binary(b, body.parameters[1], plain_binary(b, x, x))]
+    return b.nest("scf.for", [b.type(x)], [*bounds, x], [body])[0]
+
+
+def optional(b, x):
+    taken = b.emit("arith.cmpi", Type("i1"), b.index(0, 1), b.constant(0), predicate="sgt")
+    with b.region() as first:
+        first.results = [plain_binary(b, x, x)]
+    with b.region() as second:
+        second.results = [x]
+    return b.nest("scf.if", [b.type(x)], [taken], [first, second])[0]
+
+
 def masked(b, x=None):
     is_nested, x = x is not None, b.tile() if x is None else x
     dtype, count = b.type(x).dtype, math.prod(b.type(x).shape)
@@ -285,12 +311,16 @@ def masked(b, x=None):
         op = "asctile.bitwise_mask"
         operands = [b.number(b.between(-(2**63), 2**63 - 1), "i64") for _ in range(2)]
     has_result = is_nested or b.chance(0.5)
+    # The same op outside the mask is another value, which CSE must not merge with it.
+    twin = plain_binary(b, x, y) if not is_nested and b.chance(0.5) else None
+    twin_op = twin and b.nodes[-1].op
+    if twin:
+        b.keep([twin])
     with b.region() as region:
-        result = b.same(
-            f"arith.{b.choice(['add', 'sub', 'mul'])}{'f' if dtype in FLOATS else 'i'}", x, y
-        )
-        if b.chance(0.4):
-            result = b.choice([unary, with_scalar] + [masked] * (not is_nested))(b, result)
+        result = b.same(twin_op, x, y) if twin else plain_binary(b, x, y)
+        if b.chance(0.6):
+            steps = [unary, with_scalar, repeated, optional] + [masked] * (not is_nested)
+            result = b.choice(steps)(b, result)
         if has_result:
             region.results = [result]
         else:
@@ -318,5 +348,5 @@ WEIGHTS = {
     cumsum: 1,
     inexact_function: 1,
     normalise: 1,
-    masked: 2,
+    masked: 4,
 }
