@@ -7,6 +7,11 @@ add_custom_command(OUTPUT Flags.inc
   COMMAND llvm-tblgen -gen-opt-parser-defs "-I$<JOIN:${LLVM_INCLUDE_DIRS},;-I>" Flags.td -o Flags.inc
   DEPENDS ${flags} ${PROJECT_SOURCE_DIR}/include/tilewright/Pipelines/Options.def
   COMMAND_EXPAND_LISTS VERBATIM)
+# The parser stands alone, for its fuzzer.
+tilewright_objects(tilewright-flags tilewright/CommandLine.cpp Flags.inc)
+target_include_directories(tilewright-flags PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 file(GLOB sources CONFIGURE_DEPENDS tilewright/*.cpp)
-tilewright_executable(tilewright ${sources} Flags.inc)
-target_include_directories(tilewright-objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+list(FILTER sources EXCLUDE REGEX "/CommandLine\\.cpp$")
+tilewright_executable(tilewright ${sources})
+target_link_libraries(tilewright PRIVATE tilewright-flags)

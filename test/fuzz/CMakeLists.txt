@@ -17,8 +17,8 @@ tilewright_fuzzer(fuzz-ir FuzzIR.cpp)
 tilewright_fuzzer(fuzz-launches FuzzLaunches.cpp)
 target_link_libraries(fuzz-launches-objects PRIVATE tilewright-sim)
 target_link_libraries(fuzz-launches PRIVATE tilewright-sim)
-tilewright_fuzzer(fuzz-arguments FuzzArguments.cpp
-  ${PROJECT_SOURCE_DIR}/tools/tilewright/CommandLine.cpp)
+tilewright_fuzzer(fuzz-arguments FuzzArguments.cpp)
+target_link_libraries(fuzz-arguments PRIVATE tilewright-flags)
 target_include_directories(fuzz-arguments-objects PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 
 tilewright_executable(cross-passes CrossPasses.cpp)

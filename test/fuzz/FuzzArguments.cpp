@@ -9,14 +9,14 @@ using namespace llvm;
 using namespace tilewright;
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  constexpr cli::Flag kFlags[] = {{"blocks", "N", ""}, {"no-alias", "", ""}};
   BumpPtrAllocator allocator;
   StringSaver saver(allocator);
   SmallVector<const char *> words;
   for (StringRef word : split(toStringRef(ArrayRef(data, size)), '\n'))
     words.push_back(saver.save(word).data());
 
-  auto line = expectedToOptional(cli::CommandLine::parse(words, kFlags));
+  auto line =
+      expectedToOptional(cli::CommandLine::parse(words, cli::ForCompile));
   if (!line)
     return 0;
   consumeError(cli::blocksOf(*line).takeError());
