@@ -119,11 +119,10 @@ def SplitFunctionsPass : Pass<"native-split-functions", "::mlir::ModuleOp"> {
 def ExpandMathPass : Pass<"native-expand-math", "::mlir::func::FuncOp"> {
   let summary = "Replace f32 math functions by branch-free arithmetic";
   let description = [{
-    Covers `exp`, `exp2`, `log`, `log2`, `powf`, `erf`, `rsqrt`, `sin`, `cos`,
-    `tan`, `asin`, `acos`, `sinh`, `cosh` and `tanh`, on scalars and on fixed or
-    scalable vectors, so that no loop calls the C library. The results are within
-    4 units in the last place over all of f32, subnormals included, and follow C
-    at infinities and NaN.
+    Covers `powf` and every function of tiles that is no instruction, on scalars
+    and on fixed or scalable vectors, so that no loop calls the C library. The
+    results are within 4 units in the last place over all of f32, subnormals
+    included, and follow C at infinities and NaN.
   }];
   let options = [
     Option<"hasScale", "has-scale", "bool", "false",
