@@ -7,6 +7,7 @@ from ._compat import Backend, SplitMode, buffer, float_, int_, set_platform
 from ._dtypes import DataType, bfloat16, float16, float32, float64, int8, int16, int32, int64
 from ._dtypes import int1 as bool_
 from ._errors import CompileError, KernelFault, MemoryOverflowError
+from ._language import functions as _functions
 from ._language import methods as _methods  # noqa: F401
 from ._language.arithmetic import (
     add,
@@ -51,6 +52,7 @@ from ._language.creation import (
     zeros_like,
 )
 from ._language.debugging import device_assert, device_print, static_assert, static_print
+from ._language.functions import *  # noqa: F403
 from ._language.loops import Range as range
 from ._language.loops import static_range
 from ._language.matrix import matmul, matmul_acc, zeros_acc
@@ -87,28 +89,7 @@ from ._language.transfers import (
     global_tensor,
     scatter,
 )
-from ._language.unary import (
-    abs,
-    bitwise_not,
-    ceil,
-    cos,
-    cosh,
-    erf,
-    exp,
-    exp2,
-    floor,
-    log,
-    log2,
-    negative,
-    relu,
-    rsqrt,
-    sigmoid,
-    sin,
-    sinh,
-    sqrt,
-    tan,
-    tanh,
-)
+from ._language.unary import abs, bitwise_not, ceil, floor, negative, relu, sigmoid
 from ._language.values import (
     GlobalAddress,
     GlobalTensor,
@@ -174,8 +155,6 @@ __all__ = [
     "copy",
     "copy_in",
     "copy_out",
-    "cos",
-    "cosh",
     "cumsum",
     "cv_strategy",
     "device_assert",
@@ -184,9 +163,6 @@ __all__ = [
     "empty",
     "empty_like",
     "equal",
-    "erf",
-    "exp",
-    "exp2",
     "expand_dims",
     "float16",
     "float32",
@@ -209,8 +185,6 @@ __all__ = [
     "left_shift",
     "less",
     "less_equal",
-    "log",
-    "log2",
     "mask",
     "matmul",
     "matmul_acc",
@@ -232,15 +206,11 @@ __all__ = [
     "reshape",
     "right_shift",
     "rms_norm",
-    "rsqrt",
     "scatter",
     "set_platform",
     "set_target",
     "sigmoid",
-    "sin",
-    "sinh",
     "softmax",
-    "sqrt",
     "squeeze",
     "static_assert",
     "static_print",
@@ -249,8 +219,6 @@ __all__ = [
     "sub_block_idx",
     "sub_block_num",
     "sync_all",
-    "tan",
-    "tanh",
     "transpose",
     "where",
     "zeros",
@@ -265,3 +233,5 @@ if _typing.TYPE_CHECKING:
 else:
     from ._compat import missing_name as __getattr__  # noqa: F401
     from ._constexpr import ConstExpr
+
+    __all__ += [name for name in vars(_functions) if not name.startswith("_")]

@@ -19,6 +19,7 @@ from . import (
     transfers,
     unary,
 )
+from .functions import _Methods
 from .values import (
     GlobalAddress,
     LocalTensor,
@@ -91,11 +92,10 @@ _bind(
     __ceil__=python_numbers.ceil,
     __trunc__=python_numbers.to_int,
 )
+_bind(_Methods, _math=staticmethod(unary.math))
 _bind(
     LocalTensor,
-    *(unary.abs, unary.ceil, unary.floor, unary.relu, unary.sqrt, unary.rsqrt),
-    *(unary.exp, unary.exp2, unary.log, unary.log2, unary.erf, unary.sigmoid),
-    *(unary.sin, unary.cos, unary.tan, unary.sinh, unary.cosh, unary.tanh),
+    *(unary.abs, unary.ceil, unary.floor, unary.relu, unary.sigmoid),
     *(casts.cast, norms.softmax, reductions.argmax, reductions.argmin, reductions.cumsum),
     *(shapes.reshape, shapes.broadcast_to, shapes.ravel, shapes.expand_dims, shapes.squeeze),
     *(shapes.transpose, _now),

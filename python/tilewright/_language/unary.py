@@ -26,7 +26,8 @@ def _real(input: Operand, function: str) -> Scalar | LocalTensor:
     return input if is_kept else casts.cast(input, float32)
 
 
-def _math(function: str, input: Operand) -> Any:
+def math(function: str, input: Operand) -> Any:
+    """The op of that name in the `math` dialect."""
     return primitives.unary(f"math.{function}", _real(input, function))
 
 
@@ -71,7 +72,7 @@ def _whole(function: str, input: Operand) -> Any:
     if input.dtype.is_int():
         return input
     if input.dtype is not float64:
-        return casts.cast(_math(function, input), input.dtype)
+        return casts.cast(math(function, input), input.dtype)
     # No vector unit has float64. From this size on, every one is whole.
     has_fraction = (abs(input) < 2.0**float64._fraction_bits) & (input != 0)
     down = input if function == "floor" else -input
@@ -93,69 +94,4 @@ def ceil(input: Operand) -> Any:
 def sigmoid(input: Operand) -> Any:
     """`1 / (1 + exp(-input))`, computed in float32."""
     input = _real(input, "sigmoid")
-    return casts.cast(1.0 / (exp(-casts.cast(input, float32)) + 1.0), input.dtype)
-
-
-def exp(input: Operand) -> Any:
-    """e to the power of each element."""
-    return _math("exp", input)
-
-
-def exp2(input: Operand) -> Any:
-    """2 to the power of each element."""
-    return _math("exp2", input)
-
-
-def log(input: Operand) -> Any:
-    """The natural logarithm."""
-    return _math("log", input)
-
-
-def log2(input: Operand) -> Any:
-    """The logarithm to base 2."""
-    return _math("log2", input)
-
-
-def sqrt(input: Operand) -> Any:
-    """The square root."""
-    return _math("sqrt", input)
-
-
-def rsqrt(input: Operand) -> Any:
-    """`1 / sqrt(input)`."""
-    return _math("rsqrt", input)
-
-
-def erf(input: Operand) -> Any:
-    """The error function."""
-    return _math("erf", input)
-
-
-def sin(input: Operand) -> Any:
-    """The sine."""
-    return _math("sin", input)
-
-
-def cos(input: Operand) -> Any:
-    """The cosine."""
-    return _math("cos", input)
-
-
-def tan(input: Operand) -> Any:
-    """The tangent."""
-    return _math("tan", input)
-
-
-def sinh(input: Operand) -> Any:
-    """The hyperbolic sine."""
-    return _math("sinh", input)
-
-
-def cosh(input: Operand) -> Any:
-    """The hyperbolic cosine."""
-    return _math("cosh", input)
-
-
-def tanh(input: Operand) -> Any:
-    """The hyperbolic tangent."""
-    return _math("tanh", input)
+    return casts.cast(1.0 / (math("exp", -casts.cast(input, float32)) + 1.0), input.dtype)

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias, TypeGuard
 from .. import _ir
 from .._dtypes import DataType
 from .._errors import CompileError
+from .functions import _Methods
 
 
 class TensorLocation(enum.Enum):
@@ -165,7 +166,7 @@ class Scalar(_Arithmetic):
         def max(self, y: Operand) -> Any: ...
 
 
-class LocalTensor(_Arithmetic):
+class LocalTensor(_Arithmetic, _Methods):
     """A tile: an array of static shape in on-chip memory. Only an accumulator ever changes."""
 
     def __init__(
@@ -203,8 +204,7 @@ class LocalTensor(_Arithmetic):
 
         __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _gives_a_tile
         __truediv__ = __rtruediv__ = __pow__ = __and__ = __or__ = __xor__ = _gives_a_tile
-        abs = ceil = floor = relu = exp = exp2 = log = log2 = sqrt = rsqrt = _of_each_element
-        erf = sigmoid = sin = cos = tan = sinh = cosh = tanh = _of_each_element
+        abs = ceil = floor = relu = sigmoid = _of_each_element
         sum = max = min = prod = _reduces
         argmax = argmin = _finds
 

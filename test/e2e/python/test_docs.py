@@ -44,6 +44,6 @@ def test_every_method_that_editors_see_is_bound():
         )
         if not re.match("_[a-z]", name)
     ]
-    assert ("LocalTensor", "cosh") in declared
+    assert ("LocalTensor", "relu") in declared
     for kind, name in declared:
         assert getattr(getattr(values, kind), name) is not getattr(object, name, None)

@@ -22,6 +22,8 @@ from e2e.python.cases import (
     language_dtype,
     sample,
 )
+from support.elementwise import OPS
+from tilewright._language import functions
 
 SHAPE = (3, 13)
 
@@ -93,36 +95,19 @@ def test_operators_with_numbers_scalars_and_broadcasting(target):
 
 
 def test_unary_functions(target):
-    references = {
-        "rsqrt": lambda x: 1 / np.sqrt(x),
-        "erf": np.vectorize(math.erf),
+    references = {name: OPS[f"math.{name}"] for name in vars(functions) if name[0] != "_"} | {
+        "floor": np.floor,
+        "ceil": np.ceil,
+        "abs": np.abs,
         "relu": lambda x: np.maximum(x, 0),
         "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     }
     cases = []
-    for name in [
-        "exp",
-        "exp2",
-        "log",
-        "log2",
-        "sqrt",
-        "rsqrt",
-        "erf",
-        "sin",
-        "cos",
-        "tan",
-        "sinh",
-        "cosh",
-        "tanh",
-        "floor",
-        "ceil",
-        "relu",
-        "abs",
-        "sigmoid",
-    ]:
-        reference = references.get(name) or getattr(np, name)
+    for name, reference in references.items():
+        with np.errstate(invalid="ignore"):
+            least = 0.1 if np.isnan(reference(np.float64(-1.4))) else -1.4
         for dtype in FLOATS:
-            x = sample(SHAPE, dtype, 0.1 if name in ("log", "log2", "sqrt", "rsqrt") else -1.4, 1.4)
+            x = sample(SHAPE, dtype, least, 1.4)
             function = operator.methodcaller(name) if dtype is f32 else getattr(tw, name)
             expected = reference(x.astype(float)).astype(dtype)
             cases.append(
