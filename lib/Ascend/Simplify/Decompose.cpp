@@ -11,6 +11,8 @@
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <numbers>
+
 using namespace mlir;
 
 namespace tilewright::asctile {
@@ -120,6 +122,16 @@ Value power(PowerOp op, TileBuilder &b) {
   if (exponent < 0)
     base = b.div(b.full(base.getType(), 1), base);
   return narrowLike(powerBySquaring(base, std::abs(exponent), b), op, b);
+}
+
+/// A quarter of the logarithm is exact, which keeps powers of ten exact.
+Value log10(Value x, TileBuilder &b) {
+  Value logarithm = b.make<math::LogOp>(widen(x, b));
+  auto times = [&](double factor) {
+    return b.make<MulSOp>(logarithm, b.scalar(logarithm.getType(), factor));
+  };
+  Value quarter = times(0.25);
+  return narrowLike(b.add(quarter, times(std::numbers::log10e - 0.25)), x, b);
 }
 
 /// Statistics over the valid part of each row of a tile, in f32.
@@ -315,6 +327,7 @@ Value decompose(Operation *op, TileBuilder &b) {
       })
       .Case([&](BitwiseNotOp flip) { return bitwiseNot(flip.getSource(), b); })
       .Case([&](PowerOp raise) { return power(raise, b); })
+      .Case([&](math::Log10Op) { return log10(op->getOperand(0), b); })
       .Case([&](SoftmaxOp rows) {
         return rows.getCount() || rows.getType().getElementType().isBF16()
                    ? softmax(rows, b)

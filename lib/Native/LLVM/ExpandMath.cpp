@@ -85,6 +85,7 @@ public:
   Value exp(Value x, int64_t bias = 0);
   Value exp2(Value x);
   Value log(Value x, bool isBinary);
+  Value log10(Value x);
   Value pow(Value x, Value y);
   Value erf(Value x);
   Value tanh(Value x);
@@ -243,6 +244,15 @@ Value Expander::log(Value x, bool isBinary) {
                   : fma(e, kLn2High, add(f, fma(e, kLn2Low, tail))));
 }
 
+Value Expander::log10(Value x) {
+  constexpr double kLog10e = std::numbers::log10e;
+  constexpr double kHigh = 0x1.344p-2, kLow = ln2 * kLog10e - kHigh;
+  auto [e, f] = splitExponent(x);
+  Value ofMantissa = fma(mul(f, f), polynomial(f, kLog), f);
+  return withLogLimits(x,
+                       fma(e, kHigh, fma(ofMantissa, kLog10e, mul(e, kLow))));
+}
+
 /// In f64, because y magnifies the error of the logarithm.
 Value Expander::pow(Value x, Value y) {
   Value size = abs(x);
@@ -358,6 +368,7 @@ Value expand(Operation *op, bool hasScale) {
       .Case([&](math::Exp2Op) { return e.exp2(x); })
       .Case([&](math::LogOp) { return e.log(x, /*isBinary=*/false); })
       .Case([&](math::Log2Op) { return e.log(x, /*isBinary=*/true); })
+      .Case([&](math::Log10Op) { return e.log10(x); })
       .Case([&](math::PowFOp power) { return e.pow(x, power.getRhs()); })
       .Case([&](math::ErfOp) { return e.erf(x); })
       .Case([&](math::RsqrtOp) { return e.rsqrt(x); })

@@ -25,6 +25,7 @@ class _Methods:
         # Type checkers see only the methods that are named here.
         exp = exp2 = log = log2 = sqrt = rsqrt = erf = _method
         sin = cos = tan = sinh = cosh = tanh = _method
+        log10 = _method
 
 
 def _of_floats(name: str, summary: str) -> _Function:
@@ -41,6 +42,7 @@ exp = _of_floats("exp", "e to the power of each element.")
 exp2 = _of_floats("exp2", "2 to the power of each element.")
 log = _of_floats("log", "The natural logarithm.")
 log2 = _of_floats("log2", "The logarithm to base 2.")
+log10 = _of_floats("log10", "The logarithm to base 10.")
 sqrt = _of_floats("sqrt", "The square root.")
 rsqrt = _of_floats("rsqrt", "`1 / sqrt(input)`.")
 erf = _of_floats("erf", "The error function.")
