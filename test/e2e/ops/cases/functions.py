@@ -33,6 +33,13 @@ def of_subnormal(k, op, dtype):
     k.expect(k.same(f"math.{op}", k.tile(a)), FUNCTIONS[op](wide(a)), dtype)
 
 
+@cases()
+def log10_of_a_power_of_ten_is_whole(k):
+    exponents = np.arange(-30, 31)
+    powers = (10.0**exponents).astype(np.float32)
+    k.expect(k.same("math.log10", k.tile(powers)), exponents.astype(np.float32))
+
+
 @cases(dtype=FLOATS, layout=LAYOUTS)
 def power(k, dtype, layout):
     tile, shape = LAYOUTS[layout]
