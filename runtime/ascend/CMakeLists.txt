@@ -10,51 +10,10 @@ target_compile_options(tilewright-sim-options INTERFACE
 target_compile_definitions(tilewright-sim-options INTERFACE NDEBUG)
 target_include_directories(tilewright-sim-options INTERFACE lib)
 
-add_library(tilewright-sim SHARED
-  lib/Api/Cast.cpp
-  lib/Api/Copy.cpp
-  lib/Api/CopyLayout.cpp
-  lib/Api/CrossCore.cpp
-  lib/Api/Elementwise.cpp
-  lib/Api/Fixpipe.cpp
-  lib/Api/Lanes.cpp
-  lib/Api/Library.cpp
-  lib/Api/Load.cpp
-  lib/Api/LoadImage.cpp
-  lib/Api/Mmad.cpp
-  lib/Api/Operation.cpp
-  lib/Api/Permute.cpp
-  lib/Api/Pipe.cpp
-  lib/Api/Print.cpp
-  lib/Api/Reduce.cpp
-  lib/Api/Scalar.cpp
-  lib/Api/Select.cpp
-  lib/Api/Sort.cpp
-  lib/Api/Sync.cpp
-  lib/Api/System.cpp
-  lib/Checker/Footprint.cpp
-  lib/Checker/History.cpp
-  lib/Checker/Ledger.cpp
-  lib/Checker/Overwrites.cpp
-  lib/Checker/Races.cpp
-  lib/Checker/Report.cpp
-  lib/Host/Acl.cpp
-  lib/Host/HostLaunch.cpp
-  lib/Host/Launches.cpp
-  lib/Host/Source.cpp
-  lib/Host/Toolchain.cpp
-  lib/Machine/Block.cpp
-  lib/Machine/Core.cpp
-  lib/Machine/Grid.cpp
-  lib/Machine/Memory.cpp
-  lib/Machine/Parts.cpp
-  lib/Machine/Polling.cpp
-  lib/Numeric/Numbers.cpp
-  lib/Timing/Constants.cpp
-  lib/Timing/Costs.cpp
-  lib/Timing/MemorySystem.cpp
-  lib/Timing/Recorder.cpp
-  lib/Timing/Replay.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS lib/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/Gemm\\.cpp$")
+add_library(tilewright-sim SHARED ${sources})
+target_compile_definitions(tilewright-sim PRIVATE TILEWRIGHT_SIM_LIBRARY)
 target_include_directories(tilewright-sim PUBLIC include)
 set_property(SOURCE lib/Api/Print.cpp APPEND PROPERTY
              INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR}/../native/include)
@@ -62,8 +21,9 @@ target_link_libraries(tilewright-sim PRIVATE
   tilewright-sim-options tilewright-runtime-support Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(tilewright-sim PRIVATE LINKER:--disable-new-dtags)
 target_precompile_headers(tilewright-sim PRIVATE <Precompiled.h>)
+# Kernels call the form of a constructor that clang would fold into the other.
 target_compile_options(tilewright-sim PRIVATE
-  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp -Xclang -mno-constructor-aliases>")
 
 # tilewright_gemm(VARIANT FLAG...): the matrix product for one instruction set.
 function(tilewright_gemm variant)
@@ -82,18 +42,39 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 # Kernels compile against a copy of the headers, which lies beside the library.
+set(copy ${PROJECT_BINARY_DIR}/share/tilewright/ascend)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS
   RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/include include/*.h)
 set(digest)
 foreach(header ${headers})
-  configure_file(include/${header}
-    ${PROJECT_BINARY_DIR}/share/tilewright/ascend/${header} COPYONLY)
+  configure_file(include/${header} ${copy}/${header} COPYONLY)
   file(SHA1 ${CMAKE_CURRENT_SOURCE_DIR}/include/${header} hash)
   string(SHA1 digest "${digest}${hash}")
 endforeach()
+
+# The device's compiler wraps, fuses nothing unasked, and lets fields narrow.
+set(flags -std=c++17 -fwrapv -ffp-contract=off -fno-strict-aliasing -Wno-narrowing
+  -DTILEWRIGHT_HEADERS_DIGEST=${digest})
+list(JOIN flags "\",\"" quoted)
 set_source_files_properties(lib/Host/Toolchain.cpp PROPERTIES
-  COMPILE_DEFINITIONS TILEWRIGHT_HEADERS_DIGEST="${digest}"
+  COMPILE_DEFINITIONS TILEWRIGHT_KERNEL_FLAGS="${quoted}"
   SKIP_PRECOMPILE_HEADERS ON)
+
+# g++ looks in this folder for a precompiled header. It reads the text instead
+# if none is from the same g++, with a launch's flags and so the same digest.
+find_program(TILEWRIGHT_GXX g++)
+if(TILEWRIGHT_GXX)
+  set(precompiled ${copy}/kernel_operator.h.gch)
+  file(MAKE_DIRECTORY ${precompiled})
+  foreach(arch 2201 3510)
+    add_custom_command(OUTPUT ${precompiled}/${arch}
+      COMMAND ${TILEWRIGHT_GXX} ${flags} -D__NPU_ARCH__=${arch} -isystem ${copy} -O0 -w -fPIC
+              -x c++-header ${copy}/kernel_operator.h -o ${precompiled}/${arch}
+      DEPENDS ${TILEWRIGHT_GXX} VERBATIM)
+    target_sources(tilewright-sim PRIVATE ${precompiled}/${arch})
+  endforeach()
+  install(DIRECTORY ${precompiled} DESTINATION share/tilewright/ascend)
+endif()
 
 install(TARGETS tilewright-sim LIBRARY DESTINATION lib)
 install(DIRECTORY include/ DESTINATION share/tilewright/ascend)

@@ -54,7 +54,11 @@ std::string translationUnitOf(const Kernel &kernel) {
 std::vector<std::string> flagsFor(const Kernel &kernel) {
   std::vector<std::string> flags =
       sim::compilerFlags(kernel.target->chip->npuArch);
-  llvm::append_values(flags, "-O0", "-w", "-pipe", "-fPIC", "-shared");
+  // The precompiled header in runtime/ascend/CMakeLists.txt has these too.
+  llvm::append_values(flags, "-O0", "-w", "-fPIC");
+  // The system's libraries are most of a link's time, and the simulator's
+  // library brings them along when the kernel is loaded.
+  llvm::append_values(flags, "-pipe", "-shared", "-nostdlib");
   return flags;
 }
 
@@ -128,8 +132,8 @@ public:
   /// The compiler's own build is no part of this: the same text gives the same
   /// binary.
   std::string binaryKey(const Kernel &kernel) const override {
-    return llvm::sys::getProcessTriple() + std::string(sim::headersDigest()) +
-           llvm::join(flagsFor(kernel), " ") + translationUnitOf(kernel);
+    return llvm::sys::getProcessTriple() + llvm::join(flagsFor(kernel), " ") +
+           translationUnitOf(kernel);
   }
 
   Expected<std::string> toolchainKey() const override {

@@ -8,8 +8,8 @@ namespace AscendC {
 
 struct DataCopyParams {
   DataCopyParams() {}
-  DataCopyParams(sim::Field count, sim::Field length, sim::Field srcGap,
-                 sim::Field dstGap)
+  TILEWRIGHT_PREBUILT DataCopyParams(sim::Field count, sim::Field length,
+                                     sim::Field srcGap, sim::Field dstGap)
       : blockCount(count), blockLen(length), srcGap(srcGap), dstGap(dstGap) {}
   sim::Field blockCount = 1, blockLen = 0;
   union {
@@ -24,8 +24,9 @@ struct DataCopyParams {
 
 struct DataCopyExtParams {
   DataCopyExtParams() = default;
-  DataCopyExtParams(sim::Field count, sim::Field bytes, sim::Field srcGap,
-                    sim::Field dstGap, uint32_t reserved)
+  TILEWRIGHT_PREBUILT DataCopyExtParams(sim::Field count, sim::Field bytes,
+                                        sim::Field srcGap, sim::Field dstGap,
+                                        uint32_t reserved)
       : blockCount(count), blockLen(bytes), srcStride(srcGap),
         dstStride(dstGap), rsv(reserved) {}
   sim::Field blockCount = 1, blockLen = 0, srcStride = 0, dstStride = 0;
@@ -50,9 +51,10 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
 
 struct Nd2NzParams {
   Nd2NzParams() = default;
-  Nd2NzParams(sim::Field matrices, sim::Field rows, sim::Field columns,
-              sim::Field srcMatrix, sim::Field srcRow, sim::Field dstBlock,
-              sim::Field dstRow, sim::Field dstMatrix)
+  TILEWRIGHT_PREBUILT Nd2NzParams(sim::Field matrices, sim::Field rows,
+                                  sim::Field columns, sim::Field srcMatrix,
+                                  sim::Field srcRow, sim::Field dstBlock,
+                                  sim::Field dstRow, sim::Field dstMatrix)
       : ndNum(matrices), nValue(rows), dValue(columns),
         srcNdMatrixStride(srcMatrix), srcDValue(srcRow),
         dstNzC0Stride(dstBlock), dstNzNStride(dstRow),
@@ -64,9 +66,10 @@ struct Nd2NzParams {
 
 struct Dn2NzParams {
   Dn2NzParams() = default;
-  Dn2NzParams(sim::Field matrices, sim::Field rows, sim::Field columns,
-              sim::Field srcMatrix, sim::Field srcColumn, sim::Field dstBlock,
-              sim::Field dstRow, sim::Field dstMatrix)
+  TILEWRIGHT_PREBUILT Dn2NzParams(sim::Field matrices, sim::Field rows,
+                                  sim::Field columns, sim::Field srcMatrix,
+                                  sim::Field srcColumn, sim::Field dstBlock,
+                                  sim::Field dstRow, sim::Field dstMatrix)
       : dnNum(matrices), nValue(rows), dValue(columns),
         srcDnMatrixStride(srcMatrix), srcDValue(srcColumn),
         dstNzC0Stride(dstBlock), dstNzNStride(dstRow),

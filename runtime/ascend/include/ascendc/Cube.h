@@ -8,9 +8,10 @@ namespace AscendC {
 
 struct LoadData2DParams {
   LoadData2DParams() = default;
-  LoadData2DParams(sim::Field start, sim::Field repeats, sim::Field srcStride,
-                   sim::Field sid, sim::Field dstGap, bool transpose,
-                   sim::Field addrMode)
+  TILEWRIGHT_PREBUILT LoadData2DParams(sim::Field start, sim::Field repeats,
+                                       sim::Field srcStride, sim::Field sid,
+                                       sim::Field dstGap, bool transpose,
+                                       sim::Field addrMode)
       : startIndex(start), repeatTimes(repeats), srcStride(srcStride), sid(sid),
         dstGap(dstGap), addrMode(addrMode), ifTranspose(transpose) {}
   sim::Field startIndex = 0, repeatTimes = 0, srcStride = 0, sid = 0,
@@ -21,6 +22,7 @@ using LoadData2dParams = LoadData2DParams;
 
 struct LoadData2DParamsV2 {
   LoadData2DParamsV2() = default;
+  TILEWRIGHT_PREBUILT
   LoadData2DParamsV2(sim::Field mStart, sim::Field kStart, sim::Field mStep,
                      sim::Field kStep, sim::Field srcStride,
                      sim::Field dstStride, bool transpose, sim::Field sid)
@@ -34,6 +36,7 @@ struct LoadData2DParamsV2 {
 
 struct LoadData2dTransposeParams {
   LoadData2dTransposeParams() = default;
+  TILEWRIGHT_PREBUILT
   LoadData2dTransposeParams(sim::Field start, sim::Field repeats,
                             sim::Field srcStride, sim::Field dstGap,
                             sim::Field dstFracGap, sim::Field addrMode = 0)
@@ -45,6 +48,7 @@ struct LoadData2dTransposeParams {
 
 struct LoadData2dTransposeParamsV2 {
   LoadData2dTransposeParamsV2() = default;
+  TILEWRIGHT_PREBUILT
   LoadData2dTransposeParamsV2(sim::Field start, sim::Field repeats,
                               sim::Field srcStride, sim::Field dstGap,
                               sim::Field dstFracGap, sim::Field srcFracGap,
@@ -97,12 +101,13 @@ struct InitConstValueParams {
 
 struct MmadParams {
   MmadParams() = default;
-  MmadParams(sim::Field m, sim::Field n, sim::Field k, sim::Field unitFlag,
-             bool fromBias, bool fromZero)
+  TILEWRIGHT_PREBUILT MmadParams(sim::Field m, sim::Field n, sim::Field k,
+                                 sim::Field unitFlag, bool fromBias,
+                                 bool fromZero)
       : m(m), n(n), k(k), unitFlag(unitFlag), cmatrixSource(fromBias),
         cmatrixInitVal(fromZero) {}
-  MmadParams(sim::Field m, sim::Field n, sim::Field k, bool isBias, int32_t,
-             bool, bool, bool)
+  TILEWRIGHT_PREBUILT MmadParams(sim::Field m, sim::Field n, sim::Field k,
+                                 bool isBias, int32_t, bool, bool, bool)
       : m(m), n(n), k(k), isBias(isBias) {}
   sim::Field m = 0, n = 0, k = 0, unitFlag = 0;
   bool cmatrixSource = false, cmatrixInitVal = true, isBias = false,

@@ -58,6 +58,7 @@ struct FixpipeCommon {
 
 struct FixpipeParamsV220 : FixpipeCommon {
   FixpipeParamsV220() = default;
+  TILEWRIGHT_PREBUILT
   FixpipeParamsV220(sim::Field n, sim::Field m, sim::Field srcStride,
                     sim::Field dstStride, bool relu, QuantMode_t mode = NoQuant,
                     uint64_t scale = 0, sim::Field matrices = 1,
@@ -122,7 +123,8 @@ namespace tilewright::sim {
 
 /// Either chip's parameters, with their units named.
 struct FixpipeRequest : AscendC::FixpipeCommon {
-  FixpipeRequest(const AscendC::FixpipeParamsV220 &p, AscendC::CO2Layout layout)
+  TILEWRIGHT_PREBUILT FixpipeRequest(const AscendC::FixpipeParamsV220 &p,
+                                     AscendC::CO2Layout layout)
       : FixpipeCommon(p), layout(layout),
         matrices{p.ndNum, p.srcNdStride, p.dstNdStride, 1} {}
   template <AscendC::CO2Layout Format>

@@ -10,7 +10,7 @@ inline constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 
 struct BrcbRepeatParams {
   BrcbRepeatParams() = default;
-  BrcbRepeatParams(sim::Field block, sim::Field repeat)
+  TILEWRIGHT_PREBUILT BrcbRepeatParams(sim::Field block, sim::Field repeat)
       : dstBlkStride(block), dstRepStride(repeat) {}
   sim::Field dstBlkStride = 1, dstRepStride = 8;
 };

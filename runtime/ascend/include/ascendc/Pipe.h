@@ -185,7 +185,8 @@ public:
     return true;
   }
   template <TPosition Position>
-  bool InitBuffer(TBuf<Position> &buffer, int64_t bytes, TILEWRIGHT_SITE) {
+  TILEWRIGHT_INLINE bool InitBuffer(TBuf<Position> &buffer, int64_t bytes,
+                                    TILEWRIGHT_SITE) {
     buffer.buffer = sim::allocateBuffer(source(), Position, bytes, site);
     return true;
   }
@@ -210,11 +211,11 @@ public:
   }
 
 protected:
-  explicit BufferSource(bool isPool) : isPool(isPool) {}
+  TILEWRIGHT_INLINE explicit BufferSource(bool isPool) : isPool(isPool) {}
   sim::Pool pool;
 
 private:
-  sim::Pool *source() { return isPool ? &pool : nullptr; }
+  TILEWRIGHT_INLINE sim::Pool *source() { return isPool ? &pool : nullptr; }
   bool isPool;
 };
 
@@ -228,9 +229,11 @@ public:
 
 class TPipe : public BufferSource {
 public:
-  TPipe(TILEWRIGHT_SITE) : BufferSource(false) { Init(site); }
+  TILEWRIGHT_PREBUILT TPipe(TILEWRIGHT_SITE) : BufferSource(false) {
+    Init(site);
+  }
   TPipe(const TPipe &) = delete;
-  ~TPipe() { sim::closePipe(this, true, opened); }
+  TILEWRIGHT_PREBUILT ~TPipe() { sim::closePipe(this, true, opened); }
 
   void Init(TILEWRIGHT_SITE) { sim::openPipe(this, opened = site); }
   void Destroy(TILEWRIGHT_SITE) { sim::closePipe(this, true, site); }
@@ -240,11 +243,11 @@ public:
   void Reset(TILEWRIGHT_SITE) { sim::resetPipe(site); }
 
   template <HardEvent Event>
-  TEventID AllocEventID(TILEWRIGHT_SITE) {
+  TILEWRIGHT_INLINE TEventID AllocEventID(TILEWRIGHT_SITE) {
     return sim::allocateEvent(Event, true, site);
   }
   template <HardEvent Event>
-  void ReleaseEventID(TEventID id, TILEWRIGHT_SITE) {
+  TILEWRIGHT_INLINE void ReleaseEventID(TEventID id, TILEWRIGHT_SITE) {
     sim::releaseEvent(Event, id, site);
   }
   TEventID FetchEventID(HardEvent event, TILEWRIGHT_SITE) {

@@ -31,12 +31,12 @@ namespace AscendC {
 
 inline constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 
-inline int64_t GetBlockNum() { return sim::coreId().blocks; }
-inline int64_t GetSubBlockIdx() { return sim::coreId().subBlock; }
+TILEWRIGHT_PREBUILT int64_t GetBlockNum() { return sim::coreId().blocks; }
+TILEWRIGHT_PREBUILT int64_t GetSubBlockIdx() { return sim::coreId().subBlock; }
 inline int64_t GetSubBlockNum() { return sim::coreId().subBlocks; }
 inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
 inline int64_t GetTaskRation() { return GetSubBlockNum(); }
-inline int64_t GetBlockIdx() {
+TILEWRIGHT_PREBUILT int64_t GetBlockIdx() {
   return sim::coreId().block * GetSubBlockNum() + GetSubBlockIdx();
 }
 /// Counts the core's instructions: it only grows, and is not a time.

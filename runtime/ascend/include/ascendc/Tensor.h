@@ -22,14 +22,14 @@ struct TensorRef {
   /// The bytes from `address` to its end.
   int64_t bytes = 0;
 
-  TensorRef advanced(int64_t elements) const {
+  TILEWRIGHT_PREBUILT TensorRef advanced(int64_t elements) const {
     TensorRef result = *this;
     result.address += elements * bits / 8;
     result.bytes -= elements * bits / 8;
     return result;
   }
   template <typename T>
-  TensorRef as() const {
+  TILEWRIGHT_INLINE TensorRef as() const {
     TensorRef result = *this;
     result.type = kTypeOf<T>;
     result.bits = kBitsOf<T>;
@@ -54,8 +54,8 @@ TILEWRIGHT_SIM_API void flushCache(const TensorRef &line, bool entire,
                                    Site site);
 
 template <typename T>
-TensorRef globalRef(const T *pointer) {
-  TensorRef result;
+TILEWRIGHT_INLINE TensorRef globalRef(const T *pointer) {
+  TensorRef result{};
   result.memory = Memory::GM;
   result.position = AscendC::TPosition::GM;
   result.base = (uint8_t *)pointer;
@@ -114,7 +114,7 @@ enum class DcciDst {
 using TTagType = int32_t;
 
 struct ShapeInfo {
-  ShapeInfo() = default;
+  TILEWRIGHT_INLINE ShapeInfo() = default;
   ShapeInfo(uint8_t rank, const uint32_t *sizes,
             DataFormat format = DataFormat::ND)
       : ShapeInfo(rank, sizes, rank, sizes, format) {}
@@ -163,7 +163,8 @@ public:
   sim::TensorRef ref;
 
 protected:
-  explicit Tensor(const sim::TensorRef &untyped) : ref(untyped.as<T>()) {}
+  TILEWRIGHT_INLINE explicit Tensor(const sim::TensorRef &untyped)
+      : ref(untyped.as<T>()) {}
 
 private:
   ShapeInfo shapeInfo;
@@ -175,7 +176,8 @@ public:
   using Tensor<T>::ref;
 
   LocalTensor() : Tensor<T>(sim::TensorRef()) {}
-  explicit LocalTensor(const sim::TensorRef &untyped) : Tensor<T>(untyped) {}
+  TILEWRIGHT_INLINE explicit LocalTensor(const sim::TensorRef &untyped)
+      : Tensor<T>(untyped) {}
   LocalTensor(TPosition position, int64_t address, int64_t elements,
               TILEWRIGHT_SITE)
       : Tensor<T>(sim::staticTensor(position, address,
@@ -215,7 +217,8 @@ public:
   using Tensor<T>::ref;
 
   GlobalTensor() : Tensor<T>(sim::globalRef<T>(nullptr)) {}
-  explicit GlobalTensor(const sim::TensorRef &untyped) : Tensor<T>(untyped) {}
+  TILEWRIGHT_INLINE explicit GlobalTensor(const sim::TensorRef &untyped)
+      : Tensor<T>(untyped) {}
 
   void SetGlobalBuffer(T *pointer, uint64_t elements = 0) {
     ref = sim::globalRef(pointer);

@@ -10,16 +10,12 @@ namespace tilewright::sim {
 struct Site {
   const char *file = "";
   int line = 0;
-
-  static constexpr Site here(const char *file = __builtin_FILE(),
-                             int line = __builtin_LINE()) {
-    return {file, line};
-  }
 };
 
-/// The last parameter of every call that can fault.
+/// The last parameter of every call that can fault. As a reference it takes the
+/// fewest instructions at each call.
 #define TILEWRIGHT_SITE                                                        \
-  ::tilewright::sim::Site site = ::tilewright::sim::Site::here()
+  const ::tilewright::sim::Site &site = {__builtin_FILE(), __builtin_LINE()}
 
 /// A parameter of an instruction. It is wider than the hardware's field, so
 /// that a value which would be cut short on a device is reported.
@@ -143,7 +139,7 @@ template <typename T>
 inline constexpr int kBitsOf = kTypeOf<T> == DType::I4 ? 4 : 8 * sizeof(T);
 
 template <typename T>
-uint64_t toWord(T value) {
+TILEWRIGHT_INLINE uint64_t toWord(T value) {
   static_assert(sizeof(T) <= sizeof(uint64_t));
   uint64_t word = 0;
   __builtin_memcpy(&word, &value, sizeof(T));

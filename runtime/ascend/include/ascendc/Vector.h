@@ -9,7 +9,7 @@ namespace tilewright::sim {
 
 /// A level-0 mask: a count of leading lanes, or two words of bits.
 struct Mask {
-  Mask(uint64_t count) : low(count) {}
+  TILEWRIGHT_PREBUILT Mask(uint64_t count) : low(count) {}
   template <typename Word>
   Mask(const Word *bits) : low(bits[0]), high(bits[1]), isBits(true) {}
   uint64_t low, high = 0;
@@ -19,8 +19,8 @@ struct Mask {
 /// The elements that a vector instruction works on.
 struct Extent {
   enum Kind : uint8_t { Count, Masked, MaskRegister };
-  Extent(int64_t count) : kind(Count), mask(count) {}
-  Extent(Mask mask, int64_t repeats, bool setsMask = true)
+  TILEWRIGHT_PREBUILT Extent(int64_t count) : kind(Count), mask(count) {}
+  TILEWRIGHT_PREBUILT Extent(Mask mask, int64_t repeats, bool setsMask = true)
       : kind(setsMask ? Masked : MaskRegister), mask(mask), repeats(repeats) {}
   Kind kind;
   Mask mask;
@@ -29,9 +29,9 @@ struct Extent {
 
 struct Operand {
   enum Kind : uint8_t { None, Tensor, Scalar, FirstElement };
-  Operand() = default;
-  Operand(const TensorRef &tensor, Field blockStride = 1,
-          Field repeatStride = 8)
+  TILEWRIGHT_PREBUILT Operand() {}
+  TILEWRIGHT_PREBUILT Operand(const TensorRef &tensor, Field blockStride = 1,
+                              Field repeatStride = 8)
       : kind(Tensor), tensor(tensor), blockStride(blockStride),
         repeatStride(repeatStride) {}
   Kind kind = None;
@@ -137,6 +137,7 @@ enum class MaskMode : uint8_t { NORMAL, COUNTER };
 
 struct UnaryRepeatParams {
   UnaryRepeatParams() = default;
+  TILEWRIGHT_PREBUILT
   UnaryRepeatParams(sim::Field dstBlock, sim::Field srcBlock,
                     sim::Field dstRepeat, sim::Field srcRepeat)
       : dstBlkStride(dstBlock), srcBlkStride(srcBlock), dstRepStride(dstRepeat),
@@ -147,6 +148,7 @@ struct UnaryRepeatParams {
 
 struct BinaryRepeatParams {
   BinaryRepeatParams() = default;
+  TILEWRIGHT_PREBUILT
   BinaryRepeatParams(sim::Field dstBlock, sim::Field src0Block,
                      sim::Field src1Block, sim::Field dstRepeat,
                      sim::Field src0Repeat, sim::Field src1Repeat)
@@ -159,8 +161,9 @@ struct BinaryRepeatParams {
 
 struct CopyRepeatParams {
   CopyRepeatParams() = default;
-  CopyRepeatParams(sim::Field dstBlock, sim::Field srcBlock,
-                   sim::Field dstRepeat, sim::Field srcRepeat)
+  TILEWRIGHT_PREBUILT CopyRepeatParams(sim::Field dstBlock, sim::Field srcBlock,
+                                       sim::Field dstRepeat,
+                                       sim::Field srcRepeat)
       : dstStride(dstBlock), srcStride(srcBlock), dstRepeatSize(dstRepeat),
         srcRepeatSize(srcRepeat) {}
   sim::Field dstStride = 0, srcStride = 0, dstRepeatSize = 8, srcRepeatSize = 8;
@@ -184,7 +187,7 @@ enum class MathAlgo {
 };
 struct MathConfig {
   MathAlgo algo = MathAlgo::INTRINSIC;
-  constexpr sim::VectorOptions options() const {
+  TILEWRIGHT_PREBUILT constexpr sim::VectorOptions options() const {
     return {1, algo >= MathAlgo::PRECISION_0ULP_FTZ_FALSE};
   }
 };

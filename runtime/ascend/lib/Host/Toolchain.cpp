@@ -19,13 +19,8 @@ std::vector<std::string> compilerFlags(int arch) {
   const std::filesystem::path headers =
       std::filesystem::path(libraryPath()).parent_path().parent_path() /
       "share/tilewright/ascend";
-  // The device's compiler wraps, fuses nothing unasked, and lets fields narrow.
-  return {"-std=c++17",        "-fwrapv",
-          "-ffp-contract=off", "-fno-strict-aliasing",
-          "-Wno-narrowing",    text("-D__NPU_ARCH__=%d", arch),
-          "-isystem",          headers};
+  return {TILEWRIGHT_KERNEL_FLAGS, text("-D__NPU_ARCH__=%d", arch), "-isystem",
+          headers};
 }
-
-std::string_view headersDigest() { return TILEWRIGHT_HEADERS_DIGEST; }
 
 } // namespace tilewright::sim

@@ -7,6 +7,21 @@
 
 #define TILEWRIGHT_SIM_API __attribute__((visibility("default")))
 
+// Kernels are built without optimisation, where the host compiler's time goes
+// by the number of functions that it emits. These two keep that number down.
+
+/// For a template whose body is no larger than a call of it.
+#define TILEWRIGHT_INLINE __attribute__((always_inline)) inline
+/// For a function that is no template, and is the same for every chip: a kernel
+/// that g++ builds calls the library's copy.
+#ifdef TILEWRIGHT_SIM_LIBRARY
+#define TILEWRIGHT_PREBUILT __attribute__((used)) TILEWRIGHT_SIM_API inline
+#elif defined(__clang__)
+#define TILEWRIGHT_PREBUILT inline
+#else
+#define TILEWRIGHT_PREBUILT __attribute__((gnu_inline)) inline
+#endif
+
 namespace tilewright::sim {
 
 /// Changes whenever kernels built against older headers must be rebuilt.
@@ -35,7 +50,7 @@ struct Kernel {
 namespace entry {
 
 template <typename T>
-T fromWord(uint64_t word) {
+TILEWRIGHT_INLINE T fromWord(uint64_t word) {
   static_assert(sizeof(T) <= sizeof(word), "a kernel parameter is too large");
   T value;
   __builtin_memcpy(static_cast<void *>(&value), &word, sizeof(T));
@@ -46,13 +61,13 @@ template <typename... Parameters>
 struct Signature {
   static constexpr size_t kCount = sizeof...(Parameters);
   /// Built from a braced list, whose elements are evaluated in order.
-  Signature(void (*kernel)(Parameters...), Parameters... values) {
+  TILEWRIGHT_INLINE Signature(void (*kernel)(Parameters...),
+                              Parameters... values) {
     kernel(values...);
   }
-  static uint64_t next(const uint64_t *&words) { return *words++; }
   template <void (*Function)(Parameters...)>
   static void invoke([[maybe_unused]] const uint64_t *arguments) {
-    Signature{Function, fromWord<Parameters>(next(arguments))...};
+    Signature{Function, fromWord<Parameters>(*arguments++)...};
   }
 };
 

@@ -34,14 +34,12 @@ TILEWRIGHT_SIM_API std::string entrySource(std::string_view source,
                                            std::string_view name);
 
 /// The flags, for g++ or clang, with which any Ascend C source is compiled.
-/// They name the simulator's headers, and no optimisation level or output.
+/// They name the simulator's headers and hold their digest, so they serve as a
+/// cache's key. They name no optimisation level or output.
 TILEWRIGHT_SIM_API std::vector<std::string> compilerFlags(int arch);
 
 /// The path of this library, to put on a link line.
 TILEWRIGHT_SIM_API std::string libraryPath();
-
-/// Differs between builds whose headers differ: part of a cache's key.
-TILEWRIGHT_SIM_API std::string_view headersDigest();
 
 /// Global memory that a kernel may touch. Arrays may overlap.
 struct Array {
