@@ -22,13 +22,12 @@ public:
   explicit Core(std::unique_ptr<CoreObserver> observer)
       : observer(std::move(observer)) {}
 
-  Core &call(const char *api, Work work, pipe_t pipe,
-             std::array<int64_t, 3> amounts, std::vector<Access> accesses = {},
-             DType type = DType::F32) {
-    observer->issue({.api = api,
+  Core &call(Priced price, pipe_t pipe, std::array<int64_t, 3> amounts,
+             std::vector<Access> accesses = {}, DType type = DType::F32) {
+    observer->issue({.api = price->api,
                      .site = {"kernel", ++line},
                      .pipe = pipe,
-                     .work = work,
+                     .price = price,
                      .type = type,
                      .sourceType = type,
                      .amounts = {amounts[0], amounts[1], amounts[2]},
@@ -37,22 +36,21 @@ public:
   }
   /// 64 repeats, from address 0 and from `second`.
   Core &add(int64_t second = 0x10100, int64_t result = 0x20000) {
-    return call("Add", Work::Vector, PIPE_V, {64, 4096},
+    return call("Add", PIPE_V, {64, 4096},
                 {local(result, 16 * kKiB, AccessMode::Write),
                  local(0, 16 * kKiB, AccessMode::Read),
                  local(second, 16 * kKiB, AccessMode::Read)});
   }
   Core &load(int64_t offset, int64_t bytes) {
     return call(
-        "DataCopy", Work::Copy, PIPE_MTE2, {1, bytes},
+        "DataCopy", PIPE_MTE2, {1, bytes},
         {local(kArrayAddress + offset, bytes, AccessMode::Read, Memory::GM)});
   }
   Core &mmad(DType type = DType::F16) {
-    return call("Mmad", Work::Mmad, PIPE_M, {128, 256, 64}, {}, type);
+    return call("Mmad", PIPE_M, {128, 256, 64}, {}, type);
   }
   Core &order(pipe_t from, pipe_t to) {
-    return call("SetFlag", Work::SetFlag, from, {from, to})
-        .call("WaitFlag", Work::WaitFlag, to, {from, to});
+    return call("SetFlag", from, {from, to}).call("WaitFlag", to, {from, to});
   }
 
 private:
@@ -139,6 +137,47 @@ TEST(Timing, TheCubeRateDependsOnTheTypeAndTheChip) {
   EXPECT_EQ(work(3510, DType::F32), 8192);
 }
 
+template <auto name>
+constexpr bool kHasPrice =
+    requires { typename std::bool_constant<(Priced(name()), true)>; };
+
+TEST(Timing, ACallWithoutAPriceDoesNotCompile) {
+  EXPECT_TRUE(kHasPrice<[] { return "Add"; }>);
+  EXPECT_FALSE(kHasPrice<[] { return "Xor"; }>);
+}
+
+TEST(Timing, CallsCostTheirPublishedRates) {
+  // The cycles that 4,096 elements take, at 64 a repeat.
+  auto peak = [](int arch, Priced price, DType type = DType::F32) {
+    Model model({}, arch);
+    model.vector().call(price, PIPE_V, {64, 4096}, {}, type);
+    return model.finish().cores[0].work[PIPE_V] - model.chip.vectorStartCycles;
+  };
+  EXPECT_EQ(peak(2201, "Adds", DType::I32), 4096 / 64);
+  EXPECT_EQ(peak(3510, "Adds", DType::I32), 4096 / 32);
+  EXPECT_EQ(peak(3510, "Maxs", DType::I32), 4096 / 64);
+  EXPECT_EQ(peak(2201, "MulAddDst"), 4096 / 32);
+  EXPECT_EQ(peak(3510, "MulAddDst"), 4096 / 64);
+  EXPECT_EQ(peak(2201, "GatherMask"), 4096 / 32);
+  EXPECT_EQ(peak(3510, "Truncate"), 4096 / 32);
+  EXPECT_EQ(peak(2201, "Exp"), 4096 / 32);
+  EXPECT_EQ(peak(3510, "Exp"), 4096 / 16);
+  EXPECT_EQ(peak(2201, "Sort32"), 4096 / 2);
+  EXPECT_EQ(peak(3510, "MrgSort"), 4096 / 2);
+}
+
+TEST(Timing, OnlyThe910BRoundsHalvesThroughF32) {
+  auto passes = [](int arch, DType type) {
+    Model model({}, arch);
+    model.vector().call("Floor", PIPE_V, {1, 4096}, {}, type);
+    return model.finish().cores[0].work[PIPE_V];
+  };
+  EXPECT_EQ(passes(2201, DType::F32), 22 + 4096 / 64);
+  EXPECT_EQ(passes(2201, DType::F16), 3 * (22 + 4096 / 64));
+  EXPECT_EQ(passes(3510, DType::F32), 31 + 4096 / 32);
+  EXPECT_EQ(passes(3510, DType::F16), 31 + 4096 / 64);
+}
+
 TEST(Timing, CoresShareGlobalMemory) {
   Model model;
   for (int block = 0; block < 48; ++block)
@@ -171,13 +210,9 @@ TEST(Timing, BlocksBeyondTheCoresWaitTheirTurn) {
 
 TEST(Timing, TheCubeWaitsForBothVectorCores) {
   Model model({1, 2, true});
-  model.cube()
-      .call("CrossCoreWaitFlag", Work::CrossCoreWait, PIPE_S, {2, 3})
-      .mmad();
-  model.vector(0, 0).call("CrossCoreSetFlag", Work::CrossCoreSet, PIPE_V,
-                          {2, 3});
-  model.vector(0, 1).add().add().call("CrossCoreSetFlag", Work::CrossCoreSet,
-                                      PIPE_V, {2, 3});
+  model.cube().call("CrossCoreWaitFlag", PIPE_S, {2, 3}).mmad();
+  model.vector(0, 0).call("CrossCoreSetFlag", PIPE_V, {2, 3});
+  model.vector(0, 1).add().add().call("CrossCoreSetFlag", PIPE_V, {2, 3});
   Timing timing = model.finish();
   EXPECT_NEAR(timing.spans.back().start, 2 * 86 + model.chip.crossCoreCycles,
               10);
@@ -187,8 +222,8 @@ TEST(Timing, TheCubeWaitsForBothVectorCores) {
 
 TEST(Timing, SyncAllWaitsForTheSlowestBlock) {
   Model model({0, 1, true});
-  model.vector(0).call("SyncAll", Work::Rendezvous, PIPE_S, {1}).add();
-  model.vector(1).add().add().call("SyncAll", Work::Rendezvous, PIPE_S, {1});
+  model.vector(0).call("SyncAll", PIPE_S, {1}).add();
+  model.vector(1).add().add().call("SyncAll", PIPE_S, {1});
   EXPECT_NEAR(model.cyclesAfterLaunch(), 3 * 86 + model.chip.crossCoreCycles,
               10);
 }

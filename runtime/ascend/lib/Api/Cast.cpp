@@ -127,7 +127,7 @@ static void issueCast(Operation &call, const Extent &extent, const Operand &dst,
 
 void cast(const Extent &extent, const Operand &dst, const Operand &src,
           RoundMode mode, Site site) {
-  Operation call("Cast", site, Work::Vector, PIPE_V);
+  Operation call("Cast", site, PIPE_V);
   if (!call.runsOn(false))
     return;
   checkConversion(call, dst.tensor.type, src.tensor.type, mode);
@@ -136,7 +136,7 @@ void cast(const Extent &extent, const Operand &dst, const Operand &src,
 
 void truncate(const TensorRef &dst, const TensorRef &src, RoundMode mode,
               int64_t count, Site site) {
-  Operation call("Truncate", site, Work::Vector, PIPE_V);
+  Operation call("Truncate", site, PIPE_V);
   if (!call.runsOn(false))
     return;
   call.checkType(src.type, kNone, kReal | kBF16);

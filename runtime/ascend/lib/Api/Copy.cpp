@@ -103,8 +103,6 @@ void moveRows(Operation &call, const TensorRef &dst, const TensorRef &src,
               const Rows &rows, int64_t bytes, int subBlock = 0) {
   if (rows.empty() || bytes == 0)
     return;
-  call.setAmounts(rows.count * rows.loops.loop1Size * rows.loops.loop2Size,
-                  bytes);
   const Place from = call.read("the source", src, rows.source(bytes));
   const Place to = call.write("the destination", dst, rows.target(bytes),
                               &ownerOf(call, dst.memory, subBlock));
@@ -132,7 +130,6 @@ void copyBias(Operation &call, const TensorRef &dst, const TensorRef &src,
                   bytes * growth + params.dstGap * unit);
   if (growth == 1 || rows.empty() || bytes == 0)
     return moveRows(call, dst, src, rows, bytes);
-  call.setAmounts(rows.count, bytes);
   const Place from = call.read("the source", src, rows.source(bytes));
   const Place to = call.write("the destination", dst, rows.target(2 * bytes));
   call.issue([=, type = src.type](const Context &) {
@@ -162,7 +159,7 @@ void copyElements(const TensorRef &dst, const TensorRef &src, int64_t count,
 
 void copyBlocks(const TensorRef &dst, const TensorRef &src,
                 const DataCopyParams &params, int subBlock, Site site) {
-  Operation call("DataCopy", site, Work::Copy, PIPE_MTE2);
+  Operation call("DataCopy", site, PIPE_MTE2);
   if (!choosePath(call, dst, src))
     return;
   call.checkField("blockCount", params.blockCount, 0, 4095);
@@ -187,7 +184,7 @@ void copyBlocks(const TensorRef &dst, const TensorRef &src,
 void copyPadded(const TensorRef &dst, const TensorRef &src,
                 const DataCopyExtParams &params,
                 const DataCopyPadParams &padding, PaddingMode mode, Site site) {
-  Operation call("DataCopyPad", site, Work::Copy, PIPE_MTE2);
+  Operation call("DataCopyPad", site, PIPE_MTE2);
   if (!choosePath(call, dst, src))
     return;
   const bool loads = src.memory == GM, compact = mode == PaddingMode::Compact,
@@ -237,8 +234,6 @@ void copyPadded(const TensorRef &dst, const TensorRef &src,
                                         : padding.isPad
                                             ? padding.paddingValue
                                             : call.core.registers.padValue;
-  call.setAmounts(rows.count * rows.loops.loop1Size * rows.loops.loop2Size,
-                  bytes);
   const Place from = call.read("the source", src, rows.source(bytes));
   const Place to =
       call.write("the destination", dst, rows.target(rowBytes + tail));
@@ -267,12 +262,11 @@ void copyPadded(const TensorRef &dst, const TensorRef &src,
 
 void fillGlobal(const TensorRef &dst, int64_t count, uint64_t value,
                 Site site) {
-  Operation call("InitOutput", site, Work::Copy, PIPE_MTE3);
+  Operation call("InitOutput", site, PIPE_MTE3);
   if (!call.runsOn(false) || count <= 0)
     return;
   const int width = widthOf(dst.type);
   call.setTypes(dst.type, dst.type);
-  call.setAmounts(1, count * width);
   const Place to = call.access("the destination", dst, run(count * width),
                                AccessMode::Write);
   call.issue([=](const Context &) { to.fill(count * width, value, width); });
@@ -282,7 +276,7 @@ void setPadValue(uint64_t word) { Core::current().registers.padValue = word; }
 
 void setLoopMode(const LoopModeParams *loops, DataCopyMVType direction,
                  Site site) {
-  Operation call("SetLoopModePara", site, Work::Scalar, PIPE_S);
+  Operation call("SetLoopModePara", site, PIPE_S);
   call.requireFeature(Feature::ExtendedCopies, "loop mode");
   auto &mode =
       call.core.registers.loops[direction == DataCopyMVType::OUT_TO_UB];
@@ -300,7 +294,7 @@ void setLoopMode(const LoopModeParams *loops, DataCopyMVType direction,
 void setAtomicType(DType type, Site site) {
   constexpr TypeSet kTypes =
       types::kArithmetic | TypeSet{DType::I8, DType::BF16};
-  Operation call("An atomic store", site, Work::Scalar, PIPE_S);
+  Operation call("SetAtomicType", site, PIPE_S, "An atomic store");
   call.checkType(type, kTypes, kTypes);
   call.core.registers.atomicType = type;
 }

@@ -23,7 +23,7 @@ static int64_t readableBytes(const Operation &call, const TensorRef &src,
 
 void copyToFractals(const TensorRef &dst, const TensorRef &src,
                     const Nd2NzParams &p, bool byColumns, Site site) {
-  Operation call("DataCopy", site, Work::Nd2Nz, PIPE_MTE2);
+  Operation call("DataCopy", site, PIPE_MTE2);
   if (!choosePath(call, dst, src))
     return;
   call.require(dst.memory == Memory::L1 || src.memory == Memory::GM,
@@ -56,7 +56,6 @@ void copyToFractals(const TensorRef &dst, const TensorRef &src,
                 dstMatrix = p.ndNum > 1 ? p.dstNzMatrixStride * width : 0;
   call.require(dstMatrix % kBlock == 0,
                "dstNzMatrixStride must be a multiple of 32 bytes");
-  call.setAmounts(p.ndNum * p.nValue, rowBytes);
   const Footprint matrix = byColumns
                                ? run(p.nValue * width).repeated(p.dValue, pitch)
                                : run(rowBytes).repeated(p.nValue, pitch);
@@ -115,7 +114,7 @@ void copyToFractals(const TensorRef &dst, const TensorRef &src,
 
 void copyFromFractals(const TensorRef &dst, const TensorRef &src,
                       const Nz2NdParamsFull &p, Site site) {
-  Operation call("DataCopy", site, Work::Copy, PIPE_MTE3);
+  Operation call("DataCopy", site, PIPE_MTE3);
   if (!choosePath(call, dst, src))
     return;
   call.checkField("ndNum", p.ndNum, 0, 4095);
@@ -130,7 +129,6 @@ void copyFromFractals(const TensorRef &dst, const TensorRef &src,
     return;
   const int64_t width = widthOf(src.type), piece = 16 * width,
                 pieces = p.dValue / 16;
-  call.setAmounts(p.ndNum * p.nValue * pieces, piece);
   const Place from =
       call.read("the source", src,
                 run(p.nValue * piece)
@@ -181,7 +179,7 @@ static std::vector<int64_t> burstsOf(Operation &call, const SliceInfo *slices,
 void copySlices(const TensorRef &dst, const TensorRef &src,
                 const SliceInfo *dstSlices, const SliceInfo *srcSlices,
                 int rank, Site site) {
-  Operation call("DataCopy", site, Work::Copy, PIPE_MTE2);
+  Operation call("DataCopy", site, PIPE_MTE2);
   call.checkField("dimValue", rank, 1, K_MAX_SHAPE_DIM);
   const int64_t blocks = srcSlices[0].burstLen,
                 burst = blocks * kBlock * 8 / src.bits;
@@ -199,7 +197,7 @@ void copySlices(const TensorRef &dst, const TensorRef &src,
 void copyStrided(const TensorRef &dst, const TensorRef &src,
                  const NdDmaLoopInfo<5> &loops, int rank, bool padNearest,
                  uint64_t padValue, Site site) {
-  Operation call("DataCopy", site, Work::Copy, PIPE_MTE2);
+  Operation call("DataCopy", site, PIPE_MTE2);
   call.requireFeature(Feature::ExtendedCopies,
                       "copy with a stride for each dimension");
   if (!choosePath(call, dst, src))
@@ -224,7 +222,6 @@ void copyStrided(const TensorRef &dst, const TensorRef &src,
   }
   if (read.empty())
     return;
-  call.setAmounts(read.runs(), read.bytes);
   const Place from = call.read("the source", src, read),
               to = call.write("the destination", dst, written);
   call.issue([=](const Context &) {

@@ -148,15 +148,17 @@ void rendezvous(Core &core, const char *api, Post::Key key,
     receive(core,
             {.api = api,
              .site = site,
-             .work = Work::Rendezvous,
-             .amounts = {vectorOnly, participants}},
+             .price = key[0] == HardBarrier || key[0] == SoftBarrier
+                          ? Priced("SyncAll")
+                          : Priced("IBWait"),
+             .amounts = {vectorOnly}},
             Core::kRendezvousSlot);
 }
 
 } // namespace
 
 void crossCoreSet(int mode, pipe_t pipe, int id, Site site) {
-  Operation call("CrossCoreSetFlag", site, Work::CrossCoreSet, pipe);
+  Operation call("CrossCoreSetFlag", site, pipe);
   Core &core = call.core;
   checkFlag(call, mode, id);
   const KernelKind &kind = core.grid->kernel.kind;
@@ -174,7 +176,7 @@ void crossCoreSet(int mode, pipe_t pipe, int id, Site site) {
 
 void crossCoreWait(int mode, pipe_t pipe, int id, Site site) {
   Core &core = Core::current();
-  Operation call("CrossCoreWaitFlag", site, Work::CrossCoreWait,
+  Operation call("CrossCoreWaitFlag", site,
                  core.chip->has(Feature::CrossCoreWaitIsPerPipe) ? pipe
                                                                  : PIPE_S);
   checkFlag(call, mode, id);

@@ -23,7 +23,7 @@ enum Trait : uint8_t {
 };
 
 struct OpInfo {
-  const char *name;
+  Priced price;
   /// Source types.
   TypeSet basic, extended;
   int traits = 0;
@@ -315,7 +315,7 @@ void startRamp(Core &core, const TensorRef &dst, int64_t count, Site site) {
   constexpr int kOwnEventId = 63;
   const int width = widthOf(dst.type);
   for (int64_t i = 0; i < std::min(count, kBlock / width); ++i) {
-    Operation store("CreateVecIndex", site, Work::Scalar, PIPE_S);
+    Operation store("SetValue", site, PIPE_S, "CreateVecIndex");
     store.write("the destination", dst, run(width, i * width));
     store.record.updatesInPlace = true;
     store.issueScalar();
@@ -330,7 +330,7 @@ void elementwise(Op op, const Extent &extent, const Operand &dst,
                  const Operand &first, const Operand &second,
                  VectorOptions options, Site site) {
   const OpInfo &info = kOps[static_cast<int>(op)];
-  Operation call(info.name, site, Work::Vector, PIPE_V);
+  Operation call(info.price, site, PIPE_V);
   if (!call.runsOn(false))
     return;
   Operand a = first, b = second;

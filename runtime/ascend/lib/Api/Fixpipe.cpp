@@ -300,7 +300,7 @@ void issue(Operation &call, const TensorRef &dst, const TensorRef &src,
 void fixpipe(const TensorRef &dst, const TensorRef &src,
              const TensorRef *scales, const FixpipeRequest &request,
              Site site) {
-  Operation call("Fixpipe", site, Work::Fixpipe, PIPE_FIX);
+  Operation call("Fixpipe", site, PIPE_FIX);
   // The 950 reads FixpipeParamsV220 in its own units.
   FixpipeRequest onChip = request;
   onChip.nzStrideInElements = onChip.matrixStrideInRows =
@@ -310,7 +310,7 @@ void fixpipe(const TensorRef &dst, const TensorRef &src,
 
 void copyAccumulator(const TensorRef &dst, const TensorRef &src,
                      const AscendC::DataCopyCO12DstParams &p, Site site) {
-  Operation call("DataCopy", site, Work::Fixpipe, PIPE_FIX);
+  Operation call("Fixpipe", site, PIPE_FIX, "DataCopy");
   if (p.reluPre > 1 || p.clipReluPre != 0 || p.eltWiseOp != 0)
     unsupported("reluPre beyond 1, clipReluPre and eltWiseOp", site);
   const Registers &registers = call.core.registers;

@@ -55,7 +55,7 @@ void storeRow(const Context &context, Place to, DType type, const float *values,
 }
 
 struct MathInfo {
-  const char *name;
+  Priced price;
   double (*evaluate)(double);
   /// The least temporary, in repeats, for f32 and for f16.
   int floatRepeats, halfRepeats;
@@ -169,7 +169,7 @@ void applyMath(MathFunction function, const TensorRef &dst,
                const TensorRef &src, const TensorRef *scratch, int64_t count,
                bool reusesSource, Site site) {
   const MathInfo &info = kMath[static_cast<int>(function)];
-  Operation call(info.name, site, Work::Library, PIPE_V);
+  Operation call(info.price, site, PIPE_V);
   if (!call.startInUB(dst, src, kReal, kReal))
     return;
   const DType type = src.type;
@@ -212,7 +212,7 @@ void applyMath(MathFunction function, const TensorRef &dst,
         context.core->fail(
             FaultKind::InvalidArgument, context.site,
             "%s: element %ld is %.9g, but it takes only -%.8g to %.8g",
-            info.name, i, values[i], info.range, info.range);
+            context.api, i, values[i], info.range, info.range);
       values[i] =
           static_cast<float>(info.evaluate(size < leastKept ? 0 : values[i]));
       if (dropsMinusZero && values[i] == 0)
@@ -230,7 +230,7 @@ void applyMath(MathFunction function, const TensorRef &dst,
 void broadcast(const TensorRef &dst, const TensorRef &src,
                const TensorRef *scratch, const uint32_t *dstShape,
                const uint32_t *srcShape, int rank, int axis, Site site) {
-  Operation call("Broadcast", site, Work::Library, PIPE_V);
+  Operation call("Broadcast", site, PIPE_V);
   if (!call.startInUB(dst, src, kInt8 | kReal,
                       axis < 0 ? kNumbers : kInt8 | kWide))
     return;
@@ -290,7 +290,9 @@ void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
                 Site site) {
   static constexpr const char *kNames[] = {
       "ReduceSum", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceMean"};
-  Operation call(kNames[static_cast<int>(kind)], site, Work::Library, PIPE_V);
+  Operation call(alongRows ? Priced("a reduction of rows")
+                           : Priced("a reduction of columns"),
+                 site, PIPE_V, kNames[static_cast<int>(kind)]);
   const bool compares =
       kind == AxisReduction::Max || kind == AxisReduction::Min;
   if (!call.startInUB(dst, src, compares ? kReal : TypeSet{F32},
@@ -310,7 +312,7 @@ void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
   const int64_t results = alongRows ? rows : columns,
                 length = alongRows ? columns : rows,
                 srcBytes = (rows - 1) * pitch + columns * width;
-  call.setAmounts(rows, columns, alongRows);
+  call.setAmounts(rows, columns);
   const Place to = call.write("the destination", dst, run(results * width));
   const Place from =
       call.access("the source", src, run(srcBytes),
@@ -336,7 +338,7 @@ void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
 void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
              const TensorRef &src, const TensorRef *scratch,
              const AscendC::SoftMaxShapeInfo &shape, Site site) {
-  Operation call("SoftMax", site, Work::Library, PIPE_V);
+  Operation call("SoftMax", site, PIPE_V);
   if (!call.startInUB(dst, src, kReal, kReal))
     return;
   const DType type = src.type, statisticType = sum ? sum->type : type;
@@ -400,7 +402,7 @@ void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
 void rmsNorm(const TensorRef &dst, const TensorRef &src, const TensorRef &gamma,
              const TensorRef *scratch, float epsilon, const RmsNormTiling &t,
              Site site) {
-  Operation call("RmsNorm", site, Work::Library, PIPE_V);
+  Operation call("RmsNorm", site, PIPE_V);
   if (!call.startInUB(dst, src, kReal, kReal))
     return;
   const DType type = src.type;

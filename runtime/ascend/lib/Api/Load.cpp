@@ -95,15 +95,13 @@ bool startLoad(Operation &call, const TensorRef &dst, const TensorRef &src,
   if (transposes && src.bits < 8)
     unsupported("transposing loads of 4-bit elements", call.record.site);
   call.record.pipe = fromGlobal ? PIPE_MTE2 : PIPE_MTE1;
-  call.record.work = transposes ? Work::LoadTransposed : Work::Load;
   call.setTypes(dst.type, src.type);
   return true;
 }
 
 Transfer openTransfer(Operation &call, const TensorRef &dst,
                       const Footprint &written, const TensorRef &src,
-                      const Footprint &read, int64_t fractals) {
-  call.setAmounts(fractals);
+                      const Footprint &read) {
   const Place from = call.read("the source", src, read);
   return {
       {call.write("the destination", dst, written), dst.memory, dst.address},
@@ -129,8 +127,7 @@ void loadSquares(Operation &call, const TensorRef &dst, const TensorRef &src,
                    src,
                    run(kFractal, s.first * kFractal)
                        .repeated(parts, s.srcStep * kFractal)
-                       .repeated(s.count, s.srcPitch * kFractal),
-                   parts * s.count);
+                       .repeated(s.count, s.srcPitch * kFractal));
   call.issue([=](const Context &context) {
     for (int64_t i = 0; i < s.count; ++i)
       transfer.transpose(
@@ -151,7 +148,7 @@ void checkRepeats(Operation &call, const Params &p) {
 
 void loadFractals(const TensorRef &dst, const TensorRef &src,
                   const LoadData2DParams &p, Site site) {
-  Operation call("LoadData", site, Work::Load, PIPE_MTE1);
+  Operation call("LoadData", site, PIPE_MTE1);
   if (!startLoad(call, dst, src, p.ifTranspose))
     return;
   checkRepeats(call, p);
@@ -171,8 +168,7 @@ void loadFractals(const TensorRef &dst, const TensorRef &src,
       call, dst, run(kFractal).repeated(p.repeatTimes, dstPitch * kFractal),
       src,
       run(kFractal, first * kFractal)
-          .repeated(p.repeatTimes, srcPitch * kFractal),
-      p.repeatTimes);
+          .repeated(p.repeatTimes, srcPitch * kFractal));
   call.issue([=, count = p.repeatTimes](const Context &context) {
     for (int64_t i = 0; i < count; ++i)
       transfer.copy(*context.core, i * dstPitch * kFractal,
@@ -182,7 +178,7 @@ void loadFractals(const TensorRef &dst, const TensorRef &src,
 
 void loadFractals(const TensorRef &dst, const TensorRef &src,
                   const LoadData2DParamsV2 &p, Site site) {
-  Operation call("LoadData", site, Work::Load, PIPE_MTE1);
+  Operation call("LoadData", site, PIPE_MTE1);
   call.requireFeature(Feature::LoadDataV2, "form with LoadData2DParamsV2");
   if (!startLoad(call, dst, src, p.ifTranspose))
     return;
@@ -211,8 +207,7 @@ void loadFractals(const TensorRef &dst, const TensorRef &src,
                 dstColumns = p.mStep * p.kStep / dstRows;
   const Transfer transfer = openTransfer(
       call, dst, run(dstRows * kFractal).repeated(dstColumns, dstPitch), src,
-      run(p.mStep * kFractal, first).repeated(p.kStep, srcPitch),
-      p.mStep * p.kStep);
+      run(p.mStep * kFractal, first).repeated(p.kStep, srcPitch));
   call.issue([=](const Context &context) {
     for (int64_t k = 0; k < p.kStep; k += across)
       for (int64_t m = 0; m < p.mStep; m += down) {
@@ -248,8 +243,7 @@ static void loadTransposed(const TensorRef &dst, const TensorRef &src,
 
 void loadTransposed(const TensorRef &dst, const TensorRef &src,
                     const LoadData2dTransposeParams &p, Site site) {
-  Operation call("LoadDataWithTranspose", site, Work::LoadTransposed,
-                 PIPE_MTE1);
+  Operation call("LoadDataWithTranspose", site, PIPE_MTE1);
   loadTransposed(dst, src,
                  {p.startIndex, p.repeatTimes, p.srcStride, p.dstGap,
                   p.dstFracGap, 0, p.addrMode},
@@ -258,8 +252,7 @@ void loadTransposed(const TensorRef &dst, const TensorRef &src,
 
 void loadTransposed(const TensorRef &dst, const TensorRef &src,
                     const LoadData2dTransposeParamsV2 &p, Site site) {
-  Operation call("LoadDataWithTranspose", site, Work::LoadTransposed,
-                 PIPE_MTE1);
+  Operation call("LoadDataWithTranspose", site, PIPE_MTE1);
   call.requireFeature(Feature::LoadDataV2,
                       "form with LoadData2dTransposeParamsV2");
   if (src.bits == 32)
@@ -270,7 +263,7 @@ void loadTransposed(const TensorRef &dst, const TensorRef &src,
 void fillCube(const TensorRef &dst, Field repeats, Field blocks, Field gap,
               uint64_t word, Site site) {
   const bool inL0 = dst.memory == Memory::L0A || dst.memory == Memory::L0B;
-  Operation call("Fill", site, Work::Fill, inL0 ? PIPE_MTE1 : PIPE_MTE2);
+  Operation call("Fill", site, inL0 ? PIPE_MTE1 : PIPE_MTE2);
   if (!call.runsOn(true))
     return;
   const int64_t unit = inL0 ? kFractal : kBlock;
@@ -287,7 +280,6 @@ void fillCube(const TensorRef &dst, Field repeats, Field blocks, Field gap,
   if (written.empty())
     return;
   call.setTypes(dst.type, dst.type);
-  call.setAmounts(repeats, blocks * unit);
   const Place to = call.write("the destination", dst, written);
   call.issue([=, width = widthOf(dst.type)](const Context &) {
     written.forEachRun([&](int64_t offset) {

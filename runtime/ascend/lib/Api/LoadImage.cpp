@@ -53,8 +53,7 @@ struct Patches {
 void loadImage(const TensorRef &dst, const TensorRef &src,
                const AscendC::Load3DShape &shape, Site site) {
   const bool transposes = shape.enTranspose || dst.memory == Memory::L0B;
-  Operation call("LoadData", site,
-                 transposes ? Work::LoadTransposed : Work::Load, PIPE_MTE1);
+  Operation call("LoadData", site, PIPE_MTE1);
   if (!call.runsOn(true))
     return;
   const Registers &registers = call.core.registers;
@@ -116,7 +115,6 @@ void loadImage(const TensorRef &dst, const TensorRef &src,
   const Footprint written =
       isZZ ? run(down * rowPitch)
            : run(down * kFractal).repeated(across, stripPitch);
-  call.setAmounts(down * across);
   const Place from = call.read("the source", src, patches.footprint()),
               to = call.write("the destination", dst, written);
   call.issue([=, padValue = registers.imagePadValue](const Context &context) {

@@ -235,7 +235,7 @@ void checkTypes(Operation &call, DType c, DType a, DType b) {
 
 void mmad(const TensorRef &c, const TensorRef &a, const TensorRef &b,
           const TensorRef *bias, const AscendC::MmadParams &p, Site site) {
-  Operation call("Mmad", site, Work::Mmad, PIPE_M);
+  Operation call("Mmad", site, PIPE_M);
   if (!call.runsOn(true))
     return;
   Core &core = call.core;

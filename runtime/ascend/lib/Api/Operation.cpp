@@ -4,9 +4,10 @@
 
 namespace tilewright::sim {
 
-Operation::Operation(const char *api, Site site, Work work, pipe_t pipe)
-    : core(Core::current()), chip(*core.chip), record{api, site, pipe, work},
-      context{&core, api, site,
+Operation::Operation(Priced price, Site site, pipe_t pipe, const char *api)
+    : core(Core::current()), chip(*core.chip),
+      record{api ? api : price->api, site, pipe, price},
+      context{&core, record.api, site,
               !(core.registers.control >> Registers::kKeepsInfinity & 1)} {}
 
 // Hand-written mixed kernels may leave out their ASCEND_IS_AIC tests, since the

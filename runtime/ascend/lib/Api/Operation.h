@@ -49,7 +49,8 @@ bool hasNan(Place values, DType type, int64_t count);
 
 class Operation {
 public:
-  Operation(const char *api, Site site, Work work, pipe_t pipe);
+  /// `api` is the call's name in messages, if not that of its price.
+  Operation(Priced price, Site site, pipe_t pipe, const char *api = nullptr);
 
   /// Whether this core has the unit. If not, the call does nothing or faults.
   bool runsOn(bool cubeCore);

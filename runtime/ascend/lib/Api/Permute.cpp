@@ -40,7 +40,7 @@ static Place blockOf(Place start, const Operand &operand, int64_t index) {
 
 void broadcastToBlocks(const Operand &dst, const TensorRef &src,
                        int64_t repeats, Site site) {
-  Operation call("Brcb", site, Work::Vector, PIPE_V);
+  Operation call("Brcb", site, PIPE_V);
   Place to;
   if (!call.startInUB(dst.tensor, src, kWide, kNumbers) ||
       !writeBlocks(call, dst, repeats, to))
@@ -74,6 +74,7 @@ static Place accessIndexed(const Context &context, const TensorRef &tensor,
     core.checkAccesses({.api = context.api,
                         .site = context.site,
                         .pipe = PIPE_V,
+                        .price = "Gather",
                         .orderedInPipe = ordered,
                         .updatesInPlace = true,
                         .accesses = {&access, 1}});
@@ -104,7 +105,8 @@ static void cover(const Context &context, Range &reach, Place offset,
 void moveIndexed(bool isScatter, const Extent &extent, const Operand &linear,
                  const TensorRef &indexed, const TensorRef &offsets,
                  int64_t base, Site site) {
-  Operation call(isScatter ? "Scatter" : "Gather", site, Work::Vector, PIPE_V);
+  Operation call(isScatter ? Priced("Scatter") : Priced("Gather"), site,
+                 PIPE_V);
   if (!call.startInUB(linear.tensor, indexed, isScatter ? kNone : kWide,
                       kNumbers))
     return;
@@ -152,7 +154,7 @@ void moveIndexed(bool isScatter, const Extent &extent, const Operand &linear,
 
 void gatherBlocks(const Operand &dst, const TensorRef &src,
                   const TensorRef &offsets, int64_t repeats, Site site) {
-  Operation call("Gatherb", site, Work::Vector, PIPE_V);
+  Operation call("Gatherb", site, PIPE_V);
   Place to;
   if (!call.startInUB(dst.tensor, src, {U16, U32}, kNumbers) ||
       !writeBlocks(call, dst, repeats, to))
@@ -172,7 +174,7 @@ void gatherBlocks(const Operand &dst, const TensorRef &src,
 uint64_t gatherMasked(const TensorRef &dst, const TensorRef &src,
                       const Operand &pattern, bool counts, int64_t count,
                       const GatherMaskParams &p, Site site) {
-  Operation call("GatherMask", site, Work::Vector, PIPE_V);
+  Operation call("GatherMask", site, PIPE_V);
   if (!call.startInUB(dst, src, kWide, kWide | kInt8))
     return 0;
   const int width = widthOf(src.type);
@@ -236,7 +238,7 @@ uint64_t gatherMasked(const TensorRef &dst, const TensorRef &src,
 void transpose(const TensorRef &dst, const TensorRef &src,
                const TensorRef *scratch, const TransposeParamsExt &p,
                Site site) {
-  Operation call("Transpose", site, Work::Vector, PIPE_V);
+  Operation call("Transpose", site, PIPE_V);
   const bool isPlain = p.transposeType == TransposeType::TRANSPOSE_ND2ND_B16;
   const TypeSet accepted =
       isPlain ? kInt16 | TypeSet{F16} : kInt8 | kInt16 | kInt32 | kReal;
@@ -292,7 +294,7 @@ void transpose(const TensorRef &dst, const TensorRef &src,
 
 void transposeBlocks(const TensorRef *dst, const TensorRef *src,
                      const TransDataTo5HDParams &p, Site site) {
-  Operation call("TransDataTo5HD", site, Work::Vector, PIPE_V);
+  Operation call("TransDataTo5HD", site, PIPE_V);
   const TypeSet accepted = kInt8 | kInt16 | kInt32 | kReal;
   if (!call.startInUB(*dst, *src, accepted, accepted | kBF16))
     return;
@@ -342,7 +344,7 @@ void transposeBlocks(const TensorRef *dst, const TensorRef *src,
 void interleave(bool undo, const TensorRef &dst0, const TensorRef &dst1,
                 const TensorRef &src0, const TensorRef &src1, int64_t count,
                 Site site) {
-  Operation call(undo ? "DeInterleave" : "Interleave", site, Work::Vector,
+  Operation call(undo ? Priced("DeInterleave") : Priced("Interleave"), site,
                  PIPE_V);
   if (!call.startInUB(dst0, src0, kNone, kNumbers))
     return;

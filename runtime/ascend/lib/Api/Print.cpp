@@ -148,7 +148,7 @@ static std::string formatElement(Place element, DType type) {
 /// Where the elements lie, unless this core has no such memory.
 static std::optional<Place> readForDump(const TensorRef &tensor, int64_t count,
                                         Site site) {
-  Operation call("DumpTensor", site, Work::Scalar, PIPE_S);
+  Operation call("DumpTensor", site, PIPE_S);
   if (tensor.memory < Memory::GM && !call.runsOn(tensor.memory != Memory::UB))
     return std::nullopt;
   const TypeSet accepted = types::kNumbers | TypeSet{DType::Bool};

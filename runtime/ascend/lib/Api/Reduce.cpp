@@ -188,7 +188,9 @@ constexpr StrideLimits kStrides = {65535, 65535};
 void reduceGroups(const char *api, ReduceGroup group, ReduceType kind,
                   const Extent &extent, const TensorRef &dst, Field dstStride,
                   const Operand &src, ReduceOrder order, Site site) {
-  Operation call(api, site, Work::Vector, PIPE_V);
+  static constexpr Priced kCalls[] = {"ReducePairElem", "ReduceDataBlock",
+                                      "ReduceRepeat"};
+  Operation call(kCalls[static_cast<int>(group)], site, PIPE_V, api);
   if (!call.runsOn(false))
     return;
   const DType type = src.tensor.type;
@@ -274,9 +276,8 @@ void reduceGroups(const char *api, ReduceGroup group, ReduceType kind,
 void reduceAll(ReduceType kind, const Extent &extent, const TensorRef &dst,
                const Operand &src, const TensorRef &scratch, bool withIndex,
                Site site) {
-  static constexpr const char *kNames[] = {"ReduceSum", "ReduceMax",
-                                           "ReduceMin"};
-  Operation call(kNames[static_cast<int>(kind)], site, Work::Vector, PIPE_V);
+  static constexpr Priced kCalls[] = {"ReduceSum", "ReduceMax", "ReduceMin"};
+  Operation call(kCalls[static_cast<int>(kind)], site, PIPE_V);
   if (!call.runsOn(false))
     return;
   const DType type = dst.type;

@@ -55,6 +55,7 @@ void writeBack(Core &core, int64_t address, const CacheLine &line) {
                         AccessMode::WriteBack, false, line.region};
   const Instruction instruction = {.api = "SetValue",
                                    .site = line.storeSite,
+                                   .price = "SetValue",
                                    .orderedInPipe = true,
                                    .accesses = {&whole, 1}};
   core.checkAccesses(instruction);
@@ -142,8 +143,8 @@ std::optional<Origin> scalarPoison(Core &core, uint64_t word, DType type) {
 }
 
 uint64_t loadScalar(const TensorRef &element, bool cached, Site site) {
-  Operation call(cached ? "GetValue" : "ReadGmByPassDCache", site, Work::Scalar,
-                 PIPE_S);
+  Operation call(cached ? Priced("GetValue") : Priced("ReadGmByPassDCache"),
+                 site, PIPE_S);
   if (element.memory != Memory::GM && !call.runsOn(false))
     return 0;
   const Place place = issueAccess(call, element, AccessMode::Read);
@@ -181,8 +182,8 @@ uint64_t loadScalar(const TensorRef &element, bool cached, Site site) {
 
 void storeScalar(const TensorRef &element, uint64_t word, bool cached,
                  Site site) {
-  Operation call(cached ? "SetValue" : "WriteGmByPassDCache", site,
-                 Work::Scalar, PIPE_S);
+  Operation call(cached ? Priced("SetValue") : Priced("WriteGmByPassDCache"),
+                 site, PIPE_S);
   if (element.memory != Memory::GM && !call.runsOn(false))
     return;
   const Place place = issueAccess(call, element, AccessMode::Write);
@@ -211,10 +212,9 @@ void storeScalar(const TensorRef &element, uint64_t word, bool cached,
 
 uint64_t updateScalar(ScalarAtomic operation, const TensorRef &element,
                       uint64_t operand, uint64_t replacement, Site site) {
-  static constexpr const char *kNames[] = {
-      "AtomicAdd", "AtomicMax", "AtomicMin", "AtomicExch", "AtomicCas"};
-  Operation call(kNames[static_cast<int>(operation)], site, Work::Scalar,
-                 PIPE_S);
+  static constexpr Priced kCalls[] = {"AtomicAdd", "AtomicMax", "AtomicMin",
+                                      "AtomicExch", "AtomicCas"};
+  Operation call(kCalls[static_cast<int>(operation)], site, PIPE_S);
   const DType type = element.type;
   call.checkType(type, types::kNone,
                  types::kInt32 | types::kInt64 | TypeSet{DType::F32});
@@ -255,7 +255,8 @@ uint64_t updateScalar(ScalarAtomic operation, const TensorRef &element,
 
 void flushCache(const TensorRef &tensor, bool entire, Site site) {
   Core &core = Core::current();
-  core.announce({"DataCacheCleanAndInvalid", site, PIPE_S, Work::Scalar});
+  core.announce(
+      {"DataCacheCleanAndInvalid", site, PIPE_S, "DataCacheCleanAndInvalid"});
   const int64_t address =
       reinterpret_cast<int64_t>(tensor.base) + tensor.address;
   // A poll through a raw pointer makes no other call.

@@ -63,7 +63,7 @@ static void compareRun(const Context &context, Place bits, const LaneRun &run,
 
 void compare(const Extent &extent, const TensorRef &bits, const Operand &first,
              const Operand &second, CMPMODE mode, int scalarIndex, Site site) {
-  Operation call(scalarIndex < 0 ? "Compare" : "Compares", site, Work::Vector,
+  Operation call(scalarIndex < 0 ? Priced("Compare") : Priced("Compares"), site,
                  PIPE_V);
   if (!call.runsOn(false))
     return;
@@ -115,7 +115,7 @@ void compare(const Extent &extent, const TensorRef &bits, const Operand &first,
 
 void moveCompareMask(const TensorRef &tensor, bool toRegister, Site site) {
   constexpr int64_t kBytes = 16;
-  Operation call(toRegister ? "SetCmpMask" : "GetCmpMask", site, Work::Vector,
+  Operation call(toRegister ? Priced("SetCmpMask") : Priced("GetCmpMask"), site,
                  PIPE_V);
   if (!call.runsOn(false))
     return;
@@ -133,7 +133,7 @@ void moveCompareMask(const TensorRef &tensor, bool toRegister, Site site) {
 void select(const Extent &extent, const Operand &dst, const TensorRef &bits,
             const Operand &first, const Operand &second, SELMODE mode,
             int scalarIndex, Site site) {
-  Operation call("Select", site, Work::Vector, PIPE_V);
+  Operation call("Select", site, PIPE_V);
   if (!call.runsOn(false))
     return;
   Operand a = first, b = second;

@@ -27,7 +27,7 @@ static bool startSort(Operation &call, const TensorRef &dst, int64_t repeats) {
 
 void sortGroups(const TensorRef &dst, const TensorRef &scores,
                 const TensorRef &indices, int64_t repeats, Site site) {
-  Operation call("Sort32", site, Work::Vector, PIPE_V);
+  Operation call("Sort32", site, PIPE_V);
   if (!startSort(call, dst, repeats))
     return;
   const int width = widthOf(dst.type);
@@ -64,7 +64,7 @@ void sortGroups(const TensorRef &dst, const TensorRef &scores,
 
 void mergeSorted(const TensorRef &dst, const TensorRef *lists,
                  const AscendC::MrgSort4Info &p, Site site) {
-  Operation call("MrgSort", site, Work::Vector, PIPE_V);
+  Operation call("MrgSort", site, PIPE_V);
   if (!startSort(call, dst, p.repeatTimes))
     return;
   call.require(p.validBit == 3 || p.validBit == 7 || p.validBit == 15,

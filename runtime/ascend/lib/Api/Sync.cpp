@@ -49,7 +49,7 @@ void raiseFlag(Core &core, const char *api, HardEvent event, int id,
   core.issue({.api = api,
               .site = site,
               .pipe = from,
-              .work = Work::SetFlag,
+              .price = "SetFlag",
               .amounts = {from, targetOf(event), id}},
              [&core, index, from] {
                core.flags[index].raised.push_back(core.publish(from));
@@ -65,7 +65,7 @@ void awaitFlag(Core &core, const char *api, HardEvent event, int id,
   core.issue({.api = api,
               .site = site,
               .pipe = to,
-              .work = Work::WaitFlag,
+              .price = "WaitFlag",
               .amounts = {sourceOf(event), to, id}},
              [&core, index, to] {
                std::vector<Clock> &raised = core.flags[index].raised;
@@ -116,7 +116,7 @@ void waitFlag(HardEvent event, int id, Site site) {
 }
 
 void drainCore(Core &core, const char *api, Site site) {
-  core.announce({api, site, PIPE_ALL, Work::Barrier});
+  core.announce({api, site, PIPE_ALL, "PipeBarrier"});
   core.finishQueued();
   for (int pipe = 0; pipe < kPipes; ++pipe)
     core.lanes[PIPE_S].known.join(core.publish(static_cast<pipe_t>(pipe)));
@@ -135,7 +135,7 @@ void pipeBarrier(pipe_t pipe, Site site) {
               "PipeBarrier: %s has no pipe %s", core.name().c_str(),
               nameOf(pipe));
   if (core.hasPipe(pipe))
-    core.issue({"PipeBarrier", site, pipe, Work::Barrier}, [&core, pipe] {
+    core.issue({"PipeBarrier", site, pipe, "PipeBarrier"}, [&core, pipe] {
       core.lanes[pipe].known = core.publish(pipe);
       return true;
     });
@@ -144,7 +144,7 @@ void pipeBarrier(pipe_t pipe, Site site) {
 // Later instructions are issued only once earlier scalar accesses have ended.
 void dataBarrier(Site site) {
   Core &core = Core::current();
-  core.announce({"DataSyncBarrier", site, PIPE_S, Work::Barrier});
+  core.announce({"DataSyncBarrier", site, PIPE_S, "DataSyncBarrier"});
   core.grid->polling.noticeRound(core, site);
   core.lanes[PIPE_S].known = core.publish(PIPE_S);
 }
@@ -179,7 +179,7 @@ void lockMutex(pipe_t pipe, int id, Site site) {
   core.issue({.api = "Lock",
               .site = site,
               .pipe = pipe,
-              .work = Work::Lock,
+              .price = "Lock",
               .amounts = {id}},
              [&core, &mutex, pipe, ticket = mutex.locksIssued++] {
                if (mutex.unlocksDone != ticket)
@@ -202,7 +202,7 @@ void unlockMutex(pipe_t pipe, int id, Site site) {
   core.issue({.api = "Unlock",
               .site = site,
               .pipe = pipe,
-              .work = Work::Unlock,
+              .price = "Unlock",
               .amounts = {id}},
              [&core, &mutex, pipe] {
                mutex.released = core.publish(pipe);

@@ -40,7 +40,7 @@ void Core::checkOverwrites(const Instruction &instruction) {
   auto forEachRun = [&](bool ofReads, auto visit) {
     for (const Access &access : instruction.accesses) {
       const bool reads = access.mode == AccessMode::Read ||
-                         instruction.work == Work::Library ||
+                         instruction.price->work == Work::Library ||
                          instruction.updatesInPlace;
       if (access.memory == Memory::GM || reads != ofReads)
         continue;

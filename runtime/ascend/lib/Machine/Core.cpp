@@ -217,10 +217,10 @@ void Core::describeWaits(std::vector<FaultNote> &notes) const {
     const Instruction &wait = lane.queue.front().instruction;
     const int64_t *amounts = wait.amounts;
     std::string what = "cores that never arrive";
-    if (wait.work == Work::WaitFlag) {
+    if (wait.price->work == Work::WaitFlag) {
       const bool isStuck = std::ranges::any_of(
           lanes[amounts[0]].queue, [&](const Lane::Waiting &other) {
-            return other.instruction.work == Work::SetFlag &&
+            return other.instruction.price->work == Work::SetFlag &&
                    std::ranges::equal(other.instruction.amounts, wait.amounts);
           });
       what = text("flag %s with id %ld, ",
@@ -228,9 +228,9 @@ void Core::describeWaits(std::vector<FaultNote> &notes) const {
              (isStuck ? text("whose SetFlag is held up behind the wait of %s",
                              nameOf(static_cast<pipe_t>(amounts[0])))
                       : "which no SetFlag has raised");
-    } else if (wait.work == Work::CrossCoreWait) {
+    } else if (wait.price->work == Work::CrossCoreWait) {
       what = block->describeMissingSignal(*this, static_cast<int>(amounts[1]));
-    } else if (wait.work == Work::Lock) {
+    } else if (wait.price->work == Work::Lock) {
       what = text("mutex %ld", amounts[0]);
     }
     notes.push_back(

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string_view>
 
 namespace tilewright::sim::timing {
 namespace {
@@ -43,11 +42,6 @@ double bytesOf(DType type) {
 }
 
 bool isInteger(DType type) { return type <= DType::U64; }
-
-bool isOneOf(std::string_view api,
-             std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, api) != names.end();
-}
 
 double roundUp(double value, double unit) {
   return std::ceil(value / unit) * unit;
@@ -119,18 +113,6 @@ double conflictsPerRepeat(const Instruction &instruction, int64_t groups) {
   return samples ? double(lost) / double(samples) : 0;
 }
 
-/// The register instructions of a form that keeps subnormals, counted in the
-/// vendor's header, less those that only load a constant.
-struct SubnormalForm {
-  std::string_view api;
-  int fast, slow;
-};
-
-constexpr SubnormalForm kSubnormalForms[] = {
-    {"Exp", 3, 3},  {"Ln", 5, 1},          {"Sqrt", 5, 1},
-    {"Div", 81, 1}, {"Reciprocal", 81, 1}, {"Rsqrt", 86, 2},
-};
-
 /// The 910B's header adds block by block through the first repeat, and then
 /// repeat by repeat, each an instruction that waits for the one before.
 Cost rampCost(const Instruction &instruction, const TimingConstants &chip) {
@@ -144,50 +126,46 @@ Cost rampCost(const Instruction &instruction, const TimingConstants &chip) {
           .operations = double(elements)};
 }
 
-Cost vectorCost(const Instruction &instruction, const TimingConstants &chip) {
-  std::string_view api = instruction.api;
-  auto repeats = double(instruction.amounts[0]);
-  auto elements = double(instruction.amounts[1]);
+double cyclesOf(Priced price, const TimingConstants &chip) {
+  return chip.registerVectors ? price->cycles.registers : price->cycles.memory;
+}
+
+double arithmeticCycles(const Instruction &instruction,
+                        const TimingConstants &chip) {
+  return std::max(cyclesOf(instruction.price, chip),
+                  isInteger(instruction.type) ? chip.integerRepeatCycles : 0);
+}
+
+double slowCycles(const Instruction &instruction, const TimingConstants &chip) {
   double lanes = kRepeatBytes / std::max(bytesOf(instruction.type),
                                          bytesOf(instruction.sourceType));
-  double perRepeat = 1;
-  bool streams = true;
   bool isBuilt = instruction.amounts[2];
-  if (isBuilt && api == "CreateVecIndex")
-    return rampCost(instruction, chip);
-  if (const SubnormalForm *form =
-          std::ranges::find(kSubnormalForms, api, &SubnormalForm::api);
-      isBuilt && form != std::end(kSubnormalForms)) {
-    perRepeat = form->fast + form->slow * lanes / chip.slowElements;
-  } else if (isOneOf(api, {"Exp", "Ln", "Sqrt", "Rsqrt", "Reciprocal", "Div",
-                           "Divs", "ExpSub"})) {
-    perRepeat = lanes / chip.slowElements;
-  } else if (api.starts_with("BlockReduce") || api == "ReduceDataBlock") {
-    perRepeat =
-        bytesOf(instruction.sourceType) == 2 ? chip.reduceRepeatCycles : 1;
-  } else if (api.find("Reduce") != std::string_view::npos) {
-    perRepeat = chip.reduceRepeatCycles;
-    streams = false;
-  } else if (isOneOf(api, {"Gather", "Scatter"})) {
-    perRepeat = repeats > 0 ? elements / repeats / chip.gatherElements : 0;
-    streams = false;
-  } else if (api.starts_with("Trans")) {
-    // A repeat moves sixteen blocks.
-    repeats = std::max(repeats,
-                       double(bytesOf(findWrite(instruction))) / kRepeatBytes);
-    streams = false;
-  } else if (isInteger(instruction.type) &&
-             isOneOf(api, {"Add", "Mul", "Cast"})) {
-    perRepeat = chip.integerRepeatCycles;
-  }
+  return isBuilt ? instruction.price->fast +
+                       instruction.price->slow * lanes / chip.slowElements
+                 : lanes / chip.slowElements;
+}
 
-  Cost cost{.peakCycles = repeats * perRepeat, .operations = elements};
-  if (streams && chip.bankGroups > 0) {
+/// Of an instruction whose rate does not depend on where its operands lie.
+Cost flatCost(const Instruction &instruction, const TimingConstants &chip,
+              double peakCycles) {
+  return {.cycles = chip.vectorStartCycles + peakCycles,
+          .peakCycles = peakCycles,
+          .operations = double(instruction.amounts[1])};
+}
+
+/// Of one that takes a repeat of each operand at a time, and so meets the
+/// limits of UB's banks.
+Cost streamCost(const Instruction &instruction, const TimingConstants &chip,
+                double perRepeat) {
+  auto repeats = double(instruction.amounts[0]);
+  Cost cost{.peakCycles = repeats * perRepeat,
+            .operations = double(instruction.amounts[1])};
+  if (chip.bankGroups > 0) {
     cost.conflictCycles =
         repeats *
         conflictsPerRepeat(instruction,
                            std::min(int64_t(chip.bankGroups), kMaxBankGroups));
-  } else if (streams) {
+  } else {
     // Masks and broadcast blocks are too small to count as sources.
     auto sources =
         std::ranges::count_if(instruction.accesses, [&](const Access &access) {
@@ -200,51 +178,12 @@ Cost vectorCost(const Instruction &instruction, const TimingConstants &chip) {
   return cost;
 }
 
-/// The primitives that a library call needs, as passes over its tile.
-struct Recipe {
-  std::string_view api;
-  /// Passes at a repeat a cycle, and at the rate of Exp and Div.
-  int fast, slow;
-  /// Reductions that end in one repeat for each row.
-  int reductions;
-};
-
-// A polynomial takes a multiply and an add for each term.
-constexpr Recipe kRecipes[] = {
-    // Maximum, subtract and sum; exponential and divide.
-    {"SoftMax", 3, 2, 2},
-    // Square, sum, scale and multiply by gamma.
-    {"RmsNorm", 4, 0, 1},
-    {"Broadcast", 1, 0, 0},
-    {"Log", 0, 1, 0},
-    {"Log2", 1, 1, 0},
-    {"Log10", 1, 1, 0},
-    // A clamp, a square and a quotient of two polynomials of five terms.
-    {"Erf", 23, 1, 0},
-    // Ten passes reduce the range, five terms follow, and five passes sign it.
-    {"Sin", 25, 0, 0},
-    {"Cos", 25, 0, 0},
-    {"Tan", 30, 1, 0},
-    // A series of eight terms on each side of a select.
-    {"Asin", 40, 1, 0},
-    {"Acos", 42, 1, 0},
-    {"Atan", 40, 3, 0},
-    {"Sinh", 3, 2, 0},
-    {"Cosh", 3, 2, 0},
-    {"Tanh", 5, 2, 0},
-    {"Sigmoid", 3, 2, 0},
-};
-
 Cost libraryCost(const Instruction &instruction, const TimingConstants &chip) {
-  std::string_view api = instruction.api;
-  // What is not listed is one pass: a rounding cast, or a reduction, whose
-  // third amount tells whether it runs along the rows.
-  Recipe recipe{api, 1, 0, api.starts_with("Reduce") && instruction.amounts[2]};
-  if (const Recipe *found = std::ranges::find(kRecipes, api, &Recipe::api);
-      found != std::end(kRecipes))
-    recipe = *found;
+  Price recipe = *instruction.price;
+  double rounding = cyclesOf(instruction.price, chip);
   double bytes = bytesOf(instruction.type);
-  if (recipe.fast + recipe.slow > 1 && bytes < 4) {
+  if (bytes < 4 && (recipe.fast + recipe.slow > 1 ||
+                    (rounding > 0 && !chip.registerVectors))) {
     // Narrow floats are cast to f32 and back.
     bytes = 4;
     recipe.fast += 2;
@@ -255,14 +194,14 @@ Cost libraryCost(const Instruction &instruction, const TimingConstants &chip) {
          repeatsInRow = std::ceil(columns / lanes);
   double repeats = recipe.reductions ? rows * repeatsInRow
                                      : std::ceil(rows * columns / lanes);
-  double passes = recipe.fast + recipe.slow;
+  double passes = recipe.fast + recipe.slow + (rounding > 0);
   // A pass that pairs rows with their statistic goes row by row, or down the
   // columns a repeat wide, whichever needs fewer instructions.
   double instructions =
       passes + recipe.reductions *
                    (2 + 2 * std::min(rows, repeatsInRow *
                                                std::ceil(rows / kMaxRepeats)));
-  Cost cost{.peakCycles = repeats * (recipe.fast +
+  Cost cost{.peakCycles = repeats * (recipe.fast + rounding +
                                      recipe.slow * lanes / chip.slowElements) +
                           rows * recipe.reductions * chip.reduceRepeatCycles,
             .operations = rows * columns * passes};
@@ -321,21 +260,64 @@ Cost fixpipeCost(const Instruction &instruction, const TimingConstants &chip) {
 
 } // namespace
 
-Cost costOf(const Instruction &instruction, const TimingConstants &constants) {
-  switch (instruction.work) {
+// A new rule must be given its case.
+#pragma GCC diagnostic error "-Wswitch"
+
+Cost costOf(const Instruction &instruction, const TimingConstants &chip) {
+  auto repeats = double(instruction.amounts[0]);
+  auto elements = double(instruction.amounts[1]);
+  switch (instruction.price->work) {
   case Work::Scalar:
-    return {constants.scalarAccessCycles};
-  case Work::Vector:
-    return vectorCost(instruction, constants);
-  case Work::Library:
-    return libraryCost(instruction, constants);
+    return {chip.scalarAccessCycles};
+  case Work::Move:
+    return moveCost(instruction, chip);
   case Work::Mmad:
-    return mmadCost(instruction, constants);
+    return mmadCost(instruction, chip);
   case Work::Fixpipe:
-    return fixpipeCost(instruction, constants);
-  default:
-    return moveCost(instruction, constants);
+    return fixpipeCost(instruction, chip);
+  case Work::Vector:
+    return streamCost(instruction, chip, cyclesOf(instruction.price, chip));
+  case Work::Ramp:
+    if (instruction.amounts[2])
+      return rampCost(instruction, chip);
+    [[fallthrough]];
+  case Work::Arithmetic:
+    return streamCost(instruction, chip, arithmeticCycles(instruction, chip));
+  case Work::Slow:
+    return streamCost(instruction, chip, slowCycles(instruction, chip));
+  case Work::BlockReduction:
+    return streamCost(
+        instruction, chip,
+        bytesOf(instruction.sourceType) == 2 ? chip.reduceRepeatCycles : 1);
+  case Work::Reduction:
+    return flatCost(instruction, chip, repeats * chip.reduceRepeatCycles);
+  case Work::Gather:
+    return flatCost(instruction, chip, elements / chip.gatherElements);
+  case Work::Transpose:
+    // A repeat moves sixteen blocks.
+    return flatCost(instruction, chip,
+                    std::max(repeats, double(bytesOf(findWrite(instruction))) /
+                                          kRepeatBytes));
+  case Work::Sort:
+    return flatCost(instruction, chip, elements / chip.sortElements);
+  case Work::Library:
+    return libraryCost(instruction, chip);
+  case Work::Signal:
+    return {chip.missCycles};
+  // These take no time on a pipe. The replay charges their issue and their
+  // waits.
+  case Work::Setting:
+  case Work::SetFlag:
+  case Work::WaitFlag:
+  case Work::Barrier:
+  case Work::Lock:
+  case Work::Unlock:
+  case Work::CrossCoreSet:
+  case Work::CrossCoreWait:
+  case Work::SyncAll:
+    break;
   }
+  return {};
 }
 
 } // namespace tilewright::sim::timing

@@ -17,6 +17,6 @@ struct Cost {
   double operations = 0;
 };
 
-Cost costOf(const Instruction &instruction, const TimingConstants &constants);
+Cost costOf(const Instruction &instruction, const TimingConstants &chip);
 
 } // namespace tilewright::sim::timing

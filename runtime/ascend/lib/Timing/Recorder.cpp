@@ -26,10 +26,10 @@ public:
     site = siteOf(instruction);
     auto pipe = uint8_t(instruction.pipe);
     const int64_t *amounts = instruction.amounts;
-    switch (instruction.work) {
+    switch (instruction.price->work) {
     case Work::SetFlag:
     case Work::WaitFlag:
-      return flag(instruction.work == Work::SetFlag, uint8_t(amounts[0]),
+      return flag(instruction.price->work == Work::SetFlag, uint8_t(amounts[0]),
                   uint8_t(amounts[1]), amounts[2]);
     case Work::Barrier:
       return pipe == PIPE_ALL ? drainAll() : add(Step::Drain, pipe);
@@ -47,8 +47,11 @@ public:
       ++program.crossCoreWaits;
       return add(Step::CrossCoreWait, pipe == PIPE_ALL ? uint8_t(PIPE_S) : pipe,
                  uint32_t(amounts[1]) % kSyncAllFlag);
-    case Work::Rendezvous:
-      return rendezvous(instruction);
+    case Work::SyncAll:
+      return syncAll(/*vectorOnly=*/amounts[0]);
+    case Work::Signal:
+      drainAll();
+      return addWork(PIPE_S, costOf(instruction, constants).cycles);
     default:
       return work(instruction);
     }
@@ -102,11 +105,8 @@ private:
     hasWork = {};
   }
 
-  void rendezvous(const Instruction &instruction) {
+  void syncAll(bool vectorOnly) {
     drainAll();
-    if (std::string_view(instruction.api) != "SyncAll")
-      return addWork(PIPE_S, constants.missCycles);
-    bool vectorOnly = instruction.amounts[0];
     if (vectorOnly && program.core.isCube)
       return;
     ++program.crossCoreWaits;
@@ -148,7 +148,7 @@ private:
         std::ranges::find(instruction.accesses, Memory::L0C, &Access::memory);
     if (result == instruction.accesses.end())
       return;
-    if (instruction.work == Work::Fixpipe) {
+    if (instruction.price->work == Work::Fixpipe) {
       order(PIPE_M, PIPE_FIX);
       draining = result->footprint;
     } else if (!draining.empty() && draining.offset < result->footprint.end() &&

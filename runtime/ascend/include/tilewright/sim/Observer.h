@@ -4,6 +4,7 @@
 #pragma once
 
 #include "ascendc/System.h"
+#include "tilewright/sim/Prices.h"
 
 #include <memory>
 #include <span>
@@ -56,47 +57,13 @@ struct Access {
   int owner;
 };
 
-enum class Work : uint8_t {
-  /// GetValue, SetValue and their kin.
-  Scalar,
-  /// `amounts` are rows and bytes a row.
-  Copy,
-  Nd2Nz,
-  Fill,
-  /// `amounts[0]` is fractals.
-  Load,
-  LoadTransposed,
-  /// `amounts` are m, n and k.
-  Mmad,
-  /// `amounts` are m, n and matrices.
-  Fixpipe,
-  /// `amounts` are repeats, elements, and whether the vendor's header builds
-  /// the
-  /// call from several instructions; `api` names the operation.
-  Vector,
-  /// A call of the vendor's library: `amounts` are rows and columns.
-  Library,
-  /// `amounts` are the source pipe, the target pipe and the id.
-  SetFlag,
-  WaitFlag,
-  Barrier,
-  /// `amounts[0]` is the mutex.
-  Lock,
-  Unlock,
-  /// `amounts` are the mode and the id.
-  CrossCoreSet,
-  CrossCoreWait,
-  /// SyncAll, or a signal that the vendor builds on global memory. `amounts`
-  /// are whether only vector cores take part, and how many cores do.
-  Rendezvous,
-};
-
 struct Instruction {
+  /// The call in the kernel, which may be built on the one that is priced.
   const char *api = "";
   Site site;
   /// The pipe that it occupies. PIPE_ALL for a barrier over all of them.
   pipe_t pipe = PIPE_S;
-  Work work = Work::Scalar;
+  Priced price;
   /// The element types of its result and of its first source.
   DType type = DType::Other;
   DType sourceType = DType::Other;
