@@ -63,16 +63,24 @@ set_source_files_properties(lib/Host/Toolchain.cpp PROPERTIES
 # g++ looks in this folder for a precompiled header. It reads the text instead
 # if none is from the same g++, with a launch's flags and so the same digest.
 find_program(TILEWRIGHT_GXX g++)
-if(TILEWRIGHT_GXX)
+if(TILEWRIGHT_GXX AND NOT CMAKE_CROSSCOMPILING)
   set(precompiled ${copy}/kernel_operator.h.gch)
+  set(instances ${copy}/tilewright/sim/Instances.h)
+  set(gxx ${TILEWRIGHT_GXX} ${flags} -isystem ${copy} -w -fPIC)
   file(MAKE_DIRECTORY ${precompiled})
   foreach(arch 2201 3510)
     add_custom_command(OUTPUT ${precompiled}/${arch}
-      COMMAND ${TILEWRIGHT_GXX} ${flags} -D__NPU_ARCH__=${arch} -isystem ${copy} -O0 -w -fPIC
-              -x c++-header ${copy}/kernel_operator.h -o ${precompiled}/${arch}
+      COMMAND ${gxx} -D__NPU_ARCH__=${arch} -O0 -x c++-header ${instances} -o ${precompiled}/${arch}
       DEPENDS ${TILEWRIGHT_GXX} VERBATIM)
     target_sources(tilewright-sim PRIVATE ${precompiled}/${arch})
   endforeach()
+  # The header's instances are the same for each chip. g++ builds them, since
+  # clang gives some of them other symbols.
+  add_custom_command(OUTPUT Instances.o
+    COMMAND ${gxx} -D__NPU_ARCH__=2201 -DTILEWRIGHT_DEFINE_INSTANCES -O1 -c -x c++ ${instances}
+            -o Instances.o
+    DEPENDS ${TILEWRIGHT_GXX} VERBATIM)
+  target_sources(tilewright-sim PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/Instances.o)
   install(DIRECTORY ${precompiled} DESTINATION share/tilewright/ascend)
 endif()
 

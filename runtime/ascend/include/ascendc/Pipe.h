@@ -243,11 +243,11 @@ public:
   void Reset(TILEWRIGHT_SITE) { sim::resetPipe(site); }
 
   template <HardEvent Event>
-  TILEWRIGHT_INLINE TEventID AllocEventID(TILEWRIGHT_SITE) {
+  TEventID AllocEventID(TILEWRIGHT_SITE) {
     return sim::allocateEvent(Event, true, site);
   }
   template <HardEvent Event>
-  TILEWRIGHT_INLINE void ReleaseEventID(TEventID id, TILEWRIGHT_SITE) {
+  void ReleaseEventID(TEventID id, TILEWRIGHT_SITE) {
     sim::releaseEvent(Event, id, site);
   }
   TEventID FetchEventID(HardEvent event, TILEWRIGHT_SITE) {

@@ -85,15 +85,15 @@ using MutexID = uint8_t;
 enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
 
 template <HardEvent Event>
-TILEWRIGHT_INLINE void SetFlag(int32_t id, TILEWRIGHT_SITE) {
+void SetFlag(int32_t id, TILEWRIGHT_SITE) {
   sim::setFlag(Event, id, site);
 }
 template <HardEvent Event>
-TILEWRIGHT_INLINE void WaitFlag(int32_t id, TILEWRIGHT_SITE) {
+void WaitFlag(int32_t id, TILEWRIGHT_SITE) {
   sim::waitFlag(Event, id, site);
 }
 template <pipe_t Pipe>
-TILEWRIGHT_INLINE void PipeBarrier(TILEWRIGHT_SITE) {
+void PipeBarrier(TILEWRIGHT_SITE) {
   sim::pipeBarrier(Pipe, site);
 }
 template <MemDsbT>
@@ -129,11 +129,11 @@ inline void ReleaseMutexID(MutexID id, TILEWRIGHT_SITE) {
 }
 
 template <uint8_t Mode, pipe_t Pipe>
-TILEWRIGHT_INLINE void CrossCoreSetFlag(int32_t id, TILEWRIGHT_SITE) {
+void CrossCoreSetFlag(int32_t id, TILEWRIGHT_SITE) {
   sim::crossCoreSet(Mode, Pipe, id, site);
 }
 template <uint8_t Mode = 0, pipe_t Pipe = PIPE_S>
-TILEWRIGHT_INLINE void CrossCoreWaitFlag(int32_t id, TILEWRIGHT_SITE) {
+void CrossCoreWaitFlag(int32_t id, TILEWRIGHT_SITE) {
   sim::crossCoreWait(Mode, Pipe, id, site);
 }
 
