@@ -121,6 +121,11 @@ def atomic(b):
         b.emit("asctile.atomic_rmw", None, tile, view.value, *offsets, kind=kind)
 
 
+def choose(b):
+    x = b.tile()
+    return b.emit("asctile.select", b.type(x), vector_steps.condition(b, x), x, b.tile())
+
+
 def spread_line(b):
     """Reduces a tile to a row or a column, or takes a row. Stores that, or spreads it again."""
     x, axis, kind = b.tile(), b.between(0, 1), b.choice(["sum", "max", None])
@@ -156,6 +161,7 @@ VECTOR = {
     memory_steps.update: 4,
     memory_steps.scalar_access: 2,
     atomic: 2,
+    choose: 2,
 }
 LARGE = {
     vector_steps.load: 3,

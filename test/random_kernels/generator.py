@@ -59,7 +59,8 @@ def has_products(kind):
 
 
 def choose_options(b, kind):
-    options = {"densify_load_store": b.chance(0.35), "multi_buffer": b.chance(0.8)}
+    densify = b.chance(0.7 if kind.startswith("crowded") else 0.35)
+    options = {"densify_load_store": densify, "multi_buffer": b.chance(0.8)}
     disabled = [name for name in OPTIONAL_PASSES if b.chance(0.1)]
     if disabled:
         options["disable_passes"] = ",".join(disabled)

@@ -76,15 +76,15 @@ def condition(b, x):
     if b.chance(0.2):
         op = b.choice(["arith.andi", "arith.ori", "arith.xori"])
         return b.same(op, condition(b, x), condition(b, b.tile_of(b.type(x))))
-    if b.chance(0.4):
+    if b.chance(0.25):
         return b.emit("asctile.cmps", type_, x, b.scalar(dtype), mode=b.choice(MODES))
     if b.chance(0.1):
         return b.emit("asctile.cast", type_, x, mode="default")
-    y = b.splat(b.type(x), b.scalar(dtype)) if b.chance(0.3) else b.tile_of(b.type(x))
-    if b.chance(0.5):
+    y = b.splat(b.type(x), b.scalar(dtype)) if b.chance(0.5) else b.tile_of(b.type(x))
+    if b.chance(0.3):
         x, y = y, x
     if b.chance(0.5):
-        return b.emit("asctile.cmp", type_, x, y, mode=b.choice(MODES))
+        return b.emit("asctile.cmp", type_, y, x, mode=b.choice(MODES))
     if dtype in FLOATS:
         return b.emit(
             "arith.cmpf", type_, y, x, predicate=b.choice(["olt", "oge", "one", "ult", "une"])
@@ -336,7 +336,7 @@ WEIGHTS = {
     with_scalar: 4,
     unary: 3,
     compound: 1,
-    select: 3,
+    select: 5,
     cast: 4,
     bitcast: 1,
     rearrange: 6,
