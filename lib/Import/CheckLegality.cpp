@@ -212,6 +212,12 @@ LogicalResult checkAtomic(AtomicRMWOp op) {
   return success();
 }
 
+/// What the canonicalizer leaves of a branch that only chooses a tile.
+bool isBranch(Operation *op) {
+  return isa<arith::SelectOp>(op) && !isTile(op->getOperand(0)) &&
+         isTile(op->getResult(0));
+}
+
 LogicalResult checkOp(Operation *op) {
   using enum Memory;
   SmallVector<Value> values(op->getOperands()), tiles;
@@ -227,7 +233,8 @@ LogicalResult checkOp(Operation *op) {
     return refuse(op) << "cannot inline '" << call.getCallee()
                       << "': it is recursive, or has no body";
   if (isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
-          scf::ExecuteRegionOp, func::ReturnOp, YieldOp>(op))
+          scf::ExecuteRegionOp, func::ReturnOp, YieldOp, ReadOp>(op) ||
+      isBranch(op))
     return success();
   if (!isa_and_present<AscTileDialect>(op->getDialect()) &&
       llvm::any_of(values, [](Value value) { return isGlobal(value); }))

@@ -1,4 +1,4 @@
-// Keeps sums of matrix products in one accumulator.
+// Keeps sums of matrix products in one accumulator, and spells out its reads.
 //
 // A partial sum can be updated in place if it has one use, in its own block:
 // then nothing else sees it change, and the update runs at most once.
@@ -6,9 +6,10 @@
 #include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/IR/PatternMatch.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 
@@ -43,14 +44,11 @@ bool isZeros(Value tile) {
 /// If `use` is the left or right side of `sum + a @ b`, the product.
 MatmulOp productAddedTo(OpOperand &use) {
   Operation *add = use.getOwner();
-  if (!isa<arith::AddFOp, arith::AddIOp>(add) || isMasked(add))
+  if (!isa<arith::AddFOp, arith::AddIOp>(add))
     return {};
   auto product =
       add->getOperand(1 - use.getOperandNumber()).getDefiningOp<MatmulOp>();
-  if (!product || product.getBias() || !isUsedOnlyBy(product, add) ||
-      llvm::any_of(product->getOperands(), [](Value operand) {
-        return operand.getDefiningOp<AccumulatorOp>() != nullptr;
-      }))
+  if (!product || product.getBias() || !isUsedOnlyBy(product, add))
     return {};
   return product;
 }
@@ -113,56 +111,53 @@ Value toAccumulator(MatmulOp op) {
   return acc;
 }
 
-/// Drops each carried tile that every iteration hands on unchanged.
-void stopCarrying(scf::ForOp loop) {
-  SmallVector<Value> kept;
-  BitVector dropped(loop.getNumResults());
-  for (auto [i, init, argument, yielded, result] :
-       llvm::enumerate(loop.getInitArgs(), loop.getRegionIterArgs(),
-                       loop.getYieldedValues(), loop.getResults())) {
-    if (!isTile(init) || (yielded != argument && yielded != init)) {
-      kept.push_back(init);
-      continue;
-    }
-    dropped.set(i);
-    Value(argument).replaceAllUsesWith(init);
-    Value(result).replaceAllUsesWith(init);
-  }
-  if (dropped.none())
-    return;
-  Block *body = loop.getBody();
-  body->getTerminator()->eraseOperands(dropped);
-  for (unsigned i = dropped.size(); i-- > 0;)
-    if (dropped[i])
-      body->eraseArgument(i + 1);
-  OpBuilder builder(loop);
-  auto slim = scf::ForOp::create(builder, loop.getLoc(), loop.getLowerBound(),
-                                 loop.getUpperBound(), loop.getStep(), kept);
-  slim->setAttrs(loop->getAttrDictionary());
-  slim.getRegion().takeBody(loop.getRegion());
-  auto next = slim->result_begin();
-  for (OpResult result : loop.getResults())
-    if (!dropped[result.getResultNumber()])
-      result.replaceAllUsesWith(*next++);
-  loop.erase();
+/// The tiles that change in place. Before legality is checked, these need not
+/// come from `accumulator`.
+SetVector<Value> accumulatorsIn(Operation *root) {
+  SetVector<Value> accumulators;
+  root->walk([&](Operation *op) {
+    if (isa<AccumulatorOp>(op))
+      accumulators.insert(op->getResult(0));
+    else if (auto update = dyn_cast<MatmulAccOp>(op))
+      accumulators.insert(update.getAcc());
+  });
+  return accumulators;
 }
 
-/// The same for a branch whose arms both give one tile.
-void forwardThrough(scf::IfOp branch) {
-  for (OpResult result : branch.getResults()) {
-    Value value = branch.thenYield().getOperand(result.getResultNumber());
-    if (isTile(value) &&
-        value == branch.elseYield().getOperand(result.getResultNumber()))
-      result.replaceAllUsesWith(value);
-  }
+/// Control flow that only hands an accumulator on gives another name for it.
+/// Returns whether anything changed, after which more may.
+bool stopCarrying(Operation *root) {
+  DenseSet<Type> types;
+  for (Value accumulator : accumulatorsIn(root))
+    types.insert(accumulator.getType());
+  auto carriers = llvm::filter_to_vector(collect(root), [&](Operation *op) {
+    auto mayBeOne = [&](Type type) { return types.contains(type); };
+    return op != root && isa<RegionBranchOpInterface, arith::SelectOp>(op) &&
+           (llvm::any_of(op->getOperandTypes(), mayBeOne) ||
+            llvm::any_of(op->getResultTypes(), mayBeOne));
+  });
+  RewritePatternSet patterns(root->getContext());
+  DenseSet<OperationName> kinds;
+  for (Operation *op : carriers)
+    if (kinds.insert(op->getName()).second)
+      op->getName().getCanonicalizationPatterns(patterns, op->getContext());
+  bool changed = false;
+  (void)applyOpPatternsGreedily(carriers, std::move(patterns),
+                                GreedyRewriteConfig().setStrictness(
+                                    GreedyRewriteStrictness::ExistingAndNewOps),
+                                &changed);
+  return changed;
 }
 
-void forwardCarriedTiles(Operation *root) {
-  for (Operation *op : collect(root))
-    if (auto loop = dyn_cast<scf::ForOp>(op))
-      stopCarrying(loop);
-    else if (auto branch = dyn_cast<scf::IfOp>(op))
-      forwardThrough(branch);
+/// Whether the user declares what it does to an accumulator, or passes it by
+/// name to other code.
+bool takesAccumulator(OpOperand &use) {
+  Operation *user = use.getOwner();
+  return isa<MatmulAccOp>(user)
+             ? use.getOperandNumber() == 0
+             : isa<ReadOp, StoreFixpipeOp, CopyFixpipeOp, AtomicRMWOp,
+                   CallOpInterface, func::ReturnOp, UnrealizedConversionCastOp>(
+                   user);
 }
 
 /// Forms the sum that starts at `use`, if one does: at a product, or at zeros.
@@ -195,10 +190,9 @@ void formSum(OpOperand &use, DenseSet<Operation *> &erased) {
 struct FormAccumulatorsPass : impl::FormAccumulatorsBase<FormAccumulatorsPass> {
   void runOnOperation() override {
     Operation *root = getOperation();
-    forwardCarriedTiles(root);
-    for (MatmulOp op : collect<MatmulOp>(root))
-      if (isWellShaped(op) && isAccumulatedInto(op))
-        toAccumulator(op);
+    if (failed(inlineMasks(root)))
+      return signalPassFailure();
+    readAccumulators(root);
 
     // Forming a sum erases its additions, which are then skipped.
     SmallVector<Operation *> users;
@@ -211,9 +205,22 @@ struct FormAccumulatorsPass : impl::FormAccumulatorsBase<FormAccumulatorsPass> {
       for (unsigned i = 0; !erased.contains(op) && i < op->getNumOperands();
            ++i)
         formSum(op->getOpOperand(i), erased);
-    forwardCarriedTiles(root);
+    readAccumulators(root);
   }
 };
 
 } // namespace
+
+void readAccumulators(Operation *root) {
+  while (stopCarrying(root)) {
+  }
+  for (MatmulOp op : collect<MatmulOp>(root))
+    if (isWellShaped(op) && isAccumulatedInto(op))
+      toAccumulator(op);
+  for (Value accumulator : accumulatorsIn(root))
+    for (OpOperand &use : llvm::make_early_inc_range(accumulator.getUses()))
+      if (!takesAccumulator(use))
+        use.set(TileBuilder(use.getOwner()).make<ReadOp>(accumulator));
+}
+
 } // namespace tilewright::asctile

@@ -124,7 +124,7 @@ Value importValue(Operation *op, TileBuilder &b) {
       })
       .Case([&](TransposeOp transpose) {
         return keepsOrder(transpose)
-                   ? b.createOrFold<ReshapeOp>(type, transpose.getSource())
+                   ? b.make<ReshapeOp>(type, transpose.getSource())
                    : Value();
       })
       .Default(Value());

@@ -1,11 +1,10 @@
-// Replaces mask regions by their bodies, with selects.
+// Replaces mask regions by their bodies with `select_lanes`, and that by
+// selects.
 
+#include "Dialect/AscendC/AscendC.h"
 #include "Import/Passes.h"
-#include "Transforms/Rewrites.h"
-
 #include "Target/Chip.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "Transforms/Rewrites.h"
 
 using namespace mlir;
 
@@ -20,13 +19,8 @@ namespace {
 constexpr int64_t kMaxNativeBytes = 8192;
 constexpr int64_t kMaskBits = 128, kWordBits = 32;
 
-Value otherOf(Operation *mask) {
-  if (auto count = dyn_cast<CountMaskOp>(mask))
-    return count.getOther();
-  return cast<BitwiseMaskOp>(mask).getOther();
-}
-
-Value bitwiseLanes(BitwiseMaskOp mask, RankedTensorType tile, TileBuilder &b) {
+Value bitwiseLanes(ValueRange highAndLow, RankedTensorType tile,
+                   TileBuilder &b) {
   int64_t count = tile.getNumElements();
   int64_t period = std::clamp<int64_t>(
       kRepeatBytes * 8 / tile.getElementTypeBitWidth(), kWordBits, kMaskBits);
@@ -40,7 +34,7 @@ Value bitwiseLanes(BitwiseMaskOp mask, RankedTensorType tile, TileBuilder &b) {
 
   SmallVector<Value> words;
   for (int64_t first = 0; first < period; first += kWordBits) {
-    Value half = first < 64 ? mask.getLow() : mask.getHigh();
+    Value half = highAndLow[first < 64];
     Value word = b.createOrFold<arith::ShRSIOp>(
         half, b.scalar(half.getType(), first % 64));
     words.push_back(b.make<arith::AndIOp>(
@@ -55,72 +49,34 @@ Value bitwiseLanes(BitwiseMaskOp mask, RankedTensorType tile, TileBuilder &b) {
   return b.compare(CompareMode::NE, lanes, 0);
 }
 
-Value enabledLanes(Operation *mask, RankedTensorType tile, TileBuilder &b) {
-  if (auto count = dyn_cast<CountMaskOp>(mask))
-    return b.leadingLanes(tile.getShape(), tile.getNumElements(),
-                          count.getCount());
-  return bitwiseLanes(cast<BitwiseMaskOp>(mask), tile, b);
+/// With `marksGaps`, lanes with no fill are `empty`, for the checks to find.
+Value expand(SelectLanesOp op, bool marksGaps) {
+  if (!op.getOther() && !marksGaps)
+    return op.getSource();
+  TileBuilder b(op);
+  RankedTensorType type = op.getType();
+  Value enabled = op.isByCount()
+                      ? b.leadingLanes(type.getShape(), type.getNumElements(),
+                                       op.getLanes()[0])
+                      : bitwiseLanes(op.getLanes(), type, b);
+  return b.select(enabled, op.getSource(),
+                  op.getOther() ? b.make<SplatOp>(type, op.getOther())
+                                : b.make<EmptyOp>(type));
 }
 
-/// `masks` goes from the outermost to the innermost, whose fill wins. With
-/// `marksGaps`, lanes with no fill are `empty`, for the checks to find.
-void applyMasks(Operation *op, ArrayRef<Operation *> masks, bool marksGaps) {
-  Value result = op->getResult(0);
-  RankedTensorType type = typeOf(result);
-  bool mayFault =
-      isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op);
-  SmallVector<OpOperand *> uses(llvm::make_pointer_range(result.getUses()));
-  Operation *next = op->getNextNode();
-  for (Operation *mask : masks) {
-    Value other = otherOf(mask);
-    bool fills = other || marksGaps;
-    if (!fills && !mayFault)
-      continue;
-    TileBuilder b(op);
-    Value enabled = enabledLanes(mask, type, b);
-    if (mayFault)
-      op->setOperand(1, b.select(enabled, op->getOperand(1), 1));
-    if (!fills)
-      continue;
-    b.setInsertionPoint(next);
-    Value fill =
-        other ? b.make<SplatOp>(type,
-                                b.convertScalar(other, type.getElementType()))
-              : b.make<EmptyOp>(type);
-    result = b.select(enabled, result, fill);
-  }
-  for (OpOperand *use : uses)
-    use->set(result);
-}
-
-bool needsNoPadding(Value value) {
-  if (!isTile(value))
-    return true;
-  RankedTensorType type = typeOf(value);
+/// Only a loop that does little else gains from the hardware's mask, whose
+/// calls take more scalar work than a select.
+bool suitsHardwareMask(SelectLanesOp op) {
+  RankedTensorType type = op.getType();
   int64_t bytes = type.getElementTypeBitWidth() / 8;
-  return isTileIn(value, Memory::UB) &&
-         (type.getElementType().isF16() || type.getElementType().isF32()) &&
+  Operation *instruction = instructionBehind(op);
+  return (type.getElementType().isF16() || type.getElementType().isF32()) &&
          type.getShape().back() * bytes % kBlockBytes == 0 &&
-         type.getNumElements() * bytes <= kMaxNativeBytes;
-}
-
-bool isNative(Operation &op) {
-  if (op.getNumRegions() > 0 ||
-      !llvm::all_of(op.getOperands(), needsNoPadding) ||
-      !llvm::all_of(op.getResults(), needsNoPadding))
-    return false;
-  if (isa<LoadOp, StoreOp>(op))
-    return !op.hasAttr(kTransposeDims);
-  auto isTileValue = [](Value value) { return isTile(value); };
-  if (llvm::none_of(op.getOperands(), isTileValue) &&
-      llvm::none_of(op.getResults(), isTileValue))
-    return !isa_and_present<math::MathDialect>(op.getDialect());
-  // Any later pass might fold arithmetic on a constant.
-  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
-             math::ExpOp, math::SqrtOp, AddSOp, MulSOp>(op) &&
-         llvm::none_of(op.getOperands(), [](Value value) {
-           return isTile(value) && !value.getDefiningOp<LoadOp>() &&
-                  !(value.getDefiningOp() && isMasked(value.getDefiningOp()));
+         type.getNumElements() * bytes <= kMaxNativeBytes && instruction &&
+         llvm::all_of(instruction->getOperands(), [](Value operand) {
+           return !isTile(operand) || matchSplat(operand) ||
+                  isa_and_present<LoadOp, SelectLanesOp>(
+                      operand.getDefiningOp());
          });
 }
 
@@ -128,35 +84,77 @@ struct MasksToSelectsPass : impl::MasksToSelectsBase<MasksToSelectsPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    SmallVector<Operation *> ops = collect(getOperation());
-    // A kernel with a matmul is split between cores, op by op.
-    bool mayKeep = keepNative && llvm::none_of(ops, [](Operation *op) {
-                     return isa<MatmulOp, MatmulAccOp>(op);
-                   });
-    SetVector<Operation *> doomed;
-    for (Operation *op : ops)
-      if (isa<CountMaskOp, BitwiseMaskOp>(op) && op != getOperation() &&
-          !(mayKeep && !enclosingMask(op) && op->getNumResults() == 0 &&
-            llvm::all_of(op->getRegion(0).front(), isNative)))
-        doomed.insert(op);
-
-    for (Operation *op : ops) {
-      if (!isMaskable(op) || !doomed.contains(enclosingMask(op)))
-        continue;
-      if (!isTileIn(op->getResult(0), Memory::UB)) {
-        emitError(op->getLoc(), "masked arithmetic must be in UB, not ")
-            << stringifyMemory(memoryOf(op->getResult(0)));
+    Operation *root = getOperation();
+    if (failed(inlineMasks(root)))
+      return signalPassFailure();
+    // A kernel with a matmul is split between cores along either axis.
+    bool mayKeep =
+        keepNative &&
+        llvm::none_of(collect(root), llvm::IsaPred<MatmulOp, MatmulAccOp>);
+    for (SelectLanesOp op : collect<SelectLanesOp>(root)) {
+      if (!isTileIn(op.getType(), Memory::UB)) {
+        emitError(op.getLoc(), "masked arithmetic must be in UB, not ")
+            << stringifyMemory(memoryOf(op.getType()));
         return signalPassFailure();
       }
-      SmallVector<Operation *> masks;
-      for (Operation *mask = op; (mask = enclosingMask(mask));)
-        masks.insert(masks.begin(), mask);
-      applyMasks(op, masks, /*marksGaps=*/!keepNative);
+      if (!mayKeep || !suitsHardwareMask(op))
+        replace(op, expand(op, /*marksGaps=*/!keepNative));
     }
-    for (Operation *mask : doomed)
-      inlineRegion(mask);
   }
 };
 
+/// The innermost mask is applied last, so that its fill wins.
+void applyMasks(Operation *op) {
+  SmallVector<Operation *> masks;
+  for (Operation *mask = op; (mask = enclosingMask(mask));)
+    masks.push_back(mask);
+  Value result = op->getResult(0);
+  Type element = getElementTypeOrSelf(result);
+  SmallVector<OpOperand *> uses(llvm::make_pointer_range(result.getUses()));
+  TileBuilder before(op), after(op);
+  after.setInsertionPointAfter(op);
+  for (Operation *mask : llvm::reverse(masks)) {
+    size_t words = isa<CountMaskOp>(mask) ? 1 : 2;
+    ValueRange lanes = mask->getOperands().take_front(words);
+    if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op))
+      op->setOperand(1, before.make<SelectLanesOp>(op->getOperand(1), lanes,
+                                                   before.scalar(element, 1)));
+    Value other = mask->getNumOperands() > words
+                      ? after.convertScalar(mask->getOperand(words), element)
+                      : Value();
+    result = after.make<SelectLanesOp>(result, lanes, other);
+  }
+  for (OpOperand *use : uses)
+    use->set(result);
+}
+
 } // namespace
+
+LogicalResult inlineMasks(Operation *root) {
+  SmallVector<Operation *> ops = collect(root);
+  // Half way through the lowering, a region is for `asclower-expand-mask`.
+  DenseSet<Operation *> lowered;
+  for (Operation *op : ops)
+    if (isa<ascendc::Level2Op>(op))
+      for (Operation *mask = op; (mask = enclosingMask(mask));)
+        lowered.insert(mask);
+  for (Operation *op : ops) {
+    if (isa<CallOpInterface>(op) && enclosingMask(op))
+      return emitError(op->getLoc(),
+                       "a call under a mask must first be inlined");
+    if (!isMasked(op))
+      continue;
+    for (Operation *mask = op; (mask = enclosingMask(mask));)
+      if (lowered.contains(mask))
+        return emitError(op->getLoc(), "this mask is partly lowered; lower the "
+                                       "rest of it first");
+    applyMasks(op);
+  }
+  for (Operation *op : ops)
+    if (isa<CountMaskOp, BitwiseMaskOp>(op) && op != root &&
+        !lowered.contains(op))
+      inlineRegion(op);
+  return success();
+}
+
 } // namespace tilewright::asctile

@@ -82,7 +82,7 @@ def ImportUpstream : AscTilePass<"import-upstream"> {
     | `tensor.cast` to another location | `copy` |
     | `tensor.extract_slice`, a contiguous window whatever its strides | `slice` or `copy` |
     | `arith.cmpf`, `arith.cmpi` | `cmp`, and logic on `i1` for unordered and unsigned predicates |
-    | `arith.select` | `select`, or `scf.if` on a scalar condition |
+    | `arith.select` on a tile of conditions | `select` |
     | `arith.extf`, `truncf`, `extsi`, `sitofp`, `fptosi` | `cast` |
     | `math.powf`, `math.ipowi` | `power` |
     | a maximum with +0 | `relu` |
@@ -110,6 +110,25 @@ def MarkWaits : AscTilePass<"mark-waits"> {
   }];
 }
 
+def MakeValues : AscTilePass<"make-values"> {
+  let summary = "Make each op mean the same wherever it stands";
+  let description = [{
+    A mask region is replaced by its body, with a `select_lanes` after each masked
+    op. An integer division also gets a divisor of 1 in the disabled lanes.
+
+    A use of an accumulator that does not declare its read gets an `asctile.read`.
+    Before that, a `matmul` whose result is accumulated into becomes an
+    `accumulator`, and control flow that only hands one on stops carrying it.
+    Any other loop or branch carries what the accumulator held.
+
+    `tensor.concat`, `tensor.cast` and `tensor.extract_slice` on tiles become ops
+    of this dialect, since upstream's rewrites of them lose the encoding.
+
+    Upstream's general passes are sound from here on. In `tilewright-opt`,
+    `-canonicalize`, `-cse` and their kin run this pass first.
+  }];
+}
+
 def FormAccumulators : AscTilePass<"form-accumulators"> {
   let summary = "Keep sums of matrix products in one accumulator";
   let description = [{
@@ -117,7 +136,7 @@ def FormAccumulators : AscTilePass<"form-accumulators"> {
     does one that other products are added to, in a line or around a loop, when
     nothing else needs the partial sums. This changes the order of a float sum.
 
-    A loop that only hands an accumulator on stops carrying it.
+    The uses of the finished sum go through `asctile.read`.
   }];
 }
 
@@ -137,16 +156,16 @@ def ResolveLocations : AscTilePass<"resolve-locations"> {
 }
 
 def MasksToSelects : AscTilePass<"masks-to-selects"> {
-  let summary = "Replace mask regions by their bodies, with selects";
+  let summary = "Replace masks by comparisons and selects";
   let description = [{
-    Each masked op computes all lanes, and a select then puts `other` in the
-    disabled ones. An integer division gets a divisor of 1 there. With no `other`
-    the select puts `asctile.empty` there, unless `keep-native` is set.
+    A mask region first becomes `select_lanes` ops, as in `asctile-make-values`.
+    Each of those becomes a select, which puts `other` in the disabled lanes. With
+    no `other` it puts `asctile.empty` there, or with `keep-native` is dropped.
   }];
   let options = [
     Option<"keepNative", "keep-native", "bool", "false",
-           "Keep a region whose masked ops are each one vector instruction on "
-           "a small tile that needs no padding">];
+           "Keep a `select_lanes` of one vector instruction on a small tile "
+           "that needs no padding, for the hardware's mask">];
 }
 
 def CheckLegality : AscTilePass<"check-legality"> {

@@ -1,9 +1,9 @@
 // Gives every `auto` tile a memory, and inserts the missing moves.
 //
 // Ops are visited in program order. Most have a fixed home, and ask for their
-// operands there. A load, copy, transpose, relu or cast with an `auto` result
-// is *pending*: it is rebuilt for each memory that a use asks it for, and the
-// original is erased at the end.
+// operands there. A load, copy, transpose, relu, cast or select of lanes with
+// an `auto` result is *pending*: it is rebuilt for each memory that a use asks
+// it for, and the original is erased at the end.
 
 #include "Import/Passes.h"
 #include "Target/Chip.h"
@@ -54,6 +54,13 @@ bool fixpipeReachesL1(Value tile) {
   return Chip::anyHas(Instruction::FixpipeToL1, getElementTypeOrSelf(tile));
 }
 
+/// Whether `tile` is a read of an accumulator that has changed when `user`
+/// runs.
+bool isOverwritten(Value tile, Operation *user) {
+  auto read = tile.getDefiningOp<ReadOp>();
+  return read && mayChangeBetween(read.getAcc(), read, user);
+}
+
 class Resolver {
 public:
   void run(Operation *root);
@@ -88,14 +95,12 @@ bool Resolver::leavesFromL0C(Value tile, Operation *user) {
       if (std::exchange(hasCast, true) || !fixpipeCanDo(cast))
         return false;
     } else if (auto copy = dyn_cast<CopyOp>(op);
-               copy ? !isWholeCopy(copy) : !isa<ReluOp>(op) || isMasked(op)) {
+               copy ? !isWholeCopy(copy) : !isa<ReluOp>(op)) {
       return false;
     }
     tile = op->getOperand(0);
-    if (!isPending(tile) && mayChangeBetween(tile, op, user))
-      return false;
   }
-  return isTileIn(tile, Memory::L0C);
+  return isTileIn(tile, Memory::L0C) && !isOverwritten(tile, user);
 }
 
 Value Resolver::move(Value tile, Memory memory, Operation *user) {
@@ -116,7 +121,7 @@ Value Resolver::rebuildCopy(CopyOp op, Memory memory) {
     source = get(source, Memory::L1, op);
   else if (leavesFromL0C(source, op))
     source = get(source, Memory::L0C, op);
-  else if (isPending(source))
+  else if (isPending(source) || isOverwritten(source, op))
     source = get(source,
                  memory == Memory::L1 && !op.getDistrib() &&
                          source.getDefiningOp<LoadOp>()
@@ -164,8 +169,6 @@ Value Resolver::get(Value tile, Memory memory, Operation *user) {
       !copy.getDistrib();
   if (isCubeInput(memory) && !copiesFromL1)
     return move(get(tile, Memory::L1, user), memory, user);
-  if (isFixed && mayBeAccumulator(tile))
-    return move(tile, memory, user);
 
   std::pair key{tile, static_cast<unsigned>(memory)};
   if (Value known = resolved.lookup(key))
@@ -193,7 +196,7 @@ void Resolver::settle(Value value, Memory memory) {
 }
 
 Memory homeOf(Operation *op) {
-  if (isa<MatmulOp, AccumulatorOp>(op))
+  if (isa<MatmulOp, AccumulatorOp, ReadOp>(op))
     return Memory::L0C;
   if (isa<ReshapeOp, TransposeOp, BroadcastOp, CastOp>(op) &&
       !isAuto(op->getResult(0).getType()))
@@ -212,7 +215,7 @@ Memory Resolver::wantedBy(OpOperand &use) {
   if (isa<StoreFixpipeOp, CopyFixpipeOp>(op) ||
       (isa<StoreOp>(op) && leavesFromL0C(use.get(), op)) ||
       (isa<AtomicRMWOp>(op) && !isPending(use.get()) &&
-       isTileIn(use.get(), Memory::L0C)))
+       leavesFromL0C(use.get(), op)))
     return Memory::L0C;
   return homeOf(op);
 }
@@ -237,19 +240,20 @@ bool Resolver::foldIntoLoad(ReshapeOp op) {
 bool Resolver::defer(Operation *op) {
   if (auto reshape = dyn_cast<ReshapeOp>(op))
     return foldIntoLoad(reshape);
-  if (!isa<LoadOp, CopyOp, TransposeOp, ReluOp, CastOp>(op) ||
+  if (!isa<LoadOp, CopyOp, TransposeOp, ReluOp, CastOp, SelectLanesOp>(op) ||
       needsVectorUnit(op))
     return false;
   Value source = op->getOperand(0), result = op->getResult(0);
   auto copy = dyn_cast<CopyOp>(op);
   if (copy && !isAuto(copy.getType())) {
     if (isPending(source) || inferred.contains(source) ||
+        isOverwritten(source, op) ||
         (isTileIn(source, Memory::L0C) && isTileIn(result, Memory::L1)))
       replace(op, rebuildCopy(copy, memoryOf(result)));
     return true;
   }
-  if (!isAuto(result.getType()) &&
-      !(isa<ReluOp, CastOp>(op) && isTileIn(result, Memory::L0C)))
+  if (!isAuto(result.getType()) && !(isa<ReluOp, CastOp, SelectLanesOp>(op) &&
+                                     isTileIn(result, Memory::L0C)))
     return false;
   // Nothing leaves L0A, L0B or BT.
   if (!isTile(source) || !isCubeInput(memoryOf(source)))
@@ -271,7 +275,8 @@ void Resolver::visit(Operation *op) {
       continue;
     bool mayMove = isFree || isAuto(tile.getType()) ||
                    inferred.contains(tile) ||
-                   (isa<StoreOp>(op) && isPending(tile));
+                   (isa<StoreOp>(op) && isPending(tile)) ||
+                   (isa<StoreOp, AtomicRMWOp>(op) && isOverwritten(tile, op));
     use.set(get(tile, mayMove ? wantedBy(use) : memoryOf(tile), op));
   }
   Memory home = homeOf(op);
@@ -342,7 +347,12 @@ void Resolver::run(Operation *root) {
 }
 
 struct ResolveLocationsPass : impl::ResolveLocationsBase<ResolveLocationsPass> {
-  void runOnOperation() override { Resolver().run(getOperation()); }
+  void runOnOperation() override {
+    if (failed(inlineMasks(getOperation())))
+      return signalPassFailure();
+    readAccumulators(getOperation());
+    Resolver().run(getOperation());
+  }
 };
 
 } // namespace

@@ -9,7 +9,6 @@
 #include "Native/Passes.h"
 #include "Native/SME/Passes.h"
 #include "Pipelines/Pipelines.h"
-#include "Transforms/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
@@ -39,18 +38,24 @@ void addTileStage(Schedule &schedule, ConvertAscTileToVectorPassOptions machine,
       createMergeSubBlocksPass({.cvRatio = schedule.options.cvRatio,
                                 .onlyToCheck = extent == Extent::OnlyChecks}));
   schedule.cleanUp();
-  // No CSE may follow: a check repeats ops so that the kernel's own stay fused.
+  schedule.endStage();
+  // CSE now would cost speed: a check repeats ops, so that the kernel's own
+  // stay fused.
   schedule.add(
       createCheckUndefinedPass({.checkNaN = schedule.options.checkNaN}));
   if (extent == Extent::OnlyChecks)
     schedule.add(createKeepOnlyChecksPass());
+  schedule.endStage();
   schedule.add(createConvertAscTileToVectorPass(machine));
   schedule.add(createSplitFunctionsPass());
+  schedule.endStage();
 }
 
 void addLLVMStage(Schedule &schedule) {
+  schedule.endStage();
   schedule.add(createSCFToControlFlowPass());
   schedule.add(createConvertKernelToLLVMPass());
+  schedule.endStage();
 }
 
 /// Whether the module works on vectors itself, and not on tiles.
@@ -81,6 +86,7 @@ struct ImportForSME : PassWrapper<ImportForSME, OperationPass<ModuleOp>> {
     vectors.add(memref::createExpandStridedMetadataPass());
     vectors.add(createLowerAffinePass());
     vectors.add(createConvertIndexToLLVMPass());
+    vectors.endStage();
   }
 
   StringRef getName() const override { return "ImportForSME"; }
@@ -115,6 +121,7 @@ void native::buildCPUPipeline(OpPassManager &passes, const Options &options,
                extent);
   schedule.add(createExpandMathPass({.hasScale = processor.hasScale}));
   schedule.add(createCSEPass());
+  schedule.endStage();
   schedule.add(sme::createConvertVectorToLLVMPass());
   addLLVMStage(schedule);
 }
@@ -123,11 +130,14 @@ void native::buildSMEPipeline(OpPassManager &passes, const Options &options) {
   Schedule schedule(passes, options);
   schedule.add(std::make_unique<ImportForSME>(options));
   schedule.add(createExpandMathPass());
+  schedule.endStage();
   // The entry function switches modes, so no frame has both vector lengths.
   schedule.add(sme::createEnableArmStreamingPass({.enableZA = true}));
   schedule.add(sme::createConvertVectorToLLVMPass({.enableArmSME = true}));
+  schedule.endStage();
   schedule.add(sme::createAllocateArmSMETilesPass());
-  schedule.add(createCanonicalizerPass());
+  schedule.canonicalize();
+  schedule.endStage();
   schedule.add(sme::createConvertArmSMEToLLVMPass());
   addLLVMStage(schedule);
 }

@@ -84,6 +84,11 @@ Error checkMeaning(StringRef flag, StringRef value) {
       if (!is_contained(known, pass))
         return badValue(flag, "any of " + join(known, ", "), pass);
   }
+  if (flag == "between-stages" && !value.empty())
+    for (StringRef pass : split(value, ','))
+      if (!is_contained(kBetweenStages, pass))
+        return badValue(flag, "any of " + join(ArrayRef(kBetweenStages), ", "),
+                        pass);
   return Error::success();
 }
 

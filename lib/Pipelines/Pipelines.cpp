@@ -32,6 +32,8 @@ void tilewright::addImportStage(Schedule &schedule) {
   // A pass that adds assertions belongs above this.
   if (isAscend && !schedule.options.debug)
     schedule.add(createStripDebug());
+  // Upstream's general passes are sound from here on.
+  schedule.add(createMakeValues());
   // A dead use would keep a sum out of L0C, or move a product to UB.
   schedule.canonicalize();
   schedule.add(createFormAccumulators());
@@ -39,6 +41,7 @@ void tilewright::addImportStage(Schedule &schedule) {
   schedule.add(createResolveLocations());
   schedule.add(createMasksToSelects({.keepNative = isAscend}));
   schedule.add(createCheckLegality());
+  schedule.endStage();
 }
 
 namespace {
@@ -76,7 +79,6 @@ void addPadStage(Schedule &schedule, const Chip &chip) {
   if (schedule.options.insertSync)
     schedule.add(mixed::createInsertCrossCoreSync());
   schedule.add(mixed::createSeparateCores());
-  // The mask regions that are left hold only tiles that need no padding.
   schedule.addOptional(asctile::createPadTiles());
 }
 
@@ -97,6 +99,7 @@ void addUnrollStage(Schedule &schedule, const Chip &chip) {
 void addLowerStage(Schedule &schedule, const Chip &chip) {
   using namespace asclower;
   schedule.add(mixed::createLowerHandOvers());
+  schedule.add(createFormMasksPass());
   schedule.add(createExpandMathPass());
   schedule.add(createRedressI1TensorPass());
   schedule.add(createLowerArithPass());
@@ -144,9 +147,12 @@ void addScheduleStage(Schedule &schedule, const Chip &chip) {
 slicing::AddLowering loweringFor(const Options &options) {
   return [options](OpPassManager &passes, const Chip &chip) {
     Schedule schedule(passes, options);
-    addPadStage(schedule, chip);
-    addUnrollStage(schedule, chip);
-    addLowerStage(schedule, chip);
+    // The last passes of the slicing stage are still to come.
+    schedule.endStage();
+    for (auto *add : {addPadStage, addUnrollStage, addLowerStage}) {
+      add(schedule, chip);
+      schedule.endStage();
+    }
     addBufferPasses(schedule);
   };
 }
@@ -199,8 +205,10 @@ void tilewright::buildAscendPipeline(OpPassManager &passes,
   Schedule schedule(passes, options);
   const Chip &chip = selectChip(schedule);
   addImportStage(schedule);
-  for (const Stage &stage : kAscendStages)
+  for (const Stage &stage : kAscendStages) {
     stage.add(schedule, chip);
+    schedule.endStage();
+  }
 }
 
 void tilewright::registerPipelines() {
@@ -221,5 +229,6 @@ void tilewright::registerPipelines() {
                      [&stage](OpPassManager &passes, const Options &options) {
                        Schedule schedule(passes, options);
                        stage.add(schedule, selectChip(schedule));
+                       schedule.endStage();
                      });
 }

@@ -21,6 +21,8 @@ public:
   void canonicalize();
   /// Canonicalizes and merges common subexpressions.
   void cleanUp();
+  /// Adds the passes that `between-stages` names.
+  void endStage();
 
   const Options &options;
 
@@ -36,6 +38,14 @@ void buildAscendPipeline(mlir::OpPassManager &passes, const Options &options);
 
 /// The flags that `disable-passes` takes, over all targets.
 std::vector<std::string> optionalPasses();
+
+/// The flags that `between-stages` takes.
+inline constexpr llvm::StringLiteral kBetweenStages[] = {
+    "canonicalize", "cse", "loop-invariant-code-motion"};
+
+/// Inlines, without upstream's canonicalization of each callee.
+std::unique_ptr<mlir::Pass> createInlinePass();
+void registerGeneralPasses();
 
 /// Makes `build` available as `--flag="option=value ..."`.
 void registerPipeline(

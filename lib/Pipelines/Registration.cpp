@@ -45,7 +45,7 @@ void tilewright::registerDialects(DialectRegistry &registry) {
 
 void tilewright::registerPasses() {
   asclower::registerLowerPasses();
-  asctile::registerGeneralPasses();
+  registerGeneralPasses();
   asctile::registerTransformPasses();
   asctile::registerSimplifyPasses();
   asctile::registerImportPasses();

@@ -2,10 +2,10 @@
 
 #include "Launch/Backend.h"
 #include "Pipelines/Pipelines.h"
-#include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <set>
@@ -31,11 +31,19 @@ void Schedule::addOptional(std::unique_ptr<Pass> pass) {
     add(std::move(pass));
 }
 
-void Schedule::canonicalize() { add(asctile::createCanonicalizePass()); }
+void Schedule::canonicalize() { add(createCanonicalizerPass()); }
 
 void Schedule::cleanUp() {
   canonicalize();
-  add(asctile::createCSEPass());
+  add(createCSEPass());
+}
+
+void Schedule::endStage() {
+  for (StringRef flag : llvm::split(options.betweenStages, ','))
+    if (!flag.empty())
+      add(flag == "canonicalize" ? createCanonicalizerPass()
+          : flag == "cse"        ? createCSEPass()
+                                 : createLoopInvariantCodeMotionPass());
 }
 
 std::vector<std::string> tilewright::optionalPasses() {

@@ -448,9 +448,15 @@ struct GroupModel : SlicingInterface::ExternalModel<GroupModel<Op>, Op> {
 };
 
 /// A mask counts flattened elements, so its one axis is the outermost of all
-/// the tiles under it.
+/// the tiles under it. A select of lanes is its own only such tile.
 template <typename Op>
 struct MaskModel : SlicingInterface::ExternalModel<MaskModel<Op>, Op> {
+  static constexpr bool kIsSelect = std::is_same_v<Op, SelectLanesOp>;
+
+  static bool isByCount(Operation *op) {
+    return kIsSelect ? cast<SelectLanesOp>(op).isByCount()
+                     : isa<CountMaskOp>(op);
+  }
   static int64_t pitchOf(ValueDim at) {
     return llvm::product_of(shapeOf(at.value).drop_front(at.dim + 1));
   }
@@ -458,7 +464,7 @@ struct MaskModel : SlicingInterface::ExternalModel<MaskModel<Op>, Op> {
   SmallVector<OpAxis> getAxes(Operation *op) const {
     OpAxis axis;
     op->walk([&](Operation *inner) {
-      if (!isMaskable(inner))
+      if (!isMaskable(inner) && !isa<SelectLanesOp>(inner))
         return;
       ArrayRef<int64_t> shape = shapeOf(inner->getResult(0));
       unsigned dim = 0;
@@ -469,15 +475,18 @@ struct MaskModel : SlicingInterface::ExternalModel<MaskModel<Op>, Op> {
     if (axis.values.empty() ||
         !llvm::all_equal(llvm::map_range(axis.values, pitchOf)))
       return {};
+    if (kIsSelect)
+      axis.operands.push_back({&op->getOpOperand(0), axis.values[0].dim});
     // The bits repeat every 128 elements, or at a divisor of that.
-    if constexpr (std::is_same_v<Op, BitwiseMaskOp>)
+    if (!isByCount(op))
       axis.granule = 128 / std::gcd(128, pitchOf(axis.values[0]));
     return {axis};
   }
 
   void narrow(Operation *op, OpBuilder &builder, const OpAxis &axis,
               const Slice &slice) const {
-    if constexpr (std::is_same_v<Op, CountMaskOp>) {
+    if (isByCount(op)) {
+      OpOperand &count = op->getOpOperand(kIsSelect ? 1 : 0);
       Location loc = op->getLoc();
       Type type = builder.getI64Type();
       int64_t pitch = pitchOf(axis.values[0]);
@@ -485,8 +494,8 @@ struct MaskModel : SlicingInterface::ExternalModel<MaskModel<Op>, Op> {
           loc,
           getValueOrCreateCastToIndexLike(builder, loc, type, slice.offset),
           integerLike(builder, loc, type, pitch));
-      op->setOperand(0, countInSlice(builder, loc, op->getOperand(0), type,
-                                     {skipped, slice.size * pitch, {}}));
+      count.set(countInSlice(builder, loc, count.get(), type,
+                             {skipped, slice.size * pitch, {}}));
     }
   }
 };
@@ -509,7 +518,7 @@ void registerAscTileModels(DialectRegistry &registry) {
     attachModel<FillModel, SplatOp, EmptyOp>(context);
     ArangeOp::attachInterface<ArangeModel>(*context);
     attachModel<GroupModel, CubeGroupOp, VectorGroupOp, CVStrategyOp>(context);
-    attachModel<MaskModel, CountMaskOp, BitwiseMaskOp>(context);
+    attachModel<MaskModel, CountMaskOp, BitwiseMaskOp, SelectLanesOp>(context);
   });
 }
 

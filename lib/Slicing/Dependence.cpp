@@ -103,6 +103,11 @@ bool memrefsMayOverlap(Value a, Value b) {
 SmallVector<Access> collectAccesses(Operation *root) {
   SmallVector<Access> accesses;
   root->walk([&](Operation *op) {
+    // Before import, any op may read an accumulator.
+    for (Value operand : op->getOperands())
+      if (asctile::mayBeAccumulator(operand) && op->getNumResults() > 0 &&
+          op->getNumRegions() == 0)
+        accesses.push_back({op, operand, /*writes=*/false});
     auto interface = dyn_cast<MemoryEffectOpInterface>(op);
     if (!interface) {
       if (!op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())

@@ -62,15 +62,16 @@ static Value importSlice(tensor::ExtractSliceOp op, TileBuilder &b) {
   return b.reshape(part, op.getType().getShape());
 }
 
-static Value importScalarSelect(arith::SelectOp op, TileBuilder &b) {
+void selectToBranch(arith::SelectOp op) {
   auto yield = [](Value value) {
     return [=](OpBuilder &builder, Location loc) {
       scf::YieldOp::create(builder, loc, value);
     };
   };
-  return scf::IfOp::create(b, op.getCondition(), yield(op.getTrueValue()),
-                           yield(op.getFalseValue()))
-      .getResult(0);
+  TileBuilder b(op);
+  replace(op, scf::IfOp::create(b, op.getCondition(), yield(op.getTrueValue()),
+                                yield(op.getFalseValue()))
+                  .getResults());
 }
 
 bool importStructuralOp(Operation *op) {
@@ -90,10 +91,6 @@ bool importStructuralOp(Operation *op) {
   else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
            slice && isTile(slice.getSource()))
     result = importSlice(slice, b);
-  else if (auto select = dyn_cast<arith::SelectOp>(op);
-           select && select.getCondition().getType().isInteger(1) &&
-           op->getContext()->getLoadedDialect<scf::SCFDialect>())
-    result = importScalarSelect(select, b);
   if (result)
     replace(op, result);
   return result != nullptr;

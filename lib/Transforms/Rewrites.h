@@ -22,12 +22,17 @@ void eraseIfDead(mlir::Value value);
 void replaceDroppingSplats(mlir::Operation *op, mlir::Value result);
 /// Replaces an op whose one region runs once by that region's body.
 void inlineRegion(mlir::Operation *op);
+/// Undoes the canonicalizer's folding of a branch that only chooses a value.
+void selectToBranch(mlir::arith::SelectOp op);
 
 /// Replaces an upstream op whose canonicalization would lose a tile's encoding,
 /// or that has no lowering on tiles; false for any other op.
 bool importStructuralOp(mlir::Operation *op);
 /// The operand of a maximum with +0 that is a `relu` of it, or null.
 mlir::Value matchRelu(mlir::Operation *op);
+/// The op that only `select` uses, if it is one vector instruction, which the
+/// hardware's mask could limit. Otherwise null.
+mlir::Operation *instructionBehind(SelectLanesOp select);
 /// The mode of a `cmp`, or of an upstream comparison that means the same.
 std::optional<CompareMode> compareModeOf(mlir::Operation *op);
 

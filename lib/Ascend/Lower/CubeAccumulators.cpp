@@ -5,7 +5,9 @@
 // through the control flow, and only a read that may find it fresh pays to
 // clear it.
 
+#include "Analysis/Dependence.h"
 #include "Ascend/Lower/Cube.h"
+#include "Transforms/Rewrites.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -24,6 +26,32 @@ Value joinTo(OpBuilder &builder, Type type, Value value) {
 
 Value bufferOf(OpBuilder &builder, Value tile) {
   return tile ? joinTo(builder, storageOf(tile.getType()), tile) : Value();
+}
+
+/// The users of a tile. Those that were lowered earlier reach it through casts
+/// and views.
+SmallVector<Operation *> usersOf(Value tile) {
+  SmallVector<Operation *> users;
+  for (Operation *user : tile.getUsers())
+    if (isa<UnrealizedConversionCastOp, ViewLikeOpInterface>(user))
+      llvm::append_range(users, usersOf(user->getResult(0)));
+    else
+      users.push_back(user);
+  return users;
+}
+
+/// A read cannot copy, so its users must get the accumulator itself.
+LogicalResult readInPlace(asctile::ReadOp read) {
+  for (Operation *user : usersOf(read))
+    if (asctile::mayChangeBetween(read.getAcc(), read, user)) {
+      InFlightDiagnostic error = emitError(
+          user->getLoc(), "L0C cannot keep a sum while products are added to "
+                          "its accumulator; copy it to UB first");
+      error.attachNote(read.getLoc()) << "the accumulator is read here";
+      return error;
+    }
+  asctile::replace(read, read.getAcc());
+  return success();
 }
 
 /// Replaces `op` with one that takes `operands` and gives one more `i1`.
@@ -62,7 +90,7 @@ public:
     no = arith::ConstantIntOp::create(builder, loc, 0, 1);
     Value yes = arith::ConstantIntOp::create(builder, loc, 1, 1);
     Value tile = joinTo(builder, accumulator.getType(), buffer);
-    findUses(accumulator);
+    findUses();
     visit(*accumulator->getBlock(), yes);
     accumulator.replaceAllUsesWith(tile);
     accumulator.erase();
@@ -70,13 +98,8 @@ public:
   }
 
 private:
-  /// Stores that were lowered earlier reach it through casts and views.
-  void findUses(Value alias) {
-    for (Operation *user : alias.getUsers()) {
-      if (isa<UnrealizedConversionCastOp, ViewLikeOpInterface>(user)) {
-        findUses(user->getResult(0));
-        continue;
-      }
+  void findUses() {
+    for (Operation *user : usersOf(accumulator)) {
       bool adds = isa<MatmulAccOp>(user);
       for (; user != accumulator->getParentOp(); user = user->getParentOp())
         holdsProduct[user] |= adds;
@@ -224,13 +247,12 @@ private:
 } // namespace
 
 LogicalResult asclower::lowerAccumulators(Operation *root) {
-  SmallVector<AccumulatorOp> accumulators;
-  root->walk([&](AccumulatorOp op) {
-    if (LoweringRules::isOnCubeCore(op))
-      accumulators.push_back(op);
-  });
-  for (AccumulatorOp accumulator : accumulators)
-    if (failed(AccumulatorLowering(accumulator).run()))
+  for (auto read : asctile::collect<asctile::ReadOp>(root))
+    if (failed(readInPlace(read)))
+      return failure();
+  for (auto accumulator : asctile::collect<AccumulatorOp>(root))
+    if (LoweringRules::isOnCubeCore(accumulator) &&
+        failed(AccumulatorLowering(accumulator).run()))
       return failure();
   return success();
 }

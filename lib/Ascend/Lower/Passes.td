@@ -11,6 +11,15 @@ class LoweringPass<string flag> : Pass<"asclower-" # flag, "::mlir::func::FuncOp
     "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
 }
 
+def FormMasksPass : LoweringPass<"form-masks"> {
+  let summary = "Turns each `select_lanes` into a mask region around one op";
+  let description = [{
+    That op is the source's own, if nothing else uses it and it is one vector
+    instruction. Otherwise it is a copy. `asclower-expand-mask` removes the
+    region again, once the op is lowered.
+  }];
+}
+
 def ExpandMathPass : LoweringPass<"expand-math"> {
   let summary = "Rewrites `rsqrt` and `exp2` with functions that the chips have";
   let description = [{

@@ -216,8 +216,7 @@ struct InsertCrossCoreSync final
              mayConflictAnywhere(earlier, later);
     };
     auto canHold = [&](Operation *op) {
-      return vector.needs(op) && !isDivergent(op) &&
-             !isa<CountMaskOp, BitwiseMaskOp>(op);
+      return vector.needs(op) && !isDivergent(op);
     };
     BarrierPlacer(barriers, conflict, canHold).run(function);
   }

@@ -172,7 +172,7 @@ private:
         join(loop.getInductionVar(), op);
       if (nodeAround(op))
         for (Value operand : op->getOperands())
-          if (mayBeAccumulator(operand))
+          if (operand.getDefiningOp<AccumulatorOp>())
             join(operand, op);
     });
   }

@@ -3,6 +3,7 @@
 #include "Ascend/Schedule/CarriedTiles.h"
 #include "Ascend/Schedule/Passes.h"
 #include "Ascend/Schedule/SpareMemory.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -18,26 +19,13 @@ using namespace tilewright::ascendc;
 
 namespace {
 
-/// Undoes the canonicalizer's folding of a branch that only chooses a tile.
-void expandSelect(arith::SelectOp select) {
-  if (!isa<LocalTensorType>(select.getType()))
-    return;
-  auto yield = [](Value tile) {
-    return [tile](OpBuilder &builder, Location loc) {
-      scf::YieldOp::create(builder, loc, tile);
-    };
-  };
-  OpBuilder builder(select);
-  select->replaceAllUsesWith(scf::IfOp::create(
-      builder, select.getLoc(), select.getCondition(),
-      yield(select.getTrueValue()), yield(select.getFalseValue())));
-  select.erase();
-}
-
 struct PlaceCarriedTiles
     : ascendc::impl::PlaceCarriedTilesPassBase<PlaceCarriedTiles> {
   void runOnOperation() override {
-    getOperation().walk(expandSelect);
+    getOperation().walk([](arith::SelectOp select) {
+      if (isa<LocalTensorType>(select.getType()))
+        asctile::selectToBranch(select);
+    });
     if (failed(carryCubeTilesBySlots(getOperation())))
       return signalPassFailure();
     if (hasPrefetchedTiles(getOperation())) {

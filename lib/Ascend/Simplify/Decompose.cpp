@@ -378,7 +378,7 @@ bool isDecomposable(Operation *op) {
   };
   return !op->getResult(0).getType().isF64() &&
          llvm::all_of(op->getOperandTypes(), isPlain) &&
-         llvm::all_of(op->getResultTypes(), isPlain) && !enclosingMask(op);
+         llvm::all_of(op->getResultTypes(), isPlain);
 }
 
 struct DecomposePass : impl::DecomposeBase<DecomposePass> {

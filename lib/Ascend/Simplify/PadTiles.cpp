@@ -86,7 +86,8 @@ void PitchClasses::add(Operation *op) {
   llvm::erase_if(tiles, std::not_fn(isPaddable));
   // A mask counts the elements of the flattened tile, and a signature is fixed.
   if (isMasked(op) ||
-      isa<CallOpInterface, func::ReturnOp, UnrealizedConversionCastOp>(op) ||
+      isa<SelectLanesOp, CallOpInterface, func::ReturnOp,
+          UnrealizedConversionCastOp>(op) ||
       op->getNumSuccessors() > 0)
     staysDense.insert_range(tiles);
   if (worksByRows(op))

@@ -22,8 +22,6 @@ def Decompose : AscTilePass<"decompose"> {
     | creating, rearranging or selecting `i1` tiles | the same in f16, or logic | exact |
     | a `math` function of a scalar | the same on a one-element f32 tile | that of the tile op |
     | `reduce_as_1d <prod>` | `reduce` | the same |
-
-    Ops under a mask are left alone.
   }];
   let dependentDialects = ["::tilewright::asctile::AscTileDialect",
                            "::mlir::math::MathDialect",
@@ -88,7 +86,8 @@ def TransformStoreFixpipe : AscTilePass<"transform-store-fixpipe"> {
     A `store` or `copy` from L0C becomes `store_fixpipe` or `copy_fixpipe`. A
     `relu` before it becomes the flag `relu`, and one `cast` becomes `quantize`
     if it rounds as the fixpipe does, to nearest even. Neither is fused if the
-    accumulator may change between it and the transfer.
+    accumulator may change between it and the transfer. An `asctile.read` is fused
+    likewise, since both ops declare that they read an accumulator.
   }];
 }
 

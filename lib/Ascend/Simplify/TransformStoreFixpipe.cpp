@@ -32,20 +32,21 @@ Operation *toFixpipe(Operation *op) {
   return fixpipe;
 }
 
-/// A relu and a conversion commute, since rounding keeps order and zero.
+/// A relu and a conversion commute, since rounding keeps order and zero. The
+/// fixpipe also does the read of an accumulator.
 template <typename Op>
 void absorbProducers(Op op, Type written) {
   while (Operation *producer = op->getOperand(0).getDefiningOp()) {
     auto cast = dyn_cast<CastOp>(producer);
     bool isFusable =
         cast ? fixpipeCanDo(cast) && cast.getType().getElementType() == written
-             : isa<ReluOp>(producer) && !isMasked(producer);
+             : isa<ReluOp, ReadOp>(producer) && !isMasked(producer);
     if (!isFusable || !isTileIn(producer->getOperand(0), Memory::L0C) ||
         mayChangeBetween(producer->getOperand(0), producer, op))
       return;
     if (cast)
       op.setQuantize(true);
-    else
+    else if (isa<ReluOp>(producer))
       op.setRelu(true);
     op->setOperand(0, producer->getOperand(0));
     eraseIfDead(producer->getResult(0));

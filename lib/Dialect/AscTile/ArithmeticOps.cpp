@@ -36,9 +36,7 @@ LogicalResult CastOp::verify() {
 }
 
 OpFoldResult CastOp::fold(FoldAdaptor) {
-  if (getSource().getType() != getType() || mayBeAccumulator(getSource()))
-    return {};
-  return getSource();
+  return getSource().getType() == getType() ? getSource() : OpFoldResult();
 }
 
 SmallVector<int64_t> ReduceOp::getReducedDims() {

@@ -6,7 +6,7 @@
 include "Dialect/AscTile/Base.td"
 
 class AscTile_UnaryOp<string mnemonic, string what, Type tile = AscTile_Tile>
-    : AscTile_ValueOp<mnemonic, [Elementwise, AllTypesMatch<["source", "result"]>]> {
+    : AscTile_PureOp<mnemonic, [Elementwise, AllTypesMatch<["source", "result"]>]> {
   let summary = what;
   let arguments = (ins tile:$source);
   let results = (outs tile:$result);
@@ -14,17 +14,19 @@ class AscTile_UnaryOp<string mnemonic, string what, Type tile = AscTile_Tile>
 }
 
 class AscTile_BinaryOp<string mnemonic, string what, Type tile = AscTile_Tile>
-    : AscTile_ValueOp<mnemonic, [Elementwise,
-                                 AllTypesMatch<["lhs", "rhs", "result"]>]> {
+    : AscTile_PureOp<mnemonic, [Elementwise,
+                                AllTypesMatch<["lhs", "rhs", "result"]>]> {
   let summary = what;
   let arguments = (ins tile:$lhs, tile:$rhs);
   let results = (outs tile:$result);
   let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($lhs)";
 }
 
-class AscTile_TileScalarOp<string mnemonic, string what, Type tile = AscTile_Tile>
-    : AscTile_ValueOp<mnemonic, [Elementwise, AllTypesMatch<["source", "result"]>,
-                                 ElementOf<"source", "scalar">]> {
+class AscTile_TileScalarOp<string mnemonic, string what, Type tile = AscTile_Tile,
+                           Trait speculation = AlwaysSpeculatable>
+    : AscTile_Op<mnemonic, [Elementwise, NoMemoryEffect, speculation,
+                            AllTypesMatch<["source", "result"]>,
+                            ElementOf<"source", "scalar">]> {
   let summary = what;
   let arguments = (ins tile:$source, AscTile_Scalar:$scalar);
   let results = (outs tile:$result);
@@ -35,7 +37,8 @@ def AscTile_AddSOp : AscTile_TileScalarOp<"adds", "Adds a scalar to a tile">;
 def AscTile_SubSOp : AscTile_TileScalarOp<"subs", "Subtracts a scalar from a tile">;
 def AscTile_MulSOp : AscTile_TileScalarOp<"muls", "Multiplies a tile by a scalar">;
 def AscTile_DivSOp : AscTile_TileScalarOp<"divs",
-    "Divides a tile by a scalar; integers round toward zero">;
+    "Divides a tile by a scalar; integers round toward zero", AscTile_Tile,
+    DeclareOpInterfaceMethods<ConditionallySpeculatable>>;
 def AscTile_MinSOp : AscTile_TileScalarOp<"mins",
     "The lesser of each element and a scalar, as `arith.minimumf`">;
 def AscTile_MaxSOp : AscTile_TileScalarOp<"maxs",
@@ -63,7 +66,7 @@ def AscTile_FusedAbsSubOp : AscTile_BinaryOp<"fused_abs_sub", "abs(lhs - rhs)",
 def AscTile_FusedExpSubOp : AscTile_BinaryOp<"fused_exp_sub", "exp(lhs - rhs)",
                                              AscTile_FloatTile>;
 
-def AscTile_CmpOp : AscTile_ValueOp<"cmp", [
+def AscTile_CmpOp : AscTile_PureOp<"cmp", [
     Elementwise, AllTypesMatch<["lhs", "rhs"]>, MaskOf<"lhs", "result">]> {
   let summary = "Compares two tiles";
   let description = [{
@@ -79,7 +82,7 @@ def AscTile_CmpOp : AscTile_ValueOp<"cmp", [
   let assemblyFormat = "$mode $lhs `,` $rhs attr-dict `:` type($lhs)";
 }
 
-def AscTile_CmpSOp : AscTile_ValueOp<"cmps", [
+def AscTile_CmpSOp : AscTile_PureOp<"cmps", [
     Elementwise, ElementOf<"source", "scalar">, MaskOf<"source", "result">]> {
   let summary = "Compares a tile with a scalar, as `asctile.cmp`";
   let arguments = (ins AscTile_CompareMode:$mode, AscTile_Tile:$source,
@@ -88,7 +91,7 @@ def AscTile_CmpSOp : AscTile_ValueOp<"cmps", [
   let assemblyFormat = "$mode $source `,` $scalar attr-dict `:` type($source)";
 }
 
-def AscTile_SelectOp : AscTile_ValueOp<"select", [
+def AscTile_SelectOp : AscTile_PureOp<"select", [
     Elementwise, AllTypesMatch<["true_value", "false_value", "result"]>,
     MaskOf<"true_value", "mask">]> {
   let summary = "Chooses each element from one of two tiles";
@@ -100,7 +103,7 @@ def AscTile_SelectOp : AscTile_ValueOp<"select", [
   }];
 }
 
-def AscTile_CastOp : AscTile_ValueOp<"cast", [Elementwise]> {
+def AscTile_CastOp : AscTile_PureOp<"cast", [Elementwise]> {
   let summary = "Converts each element";
   let description = [{
     The modes are `rint` (nearest even), `round` (ties away), `floor`, `ceil`,
@@ -130,7 +133,7 @@ def AscTile_CastOp : AscTile_ValueOp<"cast", [Elementwise]> {
   let hasVerifier = 1;
 }
 
-def AscTile_ReduceOp : AscTile_ValueOp<"reduce"> {
+def AscTile_ReduceOp : AscTile_PureOp<"reduce"> {
   let summary = "Reduces along some dimensions";
   let description = [{
     The result's type says whether they are dropped or kept with size 1. `max`
@@ -152,7 +155,7 @@ def AscTile_ReduceOp : AscTile_ValueOp<"reduce"> {
   let hasVerifier = 1;
 }
 
-def AscTile_ReduceAs1dOp : AscTile_ValueOp<"reduce_as_1d"> {
+def AscTile_ReduceAs1dOp : AscTile_PureOp<"reduce_as_1d"> {
   let summary = "Reduces a whole tile to a scalar or a one-element tile";
   let arguments = (ins AscTile_ReduceKindAttr:$kind, AscTile_Tile:$source);
   let results = (outs AscTile_ScalarOrTile:$result);
@@ -160,7 +163,7 @@ def AscTile_ReduceAs1dOp : AscTile_ValueOp<"reduce_as_1d"> {
   let hasVerifier = 1;
 }
 
-def AscTile_CumSumOp : AscTile_ValueOp<"cumsum", [
+def AscTile_CumSumOp : AscTile_PureOp<"cumsum", [
     AllTypesMatch<["source", "result"]>]> {
   let summary = "Inclusive running sums along one axis";
   let description = [{
@@ -181,7 +184,7 @@ defvar CountDescription = [{
     take part, and the rest of the result's row is 0.
 }];
 
-def AscTile_SoftmaxOp : AscTile_ValueOp<"softmax", [
+def AscTile_SoftmaxOp : AscTile_PureOp<"softmax", [
     AllTypesMatch<["source", "result"]>]> {
   let summary = "Softmax of each row";
   let description = CountDescription # [{
@@ -197,7 +200,7 @@ def AscTile_SoftmaxOp : AscTile_ValueOp<"softmax", [
   let hasVerifier = 1;
 }
 
-def AscTile_RmsNormOp : AscTile_ValueOp<"rms_norm", [
+def AscTile_RmsNormOp : AscTile_PureOp<"rms_norm", [
     AllTypesMatch<["source", "result"]>]> {
   let summary = "source * gamma / sqrt(mean(source^2) + epsilon) for each row";
   let description = CountDescription # [{
@@ -214,7 +217,7 @@ def AscTile_RmsNormOp : AscTile_ValueOp<"rms_norm", [
   let hasVerifier = 1;
 }
 
-def AscTile_LayerNormOp : AscTile_ValueOp<"layer_norm", [
+def AscTile_LayerNormOp : AscTile_PureOp<"layer_norm", [
     AllTypesMatch<["source", "result"]>]> {
   let summary = "(source - mean) * gamma / sqrt(variance + epsilon) + beta";
   let description = CountDescription # [{

@@ -15,10 +15,8 @@ namespace tilewright::asctile::detail {
 
 using Effects = llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance>;
 
-void addAccumulatorReads(mlir::Operation *op, Effects &effects);
 void addGlobalEffects(mlir::Operation *op, mlir::OpOperand &global, bool writes,
                       Effects &effects);
-mlir::Speculation::Speculatability speculatability(mlir::Operation *op);
 llvm::SmallVector<int64_t> windowShape(mlir::Operation *op, mlir::Value global,
                                        mlir::Value data);
 

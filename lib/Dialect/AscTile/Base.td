@@ -22,8 +22,8 @@ def AscTile_Dialect : Dialect {
     - `tensor<?x96xf16, #asctile.global>` is a row-major view of global memory.
       Stores mutate it, and two views may alias.
     - `tensor<8x48xf16, #asctile.local<UB>>` is a tile. Its shape is static and
-      logical: any width is valid. A tile never changes, except an accumulator,
-      of which every use is a read.
+      logical: any width is valid. A tile never changes, except an accumulator.
+      Every use of one is a read, which `asctile-make-values` spells out.
 
     Integers are signed. Offsets and sizes count elements. They are `i32`,
     unless one is followed by `: i64`, as in `%g[%row : i64, %column]`.
@@ -99,20 +99,8 @@ class MaskOf<string tile, string mask> : TypesMatchWith<
 class AscTile_Op<string mnemonic, list<Trait> traits = []>
     : Op<AscTile_Dialect, mnemonic, traits>;
 
-// An op whose only effect is to read those operands that may be accumulators.
-class AscTile_ValueOp<string mnemonic, list<Trait> traits = []>
-    : AscTile_Op<mnemonic, traits # [
-        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
-        DeclareOpInterfaceMethods<ConditionallySpeculatable>]> {
-  let extraClassDefinition = [{
-    void $cppClass::getEffects(::tilewright::asctile::detail::Effects &effects) {
-      detail::addAccumulatorReads(*this, effects);
-    }
-    ::mlir::Speculation::Speculatability $cppClass::getSpeculatability() {
-      return detail::speculatability(*this);
-    }
-  }];
-}
+class AscTile_PureOp<string mnemonic, list<Trait> traits = []>
+    : AscTile_Op<mnemonic, traits # [Pure]>;
 
 // An op that reads or writes `$global`; `data` names what it moves.
 class AscTile_AccessOp<string mnemonic, string data, bit writes,

@@ -5,7 +5,7 @@
 
 include "Dialect/AscTile/Base.td"
 
-def AscTile_MatmulOp : AscTile_ValueOp<"matmul"> {
+def AscTile_MatmulOp : AscTile_PureOp<"matmul"> {
   let summary = "Multiplies an MxK tile in L0A by a KxN tile in L0B";
   let description = [{
     The product is in L0C: f32 from floats, i32 from i8. `bias`, in BT, is added
@@ -32,6 +32,9 @@ def AscTile_AccumulatorOp : AscTile_Op<"accumulator"> {
   let description = [{
     Each execution gives a new tile. `asctile.matmul_acc` changes it in place,
     and every other use reads what it holds at that moment.
+
+    After import its only readers are ops that declare that effect:
+    `asctile.read`, `store_fixpipe`, `copy_fixpipe` and `atomic_rmw`.
   }];
   let arguments = (ins Optional<AscTile_Tile>:$bias);
   let results = (outs Res<AscTile_Tile, "", [MemAlloc]>:$result);
@@ -46,6 +49,23 @@ def AscTile_MatmulAccOp : AscTile_Op<"matmul_acc"> {
   let assemblyFormat = [{
     $acc `,` $lhs `,` $rhs attr-dict `:` type($acc) `,` type($lhs) `,` type($rhs)
   }];
+}
+
+def AscTile_ReadOp : AscTile_Op<"read", [
+    Elementwise, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "What an accumulator holds now, as a tile that never changes";
+  let description = [{
+    It costs nothing. L0C cannot be copied within itself, so on Ascend the result
+    must leave L0C before the next product, which `asctile-resolve-locations`
+    sees to.
+
+    ```mlir
+    %sum = asctile.read %acc : tensor<16x32xf32, #asctile.local<L0C>>
+    ```
+  }];
+  let arguments = (ins Arg<AscTile_Tile, "", [MemRead]>:$acc);
+  let results = (outs AscTile_Tile:$result);
+  let assemblyFormat = "$acc attr-dict `:` type($acc)";
 }
 
 #endif // TILEWRIGHT_DIALECT_ASCTILE_CUBEOPS_TD

@@ -43,15 +43,4 @@ def AscTile_DumpTensorOp : AscTile_DebugOp<"dump_tensor"> {
   let assemblyFormat = "$source attr-dict `:` type($source)";
 }
 
-def AscTile_PinOp : AscTile_Op<"pin", [AllTypesMatch<["source", "result"]>]> {
-  let summary = "An identity that no pass can see through or move";
-  let description = [{
-    It exists only while a general pass runs, to hide the operands of masked
-    arithmetic and of upstream ops that read an accumulator.
-  }];
-  let arguments = (ins AnyType:$source);
-  let results = (outs Res<AnyType, "", [MemAlloc]>:$result);
-  let assemblyFormat = "$source attr-dict `:` type($source)";
-}
-
 #endif // TILEWRIGHT_DIALECT_ASCTILE_DEBUGOPS_TD

@@ -31,7 +31,7 @@ bool isMaskable(Operation *op) {
       !op->hasTrait<OpTrait::Elementwise>())
     return false;
   return !getElementTypeOrSelf(op->getResult(0)).isInteger(1) &&
-         !isa<CastOp, SelectOp, arith::SelectOp, CastOpInterface>(op);
+         !isa<CastOp, ReadOp, SelectOp, arith::SelectOp, CastOpInterface>(op);
 }
 
 Operation *enclosingMask(Operation *op) {
@@ -41,12 +41,13 @@ Operation *enclosingMask(Operation *op) {
   return op;
 }
 
-void detail::addAccumulatorReads(Operation *op, Effects &effects) {
-  if (isa<MatmulOp>(op) && isAccumulatedInto(op->getResult(0)))
-    effects.emplace_back(MemoryEffects::Allocate::get(), op->getResult(0));
-  for (OpOperand &operand : op->getOpOperands())
-    if (mayBeAccumulator(operand.get()))
-      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+static void addAccumulatorRead(OpOperand &tile, detail::Effects &effects) {
+  if (tile.get().getDefiningOp<AccumulatorOp>())
+    effects.emplace_back(MemoryEffects::Read::get(), &tile);
+}
+
+void CopyFixpipeOp::getEffects(detail::Effects &effects) {
+  addAccumulatorRead(getSourceMutable(), effects);
 }
 
 void detail::addGlobalEffects(Operation *op, OpOperand &global, bool writes,
@@ -55,13 +56,12 @@ void detail::addGlobalEffects(Operation *op, OpOperand &global, bool writes,
     effects.emplace_back(MemoryEffects::Read::get(), &global);
   if (writes)
     effects.emplace_back(MemoryEffects::Write::get(), &global);
-  addAccumulatorReads(op, effects);
+  addAccumulatorRead(op->getOpOperand(0), effects);
 }
 
-Speculation::Speculatability detail::speculatability(Operation *op) {
-  bool mayFault = isa<ReindexOp, CopyOp, CopyFixpipeOp>(op) ||
-                  (isa<DivSOp>(op) && op->getOperand(1).getType().isInteger());
-  return mayFault ? Speculation::NotSpeculatable : Speculation::Speculatable;
+Speculation::Speculatability DivSOp::getSpeculatability() {
+  return getScalar().getType().isInteger() ? Speculation::NotSpeculatable
+                                           : Speculation::Speculatable;
 }
 
 } // namespace tilewright::asctile

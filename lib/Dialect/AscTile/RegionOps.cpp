@@ -16,6 +16,14 @@ LogicalResult YieldOp::verify() {
   return success();
 }
 
+LogicalResult SelectLanesOp::verify() {
+  if (!isByCount() && getLanes().size() != 2)
+    return emitOpError("needs a count, or a high and a low word");
+  if (getType().getElementType().isInteger(1))
+    return emitOpError("needs a tile of numbers, but got ") << getType();
+  return success();
+}
+
 static LogicalResult verifyGroup(Operation *op) {
   if (op->getParentOfType<CubeGroupOp>() ||
       op->getParentOfType<VectorGroupOp>())

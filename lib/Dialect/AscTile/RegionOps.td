@@ -1,4 +1,5 @@
-// Ops whose region runs once, under a mask or on a chosen core.
+// Ops whose region runs once, under a mask or on a chosen core, and what a mask
+// becomes.
 
 #ifndef TILEWRIGHT_DIALECT_ASCTILE_REGIONOPS_TD
 #define TILEWRIGHT_DIALECT_ASCTILE_REGIONOPS_TD
@@ -31,6 +32,7 @@ def AscTile_CountMaskOp : AscTile_RegionOp<"count_mask"> {
 
     Nested masks intersect, and the innermost one that disables a lane fills it.
     Values leave through stores, or as results, whose types follow `->`.
+    Import replaces the region with `asctile.select_lanes`.
 
     ```mlir
     asctile.count_mask %n, %other : f32 {
@@ -60,6 +62,31 @@ def AscTile_BitwiseMaskOp : AscTile_RegionOp<"bitwise_mask"> {
     $high `,` $low (`,` $other^ `:` type($other))? (`->` type($results)^)?
     $region attr-dict
   }];
+}
+
+def AscTile_SelectLanesOp : AscTile_PureOp<"select_lanes", [
+    AttrSizedOperandSegments, AllTypesMatch<["source", "result"]>,
+    OptionalElementOf<"source", "other">]> {
+  let summary = "Keeps some lanes of a tile, chosen by position";
+  let description = [{
+    `lanes` is a count, as for `asctile.count_mask`, or a high and a low word, as
+    for `asctile.bitwise_mask`. The other elements are `other`, or unspecified
+    without it.
+
+    ```mlir
+    %head = asctile.select_lanes %t[%n], %other : tensor<64xf32, #asctile.local<UB>>
+    ```
+  }];
+  let arguments = (ins AscTile_Tile:$source, Variadic<I64>:$lanes,
+                       Optional<AscTile_Scalar>:$other);
+  let results = (outs AscTile_Tile:$result);
+  let assemblyFormat = [{
+    $source `[` $lanes `]` (`,` $other^)? attr-dict `:` type($source)
+  }];
+  let extraClassDeclaration = [{
+    bool isByCount() { return getLanes().size() == 1; }
+  }];
+  let hasVerifier = 1;
 }
 
 class AscTile_GroupOp<string unit> : AscTile_RegionOp<unit # "_group"> {

@@ -16,9 +16,7 @@ static LogicalResult verifyRearranges(Operation *op, Value source) {
 }
 
 static OpFoldResult foldIdentity(Value source, Type result) {
-  if (source.getType() != result || mayBeAccumulator(source))
-    return {};
-  return source;
+  return source.getType() == result ? source : OpFoldResult();
 }
 
 LogicalResult ArangeOp::verify() {
@@ -37,8 +35,7 @@ LogicalResult ReshapeOp::verify() {
 
 OpFoldResult ReshapeOp::fold(FoldAdaptor) {
   auto first = getSource().getDefiningOp<ReshapeOp>();
-  if (!first || mayBeAccumulator(first.getSource()) ||
-      memoryOf(first.getSource()) != memoryOf(getSource()))
+  if (!first || memoryOf(first.getSource()) != memoryOf(getSource()))
     return foldIdentity(getSource(), getType());
   if (first.getSource().getType() == getType())
     return first.getSource();

@@ -26,7 +26,7 @@ def AscTile_ArangeOp : AscTile_Op<"arange", [Pure, ElementOf<"result", "start">]
   let hasVerifier = 1;
 }
 
-class AscTile_RearrangeOp<string mnemonic> : AscTile_ValueOp<mnemonic> {
+class AscTile_RearrangeOp<string mnemonic> : AscTile_PureOp<mnemonic> {
   let arguments = (ins AscTile_Tile:$source);
   let results = (outs AscTile_Tile:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
@@ -86,7 +86,7 @@ def AscTile_SliceOp : AscTile_RearrangeOp<"slice"> {
 }
 
 def AscTile_InsertOp : AscTile_Op<"insert", [
-    Pure, AllTypesMatch<["destination", "result"]>]> {
+    NoMemoryEffect, AllTypesMatch<["destination", "result"]>]> {
   let summary = "A UB tile with one window replaced by another tile";
   let description = [{
     The window lies inside `destination`, and starts at a multiple of 32 bytes
@@ -108,7 +108,7 @@ def AscTile_InsertOp : AscTile_Op<"insert", [
   let hasVerifier = 1;
 }
 
-def AscTile_ConcatOp : AscTile_ValueOp<"concat"> {
+def AscTile_ConcatOp : AscTile_PureOp<"concat"> {
   let summary = "Joins tiles along an axis, by default the first";
   let description = [{
     ```mlir
@@ -124,7 +124,7 @@ def AscTile_ConcatOp : AscTile_ValueOp<"concat"> {
   let hasVerifier = 1;
 }
 
-def AscTile_ReindexOp : AscTile_ValueOp<"reindex"> {
+def AscTile_ReindexOp : AscTile_Op<"reindex", [NoMemoryEffect]> {
   let summary = "Takes elements of the flattened tile by index";
   let description = [{
     The result has the shape of `indices`, which count elements. An index out of

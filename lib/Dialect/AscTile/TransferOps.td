@@ -129,7 +129,8 @@ def AscTile_StoreFixpipeOp : AscTile_StoreBase<"store_fixpipe",
   }];
 }
 
-class AscTile_CopyBase<string mnemonic, dag flags> : AscTile_ValueOp<mnemonic> {
+class AscTile_CopyBase<string mnemonic, dag flags, Trait effects>
+    : AscTile_Op<mnemonic, [effects]> {
   let arguments = !con((ins AscTile_Tile:$source,
                             Variadic<AscTile_Index>:$offsets), flags,
                        (ins OptionalAttr<AscTile_DistribModeAttr>:$distrib));
@@ -141,7 +142,7 @@ class AscTile_CopyBase<string mnemonic, dag flags> : AscTile_ValueOp<mnemonic> {
   let hasVerifier = 1;
 }
 
-def AscTile_CopyOp : AscTile_CopyBase<"copy", (ins)> {
+def AscTile_CopyOp : AscTile_CopyBase<"copy", (ins), NoMemoryEffect> {
   let summary = "Copies a window of a tile, usually to another memory";
   let description = [{
     The window has the result's shape, and is unspecified outside the source. The
@@ -163,7 +164,8 @@ def AscTile_CopyOp : AscTile_CopyBase<"copy", (ins)> {
 }
 
 def AscTile_CopyFixpipeOp : AscTile_CopyBase<"copy_fixpipe",
-    (ins UnitAttr:$quantize, UnitAttr:$relu)> {
+    (ins UnitAttr:$quantize, UnitAttr:$relu),
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>> {
   let summary = "Copies from L0C, with an optional relu and conversion";
   let description = [{
     The result is in UB or L1. The flags are those of `asctile.store_fixpipe`.

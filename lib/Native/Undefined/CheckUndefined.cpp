@@ -6,6 +6,7 @@
 
 #include "Native/Passes.h"
 #include "Native/Undefined/Shadows.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -171,6 +172,11 @@ struct CheckUndefined : impl::CheckUndefinedPassBase<CheckUndefined> {
   using Base::Base;
 
   void runOnOperation() override {
+    // The verdict must not depend on whether a branch was folded.
+    getOperation().walk([](arith::SelectOp select) {
+      if (isTile(select.getType()) && !isTile(select.getCondition()))
+        selectToBranch(select);
+    });
     SmallVector<Operation *> ops;
     getOperation().walk<WalkOrder::PreOrder>(
         [&](Operation *op) { ops.push_back(op); });

@@ -141,8 +141,10 @@ KeptShadows::Kept KeptShadows::of(Value value) {
 
 Value KeptShadows::snapshot(Value state) {
   Value &copy = snapshots[state];
-  if (!copy)
-    copy = builderAfter(state).copy(flow.accumulatorOf(state), Memory::UB);
+  if (!copy) {
+    TileBuilder b = builderAfter(state);
+    copy = b.copy(b.make<ReadOp>(flow.accumulatorOf(state)), Memory::UB);
+  }
   return copy;
 }
 

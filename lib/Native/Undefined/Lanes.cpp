@@ -220,7 +220,8 @@ SmallVector<Affine> broadcastFrom(ArrayRef<int64_t> from,
 }
 
 static bool onlyMoves(Operation *op) {
-  return isa<SplatOp, ReshapeOp, BroadcastOp, TransposeOp, SliceOp, CopyOp>(op);
+  return isa<SplatOp, ReshapeOp, BroadcastOp, TransposeOp, SliceOp, CopyOp,
+             ReadOp>(op);
 }
 
 bool isLaneWise(Operation *op) {

@@ -54,6 +54,12 @@ def test_densified(batch, chip):
 
 
 @pytest.mark.parametrize("target", targets())
+@pytest.mark.parametrize("batch", [batch for batch in BATCHES if batch.rewritten], ids=named)
+def test_with_upstream_passes_between_the_stages(batch, target):
+    check(batch, target=target, between_stages="loop-invariant-code-motion,cse,canonicalize")
+
+
+@pytest.mark.parametrize("target", targets())
 @pytest.mark.parametrize("batch", [batch for batch in BATCHES if batch.blocks > 1], ids=named)
 def test_on_several_threads(batch, target):
     check(batch, target=target, threads=4)

@@ -11,7 +11,8 @@
 // CHECK:        asctile.transpose {{.*}} tensor<32x64xf16, #asctile.local<L0B>>
 // CHECK:        asctile.matmul_acc %[[ACC]]
 // CHECK-NEXT: } {hivm.loop_core_type = #hivm.tcore_type<CUBE>}
-// CHECK:      %[[HALF:.*]] = asctile.cast <default> %[[ACC]]
+// CHECK:      %[[SUM:.*]] = asctile.read %[[ACC]]
+// CHECK:      %[[HALF:.*]] = asctile.cast <default> %[[SUM]]
 // CHECK:      asctile.store %[[HALF]]
 // EXAMPLE: -convert-hivm-to-asctile -canonicalize
 func.func @accumulates(%x: memref<64x128xf16>, %y: memref<64x64xf16>) {

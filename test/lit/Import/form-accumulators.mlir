@@ -80,9 +80,9 @@ func.func @start_is_outside_the_loop(%a: !xh, %b: !xh, %n: i32, %g: !g2) {
 // CHECK-LABEL: func @handed_on
 // CHECK-NOT: iter_args
 // CHECK: asctile.matmul_acc %0
-func.func @handed_on(%a: !a, %b: !b, %n: i32) -> !c {
+func.func @handed_on(%a: !a, %b: !b, %n: i32, %end: i32) -> !c {
   %0 = asctile.accumulator : !c
-  %1 = scf.for %i = %n to %n step %n iter_args(%acc = %0) -> !c : i32 {
+  %1 = scf.for %i = %n to %end step %n iter_args(%acc = %0) -> !c : i32 {
     asctile.matmul_acc %acc, %a, %b : !c, !a, !b
     scf.yield %acc : !c
   }

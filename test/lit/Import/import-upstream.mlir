@@ -44,14 +44,6 @@ func.func @windows(%m: !m, %j: index) {
   return
 }
 
-// CHECK-LABEL: func @scalar_condition
-// CHECK-NEXT: scf.if %arg2
-// CHECK-NEXT: scf.yield %arg0
-func.func @scalar_condition(%t: !t, %u: !t, %if: i1) -> !t {
-  %0 = arith.select %if, %t, %u : !t
-  return %0 : !t
-}
-
 // CHECK-LABEL: func @casts
 // CHECK-NEXT: asctile.cast <default> %arg0
 // CHECK-NEXT: asctile.cast <rint> %arg1

@@ -7,12 +7,12 @@
 !w = tensor<32xi32, #asctile.local<UB>>
 
 // CHECK-LABEL: func @native
-// KEPT-NEXT: asctile.count_mask
-// ALL: %[[ON:.*]] = asctile.cmps LT
 // CHECK: %[[SUM:.*]] = arith.addf
+// KEPT: %[[HEAD:.*]] = asctile.select_lanes %[[SUM]][%arg2]
+// ALL: %[[ON:.*]] = asctile.cmps LT
 // ALL: %[[FILL:.*]] = asctile.splat
-// ALL: %[[SUM:.*]] = asctile.select %[[ON]], %{{.*}}, %[[FILL]]
-// CHECK: asctile.store %[[SUM]]
+// ALL: %[[HEAD:.*]] = asctile.select %[[ON]], %[[SUM]], %[[FILL]]
+// CHECK: asctile.store %[[HEAD]]
 // EXAMPLE: -asctile-masks-to-selects
 func.func @native(%g: !g, %i: i32, %n: i64, %other: i32) {
   asctile.count_mask %n, %other : i32 {
@@ -49,7 +49,7 @@ func.func @nested(%t: !t, %n: i64, %outer: f32, %inner: f32) -> !h {
 // CHECK: %[[SAFE:.*]] = asctile.select %{{.*}}, %arg0,
 // CHECK-NEXT: %[[Q:.*]] = arith.divsi %arg0, %[[SAFE]]
 // KEPT-NEXT: return %[[Q]]
-// ALL-NEXT: %[[GAPS:.*]] = asctile.empty
+// ALL: %[[GAPS:.*]] = asctile.empty
 // ALL-NEXT: asctile.select %{{.*}}, %[[Q]], %[[GAPS]]
 func.func @division(%w: !w, %n: i64) -> !w {
   %0 = asctile.count_mask %n -> !w {

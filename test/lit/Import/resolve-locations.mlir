@@ -46,10 +46,12 @@ func.func @fixpipe_chain(%a: !a, %b: !b, %g: !g2, %i: i32) {
 
 // Each read sees the accumulator as it was at that point.
 // CHECK-LABEL: func @beyond_the_fixpipe
-// CHECK: %[[EARLY:.*]] = asctile.relu %0
+// CHECK: %[[FIRST:.*]] = asctile.read %0
+// CHECK: %[[EARLY:.*]] = asctile.relu %[[FIRST]]
 // CHECK: asctile.copy %[[EARLY]]{{.*}}<UB>
 // CHECK: asctile.matmul_acc
-// CHECK: asctile.copy %0{{.*}}<UB>
+// CHECK: %[[SECOND:.*]] = asctile.read %0
+// CHECK: asctile.copy %[[SECOND]]{{.*}}<UB>
 // CHECK: asctile.cast <floor> {{.*}}<UB>
 func.func @beyond_the_fixpipe(%a: !a, %b: !b, %g: !g2, %h: !gh, %i: i32) {
   %acc = asctile.accumulator : !c

@@ -271,3 +271,13 @@ func.func @yield(%t: !t, %n: i64) {
   }
   return
 }
+
+// -----
+
+!t = tensor<32xf32, #asctile.local<UB>>
+
+func.func @lanes(%t: !t, %n: i64) {
+  // expected-error @below {{needs a count, or a high and a low word}}
+  %0 = asctile.select_lanes %t[%n, %n, %n] : !t
+  return
+}

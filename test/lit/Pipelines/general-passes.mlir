@@ -9,14 +9,16 @@
 !b = tensor<16x16xf16, #asctile.local<L0B>>
 !c = tensor<16x16xf32, #asctile.local<L0C>>
 
-// Upstream's general passes respect accumulators, masks and encodings.
+// On text that has not been imported, upstream's general passes still respect
+// accumulators, masks and encodings.
 
 // CHECK-LABEL: func @reads_of_an_accumulator
 // CHECK: asctile.relu
-// CHECK-NEXT: arith.mulf
+// CHECK: arith.mulf
 // CHECK-NEXT: asctile.matmul_acc
-// CHECK-NEXT: asctile.relu
-// CHECK-NEXT: arith.mulf
+// CHECK-NEXT: %[[LATE:.*]] = asctile.read
+// CHECK-NEXT: asctile.relu %[[LATE]]
+// CHECK: arith.mulf
 func.func @reads_of_an_accumulator(%a: !a, %b: !b) -> (!c, !c, !c, !c) {
   %acc = asctile.accumulator : !c
   %0 = asctile.relu %acc : !c
@@ -28,10 +30,10 @@ func.func @reads_of_an_accumulator(%a: !a, %b: !b) -> (!c, !c, !c, !c) {
 }
 
 // CHECK-LABEL: func @snapshots
-// CHECK: %[[PRODUCT:.*]] = arith.mulf
-// CHECK: %[[CAST:.*]] = asctile.cast
-// CHECK: asctile.matmul_acc
-// CHECK: return %[[PRODUCT]], %[[CAST]]
+// CHECK: %[[ACC:.*]] = asctile.accumulator
+// CHECK: asctile.read %[[ACC]]
+// CHECK: asctile.matmul_acc %[[ACC]]
+// CHECK-NOT: %[[ACC]]{{[, ]}}
 func.func @snapshots(%a: !a, %b: !b) -> (!c, !c) {
   %one = arith.constant dense<1.0> : !c
   %acc = asctile.accumulator : !c
@@ -64,7 +66,9 @@ func.func @stays_in_the_loop(%a: !a, %b: !b, %g: !g2, %m: i32, %n: i32) {
 }
 
 // CHECK-LABEL: func @products_to_add_to
-// CHECK-COUNT-2: asctile.matmul %
+// CHECK: %[[PRODUCT:.*]] = asctile.matmul %
+// CHECK: %[[ACC:.*]] = asctile.accumulator
+// CHECK: return %[[PRODUCT]], %[[ACC]]
 func.func @products_to_add_to(%a: !a, %b: !b) -> (!c, !c) {
   %0 = asctile.matmul %a, %b : !a, !b -> !c
   %1 = asctile.matmul %a, %b : !a, !b -> !c
@@ -73,12 +77,10 @@ func.func @products_to_add_to(%a: !a, %b: !b) -> (!c, !c) {
 }
 
 // CHECK-LABEL: func @masked
-// CHECK: arith.addf %arg0, %arg0
-// CHECK: asctile.count_mask
-// CHECK-NEXT: %[[SUM:.*]] = arith.addf %arg0, %arg0
-// CHECK-NEXT: asctile.relu %arg0
-// CHECK-NEXT: arith.mulf %[[SUM]], %cst
-// CHECK-NEXT: arith.addf %cst, %cst
+// CHECK: %[[SUM:.*]] = arith.addf %arg0, %arg0
+// CHECK: %[[RELU:.*]] = asctile.relu %arg0
+// CHECK-COUNT-4: asctile.select_lanes %{{.*}}[%arg1], %arg2
+// CHECK-NEXT: return %[[SUM]], %[[RELU]],
 func.func @masked(%t: !t, %n: i64, %other: f32) -> (!t, !t, !t, !t, !t) {
   %one = arith.constant dense<1.0> : !t
   %0 = arith.addf %t, %t : !t
