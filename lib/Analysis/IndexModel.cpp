@@ -2,6 +2,7 @@
 
 #include "Analysis/IndexModel.h"
 
+#include "Analysis/RegionFlow.h"
 #include "Dialect/AscendC/AscendC.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -93,11 +94,24 @@ Polynomial IndexModel::extremum(Kind kind, const Polynomial &lhs,
   return add(std::move(unknown));
 }
 
-Polynomial IndexModel::launchQuery(Operation *op, int64_t least) {
-  auto [entry, isNew] = launchQueries.try_emplace(op->getName());
-  if (isNew)
-    entry->second = bounded({least});
-  return entry->second;
+/// The limits of a type would only lead a proof astray.
+Polynomial IndexModel::opaque(Value value) {
+  if (!value.getType().isIntOrIndex() || widthOf(value.getType()) > 64)
+    return bounded({});
+  Bounds known = analysis.of(value),
+         all = Bounds::any(widthOf(value.getType()));
+  Unknown unknown;
+  if (known.low > all.low)
+    unknown.lowerBounds = {known.low};
+  if (known.high < all.high)
+    unknown.upperBounds = {known.high};
+  return add(std::move(unknown));
+}
+
+Polynomial IndexModel::evaluateAllowingWrap(Value value, Iteration iteration) {
+  return analysis.ofOffset(value).assumesNoOverflow
+             ? opaque(value)
+             : evaluate(value, iteration);
 }
 
 Polynomial IndexModel::sizeOf(Value tensor, unsigned dimension) {
@@ -116,15 +130,16 @@ static bool isIndexLike(Type type) {
   return type.isIndex() || type.isInteger(32) || type.isInteger(64);
 }
 
-Polynomial IndexModel::expand(Operation *op, Iteration iteration) {
+Polynomial IndexModel::expand(OpResult result, Iteration iteration) {
+  using namespace ascendc;
+  Operation *op = result.getOwner();
   // The two kinds of core in a mixed kernel number themselves differently.
-  bool isPerCore = op->getParentOfType<ascendc::CoreRegionOp>() != nullptr;
-  if (isa<ascendc::GetBlockNumOp>(op))
-    return launchQuery(op, 1);
-  if (isa<ascendc::GetSubBlockNumOp>(op))
-    return isPerCore ? bounded({1}) : launchQuery(op, 1);
-  if (isa<ascendc::GetBlockIdxOp, ascendc::GetSubBlockIdxOp>(op))
-    return isPerCore ? bounded({0}) : launchQuery(op, 0);
+  if (isa<GetBlockNumOp>(op) ||
+      (isa<GetBlockIdxOp, GetSubBlockIdxOp, GetSubBlockNumOp>(op) &&
+       !op->getParentOfType<CoreRegionOp>())) {
+    auto [entry, isNew] = launchQueries.try_emplace(op->getName());
+    return isNew ? entry->second = opaque(result) : entry->second;
+  }
   if (isa<arith::ExtSIOp, arith::IndexCastOp>(op) &&
       isIndexLike(op->getOperand(0).getType()))
     return evaluate(op->getOperand(0), iteration);
@@ -133,10 +148,18 @@ Polynomial IndexModel::expand(Operation *op, Iteration iteration) {
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp,
            arith::DivSIOp, arith::CeilDivSIOp, arith::RemSIOp, arith::MinSIOp,
            arith::MaxSIOp>(op))
-    return bounded({});
+    return opaque(result);
 
-  Polynomial lhs = evaluate(op->getOperand(0), iteration);
-  Polynomial rhs = evaluate(op->getOperand(1), iteration);
+  Value left = op->getOperand(0), right = op->getOperand(1);
+  bool isRemainder = isa<arith::RemSIOp>(op);
+  // Import widens what a counter is divided by, and no 64-bit modulus is a
+  // hash.
+  bool modulusMayWrap =
+      isRemainder && !loopCountedBy(left) && widthOf(right.getType()) < 64;
+  Polynomial lhs = isRemainder ? evaluateAllowingWrap(left, iteration)
+                               : evaluate(left, iteration);
+  Polynomial rhs = modulusMayWrap ? evaluateAllowingWrap(right, iteration)
+                                  : evaluate(right, iteration);
   if (isa<arith::AddIOp>(op))
     return lhs + rhs;
   if (isa<arith::SubIOp>(op))
@@ -148,23 +171,24 @@ Polynomial IndexModel::expand(Operation *op, Iteration iteration) {
   if (isa<arith::CeilDivSIOp>(op))
     return provesNonNegative(lhs) && provesNonNegative(rhs)
                ? quotient(lhs + rhs - 1, rhs)
-               : bounded({});
-  if (isa<arith::RemSIOp>(op))
+               : opaque(result);
+  if (isRemainder)
     return remainder(lhs, rhs);
   if (isa<arith::MinSIOp, arith::MaxSIOp>(op))
     return extremum(isa<arith::MinSIOp>(op) ? Kind::Min : Kind::Max, lhs, rhs);
   auto shift = rhs.asConstant();
-  return shift >= 0 && shift < 31 ? lhs * (int64_t{1} << *shift) : bounded({});
+  return shift >= 0 && shift < 31 ? lhs * (int64_t{1} << *shift)
+                                  : opaque(result);
 }
 
 /// Floor division corrects a quotient only where a value is negative.
 Polynomial IndexModel::expandChoice(Operation *select, Iteration iteration) {
   auto test = select->getOperand(0).getDefiningOp<arith::CmpIOp>();
   if (test && test.getPredicate() == arith::CmpIPredicate::slt &&
-      provesNonNegative(evaluate(test.getLhs(), iteration) -
-                        evaluate(test.getRhs(), iteration)))
+      provesNonNegative(evaluateAllowingWrap(test.getLhs(), iteration) -
+                        evaluateAllowingWrap(test.getRhs(), iteration)))
     return evaluate(select->getOperand(2), iteration);
-  return bounded({});
+  return opaque(select->getResult(0));
 }
 
 /// What each iteration adds to the index or to a carried value, if that is
@@ -196,12 +220,12 @@ std::optional<Polynomial> IndexModel::increment(scf::ForOp forOp,
 Polynomial IndexModel::expand(BlockArgument argument, Iteration iteration) {
   auto forOp = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
   if (!forOp || forOp.getUnsignedCmp())
-    return bounded({});
+    return opaque(argument);
   if (forOp == loop && iteration == Iteration::Later)
     if (auto step = increment(forOp, argument))
       return evaluate(argument, Iteration::Earlier) + distance * *step;
   if (argument != forOp.getInductionVar())
-    return bounded({});
+    return opaque(argument);
 
   Polynomial first = evaluate(forOp.getLowerBound(), iteration);
   Polynomial end = evaluate(forOp.getUpperBound(), iteration);
@@ -228,18 +252,23 @@ Polynomial IndexModel::evaluate(OpFoldResult index, Iteration iteration) {
   llvm::SaveAndRestore deeper(depth, depth + 1);
   Polynomial result;
   if (depth > kMaxDepth || !isIndexLike(value.getType()))
-    result = bounded({});
+    result = opaque(value);
   else if (auto argument = dyn_cast<BlockArgument>(value))
     result = expand(argument, iteration);
   else
-    result = expand(value.getDefiningOp(), iteration);
-  return known[value] = result.isValid() ? result : bounded({});
+    result = expand(cast<OpResult>(value), iteration);
+  return known[value] = result.isValid() ? result : opaque(value);
 }
 
 void IndexModel::assumePositive(const Polynomial &value) {
-  if (auto number = value.asScaledUnknown())
-    if (!llvm::is_contained(unknowns[*number].lowerBounds, Polynomial(1)))
-      unknowns[*number].lowerBounds.push_back(1);
+  auto number = value.asScaledUnknown();
+  if (!number)
+    return;
+  SmallVectorImpl<Polynomial> &lower = unknowns[*number].lowerBounds;
+  llvm::erase_if(lower, [](const Polynomial &bound) {
+    return bound.asConstant().value_or(2) <= 1;
+  });
+  lower.push_back(1);
 }
 
 Polynomial IndexModel::simplify(Polynomial value) const {

@@ -1,12 +1,14 @@
 // Integer values as polynomials, and proofs of inequalities between them.
 //
-// What cannot be expanded becomes an unknown, with bounds in terms of older
-// unknowns. A proof replaces the newest unknown by a bound, until a constant is
-// left. A value inside the chosen loop has two meanings, one in an earlier
-// iteration and one in a later.
+// This adds to `BoundsAnalysis` only how values relate to each other. What
+// cannot be expanded becomes an unknown, with bounds from there or in terms of
+// older unknowns. A proof replaces the newest unknown by a bound, until a
+// constant is left. A value inside the chosen loop has two meanings, one in an
+// earlier iteration and one in a later.
 
 #pragma once
 
+#include "Analysis/BoundsAnalysis.h"
 #include "Analysis/Polynomial.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -52,10 +54,13 @@ private:
   Polynomial quotient(const Polynomial &lhs, const Polynomial &rhs);
   Polynomial remainder(const Polynomial &lhs, const Polynomial &rhs);
   Polynomial extremum(Kind kind, const Polynomial &lhs, const Polynomial &rhs);
-  Polynomial launchQuery(mlir::Operation *op, int64_t least);
+  /// An unknown with the bounds that the analysis gives `value`.
+  Polynomial opaque(mlir::Value value);
+  /// For an operand that may be a hash, and so no polynomial of its parts.
+  Polynomial evaluateAllowingWrap(mlir::Value value, Iteration iteration);
 
   bool isInLoop(mlir::Value value) const;
-  Polynomial expand(mlir::Operation *op, Iteration iteration);
+  Polynomial expand(mlir::OpResult result, Iteration iteration);
   Polynomial expandChoice(mlir::Operation *select, Iteration iteration);
   Polynomial expand(mlir::BlockArgument argument, Iteration iteration);
   std::optional<Polynomial> increment(mlir::scf::ForOp forOp,
@@ -63,6 +68,7 @@ private:
   bool prove(const Polynomial &value, int &budget) const;
 
   mlir::Operation *loop;
+  BoundsAnalysis analysis;
   Polynomial distance;
   llvm::SmallVector<Unknown, 0> unknowns;
   llvm::SmallVector<std::pair<Polynomial::Unknown, Polynomial>, 0> equalities;

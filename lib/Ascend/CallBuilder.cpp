@@ -12,6 +12,11 @@ using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
 
+Index CallBuilder::index(OpFoldResult integer) {
+  BoundsAnalysis own;
+  return Index::offset(builder, loc, integer, bounds ? *bounds : own);
+}
+
 Value CallBuilder::constant(Type type, int64_t number) {
   if (type.isFloat())
     return create<arith::ConstantOp>(

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "Analysis/BoundsAnalysis.h"
 #include "Analysis/Index.h"
 #include "Dialect/AscendC/VectorOps.h"
 #include "Target/Chip.h"
@@ -40,8 +41,11 @@ public:
   using Body = llvm::function_ref<void()>;
   using LoopBody = llvm::function_ref<void(Index)>;
 
-  CallBuilder(mlir::OpBuilder &builder, mlir::Operation *op)
-      : builder(builder), loc(op->getLoc()), chip(Chip::of(op)) {}
+  /// `bounds` is the pass's analysis, if it keeps one.
+  CallBuilder(mlir::OpBuilder &builder, mlir::Operation *op,
+              BoundsAnalysis *bounds = nullptr)
+      : builder(builder), loc(op->getLoc()), chip(Chip::of(op)),
+        bounds(bounds) {}
 
   /// Creates an op; an `Index` among the arguments becomes a value.
   template <typename Op, typename... Arguments>
@@ -51,8 +55,10 @@ public:
   }
 
   // Scalars.
-  Index index(mlir::OpFoldResult integer) { return {builder, loc, integer}; }
-  mlir::Value value(Index index) { return index.materialize(builder, loc); }
+  Index index(mlir::OpFoldResult integer);
+  mlir::Value value(Index index) {
+    return index.materialize(builder, loc, builder.getI64Type());
+  }
   /// `number` as an integer or a float of `type`.
   mlir::Value constant(mlir::Type type, int64_t number);
   /// Converts as C does, reading integers as signed.
@@ -115,6 +121,8 @@ private:
     else
       return std::forward<T>(argument);
   }
+
+  BoundsAnalysis *bounds;
 };
 
 } // namespace tilewright::ascendc

@@ -2,6 +2,7 @@
 
 #include "tilewright/Driver/Program.h"
 
+#include "Analysis/BoundsAnalysis.h"
 #include "Backends/Native/Backends.h"
 #include "Launch/ArgumentCopies.h"
 #include "Launch/Limits.h"

@@ -1,6 +1,6 @@
 // Asserts what a scalar division and a loop need of their operands.
 
-#include "Analysis/Wrapping.h"
+#include "Analysis/BoundsAnalysis.h"
 #include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 
@@ -21,8 +21,8 @@ Value compareWithZero(TileBuilder &b, CmpIPredicate predicate, Value value) {
                         b.make<ConstantOp>(b.getZeroAttr(value.getType())));
 }
 
-void checkStep(scf::ForOp loop) {
-  if (loop.getUnsignedCmp() || ascendc::certainBoundsOf(loop.getStep()).low > 0)
+void checkStep(scf::ForOp loop, BoundsAnalysis &analysis) {
+  if (loop.getUnsignedCmp() || analysis.of(loop.getStep()).low > 0)
     return;
   TileBuilder b(loop);
   Value isEmpty = b.make<CmpIOp>(CmpIPredicate::sge, loop.getLowerBound(),
@@ -34,11 +34,12 @@ void checkStep(scf::ForOp loop) {
 
 struct CheckScalarsPass : impl::CheckScalarsBase<CheckScalarsPass> {
   void runOnOperation() override {
+    BoundsAnalysis analysis;
     // For each divisor, the block that last checked it.
     DenseMap<Value, Block *> checked;
     for (Operation *op : collect(getOperation())) {
       if (auto loop = dyn_cast<scf::ForOp>(op))
-        checkStep(loop);
+        checkStep(loop, analysis);
       if (!isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp, FloorDivSIOp, CeilDivSIOp,
                CeilDivUIOp>(op) ||
           !op->getResult(0).getType().isIntOrIndex())
@@ -46,7 +47,7 @@ struct CheckScalarsPass : impl::CheckScalarsBase<CheckScalarsPass> {
       Value divisor = op->getOperand(1);
       if (auto extension = divisor.getDefiningOp<ExtSIOp>())
         divisor = extension.getIn();
-      ascendc::Bounds bounds = ascendc::certainBoundsOf(divisor);
+      Bounds bounds = analysis.of(divisor);
       Block *&block = checked[divisor];
       if (bounds.low > 0 || bounds.high < 0 ||
           (block && block->findAncestorOpInBlock(*op)))

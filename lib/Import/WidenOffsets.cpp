@@ -6,7 +6,9 @@
 // purpose. The pass finds the offsets, then those that may wrap or that depend
 // on one that may, and changes their type. Their other users get the low bits.
 
-#include "Analysis/Wrapping.h"
+#include "Analysis/BoundsAnalysis.h"
+#include "Analysis/RegionFlow.h"
+#include "Dialect/AscendC/AscendC.h"
 #include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 
@@ -23,45 +25,8 @@ namespace tilewright::asctile {
 
 namespace {
 
-/// Values that must have one type, and the operands that they come from.
-struct Flow {
-  SmallVector<Value, 2> values;
-  SmallVector<OpOperand *, 3> sources;
-};
-
-Flow flowThroughRegions(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  Operation *op =
-      argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
-  unsigned index = argument ? argument.getArgNumber()
-                            : cast<OpResult>(value).getResultNumber();
-  auto yielded = [&](Block *block) {
-    return &block->getTerminator()->getOpOperand(index);
-  };
-  if (auto branch = dyn_cast<scf::IfOp>(op))
-    return {{value},
-            {yielded(branch.thenBlock()), yielded(branch.elseBlock())}};
-  if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-    if (argument && argument.getOwner() == loop.getBeforeBody())
-      return {{value},
-              {&op->getOpOperand(index), yielded(loop.getAfterBody())}};
-    return {{loop.getAfterArguments()[index], op->getResult(index)},
-            {&loop.getConditionOp().getArgsMutable()[index]}};
-  }
-  auto loop = dyn_cast<scf::ForOp>(op);
-  if (!loop || loop.getUnsignedCmp())
-    return {{value}, {}};
-  if (value == loop.getInductionVar())
-    return {{value},
-            {&loop.getLowerBoundMutable(), &loop.getUpperBoundMutable(),
-             &loop.getStepMutable()}};
-  index -= argument ? 1 : 0;
-  return {{loop.getRegionIterArg(index), op->getResult(index)},
-          {&loop.getInitArgsMutable()[index], yielded(loop.getBody())}};
-}
-
 /// Whether `op` on exact operands gives what the kernel's author means.
-bool isOffsetArithmetic(Operation *op) {
+bool isOffsetArithmetic(Operation *op, BoundsAnalysis &bounds) {
   if (isa<ShLIOp, ShRSIOp>(op)) {
     uint64_t count = getConstantIntValue(op->getOperand(1)).value_or(-1);
     Type type = op->getResult(0).getType();
@@ -69,9 +34,8 @@ bool isOffsetArithmetic(Operation *op) {
   }
   // A negative mask rounds down to a multiple.
   if (isa<AndIOp>(op))
-    return llvm::any_of(op->getOperands(), [](Value mask) {
-      return ascendc::certainBoundsOf(mask).high < 0;
-    });
+    return llvm::any_of(op->getOperands(),
+                        [&](Value mask) { return bounds.of(mask).high < 0; });
   return isa<AddIOp, SubIOp, MulIOp, DivSIOp, FloorDivSIOp, CeilDivSIOp,
              MinSIOp, MaxSIOp, OrIOp, XOrIOp, arith::SelectOp, ExtSIOp,
              IndexCastOp>(op);
@@ -87,10 +51,10 @@ bool isNarrow(Value value) {
 }
 
 /// A sum of 8 or 16 bits may well count round on purpose.
-bool mayWrapByAccident(Operation *op) {
+bool mayWrapByAccident(Operation *op, BoundsAnalysis &bounds) {
   return (op->getResult(0).getType().isInteger(32) ||
           isa<MulIOp, ShLIOp>(op)) &&
-         ascendc::mayWrap(op);
+         bounds.mayWrap(op);
 }
 
 /// The operands that give a place or a size in global memory.
@@ -112,6 +76,13 @@ SmallVector<OpOperand *> addressesOf(Operation *op) {
 class Widener {
 public:
   void run(Operation *root) {
+    // A loop that strides over the grid needs room to step past its end and to
+    // be unrolled, so what multiplies a block's number is widened however
+    // small.
+    root->walk(
+        [&](ascendc::GetBlockIdxOp op) { bounds.assume(op, {0, INT32_MAX}); });
+    root->walk(
+        [&](ascendc::GetBlockNumOp op) { bounds.assume(op, {1, INT32_MAX}); });
     findOffsets(root);
     findWideValues();
     rewrite();
@@ -121,12 +92,12 @@ private:
   /// What an expression is made of, in rising order.
   enum class Kinship : uint8_t { Neutral, Offset, Foreign };
 
-  Flow flowOf(Value value) const {
+  RegionFlow flowOf(Value value) {
     Operation *op = value.getDefiningOp();
     if (!op || op->getNumRegions() > 0)
       return flowThroughRegions(value);
-    Flow flow{{value}, {}};
-    if (isOffsetArithmetic(op) || exactRemainders.contains(op))
+    RegionFlow flow{{value}, {}};
+    if (isOffsetArithmetic(op, bounds) || exactRemainders.contains(op))
       for (OpOperand &operand : op->getOpOperands())
         if (isIndexLike(operand.get()))
           flow.sources.push_back(&operand);
@@ -139,7 +110,7 @@ private:
       if (!isIndexLike(value) || getConstantIntValue(value) ||
           !offsets.insert(value))
         continue;
-      Flow flow = flowOf(value);
+      RegionFlow flow = flowOf(value);
       llvm::append_range(pending, flow.values);
       for (OpOperand *source : flow.sources)
         pending.push_back(source->get());
@@ -148,11 +119,11 @@ private:
 
   /// `Offset` for a sum or a quotient of offsets and plain values. A product
   /// that is no offset may be a hash, and so may a carried value.
-  Kinship kinshipOf(Value value, int depth = 0) const {
+  Kinship kinshipOf(Value value, int depth = 0) {
     constexpr int kDeepest = 6;
     if (offsets.contains(value))
       return Kinship::Offset;
-    Flow flow = flowOf(value);
+    RegionFlow flow = flowOf(value);
     if (flow.sources.empty())
       return Kinship::Neutral;
     Operation *op = value.getDefiningOp();
@@ -166,7 +137,7 @@ private:
   }
 
   /// A test of an offset must agree with the place that it guards.
-  bool testsOffset(CmpIOp test) const {
+  bool testsOffset(CmpIOp test) {
     if (!isIndexLike(test.getLhs()) ||
         test.getPredicate() >= CmpIPredicate::ult)
       return false;
@@ -211,11 +182,11 @@ private:
     for (Value value : offsets) {
       if (!isNarrow(value))
         continue;
-      Flow flow = flowOf(value);
+      RegionFlow flow = flowOf(value);
       for (OpOperand *source : flow.sources)
         dependents[source->get()].push_back(value);
       if (Operation *op = value.getDefiningOp();
-          op && !flow.sources.empty() && mayWrapByAccident(op))
+          op && !flow.sources.empty() && mayWrapByAccident(op, bounds))
         wide.insert(value);
     }
     for (size_t next = 0; next < wide.size(); ++next)
@@ -277,10 +248,8 @@ private:
     if (low->use_empty())
       return low.erase();
     // Nobody means a loop's counter to wrap.
-    ascendc::Bounds bounds = ascendc::certainBoundsOf(exact);
-    unsigned width = low.getType().getIntOrFloatBitWidth();
-    if (!scf::getForInductionVarOwner(exact) ||
-        (llvm::isIntN(width, bounds.low) && llvm::isIntN(width, bounds.high)))
+    if (!loopCountedBy(exact) ||
+        BoundsAnalysis().of(exact).fits(widthOf(low.getType())))
       return;
     TileBuilder b(low);
     b.setInsertionPointAfter(low);
@@ -291,6 +260,8 @@ private:
                      "int64");
   }
 
+  /// Of the values as they were, before `rewrite` changes their types.
+  BoundsAnalysis bounds;
   SetVector<Value> offsets, wide;
   SmallVector<OpOperand *> addresses;
   SmallVector<CmpIOp> tests;

@@ -14,7 +14,6 @@ inline constexpr int64_t kMaxNestingDepth = 200;
 inline constexpr int64_t kMaxUnrolledOps = 200'000;
 inline constexpr int64_t kMaxTileElements = int64_t{1} << 24;
 inline constexpr int64_t kMaxArrayBytes = int64_t{1} << 40;
-inline constexpr int64_t kMaxBlocks = int64_t{1} << 24;
 
 /// Refuses a kernel that is past a limit, or recursive, in time linear in the
 /// size of its module.

@@ -89,10 +89,14 @@ struct UnrollLoopPass : impl::UnrollLoopBase<UnrollLoopPass> {
 
     b.setInsertionPointToStart(main.getBody());
     SmallVector<Value> carried(main.getRegionIterArgs());
+    // Each copy's counter is one that the loop had before.
+    auto staysInRange = loop.getUnsignedCmp()
+                            ? arith::IntegerOverflowFlags::none
+                            : arith::IntegerOverflowFlags::nsw;
     for (int64_t copy = 0; copy < factor; ++copy) {
       Value index = main.getInductionVar();
       if (copy > 0 && !loop.getInductionVar().use_empty())
-        index = b.make<arith::AddIOp>(index, shifts[copy - 1]);
+        index = b.make<arith::AddIOp>(index, shifts[copy - 1], staysInRange);
       IRMapping mapping;
       mapping.map(loop.getInductionVar(), index);
       mapping.map(loop.getRegionIterArgs(), carried);

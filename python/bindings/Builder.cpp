@@ -4,6 +4,7 @@
 #include "Bindings.h"
 #include "Launch.h"
 
+#include "Analysis/BoundsAnalysis.h"
 #include "Launch/Source.h"
 #include "Pipelines/Registration.h"
 
@@ -85,6 +86,7 @@ public:
     body.getOperations().splice(body.begin(),
                                 detached(prologue)->getOperations());
     body.getArguments().back().replaceAllUsesWith(values.at(value));
+    analysis.forget(body.getArguments().back());
     body.eraseArgument(body.getNumArguments() - 1);
   }
 
@@ -108,7 +110,22 @@ public:
       state.addRegion()->push_back(detached(region).release());
     Operation *op = Operation::create(state);
     block.push_back(op);
+    // Asked in order, the analysis follows a chain of any length.
+    for (Value result : op->getResults()) {
+      analysis.of(result);
+      analysis.ofOffset(result);
+    }
     return remember(op->getResults());
+  }
+
+  std::pair<int64_t, int64_t> bounds(Handle value, bool isOffset) {
+    Bounds known = isOffset ? analysis.ofOffset(values.at(value))
+                            : analysis.of(values.at(value));
+    return {known.low, known.high};
+  }
+
+  void assume(Handle value, int64_t low, int64_t high) {
+    analysis.assume(values.at(value), {low, high});
   }
 
   ModuleOp verified() {
@@ -169,6 +186,7 @@ private:
   /// A block's entry is null once an op owns it.
   std::vector<std::unique_ptr<Block>> blocks;
   std::vector<Value> values;
+  BoundsAnalysis analysis;
   std::vector<Location> locations;
   llvm::StringMap<Type> types;
   llvm::StringMap<Attribute> attributes;
@@ -190,5 +208,7 @@ void python::bindBuilder(nb::module_ &module) {
       .def("new_block", &IRBuilder::newBlock)
       .def("add_argument", &IRBuilder::addArgument)
       .def("define_last_argument", &IRBuilder::defineLastArgument)
-      .def("create", &IRBuilder::create);
+      .def("create", &IRBuilder::create)
+      .def("bounds", &IRBuilder::bounds)
+      .def("assume", &IRBuilder::assume);
 }

@@ -21,8 +21,11 @@ inline uint32_t coresOfDevice(aclrtDevAttr kind) {
   return static_cast<uint32_t>(cores);
 }
 
-/// For a kernel that loops over the rest.
+/// For a kernel that loops over the rest. Its arithmetic relies on the limit.
 inline uint32_t atMost(uint32_t blocks, uint32_t most) {
+  if (blocks > uint32_t{1} << 24)
+    throw std::runtime_error("a launch has at most 16777216 blocks, but got " +
+                             std::to_string(blocks));
   return blocks < most ? blocks : most;
 }
 

@@ -2,10 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include <bit>
 #include <vector>
 
-using tilewright::ascendc::Bounds;
+using tilewright::Bounds;
 
 namespace {
 
@@ -13,19 +12,18 @@ namespace {
 void expectSound(Bounds (*bounds)(Bounds, Bounds),
                  int64_t (*exact)(int64_t, int64_t)) {
   std::vector<Bounds> ranges;
-  for (unsigned zeros : {0u, 1u})
+  for (int64_t unit : {1, 2, 3})
     for (int64_t low = -4; low <= 4; ++low)
       for (int64_t high = low; high <= 4; ++high)
-        ranges.push_back({low * (1 << zeros), high * (1 << zeros), zeros});
+        ranges.push_back({low * unit, high * unit, uint64_t(unit)});
   for (Bounds a : ranges)
     for (Bounds b : ranges) {
       Bounds result = bounds(a, b);
-      for (int64_t x = a.low; x <= a.high; x += 1 << a.trailingZeros)
-        for (int64_t y = b.low; y <= b.high; y += 1 << b.trailingZeros) {
+      for (int64_t x = a.low; x <= a.high; x += int64_t(a.divisor))
+        for (int64_t y = b.low; y <= b.high; y += int64_t(b.divisor)) {
           int64_t value = exact(x, y);
           ASSERT_TRUE(result.low <= value && value <= result.high &&
-                      unsigned(std::countr_zero(uint64_t(value))) >=
-                          result.trailingZeros)
+                      (value == 0 || value % int64_t(result.divisor) == 0))
               << x << ", " << y;
         }
     }
@@ -49,5 +47,7 @@ TEST(Bounds, SaturateAtTheEndsOfTheType) {
   Bounds product = Bounds::multiply(Bounds{0}, Bounds::exactly(256));
   EXPECT_EQ(product.low, 0);
   EXPECT_EQ(product.high, INT64_MAX);
-  EXPECT_EQ(product.trailingZeros, 8u);
+  EXPECT_EQ(product.divisor, 256u);
+  EXPECT_TRUE(product.assumesNoOverflow);
+  EXPECT_EQ(product.wrapTo(64).low, INT64_MIN);
 }

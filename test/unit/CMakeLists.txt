@@ -9,7 +9,7 @@ function(tilewright_unit_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-tilewright_unit_test(bounds-test BoundsTest.cpp)
+tilewright_unit_test(bounds-test BoundsTest.cpp BoundsAnalysisTest.cpp)
 tilewright_unit_test(bug-test BugTest.cpp)
 target_link_libraries(bug-test-objects PRIVATE tilewright-runtime-support)
 tilewright_unit_test(chip-test ChipTest.cpp)

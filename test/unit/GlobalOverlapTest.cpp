@@ -179,6 +179,21 @@ TEST(GlobalOverlap, ThreeCoordinatesFromOneNumberAreDisjoint) {
                    .across());
 }
 
+TEST(GlobalOverlap, AHashIsNoPolynomial) {
+  // Without wrapping, the first offset would be at least 64.
+  auto slots = [](StringRef factor) {
+    return ("%factor = arith.constant " + factor + R"( : i32
+      %hash = arith.muli %id, %factor : i32
+      %slot = arith.remsi %hash, %c63 : i32
+      %at = arith.addi %slot, %c64 : i32
+      asctile.store %t, %x[%at] : !t, !v
+      asctile.store %t, %x[%c0] : !t, !v)")
+        .str();
+  };
+  EXPECT_FALSE(Accesses(slots("5")).within());
+  EXPECT_TRUE(Accesses(slots("1640531527")).within());
+}
+
 TEST(GlobalOverlap, AnInnerLoopMayBeInAnyIteration) {
   auto nest = [](StringRef end) {
     return ("scf.for %i = %c0 to %n step %c128 : i32 {\n"

@@ -7,7 +7,6 @@
 
 #include "Ascend/Emit/Expressions.h"
 
-#include "Analysis/Wrapping.h"
 #include "Ascend/Emit/CppText.h"
 #include "Dialect/AscendC/AscendC.h"
 
@@ -24,10 +23,6 @@ using namespace tilewright::ascendc;
 namespace {
 
 using Result = std::optional<Expression>;
-
-unsigned widthOf(Type type) {
-  return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-}
 
 Expression call(StringRef function, const Expression &argument) {
   return {function.str() + "(" + argument.untyped() + ")"};
@@ -96,8 +91,10 @@ enum class Sign : uint8_t { Any, Signed, Unsigned };
 
 class ExpressionBuilder {
 public:
-  ExpressionBuilder(Operation *op, ExpressionLookup lookup)
-      : op(op), type(op->getResult(0).getType()), lookup(lookup) {}
+  ExpressionBuilder(Operation *op, ExpressionLookup lookup,
+                    BoundsAnalysis &bounds)
+      : op(op), type(op->getResult(0).getType()), lookup(lookup),
+        bounds(bounds) {}
 
   Result view();
   Result arithmetic();
@@ -177,12 +174,13 @@ private:
   Operation *op;
   Type type;
   ExpressionLookup lookup;
+  BoundsAnalysis &bounds;
 };
 
 /// A sum, difference or product. Where it may overflow it is done without sign,
 /// and a chain of them is cast back only once.
 Expression ExpressionBuilder::ring(StringRef symbol) const {
-  if (widthOf(type) < 32 || !mayWrap(op) || computesOffset(op))
+  if (widthOf(type) < 32 || !bounds.mayWrap(op) || computesOffset(op))
     return binary(symbol);
   Expression sides[] = {operand(0), operand(1)};
   bool isUnsigned = false;
@@ -415,10 +413,11 @@ Result ExpressionBuilder::arithmetic() {
 
 } // namespace
 
-Result ascendc::expressionOf(Operation *op, ExpressionLookup lookup) {
+Result ascendc::expressionOf(Operation *op, ExpressionLookup lookup,
+                             BoundsAnalysis &bounds) {
   if (op->getNumResults() != 1)
     return std::nullopt;
-  ExpressionBuilder builder(op, lookup);
+  ExpressionBuilder builder(op, lookup, bounds);
   if (Result view = builder.view())
     return view;
   if (!op->getResult(0).getType().isIntOrIndexOrFloat())

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "mlir/IR/Operation.h"
+#include "Analysis/BoundsAnalysis.h"
 
 #include <optional>
 #include <string>
@@ -32,6 +32,7 @@ using ExpressionLookup = llvm::function_ref<Expression(mlir::Value)>;
 
 /// The value of `op`, if it is scalar arithmetic or a view.
 std::optional<Expression> expressionOf(mlir::Operation *op,
-                                       ExpressionLookup lookup);
+                                       ExpressionLookup lookup,
+                                       BoundsAnalysis &bounds);
 
 } // namespace tilewright::ascendc

@@ -6,7 +6,6 @@
 
 #include "Ascend/Emit/Printer.h"
 
-#include "Analysis/Wrapping.h"
 #include "Ascend/BlockLoop.h"
 #include "Ascend/Emit/CallFormat.h"
 #include "Ascend/Emit/CppText.h"
@@ -93,6 +92,7 @@ private:
 
   func::FuncOp kernel;
   ValueNames names;
+  BoundsAnalysis bounds;
   DenseMap<Value, Expression> expressions;
   /// How often the text names each value.
   DenseMap<Value, unsigned> uses;
@@ -397,7 +397,7 @@ LogicalResult KernelPrinter::printRotation(RotationOp rotation) {
 
 LogicalResult KernelPrinter::printExpression(Operation *op) {
   std::optional<Expression> expression =
-      expressionOf(op, [&](Value value) { return lookup(value); });
+      expressionOf(op, [&](Value value) { return lookup(value); }, bounds);
   if (!expression)
     return op->emitError() << "'" << op->getName() << "' is not supported on "
                            << Chip::of(op).name;
@@ -473,11 +473,9 @@ LogicalResult KernelPrinter::printFor(scf::ForOp loop) {
   std::string counter = bindName(loop.getInductionVar());
   Expression end = lookup(loop.getUpperBound()), step = lookup(loop.getStep());
   std::optional<int64_t> knownStep = getConstantIntValue(loop.getStep());
-  int64_t past = Bounds::add(certainBoundsOf(loop.getUpperBound()),
-                             certainBoundsOf(loop.getStep()))
-                     .high;
   bool cannotWrap =
-      past < llvm::maxIntN(type.isIndex() ? 64 : type.getIntOrFloatBitWidth());
+      Bounds::add(bounds.of(loop.getUpperBound()), bounds.of(loop.getStep()))
+          .fits(widthOf(type));
   std::string advance = knownStep == 1 ? "++" + counter
                         : cannotWrap
                             ? counter + " += " + step.untyped()
@@ -539,6 +537,10 @@ FailureOr<PrintedKernel> KernelPrinter::print() {
       return emitError(parameter.getLoc(),
                        "a kernel takes pointers and scalars, but got ")
              << parameter.getType();
+
+  for (BlockArgument parameter : kernel.getArguments())
+    if (kernel.getArgAttr(parameter.getArgNumber(), kBlocksAttrName))
+      bounds.assume(parameter, {0, kMaxBlocks});
 
   // The suffix keeps a kernel named `abs` or `main` clear of the C library.
   PrintedKernel printed;

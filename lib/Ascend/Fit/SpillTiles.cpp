@@ -64,7 +64,7 @@ private:
   SmallVector<Value> originOf(MixBuilder &builder, Value home) const {
     SmallVector<Value> offsets = builder.zeros(shapeOf(home).size());
     if (cores > 1)
-      offsets[0] = builder.subBlock();
+      offsets[0] = builder.value(builder.subBlock());
     return offsets;
   }
 

@@ -28,20 +28,19 @@ struct FractalBuffer : FractalLayout {
   }
 
   /// The buffer from an element on, which is the first of a strip's row.
-  mlir::Value from(ascendc::CallBuilder &calls, ascendc::Index row,
-                   ascendc::Index column) const;
+  mlir::Value from(ascendc::CallBuilder &calls, Index row, Index column) const;
 
   mlir::Value buffer;
 };
 
 /// The part of a window that lies inside its source, along one axis.
 struct WindowPart {
-  WindowPart(ascendc::Index offset, int64_t window, int64_t source);
+  WindowPart(Index offset, int64_t window, int64_t source);
 
-  ascendc::Index inWindow;
-  ascendc::Index inSource;
+  Index inWindow;
+  Index inSource;
   /// Zero or less if there is none.
-  ascendc::Index count;
+  Index count;
 };
 
 /// Reports an error at `op` unless `tile` is a matrix of a type that the cube
@@ -51,7 +50,7 @@ mlir::LogicalResult checkCubeTile(mlir::Operation *op, mlir::Value tile,
 
 /// Reports an error at `op` if `offset` is a constant, and no multiple of
 /// `granule`. `-asctile-legalize-cube-moves` has seen to the other offsets.
-mlir::LogicalResult checkAligned(mlir::Operation *op, ascendc::Index offset,
+mlir::LogicalResult checkAligned(mlir::Operation *op, Index offset,
                                  int64_t granule);
 
 /// Zeroes a whole buffer in L1.
@@ -59,8 +58,8 @@ void fillWithZeros(ascendc::CallBuilder &calls, mlir::Value buffer);
 
 /// Copies `rows` rows of `columns` elements from UB into NZ, from `row` on.
 void copyToFractals(ascendc::CallBuilder &calls, const FractalBuffer &dst,
-                    ascendc::Index row, mlir::Value src, int64_t srcPitch,
-                    ascendc::Index rows, int64_t columns);
+                    Index row, mlir::Value src, int64_t srcPitch, Index rows,
+                    int64_t columns);
 
 /// Builds `dst = (isFresh ? bias or zero : dst) + lhs @ rhs` from the buffers
 /// of a `matmul` or `matmul_acc`.

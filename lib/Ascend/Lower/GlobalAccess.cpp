@@ -2,6 +2,7 @@
 
 #include "Ascend/Lower/GlobalAccess.h"
 
+#include "Analysis/RegionFlow.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -11,7 +12,7 @@ using namespace tilewright::asclower;
 
 /// Whether `offset` is the counter of a loop that stops at `size`.
 static bool isBelow(Value offset, Value size) {
-  scf::ForOp loop = scf::getForInductionVarOwner(offset);
+  scf::ForOp loop = loopCountedBy(offset);
   if (!loop)
     return false;
   auto widened = loop.getUpperBound().getDefiningOp<arith::ExtSIOp>();

@@ -10,10 +10,10 @@ namespace tilewright::asclower {
 struct ClippedAxis {
   int64_t extent;
   /// The tensor's, in elements.
-  ascendc::Index stride;
-  ascendc::Index skip;
+  Index stride;
+  Index skip;
   /// Zero or less if nothing is moved.
-  ascendc::Index count;
+  Index count;
 
   bool isWhole() const { return count.is(extent); }
 };
@@ -30,12 +30,12 @@ public:
                bool clipped = true);
 
   /// Whether any element is moved, and whether any is not.
-  ascendc::Condition movesAny() const;
-  ascendc::Condition isPartial() const;
+  Condition movesAny() const;
+  Condition isPartial() const;
   /// Tells the axes that their counts are positive: for use under `movesAny`.
   GlobalAccess assumingAny() const;
   /// A pointer `elements` past the first element moved.
-  mlir::Value pointer(ascendc::Index elements = 0) const;
+  mlir::Value pointer(Index elements = 0) const;
   /// Whether rows are known not to overlap or run backwards.
   bool isDense() const { return strides.empty(); }
 
@@ -48,7 +48,7 @@ private:
   mlir::Value base;
   llvm::SmallVector<mlir::Value> sizes, strides, offsets;
   /// The element of the tensor at which each axis starts to move.
-  llvm::SmallVector<ascendc::Index> firsts;
+  llvm::SmallVector<Index> firsts;
 };
 
 } // namespace tilewright::asclower

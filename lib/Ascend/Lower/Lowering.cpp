@@ -222,17 +222,19 @@ LogicalResult LoweringRules::applyWhereMatched(Operation *root) const {
   target.markUnknownOpDynamicallyLegal(
       [&](Operation *op) { return hasFailed || !ruleFor(op); });
   TensorTypeConverter converter;
+  BoundsAnalysis bounds;
   RewritePatternSet patterns(context);
   patterns.add<RulePattern>(
       converter, context,
       [&](Operation *op, ConversionPatternRewriter &rewriter) {
-        Lowering lower(rewriter, op);
+        Lowering lower(rewriter, op, bounds);
         if (failed((*ruleFor(op))(op, lower))) {
           hasFailed = true;
           rewriter.modifyOpInPlace(op, [] {});
         }
       });
   ConversionConfig config;
+  config.listener = &bounds;
   config.allowPatternRollback = false;
   config.foldingMode = DialectConversionFoldingMode::Never;
   LogicalResult converted =

@@ -28,8 +28,9 @@ ascendc::LocalTensorType storageOf(mlir::Type tile);
 /// Builds what replaces one op, just before it.
 class Lowering : public ascendc::CallBuilder {
 public:
-  Lowering(mlir::ConversionPatternRewriter &rewriter, mlir::Operation *op)
-      : CallBuilder(rewriter, op), rewriter(rewriter), op(op) {}
+  Lowering(mlir::ConversionPatternRewriter &rewriter, mlir::Operation *op,
+           BoundsAnalysis &bounds)
+      : CallBuilder(rewriter, op, &bounds), rewriter(rewriter), op(op) {}
 
   /// The buffer of a tile or the pointer of a global tensor; a scalar as it is.
   mlir::Value lowered(mlir::Value value);

@@ -13,7 +13,7 @@ struct StridedView {
       : buffer(buffer), strides(layout.strides()) {}
 
   mlir::Value buffer;
-  ascendc::Index offset = 0;
+  Index offset = 0;
   llvm::SmallVector<int64_t> strides;
 };
 
@@ -24,7 +24,7 @@ enum class RowEnd : uint8_t { Exact, Spare };
 /// strides and alignment allow. The views do not overlap, and `dst` has a last
 /// stride of 1. A count of zero or less moves nothing.
 void moveElements(ascendc::CallBuilder &build, const StridedView &dst,
-                  const StridedView &src, llvm::ArrayRef<ascendc::Index> counts,
+                  const StridedView &src, llvm::ArrayRef<Index> counts,
                   RowEnd rowEnd);
 
 /// A new buffer of layout `to`, read through `src`.

@@ -2,7 +2,6 @@
 
 #include "Ascend/Mixed/Builders.h"
 
-#include "Ascend/Mixed/Offsets.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Target/Chip.h"
 
@@ -20,19 +19,18 @@ SmallVector<Value> MixBuilder::zeros(size_t count) {
   return SmallVector<Value>(count, integer(0));
 }
 
-void MixBuilder::widen(Value &a, Value &b) {
-  if (a.getType() == b.getType())
-    return;
-  Value &narrow = a.getType().isInteger(32) ? a : b;
-  narrow = createOrFold<arith::ExtSIOp>(getI64Type(), narrow);
+Index MixBuilder::index(Value integer) {
+  BoundsAnalysis bounds;
+  return Index::wrapping(*this, getLoc(), integer, bounds);
 }
 
-Value MixBuilder::compare(arith::CmpIPredicate predicate, Value a, int64_t b) {
-  return createOrFold<arith::CmpIOp>(predicate, a, integer(b, a.getType()));
+Value MixBuilder::value(Index index, Type type) {
+  type = type ? type : index.getType();
+  return index.materialize(*this, getLoc(), type ? type : getI32Type());
 }
 
-Value MixBuilder::subBlock() {
-  return ascendc::GetSubBlockIdxOp::create(*this, getI32Type());
+Index MixBuilder::subBlock() {
+  return index(ascendc::GetSubBlockIdxOp::create(*this, getI32Type()));
 }
 
 Value MixBuilder::copy(Value source, RankedTensorType type,
@@ -57,7 +55,7 @@ LoadOp MixBuilder::load(Value global, RankedTensorType type,
 SmallVector<Value> MixBuilder::placeWindow(ValueRange offsets) {
   SmallVector<Value> at = zeros(1);
   for (Value offset : offsets)
-    at.push_back(apply<arith::SubIOp>(at.front(), offset));
+    at.push_back(value(0 - index(offset)));
   return at;
 }
 
@@ -78,15 +76,14 @@ int64_t fixpipeRowGranule(Operation *op) {
 
 bool fixpipeCanStartAt(Operation *op, ValueRange offsets) {
   int64_t rows = fixpipeRowGranule(op);
-  return isMultipleOf(offsets.back(), kFractalRows) &&
-         (rows == 1 || isMultipleOf(offsets.front(), rows));
+  return offsetBounds(offsets.back()).isMultipleOf(kFractalRows) &&
+         offsetBounds(offsets.front()).isMultipleOf(rows);
 }
 
 void restrictToSubBlock(Operation *op, int64_t subBlock) {
   MixBuilder builder(op);
-  auto branch =
-      scf::IfOp::create(builder, builder.compare(arith::CmpIPredicate::eq,
-                                                 builder.subBlock(), subBlock));
+  auto branch = scf::IfOp::create(
+      builder, builder.condition(builder.subBlock().equals(subBlock)));
   op->moveBefore(branch.thenYield());
 }
 

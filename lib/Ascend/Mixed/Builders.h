@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "Analysis/BoundsAnalysis.h"
+#include "Analysis/Index.h"
 #include "Dialect/AscTile/AscTile.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -28,19 +30,13 @@ public:
 
   mlir::Value integer(int64_t value, mlir::Type type = {});
   llvm::SmallVector<mlir::Value> zeros(size_t count);
-  /// Folds what it can; the narrower operand is widened.
-  template <typename Op>
-  mlir::Value apply(mlir::Value a, mlir::Value b) {
-    widen(a, b);
-    return createOrFold<Op>(a, b);
+  Index index(mlir::Value integer);
+  /// By default in the index's own type, and a plain number as an `i32`.
+  mlir::Value value(Index index, mlir::Type type = {});
+  mlir::Value condition(Condition test) {
+    return test.materialize(*this, getLoc());
   }
-  template <typename Op>
-  mlir::Value apply(mlir::Value a, int64_t b) {
-    return apply<Op>(a, integer(b, a.getType()));
-  }
-  mlir::Value compare(mlir::arith::CmpIPredicate predicate, mlir::Value a,
-                      int64_t b);
-  mlir::Value subBlock();
+  Index subBlock();
 
   /// All of `source`, or its window at `offsets`, as a tile of `type`.
   mlir::Value copy(mlir::Value source, mlir::RankedTensorType type,
@@ -54,10 +50,12 @@ public:
   /// Stores the source of a `copy` or `copy_fixpipe`, converted as it converts.
   mlir::Operation *storeSourceOf(mlir::Operation *copy, mlir::Value global,
                                  mlir::ValueRange offsets);
-
-private:
-  void widen(mlir::Value &a, mlir::Value &b);
 };
+
+/// These passes erase ops with no rewriter, so they keep no analysis.
+inline Bounds offsetBounds(mlir::Value offset) {
+  return BoundsAnalysis().ofOffset(offset);
+}
 
 /// The offsets of a `copy` or `copy_fixpipe`.
 inline mlir::OperandRange copyOffsets(mlir::Operation *copy) {

@@ -222,9 +222,8 @@ void balance(const Channel &channel, const ChannelEnd &end, Operation *edge) {
     builder.setInsertionPointAfter(stage);
     Value used = stage.getUpperBound();
     Type type = used.getType();
-    Value last = builder.createOrFold<arith::SelectOp>(
-        builder.compare(arith::CmpIPredicate::sgt, used, 0),
-        builder.integer(channel.slots, type), used);
+    Index count = builder.index(used);
+    Value last = builder.value(Index::select(count > 0, channel.slots, count));
     auto loop =
         scf::ForOp::create(builder, used, last, builder.integer(1, type));
     builder.setInsertionPointToStart(loop.getBody());

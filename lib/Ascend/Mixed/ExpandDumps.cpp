@@ -144,8 +144,8 @@ private:
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(loop.getBody());
     position.push_back(loop.getInductionVar());
-    auto follows = scf::IfOp::create(
-        b, b.compare(arith::CmpIPredicate::sgt, position.back(), 0));
+    auto follows =
+        scf::IfOp::create(b, b.condition(b.index(position.back()) > 0));
     b.setInsertionPointToStart(follows.thenBlock());
     print(separator);
     b.setInsertionPointAfter(follows);
@@ -174,7 +174,7 @@ private:
     };
     forEach(b.integer(width / piece), ", ", [&] {
       SmallVector<Value> offsets = position;
-      offsets.back() = b.apply<arith::MulIOp>(offsets.back(), piece);
+      offsets.back() = b.value(b.index(offsets.back()) * piece);
       dump(load(piece, offsets));
     });
     if (rest == 0)

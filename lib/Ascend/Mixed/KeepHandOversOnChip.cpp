@@ -1,11 +1,9 @@
 // -asctile-keep-hand-overs-on-chip: picks the hand-overs that take the chip's
 // direct paths, and leaves the others in global memory.
 
-#include "Analysis/Bounds.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
-#include "Ascend/Mixed/Offsets.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Ascend/Schedule/MemoryProbe.h"
 #include "Target/Chip.h"
@@ -68,13 +66,13 @@ std::optional<int64_t> planToUB(const HandOver &handOver) {
   for (GlobalAccessOpInterface store : handOver.stores) {
     int64_t granule = fixpipeRowGranule(store);
     Value row = store.getOffsets()[1];
-    bool isAligned = isMultipleOf(row, granule);
+    bool isAligned = offsetBounds(row).isMultipleOf(granule);
     if (isHalved ? !isAligned || part[1] % granule != 0
-                 : !isAligned && !isNonNegative(row))
+                 : !isAligned && offsetBounds(row).low < 0)
       return std::nullopt;
   }
   for (GlobalAccessOpInterface load : handOver.loads) {
-    ascendc::Bounds first = ascendc::Bounds::of(load.getOffsets()[1]);
+    Bounds first = offsetBounds(load.getOffsets()[1]);
     if (load->getAttr(kPartAttrName) != part || first.low < 0 ||
         first.high > held - shapeOf(load.getData())[0] ||
         cast<LoadOp>(*load).getPad() ||

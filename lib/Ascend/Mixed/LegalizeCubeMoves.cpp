@@ -2,11 +2,9 @@
 // core's instructions cannot make. The steps run in an order in which none
 // undoes an earlier one.
 
-#include "Analysis/Bounds.h"
 #include "Analysis/Dependence.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/HandOver.h"
-#include "Ascend/Mixed/Offsets.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Target/Fractal.h"
 
@@ -114,12 +112,11 @@ Value loadWindow(MixBuilder &builder, LoadOp load, RankedTensorType window,
   size_t leading = offsets.size() - at.size();
   for (auto [dim, offset] : llvm::enumerate(at)) {
     Value &start = offsets[leading + dim];
-    start = builder.apply<arith::AddIOp>(start, offset);
-    if (real.empty())
-      continue;
-    Value left = builder.apply<arith::SubIOp>(real[dim], offset);
-    real[dim] = builder.apply<arith::MinSIOp>(
-        builder.apply<arith::MaxSIOp>(left, 0), window.getDimSize(dim));
+    Index skipped = builder.index(offset);
+    start = builder.value(builder.index(start) + skipped);
+    if (!real.empty())
+      real[dim] = builder.value(
+          clamp(builder.index(real[dim]) - skipped, 0, window.getDimSize(dim)));
   }
   return LoadOp::create(builder, window, load.getGlobal(), offsets, Value(),
                         real);
@@ -131,11 +128,11 @@ LogicalResult alignWindow(CopyOp copy) {
   if (!isTileIn(source, Memory::L1))
     return success();
   bool isAligned = !isTileIn(copy.getResult(), Memory::BT) ||
-                   isNonNegative(copy.getOffsets().back());
+                   offsetBounds(copy.getOffsets().back()).low >= 0;
   for (auto [dim, offset] : llvm::enumerate(copy.getOffsets()))
-    isAligned &= isMultipleOf(
-        offset, windowGranule(typeOf(source), memoryOf(copy.getResult()),
-                              isTransposingCopy(copy), dim));
+    isAligned &= offsetBounds(offset).isMultipleOf(
+        windowGranule(typeOf(source), memoryOf(copy.getResult()),
+                      isTransposingCopy(copy), dim));
   if (isAligned)
     return success();
 
@@ -218,19 +215,16 @@ void routeChain(Operation *copy) {
 //===- Transfers that start inside a strip
 //---------------------------------===//
 
-/// The run-time tests, any of which means that `access` would start at a part
-/// of its tile where no cube transfer can.
-SmallVector<Value> testsForBadStart(MixBuilder &builder,
-                                    GlobalAccessOpInterface access) {
-  using enum arith::CmpIPredicate;
-  SmallVector<Value> tests;
+/// Whether `access` would start at a part of its tile where no cube transfer
+/// can.
+Condition startsBadly(MixBuilder &builder, GlobalAccessOpInterface access) {
+  Condition isBad = false;
   auto testOverhang = [&](Value offset, int64_t granule) {
-    if (isNonNegative(offset) || isMultipleOf(offset, granule))
+    Bounds known = offsetBounds(offset);
+    if (known.low >= 0 || known.isMultipleOf(granule))
       return;
-    Value overhangs = builder.compare(slt, offset, 0);
-    Value rest = builder.apply<arith::RemSIOp>(offset, granule);
-    tests.push_back(
-        builder.apply<arith::AndIOp>(overhangs, builder.compare(ne, rest, 0)));
+    Index start = builder.index(offset);
+    isBad = isBad || (start < 0 && (0 - start) % granule > 0);
   };
   Value tile = access.getData();
   OperandRange offsets = access.getOffsets();
@@ -240,18 +234,16 @@ SmallVector<Value> testsForBadStart(MixBuilder &builder,
 
   int64_t rows = fixpipeRowGranule(access);
   if (!isTileIn(tile, Memory::L0C) || rows == 1 || offsets.size() < 2)
-    return tests;
+    return isBad;
   testOverhang(offsets[offsets.size() - 2], rows);
   // Rows that run backwards, or lie too far apart, are stored one by one.
   auto view = access.getGlobal().getDefiningOp<TensorOp>();
   if (!view || view.getStrides().empty())
-    return tests;
+    return isBad;
   Value pitch = view.getStrides().back();
-  if (!isNonNegative(pitch))
-    tests.push_back(builder.compare(slt, pitch, 0));
-  if (ascendc::Bounds::of(pitch).high > UINT32_MAX)
-    tests.push_back(builder.compare(sgt, pitch, UINT32_MAX));
-  return tests;
+  Bounds known = offsetBounds(pitch);
+  Index step = builder.index(pitch).within(known.low, known.high);
+  return isBad || step < 0 || step > UINT32_MAX;
 }
 
 /// Where a cube transfer may not be able to start, a run-time test sends it
@@ -261,13 +253,12 @@ void guardStart(GlobalAccessOpInterface access) {
   if (!isTile(tile) || isTileIn(tile, Memory::UB))
     return;
   MixBuilder builder(access);
-  Value isBad;
-  for (Value test : testsForBadStart(builder, access))
-    isBad = isBad ? builder.apply<arith::OrIOp>(isBad, test) : test;
-  if (!isBad)
+  Condition isBad = startsBadly(builder, access);
+  if (isBad.isNever())
     return;
 
-  auto branch = scf::IfOp::create(builder, access->getResultTypes(), isBad,
+  auto branch = scf::IfOp::create(builder, access->getResultTypes(),
+                                  builder.condition(isBad),
                                   /*addThenBlock=*/true, /*addElseBlock=*/true);
   branch->setAttr(kRareAttrName, builder.getUnitAttr());
   access->replaceAllUsesWith(branch);

@@ -5,7 +5,6 @@
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
-#include "Ascend/Mixed/Offsets.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Target/Chip.h"
 
@@ -66,9 +65,8 @@ void spellOutBlockIndex(func::FuncOp function) {
       continue;
     }
     Value count = GetSubBlockNumOp::create(builder, builder.getI32Type());
-    replaceOp(index, builder.apply<arith::AddIOp>(
-                         builder.apply<arith::MulIOp>(block, count),
-                         builder.subBlock()));
+    Index first = builder.index(block) * builder.index(count);
+    replaceOp(index, builder.value(first + builder.subBlock()));
   }
   function.walk([](GetSubBlockNumOp count) {
     if (count->use_empty())
@@ -163,8 +161,7 @@ LogicalResult handOver(Operation *copy, bool isExplicit) {
   if (halved) {
     Value &offset = (fromCube ? from : to)[1 + *halved];
     int64_t half = (fromCube ? result : typeOf(source)).getDimSize(*halved);
-    offset = builder.apply<arith::AddIOp>(
-        offset, builder.apply<arith::MulIOp>(builder.subBlock(), half));
+    offset = builder.value(builder.index(offset) + builder.subBlock() * half);
   }
   Operation *store = builder.storeSourceOf(copy, workspace, to);
   builder.setInsertionPoint(copy);

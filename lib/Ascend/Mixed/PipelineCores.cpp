@@ -89,8 +89,7 @@ public:
       inits.push_back(
           EmptyOp::create(builder, tile.getLoc(), stackType(tile, depth)));
     trips = countTrips();
-    Value end =
-        hasLateStages ? builder.apply<arith::AddIOp>(trips, depth) : trips;
+    Value end = builder.value(trips + (hasLateStages ? depth : 0), type);
     auto groups = scf::ForOp::create(
         builder, builder.integer(0, type), end, builder.integer(depth, type),
         inits, [](OpBuilder &, Location, Value, ValueRange) {});
@@ -101,11 +100,11 @@ public:
     for (auto [index, tile] : llvm::enumerate(early))
       previousStacks[tile] = carriedIn[firstStack + index];
 
-    thisGroup = groupAt(groups.getInductionVar());
+    Index first = builder.index(groups.getInductionVar());
+    thisGroup = groupAt(first);
     auto order = llvm::to_vector(llvm::seq<unsigned>(plan.cores.size()));
     if (hasLateStages) {
-      previousGroup = groupAt(
-          builder.apply<arith::SubIOp>(groups.getInductionVar(), depth));
+      previousGroup = groupAt(first - depth);
       std::swap(order[kAnswerStage - 1], order[kAnswerStage]);
     }
     loop.getBody()->walk([&](AssertOp assertion) {
@@ -134,32 +133,37 @@ private:
   }
 
   /// With late stages there is an empty group at each end.
-  Group groupAt(Value first) {
-    Value count = builder.apply<arith::MinSIOp>(
-        builder.apply<arith::SubIOp>(trips, first), depth);
-    if (!hasLateStages)
-      return {first, count};
-    Value isBefore = builder.compare(arith::CmpIPredicate::slt, first, 0);
-    count = builder.apply<arith::MaxSIOp>(count, 0);
-    return {builder.apply<arith::MaxSIOp>(first, 0),
-            builder.createOrFold<arith::SelectOp>(
-                isBefore, builder.integer(0, type), count)};
+  Group groupAt(Index first) {
+    Index count = min(trips - first, depth);
+    if (hasLateStages)
+      count = Index::select(first < 0, 0, max(count, 0));
+    return {builder.value(max(first, 0), type), builder.value(count, type)};
   }
 
   /// The span is divided without sign, since it may not fit with one.
-  Value countTrips() {
-    Value lower = loop.getLowerBound(), upper = loop.getUpperBound();
-    Value span = builder.apply<arith::SubIOp>(upper, lower);
-    Value trips = builder.apply<arith::AddIOp>(
-        builder.apply<arith::DivUIOp>(builder.apply<arith::SubIOp>(span, 1),
-                                      loop.getStep()),
-        1);
+  Index countTrips() {
+    Index lower = builder.index(loop.getLowerBound());
+    Index upper = builder.index(loop.getUpperBound());
+    Index count = (upper - lower - 1) / builder.index(loop.getStep()) + 1;
+    if (!loop.getUnsignedCmp())
+      return Index::select(lower < upper, count, 0);
     Value runs = builder.createOrFold<arith::CmpIOp>(
-        loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                              : arith::CmpIPredicate::slt,
-        lower, upper);
-    return builder.createOrFold<arith::SelectOp>(runs, trips,
-                                                 builder.integer(0, type));
+        arith::CmpIPredicate::ult, loop.getLowerBound(), loop.getUpperBound());
+    return Index::select({builder, runs}, count, 0);
+  }
+
+  /// The loop's counter in iteration `first + number`.
+  Value counterAt(Value first, Value number) {
+    using enum arith::IntegerOverflowFlags;
+    // No term is then larger than the counter itself.
+    auto flags =
+        !loop.getUnsignedCmp() && offsetBounds(loop.getLowerBound()).low >= 0
+            ? nsw
+            : none;
+    Value trip = builder.createOrFold<arith::AddIOp>(first, number, flags);
+    return builder.createOrFold<arith::AddIOp>(
+        builder.createOrFold<arith::MulIOp>(trip, loop.getStep(), flags),
+        loop.getLowerBound(), flags);
   }
 
   /// The ops of `stage`, and those that it repeats to get them and `results`.
@@ -226,11 +230,8 @@ private:
     builder.setInsertionPointToStart(inner.getBody());
 
     IRMapping mapping;
-    Value index = builder.apply<arith::AddIOp>(first, inner.getInductionVar());
     mapping.map(loop.getInductionVar(),
-                builder.apply<arith::AddIOp>(
-                    builder.apply<arith::MulIOp>(index, loop.getStep()),
-                    loop.getLowerBound()));
+                counterAt(first, inner.getInductionVar()));
     for (auto [position, original] : llvm::enumerate(carried)) {
       mapping.map(loop.getRegionIterArg(original),
                   inner.getRegionIterArg(position));
@@ -294,7 +295,7 @@ private:
   bool hasLateStages;
   MixBuilder builder;
   Type type;
-  Value trips;
+  Index trips;
   Group thisGroup, previousGroup;
   /// The body's ops with assertions that no stage has taken yet.
   SetVector<Operation *> unchecked;

@@ -29,8 +29,9 @@ void resolveIndices(CoreRegionOp region, int64_t coresInBlock) {
     else if (isa<GetSubBlockIdxOp>(op) && coresInBlock == 1)
       replaceOp(op, builder.integer(0));
     else if (isa<GetBlockIdxOp>(op) && coresInBlock > 1)
-      replaceOp(op, builder.apply<arith::DivSIOp>(
-                        builder.clone(*op)->getResult(0), coresInBlock));
+      replaceOp(op, arith::DivSIOp::create(builder,
+                                           builder.clone(*op)->getResult(0),
+                                           builder.integer(coresInBlock)));
   });
 }
 

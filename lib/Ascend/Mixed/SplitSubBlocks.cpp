@@ -4,7 +4,6 @@
 
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
-#include "Ascend/Mixed/Offsets.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Slicing/Axis.h"
 
@@ -91,21 +90,17 @@ private:
   void split(const slicing::Axis &axis) {
     int64_t half = halfOf(axis);
     MixBuilder builder(&function.front().front());
-    slicing::Slice slice{
-        .offset = builder.apply<arith::MulIOp>(builder.subBlock(), half),
-        .size = half};
+    Index offset = builder.subBlock() * half;
+    slicing::Slice slice{.offset = builder.value(offset), .size = half};
     if (2 * half != axis.extent)
-      slice.valid = builder.apply<arith::MinSIOp>(
-          builder.apply<arith::SubIOp>(builder.integer(axis.extent),
-                                       slice.offset),
-          half);
+      slice.valid = builder.value(min(axis.extent - offset, half));
 
     for (const auto &[op, opAxis] : axis.ops) {
       done.insert(op);
       const slicing::GlobalRange &range = opAxis.global;
       // Windows that start at multiples of their size agree on who owns what.
       if (range.view &&
-          (!range.start || isMultipleOf(range.start, axis.extent)))
+          (!range.start || offsetBounds(range.start).isMultipleOf(axis.extent)))
         op->setAttr(kPartAttrName, builder.getDenseI64ArrayAttr(
                                        {range.dim, half, axis.extent}));
     }

@@ -60,9 +60,9 @@ Values KernelLowering::send(ValueRange values, ArrayRef<View> buffers) {
     } else if (isGlobal(value)) {
       const auto &[view, sizes] = globals.at(value);
       carried.append({view.memory, e.index(view.offset)});
-      for (Int size : sizes)
+      for (Index size : sizes)
         carried.push_back(e.index(size));
-      for (Int stride : ArrayRef(view.strides).drop_back())
+      for (Index stride : ArrayRef(view.strides).drop_back())
         carried.push_back(e.index(stride));
     } else {
       carried.push_back(scalarOf(value));
@@ -81,12 +81,12 @@ void KernelLowering::receive(ValueRange values, ValueRange carried,
       tiles[value] =
           makeTile({Shape(shapeOf(value)), element, buffers.consume_front()});
     } else if (isGlobal(value)) {
-      GlobalTensor tensor{{next(), element, e.toInt(next()), {}}, {}};
+      GlobalTensor tensor{{next(), element, e.toIndex(next()), {}}, {}};
       size_t rank = shapeOf(value).size();
       while (tensor.sizes.size() < rank)
-        tensor.sizes.push_back(e.toInt(next()));
+        tensor.sizes.push_back(e.toIndex(next()));
       while (tensor.view.strides.size() + 1 < rank)
-        tensor.view.strides.push_back(e.toInt(next()));
+        tensor.view.strides.push_back(e.toIndex(next()));
       tensor.view.strides.push_back(1);
       globals[value] = tensor;
     } else {
@@ -127,28 +127,29 @@ LogicalResult KernelLowering::lowerFor(scf::ForOp op) {
   appendBuffers(initial, current, spare);
 
   // In 64 bits, so that stepping past an i32 bound cannot wrap.
-  Ints bounds = intsOf({op.getLowerBound(), op.getUpperBound(), op.getStep()});
-  Int low = bounds[0], high = bounds[1], step = bounds[2];
+  Indices bounds =
+      indicesOf({op.getLowerBound(), op.getUpperBound(), op.getStep()});
+  Index low = bounds[0], high = bounds[1], step = bounds[2];
   if (!step.is(1) && !op.getStep().getType().isInteger(32))
-    runtime.faultIf(both(low < high, INT64_MAX - max(step, 1) + 1 < high),
+    runtime.faultIf(low < high && INT64_MAX - max(step, 1) + 1 < high,
                     "the loop's counter would pass the end of int64");
   LogicalResult result = success();
-  Values results =
-      e.loop(low, high, max(step, 1), initial, [&](Int i, ValueRange carried) {
-        runtime.returnIfStopped();
-        scalars[op.getInductionVar()] =
-            e.integer(i, op.getInductionVar().getType());
-        iterations[op] = {equal(i, low), high <= i + step};
-        takeBuffers(carried);
-        receive(op.getRegionIterArgs(), carried, current);
-        aim(*op.getBody(), spare);
-        result = lowerBlock(*op.getBody());
-        if (failed(result))
-          return Values(carried);
-        Values next = send(op.getYieldedValues(), spare);
-        appendBuffers(next, spare, current);
-        return next;
-      });
+  Values results = e.loop(low, high, max(step, 1), initial,
+                          [&](Index i, ValueRange carried) {
+                            runtime.returnIfStopped();
+                            scalars[op.getInductionVar()] =
+                                e.integer(i, op.getInductionVar().getType());
+                            iterations[op] = {i.equals(low), high <= i + step};
+                            takeBuffers(carried);
+                            receive(op.getRegionIterArgs(), carried, current);
+                            aim(*op.getBody(), spare);
+                            result = lowerBlock(*op.getBody());
+                            if (failed(result))
+                              return Values(carried);
+                            Values next = send(op.getYieldedValues(), spare);
+                            appendBuffers(next, spare, current);
+                            return next;
+                          });
   takeBuffers(results);
   receive(op.getResults(), results, current);
   if (succeeded(result) && findOnlyProduct(op))

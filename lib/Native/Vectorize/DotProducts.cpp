@@ -32,9 +32,10 @@ public:
         b(*product.rhs->view), addend(addendOf(e, product)) {}
 
   void run() {
-    e.loop(0, extents.columns, blockColumns, [&](Int column) {
-      e.loop(0, extents.rows, blockRows,
-             [&](Int row) { store(row, column, multiplyBlock(row, column)); });
+    e.loop(0, extents.columns, blockColumns, [&](Index column) {
+      e.loop(0, extents.rows, blockRows, [&](Index row) {
+        store(row, column, multiplyBlock(row, column));
+      });
     });
     finishStrip(e, product, {{0, 0}, {extents.rows, extents.columns}});
   }
@@ -42,7 +43,7 @@ public:
 private:
   /// Adds one vector of the depth. Past an edge, the last row or column stands
   /// in.
-  Values step(Int row, Int column, Int k, Value mask, ValueRange sums) {
+  Values step(Index row, Index column, Index k, Value mask, ValueRange sums) {
     Values left, next;
     for (int64_t i = 0; i < blockRows; ++i)
       left.push_back(e.read(a, {{min(row + i, rows - 1), k}, true, mask}));
@@ -55,12 +56,12 @@ private:
     return next;
   }
 
-  Values multiplyBlock(Int row, Int column) {
+  Values multiplyBlock(Index row, Index column) {
     int64_t lanes = e.machine.lanes;
     int64_t line = std::max(kCacheLineBytes / storedBytesOf(b.element), lanes);
-    Int split = extents.depth / line * line;
+    Index split = extents.depth / line * line;
     Values sums(blockRows * blockColumns, e.splat(createZero(e, a.element)));
-    sums = e.loop(0, split, line, sums, [&](Int k, ValueRange old) {
+    sums = e.loop(0, split, line, sums, [&](Index k, ValueRange old) {
       // A block's columns are too short for the hardware to follow.
       for (int64_t j = 0; j < blockColumns; ++j)
         e.prefetch(b.memory, b.addressOf({k, column + blockColumns + j}), 1);
@@ -70,15 +71,15 @@ private:
       return next;
     });
     return e.alongRow(split, extents.depth, sums,
-                      [&](Int k, Value mask, ValueRange old) {
+                      [&](Index k, Value mask, ValueRange old) {
                         return step(row, column, k, mask, old);
                       });
   }
 
-  void store(Int row, Int column, ValueRange sums) {
+  void store(Index row, Index column, ValueRange sums) {
     for (int64_t j = 0; j < blockColumns; ++j)
       for (int64_t i = 0; i < blockRows; ++i)
-        e.when(both(row + i < rows, column + j < columns), [&] {
+        e.when(row + i < rows && column + j < columns, [&] {
           Point point{{row + i, column + j}};
           Value sum = vector::ReductionOp::create(
               e, vector::CombiningKind::ADD, sums[j * blockRows + i],

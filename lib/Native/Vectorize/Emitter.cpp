@@ -36,8 +36,8 @@ int64_t storedBytesOf(Type element) {
   return storageTypeOf(element).getIntOrFloatBitWidth() / 8;
 }
 
-Int View::addressOf(ArrayRef<Int> index) const {
-  Int address = offset;
+Index View::addressOf(ArrayRef<Index> index) const {
+  Index address = offset;
   for (auto [position, stride] : llvm::zip(index, strides))
     address = address + position * stride;
   return address;
@@ -47,26 +47,16 @@ Int View::addressOf(ArrayRef<Int> index) const {
 // Scalars and vectors
 //===----------------------------------------------------------------------===//
 
-Int Emitter::toInt(Value integer) {
+Index Emitter::toIndex(Value integer) {
   if (!integer.getType().isIndex())
     integer = createOrFold<arith::IndexCastOp>(getIndexType(), integer);
-  return {*this, integer};
+  return Index::wrapping(*this, getLoc(), integer, bounds);
 }
 
-Value Emitter::integer(Int number, Type type) {
-  return type.isIndex() ? index(number)
-                        : createOrFold<arith::IndexCastOp>(type, index(number));
-}
-
-Value Emitter::condition(Test test) {
-  return test.known() ? arith::ConstantIntOp::create(*this, *test.known(), 1)
-                      : index(test);
-}
-
-Int Emitter::laneCount() {
+Index Emitter::laneCount() {
   if (!machine.hasSME)
     return machine.lanes;
-  return toInt(vector::VectorScaleOp::create(*this)) * machine.lanes;
+  return toIndex(vector::VectorScaleOp::create(*this)) * machine.lanes;
 }
 
 VectorType Emitter::vectorOf(Type scalar) {
@@ -79,7 +69,7 @@ Value Emitter::splat(Value scalar, bool isVector) {
                   : scalar;
 }
 
-Value Emitter::lanesBelow(Int count) {
+Value Emitter::lanesBelow(Index count) {
   if (!machine.hasSME) {
     count = clamp(count, 0, machine.lanes * width);
     if (count.is(machine.lanes * width))
@@ -99,36 +89,37 @@ Value Emitter::intersect(Value mask, Value other) {
 // Control flow
 //===----------------------------------------------------------------------===//
 
-Values Emitter::loop(Int low, Int high, Int step, ValueRange initial,
+Values Emitter::loop(Index low, Index high, Index step, ValueRange initial,
                      LoopBody body) {
-  if (low.known() && high.known()) {
-    int64_t length = *high.known() - *low.known();
+  if (low.constant() && high.constant()) {
+    int64_t length = *high.constant() - *low.constant();
     if (length <= 0)
       return initial;
-    if (step.known() && length <= *step.known())
+    if (step.constant() && length <= *step.constant())
       return body(low, initial);
   }
   auto op = scf::ForOp::create(*this, index(low), index(high), index(step),
                                initial, [](OpBuilder &, auto...) {});
   InsertionGuard guard(*this);
   setInsertionPointToStart(op.getBody());
-  Values next = body(toInt(op.getInductionVar()), op.getRegionIterArgs());
+  Values next = body(toIndex(op.getInductionVar()), op.getRegionIterArgs());
   scf::YieldOp::create(*this, next);
   return op.getResults();
 }
 
-void Emitter::loop(Int low, Int high, Int step, function_ref<void(Int)> body) {
-  loop(low, high, step, {}, [&](Int position, ValueRange) {
+void Emitter::loop(Index low, Index high, Index step,
+                   function_ref<void(Index)> body) {
+  loop(low, high, step, {}, [&](Index position, ValueRange) {
     body(position);
     return Values();
   });
 }
 
-Values Emitter::unrolledLoop(Int low, Int high, int64_t factor,
+Values Emitter::unrolledLoop(Index low, Index high, int64_t factor,
                              ValueRange initial, LoopBody body) {
-  Int split = low + max(high - low, 0) / factor * factor;
+  Index split = low + max(high - low, 0) / factor * factor;
   Values values =
-      loop(low, split, factor, initial, [&](Int first, ValueRange carried) {
+      loop(low, split, factor, initial, [&](Index first, ValueRange carried) {
         Values next = carried;
         for (int64_t copy = 0; copy < factor; ++copy)
           next = body(first + copy, next);
@@ -137,10 +128,10 @@ Values Emitter::unrolledLoop(Int low, Int high, int64_t factor,
   return factor == 1 ? values : loop(split, high, 1, values, body);
 }
 
-void Emitter::when(Test test, function_ref<void()> body,
+void Emitter::when(Condition test, function_ref<void()> body,
                    function_ref<void()> otherwise) {
-  if (test.known()) {
-    if (function_ref<void()> taken = test.is(1) ? body : otherwise)
+  if (!test.getValue()) {
+    if (function_ref<void()> taken = test.isAlways() ? body : otherwise)
       taken();
     return;
   }
@@ -155,13 +146,13 @@ void Emitter::when(Test test, function_ref<void()> body,
 }
 
 Values Emitter::loopNest(const Box &box, ValueRange initial,
-                         function_ref<Values(Ints, ValueRange)> body) {
-  Ints position = box.low;
+                         function_ref<Values(Indices, ValueRange)> body) {
+  Indices position = box.low;
   auto nest = [&](auto &inner, size_t axis, ValueRange carried) -> Values {
     if (axis == position.size())
       return body(position, carried);
     return loop(box.low[axis], box.high[axis], 1, carried,
-                [&](Int next, ValueRange values) {
+                [&](Index next, ValueRange values) {
                   position[axis] = next;
                   return inner(inner, axis + 1, values);
                 });
@@ -169,25 +160,25 @@ Values Emitter::loopNest(const Box &box, ValueRange initial,
   return nest(nest, 0, initial);
 }
 
-void Emitter::forEachIndex(const Box &box, function_ref<void(Ints)> body) {
-  loopNest(box, {}, [&](Ints position, ValueRange) {
+void Emitter::forEachIndex(const Box &box, function_ref<void(Indices)> body) {
+  loopNest(box, {}, [&](Indices position, ValueRange) {
     body(std::move(position));
     return Values();
   });
 }
 
-Values Emitter::alongRow(Int low, Int high, ValueRange initial,
-                         function_ref<Values(Int, Value, ValueRange)> body) {
-  auto masked = [&](Int start, ValueRange carried) {
+Values Emitter::alongRow(Index low, Index high, ValueRange initial,
+                         function_ref<Values(Index, Value, ValueRange)> body) {
+  auto masked = [&](Index start, ValueRange carried) {
     return body(start, lanesBelow(high - start), carried);
   };
-  Int lanes = laneCount();
+  Index lanes = laneCount();
   // Predicates are free under SME, and not on every other machine.
   if (machine.hasSME)
     return loop(low, high, lanes, initial, masked);
-  Int split = low + max(high - low, 0) / lanes * lanes;
+  Index split = low + max(high - low, 0) / lanes * lanes;
   Values values =
-      loop(low, split, lanes, initial, [&](Int start, ValueRange carried) {
+      loop(low, split, lanes, initial, [&](Index start, ValueRange carried) {
         return body(start, Value(), carried);
       });
   return loop(split, high, lanes, values, masked);
@@ -200,14 +191,14 @@ void Emitter::forEachPoint(ArrayRef<int64_t> shape, const Box &box,
   Box outer = box;
   if (useVectors)
     outer.low[axis] = 0, outer.high[axis] = 1;
-  forEachIndex(outer, [&](Ints position) {
-    auto visit = [&](Int start, Value mask, ValueRange) {
+  forEachIndex(outer, [&](Indices position) {
+    auto visit = [&](Index start, Value mask, ValueRange) {
       position[axis] = start;
       Point point{position, useVectors, mask};
       body(point);
       return Values();
     };
-    Int low = box.low[axis], high = box.high[axis];
+    Index low = box.low[axis], high = box.high[axis];
     if (!useVectors) {
       visit(position[axis], {}, {});
       return;
@@ -217,12 +208,12 @@ void Emitter::forEachPoint(ArrayRef<int64_t> shape, const Box &box,
       alongRow(low, high, {}, visit);
       return;
     }
-    Int split = low + max(high - low, 0) / step * step;
+    Index split = low + max(high - low, 0) / step * step;
     width = kWays;
-    loop(low, split, step, [&](Int start) { visit(start, {}, {}); });
+    loop(low, split, step, [&](Index start) { visit(start, {}, {}); });
     width = 1;
     loop(split, high, machine.lanes,
-         [&](Int start) { visit(start, lanesBelow(high - start), {}); });
+         [&](Index start) { visit(start, lanesBelow(high - start), {}); });
   });
 }
 
@@ -231,7 +222,7 @@ void Emitter::forEachPoint(ArrayRef<int64_t> shape, const Box &box,
 //===----------------------------------------------------------------------===//
 
 View Emitter::allocate(ArrayRef<int64_t> shape, Type element, int64_t pitch) {
-  View view{{}, element, 0, Ints(shape.size())};
+  View view{{}, element, 0, Indices(shape.size())};
   int64_t count = 1;
   for (size_t axis = shape.size(); axis-- > 0;) {
     view.strides[axis] = count;
@@ -250,16 +241,17 @@ View Emitter::allocate(ArrayRef<int64_t> shape, Type element, int64_t pitch) {
   return view;
 }
 
-View Emitter::chooseView(Test test, const View &ifTrue, const View &ifFalse) {
-  if (test.known())
-    return test.is(1) ? ifTrue : ifFalse;
+View Emitter::chooseView(Condition test, const View &ifTrue,
+                         const View &ifFalse) {
+  if (!test.getValue())
+    return test.isAlways() ? ifTrue : ifFalse;
   View view = ifTrue;
   view.memory = arith::SelectOp::create(*this, condition(test), ifTrue.memory,
                                         ifFalse.memory);
-  view.offset = choose(test, ifTrue.offset, ifFalse.offset);
+  view.offset = Index::select(test, ifTrue.offset, ifFalse.offset);
   for (auto [stride, other] : llvm::zip(view.strides, ifFalse.strides))
-    if (!stride.known() || !other.is(*stride.known()))
-      stride = choose(test, stride, other);
+    if (!stride.constant() || !other.is(*stride.constant()))
+      stride = Index::select(test, stride, other);
   return view;
 }
 
@@ -272,8 +264,8 @@ Value Emitter::reinterpret(const View &allocated, Type element) {
                                 buffer, index(0), index(count));
 }
 
-Value Emitter::asMatrix(Value memory, Int offset, Int rows, Int columns,
-                        Int pitch) {
+Value Emitter::asMatrix(Value memory, Index offset, Index rows, Index columns,
+                        Index pitch) {
   int64_t unknown = ShapedType::kDynamic;
   auto type = MemRefType::get(
       {unknown, unknown}, getElementTypeOrSelf(memory),
@@ -284,7 +276,7 @@ Value Emitter::asMatrix(Value memory, Int offset, Int rows, Int columns,
       ArrayRef<OpFoldResult>{index(pitch), getIndexAttr(1)});
 }
 
-Value Emitter::loadRaw(Value memory, Int address, bool isVector, Value mask,
+Value Emitter::loadRaw(Value memory, Index address, bool isVector, Value mask,
                        Value otherwise) {
   if (!isVector)
     return memref::LoadOp::create(*this, memory, index(address));
@@ -297,7 +289,7 @@ Value Emitter::loadRaw(Value memory, Int address, bool isVector, Value mask,
                                       otherwise);
 }
 
-void Emitter::storeRaw(Value stored, Value memory, Int address, Value mask) {
+void Emitter::storeRaw(Value stored, Value memory, Index address, Value mask) {
   if (!isa<VectorType>(stored.getType()))
     memref::StoreOp::create(*this, stored, memory, index(address));
   else if (mask)
@@ -306,7 +298,7 @@ void Emitter::storeRaw(Value stored, Value memory, Int address, Value mask) {
     vector::StoreOp::create(*this, stored, memory, index(address));
 }
 
-SmallVector<Operation *> Emitter::prefetch(Value memory, Int address,
+SmallVector<Operation *> Emitter::prefetch(Value memory, Index address,
                                            int64_t count) {
   int64_t step = kCacheLineBytes / storedBytesOf(getElementTypeOrSelf(memory));
   SmallVector<Operation *> ops;

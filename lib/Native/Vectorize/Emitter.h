@@ -2,7 +2,8 @@
 
 #pragma once
 
-#include "Native/Vectorize/Int.h"
+#include "Analysis/BoundsAnalysis.h"
+#include "Analysis/Index.h"
 
 #include <map>
 
@@ -37,11 +38,11 @@ int64_t storedBytesOf(mlir::Type element);
 struct View {
   mlir::Value memory;
   mlir::Type element;
-  Int offset;
-  Ints strides;
+  Index offset;
+  Indices strides;
 
-  Int addressOf(llvm::ArrayRef<Int> index) const;
-  View from(llvm::ArrayRef<Int> origin) const {
+  Index addressOf(llvm::ArrayRef<Index> index) const;
+  View from(llvm::ArrayRef<Index> origin) const {
     return {memory, element, addressOf(origin), strides};
   }
   bool isContiguousAlong(size_t axis) const { return strides[axis].is(1); }
@@ -49,10 +50,10 @@ struct View {
 
 /// The indices from `low` up to, but not including, `high`.
 struct Box {
-  Ints low, high;
+  Indices low, high;
 
   static Box whole(llvm::ArrayRef<int64_t> shape) {
-    return {Ints(shape.size(), 0), Ints(shape)};
+    return {Indices(shape.size(), 0), Indices(shape)};
   }
 };
 
@@ -61,14 +62,16 @@ using Tile = std::shared_ptr<const TileData>;
 
 /// One element of a tile, or one vector of them along its inner axis.
 struct Point {
-  Ints index;
+  Indices index;
   bool isVector = false;
   /// The lanes that exist; null means all.
   mlir::Value mask = {};
   /// What has been evaluated here, so that a shared operand is computed once.
   std::map<const TileData *, mlir::Value> known = {};
 
-  Point movedTo(Ints other) const { return {std::move(other), isVector, mask}; }
+  Point movedTo(Indices other) const {
+    return {std::move(other), isVector, mask};
+  }
 };
 
 /// A tile is either in memory, or a formula for each of its points.
@@ -82,7 +85,7 @@ struct TileData {
   /// The loads and accumulators whose memory this reads, which may change.
   llvm::SmallVector<mlir::Operation *, 2> borrowed = {};
   /// If not empty, every element at or beyond these indices is zero.
-  Ints zeroFrom = {};
+  Indices zeroFrom = {};
   /// Windows of this shape that the next iteration of the loop will touch.
   llvm::SmallVector<View, 0> upcoming = {};
   /// What an element-wise formula reads, and what it adds to their cost.
@@ -115,36 +118,41 @@ public:
   // Scalars and vectors.
 
   /// From an `index` or a signed integer.
-  Int toInt(mlir::Value integer);
-  mlir::Value index(Int number) { return number.index(*this, getLoc()); }
-  mlir::Value integer(Int number, mlir::Type type);
-  mlir::Value condition(Test test);
-  Int laneCount();
+  Index toIndex(mlir::Value integer);
+  mlir::Value index(Index number) { return integer(number, getIndexType()); }
+  mlir::Value integer(Index number, mlir::Type type) {
+    return number.materialize(*this, getLoc(), type);
+  }
+  mlir::Value condition(Condition test) {
+    return test.materialize(*this, getLoc());
+  }
+  Index laneCount();
   mlir::VectorType vectorOf(mlir::Type scalar);
   mlir::Value splat(mlir::Value scalar, bool isVector = true);
   /// The lanes below `count`, which may be any number; null if that is all.
-  mlir::Value lanesBelow(Int count);
+  mlir::Value lanesBelow(Index count);
   mlir::Value intersect(mlir::Value mask, mlir::Value other);
 
   // Control flow.
 
-  using LoopBody = llvm::function_ref<Values(Int, mlir::ValueRange)>;
-  Values loop(Int low, Int high, Int step, mlir::ValueRange initial,
+  using LoopBody = llvm::function_ref<Values(Index, mlir::ValueRange)>;
+  Values loop(Index low, Index high, Index step, mlir::ValueRange initial,
               LoopBody body);
-  void loop(Int low, Int high, Int step, llvm::function_ref<void(Int)> body);
+  void loop(Index low, Index high, Index step,
+            llvm::function_ref<void(Index)> body);
   /// A loop of step 1 that holds `factor` copies of its body.
-  Values unrolledLoop(Int low, Int high, int64_t factor,
+  Values unrolledLoop(Index low, Index high, int64_t factor,
                       mlir::ValueRange initial, LoopBody body);
-  void when(Test test, llvm::function_ref<void()> body,
+  void when(Condition test, llvm::function_ref<void()> body,
             llvm::function_ref<void()> otherwise = {});
   /// Nested loops over every index of `box`.
   Values loopNest(const Box &box, mlir::ValueRange initial,
-                  llvm::function_ref<Values(Ints, mlir::ValueRange)> body);
-  void forEachIndex(const Box &box, llvm::function_ref<void(Ints)> body);
+                  llvm::function_ref<Values(Indices, mlir::ValueRange)> body);
+  void forEachIndex(const Box &box, llvm::function_ref<void(Indices)> body);
   /// Steps by whole vectors; the body also gets the mask of the last one.
-  Values
-  alongRow(Int low, Int high, mlir::ValueRange initial,
-           llvm::function_ref<Values(Int, mlir::Value, mlir::ValueRange)> body);
+  Values alongRow(
+      Index low, Index high, mlir::ValueRange initial,
+      llvm::function_ref<Values(Index, mlir::Value, mlir::ValueRange)> body);
   /// The body must not use a vector from outside, since it may be built at
   /// several widths.
   void forEachPoint(llvm::ArrayRef<int64_t> shape, const Box &box,
@@ -155,20 +163,20 @@ public:
   /// Scratch memory for a row-major tile. `pitch` may widen its rows.
   View allocate(llvm::ArrayRef<int64_t> shape, mlir::Type element,
                 int64_t pitch = 0);
-  View chooseView(Test test, const View &ifTrue, const View &ifFalse);
+  View chooseView(Condition test, const View &ifTrue, const View &ifFalse);
   /// The memory of a view that `allocate` gave, as other elements.
   mlir::Value reinterpret(const View &allocated, mlir::Type element);
   /// Two axes of a view, the second contiguous, as a memref for ZA transfers.
-  mlir::Value asMatrix(mlir::Value memory, Int offset, Int rows, Int columns,
-                       Int pitch);
+  mlir::Value asMatrix(mlir::Value memory, Index offset, Index rows,
+                       Index columns, Index pitch);
   /// These two move elements as they are stored.
-  mlir::Value loadRaw(mlir::Value memory, Int address, bool isVector,
+  mlir::Value loadRaw(mlir::Value memory, Index address, bool isVector,
                       mlir::Value mask = {}, mlir::Value otherwise = {});
-  void storeRaw(mlir::Value stored, mlir::Value memory, Int address,
+  void storeRaw(mlir::Value stored, mlir::Value memory, Index address,
                 mlir::Value mask = {});
   /// Asks for `count` elements from `address` on, a cache line at a time.
-  llvm::SmallVector<mlir::Operation *> prefetch(mlir::Value memory, Int address,
-                                                int64_t count);
+  llvm::SmallVector<mlir::Operation *> prefetch(mlir::Value memory,
+                                                Index address, int64_t count);
   mlir::Value read(const View &view, const Point &point);
   void write(mlir::Value value, const View &view, const Point &point);
 
@@ -184,7 +192,8 @@ public:
   void copy(const Tile &tile, const View &to, const Box &box);
   void copy(const Tile &tile, const View &to);
   /// `copy`, past the caches if `isWanted`. Both must be contiguous in rows.
-  void stream(const Tile &tile, const View &to, const Box &box, Test isWanted);
+  void stream(const Tile &tile, const View &to, const Box &box,
+              Condition isWanted);
   /// Makes what `stream` has stored visible to other threads.
   void finishStreams();
   /// The tile in new, contiguous scratch memory.
@@ -201,6 +210,8 @@ public:
   Tile reusable(const Tile &tile);
 
 private:
+  /// No integer is erased until the whole kernel is built.
+  BoundsAnalysis bounds;
   /// How many registers make up a vector in the loop being built.
   int64_t width = 1;
   /// The width of a row's main loop. LLVM splits a wide vector into interleaved

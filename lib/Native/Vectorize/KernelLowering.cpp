@@ -52,10 +52,10 @@ static LogicalResult checkType(Type type, Location loc) {
   return success();
 }
 
-Ints KernelLowering::intsOf(ValueRange values) {
-  Ints numbers;
+Indices KernelLowering::indicesOf(ValueRange values) {
+  Indices numbers;
   for (Value value : values)
-    numbers.push_back(e.toInt(scalarOf(value)));
+    numbers.push_back(e.toIndex(scalarOf(value)));
   return numbers;
 }
 
@@ -189,13 +189,13 @@ void KernelLowering::lowerProduct(Operation *op) {
     product.startRow = found->second;
     for (Operation *loop = op->getParentOp(); loop != home->getParentOp();
          loop = loop->getParentOp())
-      product.isFirst = both(product.isFirst, iterations[loop].isFirst);
+      product.isFirst = product.isFirst && iterations[loop].isFirst;
   }
   if (auto found = epilogues.find(op); found != epilogues.end()) {
     product.epilogue = found->second;
     for (Operation *loop = op; loop != found->second.producer;) {
       loop = loop->getParentOp();
-      product.isFinal = both(product.isFinal, iterations[loop].isLast);
+      product.isFinal = product.isFinal && iterations[loop].isLast;
     }
   }
   multiply(e, product);
@@ -258,7 +258,7 @@ LogicalResult KernelLowering::lower(Operation *op) {
       .Case([&](LoadOp load) { lowerLoad(load); })
       .Case<StoreOp, StoreFixpipeOp>([&](auto) {
         Epilogue store = prepareStore(op);
-        if (Test streams = isStreamed(op); !streams.is(0))
+        if (Condition streams = isStreamed(op); !streams.isNever())
           e.stream(store.tile, store.destination, store.box, streams);
         else
           store.run(store.box);
@@ -282,8 +282,7 @@ LogicalResult KernelLowering::lower(Operation *op) {
         runtime.poll(scalarOf(poll.getAgain()), poll.getIdle());
       })
       .Case([&](AssertOp assertion) {
-        Value holds = scalarOf(assertion.getCondition());
-        Test fails(e, e.createOrFold<arith::XOrIOp>(holds, e.condition(true)));
+        Condition fails = !Condition(e, scalarOf(assertion.getCondition()));
         StringRef text = assertion.getMessage();
         if (std::optional note = op->getAttrDictionary().getNamed(kNote))
           return runtime.faultIf(fails, text, ArrayRef(*note));

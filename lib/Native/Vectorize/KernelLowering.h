@@ -15,7 +15,7 @@ namespace tilewright::native {
 
 struct GlobalTensor {
   View view;
-  Ints sizes;
+  Indices sizes;
 };
 
 /// The part of a tile-shaped window that lies inside its tensor.
@@ -23,13 +23,13 @@ struct Window {
   /// Starts at the window's origin, which may be outside the tensor.
   View view;
   Box inside;
-  Test isWhole;
+  Condition isWhole;
 };
 
 /// `limits`, if any, further limits the trailing axes.
-Window clipWindow(const GlobalTensor &tensor, llvm::ArrayRef<Int> offsets,
+Window clipWindow(const GlobalTensor &tensor, llvm::ArrayRef<Index> offsets,
                   llvm::ArrayRef<int64_t> shape,
-                  llvm::ArrayRef<Int> limits = {});
+                  llvm::ArrayRef<Index> limits = {});
 /// The window in place if it is whole, and else a copy padded with `pad`.
 Tile readWindow(Emitter &e, const Window &window, llvm::ArrayRef<int64_t> shape,
                 mlir::Value pad);
@@ -70,7 +70,7 @@ private:
   void define(mlir::Value value, Tile tile);
   Tile tileOf(mlir::Value value) { return tiles.at(value); }
   mlir::Value scalarOf(mlir::Value value) { return scalars.at(value); }
-  Ints intsOf(mlir::ValueRange values);
+  Indices indicesOf(mlir::ValueRange values);
 
   // ControlFlow.cpp
   mlir::LogicalResult lowerFor(mlir::scf::ForOp op);
@@ -97,7 +97,7 @@ private:
   Window windowOf(asctile::GlobalAccessOpInterface op,
                   llvm::ArrayRef<int64_t> shape);
   template <typename Op>
-  Window slabOf(Op op, Int slab, const Tile &indices);
+  Window slabOf(Op op, Index slab, const Tile &indices);
   void checkBounds(asctile::GlobalAccessOpInterface op, const Window &window);
 
   // Shapes.cpp
@@ -113,7 +113,7 @@ private:
                       mlir::Value counter, int depth = 0);
 
   // Streaming.cpp
-  Test isStreamed(mlir::Operation *op);
+  Condition isStreamed(mlir::Operation *op);
 
   // Reductions.cpp
   mlir::LogicalResult lowerReduction(mlir::Operation *op);
@@ -138,7 +138,7 @@ private:
   llvm::DenseMap<mlir::Operation *, View> startRows;
   /// The first and the last iteration of each loop, while inside it.
   struct Iteration {
-    Test isFirst, isLast;
+    Condition isFirst, isLast;
   };
   llvm::DenseMap<mlir::Operation *, Iteration> iterations;
   /// Values that are defined before the product that they read has run.

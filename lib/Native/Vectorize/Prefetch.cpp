@@ -61,19 +61,19 @@ SmallVector<View, 0> KernelLowering::findUpcoming(LoadOp load) {
     if ((access != load && !isCompanion) || tensor == globals.end() ||
         !transposeDimsOf(access).empty())
       continue;
-    Ints offsets;
+    Indices offsets;
     for (Value offset : access.getOffsets())
       if (Value next = predict(offset, loop, counter))
-        offsets.push_back(e.toInt(next));
+        offsets.push_back(e.toIndex(next));
     if (offsets.size() != access.getOffsets().size())
       continue;
     View &view = upcoming.emplace_back(tensor->second.view.from(offsets));
     view.strides.erase(view.strides.begin(),
                        view.strides.end() - type.getRank());
     // Lines that will be written past the caches must not be fetched into them.
-    if (Test streams = isStreamed(access); !streams.is(0))
+    if (Condition streams = isStreamed(access); !streams.isNever())
       view = e.chooseView(
-          streams, {view.memory, view.element, 0, Ints(type.getRank(), 0)},
+          streams, {view.memory, view.element, 0, Indices(type.getRank(), 0)},
           view);
   }
   return upcoming;

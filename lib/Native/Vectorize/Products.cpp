@@ -108,12 +108,12 @@ void multiply(Emitter &e, Product product) {
     }
   }
   if (product.startRow) {
-    Test skipsPart = either(extents.rows < product.lhs->shape[0],
-                            extents.columns < product.rhs->shape[1]);
+    Condition skipsPart = extents.rows < product.lhs->shape[0] ||
+                          extents.columns < product.rhs->shape[1];
     // A store that is the last use is covered by the extents at every step.
     if (product.epilogue && product.epilogue->isLastUse)
       skipsPart = 0;
-    e.when(both(product.isFirst, skipsPart),
+    e.when(product.isFirst && skipsPart,
            [&] { fillRows(e, product.result, *product.startRow); });
   }
   if (product.isHF32 && product.lhs->element.isF32()) {

@@ -27,10 +27,10 @@ struct Product {
   bool accumulates = false;
   /// If `isFirst`, the result is not yet set, and every row starts as this.
   std::optional<View> startRow = std::nullopt;
-  Test isFirst = 1;
+  Condition isFirst = true;
   /// If `isFinal`, this runs on each strip of rows while it is still in cache.
   std::optional<Epilogue> epilogue = std::nullopt;
-  Test isFinal = 1;
+  Condition isFinal = true;
 };
 
 /// Fails, with a diagnostic, on a product that the legality pass would refuse.
@@ -48,7 +48,7 @@ void multiply(Emitter &e, Product product);
 
 /// The part of a product that has to be computed: the rest adds only zeros.
 struct Extents {
-  Int rows, columns, depth;
+  Index rows, columns, depth;
 };
 
 void multiplyInRegisters(Emitter &e, const Product &product, Extents extents);

@@ -26,12 +26,12 @@ public:
 
   /// Keeps the reduced axes, with size 1, and does not round the result.
   /// `count` limits the last axis.
-  Tile run(ArrayRef<int64_t> dims, std::optional<Int> count = std::nullopt);
+  Tile run(ArrayRef<int64_t> dims, std::optional<Index> count = std::nullopt);
 
 private:
   Value identity();
   Value acrossLanes(Value vector);
-  Values alongRow(Ints index, Int end, ValueRange partials);
+  Values alongRow(Indices index, Index end, ValueRange partials);
 
   Emitter &e;
   ReduceKind kind;
@@ -80,26 +80,27 @@ Value Reducer::acrossLanes(Value vector) {
         e, kind == ReduceKind::Max ? greater : lesser, vector);
   }
   // SVE has no instruction for the rest.
-  return e.loop(0, e.laneCount(), 1, identity(), [&](Int lane, ValueRange sum) {
-    Value next =
-        vector::ExtractOp::create(e, vector, OpFoldResult(e.index(lane)));
-    return Values{combine(e, kind, sum[0], next)};
-  })[0];
+  return e.loop(
+      0, e.laneCount(), 1, identity(), [&](Index lane, ValueRange sum) {
+        Value next =
+            vector::ExtractOp::create(e, vector, OpFoldResult(e.index(lane)));
+        return Values{combine(e, kind, sum[0], next)};
+      })[0];
 }
 
-Values Reducer::alongRow(Ints index, Int end, ValueRange partials) {
-  auto step = [&](Int start, Value mask, Value partial) -> Value {
+Values Reducer::alongRow(Indices index, Index end, ValueRange partials) {
+  auto step = [&](Index start, Value mask, Value partial) -> Value {
     index[inner] = start;
     Point point{index, /*isVector=*/true, mask};
     Value next = combine(e, kind, partial, e.at(tile, point));
     return mask ? arith::SelectOp::create(e, mask, next, partial) : next;
   };
   Values sums = partials;
-  Int split = 0;
+  Index split = 0;
   if (sums.size() > 1) {
-    Int lanes = e.laneCount(), stride = lanes * sums.size();
+    Index lanes = e.laneCount(), stride = lanes * sums.size();
     split = end / stride * stride;
-    sums = e.loop(0, split, stride, sums, [&](Int start, ValueRange carried) {
+    sums = e.loop(0, split, stride, sums, [&](Index start, ValueRange carried) {
       Values next;
       for (auto [chain, partial] : llvm::enumerate(carried))
         next.push_back(step(start + lanes * chain, Value(), partial));
@@ -107,13 +108,13 @@ Values Reducer::alongRow(Ints index, Int end, ValueRange partials) {
     });
   }
   sums[0] = e.alongRow(split, end, sums[0],
-                       [&](Int start, Value mask, ValueRange carried) {
+                       [&](Index start, Value mask, ValueRange carried) {
                          return Values{step(start, mask, carried[0])};
                        })[0];
   return sums;
 }
 
-Tile Reducer::run(ArrayRef<int64_t> dims, std::optional<Int> count) {
+Tile Reducer::run(ArrayRef<int64_t> dims, std::optional<Index> count) {
   Shape shape = tile->shape;
   Box reduced = Box::whole(Shape(shape.size(), 1));
   for (int64_t axis : dims)
@@ -122,7 +123,7 @@ Tile Reducer::run(ArrayRef<int64_t> dims, std::optional<Int> count) {
     reduced.high.back() = *count;
   View result = e.allocate(shape, type);
   bool isAlongVectors = shape[inner] != tile->shape[inner];
-  Int rowLength = isAlongVectors ? std::exchange(reduced.high[inner], 1) : 0;
+  Index rowLength = isAlongVectors ? std::exchange(reduced.high[inner], 1) : 0;
   int64_t chains = isAlongVectors && tile->cost < 16 &&
                            tile->shape[inner] >= 2 * kChains * e.machine.lanes
                        ? kChains
@@ -131,7 +132,7 @@ Tile Reducer::run(ArrayRef<int64_t> dims, std::optional<Int> count) {
   e.forEachPoint(shape, Box::whole(shape), !isAlongVectors, [&](Point &point) {
     Values start(chains, e.splat(identity(), isAlongVectors || point.isVector));
     Values sums =
-        e.loopNest(reduced, start, [&](Ints index, ValueRange carried) {
+        e.loopNest(reduced, start, [&](Indices index, ValueRange carried) {
           for (auto [position, base] : llvm::zip(index, point.index))
             position = position + base;
           if (isAlongVectors)
@@ -156,7 +157,7 @@ Tile runningSum(Emitter &e, const Tile &source, size_t axis) {
   e.forEachPoint(tile->shape, starts, useVectors, [&](Point &start) {
     Value zero = e.splat(createZero(e, tile->element), start.isVector);
     e.loop(0, tile->shape[axis], 1, zero,
-           [&](Int position, ValueRange carried) {
+           [&](Index position, ValueRange carried) {
              Point point = start.movedTo(start.index);
              point.index[axis] = position;
              Value sum =
@@ -171,7 +172,7 @@ Tile runningSum(Emitter &e, const Tile &source, size_t axis) {
 /// Arithmetic on the first `count` elements of each row, without rounding.
 class Rows {
 public:
-  Rows(Emitter &e, const Tile &source, std::optional<Int> limit)
+  Rows(Emitter &e, const Tile &source, std::optional<Index> limit)
       : e(e), shape(source->shape), element(source->element),
         type(registerTypeOf(element)),
         count(limit ? clamp(*limit, 0, shape.back()) : shape.back()) {}
@@ -214,7 +215,7 @@ public:
       bool hasRows = shape.back() > 1;
       auto clear = [&e = e, count = count, hasRows](ValueRange x,
                                                     Point &point) {
-        Int left = count - point.index.back();
+        Index left = count - point.index.back();
         Value keep = point.isVector && hasRows ? e.lanesBelow(left)
                                                : e.condition(0 < left);
         return keep ? arith::SelectOp::create(e, keep, x[0],
@@ -230,7 +231,7 @@ private:
   Emitter &e;
   Shape shape;
   Type element, type;
-  Int count;
+  Index count;
 };
 
 } // namespace
@@ -254,7 +255,7 @@ LogicalResult KernelLowering::lowerReduction(Operation *op) {
                                   : llvm::to_vector(llvm::seq<int64_t>(
                                         source->shape.size())));
     reduced = convertTile(e, reduced, source->element);
-    Point origin{Ints(reduced->shape.size(), 0)};
+    Point origin{Indices(reduced->shape.size(), 0)};
     if (isTile(result))
       define(result, reshape(e, reduced, shapeOf(result)));
     else
@@ -263,9 +264,9 @@ LogicalResult KernelLowering::lowerReduction(Operation *op) {
   }
 
   using arith::AddFOp, arith::MulFOp, arith::SubFOp;
-  auto limitOf = [&](auto normalisation) -> std::optional<Int> {
+  auto limitOf = [&](auto normalisation) -> std::optional<Index> {
     Value count = normalisation.getCount();
-    return count ? std::optional(intsOf(count)[0]) : std::nullopt;
+    return count ? std::optional(indicesOf(count)[0]) : std::nullopt;
   };
   auto weightsOf = [&](Value weights) {
     return reshape(e, tileOf(weights), source->shape.back());

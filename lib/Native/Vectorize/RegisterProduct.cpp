@@ -23,13 +23,13 @@ public:
   void run();
 
 private:
-  void pack(Int first, Int end);
-  void multiplyStrip(Int row, int64_t rowCount, Int first, Int end);
-  void microKernel(Int row, int64_t rowCount, Int column, int64_t vectorCount,
-                   const View &panel);
-  void prefetchNextStrip(Int row, Int column);
-  Test isStoredDirectly(Int row, Int first, Int end);
-  View panelAt(Int columnInBlock) const;
+  void pack(Index first, Index end);
+  void multiplyStrip(Index row, int64_t rowCount, Index first, Index end);
+  void microKernel(Index row, int64_t rowCount, Index column,
+                   int64_t vectorCount, const View &panel);
+  void prefetchNextStrip(Index row, Index column);
+  Condition isStoredDirectly(Index row, Index first, Index end);
+  View panelAt(Index columnInBlock) const;
 
   Emitter &e;
   const Product &product;
@@ -63,22 +63,22 @@ RegisterProduct::RegisterProduct(Emitter &e, const Product &product,
       llvm::divideCeil(panels, llvm::divideCeil(panels, panelsThatFit));
 }
 
-View RegisterProduct::panelAt(Int columnInBlock) const {
+View RegisterProduct::panelAt(Index columnInBlock) const {
   return {packed.memory, type, columnInBlock * depth, {panelColumns, 1}};
 }
 
-void RegisterProduct::pack(Int first, Int end) {
+void RegisterProduct::pack(Index first, Index end) {
   const Tile &b = product.rhs;
   bool isTransposed = b->view && b->element == type && columns > 1 &&
                       !b->view->isContiguousAlong(1);
   if (isTransposed) {
-    auto packPanel = [&](Int column, int64_t width) {
+    auto packPanel = [&](Index column, int64_t width) {
       e.copy(makeTile({{depth, width}, type, b->view->from({0, column})}),
              panelAt(column - first));
     };
     int64_t whole = columns / panelColumns * panelColumns;
     e.loop(first, min(end, whole), panelColumns,
-           [&](Int column) { packPanel(column, panelColumns); });
+           [&](Index column) { packPanel(column, panelColumns); });
     if (whole < columns)
       e.when(whole < end, [&] { packPanel(whole, columns - whole); });
     return;
@@ -86,14 +86,14 @@ void RegisterProduct::pack(Int first, Int end) {
   // The hardware does not follow rows from one page to the next.
   constexpr int64_t kRowsAhead = 4;
   Tile source = convertTile(e, b, type);
-  Int stop = min(first + roundUp(end - first, panelColumns), columns);
-  e.loop(0, extents.depth, 1, [&](Int k) {
-    e.alongRow(first, stop, {}, [&](Int column, Value mask, ValueRange) {
+  Index stop = min(first + alignUp(end - first, panelColumns), columns);
+  e.loop(0, extents.depth, 1, [&](Index k) {
+    e.alongRow(first, stop, {}, [&](Index column, Value mask, ValueRange) {
       Point point{{k, column}, /*isVector=*/columns > 1, mask};
       if (b->view)
         e.prefetch(b->view->memory,
                    b->view->addressOf({k + kRowsAhead, column}), 1);
-      Int inPanel = (column - first) % panelColumns;
+      Index inPanel = (column - first) % panelColumns;
       View panel = panelAt(column - first - inPanel);
       e.storeRaw(e.splat(e.at(source, point), columns == 1), panel.memory,
                  panel.addressOf({k, inPanel}));
@@ -102,9 +102,9 @@ void RegisterProduct::pack(Int first, Int end) {
   });
 }
 
-void RegisterProduct::microKernel(Int row, int64_t rowCount, Int column,
+void RegisterProduct::microKernel(Index row, int64_t rowCount, Index column,
                                   int64_t vectorCount, const View &panel) {
-  auto forEachSum = [&](function_ref<void(size_t, Ints)> body) {
+  auto forEachSum = [&](function_ref<void(size_t, Indices)> body) {
     for (int64_t i = 0; i < rowCount; ++i)
       for (int64_t j = 0; j < vectorCount; ++j)
         body(i * vectorCount + j, {row + i, column + j * lanes});
@@ -120,7 +120,7 @@ void RegisterProduct::microKernel(Int row, int64_t rowCount, Int column,
   // With half as many sums, the loop itself is twice the share of a step.
   int64_t copies = e.machine.registers < 32 ? 4 : 1;
   Values sums = e.unrolledLoop(
-      0, extents.depth, copies, zeros, [&](Int k, ValueRange old) {
+      0, extents.depth, copies, zeros, [&](Index k, ValueRange old) {
         Values bRow, next;
         for (int64_t j = 0; j < vectorCount; ++j)
           bRow.push_back(
@@ -139,7 +139,7 @@ void RegisterProduct::microKernel(Int row, int64_t rowCount, Int column,
         return next;
       });
 
-  forEachSum([&](size_t index, const Ints &place) {
+  forEachSum([&](size_t index, const Indices &place) {
     Value sum = sums[index];
     if (product.accumulates)
       sum = combine(e, asctile::ReduceKind::Sum, sum,
@@ -149,7 +149,7 @@ void RegisterProduct::microKernel(Int row, int64_t rowCount, Int column,
 }
 
 /// Each panel of a block fetches its share of the next rows of A.
-void RegisterProduct::prefetchNextStrip(Int row, Int column) {
+void RegisterProduct::prefetchNextStrip(Index row, Index column) {
   constexpr int64_t kCacheLineLanes = kCacheLineBytes / sizeof(float);
   if (!a.isContiguousAlong(1) || rows <= stripRows)
     return;
@@ -157,29 +157,29 @@ void RegisterProduct::prefetchNextStrip(Int row, Int column) {
   int64_t share =
       llvm::divideCeil(llvm::divideCeil(depth, kCacheLineLanes), panels) *
       kCacheLineLanes;
-  Int first = column / panelColumns % panels * share;
-  e.loop(first, min(first + share, depth), kCacheLineLanes, [&](Int k) {
+  Index first = column / panelColumns % panels * share;
+  e.loop(first, min(first + share, depth), kCacheLineLanes, [&](Index k) {
     for (int64_t i = 0; i < stripRows; ++i)
       e.prefetch(a.memory, a.addressOf({row + stripRows + i, k}), 1);
   });
 }
 
 /// Whether a strip can go straight from the registers to the store's array.
-Test RegisterProduct::isStoredDirectly(Int row, Int first, Int end) {
+Condition RegisterProduct::isStoredDirectly(Index row, Index first, Index end) {
   if (!isOnlyCopiedOut(product))
     return 0;
-  Int stop = min(roundUp(end, panelColumns), llvm::alignTo(columns, lanes));
+  Index stop = min(alignUp(end, panelColumns), llvm::alignTo(columns, lanes));
   const auto &[low, high] = product.epilogue->box;
-  return both(product.isFinal,
-              both(both(low[0] <= row, min(row + stripRows, rows) <= high[0]),
-                   both(low[1] <= first, stop <= high[1])));
+  return product.isFinal && low[0] <= row &&
+         min(row + stripRows, rows) <= high[0] && low[1] <= first &&
+         stop <= high[1];
 }
 
-void RegisterProduct::multiplyStrip(Int row, int64_t rowCount, Int first,
-                                    Int end) {
+void RegisterProduct::multiplyStrip(Index row, int64_t rowCount, Index first,
+                                    Index end) {
   int64_t rest = llvm::divideCeil(columns, lanes) % (panelColumns / lanes);
   int64_t whole = llvm::alignTo(columns, lanes) - rest * lanes;
-  e.loop(first, min(end, whole), panelColumns, [&](Int column) {
+  e.loop(first, min(end, whole), panelColumns, [&](Index column) {
     microKernel(row, rowCount, column, panelColumns / lanes,
                 panelAt(column - first));
   });
@@ -194,11 +194,11 @@ void RegisterProduct::run() {
   packed = e.allocate({blockColumns, depth}, type);
   addend = addendOf(e, product);
   int64_t lastRows = rows % stripRows;
-  e.loop(0, extents.columns, blockColumns, [&](Int first) {
-    Int end = min(first + blockColumns, extents.columns);
+  e.loop(0, extents.columns, blockColumns, [&](Index first) {
+    Index end = min(first + blockColumns, extents.columns);
     pack(first, end);
-    e.loop(0, extents.rows, stripRows, [&](Int row) {
-      Test isDirect = isStoredDirectly(row, first, end);
+    e.loop(0, extents.rows, stripRows, [&](Index row) {
+      Condition isDirect = isStoredDirectly(row, first, end);
       target = *product.result->view;
       neededLater = {target};
       if (product.epilogue) {
@@ -208,8 +208,9 @@ void RegisterProduct::run() {
         target = e.chooseView(isDirect, array, target);
         neededLater[0] = e.chooseView(isDirect, addend, neededLater[0]);
       }
-      Test isWhole = lastRows == 0 || rows < stripRows ? Test(lastRows == 0)
-                                                       : row < rows - lastRows;
+      Condition isWhole = lastRows == 0 || rows < stripRows
+                              ? Condition(lastRows == 0)
+                              : row < rows - lastRows;
       e.when(
           isWhole, [&] { multiplyStrip(row, stripRows, first, end); },
           [&] { multiplyStrip(row, lastRows, first, end); });

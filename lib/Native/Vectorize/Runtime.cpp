@@ -62,23 +62,21 @@ void Runtime::fault(StringRef text, NamedAttrList details) {
   leave();
 }
 
-void Runtime::faultIf(Test failed, StringRef text,
+void Runtime::faultIf(Condition failed, StringRef text,
                       const NamedAttrList &details) {
   e.when(failed, [&] { fault(text, details); });
 }
 
-void Runtime::checkRange(Value memory, Int first, Int last, Test isEmpty,
-                         StringRef verb) {
-  Int extent = e.toInt(memref::DimOp::create(e, memory, 0));
-  Test isOutside = either(either(first < 0, last < first), extent <= last);
-  Test isUsed(e, e.createOrFold<arith::XOrIOp>(e.condition(isEmpty),
-                                               e.condition(true)));
-  e.when(both(isUsed, isOutside), [&] {
-    auto record = [&](Int number, size_t offset) {
+void Runtime::checkRange(Value memory, Index first, Index last,
+                         Condition isEmpty, StringRef verb) {
+  Index extent = e.toIndex(memref::DimOp::create(e, memory, 0));
+  Condition isOutside = first < 0 || last < first || extent <= last;
+  e.when(!isEmpty && isOutside, [&] {
+    auto record = [&](Index number, size_t offset) {
       LLVM::StoreOp::create(e, e.integer(number, e.getI64Type()),
                             field(offset));
     };
-    record(choose(first < 0, first, last),
+    record(Index::select(first < 0, first, last),
            offsetof(TilewrightContext, faultIndex));
     record(extent, offsetof(TilewrightContext, faultExtent));
     fault(verb, describeArray(e, memory));
@@ -93,23 +91,23 @@ void Runtime::checkGaps(const View &view, const Box &box, StringRef verb) {
   // One call covers the last two axes.
   Box outer = box;
   size_t rank = box.low.size();
-  Ints counts(2, 1);
+  Indices counts(2, 1);
   for (size_t inner = 0; inner < std::min<size_t>(rank, 2); ++inner) {
     size_t axis = rank - 1 - inner;
     counts[inner] = box.high[axis] - box.low[axis];
     outer.high[axis] = box.low[axis] + 1;
   }
-  Int address =
-      e.toInt(memref::ExtractAlignedPointerAsIndexOp::create(e, memory));
-  Int extent = e.toInt(memref::DimOp::create(e, memory, 0));
-  Int pitch = rank > 1 ? view.strides[rank - 2] : 0;
-  e.forEachIndex(outer, [&](Ints index) {
+  Index address =
+      e.toIndex(memref::ExtractAlignedPointerAsIndexOp::create(e, memory));
+  Index extent = e.toIndex(memref::DimOp::create(e, memory, 0));
+  Index pitch = rank > 1 ? view.strides[rank - 2] : 0;
+  e.forEachIndex(outer, [&](Indices index) {
     Values arguments;
-    for (Int number :
+    for (Index number :
          {address, extent, view.addressOf(index), counts[0], counts[1], pitch})
       arguments.push_back(e.integer(number, e.getI64Type()));
     call(offsetof(TilewrightContext, findGap), arguments);
-    Int gap = e.toInt(LLVM::LoadOp::create(
+    Index gap = e.toIndex(LLVM::LoadOp::create(
         e, e.getI64Type(), field(offsetof(TilewrightContext, faultIndex))));
     e.when(0 <= gap, [&] {
       NamedAttrList details = describeArray(e, memory);
@@ -119,7 +117,7 @@ void Runtime::checkGaps(const View &view, const Box &box, StringRef verb) {
   });
 }
 
-void Runtime::checkElement(const View &view, Int address, StringRef verb) {
+void Runtime::checkElement(const View &view, Index address, StringRef verb) {
   checkRange(view.memory, address, address, /*isEmpty=*/0, verb);
   checkGaps({view.memory, view.element, address, {1}}, Box::whole({1}), verb);
 }
@@ -128,7 +126,7 @@ void Runtime::returnIfStopped() {
   Value stop = LLVM::LoadOp::create(
       e, e.getI8Type(), pointerAt(offsetof(TilewrightContext, stop)),
       /*alignment=*/1, /*isVolatile=*/true);
-  e.when(0 < e.toInt(stop), [&] { leave(); });
+  e.when(0 < e.toIndex(stop), [&] { leave(); });
 }
 
 void Runtime::withLock(function_ref<void()> body) {
@@ -142,7 +140,7 @@ void Runtime::withLock(function_ref<void()> body) {
   {
     OpBuilder::InsertionGuard guard(e);
     e.createBlock(&spin.getBefore());
-    Int wasHeld = e.toInt(exchange(1, LLVM::AtomicOrdering::acquire));
+    Index wasHeld = e.toIndex(exchange(1, LLVM::AtomicOrdering::acquire));
     scf::ConditionOp::create(e, e.condition(0 < wasHeld), ValueRange());
     e.createBlock(&spin.getAfter());
     scf::YieldOp::create(e);
@@ -166,7 +164,7 @@ void Runtime::poll(Value again, bool isIdle) {
   auto isEndless = LLVM::CallOp::create(
       e, LLVM::LLVMFunctionType::get(i64, {context.getType(), i64}),
       ValueRange{pointerAt(offsetof(TilewrightContext, poll)), context, round});
-  faultIf(0 < e.toInt(isEndless.getResult()),
+  faultIf(0 < e.toIndex(isEndless.getResult()),
           "deadlock: no block is left that could end this loop");
 }
 
@@ -197,7 +195,7 @@ void Runtime::print(Value number, StringRef spec) {
     callPrint(spec, TILEWRIGHT_BOOLEAN, arith::ExtUIOp::create(e, i64, number));
   } else {
     callPrint(spec, isBoolean ? TILEWRIGHT_BOOLEAN : TILEWRIGHT_INTEGER,
-              e.integer(e.toInt(number), i64));
+              e.integer(e.toIndex(number), i64));
   }
 }
 

@@ -22,16 +22,16 @@ public:
   /// The parameters whose arrays have memory between their rows.
   llvm::SmallVector<mlir::Value, 0> strided;
 
-  void faultIf(Test failed, llvm::StringRef text,
+  void faultIf(Condition failed, llvm::StringRef text,
                const mlir::NamedAttrList &details = {});
   /// Faults unless `first` and `last` are elements of `memory`, or `isEmpty`.
-  void checkRange(mlir::Value memory, Int first, Int last, Test isEmpty,
-                  llvm::StringRef verb);
+  void checkRange(mlir::Value memory, Index first, Index last,
+                  Condition isEmpty, llvm::StringRef verb);
   /// Faults if the part `box` of `view`, which is in range, touches such
   /// memory.
   void checkGaps(const View &view, const Box &box, llvm::StringRef verb);
   /// Both checks, for one element.
-  void checkElement(const View &view, Int address, llvm::StringRef verb);
+  void checkElement(const View &view, Index address, llvm::StringRef verb);
   void returnIfStopped();
   void withLock(llvm::function_ref<void()> body);
   void barrier();

@@ -16,7 +16,7 @@ namespace tilewright::native {
 
 /// The same elements of memory as `source`, seen another way.
 static Tile viewOf(const Tile &source, ArrayRef<int64_t> shape, View view,
-                   Ints zeroFrom = {}) {
+                   Indices zeroFrom = {}) {
   return makeTile({Shape(shape),
                    source->element,
                    std::move(view),
@@ -37,7 +37,7 @@ Tile permute(Emitter &e, const Tile &tile, ArrayRef<int64_t> dims) {
   Tile source = e.inMemory(tile);
   View view = *source->view;
   Shape shape = source->shape;
-  Ints zeroFrom = source->zeroFrom;
+  Indices zeroFrom = source->zeroFrom;
   applyPermutationToVector(view.strides, dims);
   applyPermutationToVector(shape, dims);
   if (!zeroFrom.empty())
@@ -58,7 +58,7 @@ Tile reshape(Emitter &e, const Tile &tile, ArrayRef<int64_t> shape) {
       })) {
     Tile source = e.contiguous(tile);
     View view = *source->view;
-    view.strides = Ints(ArrayRef<int64_t>(computeStrides(shape)));
+    view.strides = Indices(ArrayRef<int64_t>(computeStrides(shape)));
     return viewOf(source, shape, view);
   }
   if (tile->view) {
@@ -69,7 +69,7 @@ Tile reshape(Emitter &e, const Tile &tile, ArrayRef<int64_t> shape) {
     return viewOf(tile, shape, view);
   }
   return formulaOver(tile, shape, [&e, tile, from, to](Point &point) {
-    Point moved = point.movedTo(Ints(tile->shape.size(), 0));
+    Point moved = point.movedTo(Indices(tile->shape.size(), 0));
     for (auto [old, now] : llvm::zip(from, to))
       moved.index[old] = point.index[now];
     return e.at(tile, moved);
@@ -121,10 +121,10 @@ Tile KernelLowering::lowerCopy(Op op) {
   if (isTransposingCopy(op))
     std::reverse(shape.begin(), shape.end());
   Tile source = e.inMemory(tile);
-  Ints offsets = intsOf(op.getOffsets());
-  Window window = clipWindow({*source->view, Ints(ArrayRef(source->shape))},
+  Indices offsets = indicesOf(op.getOffsets());
+  Window window = clipWindow({*source->view, Indices(ArrayRef(source->shape))},
                              offsets, shape);
-  Ints zeroFrom;
+  Indices zeroFrom;
   if (source->zeroFrom.size() == shape.size())
     for (auto [from, offset, size] :
          llvm::zip(source->zeroFrom, offsets, shape))
@@ -163,7 +163,7 @@ Tile KernelLowering::lowerConstant(DenseElementsAttr values) {
       memref::GetGlobalOp::create(e, type, table.getSymName()));
   return makeTile({Shape(shape), element,
                    View{memory, element, 0,
-                        Ints(ArrayRef<int64_t>(computeStrides(shape)))}});
+                        Indices(ArrayRef<int64_t>(computeStrides(shape)))}});
 }
 
 static Tile arange(Emitter &e, Value start, int64_t size, Type element) {
@@ -187,10 +187,10 @@ static Tile reindex(Emitter &e, const Tile &source, const Tile &indices) {
   int64_t count = computeProduct(source->shape);
   Tile flat = reshape(e, e.contiguous(source), count);
   View result = e.allocate(indices->shape, source->element);
-  e.forEachIndex(Box::whole(indices->shape), [&](Ints index) {
+  e.forEachIndex(Box::whole(indices->shape), [&](Indices index) {
     Point point{std::move(index)};
     // Lanes of padding may hold any index.
-    Point chosen{{clamp(e.toInt(e.at(indices, point)), 0, count - 1)}};
+    Point chosen{{clamp(e.toIndex(e.at(indices, point)), 0, count - 1)}};
     e.write(e.at(flat, chosen), result, point);
   });
   return makeTile({indices->shape, source->element, result});
@@ -229,25 +229,25 @@ Tile KernelLowering::lowerShapeOp(Operation *op) {
       })
       .Case([&](SliceOp slice) {
         Tile whole = e.inMemory(source());
-        View view = whole->view->from(Ints(slice.getStarts()));
+        View view = whole->view->from(Indices(slice.getStarts()));
         for (auto [stride, step] : llvm::zip(view.strides, slice.getSteps()))
           stride = stride * step;
         return viewOf(whole, shape, view);
       })
       .Case([&](ConcatOp concat) {
         View result = e.allocate(shape, element);
-        Ints origin(shape.size(), 0);
+        Indices origin(shape.size(), 0);
         for (Value input : concat.getInputs()) {
           e.copy(tileOf(input), result.from(origin));
-          Int &position = origin[concat.getAxis()];
+          Index &position = origin[concat.getAxis()];
           position = position + shapeOf(input)[concat.getAxis()];
         }
         return makeTile({Shape(shape), element, result});
       })
       .Case([&](InsertOp insert) {
         Tile result = e.materialize(tileOf(insert.getDestination()));
-        Window window = clipWindow({*result->view, Ints(shape)},
-                                   intsOf(insert.getOffsets()),
+        Window window = clipWindow({*result->view, Indices(shape)},
+                                   indicesOf(insert.getOffsets()),
                                    shapeOf(insert.getSource()));
         e.copy(source(), window.view, window.inside);
         return result;

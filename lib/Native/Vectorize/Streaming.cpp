@@ -18,45 +18,46 @@ namespace tilewright::native {
 /// The two ends of a row are stored as usual, so it must have a middle.
 constexpr int64_t kLeastRowBytes = 16 * kCacheLineBytes;
 
-Test KernelLowering::isStreamed(Operation *op) {
+Condition KernelLowering::isStreamed(Operation *op) {
   auto store = dyn_cast<asctile::StoreOp>(op);
   if (!store || e.machine.streamedBytes == 0 ||
       !asctile::transposeDimsOf(op).empty())
-    return 0;
+    return false;
   const View &array = globals.at(store.getGlobal()).view;
   int64_t bytes = storedBytesOf(array.element);
   if (asctile::shapeOf(store.getData()).back() * bytes < kLeastRowBytes ||
       !array.strides.back().is(1) || fusion.mayReadBack(op))
-    return 0;
-  Int extent = e.toInt(memref::DimOp::create(e, array.memory, 0));
+    return false;
+  Index extent = e.toIndex(memref::DimOp::create(e, array.memory, 0));
   return e.machine.streamedBytes / bytes <= extent;
 }
 
 void Emitter::stream(const Tile &tile, const View &to, const Box &box,
-                     Test isWanted) {
+                     Condition isWanted) {
   hasStreamed = true;
   int64_t bytes = storedBytesOf(to.element), step = kWays * machine.lanes;
-  Int base =
-      toInt(memref::ExtractAlignedPointerAsIndexOp::create(*this, to.memory));
-  Test streams = both(isWanted, equal(base % bytes, 0));
+  Index base =
+      toIndex(memref::ExtractAlignedPointerAsIndexOp::create(*this, to.memory));
+  Condition streams = isWanted && (base % bytes).equals(0);
   Box rows = box;
-  Int low = std::exchange(rows.low.back(), 0);
-  Int high = max(std::exchange(rows.high.back(), 1), low);
-  forEachIndex(rows, [&](Ints index) {
-    auto pointAt = [&](Int column, Value mask) {
+  Index low = std::exchange(rows.low.back(), 0);
+  Index high = max(std::exchange(rows.high.back(), 1), low);
+  forEachIndex(rows, [&](Indices index) {
+    auto pointAt = [&](Index column, Value mask) {
       index.back() = column;
       return Point{index, /*isVector=*/true, mask};
     };
-    Int start = base + to.addressOf(pointAt(low, {}).index) * bytes;
-    Int head = choose(streams, (0 - start) % kCacheLineBytes / bytes, 0);
-    Int first = min(low + head, high),
-        last = first + (high - first) / step * step;
+    Index start = base + to.addressOf(pointAt(low, {}).index) * bytes;
+    Index head =
+        Index::select(streams, (0 - start) % kCacheLineBytes / bytes, 0);
+    Index first = min(low + head, high),
+          last = first + (high - first) / step * step;
 
     width = kWays;
-    loop(first, last, step, [&](Int column) {
+    loop(first, last, step, [&](Index column) {
       Point point = pointAt(column, {});
       Value stored = toStorage(*this, at(tile, point), to.element);
-      Int address = to.addressOf(point.index);
+      Index address = to.addressOf(point.index);
       when(
           streams,
           [&] {
@@ -70,12 +71,13 @@ void Emitter::stream(const Tile &tile, const View &to, const Box &box,
     width = 1;
 
     // One loop for both ends, so that the formula is not emitted a third time.
-    loop(0, 2, 1, [&](Int side) {
-      Int end = choose(side < 1, first, high);
-      loop(choose(side < 1, low, last), end, machine.lanes, [&](Int column) {
-        Point point = pointAt(column, lanesBelow(end - column));
-        write(at(tile, point), to, point);
-      });
+    loop(0, 2, 1, [&](Index side) {
+      Index end = Index::select(side < 1, first, high);
+      loop(Index::select(side < 1, low, last), end, machine.lanes,
+           [&](Index column) {
+             Point point = pointAt(column, lanesBelow(end - column));
+             write(at(tile, point), to, point);
+           });
     });
   });
 }

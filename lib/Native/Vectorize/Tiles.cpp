@@ -93,7 +93,7 @@ void Emitter::copy(const Tile &tile, const View &to) {
     if (!from.isContiguousAlong(axis) || shape[axis] < kLeastSide)
       continue;
     box.high[axis] = box.high[inner] = 1;
-    return forEachIndex(box, [&](const Ints &origin) {
+    return forEachIndex(box, [&](const Indices &origin) {
       View source = from.from(origin), target = to.from(origin);
       source.strides = {1, from.strides[inner]};
       target.strides = {to.strides[axis], 1};
@@ -107,12 +107,12 @@ void Emitter::transpose(const View &from, const View &to, int64_t rows,
                         int64_t columns) {
   if (machine.hasSME) {
     VectorType tile = sme::getTileType(storageTypeOf(to.element));
-    Int side = toInt(sme::createSliceCount(*this, getLoc(), tile));
+    Index side = toIndex(sme::createSliceCount(*this, getLoc(), tile));
     Value source =
         asMatrix(from.memory, from.offset, columns, rows, from.strides[1]);
     Value target = asMatrix(to.memory, to.offset, rows, columns, to.strides[0]);
-    return loop(0, columns, side, [&](Int column) {
-      loop(0, rows, side, [&](Int row) {
+    return loop(0, columns, side, [&](Index column) {
+      loop(0, rows, side, [&](Index row) {
         Value i = index(row), j = index(column);
         Value rowsLeft = index(rows - row),
               columnsLeft = index(columns - column);
@@ -129,12 +129,12 @@ void Emitter::transpose(const View &from, const View &to, int64_t rows,
   SmallVector<int64_t> zip[2];
   for (int64_t lane = 0; lane < lanes; ++lane)
     zip[lane / half].append({lane, lanes + lane});
-  auto leftOf = [&](int64_t size, Int start) {
-    return size % lanes ? size - start : Int(lanes);
+  auto leftOf = [&](int64_t size, Index start) {
+    return size % lanes ? size - start : Index(lanes);
   };
-  loop(0, columns, lanes, [&](Int column) {
-    loop(0, rows, lanes, [&](Int row) {
-      Int rowsLeft = leftOf(rows, row), columnsLeft = leftOf(columns, column);
+  loop(0, columns, lanes, [&](Index column) {
+    loop(0, rows, lanes, [&](Index row) {
+      Index rowsLeft = leftOf(rows, row), columnsLeft = leftOf(columns, column);
       Value rowMask = lanesBelow(rowsLeft),
             columnMask = lanesBelow(columnsLeft);
       Values block;

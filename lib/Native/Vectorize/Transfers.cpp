@@ -13,27 +13,26 @@ using namespace tilewright::asctile;
 
 namespace tilewright::native {
 
-Window clipWindow(const GlobalTensor &tensor, ArrayRef<Int> offsets,
-                  ArrayRef<int64_t> shape, ArrayRef<Int> limits) {
+Window clipWindow(const GlobalTensor &tensor, ArrayRef<Index> offsets,
+                  ArrayRef<int64_t> shape, ArrayRef<Index> limits) {
   size_t leading = offsets.size() - shape.size();
-  Window window{tensor.view.from(offsets), {}, 1};
+  Window window{tensor.view.from(offsets), {}, true};
   window.view.strides.assign(tensor.view.strides.begin() + leading,
                              tensor.view.strides.end());
-  Test exists = 1;
+  Condition exists = true;
   for (size_t axis = 0; axis < leading; ++axis)
-    exists = both(exists,
-                  both(0 <= offsets[axis], offsets[axis] < tensor.sizes[axis]));
+    exists = exists && 0 <= offsets[axis] && offsets[axis] < tensor.sizes[axis];
   for (auto [axis, size] : llvm::enumerate(shape)) {
-    Int offset = offsets[leading + axis];
-    Int low = 0 - clamp(offset, -size, 0);
-    Int high = clamp(tensor.sizes[leading + axis] - offset, 0, size);
+    Index offset = offsets[leading + axis];
+    Index low = 0 - clamp(offset, -size, 0);
+    Index high = clamp(tensor.sizes[leading + axis] - offset, 0, size);
     if (axis + limits.size() >= shape.size())
       high = clamp(limits[axis + limits.size() - shape.size()], 0, high);
     if (axis == 0)
-      high = choose(exists, high, 0);
+      high = Index::select(exists, high, 0);
     window.inside.low.push_back(low);
     window.inside.high.push_back(high);
-    window.isWhole = both(window.isWhole, both(low <= 0, size <= high));
+    window.isWhole = window.isWhole && low <= 0 && size <= high;
   }
   return window;
 }
@@ -51,14 +50,14 @@ static void copyPadded(Emitter &e, const Window &window,
                   window.inside);
   }
   rows.high[inner] = 1;
-  e.forEachIndex(rows, [&](Ints index) {
-    Test isInside = 1;
+  e.forEachIndex(rows, [&](Indices index) {
+    Condition isInside = true;
     for (size_t axis = 0; axis < shape.size(); ++axis)
       if (axis != inner)
-        isInside = both(
-            isInside, both(low[axis] <= index[axis], index[axis] < high[axis]));
-    Int end = choose(isInside, high[inner], 0);
-    e.alongRow(0, shape[inner], {}, [&](Int start, Value tail, ValueRange) {
+        isInside =
+            isInside && low[axis] <= index[axis] && index[axis] < high[axis];
+    Index end = Index::select(isInside, high[inner], 0);
+    e.alongRow(0, shape[inner], {}, [&](Index start, Value tail, ValueRange) {
       index[inner] = start;
       Value mask = e.lanesBelow(end - start);
       if (!low[inner].is(0)) {
@@ -80,10 +79,10 @@ Tile readWindow(Emitter &e, const Window &window, ArrayRef<int64_t> shape,
   auto finish = [&](const View &chosen) {
     return makeTile({Shape(shape), chosen.element, chosen});
   };
-  if (window.isWhole.is(1))
+  if (window.isWhole.isAlways())
     return finish(view);
   View buffer = e.allocate(shape, view.element);
-  if (window.isWhole.is(0) || !view.isContiguousAlong(innerAxisOf(shape))) {
+  if (window.isWhole.isNever() || !view.isContiguousAlong(innerAxisOf(shape))) {
     copyPadded(e, window, shape, pad, buffer);
     return finish(buffer);
   }
@@ -95,14 +94,15 @@ Tile readWindow(Emitter &e, const Window &window, ArrayRef<int64_t> shape,
 }
 
 void KernelLowering::lowerTensor(TensorOp op) {
-  GlobalTensor tensor{
-      {scalarOf(op.getBase()), getElementTypeOrSelf(op.getType()),
-       op.getOffset() ? intsOf(op.getOffset())[0] : 0, intsOf(op.getStrides())},
-      {}};
+  GlobalTensor tensor{{scalarOf(op.getBase()),
+                       getElementTypeOrSelf(op.getType()),
+                       op.getOffset() ? indicesOf(op.getOffset())[0] : 0,
+                       indicesOf(op.getStrides())},
+                      {}};
   for (OpFoldResult size : op.getMixedSizes())
-    tensor.sizes.push_back(isa<Value>(size) ? intsOf(cast<Value>(size))[0]
+    tensor.sizes.push_back(isa<Value>(size) ? indicesOf(cast<Value>(size))[0]
                                             : *getConstantIntValue(size));
-  Ints &strides = tensor.view.strides;
+  Indices &strides = tensor.view.strides;
   bool isDense = strides.empty();
   strides.resize(tensor.sizes.size(), 1);
   for (size_t axis = strides.size() - 1; isDense && axis > 0; --axis)
@@ -114,17 +114,17 @@ void KernelLowering::checkBounds(GlobalAccessOpInterface op,
                                  const Window &window) {
   // Larger than any array, yet small enough that a span cannot wrap.
   constexpr int64_t kLongestStride = int64_t(1) << 32;
-  Int first = window.view.addressOf(window.inside.low), last = first;
-  Test isEmpty = 0;
+  Index first = window.view.addressOf(window.inside.low), last = first;
+  Condition isEmpty = false;
   for (auto [low, high, stride] :
        llvm::zip(window.inside.low, window.inside.high, window.view.strides)) {
-    isEmpty = either(isEmpty, high <= low);
-    Int steps = high - low - 1;
-    Int span = steps * stride;
-    if (!stride.known())
-      span = choose(both(1 < steps, either(kLongestStride < stride,
-                                           stride < -kLongestStride)),
-                    int64_t(1) << 56, span);
+    isEmpty = isEmpty || high <= low;
+    Index steps = high - low - 1;
+    Index span = steps * stride;
+    if (!stride.constant())
+      span = Index::select(
+          1 < steps && (kLongestStride < stride || stride < -kLongestStride),
+          int64_t(1) << 56, span);
     first = first + (stride.is(1) ? 0 : min(span, 0));
     last = last + max(span, 0);
   }
@@ -136,8 +136,8 @@ void KernelLowering::checkBounds(GlobalAccessOpInterface op,
 Window KernelLowering::windowOf(GlobalAccessOpInterface op,
                                 ArrayRef<int64_t> shape) {
   Window window =
-      clipWindow(globals.at(op.getGlobal()), intsOf(op.getOffsets()), shape,
-                 intsOf(op.getRealShape()));
+      clipWindow(globals.at(op.getGlobal()), indicesOf(op.getOffsets()), shape,
+                 indicesOf(op.getRealShape()));
   checkBounds(op, window);
   return window;
 }
@@ -199,18 +199,19 @@ void KernelLowering::lowerAtomic(AtomicRMWOp op) {
 
 /// The window of one slab of a gather or scatter, without the indexed axis.
 template <typename Op>
-Window KernelLowering::slabOf(Op op, Int slab, const Tile &indices) {
+Window KernelLowering::slabOf(Op op, Index slab, const Tile &indices) {
   GlobalTensor tensor = globals.at(op.getGlobal());
-  Ints offsets = intsOf(op.getOffsets());
+  Indices offsets = indicesOf(op.getOffsets());
   Point point{{slab}};
   size_t axis = op.getDim();
-  Int position = offsets[axis] + e.toInt(e.at(indices, point));
-  Test isWanted = op.getCount() ? slab < intsOf(op.getCount())[0] : 1;
+  Index position = offsets[axis] + e.toIndex(e.at(indices, point));
+  Condition isWanted =
+      op.getCount() ? slab < indicesOf(op.getCount())[0] : true;
   // Even without `checkBounds`: an undefined index may have any value.
-  isWanted = both(isWanted, both(0 <= position, position < tensor.sizes[axis]));
+  isWanted = isWanted && 0 <= position && position < tensor.sizes[axis];
   tensor.view.offset =
       tensor.view.offset + position * tensor.view.strides[axis];
-  tensor.sizes[axis] = choose(isWanted, 1, 0);
+  tensor.sizes[axis] = Index::select(isWanted, 1, 0);
   offsets[axis] = 0;
   offsets.resize(tensor.sizes.size(), 0);
   Window window =
@@ -219,7 +220,7 @@ Window KernelLowering::slabOf(Op op, Int slab, const Tile &indices) {
   return window;
 }
 
-static View slabIn(const View &slabs, Int slab) {
+static View slabIn(const View &slabs, Index slab) {
   View view = slabs.from(slab);
   view.strides.erase(view.strides.begin());
   return view;
@@ -230,7 +231,7 @@ void KernelLowering::lowerGather(GatherOp op) {
   Type element = op.getType().getElementType();
   Value pad = op.getPad() ? scalarOf(op.getPad()) : createZero(e, element);
   View result = e.allocate(shape, element);
-  e.loop(0, shape[0], 1, [&](Int slab) {
+  e.loop(0, shape[0], 1, [&](Index slab) {
     copyPadded(e, slabOf(op, slab, tileOf(op.getIndices())), shape.drop_front(),
                pad, slabIn(result, slab));
   });
@@ -240,7 +241,7 @@ void KernelLowering::lowerGather(GatherOp op) {
 void KernelLowering::lowerScatter(ScatterOp op) {
   Tile slabs = e.inMemory(e.vectorizable(tileOf(op.getValue())));
   Shape shape(ArrayRef(slabs->shape).drop_front());
-  e.loop(0, slabs->shape[0], 1, [&](Int slab) {
+  e.loop(0, slabs->shape[0], 1, [&](Index slab) {
     Window window = slabOf(op, slab, tileOf(op.getIndices()));
     e.copy(makeTile({shape, slabs->element, slabIn(*slabs->view, slab)}),
            window.view, window.inside);
@@ -249,29 +250,30 @@ void KernelLowering::lowerScatter(ScatterOp op) {
 
 void KernelLowering::lowerScalarAccess(GlobalAccessOpInterface op) {
   View view = globals.at(op.getGlobal()).view;
-  Point point{intsOf(op.getOffsets())};
-  Int address = view.addressOf(point.index);
+  Point point{indicesOf(op.getOffsets())};
+  Index address = view.addressOf(point.index);
   runtime.checkElement(view, address, op.writesGlobal() ? "writes" : "reads");
   Value data = op.getData();
   if (!op.writesGlobal()) {
     scalars[data] = e.read(view, point);
     return;
   }
-  Point origin{Ints(isTile(data) ? shapeOf(data).size() : 0, 0)};
+  Point origin{Indices(isTile(data) ? shapeOf(data).size() : 0, 0)};
   e.write(isTile(data) ? e.at(tileOf(data), origin) : scalarOf(data), view,
           point);
 }
 
 /// The elements alone: the brackets and the rows have been spelt out.
 void KernelLowering::lowerDump(DumpTensorOp op) {
-  e.forEachIndex(Box::whole(shapeOf(op.getSource())), [&](const Ints &index) {
-    Test follows = 0;
-    for (Int position : index)
-      follows = either(follows, 0 < position);
-    e.when(follows, [&] { runtime.print(", "); });
-    Point point{index};
-    runtime.print(e.at(tileOf(op.getSource()), point), formatOf(op, 0));
-  });
+  e.forEachIndex(
+      Box::whole(shapeOf(op.getSource())), [&](const Indices &index) {
+        Condition follows = false;
+        for (Index position : index)
+          follows = follows || 0 < position;
+        e.when(follows, [&] { runtime.print(", "); });
+        Point point{index};
+        runtime.print(e.at(tileOf(op.getSource()), point), formatOf(op, 0));
+      });
 }
 
 } // namespace tilewright::native

@@ -49,7 +49,7 @@ static View interleaveRows(Emitter &e, const Tile &source) {
   e.forEachPoint(shape, Box::whole(shape), width > 1, [&](Point &point) {
     Value word = e.splat(createZero(e, e.getI32Type()), point.isVector);
     for (int64_t part = 0; part < ways; ++part) {
-      Int k = point.index[0] * ways + part;
+      Index k = point.index[0] * ways + part;
       Point moved = point.movedTo({min(k, depth - 1), point.index[1]});
       Value stored = toStorage(e, e.at(tile, moved), tile->element);
       Value field = arith::ExtUIOp::create(
@@ -80,7 +80,7 @@ void multiplyInZA(Emitter &e, const Product &product, Extents extents) {
   View b = makeDepthMajor(e, product.rhs);
   Type element = product.lhs->element;
   int64_t ways = elementsPerWord(element);
-  Int steps = (extents.depth + ways - 1) / ways;
+  Index steps = (extents.depth + ways - 1) / ways;
   VectorType slice = sme::getSliceType(sme::getTileType(element));
   VectorType tile = sme::getTileType(product.result->element);
   auto asMatrix = [&](const View &view) {
@@ -88,22 +88,22 @@ void multiplyInZA(Emitter &e, const Product &product, Extents extents) {
                       view.strides[0]);
   };
   // The last step can store from ZA to the array, which clips for free.
-  Test isDirect = 0;
+  Condition isDirect = false;
   View target = *product.result->view;
-  Ints ends{extents.rows, extents.columns};
+  Indices ends{extents.rows, extents.columns};
   if (isOnlyCopiedOut(product)) {
     const auto &[low, high] = product.epilogue->box;
-    isDirect = both(product.isFinal, both(low[0] <= 0, low[1] <= 0));
+    isDirect = product.isFinal && low[0] <= 0 && low[1] <= 0;
     target = e.chooseView(isDirect, product.epilogue->destination, target);
     for (size_t axis : {0, 1})
-      ends[axis] = choose(isDirect, high[axis], ends[axis]);
+      ends[axis] = Index::select(isDirect, high[axis], ends[axis]);
   }
   Value c = asMatrix(target), addend = asMatrix(addendOf(e, product));
-  Int side = e.laneCount();
+  Index side = e.laneCount();
 
-  auto multiplyBlock = [&](Int row, Int column) {
+  auto multiplyBlock = [&](Index row, Index column) {
     auto placeOf = [&](int quarter) -> std::pair<Values, Values> {
-      Int i = row + side * (quarter / 2), j = column + side * (quarter % 2);
+      Index i = row + side * (quarter / 2), j = column + side * (quarter % 2);
       return {{e.index(i), e.index(j)},
               {e.index(ends[0] - i), e.index(ends[1] - j)}};
     };
@@ -120,8 +120,9 @@ void multiplyInZA(Emitter &e, const Product &product, Extents extents) {
       columnMasks.push_back(
           e.lanesBelow(extents.columns - column - side * half));
     }
-    auto loadHalves = [&](const View &view, Int step, Int first, Values masks) {
-      Int address = view.offset + step * view.strides[0] + first;
+    auto loadHalves = [&](const View &view, Index step, Index first,
+                          Values masks) {
+      Index address = view.offset + step * view.strides[0] + first;
       Values halves;
       for (int half : {0, 1})
         halves.push_back(e.createOrFold<vector::BitCastOp>(
@@ -130,7 +131,7 @@ void multiplyInZA(Emitter &e, const Product &product, Extents extents) {
       return halves;
     };
     sums = e.unrolledLoop(
-        0, steps, kUnrolledSteps, sums, [&](Int step, ValueRange old) {
+        0, steps, kUnrolledSteps, sums, [&](Index step, ValueRange old) {
           Values lhs = loadHalves(a, step, row, rowMasks);
           Values rhs = loadHalves(b, step, column, columnMasks);
           Values next;
@@ -146,9 +147,9 @@ void multiplyInZA(Emitter &e, const Product &product, Extents extents) {
     }
   };
 
-  e.loop(0, extents.rows, side * 2, [&](Int row) {
+  e.loop(0, extents.rows, side * 2, [&](Index row) {
     e.loop(0, extents.columns, side * 2,
-           [&](Int column) { multiplyBlock(row, column); });
+           [&](Index column) { multiplyBlock(row, column); });
     Box strip{{row, 0}, {row + side * 2, extents.columns}};
     e.when(isDirect, [] {}, [&] { finishStrip(e, product, strip); });
   });

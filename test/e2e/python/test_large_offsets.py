@@ -76,6 +76,33 @@ def test_hashes_still_wrap(target):
         assert out[i].tolist() == np.concatenate(slots).tolist()
 
 
+def test_the_sign_of_a_hash_may_choose_an_offset(target):
+    @tw.jit
+    def kernel(out):
+        block = tw.block_idx()
+        column = 8 if block * 1640531527 < 0 else 0
+        tw.copy_out(tw.full([1, 8], 1), tw.global_tensor(out, [5, 16]), [block, column])
+
+    out = np.zeros((5, 16), np.int32)
+    kernel[5](out)
+    is_negative = np.arange(5, dtype=np.int32) * np.int32(1640531527) < 0
+    assert is_negative.any()
+    np.testing.assert_array_equal(out, np.stack([~is_negative, is_negative], 1).repeat(8, 1))
+
+
+def test_a_carried_offset_may_pass_the_bound_of_its_loop(target):
+    @tw.jit
+    def kernel(out, n):
+        view, at = tw.global_tensor(out, [n]), 0
+        for i in range(n):
+            tw.copy_out(tw.full([8], i + 1), view, [at])
+            at += 8
+
+    out = np.zeros(200, np.int32)
+    kernel[1](out, 21)
+    assert out.tolist() == [1] * 8 + [2] * 8 + [3] * 5 + [0] * 179
+
+
 @pytest.mark.parametrize("unroll_factor", [1, 2])
 def test_a_counter_does_not_step_past_its_type(target, unroll_factor):
     @tw.jit

@@ -76,3 +76,14 @@ def test_an_exported_barrier_refuses_a_part_with_too_few_cores(tmp_path):
     done = check_export(tmp_path, "Ascend910B4")
     assert done.returncode == 2
     assert "all 48 blocks to run at once, but the device runs at most 40" in done.stderr
+
+
+def test_an_export_refuses_more_blocks_than_the_limit(tmp_path):
+    number_blocks.compile(np.zeros((2, 8), np.int32), target="ascend910b").export(
+        tmp_path, blocks=2
+    )
+    (arguments,) = (path for path in tmp_path.rglob("*.txt") if "--blocks 2\n" in path.read_text())
+    arguments.write_text(arguments.read_text().replace("--blocks 2", f"--blocks {2**24 + 1}"))
+    done = check_export(tmp_path, "Ascend910B4")
+    assert done.returncode == 2
+    assert "at most 16777216 blocks" in done.stderr
