@@ -3,6 +3,7 @@
 #include "Dialect/AscTile/Elementwise.h"
 #include "Import/Passes.h"
 #include "Target/Chip.h"
+#include "Target/ElementTypes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -23,12 +24,6 @@ InFlightDiagnostic refuse(Operation *op) { return emitError(op->getLoc()); }
 
 StringRef nameOf(Operation *op) { return op->getName().getStringRef(); }
 
-bool isNumber(Type type) {
-  return type.isInteger(8) || type.isInteger(16) || type.isInteger(32) ||
-         type.isInteger(64) || type.isF16() || type.isBF16() || type.isF32() ||
-         type.isF64();
-}
-
 LogicalResult checkType(Operation *op, Type type) {
   if (!isa<TensorType>(type))
     return success();
@@ -37,7 +32,7 @@ LogicalResult checkType(Operation *op, Type type) {
                       << " is neither a global tensor nor a tile, which has a "
                          "location and a static shape of rank 1 or more";
   Type element = getElementTypeOrSelf(type);
-  if (!isNumber(element) && !(element.isSignlessInteger(1) && isTile(type)))
+  if (!isComputed(element) || (element.isInteger(1) && !isTile(type)))
     return refuse(op) << "a " << (isTile(type) ? "tile" : "global tensor")
                       << " cannot hold " << element;
   if (isTileIn(type, Memory::Auto) || isTileIn(type, Memory::FIX))

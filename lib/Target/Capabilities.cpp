@@ -1,6 +1,7 @@
 // Answers from the table in Capabilities.def.
 
 #include "Target/Chip.h"
+#include "Target/ElementTypes.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -12,22 +13,17 @@ namespace {
 constexpr size_t kColumns = 2;
 constexpr bool no = false, yes = true;
 
-/// Sets of element types, whose bits are in the order of `kTypeNames`.
-constexpr unsigned None = 0, F16 = 1, BF16 = 2, F32 = 4, I8 = 8, I16 = 16,
-                   I32 = 32, I64 = 64;
-constexpr unsigned Floats = F16 | F32, Common = Floats | I16 | I32;
-constexpr StringLiteral kTypeNames[] = {"f16", "bf16", "f32", "i8",
-                                        "i16", "i32",  "i64"};
+constexpr unsigned setOf(DType dtype) { return 1u << static_cast<int>(dtype); }
+
+/// Sets of dtypes.
+#define TILEWRIGHT_DTYPE(Id, ...)                                              \
+  [[maybe_unused]] constexpr unsigned Id = setOf(DType::Id);
+#include "tilewright/Target/DTypes.def"
+constexpr unsigned None = 0, Floats = F16 | F32, Common = Floats | I16 | I32;
 
 unsigned setOf(Type type) {
-  return type.isInteger(8)    ? I8
-         : type.isInteger(16) ? I16
-         : type.isInteger(32) ? I32
-         : type.isInteger(64) ? I64
-         : type.isF16()       ? F16
-         : type.isBF16()      ? BF16
-         : type.isF32()       ? F32
-                              : None;
+  std::optional<DType> dtype = dtypeOf(type);
+  return dtype ? setOf(*dtype) : None;
 }
 
 constexpr bool kFeatures[][kColumns] = {
@@ -71,9 +67,10 @@ std::string Chip::listTypes(Instruction instruction) {
   for (unsigned ofChip : kInstructions[llvm::to_underlying(instruction)])
     types |= ofChip;
   SmallVector<StringRef> names;
-  for (auto [bit, name] : llvm::enumerate(kTypeNames))
-    if (types >> bit & 1)
-      names.push_back(name);
+  for (bool floats : {true, false})
+    for (const DTypeInfo &row : allDTypes())
+      if (isFloat(row.dtype) == floats && (types & setOf(row.dtype)))
+        names.push_back(row.name);
   std::string last = names.pop_back_val().str();
   return names.empty() ? last : llvm::join(names, ", ") + " or " + last;
 }

@@ -3,6 +3,7 @@
 #include "Ascend/Simplify/Passes.h"
 #include "Dialect/AscTile/Elementwise.h"
 #include "Target/Chip.h"
+#include "Target/ElementTypes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -25,8 +26,7 @@ namespace {
 constexpr int64_t kMaxSquaredExponent = 16;
 
 bool isNarrowFloat(Value value) {
-  Type element = getElementTypeOrSelf(value);
-  return element.isF16() || element.isBF16();
+  return tilewright::isNarrowFloat(getElementTypeOrSelf(value));
 }
 
 Value widen(Value tile, TileBuilder &b) {
@@ -373,8 +373,7 @@ bool isDecomposable(Operation *op) {
   auto isPlain = [](Type type) {
     Type element = getElementTypeOrSelf(type);
     return !isa<TensorType>(type) || (isTileIn(type, Memory::UB) &&
-                                      (element.isInteger() || element.isF16() ||
-                                       element.isBF16() || element.isF32()));
+                                      isComputed(element) && !element.isF64());
   };
   return !op->getResult(0).getType().isF64() &&
          llvm::all_of(op->getOperandTypes(), isPlain) &&
