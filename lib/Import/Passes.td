@@ -27,6 +27,20 @@ def ConvertHIVMToAscTile : Pass<"convert-hivm-to-asctile", "::mlir::ModuleOp"> {
   ];
 }
 
+def LowerStorageTypes : AscTilePass<"lower-storage-types"> {
+  let summary = "Replace each storage dtype by the signless integer of its bits";
+  let description = [{
+    A storage dtype, such as `ui8`, can be loaded, stored, filled, rearranged,
+    selected, carried, printed and cast. Any other op on it is refused. Casts and
+    prints go through the wider dtype that it is computed in, so no later pass
+    and no back end sees it.
+
+    `arith` takes only signless integers. So a scalar is made from its bits, and
+    read as them, by `builtin.unrealized_conversion_cast`, and a tile by that or
+    `tensor.bitcast`.
+  }];
+}
+
 def StripDebug : AscTilePass<"strip-debug"> {
   let summary = "Remove the prints, dumps and assertions that would cost a device time";
   let description = [{

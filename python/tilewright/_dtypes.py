@@ -61,6 +61,15 @@ def in_memory(dtype: DataType) -> DataType:
     return int8 if dtype is int1 else dtype
 
 
+def computed(dtype: DataType) -> DataType:
+    """The dtype itself, or for one that is only stored the wider one that ops work in."""
+    return BY_IR_NAME[dtype._computed_in]
+
+
+def is_storage(dtype: DataType) -> bool:
+    return dtype._computed_in != dtype._ir
+
+
 def exponent_bias(dtype: DataType) -> int:
     return (1 << (dtype._bits - dtype._fraction_bits - 2)) - 1
 

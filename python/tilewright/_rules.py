@@ -148,7 +148,8 @@ class Rules:
             return Plan(operation, dtype, dtype)
         if dtype.is_float() and dtype._bits < 32 and operation in _SENSITIVE:
             return Plan(operation, float32, dtype)
-        if dtype.is_int() and weak is right and operation in ("/", "//", "ceildiv"):
+        # An unsigned quotient could not follow a divisor below zero.
+        if dtype._kind == "signed" and weak is right and operation in ("/", "//", "ceildiv"):
             return Plan(operation, self.promote(dtype, weak.dtype), dtype)
         return Plan(operation, dtype, dtype)
 

@@ -6,6 +6,7 @@
 #include "Ascend/Mixed/Passes.h"
 #include "Dialect/AscTile/Debugging.h"
 #include "Dialect/HIVM/HIVMDialect.h"
+#include "Transforms/StorageFormats.h"
 
 namespace tilewright::mixed {
 #define GEN_PASS_DEF_EXPANDDUMPS
@@ -73,7 +74,7 @@ public:
   explicit Expander(DumpTensorOp op)
       : b(op), formats(op->getAttr(kFormats)), endsLine(!formats) {}
 
-  void printGlobal(Value global) {
+  void printGlobal(Value global, TypeAttr storedAs) {
     SmallVector<Value> sizes;
     for (uint32_t axis = 0; axis < shapeOf(global).size(); ++axis)
       sizes.push_back(b.createOrFold<DimOp>(b.getI64Type(), global, axis));
@@ -81,7 +82,11 @@ public:
       forEach(sizes.back(), ", ", [&] {
         Value element = GetValueOp::create(b, getElementTypeOrSelf(global),
                                            global, position);
-        format(PrintOp::create(b, b.getStrArrayAttr({"", ""}), element));
+        auto print = PrintOp::create(b, b.getStrArrayAttr({"", ""}), element);
+        format(print);
+        if (TileBuilder before(print); storedAs)
+          print->setOperand(
+              0, decode(before, element, *dtypeOf(storedAs.getValue())));
       });
     });
   }
@@ -214,7 +219,8 @@ struct ExpandDumps final : mixed::impl::ExpandDumpsBase<ExpandDumps> {
     for (DumpTensorOp op : dumps) {
       Expander expander(op);
       if (isGlobal(op.getSource())) {
-        expander.printGlobal(op.getSource());
+        expander.printGlobal(op.getSource(),
+                             op->getAttrOfType<TypeAttr>(kStoredAs));
       } else if (Value tile = readableTwinOf(op.getSource())) {
         expander.printTile(tile, maySpill ? function : func::FuncOp());
       } else {

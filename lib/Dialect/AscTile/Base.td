@@ -75,13 +75,13 @@ class AscTile_TileOf<string element, string summary> : Type<
          CPred<"::mlir::getElementTypeOrSelf($_self)." # element>]>,
     summary, "::mlir::RankedTensorType">;
 
-def AscTile_Tile : AscTile_TileOf<"isSignlessIntOrFloat()", "tile">;
+def AscTile_Tile : AscTile_TileOf<"isIntOrFloat()", "tile">;
 def AscTile_FloatTile : AscTile_TileOf<"isFloat()", "tile of floats">;
 def AscTile_IntTile : AscTile_TileOf<"isSignlessInteger()", "tile of integers">;
 def AscTile_MaskTile : AscTile_TileOf<"isSignlessInteger(1)", "tile of i1">;
 def AscTile_Global : Type<CPred<"::tilewright::asctile::isGlobal($_self)">,
                           "global tensor", "::mlir::RankedTensorType">;
-def AscTile_Scalar : Type<CPred<"$_self.isSignlessIntOrFloat()">, "scalar">;
+def AscTile_Scalar : Type<CPred<"$_self.isIntOrFloat()">, "scalar">;
 def AscTile_ScalarOrTile
     : AnyTypeOf<[AscTile_Scalar, AscTile_Tile], "scalar or tile">;
 def AscTile_Index : AnyTypeOf<[I32, I64], "i32 or i64">;

@@ -19,7 +19,7 @@ bool isTile(Type type) {
 bool isGlobal(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor && isa_and_present<GlobalAttr>(tensor.getEncoding()) &&
-         tensor.getRank() > 0 && tensor.getElementType().isSignlessIntOrFloat();
+         tensor.getRank() > 0 && tensor.getElementType().isIntOrFloat();
 }
 
 Memory memoryOf(Type type) {
@@ -69,9 +69,13 @@ bool isExactCast(Type from, Type to) {
   if (auto narrow = dyn_cast<FloatType>(from))
     return wide && APFloat::isRepresentableBy(narrow.getFloatSemantics(),
                                               wide.getFloatSemantics());
-  unsigned bits = from.getIntOrFloatBitWidth();
-  return wide ? bits - 1 <= wide.getFPMantissaWidth()
-              : bits <= to.getIntOrFloatBitWidth();
+  auto digitsOf = [](Type integer) {
+    return integer.getIntOrFloatBitWidth() - !integer.isUnsignedInteger();
+  };
+  if (wide)
+    return digitsOf(from) <= wide.getFPMantissaWidth();
+  return digitsOf(from) <= digitsOf(to) &&
+         (from.isUnsignedInteger() || !to.isUnsignedInteger());
 }
 
 RoundMode resolveRoundMode(RoundMode mode, Type from, Type to) {

@@ -36,6 +36,8 @@ def binary(operator: str, left: Operand, right: Operand) -> Any:
     if plan.operation in _ON_BITS and plan.working.is_float():
         culprit = left if scalars.dtype_of(left).is_float() else right
         raise CompileError(f"`{operator}` takes integers, but got {describe(culprit)}")
+    if on_tiles and _dtypes.is_storage(plan.result):
+        regions.check_widening(plan.result)
     if on_tiles and plan.working is not plan.result and regions.counts_lanes_by_width():
         plan = plan._replace(working=plan.result)
         left, right = (casts.fitted(side, plan.result, as_normal=True) for side in (left, right))
@@ -97,7 +99,7 @@ def _on_integers(operation: str, left: Operand, right: Operand, dtype: DataType)
     left = casts.fitted(left, dtype)
     if operation in ("<<", ">>"):
         return primitives.apply(operation, left, _count(operation, right, dtype), dtype)
-    right = casts.fitted(right, dtype)
+    right, dtype = casts.fitted(right, dtype), _dtypes.computed(dtype)
     if operation in ("//", "%", "ceildiv"):
         return integer_division.divide(operation, left, right, dtype)
     if operation == "**":
@@ -113,7 +115,7 @@ def _short_of_the_end(extreme: str, value: Operand, dtype: DataType) -> Operand:
         return value
     end = _dtypes.limits(dtype)[extreme == "minimum"]
     if isinstance(value, Scalar):
-        return scalars.binary(extreme, value, end)
+        return scalars.binary(extreme, value, end) if _dtypes.holds(value.dtype, end) else value
     return min(value, end) if extreme == "minimum" else max(value, end)
 
 
@@ -122,7 +124,7 @@ def _count(shift: str, count: Operand, dtype: DataType) -> Operand:
         return count
     if count < 0 or (shift == "<<" and count >= dtype._bits):
         raise CompileError(f"cannot shift {dtype} by {count} bits")
-    return min(count, dtype._bits - 1)
+    return min(count, dtype._bits - dtype.is_signed())
 
 
 def _power(base: Operand, exponent: Operand, dtype: DataType) -> Any:

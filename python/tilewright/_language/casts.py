@@ -62,9 +62,17 @@ def _truncated(number: float, dtype: DataType) -> float:
 
 
 def _low_bits(value: Any, dtype: DataType) -> Any:
-    """An integer as `dtype` would wrap it, still in its own dtype."""
+    """An integer as `dtype` would wrap it, in a dtype that includes both."""
+    if fits(scalars.term(value), dtype):
+        return value
+    value = cast(value, _ir.builder().rules.promote(value.dtype, dtype))
     spare = value.dtype._bits - dtype._bits
-    return value if fits(scalars.term(value), dtype) else value << spare >> spare
+    return value << spare >> spare if dtype.is_signed() else value & _dtypes.limits(dtype)[1]
+
+
+def widened(tile: LocalTensor) -> LocalTensor:
+    """The tile in the dtype that ops work in."""
+    return cast(tile, _dtypes.computed(tile.dtype)) if _dtypes.is_storage(tile.dtype) else tile
 
 
 def wrapped(value: Scalar | LocalTensor, dtype: DataType) -> Any:

@@ -25,7 +25,7 @@ def _product(input: LocalTensor, other: LocalTensor, hf32: bool) -> tuple[list[i
     if input.dtype is not other.dtype or input.dtype not in (float16, bfloat16, float32, int8):
         raise CompileError(
             "matmul takes two tiles of one dtype from float16, bfloat16, float32 and int8, "
-            f"but got {input.dtype} and {other.dtype}"
+            f"but got {input.dtype} and {other.dtype}; cast them, as with `.to(float16)`"
         )
     if hf32 and input.dtype is not float32:
         raise CompileError(f"hf32 applies to float32 operands, but got {input.dtype}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import _ir
+from .. import _dtypes, _ir
 from .._dtypes import DataType, int1
 from . import casts, creation, regions, scalars, shapes
 from .locations import anywhere, tile_op
@@ -57,7 +57,8 @@ def _masked(result: LocalTensor) -> LocalTensor:
 
 
 def apply(operation: str, left: Operand, right: Operand, dtype: DataType) -> Any:
-    """One of `scalars.OPS` or a comparison; or, on tiles, "**"."""
+    """One of `scalars.OPS` or a comparison; or, on tiles, "**". A storage dtype is widened."""
+    dtype = _dtypes.computed(dtype)
     if not isinstance(left, LocalTensor):
         if not isinstance(right, LocalTensor):
             return scalars.binary(operation, scalars.convert(left, dtype), right)

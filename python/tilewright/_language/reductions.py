@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import _ir
-from .._dtypes import float64, int1, int32
+from .._dtypes import float64, int1, int32, is_storage
 from .._errors import CompileError
-from . import arithmetic, checks, creation
+from . import arithmetic, casts, checks, creation
 from .locations import anywhere, tile_op
 from .values import LocalTensor, Scalar
 
@@ -16,7 +16,7 @@ from .values import LocalTensor, Scalar
 def _ordered(input: LocalTensor) -> LocalTensor:
     if checks.tile(input).dtype is float64:
         raise CompileError("float64 tiles can only be copied")
-    return input.to(int32) if input.dtype is int1 else input
+    return input.to(int32) if input.dtype is int1 else casts.widened(input)
 
 
 def _summable(input: LocalTensor) -> LocalTensor:
@@ -27,6 +27,8 @@ def _summable(input: LocalTensor) -> LocalTensor:
 def _reduce(kind: str, input: LocalTensor, dims: Sequence[int], keep_dims: bool) -> Any:
     if checks.tile(input).dtype is int1 and kind in ("max", "min"):
         return _reduce(kind, input.to(int32), dims, keep_dims) != 0
+    if is_storage(input.dtype) and kind in ("max", "min"):
+        return _reduce(kind, casts.widened(input), dims, keep_dims).to(input.dtype)
     input = _ordered(input) if kind in ("max", "min") else _summable(input)
     axes = sorted(checks.axes(dims, input.rank)) or list(range(input.rank))
     attribute = f"#asctile.reduce_kind<{kind}>"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import _ir
-from .._dtypes import DataType, int64
+from .._dtypes import DataType, computed, int64
 from .._errors import CompileError
 from . import casts, checks, scalars
 from .values import IndexLike, Scalar, ScalarLike
@@ -49,6 +49,15 @@ def check_fill(dtype: DataType) -> None:
             casts.fitted(region._other, dtype)
 
 
+def check_widening(dtype: DataType) -> None:
+    """Refuses the open masks that would not treat a storage dtype as they treat its wider one."""
+    if counts_lanes_by_width():
+        raise CompileError(
+            f"arithmetic on {dtype} cannot stand in a mask of bits; cast to {computed(dtype)}"
+        )
+    check_fill(dtype)
+
+
 def _word(value: object) -> _ir.Value:
     """64 bits of a mask, of which the highest may be set."""
     if isinstance(value, int) and 2**63 <= value < 2**64:
@@ -68,7 +77,7 @@ def mask(
     if (count is None) == (bits is None):
         raise CompileError("mask takes exactly one of `count` and `bits`")
     other = checks.scalar(0 if other is None else other, "other")
-    fill: Scalar = scalars.convert(other, scalars.dtype_of(other))
+    fill: Scalar = scalars.convert(other, computed(scalars.dtype_of(other)))
     if count is not None:
         lanes = scalars.convert(checks.index(count, "count"), int64)
         region = Region("asctile.count_mask", [lanes._value, fill._value])

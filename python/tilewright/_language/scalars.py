@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import _dtypes, _ir
+from .. import _dtypes, _facts, _ir
 from .._dtypes import DataType, float32, int1, int32
 from .._errors import CompileError
 from .._rules import Form, Term, fits
@@ -27,6 +27,7 @@ OPS: dict[str, tuple[str, str | None]] = {
 
 #: For each comparison, the predicates of `arith.cmpi` and `arith.cmpf`. Only `!=` holds for NaN.
 _PREDICATES = {"<": (2, 4), ">": (4, 2), "==": (0, 1), "<=": (3, 5), ">=": (5, 3), "!=": (1, 13)}
+_REINTERPRET = "builtin.unrealized_conversion_cast"
 
 
 def dtype_of(value: Operand) -> DataType:
@@ -59,7 +60,10 @@ def term(value: Operand) -> Term:
 def constant(number: float, dtype: DataType) -> Scalar:
     if not _dtypes.holds(dtype, number):
         raise CompileError(f"{number!r} is not a value of {dtype}")
-    result = _ir.op("arith.constant", [], dtype._ir, value=_dtypes.literal(number, dtype))
+    if _dtypes.is_storage(dtype):
+        result = _narrowed(constant(number, _dtypes.computed(dtype)), dtype)._value
+    else:
+        result = _ir.op("arith.constant", [], dtype._ir, value=_dtypes.literal(number, dtype))
     result.facts = result.facts._replace(number=number)
     return Scalar(result, dtype)
 
@@ -73,11 +77,14 @@ def convert(value: ScalarLike, dtype: DataType) -> Scalar:
         return value
     if dtype is int1:
         return truth(value)
+    if _dtypes.is_storage(source):
+        return convert(_widened(value), dtype)
+    if _dtypes.is_storage(dtype):
+        return _narrowed(convert(value, _dtypes.computed(dtype)), dtype)
     is_widening = dtype._bits > source._bits
     if source.is_int() and dtype.is_int():
         name = "extui" if source is int1 else "extsi" if is_widening else "trunci"
-        if not fits(term(value), dtype) and _ir.builder().rules.conversion(source, dtype).saturates:
-            value = clamp(value, *_dtypes.limits(dtype))
+        value = _saturated(value, dtype)
     elif source is int1:
         return convert(convert(value, int32), dtype)
     elif source.is_int() != dtype.is_int():
@@ -89,8 +96,34 @@ def convert(value: ScalarLike, dtype: DataType) -> Scalar:
     return Scalar(_ir.op(f"arith.{name}", [value._value], dtype._ir), dtype)
 
 
+def _saturated(value: Scalar, dtype: DataType) -> Scalar:
+    """An integer within the range of `dtype`, unless the rules would rather keep its low bits."""
+    if fits(term(value), dtype) or not _ir.builder().rules.conversion(value.dtype, dtype).saturates:
+        return value
+    return clamp(value, *_dtypes.limits(dtype))
+
+
+def _widened(value: Scalar) -> Scalar:
+    """Tile IR converts an unsigned scalar by way of its bits, which `arith` takes."""
+    dtype = _dtypes.computed(value.dtype)
+    bits = _ir.op(_REINTERPRET, [value._value], f"i{value.dtype._bits}")
+    result = _ir.op("arith.extui", [bits], dtype._ir)
+    result.facts = _facts.within(*map(int, bounds(value)))
+    return Scalar(result, dtype)
+
+
+def _narrowed(wide: Scalar, dtype: DataType) -> Scalar:
+    wide = _saturated(wide, dtype)
+    bits = _ir.op("arith.trunci", [wide._value], f"i{dtype._bits}")
+    result = _ir.op(_REINTERPRET, [bits], dtype._ir)
+    if fits(term(wide), dtype):
+        result.facts = _facts.within(*map(int, bounds(wide)))
+    return Scalar(result, dtype)
+
+
 def clamp(value: Scalar, least: int, greatest: int) -> Scalar:
-    return binary("maximum", binary("minimum", value, greatest), least)
+    low, high = _dtypes.limits(value.dtype)
+    return binary("maximum", binary("minimum", value, min(greatest, high)), max(least, low))
 
 
 def index_dtype(*values: IndexLike) -> DataType:
@@ -131,9 +164,9 @@ def op_name(operation: str, dtype: DataType) -> str:
 
 
 def binary(operation: str, left: Scalar, right: ScalarLike) -> Scalar:
-    """One op of tile IR, in the dtype of `left`."""
-    dtype = left.dtype
-    operands = [left._value, convert(right, dtype)._value]
+    """One op of tile IR, in the dtype that `left` is computed in."""
+    dtype = _dtypes.computed(left.dtype)
+    operands = [convert(left, dtype)._value, convert(right, dtype)._value]
     if operation not in _PREDICATES:
         return Scalar(_ir.op(op_name(operation, dtype), operands, dtype._ir), dtype)
     name = "arith.cmpf" if dtype.is_float() else "arith.cmpi"

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import _ir
-from .._dtypes import float16, int1
+from .._dtypes import computed, float16, int1
 from .._errors import CompileError
 from . import checks
 from .locations import Auto, anywhere, tile_op
@@ -105,6 +105,7 @@ def reindex(tile: LocalTensor, index: LocalTensor) -> LocalTensor:
         raise checks.wrong("the index", "a tile of integers", index)
     if tile.dtype is int1:
         return reindex(tile.to(float16), index).to(int1)
+    index = index.to(computed(index.dtype))
     return tile_op("asctile.reindex", [anywhere(tile), anywhere(index)], index.shape, tile.dtype)
 
 

@@ -284,7 +284,7 @@ def gather(
     count = _index_count(num_indices, index)
     return tile_op(
         "asctile.gather",
-        [src._value, _offsets(offsets, dim + 1), anywhere(index), count, pad],
+        [src._value, _offsets(offsets, dim + 1), anywhere(casts.widened(index)), count, pad],
         checks.shape(shape),
         in_memory(src.dtype),
         dim=f"{dim} : i32",
@@ -309,7 +309,13 @@ def scatter(
     count = _index_count(num_indices, index)
     _ir.effect(
         "asctile.scatter",
-        [target, _offsets(offsets, dim + 1), anywhere(index), anywhere(_stored(src)), count],
+        [
+            target,
+            _offsets(offsets, dim + 1),
+            anywhere(casts.widened(index)),
+            anywhere(_stored(src)),
+            count,
+        ],
         dim=f"{dim} : i32",
         checkBounds=_ir.flag(check_bounds),
     )

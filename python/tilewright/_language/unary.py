@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._dtypes import float32, float64, int1, int64
+from .._dtypes import float32, float64, int1, int64, limits
 from .._errors import CompileError
 from . import casts, checks, primitives, scalars
 from .values import LocalTensor, Operand, Scalar, describe
@@ -34,13 +34,15 @@ def math(function: str, input: Operand) -> Any:
 def negative(input: Operand) -> Any:
     """`-input`."""
     input = _operand(input, "negative")
+    if input.dtype._kind == "unsigned":
+        return 0 - input
     return primitives.unary("arith.negf", input) if input.dtype.is_float() else input * -1
 
 
 def abs(input: Operand) -> Any:
     """The magnitude of each element."""
     input = _operand(input, "abs")
-    if input.dtype is int1:
+    if not input.dtype.is_signed():
         return input
     if isinstance(input, Scalar) and input.dtype.is_int():
         return input.max(-input)
@@ -52,8 +54,8 @@ def bitwise_not(input: Operand) -> Any:
     input = _operand(input, "`~`")
     if input.dtype.is_float():
         raise CompileError(f"`~` takes integers, but got {describe(input)}")
-    if input.dtype is int1:
-        return input ^ True
+    if not input.dtype.is_signed():
+        return input ^ (True if input.dtype is int1 else limits(input.dtype)[1])
     if isinstance(input, Scalar):
         return input ^ -1
     return primitives.unary("asctile.bitwise_not", input)
@@ -62,7 +64,7 @@ def bitwise_not(input: Operand) -> Any:
 def relu(input: Operand) -> Any:
     """The greater of each element and zero."""
     input = _operand(input, "relu")
-    if input.dtype is int1:
+    if not input.dtype.is_signed():
         return input
     return input.max(0) if isinstance(input, Scalar) else primitives.unary("asctile.relu", input)
 
