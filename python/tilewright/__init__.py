@@ -4,7 +4,7 @@ import typing as _typing
 
 from . import _core
 from ._compat import Backend, SplitMode, buffer, float_, int_, set_platform
-from ._dtypes import DataType, bfloat16, float16, float32, float64, int8, int16, int32, int64
+from ._dtypes import DataType, bfloat16, float16, float32, float64, int8, int16, int32, int64, uint8
 from ._dtypes import int1 as bool_
 from ._errors import CompileError, KernelFault, MemoryOverflowError
 from ._language import functions as _functions
@@ -220,6 +220,7 @@ __all__ = [
     "sub_block_num",
     "sync_all",
     "transpose",
+    "uint8",
     "where",
     "zeros",
     "zeros_acc",

@@ -54,6 +54,7 @@ float16 = BY_IR_NAME["f16"]
 bfloat16 = BY_IR_NAME["bf16"]
 float32 = BY_IR_NAME["f32"]
 float64 = BY_IR_NAME["f64"]
+uint8 = BY_IR_NAME["ui8"]
 
 
 def in_memory(dtype: DataType) -> DataType:

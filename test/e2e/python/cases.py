@@ -6,10 +6,11 @@ import ml_dtypes
 import numpy as np
 import tilewright as tw
 
-i8, i16, i32, i64 = np.int8, np.int16, np.int32, np.int64
+i8, i16, i32, i64, u8 = np.int8, np.int16, np.int32, np.int64, np.uint8
 f16, bf16, f32 = np.float16, ml_dtypes.bfloat16, np.float32
 INTS, FLOATS = [i8, i16, i32, i64], [f16, bf16, f32]
 ALL = INTS + FLOATS
+STORED = [*ALL, u8]
 ONE_ROUNDING = {f16: 2**-10, bf16: 2**-7, f32: 2**-23}
 
 
@@ -40,13 +41,13 @@ class Arena:
     """One array for each dtype, of which the kernel sees a part at a time."""
 
     def __init__(self):
-        self.sizes = dict.fromkeys(ALL, 0)
+        self.sizes = dict.fromkeys(STORED, 0)
 
     def reserve(self, array):
         dtype = i8 if array.dtype == bool else array.dtype.type
         start = self.sizes[dtype]
         self.sizes[dtype] += array.size + 64
-        return ALL.index(dtype), start, array.shape, array.dtype == bool
+        return STORED.index(dtype), start, array.shape, array.dtype == bool
 
     def allocate(self):
         return [np.full(max(size, 1), 77, dtype) for dtype, size in self.sizes.items()]
@@ -69,10 +70,10 @@ def store(pointers, place, case, value):
 
 
 @tw.jit
-def run_all(a, b, c, d, e, f, g, h, i, j, k, m, n, o, PLAN: tw.ConstExpr):
+def run_all(a, b, c, d, e, f, g, h, i, j, k, m, n, o, p, q, PLAN: tw.ConstExpr):
     for case, inputs, output in PLAN:
-        operands = [load([a, b, c, d, e, f, g], place) for place in inputs]
-        store([h, i, j, k, m, n, o], output, case, case.function(*operands))
+        operands = [load([a, b, c, d, e, f, g, h], place) for place in inputs]
+        store([i, j, k, m, n, o, p, q], output, case, case.function(*operands))
 
 
 def check(cases, **options):

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import ml_dtypes
 import numpy as np
 import tilewright as tw
-from e2e.python.cases import ALL, bf16, f32, i32, i64
+from e2e.python.cases import STORED, bf16, f32, i32, i64, u8
 
-DTYPES = [np.bool_, *ALL]
+DTYPES = [np.bool_, *STORED]
 TILE, SCALAR, NUMBER = 2, 1, 0
 COMPARISONS = [operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne]
 SHIFTS = [operator.lshift, operator.rshift]
@@ -25,7 +25,7 @@ NUMBERS = [True, 3, -8, 300, 2**24 + 1, 2**40, 2.0, -0.1, 1e-8, 1e5, math.nan]
 
 
 def is_float(dtype):
-    return np.dtype(dtype).kind not in "bi"
+    return np.dtype(dtype).kind not in "biu"
 
 
 def hard_values(dtype):
@@ -38,7 +38,7 @@ def hard_values(dtype):
         with np.errstate(over="ignore"):
             return np.array([0, -0.0, 1, 0.1, -7.5, 2, 1e-8, 6e4, 1e5, 2**24, 2**31, *ends], dtype)
     info = np.iinfo(dtype)
-    values = [0, 1, -1, 2, -7, 7, 100, -300, 100_000, 2**24 + 1, 2**40, info.min, info.max]
+    values = [0, 1, -1, 2, -7, 7, 100, 200, -300, 100_000, 2**24 + 1, 2**40, info.min, info.max]
     return np.array([value for value in values if info.min <= value <= info.max], dtype)
 
 
@@ -63,7 +63,7 @@ class Side:
 def promoted(first, second):
     """NumPy's common dtype, with float32 for its float64."""
     if bf16 in (first, second):
-        narrow = {first, second} <= {np.bool_, np.int8, bf16}
+        narrow = {first, second} <= {np.bool_, np.int8, u8, bf16}
         return bf16 if narrow else f32
     dtype = np.promote_types(first, second).type
     return f32 if dtype is np.float64 else dtype
@@ -113,9 +113,9 @@ def on_integers(function, x, y, dtype, on_tiles):
         value = pow(x, y, 2**bits) if y >= 0 else x ** (y % 2) * (abs(x) == 1)
     else:
         value = {tw.minimum: min, tw.maximum: max}.get(function, function)(x, y)
-    return (
-        bool(value) if dtype is np.bool_ else (value + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
-    )
+    if dtype is np.bool_:
+        return bool(value)
+    return (value - np.iinfo(dtype).min) % 2**bits + np.iinfo(dtype).min
 
 
 _ON_FLOATS = {
@@ -147,7 +147,7 @@ def expected_value(function, left, right, x, y):
     value = on_integers(function, int(x), int(y), dtype, form == TILE)
     if function in EXTREMES:
         return value if holds(dtype, (min if function is tw.minimum else max)(x, y)) else None
-    is_free = function in [*SHIFTS, operator.floordiv, tw.div, tw.ceildiv]
+    is_free = function in SHIFTS + [operator.floordiv, tw.div, tw.ceildiv] * (dtype is not u8)
     if not holds(dtype, x) or not (is_free or holds(dtype, y)):
         return None
     if function in SHIFTS and right.form == NUMBER:
@@ -217,8 +217,8 @@ def compute(table, left, right, result, row):
 
 
 @tw.jit
-def run_tables(a, b, c, d, e, f, g, h, i, j, k, m, n, o, p, q, PLAN: tw.ConstExpr):
-    arrays = [a, b, c, d, e, f, g, h, i, j, k, m, n, o, p, q]
+def run_tables(a, b, c, d, e, f, g, h, i, j, k, m, n, o, p, q, r, s, PLAN: tw.ConstExpr):
+    arrays = [a, b, c, d, e, f, g, h, i, j, k, m, n, o, p, q, r, s]
     for table, places in PLAN:
         views = [tw.global_tensor(arrays[which] + start, shape) for which, start, shape in places]
         for row in range(views[0].shape[0]):
