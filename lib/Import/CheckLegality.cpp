@@ -5,6 +5,7 @@
 #include "Target/Chip.h"
 #include "Target/ElementTypes.h"
 #include "Transforms/Rewrites.h"
+#include "Transforms/StorageFormats.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -180,7 +181,8 @@ bool worksOnConditions(Operation *op) {
 /// An op of the vector unit, or else a `relu` or `cast` of the fixpipe.
 LogicalResult checkVectorOp(Operation *op, ArrayRef<Value> tiles) {
   if (!isa_and_present<AscTileDialect>(op->getDialect()) &&
-      !ElementwiseRow::of(op) && !isa<arith::ConstantOp, arith::BitcastOp>(op))
+      !ElementwiseRow::of(op) &&
+      !isa<arith::ConstantOp, arith::BitcastOp>(op) && !isByteCast(op))
     return refuse(op) << nameOf(op) << " is not supported on tiles";
   if (isa<CastOp>(op) && getElementTypeOrSelf(tiles[0]).isF64() !=
                              getElementTypeOrSelf(tiles[1]).isF64())

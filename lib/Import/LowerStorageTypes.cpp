@@ -155,8 +155,18 @@ struct LowerStorageTypesPass
     if (from == to)
       return tile;
     mode = resolveRoundMode(mode, from, to);
-    if (std::optional<DType> source = storageOf(from))
+    Type f16 = b.getF16Type();
+    if (viaHalf && from.isUnsignedInteger(8))
+      tile = b.make<arith::UIToFPOp>(withElement(tile.getType(), f16), tile);
+    else if (std::optional<DType> source = storageOf(from))
       tile = decode(b, tile, *source);
+    if (viaHalf && to.isUnsignedInteger(8)) {
+      // f16 rounds only those whole numbers that saturate anyway.
+      if (!getElementTypeOrSelf(tile).isF16() || mode != RoundMode::Trunc)
+        tile = b.convert(b.convert(tile, b.getI16Type(), mode), f16);
+      return b.make<arith::FPToUIOp>(withElement(tile.getType(), b.getI8Type()),
+                                     tile);
+    }
     std::optional<DType> target = storageOf(to);
     return target ? encode(b, tile, *target, mode) : b.convert(tile, to, mode);
   }

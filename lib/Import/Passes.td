@@ -39,6 +39,10 @@ def LowerStorageTypes : AscTilePass<"lower-storage-types"> {
     read as them, by `builtin.unrealized_conversion_cast`, and a tile by that or
     `tensor.bitcast`.
   }];
+  let options = [
+    Option<"viaHalf", "via-half", "bool", "false",
+           "Cast `ui8` by `arith.uitofp` to f16 and `arith.fptoui` from it, "
+           "which are one instruction each on Ascend">];
 }
 
 def StripDebug : AscTilePass<"strip-debug"> {

@@ -24,7 +24,7 @@ void tilewright::addImportStage(Schedule &schedule) {
   bool isAscend = Chip::lookup(schedule.options.target) != nullptr;
   schedule.add(createInlinePass());
   schedule.add(createSymbolDCEPass());
-  schedule.add(createLowerStorageTypes());
+  schedule.add(createLowerStorageTypes({.viaHalf = isAscend}));
   schedule.add(createConvertHIVMToAscTile());
   schedule.add(createImportUpstream());
   schedule.add(createMarkWaits());

@@ -36,4 +36,12 @@ Value encode(TileBuilder &b, Value tile, DType dtype, RoundMode mode) {
   return b.convert(tile, b.getIntegerType(bits));
 }
 
+bool isByteCast(Operation *op) {
+  if (!isa<arith::UIToFPOp, arith::FPToUIOp>(op))
+    return false;
+  Type from = getElementTypeOrSelf(op->getOperand(0));
+  Type to = getElementTypeOrSelf(op->getResult(0));
+  return (from.isInteger(8) && to.isF16()) || (from.isF16() && to.isInteger(8));
+}
+
 } // namespace tilewright::asctile

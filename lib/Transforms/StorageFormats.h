@@ -17,4 +17,8 @@ mlir::Value decode(TileBuilder &b, mlir::Value bits, DType dtype);
 mlir::Value encode(TileBuilder &b, mlir::Value tile, DType dtype,
                    RoundMode mode);
 
+/// Whether `op` is `arith.uitofp` from i8 to f16, or `arith.fptoui` back, which
+/// saturates.
+bool isByteCast(mlir::Operation *op);
+
 } // namespace tilewright::asctile

@@ -1,8 +1,9 @@
-// Lowers constant tiles, bitcasts and negation.
+// Lowers constant tiles, bitcasts, casts of unsigned bytes and negation.
 
 #include "Ascend/Lower/Passes.h"
 
 #include "Ascend/Lower/Lowering.h"
+#include "Transforms/StorageFormats.h"
 
 namespace tilewright::asclower {
 #define GEN_PASS_DEF_LOWERARITHPASS
@@ -45,6 +46,23 @@ LogicalResult lowerBitcast(arith::BitcastOp bitcast, Lowering &lower) {
                         storageOf(bitcast.getType()).getElementType()));
 }
 
+bool castsBytes(Operation *op) {
+  return LoweringRules::isOnVectorCore(op) && asctile::isByteCast(op);
+}
+
+template <typename Op, RoundMode Mode>
+LogicalResult lowerByteCast(Op cast, Lowering &lower) {
+  auto asUnsigned = [&](Value buffer) {
+    return elementOf(buffer).isFloat()
+               ? buffer
+               : lower.reinterpret(buffer, lower.unsignedType(1));
+  };
+  Value result = lower.allocateFor(cast), to = asUnsigned(result);
+  lower.castInto(to, asUnsigned(lower.lowered(cast.getIn())),
+                 TileLayout::of(cast.getIn()).size(), Mode);
+  return lower.replace(result);
+}
+
 /// Whether the bits of `tile` reach a bitcast with no arithmetic on the way.
 bool showsItsBits(Value tile) {
   SetVector<Value> copies;
@@ -82,6 +100,9 @@ struct LowerArith : asclower::impl::LowerArithPassBase<LowerArith> {
     LoweringRules rules;
     rules.add(lowerConstant, isNumericConstant);
     rules.add(lowerBitcast);
+    rules.add(lowerByteCast<arith::UIToFPOp, RoundMode::CAST_NONE>, castsBytes);
+    rules.add(lowerByteCast<arith::FPToUIOp, RoundMode::CAST_TRUNC>,
+              castsBytes);
     rules.add(lowerNegation);
     rules.claim([](Operation *op) {
       return isa_and_present<arith::ArithDialect>(op->getDialect()) &&

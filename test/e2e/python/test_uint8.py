@@ -158,6 +158,18 @@ def test_an_exported_project_repeats_the_launch(tmp_path):
     np.testing.assert_array_equal(saved.reshape(7, 40), brightened(EVERY_BYTE))
 
 
+@pytest.mark.parametrize("chip", CHIPS)
+def test_a_cast_to_or_from_float16_is_one_instruction(chip):
+    @tw.jit
+    def halve(image):
+        view = tw.global_tensor(image, [256])
+        tw.copy_out((tw.copy_in(view, [0], [256]).to(tw.float16) * 0.5).to(tw.uint8), view, [0])
+
+    source = halve.compile(EVERY_BYTE, target=chip).source
+    assert source.count("AscendC::Cast(") == 2
+    assert "And(" not in source and "Shift" not in source
+
+
 def test_rows_by_index_and_a_product(target):
     @tw.jit
     def kernel(table, picks, weights, copy, out):
