@@ -79,9 +79,11 @@ def test_an_exported_barrier_refuses_a_part_with_too_few_cores(tmp_path):
 
 
 def test_an_export_refuses_more_blocks_than_the_limit(tmp_path):
-    number_blocks.compile(np.zeros((2, 8), np.int32), target="ascend910b").export(
-        tmp_path, blocks=2
-    )
+    @tw.jit
+    def mark(out):
+        tw.copy_out(tw.full([8], 1), tw.global_tensor(out, [16]), [tw.block_idx() * 8])
+
+    mark.compile(np.zeros(16, np.int32), target="ascend910b").export(tmp_path, blocks=2)
     (arguments,) = (path for path in tmp_path.rglob("*.txt") if "--blocks 2\n" in path.read_text())
     arguments.write_text(arguments.read_text().replace("--blocks 2", f"--blocks {2**24 + 1}"))
     done = check_export(tmp_path, "Ascend910B4")
