@@ -11,6 +11,9 @@
 #include "Support/CrashGuard.h"
 #include "Support/Environment.h"
 #include "Target/Chip.h"
+#include "Driver/Backends.h"
+#include "Export/Project.h"
+#include "Support/OutputFiles.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -36,6 +39,7 @@ Error inspect(Compilation &compilation, ModuleOp module, StringRef kernel) {
   if (!target)
     return target.takeError();
   compilation.target = &*target;
+  compilation.backend = &backendOf(*target);
   compilation.options.target = target->name;
   return compilation.inspect(module, kernel);
 }
@@ -47,7 +51,8 @@ Compilation debugBuildOf(Compilation compilation) {
 }
 
 Compilation laneChecksOf(Compilation compilation) {
-  compilation.target = &laneCheckTarget();
+  compilation.target = &llvm::cantFail(Target::lookup("cpu"));
+  compilation.backend = &laneCheckBackend();
   Options given = std::exchange(compilation.options, {});
   Options &own = compilation.options;
   own.target = compilation.target->name;
@@ -213,7 +218,7 @@ Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
   const Kernel &kernel = *variant.kernel;
   Launch resolved = launch;
   if (launch.blocks == 0)
-    resolved.blocks = target().backend->coreCount(kernel, options());
+    resolved.blocks = backendOf(target()).coreCount(kernel, options());
   if (target().chip && !options().timingOnly)
     if (Error error = state->checkLanes(arguments, resolved))
       return error;
@@ -223,4 +228,33 @@ Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
   if (launch.profile)
     launch.profile->report = profile::startReport(kernel, resolved.blocks);
   return variant.executable->run(arguments, resolved, options());
+}
+
+Error Program::exportProject(StringRef folder, const Aliasing &aliasing,
+                             ArrayRef<Argument> arguments, int64_t blocks,
+                             const std::atomic<bool> *cancel,
+                             ArrayRef<std::string> inputs) {
+  if (!target().chip)
+    return makeError(ErrorKind::Usage,
+                     "a project is for an Ascend target, not " + target().name);
+  if (folder.empty())
+    return makeError(ErrorKind::Usage, "a project needs a folder");
+  bool savesLaunch = !arguments.empty();
+  if (savesLaunch && options().timingOnly)
+    return makeError(ErrorKind::Usage, "a project saves a launch's results, "
+                                       "which 'timing-only' does not compute");
+  if (savesLaunch)
+    if (Error error = checkSavable(parameters(), aliasing, arguments))
+      return error;
+  Aliasing compiledFor = savesLaunch ? Aliasing::of(arguments) : aliasing;
+  Expected<const Kernel &> kernel = compile(compiledFor, cancel);
+  if (!kernel)
+    return kernel.takeError();
+  if (blocks == 0)
+    blocks = backendOf(target()).coreCount(*kernel, options());
+  auto run = [&](ArrayRef<Argument> copies) {
+    return launch(copies, {blocks, cancel});
+  };
+  OutputFiles files(folder, inputs);
+  return writeProject(files, folder, {*kernel, compiledFor, options(), tileIR()}, {arguments, blocks, run}, cancel);
 }

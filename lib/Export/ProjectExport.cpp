@@ -1,7 +1,6 @@
 // Writes a CANN project, with one launch and its simulated results saved in it.
 
 #include "Export/ProjectSources.h"
-#include "Launch/Backend.h"
 #include "Launch/HostArray.h"
 
 #include "llvm/ADT/APFloat.h"
@@ -87,9 +86,7 @@ public:
     return Error::success();
   }
 
-  Error run(Program &program, const Launch &launch) {
-    return program.launch(arguments, launch);
-  }
+  ArrayRef<Argument> copies() const { return arguments; }
 
 private:
   Error copyGroup(ArrayRef<size_t> group, char *end) {
@@ -129,7 +126,9 @@ private:
   std::list<Buffer> buffers;
 };
 
-Error checkSavable(ArrayRef<Parameter> parameters, const Aliasing &aliasing,
+} // namespace
+
+Error tilewright::checkSavable(ArrayRef<Parameter> parameters, const Aliasing &aliasing,
                    std::vector<Argument> arguments) {
   // Only copies are written.
   for (Argument &argument : arguments)
@@ -145,48 +144,23 @@ Error checkSavable(ArrayRef<Parameter> parameters, const Aliasing &aliasing,
   return Error::success();
 }
 
-} // namespace
-
-Error Program::exportProject(StringRef folder, const Aliasing &aliasing,
-                             ArrayRef<Argument> arguments, int64_t blocks,
-                             const std::atomic<bool> *cancel,
-                             ArrayRef<std::string> inputs) {
-  if (!target().chip)
-    return makeError(ErrorKind::Usage,
-                     "a project is for an Ascend target, not " + target().name);
-  if (folder.empty())
-    return makeError(ErrorKind::Usage, "a project needs a folder");
-  bool savesLaunch = !arguments.empty();
-  if (savesLaunch && options().timingOnly)
-    return makeError(ErrorKind::Usage, "a project saves a launch's results, "
-                                       "which 'timing-only' does not compute");
-  if (savesLaunch)
-    if (Error error = checkSavable(parameters(), aliasing, arguments))
-      return error;
-  Aliasing compiledFor = savesLaunch ? Aliasing::of(arguments) : aliasing;
-  Expected<const Kernel &> kernel = compile(compiledFor, cancel);
-  if (!kernel)
-    return kernel.takeError();
-  OutputFiles files(folder, inputs);
-  if (Error error =
-          addProjectSources(files, folder, *this, *kernel, compiledFor))
+Error tilewright::writeProject(OutputFiles &files, StringRef folder, const Project &project, const LaunchToSave &launch, const std::atomic<bool> *cancel) {
+  if (Error error = addProjectSources(files, folder, project))
     return error;
 
   std::string data = (folder + "/data").str();
-  if (!savesLaunch) {
+  if (launch.arguments.empty()) {
     // A launch saved by an earlier export may not suit this kernel.
     if (Error error = files.remove(data + "/arguments.txt"))
       return error;
     return files.commit(cancel);
   }
-  SavedLaunch saved(parameters(), arguments);
+  SavedLaunch saved(project.kernel.parameters, launch.arguments);
   if (Error error = saved.copyArrays())
     return error;
-  if (blocks == 0)
-    blocks = target().backend->coreCount(*kernel, options());
-  if (Error error = saved.addTo(files, data, blocks))
+  if (Error error = saved.addTo(files, data, launch.blocks))
     return error;
-  if (Error error = saved.run(*this, {blocks, cancel}))
+  if (Error error = launch.run(saved.copies()))
     return error;
   return files.commit(cancel);
 }

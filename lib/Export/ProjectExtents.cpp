@@ -469,9 +469,9 @@ private:
 
 } // namespace
 
-llvm::Expected<std::string> tilewright::writeOverrunTest(const Program &program,
-                                                         const Kernel &kernel) {
-  Source source{program.tileIR(), "kernel.mlir"};
+llvm::Expected<std::string> tilewright::writeOverrunTest(const Project &project) {
+  const Kernel &kernel = project.kernel;
+  Source source{project.tileIR, "kernel.mlir"};
   llvm::Expected<std::unique_ptr<ParsedModule>> parsed = source.parse();
   if (!parsed)
     return parsed.takeError();
@@ -480,7 +480,7 @@ llvm::Expected<std::string> tilewright::writeOverrunTest(const Program &program,
 
   DiagnosticCollector diagnostics(module.getContext());
   PassManager passes(module->getName());
-  Schedule schedule(passes, program.options());
+  Schedule schedule(passes, project.options);
   addImportStage(schedule);
   schedule.cleanUp();
   std::string test;

@@ -2,12 +2,11 @@
 
 #pragma once
 
-#include "tilewright/Driver/Program.h"
+#include "Export/Project.h"
 
 namespace tilewright {
 
 /// The body of a `Signature::findOverrun`, over runtime/project/extents.h.
-llvm::Expected<std::string> writeOverrunTest(const Program &program,
-                                             const Kernel &kernel);
+llvm::Expected<std::string> writeOverrunTest(const Project &project);
 
 } // namespace tilewright

@@ -2,7 +2,7 @@
 
 #include "Export/ProjectSources.h"
 
-#include "Backends/Ascend/AscendExecutable.h"
+#include "Launch/AscendDetails.h"
 #include "Export/ProjectExtents.h"
 #include "Support/Installation.h"
 #include "Target/Chip.h"
@@ -227,13 +227,12 @@ tilewright::projectNamesOf(ArrayRef<Parameter> parameters) {
 }
 
 Error tilewright::addProjectSources(OutputFiles &files, StringRef folder,
-                                    const Program &program,
-                                    const Kernel &kernel,
-                                    const Aliasing &aliasing) {
-  Expected<std::string> overrunTest = writeOverrunTest(program, kernel);
+                                    const Project &project) {
+  const Kernel &kernel = project.kernel;
+  Expected<std::string> overrunTest = writeOverrunTest(project);
   if (!overrunTest)
     return overrunTest.takeError();
-  ProjectWriter writer(kernel, aliasing);
+  ProjectWriter writer(kernel, project.aliasing);
   if (Error error =
           files.add(folder + "/" + kEmittedFileName, {writer.program()}))
     return error;

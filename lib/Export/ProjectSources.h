@@ -4,7 +4,7 @@
 
 #include "Support/Files.h"
 #include "Support/OutputFiles.h"
-#include "tilewright/Driver/Program.h"
+#include "Export/Project.h"
 
 namespace tilewright {
 
@@ -13,7 +13,6 @@ namespace tilewright {
 std::vector<std::string> projectNamesOf(llvm::ArrayRef<Parameter> parameters);
 
 llvm::Error addProjectSources(OutputFiles &files, llvm::StringRef folder,
-                              const Program &program, const Kernel &kernel,
-                              const Aliasing &aliasing);
+                              const Project &project);
 
 } // namespace tilewright

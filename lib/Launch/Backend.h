@@ -72,6 +72,4 @@ public:
   load(const Kernel &kernel, llvm::StringRef binary) const = 0;
 };
 
-const Backend &ascendBackend();
-
 } // namespace tilewright

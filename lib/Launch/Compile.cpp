@@ -3,12 +3,12 @@
 #include "Launch/Compile.h"
 
 #include "Dialect/AscTile/Debugging.h"
-#include "Launch/Backend.h"
 #include "Launch/Limits.h"
 #include "Launch/Signature.h"
 #include "Support/CrashGuard.h"
 #include "Support/Installation.h"
 #include "Support/RunPasses.h"
+#include "Support/Remarks.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -31,9 +31,10 @@ void skipPassesOnce(const std::atomic<bool> &isAbandoned,
       });
 }
 
-Error lowerModule(ModuleOp module, const Options &options, Kernel &kernel,
+Error lowerModule(ModuleOp module, const Backend &backend, const Options &options, Kernel &kernel,
                   const std::atomic<bool> &isAbandoned) {
-  const Backend &backend = *kernel.target->backend;
+  if (options.remarks)
+    enableRemarks(*module.getContext());
   DiagnosticCollector diagnostics(module.getContext());
   PassManager passes(module->getName());
   if (options.printIRBeforeAll)
@@ -105,7 +106,7 @@ Compilation::lower(const Aliasing &aliasing, const std::atomic<bool> *cancel,
     std::unique_ptr<ParsedModule> own = std::move(*given);
     if (Error error = isolate(*this, aliasing, own))
       return error;
-    return lowerModule(*own->module, options, *kernel, isAbandoned);
+    return lowerModule(*own->module, *backend, options, *kernel, isAbandoned);
   };
   if (Error error =
           guard(aliasing, [&] { return runAbandonable(work, cancel); }))

@@ -8,6 +8,7 @@
 #include "tilewright/Launch/Kernel.h"
 #include "tilewright/Pipelines/Options.h"
 #include "tilewright/runtime/FloatMode.h"
+#include "Launch/Backend.h"
 
 namespace tilewright {
 
@@ -36,6 +37,7 @@ struct Compilation {
 
   std::shared_ptr<const Source> source;
   const Target *target = nullptr;
+  const Backend *backend = nullptr;
   Options options;
   std::string name;
   std::vector<Parameter> parameters;

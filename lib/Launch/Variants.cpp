@@ -48,7 +48,7 @@ Error Variants::compile(Variant &variant, const std::atomic<bool> *cancel) {
     const Options &options = compilation.options;
     std::string key = DiskCache::keyOf(
         {"kernel", compilerFingerprint(),
-         compilation.target->backend->hostKey(), compilation.source->bytes,
+         compilation.backend->hostKey(), compilation.source->bytes,
          compilation.source->fileName, compilation.name,
          options.pipelineOptions(), variant.aliasing.key()});
     DiskCache cache = diskCacheFor(options);
@@ -70,7 +70,7 @@ Error Variants::compile(Variant &variant, const std::atomic<bool> *cancel) {
 
 Error Variants::loadBinary(Variant &variant, const std::atomic<bool> *cancel) {
   const Kernel &kernel = *variant.kernel;
-  const Backend &backend = *kernel.target->backend;
+  const Backend &backend = *compilation.backend;
   DiskCache cache = diskCacheFor(compilation.options);
   // Holds the key of the latest build, for a machine that has no tools.
   std::string latest = DiskCache::keyOf(

@@ -4,7 +4,7 @@
 
 #include "Pipelines/Pipelines.h"
 #include "Support/Environment.h"
-#include "tilewright/Launch/Target.h"
+#include "tilewright/Target/Target.h"
 #include "tilewright/Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"

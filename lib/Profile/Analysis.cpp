@@ -2,7 +2,7 @@
 
 #include "Profile/Analysis.h"
 
-#include "Backends/Ascend/AscendExecutable.h"
+#include "Launch/AscendDetails.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"

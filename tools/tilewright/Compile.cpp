@@ -2,7 +2,7 @@
 
 #include "Command.h"
 
-#include "Launch/Backend.h"
+#include "Driver/Backends.h"
 #include "Support/CrashGuard.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -15,7 +15,7 @@ using namespace tilewright::cli;
 namespace {
 
 Expected<StringRef> formOf(const CommandLine &line, const Target &target) {
-  SmallVector<StringRef> forms(target.backend->emitForms());
+  SmallVector<StringRef> forms(backendOf(target).emitForms());
   forms.push_back("mlir");
   if (target.chip)
     forms.push_back("project");

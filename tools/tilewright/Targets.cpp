@@ -2,7 +2,7 @@
 
 #include "Command.h"
 
-#include "Launch/Backend.h"
+#include "Driver/Backends.h"
 #include "Target/Chip.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -45,7 +45,7 @@ static Error listTargets(const CommandLine &line) {
   raw_string_ostream os(text);
   for (const Target &target : Target::all()) {
     os << target.name << (&target == Target::all().begin() ? " (default)" : "")
-       << "\n  " << target.backend->describe(target) << '\n';
+       << "\n  " << backendOf(target).describe(target) << '\n';
     if (target.chip) {
       printSizes(os, *target.chip);
       printParts(os, *target.chip);

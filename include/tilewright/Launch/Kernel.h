@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tilewright/Launch/Arguments.h"
-#include "tilewright/Launch/Target.h"
+#include "tilewright/Target/Target.h"
 #include "tilewright/Support/Error.h"
 
 #include "llvm/Support/JSON.h"

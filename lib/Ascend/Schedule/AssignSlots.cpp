@@ -3,6 +3,7 @@
 #include "Ascend/Schedule/Passes.h"
 #include "Ascend/Schedule/Slots.h"
 #include "Dialect/AscTile/Tiles.h"
+#include "Support/Remarks.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -43,7 +44,17 @@ void rotate(LocalTensorAutoOp allocation, int64_t slots) {
 struct AssignSlots : ascendc::impl::AssignSlotsPassBase<AssignSlots> {
   using Base::Base;
 
-  void runOnOperation() override { assignSlots(getOperation(), multiBuffer); }
+  void runOnOperation() override {
+    assignSlots(getOperation(), multiBuffer);
+    getOperation().walk([&](LocalTensorAutoOp allocation) {
+      Operation *loop = enclosingLoop(allocation);
+      if (loop && allocation.getExclusive() && allocation.getSlots() == 1 &&
+          (!multiBuffer || isUnrolled(loop)))
+        remarkDeclined(loop->getLoc(), "double-buffered",
+                       multiBuffer ? "this loop is unrolled instead"
+                                   : "multi_buffer is off");
+    });
+  }
 };
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "Ascend/Schedule/CarriedTiles.h"
 #include "Ascend/Schedule/Passes.h"
 #include "Ascend/Schedule/Planner.h"
+#include "Support/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -38,6 +39,24 @@ void cutSlots(LocalTensorAutoOp allocation, int64_t slots) {
     if (index->use_empty())
       index->erase();
   }
+}
+
+/// Says what became of the slots that were wished for to overlap iterations.
+void explainSlots(Placement placement) {
+  LocalTensorAutoOp allocation = placement.allocation;
+  int64_t wished = allocation.getSlots();
+  int64_t needed = allocation.getMinSlots().value_or(wished);
+  if (wished <= needed)
+    return;
+  StringRef memory = stringifyEnum(allocation.getType().getMemory());
+  int64_t bytes = allocation.getSlotPitch();
+  if (placement.slots > needed)
+    remarkDone(allocation.getLoc(), "double-buffered",
+               llvm::formatv("this tile takes turns in {0} buffers of {1} "
+                             "bytes in {2}", placement.slots, bytes, memory));
+  else
+    remarkDeclined(allocation.getLoc(), "double-buffered",
+                   llvm::formatv("{0} has no room for another {1} bytes", memory, bytes));
 }
 
 Attribute describe(Builder &builder, Placement placement) {
@@ -76,6 +95,7 @@ struct PlanMemory : ascendc::impl::PlanMemoryPassBase<PlanMemory> {
       }
       int64_t end = 0;
       for (Placement placement : *placements) {
+        explainSlots(placement);
         apply(placement);
         end = std::max(end, placement.address +
                                 placement.allocation.getTotalBytes());

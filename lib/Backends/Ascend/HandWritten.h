@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "tilewright/Launch/Target.h"
+#include "tilewright/Target/Target.h"
 
 #include <atomic>
 #include <string>

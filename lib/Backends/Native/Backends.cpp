@@ -238,8 +238,7 @@ const Backend &tilewright::smeBackend() {
   return backend;
 }
 
-const Target &tilewright::laneCheckTarget() {
+const Backend &tilewright::laneCheckBackend() {
   static const LaneCheckBackend backend;
-  static const Target target{"cpu", &backend, nullptr};
-  return target;
+  return backend;
 }

@@ -8,12 +8,10 @@
 
 namespace tilewright {
 
-class Backend;
 struct Chip;
 
 struct Target {
   llvm::StringRef name;
-  const Backend *backend;
   /// Null unless the target is an Ascend chip.
   const Chip *chip;
 

@@ -1,10 +1,9 @@
 // The list of targets.
 
-#include "tilewright/Launch/Target.h"
+#include "tilewright/Target/Target.h"
 
-#include "Backends/Native/Backends.h"
-#include "Launch/Backend.h"
 #include "Target/Chip.h"
+#include "tilewright/Support/Error.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -16,9 +15,9 @@ ArrayRef<Target> Target::all() {
   static const std::vector<Target> targets = [] {
     std::vector<Target> list;
     for (const Chip &chip : Chip::all())
-      list.push_back({chip.name, &ascendBackend(), &chip});
-    list.push_back({"sme", &smeBackend(), nullptr});
-    list.push_back({"cpu", &cpuBackend(), nullptr});
+      list.push_back({chip.name, &chip});
+    list.push_back({"sme", nullptr});
+    list.push_back({"cpu", nullptr});
     return list;
   }();
   return targets;
@@ -27,7 +26,7 @@ ArrayRef<Target> Target::all() {
 static ArrayRef<Target> partTargets() {
   static const auto targets =
       map_to_vector<0>(Chip::parts(), [](const Chip &part) {
-        return Target{part.name, &ascendBackend(), &part};
+        return Target{part.name, &part};
       });
   return targets;
 }

@@ -1,0 +1,45 @@
+// Sends remarks through MLIR's remark engine.
+
+#include "Support/Remarks.h"
+
+#include "mlir/IR/Remarks.h"
+
+using namespace mlir;
+
+namespace {
+
+struct AsDiagnostics : remark::detail::MLIRRemarkStreamerBase {
+  void streamOptimizationRemark(const remark::detail::Remark &remark) override {
+    Location loc = remark.getLocation();
+    auto text = StringAttr::get(loc.getContext(), remark.getArgs().front().val);
+    // Unrolling and slicing copy ops, and the copies all have the same to say.
+    if (said.insert({loc, text}).second)
+      emitRemark(loc, text.getValue());
+  }
+
+  DenseSet<std::pair<Location, StringAttr>> said;
+};
+
+remark::RemarkOpts about(StringRef topic) {
+  return remark::RemarkOpts::name(topic).category(topic);
+}
+
+} // namespace
+
+void tilewright::remarkDone(Location loc, StringRef topic, const Twine &how) {
+  if (auto remark = remark::passed(loc, about(topic)))
+    remark << StringRef((topic + ": " + how).str());
+}
+
+void tilewright::remarkDeclined(Location loc, StringRef topic,
+                                const Twine &why) {
+  if (auto remark = remark::missed(loc, about(topic)))
+    remark << StringRef(("not " + topic + ": " + why).str());
+}
+
+void tilewright::enableRemarks(MLIRContext &context) {
+  (void)remark::enableOptimizationRemarks(
+      context, std::make_unique<AsDiagnostics>(),
+      std::make_unique<remark::RemarkEmittingPolicyAll>(),
+      {".*", "", "", "", ""});
+}
