@@ -4,16 +4,16 @@
 
 #include "Analysis/BoundsAnalysis.h"
 #include "Backends/Native/Backends.h"
+#include "Driver/Backends.h"
+#include "Export/Project.h"
 #include "Launch/ArgumentCopies.h"
 #include "Launch/Limits.h"
 #include "Launch/Variants.h"
 #include "Profile/Report.h"
 #include "Support/CrashGuard.h"
 #include "Support/Environment.h"
-#include "Target/Chip.h"
-#include "Driver/Backends.h"
-#include "Export/Project.h"
 #include "Support/OutputFiles.h"
+#include "Target/Chip.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -256,5 +256,7 @@ Error Program::exportProject(StringRef folder, const Aliasing &aliasing,
     return launch(copies, {blocks, cancel});
   };
   OutputFiles files(folder, inputs);
-  return writeProject(files, folder, {*kernel, compiledFor, options(), tileIR()}, {arguments, blocks, run}, cancel);
+  return writeProject(files, folder,
+                      {*kernel, compiledFor, options(), tileIR()},
+                      {arguments, blocks, run}, cancel);
 }

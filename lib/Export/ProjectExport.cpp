@@ -128,8 +128,9 @@ private:
 
 } // namespace
 
-Error tilewright::checkSavable(ArrayRef<Parameter> parameters, const Aliasing &aliasing,
-                   std::vector<Argument> arguments) {
+Error tilewright::checkSavable(ArrayRef<Parameter> parameters,
+                               const Aliasing &aliasing,
+                               std::vector<Argument> arguments) {
   // Only copies are written.
   for (Argument &argument : arguments)
     argument.isWritable = true;
@@ -144,7 +145,10 @@ Error tilewright::checkSavable(ArrayRef<Parameter> parameters, const Aliasing &a
   return Error::success();
 }
 
-Error tilewright::writeProject(OutputFiles &files, StringRef folder, const Project &project, const LaunchToSave &launch, const std::atomic<bool> *cancel) {
+Error tilewright::writeProject(OutputFiles &files, StringRef folder,
+                               const Project &project,
+                               const LaunchToSave &launch,
+                               const std::atomic<bool> *cancel) {
   if (Error error = addProjectSources(files, folder, project))
     return error;
 

@@ -469,7 +469,8 @@ private:
 
 } // namespace
 
-llvm::Expected<std::string> tilewright::writeOverrunTest(const Project &project) {
+llvm::Expected<std::string>
+tilewright::writeOverrunTest(const Project &project) {
   const Kernel &kernel = project.kernel;
   Source source{project.tileIR, "kernel.mlir"};
   llvm::Expected<std::unique_ptr<ParsedModule>> parsed = source.parse();

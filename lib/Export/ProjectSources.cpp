@@ -2,8 +2,8 @@
 
 #include "Export/ProjectSources.h"
 
-#include "Launch/AscendDetails.h"
 #include "Export/ProjectExtents.h"
+#include "Launch/AscendDetails.h"
 #include "Support/Installation.h"
 #include "Target/Chip.h"
 #include "tilewright/sim/Launch.h"

@@ -2,9 +2,9 @@
 
 #pragma once
 
+#include "Export/Project.h"
 #include "Support/Files.h"
 #include "Support/OutputFiles.h"
-#include "Export/Project.h"
 
 namespace tilewright {
 

@@ -7,8 +7,8 @@
 #include "Launch/Signature.h"
 #include "Support/CrashGuard.h"
 #include "Support/Installation.h"
-#include "Support/RunPasses.h"
 #include "Support/Remarks.h"
+#include "Support/RunPasses.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -31,7 +31,8 @@ void skipPassesOnce(const std::atomic<bool> &isAbandoned,
       });
 }
 
-Error lowerModule(ModuleOp module, const Backend &backend, const Options &options, Kernel &kernel,
+Error lowerModule(ModuleOp module, const Backend &backend,
+                  const Options &options, Kernel &kernel,
                   const std::atomic<bool> &isAbandoned) {
   if (options.remarks)
     enableRemarks(*module.getContext());

@@ -2,13 +2,13 @@
 
 #pragma once
 
+#include "Launch/Backend.h"
 #include "Launch/Source.h"
 #include "Support/Fork.h"
 #include "tilewright/Launch/Aliasing.h"
 #include "tilewright/Launch/Kernel.h"
 #include "tilewright/Pipelines/Options.h"
 #include "tilewright/runtime/FloatMode.h"
-#include "Launch/Backend.h"
 
 namespace tilewright {
 

@@ -47,10 +47,10 @@ Error Variants::compile(Variant &variant, const std::atomic<bool> *cancel) {
 
     const Options &options = compilation.options;
     std::string key = DiskCache::keyOf(
-        {"kernel", compilerFingerprint(),
-         compilation.backend->hostKey(), compilation.source->bytes,
-         compilation.source->fileName, compilation.name,
-         options.pipelineOptions(), variant.aliasing.key()});
+        {"kernel", compilerFingerprint(), compilation.backend->hostKey(),
+         compilation.source->bytes, compilation.source->fileName,
+         compilation.name, options.pipelineOptions(), variant.aliasing.key(),
+         options.get("remarks")});
     DiskCache cache = diskCacheFor(options);
     bool mustRunPasses = options.printIRBeforeAll || options.verifyEach;
     std::optional<std::string> stored =

@@ -4,8 +4,8 @@
 
 #include "Pipelines/Pipelines.h"
 #include "Support/Environment.h"
-#include "tilewright/Target/Target.h"
 #include "tilewright/Support/Error.h"
+#include "tilewright/Target/Target.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -24,10 +24,8 @@ ArrayRef<Target> Target::all() {
 }
 
 static ArrayRef<Target> partTargets() {
-  static const auto targets =
-      map_to_vector<0>(Chip::parts(), [](const Chip &part) {
-        return Target{part.name, &part};
-      });
+  static const auto targets = map_to_vector<0>(
+      Chip::parts(), [](const Chip &part) { return Target{part.name, &part}; });
   return targets;
 }
 

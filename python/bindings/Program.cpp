@@ -4,6 +4,7 @@
 #include "Launch.h"
 #include "Values.h"
 
+#include "Pipelines/PyAscOptions.h"
 #include "Support/DiskCache.h"
 #include "Support/Environment.h"
 #include "Support/Installation.h"
@@ -122,6 +123,15 @@ private:
   std::string &contents;
 };
 
+template <Severity Wanted>
+nb::list messagesOf(const Kernel &kernel) {
+  nb::list messages;
+  for (const Message &message : kernel.remarks)
+    if (message.severity == Wanted)
+      messages.append(toPython(message));
+  return messages;
+}
+
 void bindKernel(nb::module_ &module) {
   nb::class_<Kernel>(module, "Kernel")
       .def_ro("source", &Kernel::source)
@@ -132,13 +142,8 @@ void bindKernel(nb::module_ &module) {
                        bytes[use.buffer.c_str()] = use.bytes;
                      return bytes;
                    })
-      .def_prop_ro("warnings", [](const Kernel &kernel) {
-        nb::list warnings;
-        for (const Message &message : kernel.remarks)
-          if (message.severity == Severity::Warning)
-            warnings.append(toPython(message));
-        return warnings;
-      });
+      .def_prop_ro("warnings", messagesOf<Severity::Warning>)
+      .def_prop_ro("remarks", messagesOf<Severity::Remark>);
 }
 
 } // namespace
@@ -176,6 +181,8 @@ void python::bindProgram(nb::module_ &module) {
                });
              });
   module.def("default_threads", environment::threads);
+  module.def("is_pyasc_option",
+             [](const std::string &name) { return isPyAscOption(name); });
   module.def("is_option",
              [](const std::string &name) { return Options::accepts(name); });
   module.def("read_option", [](const Settings &settings, const char *flag) {

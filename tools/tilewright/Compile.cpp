@@ -98,8 +98,8 @@ Error compile(const CommandLine &line) {
   Emitted emitted;
   if (Error error = runGuarded(
           [&] {
-            return program.target()
-                .backend->emit(*kernel, *form)
+            return backendOf(program.target())
+                .emit(*kernel, *form)
                 .moveInto(emitted);
           },
           [&] { return program.tileIR(); }))

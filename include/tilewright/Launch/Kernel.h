@@ -3,8 +3,8 @@
 #pragma once
 
 #include "tilewright/Launch/Arguments.h"
-#include "tilewright/Target/Target.h"
 #include "tilewright/Support/Error.h"
+#include "tilewright/Target/Target.h"
 
 #include "llvm/Support/JSON.h"
 

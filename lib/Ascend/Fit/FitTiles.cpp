@@ -15,6 +15,7 @@
 #include "Ascend/Fit/RepeatOperands.h"
 #include "Ascend/Fit/SpillTiles.h"
 #include "Ascend/Schedule/MemoryPlan.h"
+#include "Support/Remarks.h"
 
 namespace tilewright::slicing {
 #define GEN_PASS_DEF_FITTILES
@@ -41,6 +42,9 @@ constexpr int64_t kSpilledShareOfUB = 3;
 
 using Demands = SmallVector<Demand>;
 using Measure = function_ref<Demands(func::FuncOp)>;
+
+/// The cuts that were kept, in words.
+using Steps = SmallVector<std::pair<Location, std::string>>;
 
 /// Why a kernel does not fit.
 struct Overflow {
@@ -84,17 +88,21 @@ bool seemsWorse(func::FuncOp kernel, ArrayRef<Demand> before) {
 /// A copy of the kernel with one cut made.
 class CutKernel {
 public:
-  CutKernel(func::FuncOp kernel, const Cut &cut) : trial(kernel) {
+  CutKernel(func::FuncOp kernel, const Cut &cut)
+      : trial(kernel), loc(cut.request.seed->getLoc()), size(cut.size) {
     SliceRequest request = cut.request;
     request.seed = trial.mapping.lookup(request.seed);
     request.scope = trial.mapping.lookup(request.scope);
-    loop = buildSliceLoop(std::get<SlicePlan>(planSlices(request)), cut.size);
+    auto plan = std::get<SlicePlan>(planSlices(request));
+    extent = plan.axis.extent;
+    loop = buildSliceLoop(plan, size);
   }
 
   func::FuncOp get() const { return trial.copy; }
 
   /// Replaces the kernel if the cut helps, and then gives the new demands.
-  std::optional<Demands> keepIfBetter(const Demand &before, Measure measure) {
+  std::optional<Demands> keepIfBetter(const Demand &before, Measure measure,
+                                      Steps &steps) {
     Demands demands = measure(trial.copy);
     const Demand *after = findDemand(demands, before.memory);
     if (!after)
@@ -105,6 +113,11 @@ public:
     if (after->bytes > before.bytes ||
         (after->bytes == before.bytes && !peakMoved))
       return std::nullopt;
+    steps.emplace_back(loc,
+                       llvm::formatv("{0} needed {1} bytes and has {2}, so an "
+                                     "axis of {3} is cut into slices of {4}",
+                                     stringifyEnum(before.memory), before.bytes,
+                                     before.capacity, extent, size));
     trial.commit();
     for (Demand &demand : demands)
       for (auto &buffer : demand.live)
@@ -115,12 +128,15 @@ public:
 
 private:
   Trial trial;
+  Location loc;
+  int64_t size, extent;
   scf::ForOp loop;
 };
 
 /// Makes the first of the cuts that helps, and then gives the new demands.
 std::optional<Demands> cutOnce(func::FuncOp kernel, ArrayRef<Cut> cuts,
-                               const Demand &overflow, Measure measure) {
+                               const Demand &overflow, Measure measure,
+                               Steps &steps) {
   Demands estimated = measureByLiveness(kernel);
   size_t judged = 0;
   // A cut that keeps more tiles live can still save scratch, so it only waits.
@@ -129,28 +145,28 @@ std::optional<Demands> cutOnce(func::FuncOp kernel, ArrayRef<Cut> cuts,
     CutKernel candidate(kernel, cut);
     if (seemsWorse(candidate.get(), estimated))
       doubtful.push_back(std::move(candidate));
-    else if (auto demands = candidate.keepIfBetter(overflow, measure))
+    else if (auto demands = candidate.keepIfBetter(overflow, measure, steps))
       return demands;
     else if (++judged == kMaxJudgedInRound)
       return std::nullopt;
   }
   for (CutKernel &candidate :
        MutableArrayRef(doubtful).take_front(kMaxJudgedInRound - judged))
-    if (auto demands = candidate.keepIfBetter(overflow, measure))
+    if (auto demands = candidate.keepIfBetter(overflow, measure, steps))
       return demands;
   return std::nullopt;
 }
 
 /// `demands` are those of the kernel as it is.
 std::optional<Overflow> cutUntilItFits(func::FuncOp kernel, Demands demands,
-                                       Measure measure) {
+                                       Measure measure, Steps &steps) {
   int64_t mostOps = mostOpsFor(kernel);
   int64_t rounds = std::min(16 + countOps(kernel), kMaxRounds);
   while (const Demand *overflow = findOverflow(demands)) {
     Cuts cuts = findCuts(kernel, *overflow);
     std::optional<Demands> next;
     if (rounds-- > 0 && countOps(kernel) <= mostOps)
-      next = cutOnce(kernel, cuts.possible, *overflow, measure);
+      next = cutOnce(kernel, cuts.possible, *overflow, measure, steps);
     if (!next)
       return Overflow{*overflow, std::move(cuts.obstacles)};
     demands = std::move(*next);
@@ -202,13 +218,20 @@ private:
     if (!findOverflow(demands))
       return success();
 
+    Steps steps;
+    auto fitted = [&] {
+      for (auto &[loc, how] : steps)
+        remarkDone(loc, "fitted", how);
+      return success();
+    };
     Trial repeated(kernel), spilled(kernel);
     std::optional<Overflow> least =
-        cutUntilItFits(kernel, std::move(demands), byLowering);
+        cutUntilItFits(kernel, std::move(demands), byLowering, steps);
     if (!least)
-      return success();
+      return fitted();
 
-    auto fits = [&](Trial &trial, int64_t shareOfUB) {
+    auto fits = [&](Trial &trial, int64_t shareOfUB, StringRef how) {
+      steps.assign(1, {kernel.getLoc(), how.str()});
       auto estimate = [&](func::FuncOp function) {
         Demands found = measureByLiveness(function);
         for (Demand &demand : found)
@@ -216,12 +239,12 @@ private:
         return found;
       };
       // A lowering would merge the new ops, until loops have parted them.
-      cutUntilItFits(trial.copy, estimate(trial.copy), estimate);
+      cutUntilItFits(trial.copy, estimate(trial.copy), estimate, steps);
       demands = byLowering(trial.copy);
       if (demands.empty())
         return false;
       std::optional<Overflow> left =
-          cutUntilItFits(trial.copy, std::move(demands), byLowering);
+          cutUntilItFits(trial.copy, std::move(demands), byLowering, steps);
       if (!left)
         trial.commit();
       else if (left->demand.bytes <= least->demand.bytes)
@@ -230,9 +253,12 @@ private:
     };
     if (least->demand.memory == Memory::UB &&
         ((repeatOperands(repeated.copy, mostOpsFor(repeated.copy)) &&
-          fits(repeated, 1)) ||
-         (spillTiles(spilled.copy) && fits(spilled, kSpilledShareOfUB))))
-      return success();
+          fits(repeated, 1,
+               "tiles that several steps need are loaded for each")) ||
+         (spillTiles(spilled.copy) &&
+          fits(spilled, kSpilledShareOfUB,
+               "large tiles wait in global memory between their uses"))))
+      return fitted();
     return report(*least);
   }
 

@@ -1,6 +1,7 @@
 // Comparisons, selects and logic on booleans packed eight to a byte.
 
 #include "Ascend/Lower/Booleans.h"
+#include "Ascend/Lower/ScalarUnit.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -87,6 +88,7 @@ Value compareThroughMin(CallBuilder &build, CompareMode mode, Value lhs,
 /// sign.
 Value compareBySign(CallBuilder &build, CompareMode mode, Value lhs, Value rhs,
                     int64_t count) {
+  remarkOnScalarUnit(build, "a comparison", elementOf(lhs));
   Type f32 = build.builder.getF32Type();
   Value signs = build.allocate(roundUp(count, perRepeat(f32)), f32);
   build.forEachApart(count, 1, [&](Index k) {
@@ -153,6 +155,7 @@ Value asclower::select(CallBuilder &build, Value bits, Value ifSet,
   }
   Value dst = build.allocate(count, element);
   if (bytesOf(element) == 8) {
+    remarkOnScalarUnit(build, "a select", element);
     build.forEachApart(count, 1, [&](Index k) {
       Value byte = build.get(bits, k / 8);
       Value shifted = build.create<arith::ShRSIOp>(

@@ -4,6 +4,7 @@
 
 #include "Ascend/CallBuilder.h"
 #include "Ascend/Lower/Passes.h"
+#include "Ascend/Lower/ScalarUnit.h"
 #include "Dialect/AscendC/Instructions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -19,6 +20,7 @@ namespace tilewright::asclower {
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
+using asclower::remarkOnScalarUnit;
 
 namespace {
 
@@ -233,6 +235,8 @@ void Level2Builder::emitWidened(Type wide) {
 }
 
 void Level2Builder::emitScalarLoop() {
+  remarkOnScalarUnit(build, "'" + stringifyOpcode(opcode).lower() + "'",
+                     element);
   build.forEachApart(count, 1, [&](Index k) {
     SmallVector<Value> scalars = llvm::map_to_vector(inputs, [&](Value input) {
       return isBuffer(input) ? build.get(input, k) : input;
@@ -296,6 +300,8 @@ void expandReduce(CallBuilder &build, ReduceOp op) {
   // Whole blocks fold into one. The scalar unit takes that, and the row's end.
   int64_t blocks = width / block;
   bool folds = blocks > 1 && hasLevel2(build.chip, opcode, element);
+  remarkOnScalarUnit(
+      build, folds ? "this reduction's last steps" : "this reduction", element);
   build.forEach(0, rows, 1, [&](Index row) {
     Value whole = build.view(src, row * pitch, width), head = whole;
     if (folds) {
@@ -317,6 +323,7 @@ void expandReduce(CallBuilder &build, ReduceOp op) {
 }
 
 void expandGather(CallBuilder &build, GatherL2Op op) {
+  remarkOnScalarUnit(build, "a gather", elementOf(op.getSrc()));
   Value offsets = build.reinterpret(op.getOffsets(), build.integerType(4));
   Index base = build.index(op.getBase());
   build.forEachApart(build.index(op.getCount()), 1, [&](Index k) {
@@ -334,6 +341,8 @@ void expandRamp(CallBuilder &build, CreateVecIndexOp op) {
       build.index(op.getCount())
           .within(0, roundUp(bufferType(dst).getSize(), perBlock(element)));
   bool doubles = hasLevel2(build.chip, Opcode::Adds, element);
+  if (!doubles)
+    remarkOnScalarUnit(build, "a range", element);
   // A float counts from zero, so that each element is rounded once.
   build.forEachApart(
       doubles ? min(count, perBlock(element)) : count, 1, [&](Index k) {

@@ -4,6 +4,7 @@
 
 #include "Ascend/Lower/Booleans.h"
 #include "Ascend/Lower/RepeatedOperand.h"
+#include "Ascend/Lower/ScalarUnit.h"
 
 namespace tilewright::asclower {
 #define GEN_PASS_DEF_LOWERARITHBINARYPASS
@@ -73,6 +74,8 @@ LogicalResult lowerOnScalarUnit(Operation *op, Lowering &lower) {
   Operands in(op, lower);
   if (in.element.isInteger(1))
     return lower.unsupported(in.element);
+  remarkOnScalarUnit(
+      lower, "'" + op->getName().stripDialect() + "' of two tiles", in.element);
   Value dst = lower.allocateFor(op->getResult(0));
   lower.forEachApart(in.count, 1, [&](Index k) {
     Value lhs = lower.get(in.lhs, k);

@@ -3,6 +3,7 @@
 // which alone can write to an address that starts no block.
 
 #include "Ascend/Lower/Rearrange.h"
+#include "Ascend/Lower/ScalarUnit.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -198,6 +199,7 @@ void Mover::gatherRows() {
 }
 
 void Mover::copyScalars() {
+  remarkOnScalarUnit(build, "this rearrangement", elementOf(dst.buffer));
   forOuterAxes(0, [&](Index dstOffset, Index srcOffset) {
     build.set(dst.buffer, dstOffset, build.get(src.buffer, srcOffset));
   });

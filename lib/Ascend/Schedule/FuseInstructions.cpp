@@ -3,6 +3,7 @@
 #include "Ascend/Schedule/Buffers.h"
 #include "Ascend/Schedule/Passes.h"
 #include "Dialect/AscendC/VectorOps.h"
+#include "Support/Remarks.h"
 #include "Target/Chip.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -72,6 +73,9 @@ void fuse(Level2Op second) {
         return traceView(input).root == result;
       }))
     return;
+  remarkDone(second.getLoc(), "fused",
+             "this op and the one before it are one instruction, " +
+                 stringifyEnum(fusion->fused));
   OpBuilder builder(second);
   FusedL2Op::create(builder, second.getLoc(), second.getDst(),
                     first.getInputs()[0], first.getInputs()[1],

@@ -53,10 +53,12 @@ void explainSlots(Placement placement) {
   if (placement.slots > needed)
     remarkDone(allocation.getLoc(), "double-buffered",
                llvm::formatv("this tile takes turns in {0} buffers of {1} "
-                             "bytes in {2}", placement.slots, bytes, memory));
+                             "bytes in {2}",
+                             placement.slots, bytes, memory));
   else
-    remarkDeclined(allocation.getLoc(), "double-buffered",
-                   llvm::formatv("{0} has no room for another {1} bytes", memory, bytes));
+    remarkDeclined(
+        allocation.getLoc(), "double-buffered",
+        llvm::formatv("{0} has no room for another {1} bytes", memory, bytes));
 }
 
 Attribute describe(Builder &builder, Placement placement) {

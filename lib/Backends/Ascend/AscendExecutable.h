@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "Launch/Backend.h"
 #include "Launch/AscendDetails.h"
+#include "Launch/Backend.h"
 
 namespace tilewright {
 

@@ -22,7 +22,7 @@ from .._frontend.keys import freeze
 from .._frontend.tracing import RunTimeParameter, TracedKernel, trace_kernel
 from .compiled import CompiledKernel
 from .grid import Blocks, Grid, grid_of
-from .options import RESERVED_NAMES, Options
+from .options import Options
 from .profiling import active_profile
 
 #: A kernel keeps this many programs in memory, and drops the oldest.
@@ -89,7 +89,8 @@ class JitFunction(KernelFunction):
         for parameter in parameters:
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
                 raise TypeError(f"a kernel cannot take {parameter}, though a helper can")
-            if parameter.name in RESERVED_NAMES:
+            # A parameter hides any other option, so that a new option never breaks a kernel.
+            if _core.is_pyasc_option(parameter.name):
                 raise TypeError(
                     f"parameter '{parameter.name}' of {self.fn.__name__} has the name of a launch "
                     "option; rename it"
@@ -167,8 +168,11 @@ class JitFunction(KernelFunction):
             program = found.program
         else:
             values = Grid(1).arguments(program, call.run_time.values())
-            for warning in program.compile(values).warnings:
+            kernel = program.compile(values)
+            for warning in kernel.warnings:
                 warnings.warn(render([warning]), stacklevel=3)
+            for remark in kernel.remarks if call.options.remarks else ():
+                print(f"remark: {render([remark])}", file=sys.stderr)
         if key:
             known[key] = Specialization(program, *traced.captures.guards())
             for oldest in list(known)[:-_MOST_SPECIALIZATIONS]:

@@ -7,14 +7,6 @@ from collections.abc import Mapping
 
 from .. import _core
 
-#: PyAsc's options, which no parameter may be named after. A parameter hides any other option of
-#: its name, so that a new option never breaks a kernel.
-RESERVED_NAMES = """
-    always_compile auto_sync auto_sync_log bisheng_options capture_exceptions cv_ratio debug
-    insert_sync ir_multithreading kernel_type matmul_cube_only opt_level print_ir_before_all
-    reuse_alloc run_passes static_alloc strip_loc verify_sync vf_fusion
-""".split()  # noqa: SIM905
-
 
 class Options:
     def __init__(self, given: Mapping[str, object]) -> None:
@@ -32,6 +24,7 @@ class Options:
         if given.get("target") is None:
             self.settings.append(("target", _core.default_target()))
         self.always_compile = self._read("always-compile") == "true"
+        self.remarks = self._read("remarks") == "true"
         self.target = _core.target_name(self._read("target") or _core.targets()[0][0])
 
     def _read(self, flag: str) -> str:
