@@ -2,7 +2,6 @@
 
 #include "Pipelines/Native.h"
 
-#include "Backends/Native/Backends.h"
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Import/Passes.h"
 #include "Native/LLVM/Machine.h"
@@ -142,7 +141,7 @@ void native::buildSMEPipeline(OpPassManager &passes, const Options &options) {
   addLLVMStage(schedule);
 }
 
-void tilewright::registerNativeDialects(DialectRegistry &registry) {
+void native::registerDialects(DialectRegistry &registry) {
   registry
       .insert<affine::AffineDialect, cf::ControlFlowDialect, LLVM::LLVMDialect,
               sme::ArmSMEDialect, ub::UBDialect, vector::VectorDialect>();
@@ -150,7 +149,7 @@ void tilewright::registerNativeDialects(DialectRegistry &registry) {
   registerLLVMDialectTranslation(registry);
 }
 
-void tilewright::registerNativePipelines() {
+void native::registerPipelines() {
   sme::registerSMEPasses();
   native::registerNativePasses();
   registerPipeline("tilewright-cpu", "All that a launch runs for the host CPU",

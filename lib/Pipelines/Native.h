@@ -15,4 +15,8 @@ void buildCPUPipeline(mlir::OpPassManager &passes, const Options &options,
                       Extent extent);
 void buildSMEPipeline(mlir::OpPassManager &passes, const Options &options);
 
+void registerDialects(mlir::DialectRegistry &registry);
+/// The pipelines, and the passes in them.
+void registerPipelines();
+
 } // namespace tilewright::native

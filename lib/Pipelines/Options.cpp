@@ -3,6 +3,7 @@
 #include "tilewright/Pipelines/Options.h"
 
 #include "Pipelines/Pipelines.h"
+#include "Pipelines/PyAscOptions.h"
 #include "Support/Environment.h"
 #include "tilewright/Support/Error.h"
 #include "tilewright/Target/Target.h"
@@ -23,15 +24,6 @@ constexpr OptionInfo kOptions[] = {
   {flag, help, std::is_same_v<type, bool>, false},
 #include "tilewright/Pipelines/Options.def"
 };
-
-/// PyAsc's switches for what is always on here, or has no counterpart.
-constexpr StringLiteral kIgnoredOptions[] = {
-    "auto-sync",          "auto-sync-log",     "bisheng-options",
-    "capture-exceptions", "ir-multithreading", "kernel-type",
-    "matmul-cube-only",   "opt-level",         "reuse-alloc",
-    "reuse-ub",           "reuse-ub-in-out",   "run-passes",
-    "static-alloc",       "strip-loc",         "verify-sync",
-    "vf-fusion"};
 
 std::string flagOf(StringRef name) {
   std::string flag = name.str();
@@ -118,7 +110,7 @@ Error Options::set(StringRef name, StringRef value) {
     return parse(name, value, least, most, member);
 #define RUN_OPTION CODE_OPTION
 #include "tilewright/Pipelines/Options.def"
-  if (is_contained(kIgnoredOptions, wanted))
+  if (isPyAscOption(wanted))
     return Error::success();
   return unknownOption(name, wanted);
 }
@@ -149,7 +141,7 @@ ArrayRef<OptionInfo> Options::all() { return kOptions; }
 
 bool Options::accepts(StringRef name) {
   std::string flag = flagOf(name);
-  return is_contained(kIgnoredOptions, flag) ||
+  return isPyAscOption(flag) ||
          any_of(kOptions,
                 [&](const OptionInfo &option) { return option.flag == flag; });
 }

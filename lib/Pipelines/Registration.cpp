@@ -7,7 +7,7 @@
 #include "Ascend/Mixed/Passes.h"
 #include "Ascend/Schedule/Passes.h"
 #include "Ascend/Simplify/Passes.h"
-#include "Backends/Native/Backends.h"
+#include "Pipelines/Native.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Dialect/HIVM/HIVMDialect.h"
@@ -38,7 +38,7 @@ void tilewright::registerDialects(DialectRegistry &registry) {
   registry.insert<ascendc::AscendCDialect>();
   hivm::registerHIVMDialects(registry);
   slicing::registerSlicingModels(registry);
-  registerNativeDialects(registry);
+  native::registerDialects(registry);
   registerInputDialects(registry);
   func::registerInlinerExtension(registry);
 }
@@ -51,6 +51,6 @@ void tilewright::registerPasses() {
   asctile::registerImportPasses();
   ascendc::registerSchedulePasses();
   mixed::registerMixedPasses();
-  registerNativePipelines();
+  native::registerPipelines();
   registerPipelines();
 }

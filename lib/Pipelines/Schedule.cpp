@@ -1,7 +1,9 @@
 // The means by which pipelines are put together and given flags.
 
-#include "Launch/Backend.h"
+#include "Pipelines/Native.h"
 #include "Pipelines/Pipelines.h"
+#include "tilewright/Support/Error.h"
+#include "tilewright/Target/Target.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -55,7 +57,12 @@ std::vector<std::string> tilewright::optionalPasses() {
     options.densifyLoadStore = true;
     options.cvRatio = 2;
     OpPassManager passes(ModuleOp::getOperationName());
-    target.backend->buildPipeline(passes, options);
+    if (target.chip)
+      buildAscendPipeline(passes, options);
+    else if (target.name == "sme")
+      native::buildSMEPipeline(passes, options);
+    else
+      native::buildCPUPipeline(passes, options, native::Extent::WholeKernel);
   }
   seenOptionalPasses = nullptr;
   return {flags.begin(), flags.end()};

@@ -4,6 +4,7 @@
 #include "Transforms/Rewrites.h"
 
 #include "Analysis/Dependence.h"
+#include "Support/Remarks.h"
 
 using namespace mlir;
 
@@ -44,6 +45,7 @@ void absorbProducers(Op op, Type written) {
     if (!isFusable || !isTileIn(producer->getOperand(0), Memory::L0C) ||
         mayChangeBetween(producer->getOperand(0), producer, op))
       return;
+    remarkDone(producer->getLoc(), "fused", "this is done as the product leaves L0C");
     if (cast)
       op.setQuantize(true);
     else if (isa<ReluOp>(producer))
