@@ -141,7 +141,7 @@ ArrayRef<OptionInfo> Options::all() { return kOptions; }
 
 bool Options::accepts(StringRef name) {
   std::string flag = flagOf(name);
-  return isPyAscOption(flag) ||
-         any_of(kOptions,
-                [&](const OptionInfo &option) { return option.flag == flag; });
+  return isPyAscOption(flag) || any_of(kOptions, [&](const OptionInfo &option) {
+           return option.flag == flag;
+         });
 }

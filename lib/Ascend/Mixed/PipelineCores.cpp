@@ -10,6 +10,7 @@
 #include "Ascend/Mixed/Passes.h"
 #include "Ascend/Mixed/Stages.h"
 #include "Dialect/HIVM/HIVMDialect.h"
+#include "Support/Remarks.h"
 #include "Target/Chip.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -334,7 +335,17 @@ struct PipelineCores final : mixed::impl::PipelineCoresBase<PipelineCores> {
       for (Value tile : passed)
         bytes += typeOf(tile).getNumElements() *
                  typeOf(tile).getElementTypeBitWidth() / 8;
-      if (int64_t slots = std::min<int64_t>(depth, room / bytes))
+      int64_t slots = std::min<int64_t>(depth, room / bytes);
+      if (slots > 1)
+        remarkDone(loop.getLoc(), "pipelined",
+                   "the cube and vector cores have " + Twine(slots) +
+                       " iterations of this loop in flight");
+      else
+        remarkDeclined(loop.getLoc(), "pipelined",
+                       depth > 1
+                           ? "UB has no room for the tiles that would wait"
+                           : "cv_depth is 1");
+      if (slots > 0)
         Pipeliner(loop, plan, std::move(passed), slots).run();
     }
   }

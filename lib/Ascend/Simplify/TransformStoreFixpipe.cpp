@@ -45,7 +45,9 @@ void absorbProducers(Op op, Type written) {
     if (!isFusable || !isTileIn(producer->getOperand(0), Memory::L0C) ||
         mayChangeBetween(producer->getOperand(0), producer, op))
       return;
-    remarkDone(producer->getLoc(), "fused", "this is done as the product leaves L0C");
+    if (!isa<ReadOp>(producer))
+      remarkDone(producer->getLoc(), "fused",
+                 "this is done as the product leaves L0C");
     if (cast)
       op.setQuantize(true);
     else if (isa<ReluOp>(producer))

@@ -12,6 +12,7 @@
 #include "Native/Strided.h"
 #include "Native/Vectorize/Numbers.h"
 #include "Native/Vectorize/ScratchPlan.h"
+#include "Support/Remarks.h"
 #include "Target/ElementTypes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -90,12 +91,18 @@ Tile KernelLowering::cutFormula(Value value, const Tile &tile) {
 
 void KernelLowering::define(Value value, Tile tile) {
   if (!deferred.contains(value)) {
-    if (tile->cost > kCostliestFormula)
+    bool wasFormula = !tile->view, isLong = tile->cost > kCostliestFormula;
+    if (isLong)
       tile = cutFormula(value, tile);
     // A transposed matmul operand stays a view, for the packing to sort out.
     else if (fusion.isReused(value) &&
              (!tile->view || isTileIn(value, Memory::UB)))
       tile = e.reusable(tile);
+    if (wasFormula && tile->view)
+      remarkDeclined(
+          value.getLoc(), "fused",
+          isLong ? "this tile is stored, since its formula has grown too long"
+                 : "this tile is stored, since more than one loop reads it");
   }
   if (!tile->borrowed.empty() && !value.getDefiningOp<AccumulatorOp>())
     borrowers[value.getParentBlock()].push_back(value);
@@ -222,6 +229,10 @@ LogicalResult KernelLowering::lowerWithEpilogue(Operation *producer,
   for (Operation *op : chain.between)
     if (failed(lower(op)))
       return failure();
+  for (Value dependent : chain.dependents)
+    if (dependent.getDefiningOp()->hasTrait<OpTrait::Elementwise>())
+      remarkDone(dependent.getLoc(), "fused",
+                 "this is done as the product leaves the registers");
   e.setLoc(chain.store->getLoc());
   Epilogue &epilogue = epilogues[chain.product] = prepareStore(chain.store);
   epilogue.producer = producer;
@@ -257,6 +268,10 @@ LogicalResult KernelLowering::lower(Operation *op) {
       })
       .Case([&](LoadOp load) { lowerLoad(load); })
       .Case<StoreOp, StoreFixpipeOp>([&](auto) {
+        if (!tileOf(op->getOperand(0))->operands.empty())
+          remarkDone(op->getLoc(), "fused",
+                     "the element-wise ops that make this tile run in the loop "
+                     "that stores it");
         Epilogue store = prepareStore(op);
         if (Condition streams = isStreamed(op); !streams.isNever())
           e.stream(store.tile, store.destination, store.box, streams);

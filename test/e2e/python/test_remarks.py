@@ -5,10 +5,9 @@ import re
 import numpy as np
 import pytest
 import tilewright as tw
-from support.tools import tilewright
-
 from e2e.python.sources import underlined
 from e2e.python.targets import CHIPS
+from support.tools import tilewright
 
 
 @pytest.fixture
