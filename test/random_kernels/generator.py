@@ -86,7 +86,7 @@ def draft(seed, attempt, kind):
     builder, weights, updates, counts = RECIPES[kind]
     b = builder(seed, attempt)
     b.weights, b.updates, b.program.is_python = weights, updates, kind == "python"
-    b.program.options = choose_options(b, kind)
+    b.program.options = choose_options(b, kind) | upstream_passes(seed)
     if kind == "cube":
         for _ in range(b.between(*counts)):
             b.choice(CUBE_STEPS)(b)
