@@ -5,18 +5,21 @@ Types and attributes are written as MLIR text, which the extension parses once e
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from . import _core, _facts
+from . import _core
 from ._errors import CompileError, Span
 from ._rules import Rules
 
 MOST_OPS = 100_000
 MOST_NESTING = 64
+
+_INTEGERS = re.compile(r"(?P<tile>tensor<(?:[\d?]+x)+)?(?P<unsigned>u)?i(?P<bits>\d+)")
 
 
 class Position(NamedTuple):
@@ -44,11 +47,22 @@ class Value:
     handle: int
     type: str
     block: Block
-    facts: _facts.Facts = field(default_factory=_facts.Facts)
+    #: Whether a float comes from `/` on integers, where `//` may have been meant.
+    is_quotient: bool = False
+    #: The number that a constant was made from.
+    number: float | None = None
 
 
 #: One entry for each operand that an op declares: a list if it is variadic, None if it is absent.
 Operands = Sequence[Value | Sequence[Value] | None]
+
+
+def _check_scope(values: Iterable[Value]) -> None:
+    if not all(value.block.is_open for value in values):
+        raise CompileError(
+            "this uses a value that was computed inside a loop, a branch or a `with` that "
+            "has ended; assign it to a variable that exists before that statement"
+        )
 
 
 class Builder:
@@ -120,11 +134,7 @@ class Builder:
             raise CompileError(f"the kernel expands to more than the limit of {MOST_OPS} ops")
         groups = [[group] if isinstance(group, Value) else group or () for group in operands]
         values = [value for group in groups for value in group]
-        if not all(value.block.is_open for value in values):
-            raise CompileError(
-                "this uses a value that was computed inside a loop, a branch or a `with` that "
-                "has ended; assign it to a variable that exists before that statement"
-            )
+        _check_scope(values)
         block = self._blocks[-1]
         handles = self.native.create(
             block.handle,
@@ -136,18 +146,28 @@ class Builder:
             [region.handle for region in regions],
             self._location(self.position),
         )
-        known = [(value.type, value.facts) for value in values]
-        known += [("", _facts.Facts(is_quotient=region.yields_quotient)) for region in regions]
-        block.yields_quotient = any(facts.is_quotient for _, facts in known)
+        block.yields_quotient = any(value.is_quotient for value in values) or any(
+            region.yields_quotient for region in regions
+        )
         created = [Value(*pair, block) for pair in zip(handles, results, strict=True)]
         for result in created:
-            self.know(result, _facts.infer(name, known, result.type, attributes or {}))
+            integers = _INTEGERS.match(result.type)
+            result.is_quotient = block.yields_quotient and not integers
+            if integers and integers["tile"] and not integers["unsigned"] and self.regions:
+                # Under a mask, a tile's lanes may hold anything.
+                half = 1 << (int(integers["bits"]) - 1)
+                self.native.assume(result.handle, -half, half - 1)
         return created
 
-    def know(self, value: Value, facts: _facts.Facts) -> None:
-        """Records facts of a new value. Under a mask, a tile's lanes may hold anything."""
-        may_be_masked = self.regions and value.type.startswith("tensor")
-        value.facts = _facts.Facts(is_quotient=facts.is_quotient) if may_be_masked else facts
+    def bounds(self, value: Value, is_offset: bool = False) -> tuple[int, int]:
+        """Where an integer, or each one in a tile, lies. What is behind an offset does not wrap."""
+        _check_scope([value])
+        return self.native.bounds(value.handle, is_offset)
+
+    def assume(self, value: Value, low: int, high: int) -> None:
+        """Tells the analysis where a new integer lies, which the IR so far does not show."""
+        if not (self.regions and value.type.startswith("tensor")):
+            self.native.assume(value.handle, low, high)
 
     def _location(self, position: Position) -> int:
         handle = self._locations.get(position)

@@ -13,7 +13,6 @@ from typing import Any
 from .. import _ir
 from .._dtypes import int1, int64
 from .._errors import CompileError
-from .._facts import Facts
 from .._language import scalars
 from .._language.loops import Range
 from .._language.values import LocalTensor, Scalar, is_number
@@ -105,7 +104,7 @@ class _Loop:
                 value = _provisional(value, self.before[slot])
             if slot in self._lesson.quotients or _has_quotient(self.before[slot]):
                 for leaf in _floats_in(value) if layout.types() else ():
-                    self.trace.builder.know(leaf, Facts(is_quotient=True))
+                    leaf.is_quotient = True
             if slot in self._lesson.shared:
                 self.trace.entangle([value, self.before.bound_to(slot)], self.before.construct)
             self.before.assign(slot, value)
@@ -193,7 +192,7 @@ def _floats_in(value: Any) -> list[_ir.Value]:
 
 
 def _has_quotient(value: Any) -> bool:
-    return any(leaf.facts.is_quotient for leaf in _floats_in(value))
+    return any(leaf.is_quotient for leaf in _floats_in(value))
 
 
 def _provisional(value: Any, initial: Any) -> Any:

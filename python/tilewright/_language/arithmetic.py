@@ -49,7 +49,7 @@ def binary(operator: str, left: Operand, right: Operand) -> Any:
         left, right = _rounded(left, right, plan), _rounded(right, left, plan)
         result = casts.cast(_on_floats(plan.operation, left, right, plan.working), plan.result)
         if on_integers:
-            result._value.facts = result._value.facts._replace(is_quotient=True)
+            result._value.is_quotient = True
         return result
     return casts.wrapped(_on_integers(plan.operation, left, right, plan.working), plan.result)
 

@@ -26,7 +26,7 @@ def _grid() -> list[Scalar]:
         names = "grid.y", "grid.z", "block"
         builder.grid = [builder.add_parameter("i32", name) for name in names]
         for value, like in zip(builder.grid, (block_num(), block_num(), block_idx()), strict=True):
-            builder.know(value, like._value.facts)
+            builder.assume(value, *builder.bounds(like._value))
     return [Scalar(value, int32) for value in builder.grid]
 
 

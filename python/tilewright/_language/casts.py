@@ -112,11 +112,7 @@ def fitted(value: Any, dtype: DataType, as_normal: bool = False) -> Any:
 
 def implicitly(value: Operand, dtype: DataType) -> Any:
     """A cast that the kernel did not spell out, which must not drop a quotient's fraction."""
-    if (
-        isinstance(value, Scalar | LocalTensor)
-        and value._value.facts.is_quotient
-        and dtype.is_int()
-    ):
+    if isinstance(value, Scalar | LocalTensor) and value._value.is_quotient and dtype.is_int():
         raise CompileError(f"{dtype} is needed here, but got {describe(value)}")
     return cast(value, dtype)
 

@@ -6,7 +6,6 @@ import builtins
 from collections.abc import Sequence
 from typing import Any
 
-from .. import _facts, _ir
 from .._dtypes import DataType, int32
 from .._errors import CompileError
 from . import casts, checks, scalars
@@ -60,9 +59,8 @@ def arange(
     for end in (values[0], values[-1]):
         scalars.constant(end, checks.dtype(dtype))
     if values.step == 1 and dtype is int32:
-        tile = tile_op("asctile.arange", [scalars.constant(values[0], dtype)._value], shape, dtype)
-        _ir.builder().know(tile._value, _facts.within(values[0], values[-1]))
-        return tile
+        start_value = scalars.constant(values[0], dtype)._value
+        return tile_op("asctile.arange", [start_value], shape, dtype)
     ramp = arange(len(values)).to(scalars.dtype_of(max(abs(values[0]), abs(values[-1]))))
     result: LocalTensor = ramp * values.step if values.step != 1 else ramp
     return (result + values[0] if values[0] else result).to(dtype)

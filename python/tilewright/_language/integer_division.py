@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import _dtypes, _facts, _ir
+from .. import _dtypes, _ir
 from .._dtypes import DataType
 from . import primitives, scalars
 from .primitives import apply
@@ -22,7 +22,7 @@ def divide(operation: str, left: Operand, right: Operand, dtype: DataType) -> An
     result = (_tiles if on_tiles else _scalars)(operation, x, y)
     if operation == "%" and y_low >= 0:
         most = min(y_high - 1, x_high) if x_low >= 0 else y_high - 1
-        _ir.builder().know(result._value, _facts.within(0, max(int(most), 0)))
+        _ir.builder().assume(result._value, 0, max(int(most), 0))
     return result
 
 

@@ -6,7 +6,7 @@ import builtins
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .. import _facts, _ir
+from .. import _ir
 from .._errors import CompileError
 from . import checks, debugging, scalars
 from .values import IndexLike, Scalar
@@ -25,10 +25,10 @@ def _bounds(arguments: tuple[Any, ...], function: str) -> tuple[Any, Any, Any]:
 
 def _between(index: Scalar, low: Scalar, high: Scalar, shift: int = 0) -> Scalar:
     """Records that a loop's index lies from `low + shift` up to, but short of, `high + shift`."""
-    least = int((low._value.facts.unwrapped or scalars.bounds(low))[0]) + shift
+    least = _ir.builder().bounds(low._value, is_offset=True)[0] + shift
     most = int(scalars.bounds(high)[1]) + shift - 1
     if least <= most:
-        _ir.builder().know(index._value, _facts.within(least, most))
+        _ir.builder().assume(index._value, least, most)
     return index
 
 
@@ -84,7 +84,7 @@ class Range:
         bounds = self.start, self.stop, self.step
         dtype = scalars.index_dtype(*bounds)
         start, stop, step = (scalars.convert(bound, dtype) for bound in bounds)
-        if step._is_positive:
+        if _ir.builder().bounds(step._value, is_offset=True)[0] > 0:
             return [start, stop, step], lambda counter: _between(counter, start, stop)
         if not isinstance(self.step, Scalar):
             return [-start, -stop, -step], lambda counter: _between(-counter, stop, start, 1)

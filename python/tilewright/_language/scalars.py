@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import _dtypes, _facts, _ir
+from .. import _dtypes, _ir
 from .._dtypes import DataType, float32, int1, int32
 from .._errors import CompileError
 from .._rules import Form, Term, fits
@@ -39,13 +39,15 @@ def dtype_of(value: Operand) -> DataType:
 
 def bounds(value: Operand) -> tuple[float, float]:
     """The least and the greatest that a number, or a run-time integer, can be."""
-    if isinstance(value, Scalar | LocalTensor):
-        return value._value.facts.bounds or _dtypes.limits(value.dtype)
-    return value, value
+    if not isinstance(value, Scalar | LocalTensor):
+        return value, value
+    if value.dtype.is_float() or value.dtype is int1:
+        return _dtypes.limits(value.dtype)
+    return _ir.builder().bounds(value._value)
 
 
 def _constant(value: Scalar | LocalTensor) -> tuple[float, float] | None:
-    number = value._value.facts.number
+    number = value._value.number
     return None if number is None else (number, number)
 
 
@@ -64,7 +66,7 @@ def constant(number: float, dtype: DataType) -> Scalar:
         result = _narrowed(constant(number, _dtypes.computed(dtype)), dtype)._value
     else:
         result = _ir.op("arith.constant", [], dtype._ir, value=_dtypes.literal(number, dtype))
-    result.facts = result.facts._replace(number=number)
+    result.number = number
     return Scalar(result, dtype)
 
 
@@ -108,7 +110,7 @@ def _widened(value: Scalar) -> Scalar:
     dtype = _dtypes.computed(value.dtype)
     bits = _ir.op(_REINTERPRET, [value._value], f"i{value.dtype._bits}")
     result = _ir.op("arith.extui", [bits], dtype._ir)
-    result.facts = _facts.within(*map(int, bounds(value)))
+    _ir.builder().assume(result, *map(int, bounds(value)))
     return Scalar(result, dtype)
 
 
@@ -117,7 +119,7 @@ def _narrowed(wide: Scalar, dtype: DataType) -> Scalar:
     bits = _ir.op("arith.trunci", [wide._value], f"i{dtype._bits}")
     result = _ir.op(_REINTERPRET, [bits], dtype._ir)
     if fits(term(wide), dtype):
-        result.facts = _facts.within(*map(int, bounds(wide)))
+        _ir.builder().assume(result, *map(int, bounds(wide)))
     return Scalar(result, dtype)
 
 

@@ -127,7 +127,7 @@ class _Arithmetic(Symbolic):
     def _origin(self) -> str:
         """What a message adds about a float that may have been meant for an integer."""
         advice = " (`/` on integers gives a float: write `//`, or `div` to round toward zero)"
-        return advice if self._value.facts.is_quotient else ""
+        return advice if self._value.is_quotient else ""
 
     def _now(self) -> Self:
         """The value at this moment, which a function that has nothing to do must give."""
@@ -143,12 +143,6 @@ class Scalar(_Arithmetic):
     def __init__(self, value: _ir.Value, dtype: DataType) -> None:
         self._value = value
         self.dtype = dtype
-
-    @property
-    def _is_positive(self) -> bool:
-        """Whether it is an integer above zero, unless something wrapped on the way."""
-        unwrapped = self._value.facts.unwrapped
-        return unwrapped is not None and unwrapped[0] > 0
 
     def _describe(self) -> str:
         return f"a run-time {self.dtype}{self._origin()}"
