@@ -1,7 +1,6 @@
 // Reads any text as a preprocessed Ascend C program.
 
 #include "tilewright/sim/Launch.h"
-#include "tilewright/sim/Source.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   std::string_view source(reinterpret_cast<const char *>(data), size);

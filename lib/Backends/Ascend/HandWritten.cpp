@@ -10,7 +10,6 @@
 #include "Target/Chip.h"
 #include "tilewright/Support/Error.h"
 #include "tilewright/sim/Launch.h"
-#include "tilewright/sim/Source.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -138,19 +138,13 @@ loadTransposed(const TensorRef &dst, const TensorRef &src,
                const AscendC::LoadData2dTransposeParamsV2 &params, Site site);
 TILEWRIGHT_SIM_API void loadImage(const TensorRef &dst, const TensorRef &src,
                                   const AscendC::Load3DShape &shape, Site site);
-TILEWRIGHT_SIM_API void setImageShape(Field height, Field width,
-                                      const uint8_t *padding);
 TILEWRIGHT_SIM_API void setImagePadding(uint64_t word);
-TILEWRIGHT_SIM_API void
-setImageRepeat(const AscendC::LoadDataRepeatParam &repeat);
 TILEWRIGHT_SIM_API void fillCube(const TensorRef &dst, Field repeats,
                                  Field blocks, Field gap, uint64_t word,
                                  Site site);
 TILEWRIGHT_SIM_API void mmad(const TensorRef &c, const TensorRef &a,
                              const TensorRef &b, const TensorRef *bias,
                              const AscendC::MmadParams &params, Site site);
-TILEWRIGHT_SIM_API void setHf32(bool enabled, Site site);
-TILEWRIGHT_SIM_API void setHf32Ties(bool towardZero);
 
 } // namespace tilewright::sim
 
@@ -179,19 +173,15 @@ void LoadDataWithTranspose(const LocalTensor<T> &dst, const LocalTensor<T> &src,
   sim::loadTransposed(dst.ref, src.ref, params, site);
 }
 
-inline void SetFmatrix(sim::Field height, sim::Field width,
-                       const uint8_t *padding, FmatrixMode) {
-  sim::setImageShape(height, width, padding);
-}
+TILEWRIGHT_SIM_API void SetFmatrix(sim::Field height, sim::Field width,
+                                   const uint8_t *padding, FmatrixMode);
 template <typename T>
 void SetLoadDataPaddingValue(T value) {
   sim::setImagePadding(sim::toWord(value));
 }
-inline void SetLoadDataRepeat(const LoadDataRepeatParam &repeat) {
-  sim::setImageRepeat(repeat);
-}
+TILEWRIGHT_SIM_API void SetLoadDataRepeat(const LoadDataRepeatParam &repeat);
 inline void SetLoadDataRepeatWithStride(const LoadDataRepeatParam &repeat) {
-  sim::setImageRepeat(repeat);
+  SetLoadDataRepeat(repeat);
 }
 inline void SetLoadDataBoundary(uint32_t boundary, TILEWRIGHT_SITE) {
   if (boundary != 0)
@@ -203,7 +193,7 @@ template <typename T,
 void LoadData(const LocalTensor<T> &dst, const LocalTensor<T> &src,
               const LoadData3DParamsV2<U> &params, TILEWRIGHT_SITE) {
   if (Config.isSetFMatrix)
-    sim::setImageShape(params.l1H, params.l1W, params.padList);
+    SetFmatrix(params.l1H, params.l1W, params.padList, {});
   if (Config.isSetPadding)
     SetLoadDataPaddingValue(params.padValue);
   sim::loadImage(dst.ref, src.ref, params, site);
@@ -241,15 +231,13 @@ void Mmad(const LocalTensor<C> &c, const LocalTensor<A> &a,
   sim::mmad(c.ref, a.ref, b.ref, &bias.ref, params, site);
 }
 
-inline void SetHF32Mode(bool enabled, TILEWRIGHT_SITE) {
-  sim::setHf32(enabled, site);
+TILEWRIGHT_SIM_API void SetHF32Mode(bool enabled);
+inline void SetHF32Mode(HF32Mode mode) {
+  SetHF32Mode(mode == HF32Mode::ENABLE);
 }
-inline void SetHF32Mode(HF32Mode mode, TILEWRIGHT_SITE) {
-  sim::setHf32(mode == HF32Mode::ENABLE, site);
-}
-inline void SetHF32TransMode(bool towardZero) { sim::setHf32Ties(towardZero); }
+TILEWRIGHT_SIM_API void SetHF32TransMode(bool towardZero);
 inline void SetHF32TransMode(HF32TransMode mode) {
-  sim::setHf32Ties(mode == HF32TransMode::NEAREST_ZERO);
+  SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO);
 }
 
 // These choose the order in which Mmad writes fractals, which changes no value.

@@ -121,7 +121,7 @@ struct DataCopyCO12DstParams {
 
 namespace tilewright::sim {
 
-/// Either chip's parameters, with their units named.
+/// Either chip's parameters.
 struct FixpipeRequest : AscendC::FixpipeCommon {
   TILEWRIGHT_PREBUILT FixpipeRequest(const AscendC::FixpipeParamsV220 &p,
                                      AscendC::CO2Layout layout)
@@ -130,8 +130,7 @@ struct FixpipeRequest : AscendC::FixpipeCommon {
   template <AscendC::CO2Layout Format>
   FixpipeRequest(const AscendC::FixpipeParamsArch3510<Format> &p,
                  AscendC::CO2Layout)
-      : FixpipeCommon(p), layout(Format), needsV2(true),
-        nzStrideInElements(true), matrixStrideInRows(true), split(p.dualDstCtl),
+      : FixpipeCommon(p), layout(Format), needsV2(true), split(p.dualDstCtl),
         subBlock(p.subBlockId) {
     if constexpr (Format == AscendC::CO2Layout::ROW_MAJOR)
       matrices = {p.params.ndNum, p.params.srcNdStride, p.params.dstNdStride,
@@ -142,10 +141,6 @@ struct FixpipeRequest : AscendC::FixpipeCommon {
   AscendC::CO2Layout layout;
   AscendC::Nz2DnParams matrices{1, 0, 0, 1};
   bool needsV2 = false;
-  /// Otherwise in 32-byte blocks.
-  bool nzStrideInElements = false;
-  /// In rows of a fractal; otherwise in fractals.
-  bool matrixStrideInRows = false;
   Field split = 0;
   int subBlock = 0;
 };
@@ -153,13 +148,10 @@ struct FixpipeRequest : AscendC::FixpipeCommon {
 TILEWRIGHT_SIM_API void fixpipe(const TensorRef &dst, const TensorRef &src,
                                 const TensorRef *scales,
                                 const FixpipeRequest &request, Site site);
-/// Takes the rest of its parameters from the three calls below.
+/// Takes the rest of its parameters from the core's registers.
 TILEWRIGHT_SIM_API void
 copyAccumulator(const TensorRef &dst, const TensorRef &src,
                 const AscendC::DataCopyCO12DstParams &params, Site site);
-TILEWRIGHT_SIM_API void
-setFixpipeMatrices(const AscendC::Nz2NdParams &matrices);
-TILEWRIGHT_SIM_API void setFixpipeScale(uint64_t scale);
 TILEWRIGHT_SIM_API void setFixpipeScales(const TensorRef &scales);
 
 } // namespace tilewright::sim
@@ -191,13 +183,10 @@ void DataCopy(const Tensor<T> &dst, const LocalTensor<U> &src,
               const Params &params, TILEWRIGHT_SITE) {
   sim::copyAccumulator(dst.ref, src.ref, params, site);
 }
-inline void SetFixpipeNz2ndFlag(sim::Field matrices, sim::Field srcStride,
-                                sim::Field dstStride) {
-  sim::setFixpipeMatrices({matrices, srcStride, dstStride});
-}
-inline void SetFixpipePreQuantFlag(uint64_t scale) {
-  sim::setFixpipeScale(scale);
-}
+TILEWRIGHT_SIM_API void SetFixpipeNz2ndFlag(sim::Field matrices,
+                                            sim::Field srcStride,
+                                            sim::Field dstStride);
+TILEWRIGHT_SIM_API void SetFixpipePreQuantFlag(uint64_t scale);
 template <typename T, bool IsRelu = false>
 void SetFixPipeConfig(const LocalTensor<T> &scales, bool = false,
                       TILEWRIGHT_SITE) {

@@ -8,6 +8,8 @@ namespace AscendC {
 class TPipe;
 } // namespace AscendC
 
+TILEWRIGHT_SIM_API AscendC::TPipe *GetTPipePtr();
+
 namespace tilewright::sim {
 
 /// A range of one memory from which buffers are taken in turn.
@@ -21,7 +23,6 @@ enum class QueueQuery : uint8_t { Queued, Idle, Vacant };
 TILEWRIGHT_SIM_API void openPipe(AscendC::TPipe *pipe, Site site);
 TILEWRIGHT_SIM_API void closePipe(AscendC::TPipe *pipe, bool drain, Site site);
 TILEWRIGHT_SIM_API void resetPipe(Site site);
-TILEWRIGHT_SIM_API AscendC::TPipe *currentPipe();
 TILEWRIGHT_SIM_API int allocateEvent(AscendC::HardEvent event, bool keep,
                                      Site site);
 TILEWRIGHT_SIM_API void releaseEvent(AscendC::HardEvent event, int id,
@@ -201,13 +202,10 @@ public:
   template <typename Inner>
   bool InitBufPool(Inner &inner, int64_t bytes, const BufferSource &shared,
                    TILEWRIGHT_SITE) {
-    sim::Pool whole = shared.pool;
-    whole.next = whole.begin;
-    const sim::TensorRef range =
-        sim::allocateBuffer(&whole, Inner::poolPos, bytes, site);
-    inner.pool = {range.memory, range.address, range.address,
-                  range.address + range.bytes};
-    return true;
+    BufferSource whole = shared;
+    whole.isPool = true;
+    whole.pool.next = whole.pool.begin;
+    return whole.InitBufPool(inner, bytes, site);
   }
 
 protected:
@@ -268,10 +266,6 @@ bool PopStackBuffer(LocalTensor<T> &tensor, TILEWRIGHT_SITE) {
   return true;
 }
 
-} // namespace AscendC
-
-inline AscendC::TPipe *GetTPipePtr() { return tilewright::sim::currentPipe(); }
-
-namespace AscendC {
 using ::GetTPipePtr;
+
 } // namespace AscendC

@@ -29,7 +29,7 @@ TILEWRIGHT_SIM_API void reduceAll(AscendC::ReduceType type,
                                   const Operand &src, const TensorRef &scratch,
                                   bool withIndex, Site site);
 /// The registers in which the last reduction of that type left its result.
-TILEWRIGHT_SIM_API uint64_t reducedValue(bool isSum, Site site);
+TILEWRIGHT_SIM_API uint64_t reducedValue(bool isSum);
 TILEWRIGHT_SIM_API uint64_t reducedIndex();
 
 } // namespace tilewright::sim
@@ -104,21 +104,21 @@ TILEWRIGHT_REDUCE(ReduceMin, MIN)
 #undef TILEWRIGHT_REDUCE
 
 template <typename T>
-T GetReduceRepeatSumSpr(TILEWRIGHT_SITE) {
-  return sim::fromWord<T>(sim::reducedValue(true, site));
+T GetReduceRepeatSumSpr() {
+  return sim::fromWord<T>(sim::reducedValue(true));
 }
 template <typename T>
-T GetAccVal(TILEWRIGHT_SITE) {
-  return GetReduceRepeatSumSpr<T>(site);
+T GetAccVal() {
+  return GetReduceRepeatSumSpr<T>();
 }
 template <typename T>
-void GetReduceRepeatMaxMinSpr(T &value, T &index, TILEWRIGHT_SITE) {
-  value = sim::fromWord<T>(sim::reducedValue(false, site));
+void GetReduceRepeatMaxMinSpr(T &value, T &index) {
+  value = sim::fromWord<T>(sim::reducedValue(false));
   index = sim::fromWord<T>(sim::reducedIndex());
 }
 template <typename T>
-void GetReduceMaxMinCount(T &value, T &index, TILEWRIGHT_SITE) {
-  GetReduceRepeatMaxMinSpr(value, index, site);
+void GetReduceMaxMinCount(T &value, T &index) {
+  GetReduceRepeatMaxMinSpr(value, index);
 }
 
 } // namespace AscendC

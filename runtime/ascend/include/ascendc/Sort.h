@@ -42,8 +42,6 @@ TILEWRIGHT_SIM_API void mergeSorted(const TensorRef &dst,
                                     const TensorRef *lists,
                                     const AscendC::MrgSort4Info &params,
                                     Site site);
-/// How many records the last merge took from that list.
-TILEWRIGHT_SIM_API uint16_t mergedCount(int list);
 
 } // namespace tilewright::sim
 
@@ -62,12 +60,8 @@ void MrgSort(const LocalTensor<T> &dst, const MrgSortSrcList<T> &src,
                                   src.src4.ref};
   sim::mergeSorted(dst.ref, lists, params, site);
 }
-inline void GetMrgSortResult(uint16_t &first, uint16_t &second, uint16_t &third,
-                             uint16_t &fourth) {
-  first = sim::mergedCount(0);
-  second = sim::mergedCount(1);
-  third = sim::mergedCount(2);
-  fourth = sim::mergedCount(3);
-}
+/// How many records the last merge took from each list.
+TILEWRIGHT_SIM_API void GetMrgSortResult(uint16_t &first, uint16_t &second,
+                                         uint16_t &third, uint16_t &fourth);
 
 } // namespace AscendC

@@ -60,15 +60,13 @@ TILEWRIGHT_SIM_API void pipeBarrier(pipe_t pipe, Site site);
 TILEWRIGHT_SIM_API void dataBarrier(Site site);
 TILEWRIGHT_SIM_API void lockMutex(pipe_t pipe, int id, Site site);
 TILEWRIGHT_SIM_API void unlockMutex(pipe_t pipe, int id, Site site);
-TILEWRIGHT_SIM_API int allocateMutex(Site site);
-TILEWRIGHT_SIM_API void releaseMutex(int id, Site site);
 
 TILEWRIGHT_SIM_API void crossCoreSet(int mode, pipe_t pipe, int id, Site site);
 TILEWRIGHT_SIM_API void crossCoreWait(int mode, pipe_t pipe, int id, Site site);
 /// The hardware barrier over the vector cores, or over all cores.
 TILEWRIGHT_SIM_API void syncAll(bool vectorOnly, Site site);
 /// The barrier that the vendor builds on counters in global memory.
-TILEWRIGHT_SIM_API void softSyncAll(bool vectorOnly, int64_t cores, Site site);
+TILEWRIGHT_SIM_API void softSyncAll(int64_t cores, Site site);
 /// One end of a signal that the vendor passes through global memory.
 TILEWRIGHT_SIM_API void signalCore(const char *api, bool isSender,
                                    int64_t sender, int64_t event, Site site);
@@ -121,12 +119,8 @@ struct Mutex {
     sim::unlockMutex(Pipe, id, site);
   }
 };
-inline MutexID AllocMutexID(TILEWRIGHT_SITE) {
-  return sim::allocateMutex(site);
-}
-inline void ReleaseMutexID(MutexID id, TILEWRIGHT_SITE) {
-  sim::releaseMutex(id, site);
-}
+TILEWRIGHT_SIM_API MutexID AllocMutexID(TILEWRIGHT_SITE);
+TILEWRIGHT_SIM_API void ReleaseMutexID(MutexID id, TILEWRIGHT_SITE);
 
 template <uint8_t Mode, pipe_t Pipe>
 void CrossCoreSetFlag(int32_t id, TILEWRIGHT_SITE) {
@@ -141,10 +135,10 @@ template <bool VectorOnly = true>
 void SyncAll(TILEWRIGHT_SITE) {
   sim::syncAll(VectorOnly, site);
 }
-template <bool VectorOnly = true>
+template <bool = true>
 void SyncAll(const GlobalTensor<int32_t> &, const LocalTensor<int32_t> &,
              int32_t cores = 0, TILEWRIGHT_SITE) {
-  sim::softSyncAll(VectorOnly, cores, site);
+  sim::softSyncAll(cores, site);
 }
 template <bool = true>
 void IBSet(const GlobalTensor<int32_t> &, const LocalTensor<int32_t> &,

@@ -16,8 +16,6 @@ struct CoreId {
 };
 
 TILEWRIGHT_SIM_API const CoreId &coreId();
-TILEWRIGHT_SIM_API void initSocState();
-TILEWRIGHT_SIM_API int64_t systemCycle();
 /// For loops that make no other call.
 TILEWRIGHT_SIM_API void stopIfCancelled();
 TILEWRIGHT_SIM_API uint64_t controlBits(int first, int last);
@@ -40,9 +38,9 @@ TILEWRIGHT_PREBUILT int64_t GetBlockIdx() {
   return sim::coreId().block * GetSubBlockNum() + GetSubBlockIdx();
 }
 /// Counts the core's instructions: it only grows, and is not a time.
-inline int64_t GetSystemCycle() { return sim::systemCycle(); }
+TILEWRIGHT_SIM_API int64_t GetSystemCycle();
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
-inline void InitSocState() { sim::initSocState(); }
+TILEWRIGHT_SIM_API void InitSocState();
 
 template <int First, int Last>
 void SetCtrlSpr(int64_t value, TILEWRIGHT_SITE) {

@@ -155,9 +155,6 @@ struct Identity {
 template <typename T>
 using Same = typename Identity<T>::Type;
 
-template <typename...>
-inline constexpr bool kNever = false;
-
 /// Ends the launch: the simulator lacks `what`.
 [[noreturn]] TILEWRIGHT_SIM_API void unsupported(const char *what, Site site);
 

@@ -121,10 +121,8 @@ TILEWRIGHT_SIM_API void cast(const Extent &extent, const Operand &dst,
 TILEWRIGHT_SIM_API void truncate(const TensorRef &dst, const TensorRef &src,
                                  AscendC::RoundMode mode, int64_t count,
                                  Site site);
-TILEWRIGHT_SIM_API void setDeqScale(half scale);
 TILEWRIGHT_SIM_API void setMaskMode(bool counts, Site site);
-/// A null `mask` enables every lane.
-TILEWRIGHT_SIM_API void setVectorMask(const Mask *mask, Site site);
+TILEWRIGHT_SIM_API void setVectorMask(const Mask &mask);
 
 } // namespace tilewright::sim
 
@@ -207,17 +205,15 @@ using ReciprocalConfig = MathConfig;
 
 inline void SetMaskCount(TILEWRIGHT_SITE) { sim::setMaskMode(true, site); }
 inline void SetMaskNorm(TILEWRIGHT_SITE) { sim::setMaskMode(false, site); }
-inline void ResetMask(TILEWRIGHT_SITE) { sim::setVectorMask(nullptr, site); }
+inline void ResetMask() { sim::setVectorMask(128); }
 template <typename T, MaskMode = MaskMode::NORMAL>
-void SetVectorMask(uint64_t high, uint64_t low, TILEWRIGHT_SITE) {
+void SetVectorMask(uint64_t high, uint64_t low) {
   const uint64_t bits[] = {low, high};
-  const sim::Mask mask(bits);
-  sim::setVectorMask(&mask, site);
+  sim::setVectorMask(bits);
 }
 template <typename T, MaskMode = MaskMode::NORMAL>
-void SetVectorMask(int64_t count, TILEWRIGHT_SITE) {
-  const sim::Mask mask(count);
-  sim::setVectorMask(&mask, site);
+void SetVectorMask(int64_t count) {
+  sim::setVectorMask(count);
 }
 
 #define TILEWRIGHT_UNARY(Name)                                                 \
@@ -432,7 +428,7 @@ void Cast(const LocalTensor<T> &dst, const LocalTensor<U> &src, RoundMode mode,
             {dst.ref, p.dstBlkStride, p.dstRepStride},
             {src.ref, p.srcBlkStride, p.srcRepStride}, mode, site);
 }
-inline void SetDeqScale(half scale) { sim::setDeqScale(scale); }
+TILEWRIGHT_SIM_API void SetDeqScale(half scale);
 
 template <typename T, RoundMode Mode>
 void Truncate(const LocalTensor<T> &dst, const LocalTensor<T> &src,

@@ -59,7 +59,7 @@ void checkConversion(Operation &call, DType to, DType from, RoundMode mode) {
   static constexpr const char *kModes[] = {"NONE",  "RINT",  "FLOOR", "CEIL",
                                            "ROUND", "TRUNC", "ODD",   "HYBRID"};
   if (to == Other || from == Other)
-    unsupported("Cast of hifloat8_t, fp4 and complex types", call.record.site);
+    unsupported("Cast of hifloat8_t, fp4 and complex types", call.site);
   int modes = Absent;
   for (const Conversion &conversion : kConversions)
     if (conversion.from.has(from) && conversion.to.has(to))
@@ -75,8 +75,6 @@ void checkConversion(Operation &call, DType to, DType from, RoundMode mode) {
 }
 
 } // namespace
-
-void setDeqScale(half scale) { Core::current().registers.deqScale = scale; }
 
 static void issueCast(Operation &call, const Extent &extent, const Operand &dst,
                       const Operand &src, RoundMode mode) {
@@ -105,7 +103,7 @@ static void issueCast(Operation &call, const Extent &extent, const Operand &dst,
   call.issue([=, scale = registers.deqScale.value_or(1),
               wraps = registers.control >> Registers::kWrapsCasts &
                       1](const Context &context) {
-    forEachLaneRun(*context.core, lanes, to, from, {}, [&](const LaneRun &run) {
+    forEachLaneRun(context.core, lanes, to, from, {}, [&](const LaneRun &run) {
       spreadPoison(context, {run.dst, to.bits}, {{run.a, from.bits}},
                    run.count);
       for (int64_t i = 0; scales && i < run.count; ++i)
@@ -115,7 +113,7 @@ static void issueCast(Operation &call, const Extent &extent, const Operand &dst,
         convert(run.dst.data, to.type, run.a.data, from.type, run.count, mode,
                 wraps);
       if (from.type == F32 && to.type == F32 &&
-          context.core->chip->has(Feature::PlainZeros))
+          context.chip.has(Feature::PlainZeros))
         for (float &value :
              std::span(reinterpret_cast<float *>(run.dst.data), run.count))
           value = value == 0 ? 0 : value;
@@ -146,3 +144,7 @@ void truncate(const TensorRef &dst, const TensorRef &src, RoundMode mode,
 }
 
 } // namespace tilewright::sim
+
+void AscendC::SetDeqScale(half scale) {
+  sim::Core::current().registers.deqScale = scale;
+}

@@ -37,8 +37,7 @@ bool choosePath(Operation &call, const TensorRef &dst, const TensorRef &src) {
   call.checkPlace("the source", src, src.memory);
   if (path == std::end(kPaths) || (path->needs && !call.chip.has(*path->needs)))
     call.fail(FaultKind::InvalidArgument, "%s: %s has no path from %s to %s",
-              call.record.api, call.chip.name, nameOf(src.memory),
-              nameOf(dst.memory));
+              call.api, call.chip.name, nameOf(src.memory), nameOf(dst.memory));
   call.require(src.memory != L1 || dst.memory != UB ||
                    call.core.grid->kernel.kind.vectorCores == 2,
                "the path from L1 to UB needs a __mix__(1, 2) kernel");
@@ -103,9 +102,9 @@ void moveRows(Operation &call, const TensorRef &dst, const TensorRef &src,
               const Rows &rows, int64_t bytes, int subBlock = 0) {
   if (rows.empty() || bytes == 0)
     return;
-  const Place from = call.read("the source", src, rows.source(bytes));
-  const Place to = call.write("the destination", dst, rows.target(bytes),
-                              &ownerOf(call, dst.memory, subBlock));
+  const Place from = call.read(src, rows.source(bytes));
+  const Place to =
+      call.write(dst, rows.target(bytes), &ownerOf(call, dst.memory, subBlock));
   if (rows.srcPitch != rows.dstPitch || to.data != from.data)
     call.forbidOverlap("the source and the destination");
   call.issue([=](const Context &context) {
@@ -130,8 +129,8 @@ void copyBias(Operation &call, const TensorRef &dst, const TensorRef &src,
                   bytes * growth + params.dstGap * unit);
   if (growth == 1 || rows.empty() || bytes == 0)
     return moveRows(call, dst, src, rows, bytes);
-  const Place from = call.read("the source", src, rows.source(bytes));
-  const Place to = call.write("the destination", dst, rows.target(2 * bytes));
+  const Place from = call.read(src, rows.source(bytes));
+  const Place to = call.write(dst, rows.target(2 * bytes));
   call.issue([=, type = src.type](const Context &) {
     rows.forEach(to, from, [&](Place row, Place source, int64_t) {
       convert(row.data, F32, source.data, type, bytes / 2);
@@ -234,9 +233,8 @@ void copyPadded(const TensorRef &dst, const TensorRef &src,
                                         : padding.isPad
                                             ? padding.paddingValue
                                             : call.core.registers.padValue;
-  const Place from = call.read("the source", src, rows.source(bytes));
-  const Place to =
-      call.write("the destination", dst, rows.target(rowBytes + tail));
+  const Place from = call.read(src, rows.source(bytes));
+  const Place to = call.write(dst, rows.target(rowBytes + tail));
   call.issue([=](const Context &context) {
     const Origin origin = value || rowBytes + tail == bytes
                               ? kNeverWritten

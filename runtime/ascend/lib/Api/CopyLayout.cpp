@@ -64,13 +64,13 @@ void copyToFractals(const TensorRef &dst, const TensorRef &src,
   const int64_t readable =
       byColumns ? INT64_MAX
                 : readableBytes(call, src, matrix.end(), p.ndNum > 1);
-  const Place from = call.read("the source", src,
-                               read.end() > readable ? run(readable) : read);
+  const Place from =
+      call.read(src, read.end() > readable ? run(readable) : read);
   const Footprint written = run(kBlock)
                                 .repeated(p.nValue, p.dstNzNStride * kBlock)
                                 .repeated(blocks, p.dstNzC0Stride * kBlock)
                                 .repeated(p.ndNum, dstMatrix);
-  const Place to = call.write("the destination", dst, written, &owner);
+  const Place to = call.write(dst, written, &owner);
 
   const bool traces =
       dst.memory == Memory::L1 && p.dstNzNStride == 1 && !byColumns;
@@ -78,7 +78,7 @@ void copyToFractals(const TensorRef &dst, const TensorRef &src,
     Provenance *provenance =
         traces ? owner.provenance(Memory::L1, address + written.end())
                : nullptr;
-    const Place column = context.core->scratch[0].get(rowBytes);
+    const Place column = context.core.scratch[0].get(rowBytes);
     for (int64_t m = 0; m < p.ndNum; ++m)
       for (int64_t r = 0; r < p.nValue; ++r) {
         Place row = from + (m * srcMatrix + r * (byColumns ? width : pitch));
@@ -130,15 +130,13 @@ void copyFromFractals(const TensorRef &dst, const TensorRef &src,
   const int64_t width = widthOf(src.type), piece = 16 * width,
                 pieces = p.dValue / 16;
   const Place from =
-      call.read("the source", src,
-                run(p.nValue * piece)
-                    .repeated(pieces, p.srcNStride * piece)
-                    .repeated(p.ndNum, p.srcNdMatrixStride * 16 * piece));
+      call.read(src, run(p.nValue * piece)
+                         .repeated(pieces, p.srcNStride * piece)
+                         .repeated(p.ndNum, p.srcNdMatrixStride * 16 * piece));
   const Place to =
-      call.write("the destination", dst,
-                 run(p.dValue * width)
-                     .repeated(p.nValue, p.dstDStride * width)
-                     .repeated(p.ndNum, p.dstNdMatrixStride * width));
+      call.write(dst, run(p.dValue * width)
+                          .repeated(p.nValue, p.dstDStride * width)
+                          .repeated(p.ndNum, p.dstNdMatrixStride * width));
   call.issue([=](const Context &context) {
     for (int64_t m = 0; m < p.ndNum; ++m)
       for (int64_t r = 0; r < p.nValue; ++r)
@@ -222,8 +220,7 @@ void copyStrided(const TensorRef &dst, const TensorRef &src,
   }
   if (read.empty())
     return;
-  const Place from = call.read("the source", src, read),
-              to = call.write("the destination", dst, written);
+  const Place from = call.read(src, read), to = call.write(dst, written);
   call.issue([=](const Context &) {
     for (int64_t element = 0; element < total; ++element) {
       int64_t source = 0, target = 0, rest = element;

@@ -1,6 +1,5 @@
 // Synchronisation between cores, of one block or of several.
 
-#include "Api/Operation.h"
 #include "Api/Sync.h"
 
 namespace tilewright::sim {
@@ -26,30 +25,33 @@ int64_t countCores(const Core &core, bool cube, bool vector) {
 }
 
 /// Cores can only meet if they all run at once.
-void meetOtherBlocks(Core &core, const char *api, Site site) {
+void meetOtherBlocks(const Context &call) {
+  Core &core = call.core;
   const KernelKind &kind = core.grid->kernel.kind;
   const Part &part = core.grid->part;
   const int most = core.grid->residentBlocks();
   if (core.id.blocks > most)
-    core.fail(FaultKind::Deadlock, site,
+    call.fail(FaultKind::Deadlock,
               "%s needs all %ld blocks to run at once, but %s runs at most %d",
-              api, core.id.blocks,
+              call.api, core.id.blocks,
               part.isVendors() ? part.name : part.chip.name, most);
   if (!kind.startsAtOnce && !core.options->assumeAutoSync)
-    core.fail(FaultKind::Deadlock, site,
+    call.fail(FaultKind::Deadlock,
               "%s needs a __schedmode__(1) kernel, or two streams can each "
               "hold cores that the other waits for",
-              api);
+              call.api);
   core.block->meetsOtherBlocks = true;
 }
 
 void push(Core &core, std::vector<Core::Signal> &counter,
           const Core::Signal &signal, int id) {
   if (counter.size() == kCounterLimit)
-    core.fail(FaultKind::Flag, signal.site,
-              "cross-core flag %d can be set 16 times before a wait, which "
-              "overflows its counter; the waiter must signal back",
-              id);
+    core.fail(
+        {FaultKind::Flag,
+         noteAt(signal.site,
+                "cross-core flag %d can be set 16 times before a wait, which "
+                "overflows its counter; the waiter must signal back",
+                id)});
   counter.push_back(signal);
 }
 
@@ -71,17 +73,16 @@ std::optional<Core::Signal> joinHalves(Core &core, int mode, int id,
 
 void send(Core &core, int mode, int id, const Core::Signal &signal) {
   Block &block = *core.block;
+  auto post = [&](Post::Key key, int64_t participants) {
+    block.posts.push_back({key, participants, core.index, id, signal});
+  };
   if (mode == 0)
-    return block.posts.push_back({{AllOfAKind, core.isCube, id},
-                                  countCores(core, core.isCube, !core.isCube),
-                                  core.index,
-                                  id,
-                                  signal});
+    return post({AllOfAKind, core.isCube, id},
+                countCores(core, core.isCube, !core.isCube));
   // Without a cube core, the two vector cores of a group are neighbouring
   // blocks.
   if (mode == 1 && block.cores.size() == 1)
-    return block.posts.push_back(
-        {{NeighbourPair, core.id.block / 2, id}, 2, core.index, id, signal});
+    return post({NeighbourPair, core.id.block / 2, id}, 2);
   if (mode == 4 && core.isCube)
     return push(core, block.cores[1 + id / kFlagIds]->inbox[id % kFlagIds],
                 signal, id);
@@ -117,41 +118,40 @@ void checkFlag(Operation &call, int mode, int id) {
     call.requireFeature(Feature::CrossCoreMode4, "mode 4");
   if (call.record.pipe == PIPE_ALL || !core.hasPipe(call.record.pipe))
     call.fail(FaultKind::InvalidArgument, "%s cannot name PIPE_%s on %s",
-              call.record.api, nameOf(call.record.pipe), core.name().c_str());
+              call.api, nameOf(call.record.pipe), core.name().c_str());
   const int ids = mode == 4 && core.isCube
                       ? kFlagIds * core.grid->kernel.kind.vectorCores
                       : kFlagIds;
   if (id < 0 || id >= ids)
     call.fail(FaultKind::Flag,
-              "%s: the flag id is %d, but ids run from 0 to %d",
-              call.record.api, id, ids - 1);
+              "%s: the flag id is %d, but ids run from 0 to %d", call.api, id,
+              ids - 1);
   // Hand-written code may have all 16, if it does without SyncAll.
   if (id % kFlagIds >= 11 && id % kFlagIds <= 14 &&
       (!core.options->assumeAutoSync || core.registers.usedSyncAll))
     call.fail(FaultKind::Flag,
-              "%s: flag id %d is reserved for SyncAll; use 0 to 10",
-              call.record.api, id);
+              "%s: flag id %d is reserved for SyncAll; use 0 to 10", call.api,
+              id);
   call.setAmounts(mode, id);
 }
 
-void rendezvous(Core &core, const char *api, Post::Key key,
-                int64_t participants, bool waits, Site site) {
-  meetOtherBlocks(core, api, site);
-  drainCore(core, api, site);
-  core.block->posts.push_back({key,
-                               participants,
-                               core.index,
-                               waits ? Core::kRendezvousSlot : -1,
-                               {core.lanes[PIPE_S].known, site}});
+/// Cube cores take part in the hardware's barrier alone.
+void rendezvous(const Context &call, Post::Key key, int64_t participants,
+                bool waits) {
+  Core &core = call.core;
+  if (core.isCube && key[0] != HardBarrier)
+    return;
+  meetOtherBlocks(call);
+  drainCore(call);
+  const Core::Signal signal = {core.lanes[PIPE_S].known, call.site};
+  core.block->posts.push_back({key, participants, core.index,
+                               waits ? Core::kRendezvousSlot : -1, signal});
   const bool vectorOnly = key[0] != HardBarrier || key[1];
+  const Priced price = key[0] == HardBarrier || key[0] == SoftBarrier
+                           ? Priced("SyncAll")
+                           : Priced("IBWait");
   if (waits)
-    receive(core,
-            {.api = api,
-             .site = site,
-             .price = key[0] == HardBarrier || key[0] == SoftBarrier
-                          ? Priced("SyncAll")
-                          : Priced("IBWait"),
-             .amounts = {vectorOnly}},
+    receive(core, call.instruction(price, PIPE_S, vectorOnly),
             Core::kRendezvousSlot);
 }
 
@@ -167,7 +167,7 @@ void crossCoreSet(int mode, pipe_t pipe, int id, Site site) {
   call.require(mode < 2 || (kind.cubeCores > 0 && kind.vectorCores > 0),
                "modes 2 and 4 need both kinds of core");
   if (mode == 0 || core.block->cores.size() == 1)
-    meetOtherBlocks(core, call.record.api, site);
+    meetOtherBlocks(call);
   core.issue(call.record, [&core, mode, pipe, id, site] {
     send(core, mode, id, {core.publish(pipe), site});
     return true;
@@ -190,36 +190,34 @@ void crossCoreWait(int mode, pipe_t pipe, int id, Site site) {
 }
 
 void syncAll(bool vectorOnly, Site site) {
-  Core &core = Core::current();
+  const Context call("SyncAll", site);
+  Core &core = call.core;
   if (vectorOnly && core.isCube)
     return;
   // The vendor's compiler makes a kernel that calls it a mixed one.
   if (!core.grid->kernel.kind.mixed && !core.options->assumeAutoSync)
-    core.fail(FaultKind::InvalidArgument, site,
+    call.fail(FaultKind::InvalidArgument,
               "SyncAll works only in a __mix__ kernel; __mix__(0, 1) has "
               "vector cores alone");
   core.registers.usedSyncAll = true;
-  rendezvous(core, "SyncAll", {HardBarrier, vectorOnly},
-             countCores(core, !vectorOnly, true), true, site);
+  rendezvous(call, {HardBarrier, vectorOnly},
+             countCores(core, !vectorOnly, true), true);
 }
 
-void softSyncAll(bool, int64_t cores, Site site) {
-  if (Core &core = Core::current(); !core.isCube)
-    rendezvous(core, "SyncAll", {SoftBarrier},
-               cores > 0 ? cores : countCores(core, false, true), true, site);
+void softSyncAll(int64_t cores, Site site) {
+  rendezvous({"SyncAll", site}, {SoftBarrier},
+             cores > 0 ? cores : countCores(Core::current(), false, true),
+             true);
 }
 
 void signalCore(const char *api, bool isSender, int64_t sender, int64_t event,
                 Site site) {
-  if (Core &core = Core::current(); !core.isCube)
-    rendezvous(core, api, {Message, sender, event}, 2, !isSender, site);
+  rendezvous({api, site}, {Message, sender, event}, 2, !isSender);
 }
 
 void groupBarrier(const void *workspace, int64_t cores, bool waits, Site site) {
-  if (Core &core = Core::current(); !core.isCube)
-    rendezvous(core, waits ? "Wait" : "Arrive",
-               {Group, reinterpret_cast<int64_t>(workspace), 0}, cores, waits,
-               site);
+  rendezvous({waits ? "Wait" : "Arrive", site},
+             {Group, reinterpret_cast<int64_t>(workspace), 0}, cores, waits);
 }
 
 void passTurn(bool isSender, Site site) {

@@ -95,8 +95,7 @@ template <typename T>
 void compute(const Task &task, T *d, const T *a, const T *b, int64_t count,
              int64_t first) {
   constexpr bool kIsFloat = std::is_same_v<T, float>;
-  // Integers wrap.
-  using W = std::conditional_t<kIsFloat, float, uint64_t>;
+  using W = Wrapping<T>;
   auto each = [&](auto f) {
     for (int64_t i = 0; i < count; ++i)
       d[i] = static_cast<T>(f(a[i], b[i]));
@@ -207,7 +206,7 @@ void computeFloats(const Task &task, const LaneRun &run) {
   auto load = [&](Place place, DType type, float *buffer) {
     auto *values = reinterpret_cast<float *>(place.data);
     if (type != F32)
-      loadFloats(values = buffer, place.data, type, run.count);
+      loadValues(values = buffer, place.data, type, run.count);
     if (task.flushes)
       flushSubnormals(buffer, std::exchange(values, buffer), type, run.count);
     return values;
@@ -229,11 +228,11 @@ void computeFloats(const Task &task, const LaneRun &run) {
 
 void computeIntegers(const Task &task, const LaneRun &run) {
   int64_t a[kLaneChunk], b[kLaneChunk], d[kLaneChunk];
-  loadIntegers(a, run.a.data, task.type, run.count);
-  loadIntegers(b, run.b.data ? run.b.data : run.a.data,
-               run.b.data ? task.secondType : task.type, run.count);
+  loadValues(a, run.a.data, task.type, run.count);
+  loadValues(b, run.b.data ? run.b.data : run.a.data,
+             run.b.data ? task.secondType : task.type, run.count);
   if (task.traits & ReadsDst)
-    loadIntegers(d, run.dst.data, task.type, run.count);
+    loadValues(d, run.dst.data, task.type, run.count);
   if (task.type == U64)
     compute(task, reinterpret_cast<uint64_t *>(d),
             reinterpret_cast<uint64_t *>(a), reinterpret_cast<uint64_t *>(b),
@@ -247,7 +246,7 @@ void computeIntegers(const Task &task, const LaneRun &run) {
   } else if (task.traits & Converts) {
     convert(run.dst.data, task.dstType, d, I64, run.count);
   } else {
-    storeIntegers(run.dst.data, d, task.type, run.count);
+    storeValues(run.dst.data, d, task.type, run.count);
   }
 }
 
@@ -304,24 +303,24 @@ void checkResultType(Operation &call, int traits, DType result, DType source) {
            : source == I64                ? result == F32 || result == I32
                                           : kInt8.has(result);
   if (!fits)
-    call.fail(FaultKind::InvalidArgument, "%s cannot make %s from %s",
-              call.record.api, nameOf(result), nameOf(source));
+    call.fail(FaultKind::InvalidArgument, "%s cannot make %s from %s", call.api,
+              nameOf(result), nameOf(source));
 }
 
 /// The stores with which CreateVecIndex begins, and their flag to the vector
 /// pipe.
-void startRamp(Core &core, const TensorRef &dst, int64_t count, Site site) {
+void startRamp(const Context &call, const TensorRef &dst, int64_t count) {
   // It takes an id that the kernel does not hold.
   constexpr int kOwnEventId = 63;
   const int width = widthOf(dst.type);
   for (int64_t i = 0; i < std::min(count, kBlock / width); ++i) {
-    Operation store("SetValue", site, PIPE_S, "CreateVecIndex");
-    store.write("the destination", dst, run(width, i * width));
+    Operation store("SetValue", call.site, PIPE_S, call.api);
+    store.write(dst, run(width, i * width));
     store.record.updatesInPlace = true;
     store.issueScalar();
   }
-  raiseFlag(core, "CreateVecIndex", AscendC::HardEvent::S_V, kOwnEventId, site);
-  awaitFlag(core, "CreateVecIndex", AscendC::HardEvent::S_V, kOwnEventId, site);
+  raiseFlag(call, AscendC::HardEvent::S_V, kOwnEventId);
+  awaitFlag(call, AscendC::HardEvent::S_V, kOwnEventId);
 }
 
 } // namespace
@@ -385,19 +384,14 @@ void elementwise(Op op, const Extent &extent, const Operand &dst,
       op == Op::CreateVecIndex && call.chip.has(Feature::ScalarRamp);
   call.record.amounts[2] = (canFlush && !flushes) || usesScalarPipe;
   if (usesScalarPipe)
-    startRamp(call.core, dst.tensor, lanes.end(), site);
-  const Task task = {op,
-                     info.traits,
-                     to.type,
-                     type,
-                     y.type,
-                     flushes,
-                     options.rounds,
-                     (op == Op::AddReluCast || op == Op::SubReluCast) &&
-                         call.chip.has(Feature::PlainZeros),
-                     call.core.registers.deqScale.value_or(1)};
+    startRamp(call, dst.tensor, lanes.end());
+  const bool dropsNans = (op == Op::AddReluCast || op == Op::SubReluCast) &&
+                         call.chip.has(Feature::PlainZeros);
+  const float deqScale = call.core.registers.deqScale.value_or(1);
+  const Task task = {op,      info.traits,    to.type,   type,    y.type,
+                     flushes, options.rounds, dropsNans, deqScale};
   call.issue([=](const Context &context) {
-    forEachLaneRun(*context.core, lanes, to, x, y,
+    forEachLaneRun(context.core, lanes, to, x, y,
                    [&](const LaneRun &run) { execute(context, task, run); });
   });
 }

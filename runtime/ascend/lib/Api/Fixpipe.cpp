@@ -36,9 +36,6 @@ bool takesColumnScales(QuantMode_t mode) {
 
 struct Task {
   FixpipeRequest request;
-  Place from, scales;
-  /// The second is the other vector core's, for a split result.
-  Place to[2];
   DType type, sourceType;
   /// What each destination takes.
   int64_t rows, columns;
@@ -47,6 +44,9 @@ struct Task {
   /// The columns of a fractal of an NZ result.
   int64_t fractalWidth;
   bool shifts;
+  Place from = {}, scales = {};
+  /// The second is the other vector core's, for a split result.
+  Place to[2] = {};
 };
 
 /// Bits 13 to 31 are the top of an f32 scale, 32 to 36 a shift, 37 to 45 an
@@ -130,12 +130,12 @@ void execute(const Context &context, Task task) {
   const FixpipeRequest &request = task.request;
   // The scales go to FB first, so the result may overwrite them in L1.
   if (task.scales.data) {
-    const Place copy = context.core->scratch[2].get(8 * request.nSize);
+    const Place copy = context.core.scratch[2].get(8 * request.nSize);
     copy.copyFrom(std::exchange(task.scales, copy), 8 * request.nSize);
   }
   const int64_t groups = divideUp(request.nSize, 16);
-  const Place raw = context.core->scratch[0].get(groups * kPiece),
-              converted = context.core->scratch[1].get(groups * kPiece);
+  const Place raw = context.core.scratch[0].get(groups * kPiece),
+              converted = context.core.scratch[1].get(groups * kPiece);
   for (int64_t matrix = 0; matrix < request.matrices.dnNum; ++matrix)
     for (int64_t row = 0; row < request.mSize; ++row) {
       for (int64_t group = 0; group < groups; ++group)
@@ -177,8 +177,10 @@ void checkRequest(Operation &call, const TensorRef &dst, const TensorRef &src,
                "the path from L0C to UB needs a __mix__(1, 2) kernel");
   if (r.layout == CO2Layout::COLUMN_MAJOR)
     call.requireFeature(Feature::FixpipeV2, "column-major output");
-  call.require(wide || dst.memory != Memory::L1 || (dst.bits <= 16 && !toRows),
-               "Ascend 910B writes to L1 only NZ results of 8 or 16 bits");
+  if (!wide && dst.memory == Memory::L1 && (dst.bits > 16 || toRows))
+    call.fail(FaultKind::InvalidArgument,
+              "%s: %s writes to L1 only NZ results of 8 or 16 bits", call.api,
+              call.chip.name);
   call.checkField("nSize", r.nSize, 0, 4095);
   call.checkField("mSize", r.mSize, 0, toRows && !wide ? 8192 : 65535);
   call.checkField("srcStride", r.srcStride, 0, 65535);
@@ -187,9 +189,9 @@ void checkRequest(Operation &call, const TensorRef &dst, const TensorRef &src,
   call.checkField("ndNum", r.matrices.dnNum, 0, 65535);
   if (r.matrices.dnNum > 1) {
     call.checkField("srcNdStride", r.matrices.srcNzMatrixStride, 0,
-                    r.matrixStrideInRows ? 65535 : 512);
+                    wide ? 65535 : 512);
     call.checkField("dstNdStride", r.matrices.dstDnMatrixStride, 0,
-                    r.matrixStrideInRows ? UINT32_MAX : 65535);
+                    wide ? UINT32_MAX : 65535);
   }
   call.checkField("srcNzC0Stride", r.matrices.srcNzC0Stride, 1, 65535);
   call.checkField("dualDstCtl", r.split, 0, dst.memory == Memory::UB ? 2 : 0);
@@ -213,7 +215,7 @@ void checkRequest(Operation &call, const TensorRef &dst, const TensorRef &src,
                "rows in UB must be a multiple of 32 bytes apart");
 
   if (dst.type == Other)
-    unsupported("Fixpipe to hifloat8_t", call.record.site);
+    unsupported("Fixpipe to hifloat8_t", call.site);
   const int mode = r.quantPre - takesColumnScales(r.quantPre);
   if (std::ranges::none_of(kQuantisations, [&](const Quantisation &q) {
         return q.mode == mode && q.from == src.type && q.to.has(dst.type) &&
@@ -222,12 +224,12 @@ void checkRequest(Operation &call, const TensorRef &dst, const TensorRef &src,
     call.fail(FaultKind::InvalidArgument,
               "%s: quantPre does not convert %s to %s on %s; the mode is never "
               "inferred",
-              call.record.api, nameOf(src.type), nameOf(dst.type),
-              call.chip.name);
+              call.api, nameOf(src.type), nameOf(dst.type), call.chip.name);
 }
 
+/// `nzStrideInElements` is otherwise in 32-byte blocks.
 void issue(Operation &call, const TensorRef &dst, const TensorRef &src,
-           const TensorRef *scales, FixpipeRequest r) {
+           const TensorRef *scales, FixpipeRequest r, bool nzStrideInElements) {
   if (!call.runsOn(true))
     return;
   if (r.layout == CO2Layout::NZ)
@@ -236,31 +238,27 @@ void issue(Operation &call, const TensorRef &dst, const TensorRef &src,
   if (r.mSize == 0 || r.nSize == 0 || r.matrices.dnNum == 0)
     return;
   const int64_t width = widthOf(dst.type), count = r.matrices.dnNum;
-  Task task = {r,
-               {},
-               {},
-               {},
-               dst.type,
-               src.type,
-               r.mSize >> (r.split == 1),
-               r.nSize >> (r.split == 2),
-               r.matrices.srcNzMatrixStride *
-                   (r.matrixStrideInRows ? kPiece : 16 * kPiece),
-               r.matrices.dstDnMatrixStride * width,
-               r.dstStride * (r.layout != CO2Layout::NZ || r.nzStrideInElements
-                                  ? width
-                                  : kBlock),
-               r.isChannelSplit ? 8
-               : width == 1     ? 32
-                                : 16,
-               !call.chip.has(Feature::FixpipeV2)};
+  const bool wide = call.chip.has(Feature::FixpipeV2),
+             inBlocks = r.layout == CO2Layout::NZ && !nzStrideInElements;
+  // The 950 counts rows of a fractal where the 910B counts fractals.
+  const int64_t srcUnit = wide ? kPiece : 16 * kPiece;
+  Task task = {.request = r,
+               .type = dst.type,
+               .sourceType = src.type,
+               .rows = r.mSize >> (r.split == 1),
+               .columns = r.nSize >> (r.split == 2),
+               .srcMatrix = r.matrices.srcNzMatrixStride * srcUnit,
+               .dstMatrix = r.matrices.dstDnMatrixStride * width,
+               .dstStride = r.dstStride * (inBlocks ? kBlock : width),
+               .fractalWidth =
+                   r.isChannelSplit ? 8 : std::max<int64_t>(16, kBlock / width),
+               .shifts = !wide};
   call.setTypes(dst.type, src.type);
   call.setAmounts(r.mSize, r.nSize, count);
-  task.from =
-      call.read("the source", src,
-                run(((r.mSize - 1) * r.matrices.srcNzC0Stride + 1) * kPiece)
-                    .repeated(divideUp(r.nSize, 16), r.srcStride * kPiece)
-                    .repeated(count, task.srcMatrix));
+  task.from = call.read(
+      src, run(((r.mSize - 1) * r.matrices.srcNzC0Stride + 1) * kPiece)
+               .repeated(divideUp(r.nSize, 16), r.srcStride * kPiece)
+               .repeated(count, task.srcMatrix));
   if (takesColumnScales(r.quantPre)) {
     call.require(scales && scales->memory != Memory::None,
                  "this quantPre needs a tensor of scales");
@@ -281,15 +279,15 @@ void issue(Operation &call, const TensorRef &dst, const TensorRef &src,
   for (int side = 0; side < (r.split ? 2 : 1); ++side)
     for (const Footprint &part : parts)
       if (!part.empty())
-        task.to[side] = call.write(
-            "the destination", dst, part.repeated(count, task.dstMatrix),
-            &ownerOf(call, dst.memory, r.split ? side : r.subBlock));
+        task.to[side] =
+            call.write(dst, part.repeated(count, task.dstMatrix),
+                       &ownerOf(call, dst.memory, r.split ? side : r.subBlock));
 
   call.record.unitFlag = r.unitFlag != 0;
   if (call.record.unitFlag && !call.core.registers.unitFlagRaised)
     call.fail(FaultKind::Deadlock,
               "%s waits for a unit flag, but no Mmad before it has unitFlag 3",
-              call.record.api);
+              call.api);
   if (call.record.unitFlag)
     call.core.finishQueued(PIPE_M);
   call.issue([=](const Context &context) { execute(context, task); });
@@ -302,10 +300,7 @@ void fixpipe(const TensorRef &dst, const TensorRef &src,
              Site site) {
   Operation call("Fixpipe", site, PIPE_FIX);
   // The 950 reads FixpipeParamsV220 in its own units.
-  FixpipeRequest onChip = request;
-  onChip.nzStrideInElements = onChip.matrixStrideInRows =
-      call.chip.has(Feature::FixpipeV2);
-  issue(call, dst, src, scales, onChip);
+  issue(call, dst, src, scales, request, call.chip.has(Feature::FixpipeV2));
 }
 
 void copyAccumulator(const TensorRef &dst, const TensorRef &src,
@@ -320,18 +315,21 @@ void copyAccumulator(const TensorRef &dst, const TensorRef &src,
                           matrices.ndNum, matrices.srcNdStride,
                           matrices.dstNdStride, p.unitFlag, p.channelSplit},
                          p.nz2ndEn ? CO2Layout::ROW_MAJOR : CO2Layout::NZ);
-  request.matrixStrideInRows = call.chip.has(Feature::FixpipeV2);
-  issue(call, dst, src, &registers.fixpipeScales, request);
+  issue(call, dst, src, &registers.fixpipeScales, request, false);
 }
 
-void setFixpipeMatrices(const AscendC::Nz2NdParams &matrices) {
-  Core::current().registers.fixpipeMatrices = matrices;
-}
-void setFixpipeScale(uint64_t scale) {
-  Core::current().registers.fixpipeScale = scale;
-}
 void setFixpipeScales(const TensorRef &scales) {
   Core::current().registers.fixpipeScales = scales;
 }
 
 } // namespace tilewright::sim
+
+void AscendC::SetFixpipeNz2ndFlag(sim::Field matrices, sim::Field srcStride,
+                                  sim::Field dstStride) {
+  sim::Core::current().registers.fixpipeMatrices = {matrices, srcStride,
+                                                    dstStride};
+}
+
+void AscendC::SetFixpipePreQuantFlag(uint64_t scale) {
+  sim::Core::current().registers.fixpipeScale = scale;
+}

@@ -6,13 +6,6 @@
 
 namespace tilewright::sim {
 
-int64_t Lanes::end() const {
-  const int64_t inLast = leading > 0 ? leadingInLast
-                         : bits[1]   ? 64 + std::bit_width(bits[1])
-                                     : std::bit_width(bits[0]);
-  return empty() ? 0 : (repeats - 1) * perRepeat + inLast;
-}
-
 static void storeMask(Registers &registers, const Mask &mask) {
   auto leadingOnes = [](int64_t count) {
     return count >= 64 ? ~uint64_t(0)
@@ -33,8 +26,8 @@ void setMaskMode(bool counts, Site site) {
   }
 }
 
-void setVectorMask(const Mask *mask, Site) {
-  storeMask(Core::current().registers, mask ? *mask : Mask(128));
+void setVectorMask(const Mask &mask) {
+  storeMask(Core::current().registers, mask);
 }
 
 static void setMaskedLanes(Operation &call, Lanes &lanes, const Extent &extent,
@@ -68,7 +61,7 @@ Lanes resolveLanes(Operation &call, const Extent &extent, int bits,
     call.fail(FaultKind::State,
               "%s uses the mask that the previous kernel left; call "
               "InitSocState or SetVectorMask first",
-              call.record.api);
+              call.api);
   }
 
   Lanes lanes = {.perRepeat = 8 * kRepeat / bits};
@@ -87,7 +80,7 @@ Lanes resolveLanes(Operation &call, const Extent &extent, int bits,
     call.fail(FaultKind::InvalidArgument,
               "%s has no elements to work on, which %s does not promise to be "
               "harmless",
-              call.record.api, call.chip.name);
+              call.api, call.chip.name);
   call.setAmounts(lanes.repeats, lanes.end());
   return lanes;
 }
@@ -112,10 +105,11 @@ Stream openStream(Operation &call, const char *name, const Operand &operand,
                   const Extent &extent, const Lanes &lanes, AccessMode mode,
                   StrideLimits limits) {
   const TensorRef &tensor = operand.tensor;
-  Stream stream = {operand.kind,   tensor.type,
-                   tensor.bits,    {},
-                   kBlock,         lanes.perRepeat * tensor.bits / 8,
-                   operand.scalar, {}};
+  Stream stream = {.kind = operand.kind,
+                   .type = tensor.type,
+                   .bits = tensor.bits,
+                   .repeatStride = lanes.perRepeat * tensor.bits / 8,
+                   .scalar = operand.scalar};
   if (operand.kind == Operand::Scalar)
     stream.scalarOrigin = scalarPoison(call.core, operand.scalar, tensor.type);
   if (operand.kind == Operand::FirstElement) {
@@ -134,8 +128,7 @@ Stream openStream(Operation &call, const char *name, const Operand &operand,
   }
   const int64_t perBlock = 8 * kBlock / stream.bits;
   call.require(mode == AccessMode::Read || stream.blockStride != 0 ||
-                   lanes.end() - (lanes.repeats - 1) * lanes.perRepeat <=
-                       perBlock,
+                   lanes.endInLast() <= perBlock,
                "a destination block stride of 0 is undefined");
   if (stream.blockStride == kBlock &&
       stream.repeatStride * 8 == lanes.leading * stream.bits &&
@@ -180,9 +173,8 @@ void markScalar(Operation &call, Operand &a, Operand &b, int scalarIndex) {
 void checkOverlap(Operation &call, const Lanes &lanes, const Stream &dst,
                   const Stream &src) {
   auto blocksOf = [&](const Stream &stream, int64_t repeat) {
-    return divideUp(((repeat + 1 == lanes.repeats || lanes.leading == 0)
-                         ? lanes.end() - (lanes.repeats - 1) * lanes.perRepeat
-                         : lanes.leading) *
+    const bool isLikeLast = repeat + 1 == lanes.repeats || lanes.leading == 0;
+    return divideUp((isLikeLast ? lanes.endInLast() : lanes.leading) *
                         stream.bits,
                     8 * kBlock);
   };

@@ -20,8 +20,15 @@ struct Lanes {
   uint64_t bits[2] = {};
 
   bool empty() const { return repeats == 0; }
-  /// One past the last active lane.
-  int64_t end() const;
+  /// One past the last active lane: of the last repeat, and of them all.
+  int64_t endInLast() const {
+    if (leading > 0)
+      return leadingInLast;
+    return bits[1] ? 64 + std::bit_width(bits[1]) : std::bit_width(bits[0]);
+  }
+  int64_t end() const {
+    return empty() ? 0 : (repeats - 1) * perRepeat + endInLast();
+  }
   bool isActive(int64_t repeat, int64_t lane) const {
     if (leading > 0)
       return lane < (repeat + 1 == repeats ? leadingInLast : leading);
@@ -51,11 +58,11 @@ struct Stream {
   Operand::Kind kind = Operand::None;
   DType type = DType::Other;
   int bits = 8;
-  Place start;
+  Place start = {};
   /// In bytes.
   int64_t blockStride = kBlock, repeatStride = kRepeat;
   uint64_t scalar = 0;
-  std::optional<Origin> scalarOrigin;
+  std::optional<Origin> scalarOrigin = {};
 
   Place at(int64_t repeat, int64_t lane) const {
     const int64_t byte = lane * bits / 8;

@@ -17,8 +17,7 @@ struct Temporary {
   int64_t bytes = 0;
 
   void clobber(const Context &context) const {
-    if (bytes > 0)
-      start.clobber(bytes, context.origin(PoisonKind::Scratch));
+    context.clobber(start, bytes, PoisonKind::Scratch);
   }
 };
 
@@ -28,12 +27,11 @@ Temporary takeTemporary(Operation &call, const TensorRef *given,
   if (!given && least == 0)
     return {};
   const TensorRef tensor =
-      given ? *given
-            : spareBuffer(AscendC::TPosition::VECCALC, call.record.site);
+      given ? *given : spareBuffer(AscendC::TPosition::VECCALC, call.site);
   if (tensor.bytes < least)
     call.fail(FaultKind::OutOfBounds,
-              "%s needs a temporary of %ld bytes, but %s %ld", call.record.api,
-              least, given ? "is given" : "the TPipe has spare", tensor.bytes);
+              "%s needs a temporary of %ld bytes, but %s %ld", call.api, least,
+              given ? "is given" : "the TPipe has spare", tensor.bytes);
   if (tensor.bytes == 0)
     return {};
   call.checkPlace("the temporary", tensor);
@@ -45,11 +43,11 @@ Temporary takeTemporary(Operation &call, const TensorRef *given,
 }
 
 /// Stores results that all depend on the same inputs.
-void storeRow(const Context &context, Place to, DType type, const float *values,
+template <typename T>
+void storeRow(const Context &context, Place to, DType type, const T *values,
               int64_t count, std::optional<Origin> poison, bool hadNan) {
-  storeFloats(to.data, values, type, count);
-  poison ? to.taint(count * widthOf(type), context.inherit(*poison))
-         : to.clean(count * widthOf(type));
+  storeValues(to.data, values, type, count);
+  context.mark(to, count * widthOf(type), poison);
   if (context.checksNans() && !hadNan)
     context.flagNans(to, type, count);
 }
@@ -123,8 +121,7 @@ int64_t reductionTemporary(AxisReduction kind, bool alongRows, int64_t rows,
 
 template <typename T>
 T fold(AxisReduction kind, T *values, int64_t count) {
-  using Wrapping =
-      std::conditional_t<std::is_same_v<T, float>, float, uint64_t>;
+  using W = Wrapping<T>;
   for (int64_t size = count; size > 1; size -= size / 2)
     for (int64_t i = 0, partner = size - size / 2; partner < size;
          ++i, ++partner) {
@@ -133,34 +130,25 @@ T fold(AxisReduction kind, T *values, int64_t count) {
         values[i] =
             kind == AxisReduction::Max ? largerOf(a, b) : smallerOf(a, b);
       else
-        values[i] = static_cast<T>(kind == AxisReduction::Prod
-                                       ? Wrapping(a) * Wrapping(b)
-                                       : Wrapping(a) + Wrapping(b));
+        values[i] = static_cast<T>(kind == AxisReduction::Prod ? W(a) * W(b)
+                                                               : W(a) + W(b));
     }
   return kind == AxisReduction::Mean ? values[0] / static_cast<T>(count)
                                      : values[0];
 }
 
+/// `T` is float, int64_t or uint64_t.
+template <typename T>
 void reduceLine(const Context &context, AxisReduction kind, Place to,
                 Place line, DType type, int64_t count) {
-  const int width = widthOf(type);
-  const std::optional<Origin> poison = line.firstPoison(count * width);
-  if (isFloat(type)) {
-    float *values = context.core->scratch[1].floats(count);
-    loadFloats(values, line.data, type, count);
-    const float result = fold(kind, values, count);
-    return storeRow(context, to, type, &result, 1, poison,
-                    context.checksNans() && hasNan(line, type, count));
-  }
-  auto *values =
-      reinterpret_cast<int64_t *>(context.core->scratch[1].get(8 * count).data);
-  loadIntegers(values, line.data, type, count);
-  const int64_t result =
-      type == U64 ? static_cast<int64_t>(
-                        fold(kind, reinterpret_cast<uint64_t *>(values), count))
-                  : fold(kind, values, count);
-  storeIntegers(to.data, &result, type, 1);
-  poison ? to.taint(width, context.inherit(*poison)) : to.clean(width);
+  using Stored = std::conditional_t<std::is_same_v<T, float>, float, int64_t>;
+  uint8_t *values = context.core.scratch[1].get(count * sizeof(T)).data;
+  loadValues(reinterpret_cast<Stored *>(values), line.data, type, count);
+  const auto result =
+      static_cast<Stored>(fold(kind, reinterpret_cast<T *>(values), count));
+  storeRow(context, to, type, &result, 1,
+           line.firstPoison(count * widthOf(type)),
+           context.checksNans() && hasNan(line, type, count));
 }
 
 } // namespace
@@ -181,7 +169,7 @@ void applyMath(MathFunction function, const TensorRef &dst,
       reusesSource && type == F32 &&
       (function == MathFunction::Sin || function == MathFunction::Cos);
   call.setAmounts(1, count);
-  const Place to = call.write("the destination", dst, run(count * width));
+  const Place to = call.write(dst, run(count * width));
   const Place from =
       call.access("the source", src, run(count * width),
                   spoilsSource ? AccessMode::Write : AccessMode::Read);
@@ -202,17 +190,16 @@ void applyMath(MathFunction function, const TensorRef &dst,
                               (function == Ceil || function == Floor ||
                                function == Round || function == Trunc);
   call.issue([=, &info](const Context &context) {
-    float *values = context.core->scratch[0].floats(count);
-    loadFloats(values, from.data, type, count);
+    float *values = context.core.scratch[0].floats(count);
+    loadValues(values, from.data, type, count);
     spreadPoison(context, {to, 8 * width}, {{from, 8 * width}}, count);
     for (int64_t i = 0; i < count; ++i) {
       const bool wasNan = std::isnan(values[i]);
       const float size = std::abs(values[i]);
       if (size > info.range && (from + i * width).isClean(width))
-        context.core->fail(
-            FaultKind::InvalidArgument, context.site,
-            "%s: element %ld is %.9g, but it takes only -%.8g to %.8g",
-            context.api, i, values[i], info.range, info.range);
+        context.fail(FaultKind::InvalidArgument,
+                     "%s: element %ld is %.9g, but it takes only -%.8g to %.8g",
+                     context.api, i, values[i], info.range, info.range);
       values[i] =
           static_cast<float>(info.evaluate(size < leastKept ? 0 : values[i]));
       if (dropsMinusZero && values[i] == 0)
@@ -221,7 +208,7 @@ void applyMath(MathFunction function, const TensorRef &dst,
           (to + i * width).isClean(width))
         (to + i * width).taint(width, context.origin(PoisonKind::NotANumber));
     }
-    storeFloats(to.data, values, type, count);
+    storeValues(to.data, values, type, count);
     temporary.clobber(context);
     Temporary{from, spoilsSource ? count * width : 0}.clobber(context);
   });
@@ -259,9 +246,8 @@ void broadcast(const TensorRef &dst, const TensorRef &src,
                    columns * width % kBlock == 0,
                "a row that is repeated must be a multiple of 32 bytes");
   call.setAmounts(dstCount / columns, columns);
-  const Place target =
-                  call.write("the destination", dst, run(dstCount * width)),
-              source = call.read("the source", src, run(srcCount * width));
+  const Place target = call.write(dst, run(dstCount * width)),
+              source = call.read(src, run(srcCount * width));
   call.forbidOverlap("the source and the destination");
   const Temporary temporary =
       takeTemporary(call, scratch,
@@ -313,7 +299,7 @@ void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
                 length = alongRows ? columns : rows,
                 srcBytes = (rows - 1) * pitch + columns * width;
   call.setAmounts(rows, columns);
-  const Place to = call.write("the destination", dst, run(results * width));
+  const Place to = call.write(dst, run(results * width));
   const Place from =
       call.access("the source", src, run(srcBytes),
                   reusesSource ? AccessMode::Write : AccessMode::Read);
@@ -321,14 +307,18 @@ void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
   const Temporary temporary = takeTemporary(
       call, scratch,
       reductionTemporary(kind, alongRows, rows, columns, width, reusesSource));
-  call.issue([=, type = src.type](const Context &context) {
-    const Place column = context.core->scratch[0].get(length * width);
+  const DType type = src.type;
+  const auto reduce = isFloat(type) ? reduceLine<float>
+                      : type == U64 ? reduceLine<uint64_t>
+                                    : reduceLine<int64_t>;
+  call.issue([=](const Context &context) {
+    const Place column = context.core.scratch[0].get(length * width);
     for (int64_t i = 0; i < results; ++i) {
       for (int64_t row = 0; !alongRows && row < rows; ++row)
         (column + row * width)
             .copyElement(from + (row * pitch + i * width), width);
-      reduceLine(context, kind, to + i * width,
-                 alongRows ? from + i * pitch : column, type, length);
+      reduce(context, kind, to + i * width,
+             alongRows ? from + i * pitch : column, type, length);
     }
     temporary.clobber(context);
     Temporary{from, reusesSource ? srcBytes : 0}.clobber(context);
@@ -351,14 +341,14 @@ void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
   call.require(pitch % kBlock == 0,
                "a padded row must be a multiple of 32 bytes");
   call.setAmounts(rows, shape.srcK);
-  const Place to = call.write("the destination", dst, run(rows * pitch));
+  const Place to = call.write(dst, run(rows * pitch));
   std::array<Place, 2> statistics;
   for (int i = 0; sum && i < 2; ++i) {
     call.checkPlace("the sum or the maximum", i ? *max : *sum);
     statistics[i] = call.write(i ? "the maximum" : "the sum", i ? *max : *sum,
                                run(rows * kBlock));
   }
-  const Place from = call.read("the source", src, run(rows * pitch));
+  const Place from = call.read(src, run(rows * pitch));
   if (to.data != from.data)
     call.forbidOverlap("its operands");
   const int64_t least =
@@ -368,12 +358,12 @@ void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
           : perBlock + shape.srcK + 64;
   const Temporary temporary = takeTemporary(call, scratch, 4 * least);
   call.issue([=](const Context &context) {
-    float *values = context.core->scratch[0].floats(columns);
+    float *values = context.core.scratch[0].floats(columns);
     for (int64_t row = 0; row < rows; ++row) {
       const Place line = from + row * pitch;
       const std::optional<Origin> poison = line.firstPoison(columns * width);
       const bool hadNan = context.checksNans() && hasNan(line, type, columns);
-      loadFloats(values, line.data, type, columns);
+      loadValues(values, line.data, type, columns);
       float largest = values[0];
       double total = 0;
       for (int64_t i = 0; i < columns; ++i)
@@ -384,10 +374,8 @@ void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
         values[i] /= static_cast<float>(total);
       storeRow(context, to + row * pitch, type, values, columns, poison,
                hadNan);
-      if (columns * width < pitch)
-        (to + (row * pitch + columns * width))
-            .clobber(pitch - columns * width,
-                     context.origin(PoisonKind::Padding));
+      context.clobber(to + (row * pitch + columns * width),
+                      pitch - columns * width, PoisonKind::Padding);
       for (int i = 0; statistics[0].data && i < 2; ++i) {
         std::array<float, 16> block;
         block.fill(i ? largest : static_cast<float>(total));
@@ -421,24 +409,24 @@ void rmsNorm(const TensorRef &dst, const TensorRef &src, const TensorRef &gamma,
                "the tiling's rounds and tail must add up to the shape");
   call.checkPlace("gamma", gamma);
   call.setAmounts(rows, t.hLength);
-  const Place to = call.write("the destination", dst, run(rows * pitch)),
+  const Place to = call.write(dst, run(rows * pitch)),
               weights = call.read("gamma", gamma, run(columns * width));
   call.forbidOverlap("the destination and gamma");
-  const Place from = call.read("the source", src, run(rows * pitch));
+  const Place from = call.read(src, run(rows * pitch));
   const Temporary temporary =
       takeTemporary(call, scratch,
                     4 * (int64_t(t.mainBshLength) * (type == F16 ? 2 : 1) +
                          t.mainBsLengthAlign));
   call.issue([=, reciprocal = t.reciprocalOfHLength](const Context &context) {
-    float *values = context.core->scratch[0].floats(columns),
-          *scales = context.core->scratch[1].floats(columns);
-    loadFloats(scales, weights.data, type, columns);
+    float *values = context.core.scratch[0].floats(columns),
+          *scales = context.core.scratch[1].floats(columns);
+    loadValues(scales, weights.data, type, columns);
     for (int64_t row = 0; row < rows; ++row) {
       const Place line = from + row * pitch, result = to + row * pitch;
       const bool hadNan =
           context.checksNans() &&
           (hasNan(line, type, columns) || hasNan(weights, type, columns));
-      loadFloats(values, line.data, type, columns);
+      loadValues(values, line.data, type, columns);
       double squares = 0;
       for (int64_t i = 0; i < columns; ++i)
         squares += values[i] * values[i];
@@ -451,10 +439,8 @@ void rmsNorm(const TensorRef &dst, const TensorRef &src, const TensorRef &gamma,
       spreadPoison(context, {result, 8 * int(width)},
                    {{result, 8 * int(width)}, {weights, 8 * int(width)}},
                    columns);
-      if (columns * width < pitch)
-        (result + columns * width)
-            .clobber(pitch - columns * width,
-                     context.origin(PoisonKind::Padding));
+      context.clobber(result + columns * width, pitch - columns * width,
+                      PoisonKind::Padding);
     }
     temporary.clobber(context);
   });

@@ -88,12 +88,12 @@ bool startLoad(Operation &call, const TensorRef &dst, const TensorRef &src,
                   : fromGlobal ? Memory::L1
                                : Memory::L0A,
                   toL0 ? kFractal : kBlock);
-  call.require(!fromGlobal || !toL0 || call.chip.has(Feature::PathGMToL0),
-               "Ascend 950 has no path from GM to L0A or L0B");
+  if (fromGlobal && toL0)
+    call.requireFeature(Feature::PathGMToL0, "path from GM to L0A or L0B");
   call.require(!fromGlobal || !transposes, "only a load from L1 can transpose");
   call.require(src.bits <= 32, "it takes elements of at most 32 bits");
   if (transposes && src.bits < 8)
-    unsupported("transposing loads of 4-bit elements", call.record.site);
+    unsupported("transposing loads of 4-bit elements", call.site);
   call.record.pipe = fromGlobal ? PIPE_MTE2 : PIPE_MTE1;
   call.setTypes(dst.type, src.type);
   return true;
@@ -102,21 +102,22 @@ bool startLoad(Operation &call, const TensorRef &dst, const TensorRef &src,
 Transfer openTransfer(Operation &call, const TensorRef &dst,
                       const Footprint &written, const TensorRef &src,
                       const Footprint &read) {
-  const Place from = call.read("the source", src, read);
-  return {
-      {call.write("the destination", dst, written), dst.memory, dst.address},
-      {from, src.memory, src.address},
-      widthOf(src.type)};
+  const Place from = call.read(src, read);
+  return {{call.write(dst, written), dst.memory, dst.address},
+          {from, src.memory, src.address},
+          widthOf(src.type)};
 }
 
 /// Distances are in fractals.
 struct Squares {
   int64_t count, first, srcPitch, srcStep, dstPitch, dstStep;
+  /// Otherwise each is one fractal, and is copied as it is.
+  bool transposes = true;
 };
 
 void loadSquares(Operation &call, const TensorRef &dst, const TensorRef &src,
                  const Squares &s) {
-  const int64_t parts = src.bits == 16 ? 1 : 2;
+  const int64_t parts = src.bits == 16 || !s.transposes ? 1 : 2;
   if (s.count == 0)
     return;
   const Transfer transfer =
@@ -129,10 +130,15 @@ void loadSquares(Operation &call, const TensorRef &dst, const TensorRef &src,
                        .repeated(parts, s.srcStep * kFractal)
                        .repeated(s.count, s.srcPitch * kFractal));
   call.issue([=](const Context &context) {
-    for (int64_t i = 0; i < s.count; ++i)
-      transfer.transpose(
-          *context.core, i * s.dstPitch * kFractal, s.dstStep * kFractal,
-          (s.first + i * s.srcPitch) * kFractal, s.srcStep * kFractal);
+    for (int64_t i = 0; i < s.count; ++i) {
+      const int64_t to = i * s.dstPitch * kFractal,
+                    from = (s.first + i * s.srcPitch) * kFractal;
+      if (s.transposes)
+        transfer.transpose(context.core, to, s.dstStep * kFractal, from,
+                           s.srcStep * kFractal);
+      else
+        transfer.copy(context.core, to, from);
+    }
   });
 }
 
@@ -159,21 +165,9 @@ void loadFractals(const TensorRef &dst, const TensorRef &src,
   // meaning.
   if (call.chip.has(Feature::LoadDataV2) && src.memory == Memory::L1)
     first *= p.ifTranspose && dst.memory == Memory::L0B ? 0 : p.srcStride;
-  const int64_t srcPitch = p.addrMode ? -p.srcStride : p.srcStride,
-                dstPitch = p.dstGap + 1;
-  if (p.ifTranspose || p.repeatTimes == 0)
-    return loadSquares(call, dst, src,
-                       {p.repeatTimes, first, srcPitch, 0, dstPitch, 0});
-  const Transfer transfer = openTransfer(
-      call, dst, run(kFractal).repeated(p.repeatTimes, dstPitch * kFractal),
-      src,
-      run(kFractal, first * kFractal)
-          .repeated(p.repeatTimes, srcPitch * kFractal));
-  call.issue([=, count = p.repeatTimes](const Context &context) {
-    for (int64_t i = 0; i < count; ++i)
-      transfer.copy(*context.core, i * dstPitch * kFractal,
-                    (first + i * srcPitch) * kFractal);
-  });
+  loadSquares(call, dst, src,
+              {p.repeatTimes, first, p.addrMode ? -p.srcStride : p.srcStride, 0,
+               p.dstGap + 1, 0, p.ifTranspose});
 }
 
 void loadFractals(const TensorRef &dst, const TensorRef &src,
@@ -213,13 +207,13 @@ void loadFractals(const TensorRef &dst, const TensorRef &src,
       for (int64_t m = 0; m < p.mStep; m += down) {
         const int64_t source = first + k * srcPitch + m * kFractal;
         if (p.ifTranspose)
-          transfer.transpose(*context.core,
+          transfer.transpose(context.core,
                              m * across / down * dstPitch +
                                  k * down / across * kFractal,
                              across == 2 ? dstPitch : kFractal, source,
                              across == 2 ? srcPitch : kFractal);
         else
-          transfer.copy(*context.core, k * dstPitch + m * kFractal, source);
+          transfer.copy(context.core, k * dstPitch + m * kFractal, source);
       }
   });
 }
@@ -230,8 +224,9 @@ static void loadTransposed(const TensorRef &dst, const TensorRef &src,
                            Operation &call) {
   if (!startLoad(call, dst, src, true))
     return;
-  call.require(dst.memory == Memory::L0B || !call.chip.has(Feature::LoadDataV2),
-               "on Ascend 950 it reaches only L0B");
+  if (dst.memory != Memory::L0B && call.chip.has(Feature::LoadDataV2))
+    call.fail(FaultKind::InvalidArgument, "%s: on %s it reaches only L0B",
+              call.api, call.chip.name);
   checkRepeats(call, p);
   call.checkField("dstFracGap", p.dstFracGap, 0, 65535);
   call.checkField("srcFracGap", p.srcFracGap, 0, 65535);
@@ -280,7 +275,7 @@ void fillCube(const TensorRef &dst, Field repeats, Field blocks, Field gap,
   if (written.empty())
     return;
   call.setTypes(dst.type, dst.type);
-  const Place to = call.write("the destination", dst, written);
+  const Place to = call.write(dst, written);
   call.issue([=, width = widthOf(dst.type)](const Context &) {
     written.forEachRun([&](int64_t offset) {
       (to + offset).fill(written.bytes, word, width);

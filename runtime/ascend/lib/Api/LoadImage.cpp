@@ -115,11 +115,11 @@ void loadImage(const TensorRef &dst, const TensorRef &src,
   const Footprint written =
       isZZ ? run(down * rowPitch)
            : run(down * kFractal).repeated(across, stripPitch);
-  const Place from = call.read("the source", src, patches.footprint()),
-              to = call.write("the destination", dst, written);
+  const Place from = call.read(src, patches.footprint()),
+              to = call.write(dst, written);
   call.issue([=, padValue = registers.imagePadValue](const Context &context) {
     written.forEachRun([&](int64_t offset) {
-      (to + offset).clobber(written.bytes, context.origin(PoisonKind::Padding));
+      context.clobber(to + offset, written.bytes, PoisonKind::Padding);
     });
     for (int64_t m = 0; m < shape.mExtension; ++m)
       for (int64_t k = 0; k < shape.kExtension; ++k) {
@@ -136,19 +136,20 @@ void loadImage(const TensorRef &dst, const TensorRef &src,
   });
 }
 
-void setImageShape(Field height, Field width, const uint8_t *padding) {
-  Registers &registers = Core::current().registers;
-  registers.imageHeight = height;
-  registers.imageWidth = width;
-  std::copy_n(padding, AscendC::PAD_SIZE, registers.imagePadding);
-}
-
 void setImagePadding(uint64_t word) {
   Core::current().registers.imagePadValue = word;
 }
 
-void setImageRepeat(const AscendC::LoadDataRepeatParam &repeat) {
-  Core::current().registers.imageRepeat = repeat;
+} // namespace tilewright::sim
+
+void AscendC::SetFmatrix(sim::Field height, sim::Field width,
+                         const uint8_t *padding, FmatrixMode) {
+  sim::Registers &registers = sim::Core::current().registers;
+  registers.imageHeight = height;
+  registers.imageWidth = width;
+  std::copy_n(padding, PAD_SIZE, registers.imagePadding);
 }
 
-} // namespace tilewright::sim
+void AscendC::SetLoadDataRepeat(const LoadDataRepeatParam &repeat) {
+  sim::Core::current().registers.imageRepeat = repeat;
+}

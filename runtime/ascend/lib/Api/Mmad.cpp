@@ -25,13 +25,18 @@ struct Factor {
 
 struct Task {
   Factor a, b;
-  Place c, bias;
   DType type;
   int64_t k;
-  bool accumulates;
-  /// 0 unless f32 operands are rounded to HF32.
-  int droppedBits;
   bool tiesTowardZero;
+  Place c = {}, bias = {};
+  bool accumulates = false;
+  /// 0 unless f32 operands are rounded to HF32.
+  int droppedBits = 0;
+
+  Place result(int64_t row, int64_t column) const {
+    return c +
+           ((column / 16 * roundUp(a.rows, 16) + row) * 16 + column % 16) * 4;
+  }
 };
 
 struct RowFacts {
@@ -72,7 +77,7 @@ std::vector<RowFacts> unpack(const Context &context, const Task &task,
                     used = std::min(perBlock, task.k - index * perBlock);
       const Place place = factor.block(first, index);
       const bool isClean = place.isClean(rows * kBlock);
-      loadFloats(fractal, place.data, factor.tensor.type, rows * perBlock);
+      loadValues(fractal, place.data, factor.tensor.type, rows * perBlock);
       for (int64_t row = 0; row < rows; ++row) {
         float *target = values + (first + row) * pitch + index * perBlock;
         for (int64_t i = 0; i < perBlock; i += 8)
@@ -100,9 +105,9 @@ void checkLayout(const Context &context, const Factor &factor, int64_t k,
                  const char *name) {
   const int64_t outer = divideUp(factor.rows, 16),
                 inner = divideUp(k * factor.tensor.bits, 8 * kBlock);
+  const Memory memory = factor.tensor.memory;
   const Provenance *fractals =
-      context.core->provenance(factor.tensor.memory,
-                               context.core->chip->size(factor.tensor.memory)) +
+      context.core.provenance(memory, context.chip.size(memory)) +
       factor.tensor.address / kFractal;
   auto isInOrder = [&](int64_t rowStep, int64_t kStep) {
     for (int64_t i = 0; i < outer; ++i)
@@ -120,13 +125,13 @@ void checkLayout(const Context &context, const Factor &factor, int64_t k,
   if (outer > 1 && inner > 1 &&
       !isInOrder(factor.rowStep / kFractal, factor.kStep / kFractal) &&
       (kIsFastest ? isInOrder(1, outer) : isInOrder(inner, 1))) {
-    const char *layouts[] = {factor.tensor.memory == Memory::L0A ? "NZ" : "ZN",
-                             factor.tensor.memory == Memory::L0A ? "ZZ" : "NN"};
-    context.core->fail(
-        FaultKind::Layout, context.site,
+    const char *layouts[] = {memory == Memory::L0A ? "NZ" : "ZN",
+                             memory == Memory::L0A ? "ZZ" : "NN"};
+    context.fail(
+        FaultKind::Layout,
         "Mmad reads %s as %s fractals on %s, but it was loaded into %s as %s",
-        name, layouts[kIsFastest], context.core->chip->name,
-        nameOf(factor.tensor.memory), layouts[!kIsFastest]);
+        name, layouts[kIsFastest], context.chip.name, nameOf(memory),
+        layouts[!kIsFastest]);
   }
 }
 
@@ -168,19 +173,16 @@ void markPoison(const Context &context, const Task &task,
       m < height || n < width
           ? std::optional(context.origin(PoisonKind::Padding))
           : std::nullopt;
-  auto at = [&](int64_t row, int64_t column) {
-    return task.c + ((column / 16 * height + row) * 16 + column % 16) * 4;
-  };
   for (int64_t row = 0; row < height; ++row)
     if (const std::optional<Origin> origin =
             row < m ? rows[row].poison : padding)
       for (int64_t column = 0; column < width; column += 16)
-        at(row, column).taint(64, *origin);
+        task.result(row, column).taint(64, *origin);
   for (int64_t column = 0; column < width; ++column)
     if (const std::optional<Origin> origin =
             column < n ? columns[column].poison : padding)
       for (int64_t row = 0; row < m; ++row)
-        at(row, column).taint(4, *origin);
+        task.result(row, column).taint(4, *origin);
 }
 
 void execute(const Context &context, const Task &task) {
@@ -188,7 +190,7 @@ void execute(const Context &context, const Task &task) {
   checkLayout(context, task.b, task.k, "the right matrix");
   const int64_t m = task.a.rows, n = task.b.rows,
                 pitch = roundUp(task.k, 64) + 16, cPitch = roundUp(n, 16) + 16;
-  Scratch *scratch = context.core->scratch;
+  Scratch *scratch = context.core.scratch;
   float *a = scratch[0].floats(m * pitch), *b = scratch[1].floats(n * pitch),
         *products = scratch[2].floats(m * cPitch);
   const std::vector<RowFacts> rows = unpack(context, task, task.a, a, pitch),
@@ -213,16 +215,13 @@ void execute(const Context &context, const Task &task) {
   for (int64_t row = 0; context.checksNans() && !passesNans && row < m; ++row)
     for (int64_t column = 0; column < n; ++column)
       if (!rows[row].hasNan && !columns[column].hasNan)
-        context.flagNans(
-            task.c +
-                ((column / 16 * roundUp(m, 16) + row) * 16 + column % 16) * 4,
-            task.type, 1);
+        context.flagNans(task.result(row, column), task.type, 1);
 }
 
 void checkTypes(Operation &call, DType c, DType a, DType b) {
   constexpr TypeSet kF8 = {F8E4M3, F8E5M2};
   if (a == Other)
-    unsupported("Mmad of hifloat8_t and fp4 types", call.record.site);
+    unsupported("Mmad of hifloat8_t and fp4 types", call.site);
   call.checkType(a, {I4, I8, F16, BF16, F32},
                  kF8 | TypeSet{I8, F16, BF16, F32});
   if ((a != b && !(kF8.has(a) && kF8.has(b))) || c != (isFloat(a) ? F32 : I32))
@@ -261,12 +260,8 @@ void mmad(const TensorRef &c, const TensorRef &a, const TensorRef &b,
   const bool isGemv = p.m == 1 && !p.disableGemv;
   Task task = {{{}, a, p.m, kPitch * kFractal, isGemv ? kBlock : kFractal},
                {{}, b, p.n, kFractal, nFractals * kFractal},
-               {},
-               {},
                c.type,
                p.k,
-               false,
-               0,
                core.registers.hf32TiesTowardZero};
   if (call.chip.has(Feature::L0AIsNZ) && !isGemv)
     task.a = {{}, a, p.m, kFractal, mFractals * kFractal};
@@ -303,10 +298,12 @@ void mmad(const TensorRef &c, const TensorRef &a, const TensorRef &b,
   call.issue([=](const Context &context) { execute(context, task); });
 }
 
-void setHf32(bool enabled, Site) { Core::current().registers.hf32 = enabled; }
+} // namespace tilewright::sim
 
-void setHf32Ties(bool towardZero) {
-  Core::current().registers.hf32TiesTowardZero = towardZero;
+void AscendC::SetHF32Mode(bool enabled) {
+  sim::Core::current().registers.hf32 = enabled;
 }
 
-} // namespace tilewright::sim
+void AscendC::SetHF32TransMode(bool towardZero) {
+  sim::Core::current().registers.hf32TiesTowardZero = towardZero;
+}

@@ -13,32 +13,61 @@ constexpr Footprint run(int64_t bytes, int64_t offset = 0) {
   return {offset, bytes};
 }
 
-/// What the code of an instruction may use when its turn comes.
+/// A call that the running core makes: what its checks need, and what the code
+/// of its instruction may use when its turn comes.
 struct Context {
-  Core *core;
+  Context(const char *api, Site site) : api(api), site(site) {}
+
+  Core &core = Core::current();
+  const Chip &chip = *core.chip;
   const char *api;
   Site site;
-  bool saturates = false;
+  bool saturates = !(core.registers.control >> Registers::kKeepsInfinity & 1);
   /// Of a transfer to global memory.
   AtomicMode atomic = AtomicMode::None;
   DType atomicType = DType::F32;
   /// Of a transfer that `Polling` follows.
-  pipe_t pipe = PIPE_S;
+  pipe_t followedPipe = PIPE_S;
   bool readsFlag = false, writesFlag = false, isCached = false;
 
+  [[noreturn, gnu::format(printf, 3, 4)]] void
+  fail(FaultKind kind, const char *format, ...) const;
+  Instruction instruction(Priced price, pipe_t pipe, int64_t first = 0,
+                          int64_t second = 0, int64_t third = 0) const {
+    return {api,
+            site,
+            pipe,
+            price,
+            DType::Other,
+            DType::Other,
+            {first, second, third}};
+  }
+
   Origin origin(PoisonKind kind) const {
-    return core->originOf(kind, api, site);
+    return core.originOf(kind, api, site);
   }
   /// `source`, or this call if it is the first to compute with such poison.
   Origin inherit(Origin source) const {
     return source == kNeverWritten ? origin(PoisonKind::Unwritten) : source;
+  }
+  /// Gives results the poison of their inputs, or cleans them.
+  void mark(Place results, int64_t bytes, std::optional<Origin> poison) const {
+    poison ? results.taint(bytes, inherit(*poison)) : results.clean(bytes);
+  }
+  /// Leaves the bytes undefined.
+  void clobber(Place place, int64_t bytes, PoisonKind kind) const {
+    if (bytes > 0)
+      place.clobber(bytes, origin(kind));
   }
   /// Copies bytes anywhere: atomically if that mode is on, and with a fault if
   /// poison would reach an array.
   void move(Place dst, Place src, int64_t bytes) const;
   /// Copies bytes to the chip, as this core may know them.
   void fetch(Place dst, Place src, int64_t bytes) const;
-  bool checksNans() const { return core->options->checkNan; }
+  bool ordersVectorPipe() const {
+    return chip.has(Feature::OrdersVectorPipe) || core.options->assumeAutoSync;
+  }
+  bool checksNans() const { return core.options->checkNan; }
   /// Poisons the NaNs among these results, as made by this call.
   void flagNans(Place results, DType type, int64_t count) const;
   /// The work of an atomic `move`.
@@ -47,26 +76,26 @@ struct Context {
 
 bool hasNan(Place values, DType type, int64_t count);
 
-class Operation {
+class Operation : public Context {
 public:
   /// `api` is the call's name in messages, if not that of its price.
-  Operation(Priced price, Site site, pipe_t pipe, const char *api = nullptr);
+  Operation(Priced price, Site site, pipe_t pipe, const char *api = nullptr)
+      : Context(api ? api : price->api, site),
+        record(instruction(price, pipe)) {}
 
   /// Whether this core has the unit. If not, the call does nothing or faults.
   bool runsOn(bool cubeCore);
 
-  [[noreturn, gnu::format(printf, 3, 4)]] void fail(FaultKind kind,
-                                                    const char *format, ...);
   void require(bool condition, const char *requirement) {
     if (!condition)
-      fail(FaultKind::InvalidArgument, "%s: %s", record.api, requirement);
+      fail(FaultKind::InvalidArgument, "%s: %s", api, requirement);
   }
   void requireFeature(Feature feature, const char *what);
   void checkField(const char *name, int64_t value, int64_t least,
                   int64_t most) {
     if (value < least || value > most)
       fail(FaultKind::InvalidArgument, "%s: %s is %ld, but %s takes %ld to %ld",
-           record.api, name, value, chip.name, least, most);
+           api, name, value, chip.name, least, most);
   }
   /// `extended` holds on a chip with `Feature::ExtendedTypes`.
   void checkType(DType type, TypeSet basic, TypeSet extended);
@@ -89,6 +118,14 @@ public:
   }
   Place write(const char *name, const TensorRef &tensor,
               const Footprint &footprint, Core *owner = nullptr);
+  /// The same for the operands that most calls have.
+  Place read(const TensorRef &src, const Footprint &footprint) {
+    return read("the source", src, footprint);
+  }
+  Place write(const TensorRef &dst, const Footprint &footprint,
+              Core *owner = nullptr) {
+    return write("the destination", dst, footprint, owner);
+  }
   /// Faults if bytes that it writes are in another of its accesses so far.
   void forbidOverlap(const char *operands);
   /// The vendor's implementation of this call overwrites the end of UB.
@@ -111,17 +148,14 @@ public:
   template <typename Effect>
   void issue(Effect effect) {
     if (begin())
-      effect(context);
+      effect(*this);
     else if (!core.options->skipArithmetic)
       defer(std::move(effect));
   }
   /// Issues an instruction of the scalar pipe, whose caller does the work.
   void issueScalar() { begin(); }
 
-  Core &core;
-  const Chip &chip;
   Instruction record;
-  Context context;
 
 private:
   Place accessGlobal(const char *name, const TensorRef &tensor, Access &access);

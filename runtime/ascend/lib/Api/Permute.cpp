@@ -25,10 +25,10 @@ static bool writeBlocks(Operation &call, const Operand &dst, int64_t repeats,
   call.checkField("dstBlkStride", dst.blockStride, 1, 65535);
   call.checkField("dstRepStride", dst.repeatStride, 0, 4095);
   call.setAmounts(repeats, repeats * 8 * kRepeat / dst.tensor.bits);
-  to = call.write("the destination", dst.tensor,
-                  run(kBlock)
-                      .repeated(8, dst.blockStride * kBlock)
-                      .repeated(repeats, dst.repeatStride * kBlock));
+  to =
+      call.write(dst.tensor, run(kBlock)
+                                 .repeated(8, dst.blockStride * kBlock)
+                                 .repeated(repeats, dst.repeatStride * kBlock));
   return repeats > 0;
 }
 
@@ -46,7 +46,7 @@ void broadcastToBlocks(const Operand &dst, const TensorRef &src,
       !writeBlocks(call, dst, repeats, to))
     return;
   const int width = widthOf(src.type);
-  const Place from = call.read("the source", src, run(8 * repeats * width));
+  const Place from = call.read(src, run(8 * repeats * width));
   call.forbidOverlap("the source and the destination");
   call.issue([=](const Context &) {
     for (int64_t i = 0; i < 8 * repeats; ++i)
@@ -58,26 +58,23 @@ void broadcastToBlocks(const Operand &dst, const TensorRef &src,
 /// The offsets are data, so the access through them is known only as it runs.
 static Place accessIndexed(const Context &context, const TensorRef &tensor,
                            Range bytes, AccessMode mode) {
-  Core &core = *context.core;
+  Core &core = context.core;
   const int64_t limit =
       std::min(tensor.bytes, core.chip->size(Memory::UB) - tensor.address);
   if (bytes.end > limit)
-    core.fail(FaultKind::OutOfBounds, context.site,
-              "%s has an offset that reaches byte %ld of a tensor of %ld bytes",
-              context.api, bytes.end - 1, limit);
+    context.fail(
+        FaultKind::OutOfBounds,
+        "%s has an offset that reaches byte %ld of a tensor of %ld bytes",
+        context.api, bytes.end - 1, limit);
   const Access access = {
       run(bytes.end - bytes.begin, tensor.address + bytes.begin), Memory::UB,
       mode, false, core.index};
-  const bool ordered =
-      core.chip->has(Feature::OrdersVectorPipe) || core.options->assumeAutoSync;
+  Instruction instruction = context.instruction("Gather", PIPE_V);
+  instruction.orderedInPipe = context.ordersVectorPipe();
+  instruction.updatesInPlace = true;
+  instruction.accesses = {&access, 1};
   if (bytes.begin < bytes.end)
-    core.checkAccesses({.api = context.api,
-                        .site = context.site,
-                        .pipe = PIPE_V,
-                        .price = "Gather",
-                        .orderedInPipe = ordered,
-                        .updatesInPlace = true,
-                        .accesses = {&access, 1}});
+    core.checkAccesses(instruction);
   return core.memory(Memory::UB).reach(tensor.address + bytes.end) +
          tensor.address;
 }
@@ -87,19 +84,17 @@ static void cover(const Context &context, Range &reach, Place offset,
                   int64_t base, int64_t width, int64_t limit) {
   const int64_t byte = base + offset.load<uint32_t>();
   if (!offset.isClean(4))
-    context.core->fail(FaultKind::Uninitialized, context.site,
-                       "%s uses an offset that is undefined", context.api);
+    context.fail(FaultKind::Uninitialized,
+                 "%s uses an offset that is undefined", context.api);
   if (byte % width != 0)
-    context.core->fail(
-        FaultKind::Misaligned, context.site,
-        "%s has the offset %ld, which is not a multiple of %ld bytes",
-        context.api, byte, width);
+    context.fail(FaultKind::Misaligned,
+                 "%s has the offset %ld, which is not a multiple of %ld bytes",
+                 context.api, byte, width);
   if (byte - base >= limit)
-    context.core->fail(
-        FaultKind::InvalidArgument, context.site,
-        "%s has the offset %ld, but takes less than %ld for this type",
-        context.api, byte - base, limit);
-  reach = {std::min(reach.begin, byte), std::max(reach.end, byte + width)};
+    context.fail(FaultKind::InvalidArgument,
+                 "%s has the offset %ld, but takes less than %ld for this type",
+                 context.api, byte - base, limit);
+  reach = hullOf(reach, {byte, byte + width});
 }
 
 void moveIndexed(bool isScatter, const Extent &extent, const Operand &linear,
@@ -143,9 +138,9 @@ void moveIndexed(bool isScatter, const Extent &extent, const Operand &linear,
       const Place other = start + (base + offset.load<uint32_t>());
       if (element.data >= start.data + reach.begin &&
           element.data < start.data + reach.end)
-        context.core->fail(
-            FaultKind::InvalidArgument, context.site,
-            "%s: the source and the destination must not overlap", context.api);
+        context.fail(FaultKind::InvalidArgument,
+                     "%s: the source and the destination must not overlap",
+                     context.api);
       isScatter ? other.copyElement(element, width)
                 : element.copyElement(other, width);
     });
@@ -193,11 +188,9 @@ uint64_t gatherMasked(const TensorRef &dst, const TensorRef &src,
   const Stream from = {
       .bits = src.bits,
       .start = call.read(
-          "the source", src,
-          repeat.repeated(p.repeatTimes, p.src0RepeatStride * kBlock)),
+          src, repeat.repeated(p.repeatTimes, p.src0RepeatStride * kBlock)),
       .blockStride = p.src0BlockStride * kBlock,
-      .repeatStride = p.src0RepeatStride * kBlock,
-      .scalarOrigin = {}};
+      .repeatStride = p.src0RepeatStride * kBlock};
   Place bits;
   if (pattern.kind == Operand::Tensor) {
     call.checkPlace("the pattern", pattern.tensor);
@@ -217,8 +210,8 @@ uint64_t gatherMasked(const TensorRef &dst, const TensorRef &src,
       for (int64_t lane = 0; lane < perRepeat; ++lane) {
         const int64_t byte = i * p.src1RepeatStride * kBlock + lane / 8;
         if (bits.data && bits.poison[byte] >> lane % 8 & 1)
-          context.core->fail(
-              FaultKind::Uninitialized, context.site,
+          context.fail(
+              FaultKind::Uninitialized,
               "GatherMask uses a bit of its pattern that is undefined");
         if ((bits.data ? bits.data[byte] : kPatterns[pattern.scalar]) >>
                 lane % 8 &
@@ -260,25 +253,22 @@ void transpose(const TensorRef &dst, const TensorRef &src,
   if (bytes == 0)
     return;
   call.setAmounts(divideUp(bytes, kRepeat), bytes / width);
-  const Place to = call.write("the destination", dst, run(bytes));
-  const int64_t spareBytes =
-      isPlain
-          ? 0
-          : (p.cSize + (p.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC
-                            ? 2
-                            : 1 + p.cSize)) *
-                (width == 1 ? 1024 : kFractal);
-  if (!isPlain)
+  const Place to = call.write(dst, run(bytes));
+  Place spare;
+  int64_t spareBytes = 0;
+  if (!isPlain) {
+    const bool toLast = p.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC;
+    spareBytes =
+        (p.cSize + (toLast ? 2 : 1 + p.cSize)) * (width == 1 ? 1024 : kFractal);
     call.checkPlace("the temporary", *scratch);
-  const Place spare =
-      isPlain ? Place()
-              : call.write("the temporary", *scratch, run(spareBytes));
+    spare = call.write("the temporary", *scratch, run(spareBytes));
+  }
   call.record.updatesInPlace = !isPlain;
-  const Place from = call.read("the source", src, run(bytes));
+  const Place from = call.read(src, run(bytes));
   if (!isPlain || to.data != from.data)
     call.forbidOverlap("its operands");
   call.issue([=](const Context &context) {
-    const Place copy = context.core->scratch[0].get(bytes);
+    const Place copy = context.core.scratch[0].get(bytes);
     copy.copyFrom(from, bytes);
     for (int64_t base = 0; base < matrices * rows * columns;
          base += rows * columns)
@@ -287,8 +277,7 @@ void transpose(const TensorRef &dst, const TensorRef &src,
           (to + (base + column * rows + row) * width)
               .copyElement(copy + (base + row * columns + column) * width,
                            width);
-    if (spare.data)
-      spare.clobber(spareBytes, context.origin(PoisonKind::Scratch));
+    context.clobber(spare, spareBytes, PoisonKind::Scratch);
   });
 }
 
@@ -326,7 +315,7 @@ void transposeBlocks(const TensorRef *dst, const TensorRef *src,
   }
   call.setAmounts(p.repeatTimes, p.repeatTimes * 16 * bytes / width);
   call.issue([=](const Context &context) {
-    const Place turned = context.core->scratch[0].get(kFractal);
+    const Place turned = context.core.scratch[0].get(kFractal);
     for (int64_t repeat = 0; repeat < p.repeatTimes; ++repeat) {
       for (int64_t row = 0; row < 16; ++row)
         for (int64_t column = 0; column * width < bytes; ++column)

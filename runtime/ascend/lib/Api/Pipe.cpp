@@ -18,11 +18,11 @@ Memory memoryOf(TPosition position) {
   return static_cast<Memory>(AscendC::GetPhyType(position));
 }
 
-PipeState &openPipeOf(Core &core, const char *api, Site site) {
-  if (!core.pipe.owner)
-    core.fail(FaultKind::Buffer, site, "%s needs a TPipe, and there is none",
-              api);
-  return core.pipe;
+PipeState &openPipeOf(const Context &call) {
+  if (!call.core.pipe.owner)
+    call.fail(FaultKind::Buffer, "%s needs a TPipe, and there is none",
+              call.api);
+  return call.core.pipe;
 }
 
 /// The pipes that fill and that read a buffer on its way between two positions.
@@ -47,78 +47,88 @@ std::pair<pipe_t, pipe_t> pipesBetween(TPosition from, TPosition to) {
   }
 }
 
-int takeEvent(Core &core, const char *api, HardEvent event, Site site,
-              int firstId = 0, int endId = kEventIds) {
-  uint64_t &inUse = core.pipe.eventsInUse[static_cast<int>(event)];
+int takeEvent(const Context &call, HardEvent event, int firstId = 0,
+              int endId = kEventIds) {
+  PipeState &pipe = call.core.pipe;
+  uint64_t &inUse = pipe.eventsInUse[static_cast<int>(event)];
   const int id = firstId + std::countr_one(inUse >> firstId);
   if (id >= endId)
-    core.fail(FaultKind::Flag, site, "%s: all %d ids of event %s are in use",
-              api, endId - firstId, nameOf(event).c_str());
+    call.fail(FaultKind::Flag, "%s: all %d ids of event %s are in use",
+              call.api, endId - firstId, nameOf(event).c_str());
   inUse |= uint64_t(1) << id;
   if (id < kEventIds)
-    core.pipe.eventsEverGiven[static_cast<int>(event)] |= 1 << id;
+    pipe.eventsEverGiven[static_cast<int>(event)] |= 1 << id;
   return id;
 }
 
-void raiseFor(Core &core, const char *api, QueueBuffer &buffer, HardEvent event,
-              Site site) {
-  buffer.lastChange = site;
-  if (!hasEvent(core, event))
+/// Hands a buffer on, with the flag that its next holder waits for.
+void release(const Context &call, QueueBuffer &buffer, QueueBuffer::State state,
+             HardEvent event) {
+  buffer.state = state;
+  buffer.lastChange = call.site;
+  if (!hasEvent(call.core, event))
     return;
   buffer.event = event;
   // The 950's queues are built on mutexes, and leave the event ids alone.
-  buffer.eventId = core.chip->has(Feature::Mutexes)
-                       ? takeEvent(core, api, event, site, kEventIds, 64)
-                       : takeEvent(core, api, event, site);
-  raiseFlag(core, api, event, buffer.eventId, site);
+  buffer.eventId = call.chip.has(Feature::Mutexes)
+                       ? takeEvent(call, event, kEventIds, 64)
+                       : takeEvent(call, event);
+  raiseFlag(call, event, buffer.eventId);
 }
 
-void awaitFor(Core &core, const char *api, QueueBuffer &buffer, Site site) {
+void awaitFor(const Context &call, QueueBuffer &buffer) {
   if (buffer.eventId < 0)
     return;
-  awaitFlag(core, api, buffer.event, buffer.eventId, site);
-  core.pipe.eventsInUse[static_cast<int>(buffer.event)] &=
+  awaitFlag(call, buffer.event, buffer.eventId);
+  call.core.pipe.eventsInUse[static_cast<int>(buffer.event)] &=
       ~(uint64_t(1) << std::exchange(buffer.eventId, -1));
 }
 
-Queue &queueOf(Core &core, const char *api, int queue, Site site) {
-  if (queue <= 0 || queue > std::ssize(core.pipe.queues))
-    core.fail(FaultKind::Buffer, site,
-              "%s: the queue has no buffers; call InitBuffer first", api);
-  return core.pipe.queues[queue - 1];
+TensorRef hold(const Context &call, QueueBuffer &buffer) {
+  buffer.state = QueueBuffer::Held;
+  buffer.lastChange = call.site;
+  awaitFor(call, buffer);
+  return buffer.tensor;
+}
+
+Queue &queueOf(const Context &call, int queue) {
+  if (queue <= 0 || queue > std::ssize(call.core.pipe.queues))
+    call.fail(FaultKind::Buffer,
+              "%s: the queue has no buffers; call InitBuffer first", call.api);
+  return call.core.pipe.queues[queue - 1];
 }
 
 std::span<QueueBuffer> buffersOf(Core &core, const Queue &queue) {
   return std::span(core.pipe.buffers).subspan(queue.firstBuffer, queue.buffers);
 }
 
-QueueBuffer &heldBuffer(Core &core, const char *api, int queue,
-                        const TensorRef &tensor, Site site) {
-  queueOf(core, api, queue, site);
-  if (tensor.buffer == 0 || tensor.buffer > core.pipe.buffers.size() ||
-      core.pipe.buffers[tensor.buffer - 1].queue != queue)
-    core.fail(FaultKind::Buffer, site,
-              "%s: the tensor does not come from this queue", api);
-  QueueBuffer &buffer = core.pipe.buffers[tensor.buffer - 1];
+QueueBuffer &heldBuffer(const Context &call, int queue,
+                        const TensorRef &tensor) {
+  std::vector<QueueBuffer> &buffers = call.core.pipe.buffers;
+  if (tensor.buffer == 0 || tensor.buffer > buffers.size() ||
+      buffers[tensor.buffer - 1].queue != queue)
+    call.fail(FaultKind::Buffer, "%s: the tensor does not come from this queue",
+              call.api);
+  QueueBuffer &buffer = buffers[tensor.buffer - 1];
   if (buffer.state != QueueBuffer::Held)
-    core.fail(
+    call.core.fail(
         {FaultKind::Buffer,
-         noteAt(site, text("%s: the tensor is already %s", api,
-                           buffer.state == QueueBuffer::Free ? "freed"
-                                                             : "in the queue")),
+         noteAt(call.site, "%s: the tensor is already %s", call.api,
+                buffer.state == QueueBuffer::Free ? "freed" : "in the queue"),
          {noteAt(buffer.lastChange, "since this call")}});
   return buffer;
 }
 
 /// Waits for the last readers of the queue's buffers, which must all be free.
-void retireQueue(Core &core, const char *api, Queue &queue, Site site) {
-  for (QueueBuffer &buffer : buffersOf(core, queue)) {
+void retireQueue(const Context &call, Queue &queue) {
+  for (QueueBuffer &buffer : buffersOf(call.core, queue)) {
     if (buffer.state != QueueBuffer::Free)
-      core.fail(FaultKind::Buffer, buffer.lastChange, "this tensor is never %s",
-                buffer.state == QueueBuffer::Queued
-                    ? "taken from its queue with DeQue"
-                    : "given back with FreeTensor");
-    awaitFor(core, api, buffer, site);
+      call.core.fail({FaultKind::Buffer,
+                      noteAt(buffer.lastChange, "this tensor is never %s",
+                             buffer.state == QueueBuffer::Queued
+                                 ? "taken from its queue with DeQue"
+                                 : "given back with FreeTensor")});
+    awaitFor(call, buffer);
   }
 }
 
@@ -133,16 +143,17 @@ void retireQueue(Core &core, const char *api, Queue &queue, Site site) {
 
 TensorRef staticTensor(TPosition position, int64_t address, int64_t bytes,
                        Site site) {
-  Core &core = Core::current();
+  const Context call("LocalTensor", site);
+  Core &core = call.core;
   const Memory memory = memoryOf(position);
   if (memory == Memory::GM)
-    core.fail(FaultKind::InvalidArgument, site,
+    call.fail(FaultKind::InvalidArgument,
               "a LocalTensor cannot lie in global memory");
-  if (address < 0 || address + bytes > core.chip->size(memory))
-    core.fail(
-        FaultKind::OutOfBounds, site,
+  if (address < 0 || address + bytes > call.chip.size(memory))
+    call.fail(
+        FaultKind::OutOfBounds,
         "a tensor of %ld bytes at address %ld does not fit the %ld bytes of %s",
-        bytes, address, core.chip->size(memory), nameOf(memory));
+        bytes, address, call.chip.size(memory), nameOf(memory));
   if (core.pipe.used[static_cast<int>(memory)] > 0)
     reportMixing(core, site);
   core.pipe.staticTensors[static_cast<int>(memory)] = site;
@@ -153,7 +164,8 @@ TensorRef staticTensor(TPosition position, int64_t address, int64_t bytes,
 }
 
 void openPipe(AscendC::TPipe *pipe, Site site) {
-  Core &core = Core::current();
+  const Context call("TPipe", site);
+  Core &core = call.core;
   if (core.pipe.owner == pipe)
     return;
   if (core.pipe.owner)
@@ -163,34 +175,31 @@ void openPipe(AscendC::TPipe *pipe, Site site) {
                        "the other is made here; call its Destroy first")}});
   core.pipe.owner = pipe;
   core.pipe.opened = site;
-  initSocState();
+  AscendC::InitSocState();
   for (int i = 0; i < matmulFlags(core); ++i)
-    raiseFlag(core, "TPipe", HardEvent::M_MTE1,
-              takeEvent(core, "TPipe", HardEvent::M_MTE1, site), site);
+    raiseFlag(call, HardEvent::M_MTE1, takeEvent(call, HardEvent::M_MTE1));
 }
 
-AscendC::TPipe *currentPipe() { return Core::current().pipe.owner; }
-
 void closePipe(AscendC::TPipe *pipe, bool drain, Site site) {
-  Core &core = Core::current();
-  const char *api = "~TPipe";
+  const Context call("~TPipe", site);
+  Core &core = call.core;
   if (core.pipe.owner != pipe)
     return;
   for (Queue &queue : core.pipe.queues)
-    retireQueue(core, api, queue, site);
+    retireQueue(call, queue);
   for (int id = 0; id < matmulFlags(core); ++id)
-    awaitFlag(core, api, HardEvent::M_MTE1, id, site);
+    awaitFlag(call, HardEvent::M_MTE1, id);
   if (drain)
-    drainCore(core, api, site);
+    drainCore(call);
   core.pipe = {};
 }
 
 void resetPipe(Site site) {
-  Core &core = Core::current();
-  PipeState &pipe = openPipeOf(core, "Reset", site);
+  const Context call("Reset", site);
+  PipeState &pipe = openPipeOf(call);
   for (Queue &queue : pipe.queues)
-    retireQueue(core, "Reset", queue, site);
-  initSocState();
+    retireQueue(call, queue);
+  AscendC::InitSocState();
   pipe.queues.clear();
   pipe.buffers.clear();
   pipe.bufferCount = 0;
@@ -198,20 +207,19 @@ void resetPipe(Site site) {
 }
 
 int allocateEvent(HardEvent event, bool keep, Site site) {
-  Core &core = Core::current();
-  const char *api = keep ? "AllocEventID" : "FetchEventID";
-  openPipeOf(core, api, site);
-  const int id = takeEvent(core, api, event, site);
+  const Context call(keep ? "AllocEventID" : "FetchEventID", site);
+  openPipeOf(call);
+  const int id = takeEvent(call, event);
   if (!keep)
     releaseEvent(event, id, site);
   return id;
 }
 
 void releaseEvent(HardEvent event, int id, Site site) {
-  Core &core = Core::current();
-  uint64_t &inUse = core.pipe.eventsInUse[static_cast<int>(event)];
+  const Context call("ReleaseEventID", site);
+  uint64_t &inUse = call.core.pipe.eventsInUse[static_cast<int>(event)];
   if (id < 0 || id >= kEventIds || !(inUse >> id & 1))
-    core.fail(FaultKind::Flag, site,
+    call.fail(FaultKind::Flag,
               "ReleaseEventID: id %d of event %s is not allocated", id,
               nameOf(event).c_str());
   inUse &= ~(uint64_t(1) << id);
@@ -219,29 +227,29 @@ void releaseEvent(HardEvent event, int id, Site site) {
 
 TensorRef allocateBuffer(Pool *pool, TPosition position, int64_t bytes,
                          Site site) {
-  Core &core = Core::current();
-  PipeState &pipe = openPipeOf(core, "InitBuffer", site);
+  const Context call("InitBuffer", site);
+  PipeState &pipe = openPipeOf(call);
   const Memory memory = memoryOf(position);
   if (memory == Memory::GM || bytes < 0)
-    core.fail(
-        FaultKind::InvalidArgument, site,
+    call.fail(
+        FaultKind::InvalidArgument,
         "InitBuffer takes an on-chip position and a size that is not negative");
   if (pool && pool->memory != memory)
-    core.fail(FaultKind::Buffer, site,
+    call.fail(FaultKind::Buffer,
               "InitBuffer: the pool has no %s; call InitBufPool first",
               nameOf(memory));
   if (!pool && ++pipe.bufferCount > kMostBuffers)
-    core.fail(FaultKind::Buffer, site,
-              "InitBuffer: a TPipe has at most %d buffers", kMostBuffers);
+    call.fail(FaultKind::Buffer, "InitBuffer: a TPipe has at most %d buffers",
+              kMostBuffers);
   if (const std::optional<Site> &tensor =
           pipe.staticTensors[static_cast<int>(memory)])
-    reportMixing(core, *tensor);
+    reportMixing(call.core, *tensor);
 
   int64_t &next = pool ? pool->next : pipe.used[static_cast<int>(memory)];
-  const int64_t end = pool ? pool->end : core.chip->size(memory);
+  const int64_t end = pool ? pool->end : call.chip.size(memory);
   bytes = roundUp(bytes, kBlock);
   if (next + bytes > end)
-    core.fail(FaultKind::OutOfBounds, site,
+    call.fail(FaultKind::OutOfBounds,
               "InitBuffer needs %ld bytes, but %s has %ld left", bytes,
               pool ? "the pool" : nameOf(memory), end - next);
   return {.memory = memory,
@@ -251,26 +259,26 @@ TensorRef allocateBuffer(Pool *pool, TPosition position, int64_t bytes,
 }
 
 void resetPool(Pool &pool, Site site) {
-  Core &core = Core::current();
-  for (Queue &queue : core.pipe.queues)
+  const Context call("Reset", site);
+  for (Queue &queue : call.core.pipe.queues)
     if (queue.pool == &pool)
-      retireQueue(core, "Reset", queue, site);
-  drainCore(core, "Reset", site);
+      retireQueue(call, queue);
+  drainCore(call);
   pool.next = pool.begin;
 }
 
 TensorRef viewBuffer(const TensorRef &buffer, int64_t offset, int64_t bytes,
                      Site site) {
+  const Context call("Get", site);
   if (buffer.memory == Memory::None)
-    Core::current().fail(FaultKind::Buffer, site,
-                         "the TBuf has no memory; call InitBuffer first");
+    call.fail(FaultKind::Buffer,
+              "the TBuf has no memory; call InitBuffer first");
   if (offset % kBlock != 0)
-    Core::current().fail(
-        FaultKind::Misaligned, site,
-        "GetWithOffset: the offset %ld is not a multiple of 32", offset);
+    call.fail(FaultKind::Misaligned,
+              "GetWithOffset: the offset %ld is not a multiple of 32", offset);
   if (offset < 0 || bytes < 0 || offset + bytes > buffer.bytes)
-    Core::current().fail(
-        FaultKind::OutOfBounds, site,
+    call.fail(
+        FaultKind::OutOfBounds,
         "a tensor of %ld bytes at offset %ld does not fit a TBuf of %ld bytes",
         bytes, offset, buffer.bytes);
   TensorRef view = buffer;
@@ -280,16 +288,15 @@ TensorRef viewBuffer(const TensorRef &buffer, int64_t offset, int64_t bytes,
 }
 
 TensorRef spareBuffer(TPosition position, Site site) {
-  Core &core = Core::current();
+  const Context call("a call that takes its temporary from spare memory", site);
   const Memory memory = memoryOf(position);
-  const PipeState &pipe = openPipeOf(
-      core, "a call that takes its temporary from spare memory", site);
+  const PipeState &pipe = openPipeOf(call);
   if (memory == Memory::GM)
-    core.fail(FaultKind::InvalidArgument, site,
+    call.fail(FaultKind::InvalidArgument,
               "PopStackBuffer takes an on-chip position");
   const int64_t used = pipe.used[static_cast<int>(memory)];
   const int64_t end =
-      memory == Memory::UB ? core.chip->unreservedUB : core.chip->size(memory);
+      memory == Memory::UB ? call.chip.unreservedUB : call.chip.size(memory);
   return {.memory = memory,
           .type = DType::U8,
           .position = position,
@@ -299,11 +306,11 @@ TensorRef spareBuffer(TPosition position, Site site) {
 
 int createQueue(Pool *pool, TPosition from, TPosition to, int depth,
                 int buffers, int64_t bytes, Site site) {
-  Core &core = Core::current();
-  PipeState &pipe = openPipeOf(core, "InitBuffer", site);
+  const Context call("InitBuffer", site);
+  PipeState &pipe = openPipeOf(call);
   if (buffers < 1 || bytes <= 0)
-    core.fail(
-        FaultKind::InvalidArgument, site,
+    call.fail(
+        FaultKind::InvalidArgument,
         "InitBuffer: a queue needs at least one buffer, of at least one byte");
   const auto [writer, reader] = pipesBetween(from, to);
   pipe.queues.push_back({eventOf(writer, reader), eventOf(reader, writer),
@@ -320,77 +327,70 @@ int createQueue(Pool *pool, TPosition from, TPosition to, int depth,
 }
 
 TensorRef allocateTensor(int index, Site site) {
-  Core &core = Core::current();
-  Queue &queue = queueOf(core, "AllocTensor", index, site);
+  const Context call("AllocTensor", site);
+  Queue &queue = queueOf(call, index);
   for (int tried = 0; tried < queue.buffers; ++tried) {
-    QueueBuffer &buffer = buffersOf(core, queue)[queue.cursor];
+    QueueBuffer &buffer = buffersOf(call.core, queue)[queue.cursor];
     queue.cursor = (queue.cursor + 1) % queue.buffers;
-    if (buffer.state != QueueBuffer::Free)
-      continue;
-    buffer.state = QueueBuffer::Held;
-    buffer.lastChange = site;
-    awaitFor(core, "AllocTensor", buffer, site);
-    return buffer.tensor;
+    if (buffer.state == QueueBuffer::Free)
+      return hold(call, buffer);
   }
-  core.fail(
+  call.core.fail(
       {FaultKind::Buffer,
-       noteAt(site, text("AllocTensor: all %d buffers of the queue are in use",
-                         queue.buffers)),
-       {noteAt(buffersOf(core, queue)[queue.cursor].lastChange,
+       noteAt(site, "AllocTensor: all %d buffers of the queue are in use",
+              queue.buffers),
+       {noteAt(buffersOf(call.core, queue)[queue.cursor].lastChange,
                "the oldest has had no FreeTensor since this call")}});
 }
 
 void freeTensor(int index, const TensorRef &tensor, Site site) {
-  Core &core = Core::current();
-  QueueBuffer &buffer = heldBuffer(core, "FreeTensor", index, tensor, site);
-  buffer.state = QueueBuffer::Free;
-  raiseFor(core, "FreeTensor", buffer, core.pipe.queues[index - 1].backward,
-           site);
+  const Context call("FreeTensor", site);
+  const Queue &queue = queueOf(call, index);
+  release(call, heldBuffer(call, index, tensor), QueueBuffer::Free,
+          queue.backward);
 }
 
 void enqueue(int index, const TensorRef &tensor, TPosition from, TPosition to,
              Site site) {
-  Core &core = Core::current();
-  QueueBuffer &buffer = heldBuffer(core, "EnQue", index, tensor, site);
-  Queue &queue = core.pipe.queues[index - 1];
+  const Context call("EnQue", site);
+  Queue &queue = queueOf(call, index);
+  QueueBuffer &buffer = heldBuffer(call, index, tensor);
   if (std::ssize(queue.queued) >= queue.depth)
-    core.fail(FaultKind::Buffer, site,
-              "EnQue: the queue is full; its depth is %d", queue.depth);
+    call.fail(FaultKind::Buffer, "EnQue: the queue is full; its depth is %d",
+              queue.depth);
   queue.queued.push_back(static_cast<int>(tensor.buffer) - 1);
-  buffer.state = QueueBuffer::Queued;
   const auto [writer, reader] = pipesBetween(from, to);
-  raiseFor(core, "EnQue", buffer,
-           from == TPosition::MAX ? queue.forward : eventOf(writer, reader),
-           site);
+  release(call, buffer, QueueBuffer::Queued,
+          from == TPosition::MAX ? queue.forward : eventOf(writer, reader));
 }
 
 TensorRef dequeue(int index, Site site) {
-  Core &core = Core::current();
-  Queue &queue = queueOf(core, "DeQue", index, site);
+  const Context call("DeQue", site);
+  Queue &queue = queueOf(call, index);
   if (queue.queued.empty())
-    core.fail(FaultKind::Buffer, site, "DeQue: the queue is empty");
-  QueueBuffer &buffer = core.pipe.buffers[queue.queued.front()];
+    call.fail(FaultKind::Buffer, "DeQue: the queue is empty");
+  QueueBuffer &buffer = call.core.pipe.buffers[queue.queued.front()];
   queue.queued.erase(queue.queued.begin());
-  buffer.state = QueueBuffer::Held;
-  buffer.lastChange = site;
-  awaitFor(core, "DeQue", buffer, site);
-  return buffer.tensor;
+  return hold(call, buffer);
 }
 
 void freeQueueEvents(int index, Site site) {
-  Core &core = Core::current();
-  retireQueue(core, "FreeAllEvent", queueOf(core, "FreeAllEvent", index, site),
-              site);
+  const Context call("FreeAllEvent", site);
+  retireQueue(call, queueOf(call, index));
 }
 
 int queryQueue(int index, QueueQuery query, Site site) {
-  Core &core = Core::current();
-  const Queue &queue = queueOf(core, "a query", index, site);
+  const Context call("a query", site);
+  const Queue &queue = queueOf(call, index);
   const int queued = static_cast<int>(queue.queued.size());
   if (query == QueueQuery::Idle)
     return static_cast<int>(std::ranges::count(
-        buffersOf(core, queue), QueueBuffer::Free, &QueueBuffer::state));
+        buffersOf(call.core, queue), QueueBuffer::Free, &QueueBuffer::state));
   return query == QueueQuery::Queued ? queued : queue.depth - queued;
 }
 
 } // namespace tilewright::sim
+
+AscendC::TPipe *GetTPipePtr() {
+  return tilewright::sim::Core::current().pipe.owner;
+}

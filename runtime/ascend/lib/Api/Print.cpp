@@ -1,6 +1,5 @@
 // printf, DumpTensor and failed assertions.
 
-#include "Api/Operation.h"
 #include "Api/Sync.h"
 #include "ascendc/Debug.h"
 #include "tilewright/native/Format.h"
@@ -70,13 +69,13 @@ static std::string formatAll(std::string_view format,
       result += '%';
     } else if (arguments.empty()) {
       result += format.substr(percent, conversion + 1 - percent);
-    } else if (isField) {
-      result +=
-          formatField(format.substr(percent + 2, conversion - percent - 2),
-                      arguments.front());
-      arguments = arguments.subspan(1);
     } else {
-      result += formatOne(std::string(format.substr(percent, length - percent)),
+      result +=
+          isField
+              ? formatField(
+                    format.substr(percent + 2, conversion - percent - 2),
+                    arguments.front())
+              : formatOne(std::string(format.substr(percent, length - percent)),
                           format[conversion], arguments.front());
       arguments = arguments.subspan(1);
     }
@@ -98,12 +97,8 @@ static void emit(Core &core, std::string_view text) {
   const std::string lines =
       pending.substr(0, lastEnd == text.npos ? lastEnd : lastEnd + 1);
   pending.erase(0, lines.size());
-  if (grid.shouldStop(core.block->task))
-    return;
-  if (grid.options.print)
-    return grid.options.print(lines);
-  std::fwrite(lines.data(), 1, lines.size(), stdout);
-  std::fflush(stdout);
+  if (!grid.shouldStop(core.block->task))
+    grid.print(lines);
 }
 
 void print(const char *format, const PrintArgument *arguments, size_t count) {
@@ -120,8 +115,7 @@ void failAssertion(const char *condition, const char *format,
   while (message.ends_with('\n'))
     message.pop_back();
   Fault fault = {FaultKind::Assertion,
-                 noteAt(site, message.empty() ? condition : message),
-                 {}};
+                 noteAt(site, message.empty() ? condition : message)};
   if (Core *core = Core::currentOrNull())
     core->fail(std::move(fault));
   // The host code of a hand-written program shares the macro.
@@ -129,20 +123,27 @@ void failAssertion(const char *condition, const char *format,
   std::abort();
 }
 
+static PrintArgument argumentAt(Place element, DType type) {
+  if (isFloat(type)) {
+    float real;
+    loadValues(&real, element.data, type, 1);
+    return real;
+  }
+  int64_t whole;
+  loadValues(&whole, element.data, type, 1);
+  return whole;
+}
+
 static std::string formatElement(Place element, DType type) {
   if (!element.isClean(widthOf(type)))
     return "?";
-  uint64_t word = 0;
-  std::memcpy(&word, element.data, widthOf(type));
-  if (isFloat(type)) {
-    char digits[32];
-    return {digits, std::to_chars(digits, std::end(digits),
-                                  static_cast<float>(toDouble(word, type)))
-                        .ptr};
-  }
-  int64_t value;
-  loadIntegers(&value, element.data, type, 1);
-  return text(type == DType::U64 ? "%lu" : "%ld", value);
+  const PrintArgument value = argumentAt(element, type);
+  if (!isFloat(type))
+    return text(type == DType::U64 ? "%lu" : "%ld", value.word);
+  char digits[32];
+  return {digits, std::to_chars(digits, std::end(digits),
+                                static_cast<float>(value.real))
+                      .ptr};
 }
 
 /// Where the elements lie, unless this core has no such memory.
@@ -156,10 +157,10 @@ static std::optional<Place> readForDump(const TensorRef &tensor, int64_t count,
                  accepted | TypeSet{DType::F8E4M3, DType::F8E5M2});
   const int width = widthOf(tensor.type);
   // The vendor's implementation drains the core on either side of its copy.
-  drainCore(call.core, "DumpTensor", site);
+  drainCore(call);
   const Place start = call.read("the tensor", tensor, run(count * width));
   call.issueScalar();
-  drainCore(call.core, "DumpTensor", site);
+  drainCore(call);
   return start;
 }
 
@@ -169,15 +170,8 @@ void printElements(const char *format, const TensorRef &tensor, int64_t count,
   const int width = widthOf(tensor.type);
   for (int64_t i = 0; start && i < count; ++i) {
     const Place element = *start + i * width;
-    int64_t word = 0;
-    if (isFloat(tensor.type))
-      std::memcpy(&word, element.data, width);
-    else
-      loadIntegers(&word, element.data, tensor.type, 1);
-    const PrintArgument argument =
-        isFloat(tensor.type) ? PrintArgument(toDouble(word, tensor.type))
-                             : PrintArgument(word);
-    emit(*Core::currentOrNull(),
+    const PrintArgument argument = argumentAt(element, tensor.type);
+    emit(Core::current(),
          (i > 0 ? ", " : "") + (element.isClean(width)
                                     ? formatAll(format, {&argument, 1})
                                     : "?"));
@@ -210,7 +204,7 @@ void dumpTensor(const TensorRef &tensor, uint32_t label, int64_t count,
                                  std::string(depth, '[');
     output += formatElement(*start + i * width, tensor.type);
   }
-  emit(*Core::currentOrNull(), output.append(rank, ']') += '\n');
+  emit(Core::current(), output.append(rank, ']') += '\n');
 }
 
 } // namespace tilewright::sim

@@ -42,10 +42,7 @@ public:
         size = std::min(first + count - lane, piece - lane % piece);
         const Place place = src.at(repeat, lane);
         isClean &= place.isClean(size * src.bits / 8);
-        if constexpr (kIsFloat)
-          loadFloats(values + lane, place.data, src.type, size);
-        else
-          loadIntegers(values + lane, place.data, src.type, size);
+        loadValues(values + lane, place.data, src.type, size);
       }
     });
   }
@@ -53,9 +50,10 @@ public:
   /// Over `count` lanes of the loaded repeat; a power of two.
   Partial<T> reduce(int64_t first, int64_t count) {
     T *part = values + first;
-    Partial<T> result = {part[0], 0,
-                         std::find(active + first, active + first + count,
-                                   true) != active + first + count};
+    const int64_t firstActive =
+        std::find(active + first, active + first + count, true) -
+        (active + first);
+    Partial<T> result = {part[0], 0, firstActive < count};
     for (int64_t lane = first;
          !isClean && !result.poison && lane < first + count; ++lane)
       if (active[lane])
@@ -71,10 +69,7 @@ public:
       result.value = part[0];
       return result;
     }
-    result.index = result.hasLanes ? std::find(active + first,
-                                               active + first + count, true) -
-                                         (active + first)
-                                   : 0;
+    result.index = result.hasLanes ? firstActive : 0;
     result.value = part[result.index];
     for (int64_t i = result.index + 1; i < count; ++i)
       if (beats(part[i], result.value))
@@ -95,26 +90,31 @@ public:
   }
 
   void storeValue(Place place, DType type, const Partial<T> &result) const {
-    if constexpr (kIsFloat)
-      storeFloats(place.data, &result.value, type, 1);
-    else
-      storeIntegers(place.data, &result.value, type, 1);
-    mark(place, widthOf(type), result);
+    storeValues(place.data, &result.value, type, 1);
+    context.mark(place, widthOf(type), result.poison);
     if (context.checksNans() && !result.hadNan)
       context.flagNans(place, type, 1);
   }
 
   void storeIndex(Place place, int width, const Partial<T> &result) const {
     std::memcpy(place.data, &result.index, width);
-    mark(place, width, result);
+    context.mark(place, width, result.poison);
+  }
+
+  /// Leaves the result over all repeats where the scalar unit can read it.
+  void keepInRegisters(DType type, const Partial<T> &total) const {
+    Registers &registers = context.core.registers;
+    if (kind == ReduceType::SUM)
+      return storeValue(registers.reducedSum.place(), type, total);
+    storeValue(registers.reducedExtreme.place(), type, total);
+    registers.reducedIndex = total.index;
   }
 
 private:
   static constexpr bool kIsFloat = std::is_same_v<T, float>;
 
   static T add(T a, T b) {
-    using Wrapping = std::conditional_t<kIsFloat, float, uint64_t>;
-    return static_cast<T>(static_cast<Wrapping>(a) + static_cast<Wrapping>(b));
+    return static_cast<T>(Wrapping<T>(a) + Wrapping<T>(b));
   }
   T identity() const {
     if (kind == ReduceType::SUM || (src.type == U64))
@@ -139,15 +139,11 @@ private:
       uint8_t halves[kRepeat];
       if (src.type != F16)
         return;
-      storeFloats(halves, sums, F16, count);
+      storeValues(halves, sums, F16, count);
       if (context.saturates)
         saturateFloats(halves, F16, count);
-      loadFloats(sums, halves, F16, count);
+      loadValues(sums, halves, F16, count);
     }
-  }
-  void mark(Place place, int width, const Partial<T> &result) const {
-    result.poison ? place.taint(width, context.inherit(*result.poison))
-                  : place.clean(width);
   }
 
   const Context &context;
@@ -167,18 +163,6 @@ void withReducer(const Context &context, ReduceType kind, const Lanes &lanes,
     body(Reducer<float>(context, kind, lanes, src));
   else
     body(Reducer<int64_t>(context, kind, lanes, src));
-}
-
-/// Leaves the result over all repeats where the scalar unit can read it.
-template <typename T>
-void keepInRegisters(Registers &registers, const Reducer<T> &reducer,
-                     ReduceType kind, DType type, const Partial<T> &total) {
-  reducer.storeValue((kind == ReduceType::SUM ? registers.reducedSum
-                                              : registers.reducedExtreme)
-                         .place(),
-                     type, total);
-  if (kind != ReduceType::SUM)
-    registers.reducedIndex = total.index;
 }
 
 constexpr StrideLimits kStrides = {65535, 65535};
@@ -225,18 +209,16 @@ void reduceGroups(const char *api, ReduceGroup group, ReduceType kind,
   auto groupsIn = [&](int64_t lanesUsed) {
     return writesEmpty ? groups : divideUp(lanesUsed, groupLanes);
   };
-  const int64_t inLast = lanes.end() - (lanes.repeats - 1) * lanes.perRepeat;
+  const int64_t inLast = lanes.endInLast();
   const int64_t whole = lanes.repeats - (lanes.leading != lanes.leadingInLast);
   call.checkPlace("the destination", dst, Memory::UB, std::min(unit, kBlock));
-  Place to =
-      call.write("the destination", dst,
-                 run(groupsIn(whole < lanes.repeats ? lanes.leading : inLast) *
-                     resultBytes)
-                     .repeated(whole, dstStride * unit));
+  Place to = call.write(
+      dst, run(groupsIn(whole < lanes.repeats ? lanes.leading : inLast) *
+               resultBytes)
+               .repeated(whole, dstStride * unit));
   if (whole < lanes.repeats)
     to = call.write(
-        "the destination", dst,
-        run(groupsIn(inLast) * resultBytes, whole * dstStride * unit));
+        dst, run(groupsIn(inLast) * resultBytes, whole * dstStride * unit));
   const Stream from = openStream(call, "the source", src, extent, lanes,
                                  AccessMode::Read, kStrides);
 
@@ -267,8 +249,7 @@ void reduceGroups(const char *api, ReduceGroup group, ReduceType kind,
         }
       }
       if (perRepeat)
-        keepInRegisters(context.core->registers, reducer, kind, resultType,
-                        total);
+        reducer.keepInRegisters(resultType, total);
     });
   });
 }
@@ -299,8 +280,7 @@ void reduceAll(ReduceType kind, const Extent &extent, const TensorRef &dst,
       inSequence ? 0 : roundUp(partials * width * (sums ? 1 : 2), kBlock);
   call.checkPlace("the destination", dst, Memory::UB, width);
   call.checkPlace("the temporary", scratch);
-  const Place to = call.write("the destination", dst,
-                              run(withIndex && !sums ? 2 * width : width));
+  const Place to = call.write(dst, run(withIndex && !sums ? 2 * width : width));
   const Place spare = call.write("the temporary", scratch, run(scratchBytes));
   call.record.updatesInPlace = true;
   const Stream from = openStream(call, "the source", src, extent, lanes,
@@ -319,17 +299,16 @@ void reduceAll(ReduceType kind, const Extent &extent, const TensorRef &dst,
       for (int64_t step = 1; !inSequence && step < lanes.repeats; step *= 2)
         for (int64_t i = 0; i + step < lanes.repeats; i += 2 * step)
           reducer.merge(results[i], results[i + step]);
-      if (scratchBytes > 0)
-        spare.clobber(scratchBytes, context.origin(PoisonKind::Scratch));
+      context.clobber(spare, scratchBytes, PoisonKind::Scratch);
       reducer.storeValue(to, type, results[0]);
       if (withIndex && !sums)
         reducer.storeIndex(to + width, width, results[0]);
-      keepInRegisters(context.core->registers, reducer, kind, type, results[0]);
+      reducer.keepInRegisters(type, results[0]);
     });
   });
 }
 
-uint64_t reducedValue(bool isSum, Site) {
+uint64_t reducedValue(bool isSum) {
   Core &core = Core::current();
   core.finishQueued(PIPE_V);
   const Place place =

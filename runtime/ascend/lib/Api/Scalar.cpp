@@ -109,11 +109,10 @@ void checkAgainstCaches(Core &core, const Instruction &instruction,
           core.fail(
               {FaultKind::Cache,
                noteAt(instruction.site,
-                      text("%s %s %s, while a scalar store to that cache line "
-                           "has not been written back",
-                           instruction.api, verbOf(access.mode),
-                           core.grid->memory.describe(bytes->begin, bytes->end)
-                               .c_str())),
+                      "%s %s %s, while a scalar store to that cache line "
+                      "has not been written back",
+                      instruction.api, verbOf(access.mode),
+                      core.grid->memory.describe(*bytes).c_str()),
                {noteAt(line.storeSite, "the store is here; call "
                                        "DataCacheCleanAndInvalid after it")}});
       };
@@ -153,7 +152,7 @@ uint64_t loadScalar(const TensorRef &element, bool cached, Site site) {
   uint64_t word = 0;
   readAsKnown(call.core, access, place.data, &word, width);
   if (const std::optional<Origin> origin = place.firstPoison(width))
-    call.core.registers.scalarOrigin = call.context.inherit(*origin);
+    call.core.registers.scalarOrigin = call.inherit(*origin);
   else if (isNan(place.data, element.type))
     call.core.registers.scalarOrigin.reset();
 
@@ -162,20 +161,18 @@ uint64_t loadScalar(const TensorRef &element, bool cached, Site site) {
     int64_t offset;
     const CacheLine &line = lineAt(call.core, access, site, offset);
     if (std::memcmp(line.contents + offset, &word,
-                    std::min(width, kCacheLine - offset)) != 0)
+                    std::min(width, kCacheLine - offset)) != 0) {
+      const std::string stale =
+          call.core.grid->memory.describe(spanOf(access.footprint));
       call.core.fail(
           {FaultKind::Cache,
-           noteAt(
-               site,
-               text(
-                   "GetValue would read a stale copy of %s from the data cache",
-                   call.core.grid->memory
-                       .describe(access.footprint.offset,
-                                 access.footprint.end())
-                       .c_str())),
+           noteAt(site,
+                  "GetValue would read a stale copy of %s from the data cache",
+                  stale.c_str()),
            {noteAt(line.loadSite,
                    "the line was cached here, and memory has changed since; "
                    "call DataCacheCleanAndInvalid between the two")}});
+    }
   }
   return word;
 }
@@ -198,7 +195,7 @@ void storeScalar(const TensorRef &element, uint64_t word, bool cached,
                 std::min(width, kCacheLine - offset));
     line.dirty |= ((uint64_t(1) << width) - 1) << offset;
     line.storeSite = site;
-    call.context.isCached = true;
+    call.isCached = true;
   }
   uint8_t planes[2][sizeof(word)] = {};
   const Place value = {reinterpret_cast<uint8_t *>(&word), planes[0],
@@ -207,7 +204,7 @@ void storeScalar(const TensorRef &element, uint64_t word, bool cached,
           scalarPoison(call.core, word, element.type);
       origin && !call.core.options->skipArithmetic)
     value.taint(width, *origin);
-  call.context.move(place, value, width);
+  call.move(place, value, width);
 }
 
 uint64_t updateScalar(ScalarAtomic operation, const TensorRef &element,
@@ -222,7 +219,7 @@ uint64_t updateScalar(ScalarAtomic operation, const TensorRef &element,
   Core &core = call.core;
   core.grid->awaitTurn(*core.block);
   Polling &polling = core.grid->polling;
-  if (call.context.writesFlag)
+  if (call.writesFlag)
     polling.followAtomics(core, call.accesses().front().footprint);
 
   uint64_t old = 0, result = operand;
@@ -245,7 +242,7 @@ uint64_t updateScalar(ScalarAtomic operation, const TensorRef &element,
     return old;
   core.polls.hasWritten = true;
   auto store = [&] { std::memcpy(place.data, &result, widthOf(type)); };
-  if (call.context.writesFlag)
+  if (call.writesFlag)
     polling.write(core, PIPE_S, WriteKind::Atomic, place.data, widthOf(type),
                   store);
   else

@@ -10,12 +10,15 @@ using namespace types;
 using AscendC::CMPMODE;
 using AscendC::SELMODE;
 
-template <typename T, auto Load>
+template <typename T>
 static void compareValues(bool *results, const LaneRun &run, DType type,
                           CMPMODE mode, bool isOrdered) {
   T a[kLaneChunk], b[kLaneChunk];
-  Load(a, run.a.data, type, run.count);
-  Load(b, run.b.data, type, run.count);
+  for (auto [values, place] : {std::pair(a, run.a), std::pair(b, run.b)})
+    if constexpr (std::is_same_v<T, uint64_t> || std::is_same_v<T, double>)
+      std::memcpy(values, place.data, run.count * sizeof(T));
+    else
+      loadValues(values, place.data, type, run.count);
   // Whether the mode holds for less, equal and greater operands.
   const bool differs = mode == CMPMODE::NE && isOrdered,
              inverts = mode == CMPMODE::NE && !isOrdered;
@@ -27,25 +30,15 @@ static void compareValues(bool *results, const LaneRun &run, DType type,
                   (greater & (a[i] > b[i]))) != inverts;
 }
 
-template <typename T>
-static void loadWords(T *values, const uint8_t *bytes, DType, int64_t count) {
-  std::memcpy(values, bytes, count * sizeof(T));
-}
-
 static void compareRun(const Context &context, Place bits, const LaneRun &run,
                        DType type, CMPMODE mode) {
   bool results[kLaneChunk];
-  const bool isOrdered = context.core->chip->has(Feature::OrderedNotEqual);
-  if (type == U64)
-    compareValues<uint64_t, loadWords<uint64_t>>(results, run, type, mode,
-                                                 isOrdered);
-  else if (type == F64)
-    compareValues<double, loadWords<double>>(results, run, type, mode,
-                                             isOrdered);
-  else if (isFloat(type))
-    compareValues<float, loadFloats>(results, run, type, mode, isOrdered);
-  else
-    compareValues<int64_t, loadIntegers>(results, run, type, mode, isOrdered);
+  const bool isOrdered = context.chip.has(Feature::OrderedNotEqual);
+  const auto compareAll = type == U64     ? compareValues<uint64_t>
+                          : type == F64   ? compareValues<double>
+                          : isFloat(type) ? compareValues<float>
+                                          : compareValues<int64_t>;
+  compareAll(results, run, type, mode, isOrdered);
 
   uint8_t poison[kLaneChunk], origins[kLaneChunk];
   spreadPoison(context, {{poison, poison, origins}, 8},
@@ -71,9 +64,11 @@ void compare(const Extent &extent, const TensorRef &bits, const Operand &first,
   const DType type = a.tensor.type;
   const bool toRegister = bits.memory == Memory::None && bits.type == Other;
   call.checkType(type, kReal | TypeSet{I32}, kNumbers | TypeSet{F64});
-  call.require(type != I32 || mode == CMPMODE::EQ ||
-                   call.chip.has(Feature::IntegerCompare),
-               "Ascend 910B compares int32_t only for equality");
+  if (type == I32 && mode != CMPMODE::EQ &&
+      !call.chip.has(Feature::IntegerCompare))
+    call.fail(FaultKind::InvalidArgument,
+              "%s: %s compares int32_t only for equality", call.api,
+              call.chip.name);
   call.require(toRegister || kInt8.has(bits.type),
                "the destination must hold int8_t or uint8_t");
   call.setTypes(U8, type);
@@ -98,15 +93,15 @@ void compare(const Extent &extent, const TensorRef &bits, const Operand &first,
   if (!toRegister)
     call.checkPlace("the destination", bits);
   const Place to = toRegister ? call.core.registers.compareMask.place()
-                              : call.write("the destination", bits, run(bytes));
+                              : call.write(bits, run(bytes));
   const Stream x = openStream(call, "the first source", a, extent, lanes,
                               AccessMode::Read, {65535});
   const Stream y = openStream(call, "the second source", b, extent, lanes,
                               AccessMode::Read, {65535});
   call.issue([=](const Context &context) {
-    const Place result = context.core->scratch[2].get(bytes);
+    const Place result = context.core.scratch[2].get(bytes);
     result.fill(bytes, 0, 1);
-    forEachLaneRun(*context.core, lanes, {}, x, y, [&](const LaneRun &run) {
+    forEachLaneRun(context.core, lanes, {}, x, y, [&](const LaneRun &run) {
       compareRun(context, result, run, type, mode);
     });
     to.copyFrom(result, bytes);
@@ -168,11 +163,7 @@ void select(const Extent &extent, const Operand &dst, const TensorRef &bits,
   Stream y =
       openStream(call, "the second source", b, extent, lanes, AccessMode::Read);
   if (scalarInRegister)
-    y = {.kind = Operand::FirstElement,
-         .type = type,
-         .bits = to.bits,
-         .start = mask,
-         .scalarOrigin = {}};
+    y = {Operand::FirstElement, type, to.bits, mask};
   checkOverlap(call, lanes, to, x);
   checkOverlap(call, lanes, to, y);
   if (!bitsInRegister)
@@ -185,7 +176,7 @@ void select(const Extent &extent, const Operand &dst, const TensorRef &bits,
 
   call.issue([=](const Context &context) {
     const int width = widthOf(type);
-    forEachLaneRun(*context.core, lanes, to, x, y, [&](const LaneRun &run) {
+    forEachLaneRun(context.core, lanes, to, x, y, [&](const LaneRun &run) {
       for (int64_t i = 0; i < run.count; ++i) {
         const int64_t index =
             reusesBits ? (run.first + i) % lanes.perRepeat : run.first + i;

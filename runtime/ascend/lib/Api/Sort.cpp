@@ -10,7 +10,7 @@ constexpr int64_t kRecord = 8, kGroup = 32;
 
 static float scoreAt(Place place, DType type) {
   float score;
-  loadFloats(&score, place.data, type, 1);
+  loadValues(&score, place.data, type, 1);
   return std::isnan(score) ? INFINITY : score;
 }
 
@@ -34,8 +34,7 @@ void sortGroups(const TensorRef &dst, const TensorRef &scores,
   call.checkPlace("the scores", scores);
   call.checkPlace("the indices", indices);
   call.setAmounts(repeats, repeats * kGroup);
-  const Place to =
-      call.write("the destination", dst, run(repeats * kGroup * kRecord));
+  const Place to = call.write(dst, run(repeats * kGroup * kRecord));
   const Place keys =
       call.read("the scores", scores, run(repeats * kGroup * width));
   const Place values =
@@ -77,8 +76,7 @@ void mergeSorted(const TensorRef &dst, const TensorRef *lists,
     call.checkField("a list's length", p.elementLengths[i], 0, 4095);
     total += p.elementLengths[i];
   }
-  const Place to =
-      call.write("the destination", dst, run(repeats * total * kRecord));
+  const Place to = call.write(dst, run(repeats * total * kRecord));
   std::array<Place, 4> from;
   for (int i = 0; i < count; ++i) {
     call.checkPlace("a list", lists[i], Memory::UB, kRecord);
@@ -90,7 +88,7 @@ void mergeSorted(const TensorRef &dst, const TensorRef *lists,
   call.setAmounts(divideUp(repeats * total * kRecord, kRepeat),
                   repeats * total);
   call.issue([=, type = dst.type](const Context &context) {
-    std::array<int64_t, 4> &taken = context.core->registers.mergedCounts;
+    std::array<int64_t, 4> &taken = context.core.registers.mergedCounts;
     for (int64_t base = 0; base < repeats * total; base += total) {
       taken = {};
       std::optional<Origin> poison;
@@ -117,10 +115,12 @@ void mergeSorted(const TensorRef &dst, const TensorRef *lists,
   });
 }
 
-uint16_t mergedCount(int list) {
-  Core &core = Core::current();
-  core.finishQueued(PIPE_V);
-  return static_cast<uint16_t>(core.registers.mergedCounts[list]);
-}
-
 } // namespace tilewright::sim
+
+void AscendC::GetMrgSortResult(uint16_t &first, uint16_t &second,
+                               uint16_t &third, uint16_t &fourth) {
+  sim::Core &core = sim::Core::current();
+  core.finishQueued(PIPE_V);
+  std::tie(first, second, third, fourth) =
+      std::tuple_cat(core.registers.mergedCounts);
+}

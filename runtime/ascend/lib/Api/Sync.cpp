@@ -32,41 +32,34 @@ static size_t findFlag(Core &core, HardEvent event, int id) {
 }
 
 // The n-th wait pairs with the n-th set, so a set is judged in program order.
-void raiseFlag(Core &core, const char *api, HardEvent event, int id,
-               Site site) {
+void raiseFlag(const Context &call, HardEvent event, int id) {
+  Core &core = call.core;
   const size_t index = findFlag(core, event, id);
   Flag &flag = core.flags[index];
   if (flag.balance > 0)
     core.fail({FaultKind::Flag,
-               noteAt(site, text("%s raises flag %s with id %d, which is "
-                                 "already raised; that can hang the device",
-                                 api, nameOf(event).c_str(), id)),
+               noteAt(call.site,
+                      "%s raises flag %s with id %d, which is "
+                      "already raised; that can hang the device",
+                      call.api, nameOf(event).c_str(), id),
                {noteAt(flag.lastSet,
                        "it was raised here, and no WaitFlag came between")}});
   ++flag.balance;
-  flag.lastSet = site;
+  flag.lastSet = call.site;
   const pipe_t from = sourceOf(event);
-  core.issue({.api = api,
-              .site = site,
-              .pipe = from,
-              .price = "SetFlag",
-              .amounts = {from, targetOf(event), id}},
+  core.issue(call.instruction("SetFlag", from, from, targetOf(event), id),
              [&core, index, from] {
                core.flags[index].raised.push_back(core.publish(from));
                return true;
              });
 }
 
-void awaitFlag(Core &core, const char *api, HardEvent event, int id,
-               Site site) {
+void awaitFlag(const Context &call, HardEvent event, int id) {
+  Core &core = call.core;
   const size_t index = findFlag(core, event, id);
   --core.flags[index].balance;
   const pipe_t to = targetOf(event);
-  core.issue({.api = api,
-              .site = site,
-              .pipe = to,
-              .price = "WaitFlag",
-              .amounts = {sourceOf(event), to, id}},
+  core.issue(call.instruction("WaitFlag", to, sourceOf(event), to, id),
              [&core, index, to] {
                std::vector<Clock> &raised = core.flags[index].raised;
                if (raised.empty())
@@ -78,8 +71,8 @@ void awaitFlag(Core &core, const char *api, HardEvent event, int id,
 }
 
 /// Whether a flag that the kernel names applies on this core.
-static bool checkFlag(Core &core, const char *api, HardEvent event, int id,
-                      Site site) {
+static bool checkFlag(const Context &call, HardEvent event, int id) {
+  const Core &core = call.core;
   const bool involvesScalar =
       sourceOf(event) == PIPE_S || targetOf(event) == PIPE_S;
   const bool handWritten = core.options->assumeAutoSync;
@@ -87,55 +80,55 @@ static bool checkFlag(Core &core, const char *api, HardEvent event, int id,
     return false;
   if (!hasEvent(core, event) ||
       (core.isCube && involvesScalar &&
-       !core.chip->has(Feature::CubeScalarEvents) && !handWritten))
-    core.fail(FaultKind::Flag, site, "%s: a %s core of %s has no event %s", api,
-              core.isCube ? "cube" : "vector", core.chip->name,
+       !call.chip.has(Feature::CubeScalarEvents) && !handWritten))
+    call.fail(FaultKind::Flag, "%s: a %s core of %s has no event %s", call.api,
+              core.isCube ? "cube" : "vector", call.chip.name,
               nameOf(event).c_str());
   if (id < 0 || id >= kEventIds)
-    core.fail(FaultKind::Flag, site,
-              "%s: the event id is %d, but ids run from 0 to 7", api, id);
+    call.fail(FaultKind::Flag,
+              "%s: the event id is %d, but ids run from 0 to 7", call.api, id);
   // A TPipe knows which of the reserved ids are free.
   if (id >= kUnreservedEventIds &&
       !(core.pipe.eventsEverGiven[static_cast<int>(event)] >> id & 1))
-    core.fail(
-        FaultKind::Flag, site,
+    call.fail(
+        FaultKind::Flag,
         "%s: event id %d is reserved; use 0 to 5, or take ids from the TPipe",
-        api, id);
+        call.api, id);
   return true;
 }
 
 void setFlag(HardEvent event, int id, Site site) {
-  if (Core &core = Core::current(); checkFlag(core, "SetFlag", event, id, site))
-    raiseFlag(core, "SetFlag", event, id, site);
+  if (const Context call("SetFlag", site); checkFlag(call, event, id))
+    raiseFlag(call, event, id);
 }
 
 void waitFlag(HardEvent event, int id, Site site) {
-  if (Core &core = Core::current();
-      checkFlag(core, "WaitFlag", event, id, site))
-    awaitFlag(core, "WaitFlag", event, id, site);
+  if (const Context call("WaitFlag", site); checkFlag(call, event, id))
+    awaitFlag(call, event, id);
 }
 
-void drainCore(Core &core, const char *api, Site site) {
-  core.announce({api, site, PIPE_ALL, "PipeBarrier"});
+void drainCore(const Context &call) {
+  Core &core = call.core;
+  core.announce(call.instruction("PipeBarrier", PIPE_ALL));
   core.finishQueued();
   for (int pipe = 0; pipe < kPipes; ++pipe)
     core.lanes[PIPE_S].known.join(core.publish(static_cast<pipe_t>(pipe)));
 }
 
 void pipeBarrier(pipe_t pipe, Site site) {
-  Core &core = Core::current();
+  const Context call("PipeBarrier", site);
+  Core &core = call.core;
   if (pipe == PIPE_ALL)
-    return drainCore(core, "PipeBarrier", site);
+    return drainCore(call);
   if (pipe == PIPE_S)
-    core.fail(
-        FaultKind::InvalidArgument, site,
+    call.fail(
+        FaultKind::InvalidArgument,
         "PipeBarrier<PIPE_S> is illegal; the scalar pipe needs no barrier");
   if (!core.hasPipe(pipe) && !core.options->assumeAutoSync)
-    core.fail(FaultKind::InvalidArgument, site,
-              "PipeBarrier: %s has no pipe %s", core.name().c_str(),
-              nameOf(pipe));
+    call.fail(FaultKind::InvalidArgument, "PipeBarrier: %s has no pipe %s",
+              core.name().c_str(), nameOf(pipe));
   if (core.hasPipe(pipe))
-    core.issue({"PipeBarrier", site, pipe, "PipeBarrier"}, [&core, pipe] {
+    core.issue(call.instruction("PipeBarrier", pipe), [&core, pipe] {
       core.lanes[pipe].known = core.publish(pipe);
       return true;
     });
@@ -149,38 +142,33 @@ void dataBarrier(Site site) {
   core.lanes[PIPE_S].known = core.publish(PIPE_S);
 }
 
-static MutexState &mutexOf(Core &core, int id, Site site) {
+static MutexState &mutexOf(const Context &call, int id) {
   constexpr int kMutexes = 28;
-  if (!core.chip->has(Feature::Mutexes))
-    core.fail(FaultKind::InvalidArgument, site, "%s has no mutexes",
-              core.chip->name);
+  if (!call.chip.has(Feature::Mutexes))
+    call.fail(FaultKind::InvalidArgument, "%s has no mutexes", call.chip.name);
   if (id >= kMutexes)
-    core.fail(FaultKind::Flag, site,
-              "the mutex id is %d, but ids run from 0 to %d", id, kMutexes - 1);
-  core.mutexes.resize(kMutexes);
-  return core.mutexes[id];
+    call.fail(FaultKind::Flag, "the mutex id is %d, but ids run from 0 to %d",
+              id, kMutexes - 1);
+  call.core.mutexes.resize(kMutexes);
+  return call.core.mutexes[id];
 }
 
 void lockMutex(pipe_t pipe, int id, Site site) {
-  Core &core = Core::current();
-  MutexState &mutex = mutexOf(core, id, site);
+  const Context call("Lock", site);
+  Core &core = call.core;
+  MutexState &mutex = mutexOf(call, id);
   if (pipe == PIPE_ALL || !core.hasPipe(pipe))
     return;
   if (mutex.holder)
     core.fail(
         {FaultKind::Flag,
-         noteAt(
-             site,
-             text("Lock of mutex %d comes before the Unlock of its last Lock",
-                  id)),
+         noteAt(site,
+                "Lock of mutex %d comes before the Unlock of its last Lock",
+                id),
          {noteAt(mutex.lockSite, "it was locked here")}});
   mutex.holder = pipe;
   mutex.lockSite = site;
-  core.issue({.api = "Lock",
-              .site = site,
-              .pipe = pipe,
-              .price = "Lock",
-              .amounts = {id}},
+  core.issue(call.instruction("Lock", pipe, id),
              [&core, &mutex, pipe, ticket = mutex.locksIssued++] {
                if (mutex.unlocksDone != ticket)
                  return false;
@@ -190,36 +178,33 @@ void lockMutex(pipe_t pipe, int id, Site site) {
 }
 
 void unlockMutex(pipe_t pipe, int id, Site site) {
-  Core &core = Core::current();
-  MutexState &mutex = mutexOf(core, id, site);
+  const Context call("Unlock", site);
+  Core &core = call.core;
+  MutexState &mutex = mutexOf(call, id);
   if (pipe == PIPE_ALL || !core.hasPipe(pipe))
     return;
   if (mutex.holder != pipe)
-    core.fail(FaultKind::Flag, site,
+    call.fail(FaultKind::Flag,
               "Unlock of mutex %d on %s, which has not locked it", id,
               nameOf(pipe));
   mutex.holder.reset();
-  core.issue({.api = "Unlock",
-              .site = site,
-              .pipe = pipe,
-              .price = "Unlock",
-              .amounts = {id}},
-             [&core, &mutex, pipe] {
-               mutex.released = core.publish(pipe);
-               ++mutex.unlocksDone;
-               return true;
-             });
+  core.issue(call.instruction("Unlock", pipe, id), [&core, &mutex, pipe] {
+    mutex.released = core.publish(pipe);
+    ++mutex.unlocksDone;
+    return true;
+  });
 }
 
-int allocateMutex(Site site) {
-  int id = 0;
-  while (std::exchange(mutexOf(Core::current(), id, site).allocated, true))
+} // namespace tilewright::sim
+
+AscendC::MutexID AscendC::AllocMutexID(const sim::Site &site) {
+  const sim::Context call("AllocMutexID", site);
+  MutexID id = 0;
+  while (std::exchange(sim::mutexOf(call, id).allocated, true))
     ++id;
   return id;
 }
 
-void releaseMutex(int id, Site site) {
-  mutexOf(Core::current(), id, site).allocated = false;
+void AscendC::ReleaseMutexID(MutexID id, const sim::Site &site) {
+  sim::mutexOf({"ReleaseMutexID", site}, id).allocated = false;
 }
-
-} // namespace tilewright::sim

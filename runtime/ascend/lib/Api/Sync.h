@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Machine/Grid.h"
+#include "Api/Operation.h"
 
 namespace tilewright::sim {
 
@@ -12,12 +12,10 @@ bool hasEvent(const Core &core, AscendC::HardEvent event);
 std::string nameOf(AscendC::HardEvent event);
 
 /// SetFlag and WaitFlag, without the checks of event and id.
-void raiseFlag(Core &core, const char *api, AscendC::HardEvent event, int id,
-               Site site);
-void awaitFlag(Core &core, const char *api, AscendC::HardEvent event, int id,
-               Site site);
+void raiseFlag(const Context &call, AscendC::HardEvent event, int id);
+void awaitFlag(const Context &call, AscendC::HardEvent event, int id);
 
 /// PipeBarrier<PIPE_ALL>.
-void drainCore(Core &core, const char *api, Site site);
+void drainCore(const Context &call);
 
 } // namespace tilewright::sim

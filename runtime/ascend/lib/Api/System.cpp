@@ -7,17 +7,7 @@ namespace tilewright::sim {
 
 const CoreId &coreId() { return Core::current().id; }
 
-int64_t systemCycle() { return ++Core::current().instructions; }
-
 void stopIfCancelled() { Core::current().stopIfCancelled({}); }
-
-void initSocState() {
-  Registers &registers = Core::current().registers;
-  registers.atomic = AtomicMode::None;
-  registers.maskIsSet = true;
-  registers.maskCounts = false;
-  registers.maskBits[0] = registers.maskBits[1] = ~uint64_t(0);
-}
 
 static uint64_t bitsBetween(int first, int last) {
   return ~uint64_t(0) >> (63 - last) >> first << first;
@@ -51,3 +41,15 @@ uint64_t castScalar(uint64_t word, DType from, DType to,
 }
 
 } // namespace tilewright::sim
+
+int64_t AscendC::GetSystemCycle() {
+  return ++sim::Core::current().instructions;
+}
+
+void AscendC::InitSocState() {
+  sim::Registers &registers = sim::Core::current().registers;
+  registers.atomic = sim::AtomicMode::None;
+  registers.maskIsSet = true;
+  registers.maskCounts = false;
+  registers.maskBits[0] = registers.maskBits[1] = ~uint64_t(0);
+}

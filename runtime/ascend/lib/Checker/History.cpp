@@ -10,23 +10,19 @@ size_t History::Track::countApart(size_t end, Range span) const {
   for (int level = kLevels - 1; level >= 0; --level) {
     const int shift = (level + 1) * kFanOutBits;
     const size_t group = (end - 1) >> shift;
-    const Range &covered = spans[level][group];
-    if (covered.end <= span.begin || span.end <= covered.begin)
+    if (!overlap(spans[level][group], span))
       return end - (group << shift);
   }
   return 0;
 }
 
 void History::Track::cover(size_t index) {
-  const Footprint &footprint = accesses[index].footprint;
-  const Range span = {footprint.offset, footprint.end()};
+  const Range span = spanOf(accesses[index].footprint);
   for (int level = 0; level < kLevels; ++level) {
     const size_t group = index >> (level + 1) * kFanOutBits;
     if (group == spans[level].size())
       spans[level].push_back(span);
-    Range &covered = spans[level][group];
-    covered = {std::min(covered.begin, span.begin),
-               std::max(covered.end, span.end)};
+    spans[level][group] = hullOf(spans[level][group], span);
   }
 }
 

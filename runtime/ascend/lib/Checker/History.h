@@ -60,7 +60,7 @@ public:
   template <typename Visit>
   void findUnordered(const PastAccess &next, const Clock &known,
                      Visit visit) const {
-    const Range span = {next.footprint.offset, next.footprint.end()};
+    const Range span = spanOf(next.footprint);
     for (const Track &track : tracks) {
       if (!conflict(track.mode, next.mode) ||
           (track.lane == next.lane && track.allOrderedInPipe))

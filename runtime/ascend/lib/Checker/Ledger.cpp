@@ -70,17 +70,17 @@ Fault describe(const BlockAccess *first, const BlockAccess *second,
   const PastAccess &a = first->access, &b = second->access;
   if (a.mode == AccessMode::WriteBack || b.mode == AccessMode::WriteBack)
     return falseSharing(place, b.site, a.site, text("block %ld", first->block));
-  return {
-      FaultKind::Race,
-      noteAt(b.site,
-             text("%s on %s of block %ld %s %s, which block %ld %s with "
-                  "nothing to order them",
-                  b.api, nameOf(pipeOfLane(b.lane)), second->block,
-                  verbOf(b.mode), place.c_str(), first->block, verbOf(a.mode))),
-      {noteAt(a.site, text("%s on %s of block %ld %s them here; use separate "
-                           "ranges, atomics, or SyncAll between the two",
-                           a.api, nameOf(pipeOfLane(a.lane)), first->block,
-                           verbOf(a.mode)))}};
+  return {FaultKind::Race,
+          noteAt(b.site,
+                 "%s on %s of block %ld %s %s, which block %ld %s with "
+                 "nothing to order them",
+                 b.api, nameOf(pipeOfLane(b.lane)), second->block,
+                 verbOf(b.mode), place.c_str(), first->block, verbOf(a.mode)),
+          {noteAt(a.site,
+                  "%s on %s of block %ld %s them here; use separate "
+                  "ranges, atomics, or SyncAll between the two",
+                  a.api, nameOf(pipeOfLane(a.lane)), first->block,
+                  verbOf(a.mode))}};
 }
 
 } // namespace
@@ -135,7 +135,7 @@ std::optional<Fault> Ledger::findRace(const GlobalMemory &memory) const {
         continue;
       Fault fault = describe(
           other->entry, run.entry,
-          memory.describe(run.offset, std::min(run.end(), other->end())));
+          memory.describe({run.offset, std::min(run.end(), other->end())}));
       if (!sharesLine)
         return fault;
       sharedLine = std::move(fault);

@@ -69,11 +69,11 @@ void Core::checkOverwrites(const Instruction &instruction) {
       return;
     fault = {FaultKind::Overwritten,
              noteAt(instruction.site,
-                    text("%s overwrites bytes %ld to %ld of %s, and nothing "
-                         "has read the result that lay there",
-                         instruction.api, bytes.begin, bytes.end - 1,
-                         nameOf(memory))),
-             {noteAt(lost->site, text("%s wrote it here", lost->api))}};
+                    "%s overwrites bytes %ld to %ld of %s, and nothing "
+                    "has read the result that lay there",
+                    instruction.api, bytes.begin, bytes.end - 1,
+                    nameOf(memory)),
+             {noteAt(lost->site, "%s wrote it here", lost->api)}};
   });
   if (fault)
     report(std::move(*fault));

@@ -89,7 +89,7 @@ void Core::reportRace(const PastAccess &earlier, const PastAccess &later,
   const pipe_t from = pipeOfLane(earlier.lane), to = pipeOfLane(later.lane);
   const Core &other = *block->cores[coreOfLane(earlier.lane)];
   const std::string place = where == Memory::GM
-                                ? grid->memory.describe(bytes.begin, bytes.end)
+                                ? grid->memory.describe(bytes)
                                 : text("bytes %ld to %ld of %s", bytes.begin,
                                        bytes.end - 1, nameOf(where));
   if (earlier.mode == AccessMode::WriteBack ||
@@ -106,15 +106,12 @@ void Core::reportRace(const PastAccess &earlier, const PastAccess &later,
                             nameOf(from));
   report(
       {FaultKind::Race,
-       noteAt(
-           later.site,
-           text(
-               "%s on %s %s %s, while an earlier %s on %s may still be running",
-               later.api, nameOf(to), verbOf(later.mode), place.c_str(),
-               earlier.api, owner.c_str())),
-       {noteAt(earlier.site,
-               text("that %s %s them here; %s would order them", earlier.api,
-                    verbOf(earlier.mode), advice.c_str()))}});
+       noteAt(later.site,
+              "%s on %s %s %s, while an earlier %s on %s may still be running",
+              later.api, nameOf(to), verbOf(later.mode), place.c_str(),
+              earlier.api, owner.c_str()),
+       {noteAt(earlier.site, "that %s %s them here; %s would order them",
+               earlier.api, verbOf(earlier.mode), advice.c_str())}});
 }
 
 } // namespace tilewright::sim

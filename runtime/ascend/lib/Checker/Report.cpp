@@ -26,6 +26,14 @@ std::string text(const char *format, ...) {
   return result;
 }
 
+FaultNote noteAt(Site site, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  FaultNote note = noteAt(site, textFrom(format, arguments));
+  va_end(arguments);
+  return note;
+}
+
 const char *verbOf(AccessMode mode) {
   static constexpr const char *kVerbs[] = {"reads", "writes",
                                            "atomically updates", "writes back"};

@@ -15,6 +15,13 @@ std::string textFrom(const char *format, va_list arguments);
 inline FaultNote noteAt(Site site, std::string message) {
   return {site.file, site.line, std::move(message)};
 }
+[[gnu::format(printf, 2, 3)]] FaultNote noteAt(Site site, const char *format,
+                                               ...);
+
+/// The fault of a launch that cannot start.
+inline Fault refusal(std::string why) {
+  return {FaultKind::InvalidArgument, noteAt({}, std::move(why))};
+}
 
 /// "reads", "writes" and so on.
 const char *verbOf(AccessMode mode);

@@ -19,8 +19,6 @@ using namespace tilewright::sim;
 
 namespace {
 
-/// A device rounds each allocation up to whole blocks.
-constexpr size_t kGranule = 32;
 constexpr size_t kMaxBytes = size_t{1} << 46;
 
 using TimePoint = std::chrono::steady_clock::time_point;
@@ -196,7 +194,8 @@ aclError aclrtEventElapsedTime(float *milliseconds, aclrtEvent start,
 aclError aclrtMalloc(void **pointer, size_t bytes, aclrtMemMallocPolicy) {
   if (!pointer || bytes == 0 || bytes > kMaxBytes)
     return refuse(__func__, text("cannot allocate %zu bytes", bytes));
-  bytes = (bytes + kGranule - 1) / kGranule * kGranule;
+  // A device rounds each allocation up to whole blocks.
+  bytes = roundUp(static_cast<int64_t>(bytes), kBlock);
   // The spare byte keeps the next allocation from starting where this one ends.
   void *memory = mmap(nullptr, bytes + 1, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -76,17 +76,14 @@ std::optional<std::string> readEnvironment(LaunchOptions &options) {
 
 std::optional<Fault> run(const HostLaunch &launch) {
   if (launch.blocks < 1)
-    return Fault{
-        FaultKind::InvalidArgument,
-        {"", 0, text("a launch needs blocks, but got %ld", launch.blocks)},
-        {}};
+    return refusal(text("a launch needs blocks, but got %ld", launch.blocks));
   LaunchOptions options;
   options.part = launch.part;
   options.blocks = launch.blocks;
   options.assumeAutoSync = launch.assumeAutoSync;
   options.flagBytes = kCacheLine;
   if (std::optional<std::string> mistake = readEnvironment(options))
-    return Fault{FaultKind::InvalidArgument, {"", 0, *mistake}, {}};
+    return refusal(*mistake);
   options.arguments = {reinterpret_cast<uintptr_t>(launch.closure)};
   options.arrays = deviceArrays();
   for (Array &array : options.arrays)
@@ -112,10 +109,8 @@ void launchFromHost(const HostLaunch &launch) {
   const std::optional<Fault> fault = run(launch);
   if (!fault)
     return;
-  std::string report = fault->format();
-  if (!report.ends_with('\n'))
-    report += '\n';
-  report += text("note: in a launch of `%s`\n", launch.spellings[0]);
+  std::string report = fault->format() +
+                       text("note: in a launch of `%s`\n", launch.spellings[0]);
   std::fputs(report.c_str(), stderr);
   if (launch.exitOnFault)
     std::exit(kFaultStatus);

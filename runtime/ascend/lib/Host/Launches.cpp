@@ -1,9 +1,8 @@
 // Turns a preprocessed Ascend C program into C++. Every edit stays within its
 // line, so that the host compiler's errors cite the user's lines.
 
-#include "tilewright/sim/Source.h"
-
 #include "Host/Tokens.h"
+#include "tilewright/sim/Launch.h"
 
 #include <algorithm>
 #include <map>

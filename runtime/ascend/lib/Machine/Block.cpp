@@ -110,12 +110,10 @@ std::optional<Fault> Block::findLeftoverSignal() const {
   auto leftover = [&](Site site, int id, const std::string &why) {
     return Fault{
         FaultKind::Flag,
-        noteAt(
-            site,
-            text("cross-core flag %d of block %ld is still set when the kernel "
-                 "ends, and would release a wait of the next kernel: %s",
-                 id, index, why.c_str())),
-        {}};
+        noteAt(site,
+               "cross-core flag %d of block %ld is still set when the kernel "
+               "ends, and would release a wait of the next kernel: %s",
+               id, index, why.c_str())};
   };
   for (const std::unique_ptr<Core> &core : cores)
     for (int id = 0; id < Core::kRendezvousSlot; ++id)
@@ -128,11 +126,6 @@ std::optional<Fault> Block::findLeftoverSignal() const {
         return leftover(signals.back().site, key.second,
                         "only one of the two vector cores sets it");
   return std::nullopt;
-}
-
-void Block::describeWaits(std::vector<FaultNote> &notes) const {
-  for (const std::unique_ptr<Core> &core : cores)
-    core->describeWaits(notes);
 }
 
 std::string Block::describeMissingSignal(const Core &waiter, int id) const {

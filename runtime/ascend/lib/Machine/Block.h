@@ -31,7 +31,6 @@ public:
   std::vector<BlockAccess> collectAccesses() const;
   /// Faults if a cross-core flag was set more often than waited for.
   std::optional<Fault> findLeftoverSignal() const;
-  void describeWaits(std::vector<FaultNote> &notes) const;
   std::string describeMissingSignal(const Core &waiter, int id) const;
 
   Grid &grid;

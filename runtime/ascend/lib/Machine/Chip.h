@@ -71,6 +71,8 @@ struct Chip {
   int hf32MantissaBits;
   /// The unit of a copy to BT.
   int64_t biasBlock;
+  /// Which of the values in TimingConstants.def are its own.
+  int timingColumn;
   uint64_t features;
 
   bool has(Feature feature) const { return features & featureBits(feature); }
@@ -85,6 +87,7 @@ inline constexpr Chip kChips[] = {
      .unreservedUB = 184 << 10,
      .hf32MantissaBits = 11,
      .biasBlock = 64,
+     .timingColumn = 0,
      .features = featureBits(Feature::PathL1ToGM, Feature::PathGMToL0,
                              Feature::OrderedNotEqual, Feature::PlainZeros,
                              Feature::ScalarRamp)},
@@ -95,6 +98,7 @@ inline constexpr Chip kChips[] = {
      .unreservedUB = 248 << 10,
      .hf32MantissaBits = 10,
      .biasBlock = 32,
+     .timingColumn = 1,
      .features = featureBits(
          Feature::PathsBetweenL1AndUB, Feature::PathL0CToUB,
          Feature::ExtendedCopies, Feature::L0AIsNZ, Feature::LoadDataV2,

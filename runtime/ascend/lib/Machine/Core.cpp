@@ -94,23 +94,28 @@ void Core::checkExit() {
   flushDataCache(*this);
   for (const Flag &flag : flags)
     if (flag.balance > 0)
-      fail(FaultKind::Flag, flag.lastSet,
-           "flag %s with id %d is still raised when the kernel ends, and would "
-           "release a wait of the next kernel; add its WaitFlag",
-           eventName(flag.key >> 11, flag.key >> 8 & 7).c_str(),
-           flag.key & 0xff);
+      fail({FaultKind::Flag,
+            noteAt(flag.lastSet,
+                   "flag %s with id %d is still raised when the kernel ends, "
+                   "and would "
+                   "release a wait of the next kernel; add its WaitFlag",
+                   eventName(flag.key >> 11, flag.key >> 8 & 7).c_str(),
+                   flag.key & 0xff)});
   for (const MutexState &mutex : mutexes)
     if (mutex.holder)
-      fail(FaultKind::Flag, mutex.lockSite,
-           "this mutex is still locked when the kernel ends");
+      fail({FaultKind::Flag,
+            noteAt(mutex.lockSite,
+                   "this mutex is still locked when the kernel ends")});
   if (registers.atomic != AtomicMode::None)
-    fail(FaultKind::State, registers.atomicSite,
-         "the atomic mode is still on when the kernel ends, and would apply to "
-         "the next kernel; call DisableDmaAtomic");
+    fail({FaultKind::State, noteAt(registers.atomicSite,
+                                   "the atomic mode is still on when the "
+                                   "kernel ends, and would apply to "
+                                   "the next kernel; call DisableDmaAtomic")});
   if (registers.maskCounts)
-    fail(FaultKind::State, registers.maskModeSite,
-         "the mask is still in counter mode when the kernel ends, and would be "
-         "for the next kernel; call SetMaskNorm");
+    fail({FaultKind::State, noteAt(registers.maskModeSite,
+                                   "the mask is still in counter mode when the "
+                                   "kernel ends, and would be "
+                                   "for the next kernel; call SetMaskNorm")});
 }
 
 // The kernel's frames are dropped, not unwound: it may lack unwind tables, and
@@ -118,22 +123,14 @@ void Core::checkExit() {
 void Core::fail(Fault fault) {
   if (id.blocks > 1 || block->cores.size() > 1)
     fault.notes.push_back(
-        {"", 0, text("on %s of block %ld", name().c_str(), id.block)});
+        noteAt({}, "on %s of block %ld", name().c_str(), id.block));
   block->fault = std::move(fault);
   end();
 }
 
-void Core::fail(FaultKind kind, Site site, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  std::string message = textFrom(format, arguments);
-  va_end(arguments);
-  fail({kind, noteAt(site, std::move(message)), {}});
-}
-
 void Core::stopIfCancelled(Site site) {
   if (grid->shouldStop(block->task))
-    fail(FaultKind::Cancelled, site, "the launch was cancelled");
+    fail({FaultKind::Cancelled, noteAt(site, "the launch was cancelled")});
 }
 
 void Core::report(Fault fault) {
@@ -167,9 +164,8 @@ void Core::defer(const Instruction &instruction,
   lane.queue.push_back({instruction, lanes[PIPE_S].known, std::move(attempt)});
   lane.queue.back().instruction.accesses = {};
   ++queued;
-  while (!lanes[PIPE_S].queue.empty() || queued > kQueueLimit)
-    if (!drain())
-      yield();
+  waitWhile(
+      [&] { return !lanes[PIPE_S].queue.empty() || queued > kQueueLimit; });
 }
 
 bool Core::drain() {
@@ -190,15 +186,9 @@ bool Core::drain() {
 }
 
 void Core::finishQueued(pipe_t which) {
-  while (which == PIPE_ALL ? queued > 0 : !lanes[which].queue.empty())
-    if (!drain())
-      yield();
-}
-
-void Core::waitWhile(const bool &isHeld) {
-  while (isHeld)
-    if (!drain())
-      yield();
+  waitWhile([&] {
+    return which == PIPE_ALL ? queued > 0 : !lanes[which].queue.empty();
+  });
 }
 
 Clock Core::publish(pipe_t which) {
@@ -233,10 +223,9 @@ void Core::describeWaits(std::vector<FaultNote> &notes) const {
     } else if (wait.price->work == Work::Lock) {
       what = text("mutex %ld", amounts[0]);
     }
-    notes.push_back(
-        noteAt(wait.site, text("%s of %s of block %ld waits in %s for %s",
-                               nameOf(wait.pipe), name().c_str(), id.block,
-                               wait.api, what.c_str())));
+    notes.push_back(noteAt(
+        wait.site, "%s of %s of block %ld waits in %s for %s",
+        nameOf(wait.pipe), name().c_str(), id.block, wait.api, what.c_str()));
   }
 }
 

@@ -56,16 +56,21 @@ public:
     else if (queued > 0)
       drain();
   }
-  /// Counts an instruction, and shows it to the observer.
   void stopIfCancelled(Site site);
+  /// Counts an instruction, and shows it to the observer.
   void announce(const Instruction &instruction);
   /// Whether the pipe can run an instruction now; if so, readies it for that.
   bool isFree(pipe_t pipe);
   void defer(const Instruction &instruction, std::function<bool()> attempt);
   /// Holds the scalar pipe until `pipe`, or every pipe, has nothing queued.
   void finishQueued(pipe_t pipe = PIPE_ALL);
-  /// Holds the scalar pipe until another core or the grid clears `isHeld`.
-  void waitWhile(const bool &isHeld);
+  /// Holds the scalar pipe, and lets all else run, while `isHeld` says so.
+  template <typename Condition>
+  void waitWhile(Condition isHeld) {
+    while (isHeld())
+      if (!drain())
+        yield();
+  }
   /// Lets the other cores of the block run.
   void yield() { fiber.pause(); }
 
@@ -80,8 +85,6 @@ public:
   [[noreturn]] void fail(Fault fault);
   /// For a fault that a device would run through: under `keepGoing`, returns.
   void report(Fault fault);
-  [[noreturn, gnu::format(printf, 4, 5)]] void fail(FaultKind kind, Site site,
-                                                    const char *format, ...);
 
   Origin originOf(PoisonKind kind, const char *api, Site site);
   bool hasPipe(pipe_t pipe) const;
@@ -120,7 +123,7 @@ public:
   Polls polls;
   PipeState pipe;
   History histories[kLocalMemories];
-  Scratch scratch[4];
+  Scratch scratch[3];
 
 private:
   static void runKernel();

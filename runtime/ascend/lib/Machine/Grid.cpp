@@ -57,6 +57,13 @@ void Grid::awaitTurn(const Block &block) {
   retired.wait(lock, [&] { return nextToRetire == block.task; });
 }
 
+void Grid::print(std::string_view output) const {
+  if (options.print)
+    return options.print(output);
+  std::fwrite(output.data(), 1, output.size(), stdout);
+  std::fflush(stdout);
+}
+
 void Grid::runPhase(
     int64_t tasks,
     const std::function<Outcome(int64_t, std::unique_ptr<Block> &)> &runTask) {
@@ -89,13 +96,13 @@ findDeadlock(std::span<const std::unique_ptr<Block>> blocks) {
   constexpr size_t kShown = 8;
   std::vector<FaultNote> waits;
   for (const std::unique_ptr<Block> &block : blocks)
-    block->describeWaits(waits);
+    for (const std::unique_ptr<Core> &core : block->cores)
+      core->describeWaits(waits);
   if (waits.empty())
     return std::nullopt;
   if (const size_t count = waits.size(); count > kShown) {
     waits.resize(kShown);
-    waits.push_back(
-        {"", 0, text("%zu more waits are not shown", count - kShown)});
+    waits.push_back(noteAt({}, "%zu more waits are not shown", count - kShown));
   }
   return Fault{
       FaultKind::Deadlock, waits.front(), {waits.begin() + 1, waits.end()}};
@@ -104,8 +111,7 @@ findDeadlock(std::span<const std::unique_ptr<Block>> blocks) {
 Grid::Outcome Grid::advance(Block &block, int64_t task) {
   block.task = task;
   if (shouldStop(task))
-    return {
-        Fault{FaultKind::Cancelled, {"", 0, "the launch was cancelled"}, {}}};
+    return {Fault{FaultKind::Cancelled, {"", 0, "the launch was cancelled"}}};
   block.advance();
   return {block.fault, std::exchange(block.output, {}),
           std::exchange(block.crossCoreWaits, 0),
@@ -139,10 +145,8 @@ void Grid::retire(int64_t task, Outcome outcome) {
     Outcome next = std::move(outcomes.extract(outcomes.begin()).mapped());
     if (result.fault)
       continue;
-    if (!next.output.empty() && options.print)
-      options.print(next.output);
-    else if (!next.output.empty())
-      std::fwrite(next.output.data(), 1, next.output.size(), stdout);
+    if (!next.output.empty())
+      print(next.output);
     result.fault = std::move(next.fault);
     tolerate(std::move(next.tolerated), result.tolerated);
     result.crossCoreWaits += next.crossCoreWaits;
@@ -233,40 +237,37 @@ void Grid::run() {
 }
 
 LaunchResult launch(const Kernel &kernel, const LaunchOptions &options) {
-  auto refuse = [](std::string why) {
-    return LaunchResult{
-        Fault{FaultKind::InvalidArgument, {"", 0, std::move(why)}, {}}, {}};
-  };
   const auto [cubes, vectors, mixed, startsAtOnce] = kernel.kind;
   if (kernel.abiVersion != kAbiVersion)
-    return refuse("the kernel was built for another version of the simulator; "
-                  "build it again");
+    return {
+        refusal("the kernel was built for another version of the simulator; "
+                "build it again")};
   const Part *part = findPart(kernel.arch, options.part);
   if (!part)
-    return refuse(text("NPU architecture %d has no part '%s'", kernel.arch,
-                       options.part));
+    return {refusal(text("NPU architecture %d has no part '%s'", kernel.arch,
+                         options.part))};
   if (cubes < 0 || cubes > 1 || vectors < 0 || vectors > 2 ||
       cubes + vectors == 0)
-    return refuse(
-        text("no block has %d cube and %d vector cores", cubes, vectors));
+    return {refusal(
+        text("no block has %d cube and %d vector cores", cubes, vectors))};
   constexpr int64_t kMostBlocks = 65535;
   if (options.blocks > kMostBlocks)
-    return refuse(text("a launch has at most %ld blocks, but got %ld",
-                       kMostBlocks, options.blocks));
+    return {refusal(text("a launch has at most %ld blocks, but got %ld",
+                         kMostBlocks, options.blocks))};
   if (cubes > 0 && vectors > 0 && options.blocks > part->cubeCores)
-    return refuse(
-        text("a mixed kernel has at most %d blocks on %s, but got %ld",
-             part->cubeCores, part->name, options.blocks));
+    return {
+        refusal(text("a mixed kernel has at most %d blocks on %s, but got %ld",
+                     part->cubeCores, part->name, options.blocks))};
   if (options.arguments.size() != kernel.parameterCount)
-    return refuse(text("the kernel takes %zu arguments, but got %zu",
-                       kernel.parameterCount, options.arguments.size()));
+    return {refusal(text("the kernel takes %zu arguments, but got %zu",
+                         kernel.parameterCount, options.arguments.size()))};
   const runtime::DefaultFloatMode floatMode;
   try {
     Grid grid(kernel, options);
     grid.run();
     return std::move(grid.result);
   } catch (const std::bad_alloc &) {
-    return {outOfMemory(), {}};
+    return {outOfMemory()};
   }
 }
 

@@ -19,8 +19,7 @@ struct PoisonSource {
 };
 
 inline Fault outOfMemory() {
-  return {
-      FaultKind::Unsupported, {"", 0, "the simulator ran out of memory"}, {}};
+  return {FaultKind::Unsupported, {"", 0, "the simulator ran out of memory"}};
 }
 
 class Grid {
@@ -35,6 +34,9 @@ public:
   /// Holds the thread until all earlier blocks are through the phase. Atomic
   /// updates wait for this, which fixes their order.
   void awaitTurn(const Block &block);
+
+  /// Passes on what a block has printed, once it has its turn.
+  void print(std::string_view output) const;
 
   /// How many blocks the chip runs at once.
   int residentBlocks() const;

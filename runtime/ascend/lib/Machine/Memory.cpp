@@ -109,10 +109,7 @@ GlobalMemory::GlobalMemory(const std::vector<Array> &arrays,
     if (regions.empty() || entry.begin >= regions.back().end)
       regions.push_back({entry.begin,
                          entry.end,
-                         false,
-                         true,
-                         {static_cast<uint8_t *>(entry.array->data)},
-                         {}});
+                         {static_cast<uint8_t *>(entry.array->data)}});
     Region &region = regions.back();
     region.end = std::max(region.end, entry.end);
     region.writable |= entry.array->writable;
@@ -144,7 +141,8 @@ const GlobalMemory::Entry *GlobalMemory::find(int64_t pointer,
   return nullptr;
 }
 
-std::string GlobalMemory::describe(int64_t begin, int64_t end) const {
+std::string GlobalMemory::describe(Range bytes) const {
+  const auto [begin, end] = bytes;
   const Entry *entry = find(begin, end - 1);
   if (!entry)
     return "global memory";

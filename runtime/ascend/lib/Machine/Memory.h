@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "Checker/Footprint.h"
 #include "Machine/Chip.h"
 #include "tilewright/sim/Launch.h"
 
@@ -121,10 +122,10 @@ class GlobalMemory {
 public:
   struct Region {
     int64_t begin, end;
-    bool writable, isWorkspace;
     /// Only a workspace has poison.
     Place start;
-    Pages planes;
+    Pages planes = {};
+    bool writable = false, isWorkspace = true;
   };
   struct Entry {
     const Array *array;
@@ -137,7 +138,7 @@ public:
   /// The array that an access at `address` through `pointer` is meant for.
   const Entry *find(int64_t pointer, int64_t address) const;
   /// Such as "bytes 64 to 127 of `x`".
-  std::string describe(int64_t begin, int64_t end) const;
+  std::string describe(Range bytes) const;
 
   std::vector<Region> regions;
 

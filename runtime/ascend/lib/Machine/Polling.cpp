@@ -20,10 +20,6 @@ bool mayBeOfFlags(const Access &access, int64_t flagBytes) {
          flagBytes;
 }
 
-Range spanOf(const Footprint &footprint) {
-  return {footprint.offset, footprint.end()};
-}
-
 int64_t addressOf(const uint8_t *byte) {
   return reinterpret_cast<int64_t>(byte);
 }
@@ -106,16 +102,19 @@ void Polling::pause(Core &core, Site site, bool isStuck) {
   polls.parkedAt = site;
   if (const int most = grid.residentBlocks(); grid.options.blocks > most) {
     if (isStuck)
-      core.fail(FaultKind::Deadlock, site,
-                "a wait on global memory needs all %ld blocks to run at once, "
-                "but this chip runs at most %d",
-                grid.options.blocks, most);
+      core.fail(
+          {FaultKind::Deadlock,
+           noteAt(
+               site,
+               "a wait on global memory needs all %ld blocks to run at once, "
+               "but this chip runs at most %d",
+               grid.options.blocks, most)});
     return;
   }
   polls.isParked = true;
   polls.isStuck = isStuck;
   core.block->meetsOtherBlocks = true;
-  core.waitWhile(polls.isParked);
+  core.waitWhile([&] { return polls.isParked; });
 }
 
 std::vector<Polls::Repeat> Polls::repeated() const {
@@ -135,11 +134,10 @@ FaultNote Polling::describeWait(const Core &core) {
   const std::vector<Polls::Repeat> reads = core.polls.repeated();
   if (reads.empty())
     return noteAt(core.polls.parkedAt, who + " is in a loop that nothing ends");
-  const Range bytes = spanOf(reads.front().footprint);
-  return noteAt(reads.front().site,
-                who + " waits for a change of " +
-                    core.grid->memory.describe(bytes.begin, bytes.end) +
-                    ", which no block is left to make");
+  return noteAt(reads.front().site, who + " waits for a change of " +
+                                        core.grid->memory.describe(
+                                            spanOf(reads.front().footprint)) +
+                                        ", which no block is left to make");
 }
 
 //===- Hiding writes ------------------------------------------------------===//
@@ -155,8 +153,7 @@ void Polling::append(int64_t line, const Write &write) {
   last->mask |= write.mask;
   last->time = write.time;
   last->known = write.known;
-  last->span = {std::min(last->span.begin, write.span.begin),
-                std::max(last->span.end, write.span.end)};
+  last->span = hullOf(last->span, write.span);
 }
 
 void Polling::write(Core &core, pipe_t pipe, WriteKind kind, const uint8_t *at,
@@ -228,8 +225,7 @@ void Polling::read(const Core &core, pipe_t pipe, const uint8_t *from,
 
 bool Polling::Publication::covers(int byLane, uint32_t at, Range bytes) const {
   return clock[byLane] >= at ||
-         (byLane == lane && at <= time && bytes.begin < flag.end &&
-          flag.begin < bytes.end);
+         (byLane == lane && at <= time && overlap(bytes, flag));
 }
 
 uint32_t Polling::publishedAt(Write &write) {

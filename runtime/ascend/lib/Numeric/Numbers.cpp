@@ -51,8 +51,27 @@ void narrow(uint8_t *bytes, const int64_t *values, int64_t count) {
     storeAt(bytes, i, static_cast<To>(values[i]));
 }
 
-int loadNibble(const uint8_t *bytes, int64_t index) {
-  return static_cast<int8_t>(bytes[index / 2] << (index % 2 ? 0 : 4)) >> 4;
+template <typename To>
+void loadWholes(To *values, const uint8_t *bytes, DType type, int64_t count) {
+  if (type == I4) {
+    for (int64_t i = 0; i < count; ++i)
+      values[i] = static_cast<int8_t>(bytes[i / 2] << (i % 2 ? 0 : 4)) >> 4;
+    return;
+  }
+  const bool extendsSign = !isUnsigned(type);
+  switch (widthOf(type)) {
+  case 1:
+    return extendsSign ? widen<int8_t>(values, bytes, count)
+                       : widen<uint8_t>(values, bytes, count);
+  case 2:
+    return extendsSign ? widen<int16_t>(values, bytes, count)
+                       : widen<uint16_t>(values, bytes, count);
+  case 4:
+    return extendsSign ? widen<int32_t>(values, bytes, count)
+                       : widen<uint32_t>(values, bytes, count);
+  default:
+    return widen<int64_t>(values, bytes, count);
+  }
 }
 
 #ifdef __x86_64__
@@ -189,9 +208,9 @@ void convertChunk(uint8_t *to, DType toType, const uint8_t *from,
   float floats[kChunk];
   int64_t words[kChunk];
   if (!isFloat(fromType))
-    loadIntegers(words, from, fromType, count);
+    loadValues(words, from, fromType, count);
   else if (fromType != F64)
-    loadFloats(floats, from, fromType, count);
+    loadValues(floats, from, fromType, count);
   for (int64_t i = 0; i < count; ++i) {
     Real value;
     if (isFloat(fromType))
@@ -206,12 +225,12 @@ void convertChunk(uint8_t *to, DType toType, const uint8_t *from,
         isFloat(toType) ? roundToFloat(value, toType, mode)
                         : roundToInteger(value, toType, mode, wraps));
   }
-  storeIntegers(to, words, toType, count);
+  storeValues(to, words, toType, count);
 }
 
 } // namespace
 
-void loadFloats(float *values, const uint8_t *bytes, DType type,
+void loadValues(float *values, const uint8_t *bytes, DType type,
                 int64_t count) {
   int64_t done = 0;
   switch (type) {
@@ -227,27 +246,17 @@ void loadFloats(float *values, const uint8_t *bytes, DType type,
     return widen<bfloat16_t>(values, bytes, count);
   case F32:
     return widen<float>(values, bytes, count);
-  case I8:
-    return widen<int8_t>(values, bytes, count);
-  case I16:
-    return widen<int16_t>(values, bytes, count);
-  case U16:
-    return widen<uint16_t>(values, bytes, count);
-  case I32:
-    return widen<int32_t>(values, bytes, count);
-  case I4:
   case F8E4M3:
   case F8E5M2:
     for (int64_t i = 0; i < count; ++i)
-      values[i] = type == I4 ? static_cast<float>(loadNibble(bytes, i))
-                             : decodeF8(bytes[i], type);
+      values[i] = decodeF8(bytes[i], type);
     return;
   default:
-    return widen<uint8_t>(values, bytes, count);
+    return loadWholes(values, bytes, type, count);
   }
 }
 
-void storeFloats(uint8_t *bytes, const float *values, DType type,
+void storeValues(uint8_t *bytes, const float *values, DType type,
                  int64_t count) {
   int64_t i = 0;
   if (type == F32) {
@@ -282,31 +291,13 @@ void saturateFloats(uint8_t *bytes, DType type, int64_t count) {
   }
 }
 
-void loadIntegers(int64_t *values, const uint8_t *bytes, DType type,
-                  int64_t count) {
-  if (type == I4) {
-    for (int64_t i = 0; i < count; ++i)
-      values[i] = loadNibble(bytes, i);
-    return;
-  }
-  const bool extendsSign = !isUnsigned(type);
-  switch (widthOf(type)) {
-  case 1:
-    return extendsSign ? widen<int8_t>(values, bytes, count)
-                       : widen<uint8_t>(values, bytes, count);
-  case 2:
-    return extendsSign ? widen<int16_t>(values, bytes, count)
-                       : widen<uint16_t>(values, bytes, count);
-  case 4:
-    return extendsSign ? widen<int32_t>(values, bytes, count)
-                       : widen<uint32_t>(values, bytes, count);
-  default:
-    return widen<int64_t>(values, bytes, count);
-  }
+void loadValues(int64_t *values, const uint8_t *bytes, DType type,
+                int64_t count) {
+  loadWholes(values, bytes, type, count);
 }
 
-void storeIntegers(uint8_t *bytes, const int64_t *values, DType type,
-                   int64_t count) {
+void storeValues(uint8_t *bytes, const int64_t *values, DType type,
+                 int64_t count) {
   if (type == I4) {
     for (int64_t i = 0; i + 1 < count; i += 2)
       bytes[i / 2] =
@@ -342,8 +333,8 @@ void convert(void *to, DType toType, const void *from, DType fromType,
     uint8_t *target = static_cast<uint8_t *>(to) + bytesOf(toType, done);
     if (throughFloat) {
       float floats[kChunk];
-      loadFloats(floats, source, fromType, size);
-      storeFloats(target, floats, toType, size);
+      loadValues(floats, source, fromType, size);
+      storeValues(target, floats, toType, size);
     } else if (fromType == I64 || fromType == U64) {
       convertChunk<long double>(target, toType, source, fromType, size, mode,
                                 wraps);

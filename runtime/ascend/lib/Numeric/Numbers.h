@@ -5,6 +5,7 @@
 #include "ascendc/Types.h"
 
 #include <initializer_list>
+#include <type_traits>
 
 namespace tilewright::sim {
 
@@ -54,18 +55,18 @@ inline constexpr TypeSet kAny =
 constexpr bool isUnsigned(DType type) { return types::kUnsigned.has(type); }
 
 /// Exact for floats of up to 32 bits, and for integers of up to 16.
-void loadFloats(float *values, const uint8_t *bytes, DType type, int64_t count);
+void loadValues(float *values, const uint8_t *bytes, DType type, int64_t count);
 /// To f16, bf16 or f32, with ties to even.
-void storeFloats(uint8_t *bytes, const float *values, DType type,
+void storeValues(uint8_t *bytes, const float *values, DType type,
                  int64_t count);
 /// Makes infinities the largest f16 or bf16 values, and NaNs 0.
 void saturateFloats(uint8_t *bytes, DType type, int64_t count);
 
-void loadIntegers(int64_t *values, const uint8_t *bytes, DType type,
-                  int64_t count);
+void loadValues(int64_t *values, const uint8_t *bytes, DType type,
+                int64_t count);
 /// Keeps the low bits.
-void storeIntegers(uint8_t *bytes, const int64_t *values, DType type,
-                   int64_t count);
+void storeValues(uint8_t *bytes, const int64_t *values, DType type,
+                 int64_t count);
 
 /// Converts elements with the given rounding. Integers saturate, unless
 /// `wraps`. From a float type to itself, it rounds to whole numbers.
@@ -76,6 +77,10 @@ void convert(void *to, DType toType, const void *from, DType fromType,
 
 double toDouble(uint64_t word, DType type);
 bool isNan(const uint8_t *element, DType type);
+
+/// The type to compute in, so that integers wrap.
+template <typename T>
+using Wrapping = std::conditional_t<std::is_same_v<T, float>, float, uint64_t>;
 
 /// As on the device, a NaN wins.
 template <typename T>

@@ -7,9 +7,12 @@
 namespace tilewright::sim {
 
 TimingConstants TimingConstants::of(int arch, std::string_view partName) {
+  const Part *largest = findPart(arch, {});
+  if (!largest)
+    return {};
   TimingConstants constants = {
 #define CONSTANT(name, first, second, ...)                                     \
-  arch == kChips[0].arch ? double(first) : double(second),
+  std::array<double, 2>{first, second}[largest->chip.timingColumn],
 #include "tilewright/sim/TimingConstants.def"
   };
   if (const Part *part = findPart(arch, partName); part && part->isVendors()) {
@@ -30,9 +33,8 @@ std::span<const ConstantInfo> timingConstantInfo() {
 }
 
 const char *timedPipeName(int pipe) {
-  static constexpr const char *kNames[] = {
-      "S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX", "another core"};
-  return kNames[pipe];
+  return pipe == Stall::kOtherCore ? "another core"
+                                   : nameOf(static_cast<pipe_t>(pipe));
 }
 
 } // namespace tilewright::sim

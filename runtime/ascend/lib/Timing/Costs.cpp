@@ -2,15 +2,17 @@
 
 #include "Timing/Costs.h"
 
+#include "Machine/Chip.h"
+#include "Numeric/Numbers.h"
+#include "Timing/Program.h"
+
 #include <algorithm>
 #include <cmath>
 
 namespace tilewright::sim::timing {
 namespace {
 
-constexpr int64_t kBlock = 32;
-constexpr int64_t kBlocksPerRepeat = 8;
-constexpr double kRepeatBytes = kBlock * kBlocksPerRepeat;
+constexpr int64_t kBlocksPerRepeat = kRepeat / kBlock;
 constexpr int64_t kFractalSide = 16;
 /// The banks of a group divide UB into parts of this size.
 constexpr int64_t kBankLayerBytes = 64 * 1024;
@@ -19,33 +21,9 @@ constexpr int64_t kMaxBankGroups = 16;
 constexpr int64_t kSampledRepeats = 4;
 constexpr double kMaxRepeats = 255;
 
-double bytesOf(DType type) {
-  switch (type) {
-  case DType::I4:
-    return 0.5;
-  case DType::I16:
-  case DType::U16:
-  case DType::F16:
-  case DType::BF16:
-    return 2;
-  case DType::I32:
-  case DType::U32:
-  case DType::F32:
-    return 4;
-  case DType::I64:
-  case DType::U64:
-  case DType::F64:
-    return 8;
-  default:
-    return 1;
-  }
-}
+double bytesOf(DType type) { return type == DType::I4 ? 0.5 : widthOf(type); }
 
 bool isInteger(DType type) { return type <= DType::U64; }
-
-double roundUp(double value, double unit) {
-  return std::ceil(value / unit) * unit;
-}
 
 const Access *findWrite(const Instruction &instruction) {
   for (const Access &access : instruction.accesses)
@@ -62,18 +40,12 @@ int64_t bytesOf(const Access *access) {
 template <typename Visit>
 void forEachBlock(const Footprint &footprint, int64_t repeat, int64_t repeats,
                   Visit visit) {
-  int64_t perRun = (footprint.bytes + kBlock - 1) / kBlock;
+  int64_t perRun = divideUp(footprint.bytes, kBlock);
   int64_t total = perRun * footprint.runs();
-  int64_t perRepeat =
-      std::min((total + repeats - 1) / repeats, kBlocksPerRepeat);
+  int64_t perRepeat = std::min(divideUp(total, repeats), kBlocksPerRepeat);
   for (int64_t n = repeat * perRepeat;
-       n < std::min((repeat + 1) * perRepeat, total); ++n) {
-    int64_t run = n / perRun;
-    visit((footprint.offset + run % footprint.count[0] * footprint.stride[0] +
-           run / footprint.count[0] * footprint.stride[1]) /
-              kBlock +
-          n % perRun);
-  }
+       n < std::min((repeat + 1) * perRepeat, total); ++n)
+    visit(startOfRun(footprint, n / perRun) / kBlock + n % perRun);
 }
 
 /// The cycles that a repeat loses on average. A bank group serves one read and
@@ -137,8 +109,8 @@ double arithmeticCycles(const Instruction &instruction,
 }
 
 double slowCycles(const Instruction &instruction, const TimingConstants &chip) {
-  double lanes = kRepeatBytes / std::max(bytesOf(instruction.type),
-                                         bytesOf(instruction.sourceType));
+  double lanes = kRepeat / std::max(bytesOf(instruction.type),
+                                    bytesOf(instruction.sourceType));
   bool isBuilt = instruction.amounts[2];
   return isBuilt ? instruction.price->fast +
                        instruction.price->slow * lanes / chip.slowElements
@@ -190,8 +162,7 @@ Cost libraryCost(const Instruction &instruction, const TimingConstants &chip) {
   }
   auto rows = double(std::max<int64_t>(instruction.amounts[0], 1));
   auto columns = double(std::max<int64_t>(instruction.amounts[1], 1));
-  double lanes = kRepeatBytes / bytes,
-         repeatsInRow = std::ceil(columns / lanes);
+  double lanes = kRepeat / bytes, repeatsInRow = std::ceil(columns / lanes);
   double repeats = recipe.reductions ? rows * repeatsInRow
                                      : std::ceil(rows * columns / lanes);
   double passes = recipe.fast + recipe.slow + (rounding > 0);
@@ -215,9 +186,8 @@ Cost mmadCost(const Instruction &instruction, const TimingConstants &chip) {
                 : instruction.hf32 ? chip.macsHF32
                                    : chip.macsF32;
   auto [m, n, k] = instruction.amounts;
-  double padded = roundUp(double(m), kFractalSide) *
-                  roundUp(double(n), kFractalSide) *
-                  roundUp(double(k), kBlock / bytes);
+  auto padded = double(roundUp(m, kFractalSide) * roundUp(n, kFractalSide) *
+                       roundUp(k, int64_t(kBlock / bytes)));
   double operations = double(m) * double(n) * double(k);
   return {.cycles = chip.mmadGapCycles + padded / rate,
           .peakCycles = operations / rate,
@@ -228,22 +198,12 @@ Cost moveCost(const Instruction &instruction, const TimingConstants &chip) {
   const Access *write = findWrite(instruction);
   auto bytes = double(bytesOf(write));
   if (instruction.pipe == PIPE_V)
-    return {chip.vectorStartCycles + std::ceil(bytes / kRepeatBytes)};
-  double rate = chip.onChipBytes;
-  switch (write ? write->memory : Memory::None) {
-  case Memory::L0A:
-    rate = chip.l0aBytes;
-    break;
-  case Memory::L0B:
-    rate = chip.l0bBytes;
-    break;
-  case Memory::BT:
-  case Memory::FB:
-    rate = chip.tableBytes;
-    break;
-  default:
-    break;
-  }
+    return {chip.vectorStartCycles + std::ceil(bytes / kRepeat)};
+  Memory to = write ? write->memory : Memory::None;
+  double rate = to == Memory::L0A                      ? chip.l0aBytes
+                : to == Memory::L0B                    ? chip.l0bBytes
+                : to == Memory::BT || to == Memory::FB ? chip.tableBytes
+                                                       : chip.onChipBytes;
   return {chip.loadStartCycles + bytes / rate};
 }
 
@@ -295,9 +255,9 @@ Cost costOf(const Instruction &instruction, const TimingConstants &chip) {
     return flatCost(instruction, chip, elements / chip.gatherElements);
   case Work::Transpose:
     // A repeat moves sixteen blocks.
-    return flatCost(instruction, chip,
-                    std::max(repeats, double(bytesOf(findWrite(instruction))) /
-                                          kRepeatBytes));
+    return flatCost(
+        instruction, chip,
+        std::max(repeats, double(bytesOf(findWrite(instruction))) / kRepeat));
   case Work::Sort:
     return flatCost(instruction, chip, elements / chip.sortElements);
   case Work::Library:

@@ -2,6 +2,8 @@
 
 #include "Timing/MemorySystem.h"
 
+#include "Machine/Chip.h"
+
 #include <algorithm>
 
 namespace tilewright::sim::timing {
@@ -13,14 +15,10 @@ constexpr double kRequestBytes = 16 * 1024;
 constexpr int64_t kSector = 128;
 constexpr int kArrayKeyShift = 40;
 
-int64_t roundUp(int64_t value, int64_t unit) {
-  return (value + unit - 1) / unit * unit;
-}
-
 } // namespace
 
-MemorySystem::MemorySystem(const TimingConstants &constants)
-    : constants(constants),
+MemorySystem::MemorySystem(const TimingConstants &constants, Timing &totals)
+    : constants(constants), totals(totals),
       l2Rate(constants.l2Terabytes * 1000 / constants.gigahertz),
       globalRate(constants.globalTerabytes * 1000 / constants.gigahertz),
       capacity(int64_t(constants.l2Megabytes * 1024 * 1024) / kLine),
@@ -42,7 +40,7 @@ bool MemorySystem::touch(uint32_t array, int64_t line, bool writes,
   filled = fills++;
   if (isDirty[filled % capacity]) {
     traffic.global += kLine * constants.writeBackCost;
-    globalBytes += kLine;
+    totals.globalBytes += kLine;
   }
   isDirty[filled % capacity] = writes;
   return false;
@@ -52,7 +50,7 @@ void MemorySystem::addRun(const Transfer &transfer, int64_t begin, int64_t end,
                           Traffic &traffic) {
   bool reads = transfer.mode != AccessMode::Write;
   bool writes = transfer.mode != AccessMode::Read;
-  (writes ? writtenBytes : readBytes) += end - begin;
+  (writes ? totals.writtenBytes : totals.readBytes) += end - begin;
 
   int64_t aligned = roundUp(end - begin, kSector), moved = aligned;
   if (auto unit = int64_t(constants.lineBytes); begin % kSector)
@@ -71,7 +69,7 @@ void MemorySystem::addRun(const Transfer &transfer, int64_t begin, int64_t end,
         fetched += kLine;
   if (!fetched)
     return;
-  globalBytes += fetched;
+  totals.globalBytes += fetched;
   traffic.missed = true;
   traffic.global +=
       double(fetched) + double(moved - aligned) * constants.misalignedCost;
@@ -82,9 +80,7 @@ MemorySystem::Served MemorySystem::serve(const Transfer &transfer,
   const Footprint &footprint = transfer.footprint;
   Traffic traffic;
   while (cursor.run < footprint.runs() && traffic.port < kRequestBytes) {
-    int64_t start = footprint.offset +
-                    cursor.run % footprint.count[0] * footprint.stride[0] +
-                    cursor.run / footprint.count[0] * footprint.stride[1];
+    int64_t start = startOfRun(footprint, cursor.run);
     int64_t begin = start + cursor.byte;
     // A long run is cut where a line ends.
     int64_t end = std::min(start + footprint.bytes,
@@ -96,24 +92,16 @@ MemorySystem::Served MemorySystem::serve(const Transfer &transfer,
   }
 
   double portCycles = traffic.port / constants.portBytes;
-  l2Busy += traffic.l2 / l2Rate;
+  totals.l2Busy += traffic.l2 / l2Rate;
   l2Free = std::max(l2Free, time) + traffic.l2 / l2Rate;
   double end = std::max(time + portCycles, l2Free);
   if (traffic.global > 0) {
-    globalBusy += traffic.global / globalRate;
+    totals.globalBusy += traffic.global / globalRate;
     globalFree = std::max(globalFree, time) + traffic.global / globalRate;
     end = std::max(end, globalFree);
   }
   return {end, traffic.missed ? constants.missCycles : constants.hitCycles,
           portCycles};
-}
-
-void MemorySystem::report(Timing &timing) const {
-  timing.readBytes = readBytes;
-  timing.writtenBytes = writtenBytes;
-  timing.globalBytes = globalBytes;
-  timing.globalBusy = globalBusy;
-  timing.l2Busy = l2Busy;
 }
 
 } // namespace tilewright::sim::timing

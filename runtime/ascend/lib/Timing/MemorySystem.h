@@ -12,7 +12,8 @@ namespace tilewright::sim::timing {
 /// rate. L2 starts empty, writes back, and evicts its oldest line.
 class MemorySystem {
 public:
-  explicit MemorySystem(const TimingConstants &constants);
+  /// Adds its traffic to `totals`.
+  MemorySystem(const TimingConstants &constants, Timing &totals);
 
   /// How far a transfer has come: a run, and a byte within it.
   struct Cursor {
@@ -29,8 +30,6 @@ public:
   /// `time` never decreases from call to call.
   Served serve(const Transfer &transfer, Cursor &cursor, double time);
 
-  void report(Timing &timing) const;
-
 private:
   /// The model tracks L2 in lines of this size on every chip.
   static constexpr int64_t kLine = 512;
@@ -46,9 +45,9 @@ private:
   bool touch(uint32_t array, int64_t line, bool writes, Traffic &traffic);
 
   const TimingConstants &constants;
+  Timing &totals;
   double l2Rate, globalRate;
-  double l2Free = 0, globalFree = 0, l2Busy = 0, globalBusy = 0;
-  int64_t readBytes = 0, writtenBytes = 0, globalBytes = 0;
+  double l2Free = 0, globalFree = 0;
 
   int64_t capacity;
   /// Lines brought in so far; it starts above `capacity`, so 0 means never.

@@ -46,6 +46,11 @@ enum CrossCoreMode : uint8_t {
 inline constexpr uint32_t kSecondVectorFlags = 16;
 inline constexpr uint32_t kSyncAllFlag = 2 * kSecondVectorFlags;
 
+inline int64_t startOfRun(const Footprint &footprint, int64_t run) {
+  return footprint.offset + run % footprint.count[0] * footprint.stride[0] +
+         run / footprint.count[0] * footprint.stride[1];
+}
+
 struct Transfer {
   /// Offsets count from the start of the array, which a device aligns.
   Footprint footprint;

@@ -1,6 +1,7 @@
 // Records each core's instructions as steps, with their costs, and pairs every
 // wait with its set.
 
+#include "Checker/Footprint.h"
 #include "Timing/Costs.h"
 #include "Timing/Program.h"
 
@@ -151,8 +152,8 @@ private:
     if (instruction.price->work == Work::Fixpipe) {
       order(PIPE_M, PIPE_FIX);
       draining = result->footprint;
-    } else if (!draining.empty() && draining.offset < result->footprint.end() &&
-               result->footprint.offset < draining.end()) {
+    } else if (!draining.empty() &&
+               overlap(spanOf(draining), spanOf(result->footprint))) {
       order(PIPE_FIX, PIPE_M);
       draining = {};
     }

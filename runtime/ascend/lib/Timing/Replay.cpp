@@ -88,8 +88,8 @@ class Replay {
 public:
   Replay(std::span<const Program *const> programs, const KernelKind &kind,
          const TimingConstants &constants, bool keepsSpans)
-      : programs(programs), kind(kind), chip(constants), memory(constants),
-        keepsSpans(keepsSpans) {
+      : programs(programs), kind(kind), chip(constants),
+        memory(constants, timing), keepsSpans(keepsSpans) {
     timing.constants = constants;
     bool hasCube = kind.cubeCores > 0;
     groups = int(chip.cubeCores) *
@@ -133,7 +133,6 @@ public:
     }
 
     timing.cycles += chip.launchCycles;
-    memory.report(timing);
     for (auto [key, cycles] : stalls) {
       auto [site, pipe, cause, onCube] = key;
       timing.stalls.push_back({site, pipe, cause, onCube, cycles});
@@ -325,20 +324,15 @@ private:
     return pipe.free = std::max(start, until);
   }
 
-  /// Puts the pipe's idle time down to this step.
-  void blame(Core &core, const Step &step) {
-    Pipe &pipe = core.pipes[step.pipe];
-    if (pipe.idle > 0)
-      stalls[{core.sites[step.site], step.pipe, pipe.cause,
-              core.program->core.isCube}] += pipe.idle;
-    pipe.idle = pipe.longestWait = 0;
-  }
-
   void account(Core &core, size_t index, double start, double end,
                double latency, double work) {
     const Step &step = core.program->steps[index];
     Pipe &pipe = core.pipes[step.pipe];
-    blame(core, step);
+    // The pipe's idle time is put down to this step.
+    if (pipe.idle > 0)
+      stalls[{core.sites[step.site], step.pipe, pipe.cause,
+              core.program->core.isCube}] += pipe.idle;
+    pipe.idle = pipe.longestWait = 0;
     pipe.free = end;
     pipe.done = std::max(pipe.done, end + latency);
     CoreTiming &totals = timing.cores[core.place];
@@ -424,6 +418,7 @@ private:
   std::span<const Program *const> programs;
   KernelKind kind;
   const TimingConstants &chip;
+  Timing timing;
   MemorySystem memory;
   bool keepsSpans;
   /// How many blocks run at once.
@@ -441,7 +436,6 @@ private:
            std::pair<int64_t, double>>
       meetings;
 
-  Timing timing;
   std::map<std::pair<bool, int>, size_t> places;
   std::map<std::tuple<int, std::string_view, std::string_view>, uint32_t>
       siteIndex;

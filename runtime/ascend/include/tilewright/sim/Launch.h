@@ -33,6 +33,10 @@ kernelKindIn(std::string_view source, std::string_view name);
 TILEWRIGHT_SIM_API std::string entrySource(std::string_view source,
                                            std::string_view name);
 
+/// Rewrites each `kernel<<<blocks, ...>>>(...)` of `source` as C++, keeping its
+/// lines. `source` must be preprocessed, with the kernel qualifiers left in.
+TILEWRIGHT_SIM_API std::string translateLaunches(std::string_view source);
+
 /// The flags, for g++ or clang, with which any Ascend C source is compiled.
 /// They name the simulator's headers and hold their digest, so they serve as a
 /// cache's key. They name no optimisation level or output.
@@ -130,7 +134,7 @@ struct Fault {
   /// What went wrong, at the call that faulted. The text holds no location.
   FaultNote error;
   /// The other calls involved, such as the earlier access of a race.
-  std::vector<FaultNote> notes;
+  std::vector<FaultNote> notes = {};
 
   /// `file:line: error: kind: text`, then a line for each note.
   TILEWRIGHT_SIM_API std::string format() const;
@@ -157,7 +161,7 @@ struct LaunchResult {
   /// The fault of the lowest block that has one. Arrays are then unspecified.
   std::optional<Fault> fault;
   /// The calls of block 0 that touch memory, each pipe's in program order.
-  std::vector<Call> calls;
+  std::vector<Call> calls = {};
   /// The calls of CrossCoreWaitFlag, over all cores.
   int64_t crossCoreWaits = 0;
   /// The first fault that `keepGoing` let pass.
