@@ -267,8 +267,8 @@ bool Resolver::defer(Operation *op) {
 void Resolver::visit(Operation *op) {
   if (defer(op))
     return;
-  bool isFree =
-      op->getNumRegions() == 0 && llvm::any_of(op->getResultTypes(), isAuto);
+  bool isFree = op->getNumRegions() == 0 && !isa<CallOpInterface>(op) &&
+                llvm::any_of(op->getResultTypes(), isAuto);
   for (OpOperand &use : op->getOpOperands()) {
     Value tile = use.get();
     if (!isTile(tile))

@@ -16,6 +16,7 @@
 #include "Ascend/Fit/SpillTiles.h"
 #include "Ascend/Schedule/MemoryPlan.h"
 #include "Support/Remarks.h"
+#include "Transforms/Calls.h"
 
 namespace tilewright::slicing {
 #define GEN_PASS_DEF_FITTILES
@@ -201,7 +202,8 @@ public:
 
   void runOnOperation() override {
     for (auto kernel : getOperation().getOps<func::FuncOp>())
-      if (!kernel.isExternal() && failed(fit(kernel)))
+      if (!kernel.isExternal() &&
+          (failed(refuseCalls(kernel)) || failed(fit(kernel))))
         signalPassFailure();
   }
 

@@ -6,6 +6,7 @@
 #include "Ascend/Mixed/Passes.h"
 #include "Dialect/AscTile/Debugging.h"
 #include "Dialect/HIVM/HIVMDialect.h"
+#include "Transforms/Calls.h"
 #include "Transforms/StorageFormats.h"
 
 namespace tilewright::mixed {
@@ -211,6 +212,8 @@ struct ExpandDumps final : mixed::impl::ExpandDumpsBase<ExpandDumps> {
 
   void runOnOperation() override {
     func::FuncOp function = getOperation();
+    if (useWorkspace && failed(refuseCalls(function)))
+      return signalPassFailure();
     SmallVector<DumpTensorOp> dumps;
     function.walk([&](DumpTensorOp op) { dumps.push_back(op); });
     if (dumps.empty())

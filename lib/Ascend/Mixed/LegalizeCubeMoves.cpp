@@ -7,6 +7,7 @@
 #include "Ascend/Mixed/HandOver.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Target/Fractal.h"
+#include "Transforms/Calls.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -289,7 +290,7 @@ void guardStart(GlobalAccessOpInterface access) {
 struct LegalizeCubeMoves final
     : mixed::impl::LegalizeCubeMovesBase<LegalizeCubeMoves> {
   void runOnOperation() override {
-    if (failed(legalize(getOperation())))
+    if (failed(refuseCalls(getOperation())) || failed(legalize(getOperation())))
       signalPassFailure();
   }
 

@@ -7,6 +7,7 @@
 #include "Ascend/Mixed/HandOver.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Target/Chip.h"
+#include "Transforms/Calls.h"
 
 #include "mlir/IR/Dominance.h"
 
@@ -201,7 +202,7 @@ struct PartitionCores final : mixed::impl::PartitionCoresBase<PartitionCores> {
     func::FuncOp function = getOperation();
     if (function.isExternal() || function->hasAttr(ascendc::kCvRatioAttrName))
       return markAllAnalysesPreserved();
-    if (failed(partition(function)))
+    if (failed(refuseCalls(function)) || failed(partition(function)))
       signalPassFailure();
   }
 

@@ -9,6 +9,7 @@
 #include "Slicing/Tiles.h"
 #include "Support/RunPasses.h"
 #include "Target/Chip.h"
+#include "Transforms/Calls.h"
 
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -177,7 +178,7 @@ SmallVector<Demand> measureByLowering(func::FuncOp kernel,
   lowering(passes, Chip::of(kernel));
   ScopedDiagnosticHandler quiet(kernel.getContext(),
                                 [](Diagnostic &) { return success(); });
-  if (failed(runPasses(passes, *trial.module)))
+  if (failed(refuseCalls(kernel)) || failed(runPasses(passes, *trial.module)))
     return {};
 
   SmallVector<Demand> demands;
