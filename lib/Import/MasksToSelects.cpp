@@ -6,6 +6,8 @@
 #include "Target/Chip.h"
 #include "Transforms/Rewrites.h"
 
+#include "mlir/IR/Dominance.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
@@ -49,16 +51,34 @@ Value bitwiseLanes(ValueRange highAndLow, RankedTensorType tile,
   return b.compare(CompareMode::NE, lanes, 0);
 }
 
+/// The masked op, if the lanes are known before it. They can then be worked out
+/// while its operands are still loading.
+Operation *placeForLanes(SelectLanesOp select, const DominanceInfo &dominance) {
+  Operation *place = select;
+  while (isa<SelectLanesOp>(place)) {
+    Operation *source = place->getOperand(0).getDefiningOp();
+    if (!source || source->getBlock() != select->getBlock() ||
+        !llvm::all_of(select.getLanes(), [&](Value word) {
+          return dominance.properlyDominates(word, source);
+        }))
+      break;
+    place = source;
+  }
+  return place;
+}
+
 /// With `marksGaps`, lanes with no fill are `empty`, for the checks to find.
-Value expand(SelectLanesOp op, bool marksGaps) {
+Value expand(SelectLanesOp op, Operation *place, bool marksGaps) {
   if (!op.getOther() && !marksGaps)
     return op.getSource();
   TileBuilder b(op);
+  b.setInsertionPoint(place);
   RankedTensorType type = op.getType();
   Value enabled = op.isByCount()
                       ? b.leadingLanes(type.getShape(), type.getNumElements(),
                                        op.getLanes()[0])
                       : bitwiseLanes(op.getLanes(), type, b);
+  b.setInsertionPoint(op);
   return b.select(enabled, op.getSource(),
                   op.getOther() ? b.make<SplatOp>(type, op.getOther())
                                 : b.make<EmptyOp>(type));
@@ -74,9 +94,8 @@ bool suitsHardwareMask(SelectLanesOp op) {
          type.getShape().back() * bytes % kBlockBytes == 0 &&
          type.getNumElements() * bytes <= kMaxNativeBytes && instruction &&
          llvm::all_of(instruction->getOperands(), [](Value operand) {
-           return !isTile(operand) || matchSplat(operand) ||
-                  isa_and_present<LoadOp, SelectLanesOp>(
-                      operand.getDefiningOp());
+           return !isTile(operand) || isa_and_present<LoadOp, SelectLanesOp>(
+                                          operand.getDefiningOp());
          });
 }
 
@@ -91,15 +110,22 @@ struct MasksToSelectsPass : impl::MasksToSelectsBase<MasksToSelectsPass> {
     bool mayKeep =
         keepNative &&
         llvm::none_of(collect(root), llvm::IsaPred<MatmulOp, MatmulAccOp>);
-    for (SelectLanesOp op : collect<SelectLanesOp>(root)) {
+    DominanceInfo dominance;
+    SmallVector<std::pair<SelectLanesOp, Operation *>> places;
+    for (SelectLanesOp op : collect<SelectLanesOp>(root))
+      places.emplace_back(op, placeForLanes(op, dominance));
+    for (auto [op, place] : places) {
       if (!isTileIn(op.getType(), Memory::UB)) {
         emitError(op.getLoc(), "masked arithmetic must be in UB, not ")
             << stringifyMemory(memoryOf(op.getType()));
         return signalPassFailure();
       }
       if (!mayKeep || !suitsHardwareMask(op))
-        replace(op, expand(op, /*marksGaps=*/!keepNative));
+        op.replaceAllUsesWith(expand(op, place, /*marksGaps=*/!keepNative));
     }
+    // Until now, one of these may have been another's place.
+    for (SelectLanesOp op : llvm::make_first_range(places))
+      eraseIfDead(op);
   }
 };
 

@@ -10,14 +10,15 @@ namespace tilewright::asctile {
 
 Operation *instructionBehind(SelectLanesOp select) {
   Operation *op = select.getSource().getDefiningOp();
-  bool isOne = isa_and_present<arith::AddFOp, arith::SubFOp, arith::MulFOp,
-                               arith::DivFOp, math::ExpOp, math::SqrtOp, AddSOp,
-                               SubSOp, MulSOp, DivSOp>(op) &&
-               op->hasOneUse() && op->getBlock() == select->getBlock() &&
-               // A masked instruction cannot read a repeated operand in place.
-               llvm::none_of(op->getOperands(), [](Value operand) {
-                 return isa_and_present<BroadcastOp>(operand.getDefiningOp());
-               });
+  bool isOne =
+      isa_and_present<arith::AddFOp, arith::SubFOp, arith::MulFOp,
+                      arith::DivFOp, math::ExpOp, math::SqrtOp, AddSOp, MulSOp>(
+          op) &&
+      op->hasOneUse() && op->getBlock() == select->getBlock() &&
+      // A masked instruction cannot read a repeated operand in place.
+      llvm::none_of(op->getOperands(), [](Value operand) {
+        return isa_and_present<BroadcastOp>(operand.getDefiningOp());
+      });
   return isOne ? op : nullptr;
 }
 

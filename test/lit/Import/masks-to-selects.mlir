@@ -7,9 +7,9 @@
 !w = tensor<32xi32, #asctile.local<UB>>
 
 // CHECK-LABEL: func @native
+// ALL: %[[ON:.*]] = asctile.cmps LT
 // CHECK: %[[SUM:.*]] = arith.addf
 // KEPT: %[[HEAD:.*]] = asctile.select_lanes %[[SUM]][%arg2]
-// ALL: %[[ON:.*]] = asctile.cmps LT
 // ALL: %[[FILL:.*]] = asctile.splat
 // ALL: %[[HEAD:.*]] = asctile.select %[[ON]], %[[SUM]], %[[FILL]]
 // CHECK: asctile.store %[[HEAD]]
@@ -47,7 +47,7 @@ func.func @nested(%t: !t, %n: i64, %outer: f32, %inner: f32) -> !h {
 
 // CHECK-LABEL: func @division
 // CHECK: %[[SAFE:.*]] = asctile.select %{{.*}}, %arg0,
-// CHECK-NEXT: %[[Q:.*]] = arith.divsi %arg0, %[[SAFE]]
+// CHECK: %[[Q:.*]] = arith.divsi %arg0, %[[SAFE]]
 // KEPT-NEXT: return %[[Q]]
 // ALL: %[[GAPS:.*]] = asctile.empty
 // ALL-NEXT: asctile.select %{{.*}}, %[[Q]], %[[GAPS]]
