@@ -138,9 +138,16 @@ bool stopCarrying(Operation *root) {
   });
   RewritePatternSet patterns(root->getContext());
   DenseSet<OperationName> kinds;
-  for (Operation *op : carriers)
-    if (kinds.insert(op->getName()).second)
+  // The other patterns of `scf` would move a yield past a product.
+  for (Operation *op : carriers) {
+    if (!kinds.insert(op->getName()).second || isa<arith::SelectOp>(op))
+      continue;
+    if (isa<scf::ExecuteRegionOp>(op))
       op->getName().getCanonicalizationPatterns(patterns, op->getContext());
+    else
+      populateRegionBranchOpInterfaceCanonicalizationPatterns(
+          patterns, op->getName().getStringRef());
+  }
   bool changed = false;
   (void)applyOpPatternsGreedily(carriers, std::move(patterns),
                                 GreedyRewriteConfig().setStrictness(

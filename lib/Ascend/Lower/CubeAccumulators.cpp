@@ -40,16 +40,41 @@ SmallVector<Operation *> usersOf(Value tile) {
   return users;
 }
 
+/// A user of `tile`, or of what control flow makes of it, that may run after a
+/// product has changed `acc` since `from`. Null if there is none.
+Operation *findLateUser(Value acc, Value tile, Operation *from) {
+  auto mayBeTile = [&](Value value) {
+    return value.getType() == tile.getType() && !value.use_empty();
+  };
+  for (Operation *user : usersOf(tile)) {
+    if (asctile::mayChangeBetween(acc, from, user))
+      return user;
+    Operation *carrier =
+        user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user;
+    if (!isa<RegionBranchOpInterface, arith::SelectOp>(carrier) ||
+        carrier->isAncestor(acc.getParentBlock()->getParentOp()))
+      continue;
+    for (Region &region : carrier->getRegions())
+      if (!region.empty() && llvm::any_of(region.getArguments(), mayBeTile) &&
+          asctile::mayChange(carrier, acc))
+        return user;
+    for (Value result : carrier->getResults())
+      if (Operation *late =
+              mayBeTile(result) ? findLateUser(acc, result, carrier) : nullptr)
+        return late;
+  }
+  return nullptr;
+}
+
 /// A read cannot copy, so its users must get the accumulator itself.
 LogicalResult readInPlace(asctile::ReadOp read) {
-  for (Operation *user : usersOf(read))
-    if (asctile::mayChangeBetween(read.getAcc(), read, user)) {
-      InFlightDiagnostic error = emitError(
-          user->getLoc(), "L0C cannot keep a sum while products are added to "
-                          "its accumulator; copy it to UB first");
-      error.attachNote(read.getLoc()) << "the accumulator is read here";
-      return error;
-    }
+  if (Operation *user = findLateUser(read.getAcc(), read, read)) {
+    InFlightDiagnostic error = emitError(
+        user->getLoc(), "L0C cannot keep a sum while products are added to "
+                        "its accumulator; copy it to UB first");
+    error.attachNote(read.getLoc()) << "the accumulator is read here";
+    return error;
+  }
   asctile::replace(read, read.getAcc());
   return success();
 }

@@ -75,6 +75,19 @@ def branch_chooses_what_was_held(k, first):
     k.expect(k.same("arith.addf", one, other), 2 * a + 2 * b)
 
 
+@cases(memory=["auto", "L0C"], rewritten=True)
+def branch_yields_after_its_product(k, memory):
+    (one, add, product), (other, _, _) = adding(k, memory), adding(k, memory)
+    add()
+
+    def then():
+        add()
+        return [one]
+
+    (chosen,) = k.branch(k.less(k.scalar(0), 1), then, lambda: [other], [one])
+    k.expect(chosen, 2 * product)
+
+
 @cases(kind=["count", "bitwise"], shape=[(3, 64), (5, 37)], rewritten=True)
 def masked_identity(k, kind, shape):
     a = k.random("f32", shape)
