@@ -16,6 +16,7 @@ bool isAccumulatedInto(Value value) {
   });
 }
 
+// For the passes that may be run on text that has not been imported.
 bool mayBeAccumulator(Value value) {
   if (!isTileIn(value, Memory::L0C) && !isTileIn(value, Memory::Auto))
     return false;

@@ -75,10 +75,7 @@ Value ShadowBuilder::clearWhere(Value mask, Value shadow) {
 Value ShadowBuilder::repeat(Value value, int depth) {
   Operation *op = value.getDefiningOp();
   if (!op || depth == 0 || !isTile(value) || !isLaneWise(op) ||
-      isa<CopyOp, CopyFixpipeOp>(op) || op->getNumResults() != 1 ||
-      llvm::any_of(op->getOperands(), [&](Value operand) {
-        return bool(flow.accumulatorOf(operand));
-      }))
+      isa<CopyOp, CopyFixpipeOp, ReadOp>(op) || op->getNumResults() != 1)
     return value;
   if (Value known = repeated.lookup(value))
     return known;

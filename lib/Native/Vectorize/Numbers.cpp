@@ -453,8 +453,6 @@ Value compute(Builder &b, Operation *op, ValueRange operands) {
     return floatToUnsigned(b, x, to);
   if (isa<BitcastOp>(op))
     return from == to ? x : fromBits(b, toBits(b, x, from), to);
-  if (isa<asctile::ReadOp>(op))
-    return x;
   if (isa<asctile::SelectOp, arith::SelectOp>(op))
     return choose(b, x, operands[1], operands[2]);
   Value result = computeUnrounded(b, op, operands, to);

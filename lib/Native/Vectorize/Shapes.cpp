@@ -216,6 +216,7 @@ Tile KernelLowering::lowerShapeOp(Operation *op) {
       .Case([&](ArangeOp range) {
         return arange(e, scalarOf(range.getStart()), shape[0], element);
       })
+      .Case([&](ReadOp) { return source(); })
       .Case([&](ReshapeOp) { return reshape(e, source(), shape); })
       .Case([&](BroadcastOp) { return broadcast(e, source(), shape); })
       .Case([&](TransposeOp transpose) {
