@@ -1,23 +1,24 @@
 """How long Python waits: for a kernel's first result, and for each launch after it."""
 
+import argparse
+import itertools
 import os
-import runpy
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import tilewright as tw
+from _first_result import JOBS
 from _measure import print_table
 
-SOFTMAX = Path(__file__).parents[1] / "examples" / "03_softmax.py"
+FIRST_RESULT = Path(__file__).with_name("_first_result.py")
 TARGETS = ["ascend910b", "ascend950", "cpu"]
-PROCESSES = 5
+STAGES = ["import", "cold cache", "disk cache"]
 
 
 @tw.jit
@@ -26,28 +27,13 @@ def magnitude(x: tw.GlobalAddress, out: tw.GlobalAddress, n: int, TILE: tw.Const
     tw.copy_out(tw.abs(tile), tw.global_tensor(out, [n]), [0])
 
 
-def first_result(target: str) -> float:
-    """The seconds from reading the softmax's source to its result on 64 x 1024 floats."""
-    x = np.random.default_rng(0).standard_normal((64, 1024), np.float32)
-    out = np.empty_like(x)
-    start = time.perf_counter()
-    runpy.run_path(str(SOFTMAX))["softmax"][16](x, out, len(x), WIDTH=1024, target=target)
-    seconds = time.perf_counter() - start
-    np.testing.assert_allclose(out.sum(1), 1, rtol=1e-5)
-    return seconds
-
-
-def first_results(target: str) -> tuple[float, float]:
-    """The medians over new processes, with an empty disk cache and with a filled one."""
-    cold: list[float] = []
-    warm: list[float] = []
-    for _ in range(PROCESSES):
-        with tempfile.TemporaryDirectory() as cache:
-            for times in (cold, warm):
-                command = [sys.executable, __file__, "--first-result", target]
-                environment = {**os.environ, "TILEWRIGHT_CACHE_DIR": cache}
-                times.append(float(subprocess.check_output(command, env=environment)))
-    return statistics.median(cold), statistics.median(warm)
+def stage_seconds(python: str, kernel: str, target: str) -> tuple[float, float, float]:
+    """The times of `STAGES`, from two new processes that share a new cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        command = [python, str(FIRST_RESULT), kernel, target]
+        environment = {**os.environ, "TILEWRIGHT_CACHE_DIR": cache}
+        cold, warm = (subprocess.check_output(command, env=environment).split() for _ in range(2))
+    return float(cold[0]), float(cold[1]), float(warm[1])
 
 
 def seconds_per_call(call: Callable[[], object]) -> float:
@@ -65,10 +51,20 @@ def repeat_launch(target: str, size: int) -> tuple[float, float]:
     return ours, seconds_per_call(lambda: np.abs(x, out=out))
 
 
-def first_result_rows() -> Iterator[list[str]]:
-    for target in TARGETS:
-        cold, warm = first_results(target)
-        yield [f"`{target}`", f"{cold * 1e3:.0f}", f"{warm * 1e3:.0f}", f"{cold / warm:.1f}"]
+def first_result_rows(pythons: list[str], kernels: list[str], rounds: int) -> Iterator[list[str]]:
+    for kernel, target in itertools.product(kernels, TARGETS):
+        # The installations take turns, so that a busy spell slows them alike.
+        runs = [
+            [stage_seconds(python, kernel, target) for python in pythons] for _ in range(rounds)
+        ]
+        ours, *others = np.median(runs, axis=0)
+        cells = [f"{seconds * 1e3:.0f}" for seconds in ours]
+        for theirs in others:
+            cells = [
+                f"{cell} / {seconds * 1e3:.0f} = {ratio:.2f}"
+                for cell, seconds, ratio in zip(cells, theirs, ours / theirs, strict=True)
+            ]
+        yield [kernel, f"`{target}`", *cells]
 
 
 def repeat_launch_rows() -> Iterator[list[str]]:
@@ -79,13 +75,28 @@ def repeat_launch_rows() -> Iterator[list[str]]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--against",
+        metavar="PYTHON",
+        help="compare the first results with those of the Tilewright that this Python imports",
+    )
+    parser.add_argument("--kernels", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    pythons = [sys.executable, options.against] if options.against else [sys.executable]
+
     simulated = "Wall time; Ascend kernels run on the simulator, with its checks on."
     print_table(
         "From Python source to the first result",
-        f"Softmax of 64 x 1024 floats in a new process, after the import. {simulated}",
-        ["target", "cold cache, ms", "disk cache, ms", "ratio"],
-        first_result_rows(),
+        f"The import, and the time after it, as medians of {options.rounds} new processes. "
+        + ("Each cell is ours / theirs. " if options.against else "")
+        + simulated,
+        ["kernel", "target", *(f"{stage}, ms" for stage in STAGES)],
+        first_result_rows(pythons, options.kernels, options.rounds),
     )
+    if options.against:
+        return
     print_table(
         "A repeat launch from Python",
         f"`abs` of float32. {simulated}",
@@ -95,7 +106,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--first-result"]:
-        print(first_result(sys.argv[2]))
-    else:
-        main()
+    main()
