@@ -73,8 +73,11 @@ def _parse_definition(lines: list[str], first: int) -> ast.FunctionDef | None:
 
 def _compiles_to(tree: ast.FunctionDef, fn: types.FunctionType) -> bool:
     code = fn.__code__
-    scope = ast.parse(f"def scope({', '.join(code.co_freevars)}): global {tree.name}")
-    body = scope.body[0].body  # type: ignore[attr-defined]
+    # Python compiles a call through a module in its own way where it sees the import.
+    modules = [name for name in code.co_names if inspect.ismodule(fn.__globals__.get(name))]
+    imports = "".join(f"import {name}\n" for name in modules if name.isidentifier())
+    scope = ast.parse(f"{imports}def scope({', '.join(code.co_freevars)}): global {tree.name}")
+    body = scope.body[-1].body  # type: ignore[attr-defined]
     body[0 if tree.name in code.co_freevars else 1 :] = [tree]
     try:
         twin = _last_function(compile(scope, code.co_filename, "exec", dont_inherit=True))
@@ -85,6 +88,8 @@ def _compiles_to(tree: ast.FunctionDef, fn: types.FunctionType) -> bool:
     twin = _last_function(twin)
     if tree.__dict__.get("type_params"):
         twin = _last_function(twin)
+    if _is_identical(twin, code):
+        return True
     if _parameters(twin) != _parameters(code):
         return False
     loader = fn.__globals__.get("__loader__")
@@ -99,6 +104,16 @@ def _compiles_to(tree: ast.FunctionDef, fn: types.FunctionType) -> bool:
         for line, end, _, value in _steps(twin)
         if value is not None and line not in skipped
     )
+
+
+def _is_identical(twin: types.CodeType, code: types.CodeType) -> bool:
+    """The usual case, which needs no disassembly. The two start on different lines."""
+    moved = twin.replace(
+        co_flags=twin.co_flags & ~inspect.CO_NESTED | code.co_flags & inspect.CO_NESTED,
+        co_firstlineno=code.co_firstlineno,
+        co_linetable=code.co_linetable,
+    )
+    return moved == code and list(twin.co_positions())[1:] == list(code.co_positions())[1:]
 
 
 def _last_function(code: types.CodeType) -> types.CodeType:
