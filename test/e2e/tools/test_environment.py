@@ -66,6 +66,21 @@ def test_the_compiler_is_named_as_for_a_build_tool_and_is_in_the_key(tmp_path, c
     assert log.read_text().split() == ["-DTRY=1", "-DTRY=2"]
 
 
+@pytest.mark.parametrize("target", ["ascend910b", "ascend950"])
+@pytest.mark.parametrize(
+    ("compiler", "flag", "is_precompiled"),
+    [("g++", "", True), ("g++", "-O1", False), ("clang++-22", "", False)],
+)
+def test_the_precompiled_header_serves_only_the_build_that_it_fits(
+    tmp_path, cache, target, compiler, flag, is_precompiled
+):
+    write_script(tmp_path / "c++", f'exec {compiler} "$@" {flag} -H 2>headers')
+    named = {"TILEWRIGHT_CXX": str(tmp_path / "c++")}
+    assert_copies(tmp_path, prepare(tmp_path), f"--target={target}", env=named)
+    # `-H` marks the one that is used with `!`.
+    assert ("! " in (tmp_path / "headers").read_text()) == is_precompiled
+
+
 def test_a_binary_that_does_not_load_is_built_again(tmp_path, cache):
     x = prepare(tmp_path)
     compiler, hidden = tmp_path / "my c++", tmp_path / "hidden"
