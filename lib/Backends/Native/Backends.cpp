@@ -8,8 +8,11 @@
 #include "Native/Passes.h"
 #include "Pipelines/Native.h"
 #include "Support/CrashGuard.h"
+#include "Support/Environment.h"
 
 #include "llvm/Support/FormatVariadic.h"
+
+#include <future>
 
 using namespace mlir;
 using namespace tilewright;
@@ -18,6 +21,32 @@ using llvm::Error;
 using llvm::Expected;
 
 namespace {
+
+/// Compiles a kernel into `count` objects at once.
+Expected<std::vector<std::string>>
+generateObjects(const Kernel &kernel, size_t count,
+                const std::atomic<bool> *cancel) {
+  auto objects = std::make_shared<std::vector<std::string>>(count);
+  auto generate = [&](size_t index) {
+    auto work = [objects, index, source = kernel.source](const auto &) {
+      return generateCode(source, CodeForm::Object, {index, objects->size()})
+          .moveInto((*objects)[index]);
+    };
+    return runAbandonable(work, cancel);
+  };
+  std::vector<std::future<Error>> others;
+  for (size_t index = 1; index < count; ++index)
+    others.push_back(std::async(generate, index));
+  Error first = generate(0);
+  for (std::future<Error> &other : others)
+    if (Error error = other.get(); first)
+      llvm::consumeError(std::move(error));
+    else
+      first = std::move(error);
+  if (first)
+    return first;
+  return std::move(*objects);
+}
 
 class NativeBackend : public Backend {
 public:
@@ -53,23 +82,6 @@ public:
     return emitted;
   }
 
-  Expected<std::string>
-  buildBinary(const Kernel &kernel,
-              const std::atomic<bool> *cancel) const override {
-    auto object = std::make_shared<std::string>();
-    auto generate = [object, source = kernel.source](const auto &) {
-      return generateCode(source, CodeForm::Object).moveInto(*object);
-    };
-    if (Error error = runAbandonable(generate, cancel))
-      return error;
-    return std::move(*object);
-  }
-
-  Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,
-                                             StringRef binary) const override {
-    return loadObject(kernel, binary);
-  }
-
 private:
   virtual Expected<std::string> writeSource(ModuleOp lowered,
                                             const Options &options) const = 0;
@@ -97,6 +109,33 @@ public:
   void buildPipeline(OpPassManager &passes,
                      const Options &options) const override {
     buildCPUPipeline(passes, options, Extent::WholeKernel);
+  }
+
+  /// The objects, each after its size.
+  Expected<std::string>
+  buildBinary(const Kernel &kernel,
+              const std::atomic<bool> *cancel) const override {
+    // Each share reads the whole module, so more would gain little.
+    constexpr size_t kSourceForShare = 8 << 10, kMostShares = 4;
+    size_t shares = std::min({size_t(environment::threads()), kMostShares,
+                              1 + kernel.source.size() / kSourceForShare});
+    auto objects = generateObjects(kernel, shares, cancel);
+    if (!objects)
+      return objects.takeError();
+    std::string binary;
+    for (const std::string &object : *objects)
+      binary += std::to_string(object.size()) + ":" + object;
+    return binary;
+  }
+
+  Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,
+                                             StringRef binary) const override {
+    SmallVector<StringRef> objects;
+    for (size_t size = 0; !binary.consumeInteger(10, size);) {
+      objects.push_back(binary.substr(1, size));
+      binary = binary.substr(1 + size);
+    }
+    return loadObjects(kernel, objects);
   }
 
 private:
@@ -204,15 +243,17 @@ public:
   Expected<std::string>
   buildBinary(const Kernel &kernel,
               const std::atomic<bool> *cancel) const override {
-    Expected<std::string> object = NativeBackend::buildBinary(kernel, cancel);
-    if (!object || hostHasSME())
-      return object;
-    return linkRunner(kernel, *object, cancel);
+    auto objects = generateObjects(kernel, 1, cancel);
+    if (!objects)
+      return objects.takeError();
+    if (hostHasSME())
+      return objects->front();
+    return linkRunner(kernel, objects->front(), cancel);
   }
 
   Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,
                                              StringRef binary) const override {
-    return hostHasSME() ? loadObject(kernel, binary)
+    return hostHasSME() ? loadObjects(kernel, binary)
                         : loadRunner(kernel, binary);
   }
 

@@ -121,7 +121,7 @@ Error defineConversionHelpers(LLVMOrcLLJITRef jit) {
 } // namespace
 
 llvm::Expected<std::unique_ptr<Executable>>
-native::loadObject(const Kernel &kernel, StringRef object) {
+native::loadObjects(const Kernel &kernel, llvm::ArrayRef<StringRef> objects) {
   // This also initialises LLVM's back end, which a cache hit has not done.
   if (Error error = Processor::host().takeError())
     return error;
@@ -134,11 +134,12 @@ native::loadObject(const Kernel &kernel, StringRef object) {
   JIT jit(created);
   if (Error error = defineConversionHelpers(created))
     return error;
-  if (Error error = llvm::unwrap(LLVMOrcLLJITAddObjectFile(
-          created, LLVMOrcLLJITGetMainJITDylib(created),
-          LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(),
-                                                    object.size(), "kernel"))))
-    return error;
+  for (StringRef object : objects)
+    if (Error error = llvm::unwrap(LLVMOrcLLJITAddObjectFile(
+            created, LLVMOrcLLJITGetMainJITDylib(created),
+            LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                object.data(), object.size(), "kernel"))))
+      return error;
   LLVMOrcExecutorAddress address = 0;
   if (Error error = llvm::unwrap(LLVMOrcLLJITLookup(
           created, &address, entryNameOf(kernel.name).c_str())))

@@ -38,9 +38,9 @@ llvm::Error explainFault(const Kernel &kernel, const TilewrightContext &context,
 llvm::Error checkBlockCount(const Details &details, int64_t blocks);
 void printOutput(const Launch &launch, llvm::StringRef text);
 
-/// Links an object into this process.
-llvm::Expected<std::unique_ptr<Executable>> loadObject(const Kernel &kernel,
-                                                       llvm::StringRef object);
+/// Links a kernel's objects into this process.
+llvm::Expected<std::unique_ptr<Executable>>
+loadObjects(const Kernel &kernel, llvm::ArrayRef<llvm::StringRef> objects);
 
 /// The path of QEMU, or an error that says how to get it.
 llvm::Expected<std::string> findEmulator();

@@ -2,6 +2,7 @@
 
 #include "Native/LLVM/Machine.h"
 
+#include "Native/LLVM/Loops.h"
 #include "Native/LLVM/Workarounds.h"
 #include "tilewright/Support/Error.h"
 #include "tilewright/native/Features.h"
@@ -15,6 +16,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Pass.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -172,7 +174,52 @@ Expected<std::string> native::translateToLLVM(mlir::Operation *source,
   return text;
 }
 
-Expected<std::string> native::generateCode(StringRef source, CodeForm form) {
+static SmallVector<Function *> definitionsOf(Module &module) {
+  SmallVector<Function *> functions;
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      functions.push_back(&function);
+  return functions;
+}
+
+/// Deals out the functions, largest first. Every share makes the same deal.
+static void keepShare(Module &module, Share share) {
+  for (Function *function : definitionsOf(module))
+    outlineLoops(*function);
+  // A block takes the back end as long as several instructions.
+  constexpr size_t kBlockSize = 6;
+  SmallVector<std::pair<size_t, Function *>> bySize;
+  for (Function *function : definitionsOf(module))
+    bySize.emplace_back(function->getInstructionCount() +
+                            kBlockSize * function->size(),
+                        function);
+  llvm::sort(bySize, less_first());
+  std::vector<size_t> loads(share.count);
+  for (auto [size, function] : reverse(bySize)) {
+    auto lightest = min_element(loads);
+    *lightest += size;
+    function->setLinkage(GlobalValue::ExternalLinkage);
+    if (lightest != loads.begin() + share.index)
+      function->deleteBody();
+  }
+}
+
+namespace {
+/// Leaves out a back end's passes over loops, which are strength reduction and
+/// what serves it, where `reduceStrength` has done their work.
+struct CodePasses : legacy::PassManager {
+  void add(Pass *pass) override {
+    if (isReduced && pass->getPassKind() == PT_Loop)
+      delete pass;
+    else
+      legacy::PassManager::add(pass);
+  }
+  bool isReduced = false;
+};
+} // namespace
+
+Expected<std::string> native::generateCode(StringRef source, CodeForm form,
+                                           Share share) {
   LLVMContext context;
   // Without a handler, LLVM ends the process on an error.
   std::string errors;
@@ -190,19 +237,23 @@ Expected<std::string> native::generateCode(StringRef source, CodeForm form) {
   if (!module)
     return makeError(ErrorKind::Internal, diagnostic.getMessage());
 
-  const Function &entry = *llvm::find_if(*module, [](const Function &function) {
-    return !function.isDeclaration();
-  });
+  const Function &entry = *definitionsOf(*module).front();
   auto machine =
       createMachine(module->getTargetTriple(),
                     entry.getFnAttribute("target-cpu").getValueAsString(),
                     entry.getFnAttribute("target-features").getValueAsString());
   if (!machine)
     return machine.takeError();
+  if (share.count > 1)
+    keepShare(*module, share);
   SmallString<0> code;
   {
     raw_svector_ostream os(code);
-    legacy::PassManager passes;
+    CodePasses passes;
+    passes.isReduced = module->getTargetTriple().isX86();
+    if (passes.isReduced)
+      for (Function *function : definitionsOf(*module))
+        reduceStrength(*function, **machine);
     (*machine)->addPassesToEmitFile(passes, os, nullptr,
                                     form == CodeForm::Object
                                         ? CodeGenFileType::ObjectFile

@@ -37,7 +37,12 @@ llvm::Expected<std::string> translateToLLVM(mlir::Operation *module,
                                             llvm::StringRef assembly);
 
 enum class CodeForm : uint8_t { Assembly, Object };
+/// One of `count` objects that are compiled apart, and hold a module together.
+struct Share {
+  size_t index = 0, count = 1;
+};
 /// Compiles what `translateToLLVM` gave.
-llvm::Expected<std::string> generateCode(llvm::StringRef source, CodeForm form);
+llvm::Expected<std::string> generateCode(llvm::StringRef source, CodeForm form,
+                                         Share share = {});
 
 } // namespace tilewright::native

@@ -90,3 +90,28 @@ def test_a_kernel_that_is_split_into_functions(target):
     with pytest.raises(tw.KernelFault, match="reads element 1023 of 'a'"):
         many_products[1](a[:50], b, out, 192, 2, target=target)
     assert (out[:48] >= 0).all() and (out[48:] == -1).all()
+
+
+@tw.jit
+def normalise(x, out, rows, width, STEPS: tw.ConstExpr[int]):
+    xs, outs = tw.global_tensor(x, [rows, width]), tw.global_tensor(out, [rows, width])
+    for at in range(tw.block_idx() * 8, rows, tw.block_num() * 8):
+        tile = tw.copy_in(xs, [at, 0], [8, 1001], pad_value=0)
+        for _ in tw.static_range(STEPS):
+            tile = tw.exp(tile - tile.max(1, keep_dims=True))
+        tw.copy_out(tile, outs, [at, 0])
+
+
+@pytest.mark.parametrize("steps", [1, 5])
+def test_code_that_is_generated_in_shares_gives_the_same_bits(steps, monkeypatch):
+    x = np.random.default_rng(0).standard_normal((19, 1001), np.float32)
+    results = np.zeros((4, *x.shape), np.float32)
+    for shares, out in enumerate(results, 1):
+        monkeypatch.setenv("TILEWRIGHT_THREADS", str(shares))
+        normalise[2](x, out, *x.shape, steps, target="cpu", always_compile=True)
+        with pytest.raises(tw.KernelFault, match="x"):
+            normalise[2](x[:9], out.copy(), *x.shape, steps, target="cpu", always_compile=True)
+    for _ in range(steps):
+        x = np.exp(x - x.max(1, keepdims=True))
+    np.testing.assert_allclose(results[0], x, rtol=1e-5)
+    assert (results == results[0]).all()
