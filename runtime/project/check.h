@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "npy.h"
 #include "refusals.h"
 
 #include "acl/acl.h"
@@ -16,6 +17,7 @@
 #include <iostream>
 #include <iterator>
 #include <map>
+#include <sstream>
 #include <string>
 
 namespace tilewright_project {
@@ -46,58 +48,43 @@ inline void checkAcl(aclError status, const char *step) {
 
 inline const char *nameOf(DType dtype) { return infoOf(dtype).name; }
 
-inline std::string descriptorOf(DType dtype) {
-  return std::string(sizeOf(dtype) == 1 ? "|" : "<") + infoOf(dtype).npyCode;
-}
-
 struct Array {
   DType dtype;
-  /// The inside of a Python tuple, such as `128,64,`.
-  std::string shape;
+  std::vector<int64_t> shape;
   std::string bytes;
   bool isWritten = false;
   void *device = nullptr;
 };
 
-inline size_t elementCount(const std::string &shape) {
-  size_t count = 1;
-  for (size_t at = 0;
-       (at = shape.find_first_of("0123456789", at)) != shape.npos;
-       at = shape.find(',', at))
-    count *= std::strtoull(shape.c_str() + at, nullptr, 10);
-  return count;
+inline Array zeros(const std::vector<int64_t> &shape, DType dtype) {
+  size_t bytes = sizeOf(dtype);
+  for (size_t size : shape)
+    if (__builtin_mul_overflow(bytes, size, &bytes))
+      bytes = SIZE_MAX;
+  return {dtype, shape, std::string(bytes, '\0')};
 }
 
-inline Array loadNpy(const std::string &path, DType dtype) {
-  std::ifstream file(path, std::ios::binary);
+inline Array loadNpy(const std::string &path, DType dtype) try {
+  std::FILE *file = std::fopen(path.c_str(), "rb");
   if (!file)
-    fail("cannot read '" + path + "'");
-  std::string all(std::istreambuf_iterator<char>(file), {});
-  size_t end = all.find('\n', all.find('}'));
-  std::string header = all.substr(0, end);
-  size_t open = header.rfind('('), close = header.rfind(')');
-  std::string code = infoOf(dtype).npyCode;
-  bool hasType = header.find('<' + code + '\'') != header.npos ||
-                 header.find('|' + code + '\'') != header.npos;
-  if (header.rfind("\x93NUMPY", 0) != 0 || end == all.npos || open >= close ||
-      !hasType || header.find("'fortran_order': False") == header.npos)
-    fail("'" + path + "' is not a row-major, little-endian .npy file of " +
-         nameOf(dtype));
-  Array array{dtype, header.substr(open + 1, close - open - 1),
-              all.substr(end + 1)};
-  if (array.bytes.size() != elementCount(array.shape) * sizeOf(dtype))
-    fail("'" + path + "' is truncated");
+    throw std::runtime_error(std::strerror(errno));
+  npy::Header header = npy::readHeader(file);
+  npy::require(header.code() == infoOf(dtype).npyCode,
+               std::string("it is not an array of ") + nameOf(dtype));
+  Array array = zeros(header.shape, dtype);
+  npy::readData(file, header, sizeOf(dtype), array.bytes.data(),
+                array.bytes.size());
+  std::fclose(file);
   return array;
+} catch (const std::exception &cause) {
+  fail("cannot read '" + path + "': " + cause.what());
 }
 
 inline void saveNpy(const std::string &path, const Array &array) {
-  std::string header = "{'descr': '" + descriptorOf(array.dtype) +
-                       "', 'fortran_order': False, 'shape': (" + array.shape +
-                       "), }";
-  header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
   std::ofstream file(path, std::ios::binary);
-  file << "\x93NUMPY" << '\1' << '\0' << char(header.size() % 256)
-       << char(header.size() / 256) << header << array.bytes;
+  file << npy::headerFor(infoOf(array.dtype).npyCode, sizeOf(array.dtype),
+                         array.shape)
+       << array.bytes;
   if (!file.flush()) {
     std::remove(path.c_str());
     fail("cannot write '" + path + "'");
@@ -111,8 +98,10 @@ inline Array zeros(const std::string &type, DType dtype) {
   if (type.substr(last) != nameOf(dtype) ||
       shape.find_first_not_of("0123456789x") != shape.npos)
     fail("'" + type + "' is not like 128x64x" + nameOf(dtype), 2);
-  std::replace(shape.begin(), shape.end(), 'x', ',');
-  return {dtype, shape, std::string(elementCount(shape) * sizeOf(dtype), '\0')};
+  std::replace(shape.begin(), shape.end(), 'x', ' ');
+  std::istringstream sizes(shape);
+  return zeros(std::vector<int64_t>(std::istream_iterator<int64_t>(sizes), {}),
+               dtype);
 }
 
 inline uint64_t parseNumber(const std::string &word, DType dtype) {

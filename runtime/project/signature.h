@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "float16.h"
+
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -88,36 +90,14 @@ inline bool fits(DType dtype, int64_t value) {
   return top == 0 || top == (infoOf(dtype).kind == DTypeInfo::Signed ? -1 : 1);
 }
 
-/// The fields of f16 or bf16.
-struct NarrowFloat {
-  explicit NarrowFloat(DType dtype)
-      : fractionBits(infoOf(dtype).fractionBits),
-        leastExponent(2 - (1 << (14 - fractionBits))),
-        infinity(0x7FFF >> fractionBits << fractionBits) {}
-
-  int fractionBits, leastExponent, infinity;
-};
-
 /// The bits of the nearest value of a float type.
 inline uint64_t encodeFloat(DType dtype, double value) {
   if (dtype == DType::F64)
     return fromBits<uint64_t>(value);
   if (dtype == DType::F32)
     return fromBits<uint32_t>(static_cast<float>(value));
-  NarrowFloat format(dtype);
-  uint64_t sign = std::signbit(value) ? 0x8000 : 0;
-  if (std::isnan(value))
-    return 0x7FFF;
-  if (std::isinf(value))
-    return sign | format.infinity;
-  int exponent = value == 0 ? format.leastExponent : std::ilogb(value);
-  if (exponent < format.leastExponent)
-    exponent = format.leastExponent;
-  // The leading one adds to the exponent's field, and so does a carry.
-  double steps = std::ldexp(std::fabs(value), format.fractionBits - exponent);
-  int bits = ((exponent - format.leastExponent) << format.fractionBits) +
-             static_cast<int>(std::nearbyint(steps));
-  return sign | (bits < format.infinity ? bits : format.infinity);
+  return tilewright::sim::narrowToFloat16(fromBits<uint64_t>(value),
+                                          infoOf(dtype).fractionBits);
 }
 
 inline double decodeFloat(DType dtype, uint64_t bits) {
@@ -125,18 +105,8 @@ inline double decodeFloat(DType dtype, uint64_t bits) {
     return fromBits<double>(bits);
   if (dtype == DType::F32)
     return fromBits<float>(bits);
-  NarrowFloat format(dtype);
-  int magnitude = bits & 0x7FFF;
-  if (magnitude > format.infinity)
-    return NAN;
-  int field = magnitude >> format.fractionBits;
-  int above = field ? field - 1 : 0;
-  double value =
-      magnitude == format.infinity
-          ? INFINITY
-          : std::ldexp(magnitude - (above << format.fractionBits),
-                       format.leastExponent + above - format.fractionBits);
-  return bits & 0x8000 ? -value : value;
+  return fromBits<float>(
+      tilewright::sim::widenFloat16(bits, infoOf(dtype).fractionBits));
 }
 
 } // namespace tilewright_project

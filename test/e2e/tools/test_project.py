@@ -61,6 +61,12 @@ def test_the_program_takes_the_arguments_of_run(tmp_path):
     result = check("x.npy", "x.npy", "z:10xf32", 9000)
     assert (result.returncode, "has 10 elements" in result.stderr) == (2, True)
 
+    np.save(tmp_path / "f.npy", np.asfortranarray(x[:60].reshape(3, 4, 5), ">f4"))
+    assert check("--out", ".", "f.npy", "x.npy", "z:60xf32", 60).returncode == 0
+    assert np.array_equal(np.load(tmp_path / "z.npy"), 2 * x[:60])
+    (tmp_path / "f.npy").write_bytes((tmp_path / "f.npy").read_bytes()[:-1])
+    assert "truncated: its data has 239 of 240" in check("f.npy", "x.npy", "z:60xf32", 60).stderr
+
 
 def test_scalars_of_every_type_and_awkward_names_survive(tmp_path):
     values = {"i8": -128, "i64": -(2**63), "f16": 6e-8, "bf16": -3.14, "f32": 0.1, "f64": 1e-300}
