@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tilewright/sim/Entry.h"
+#include "tilewright/sim/Float16.h"
 
 namespace tilewright::sim {
 
@@ -43,28 +44,6 @@ enum class DType : uint8_t {
 
 enum class Memory : uint8_t { UB, L1, L0A, L0B, L0C, BT, FB, GM, None };
 
-/// The nearest value, ties to even, in a binary format of 16 bits.
-template <int MantissaBits>
-constexpr uint16_t encodeFloat16(double value) {
-  constexpr int kBias = (1 << (14 - MantissaBits)) - 1;
-  constexpr uint64_t kInfinity = uint64_t(2 * kBias + 1) << MantissaBits;
-  const auto bits = __builtin_bit_cast(uint64_t, value);
-  const auto sign = static_cast<uint16_t>(bits >> 48 & 0x8000);
-  if (__builtin_isnan(value))
-    return sign | kInfinity | 1 << (MantissaBits - 1);
-  const int exponent = static_cast<int>(bits >> 52 & 0x7ff) - 1023 + kBias;
-  const int shift = 52 - MantissaBits + (exponent < 1 ? 1 - exponent : 0);
-  if (shift > 53)
-    return sign;
-  const uint64_t mantissa = (bits << 12 >> 12) | uint64_t(1) << 52;
-  uint64_t result =
-      (mantissa + (uint64_t(1) << (shift - 1)) - 1 + (mantissa >> shift & 1)) >>
-      shift;
-  if (exponent > 1)
-    result += uint64_t(exponent - 1) << MantissaBits;
-  return sign | (result < kInfinity ? result : kInfinity);
-}
-
 /// `half` and `bfloat16_t`. Arithmetic happens in float.
 template <int MantissaBits>
 struct Float16 {
@@ -73,18 +52,12 @@ struct Float16 {
   Float16() = default;
   template <typename T, typename = decltype(static_cast<double>(T()))>
   constexpr Float16(T value)
-      : bits(encodeFloat16<MantissaBits>(static_cast<double>(value))) {}
+      : bits(narrowToFloat16(
+            __builtin_bit_cast(uint64_t, static_cast<double>(value)),
+            MantissaBits)) {}
 
   constexpr operator float() const {
-    if (MantissaBits == 7)
-      return __builtin_bit_cast(float, uint32_t(bits) << 16);
-    const uint32_t magnitude = bits & 0x7fff;
-    float value = static_cast<float>(magnitude) * 0x1p-24f;
-    if (magnitude >= 0x400)
-      value = __builtin_bit_cast(
-          float,
-          (magnitude << 13) + (magnitude < 0x7c00 ? 0x38000000u : 0x70000000u));
-    return bits & 0x8000 ? -value : value;
+    return __builtin_bit_cast(float, widenFloat16(bits, MantissaBits));
   }
   constexpr float ToFloat() const { return *this; }
   constexpr Float16 operator-() const { return -ToFloat(); }
