@@ -8,13 +8,15 @@
 //
 // If that comes to a stop, a second attempt starts from the original kernel,
 // with the tiles that several steps need loaded once for each step. A third
-// keeps every large tile in a workspace in global memory.
+// keeps every large tile in a workspace in global memory, and a fourth gives
+// up unrolling.
 
 #include "Ascend/Fit/CutSearch.h"
 #include "Ascend/Fit/Passes.h"
 #include "Ascend/Fit/RepeatOperands.h"
 #include "Ascend/Fit/SpillTiles.h"
 #include "Ascend/Schedule/MemoryPlan.h"
+#include "Dialect/AscTile/AscTile.h"
 #include "Support/Remarks.h"
 #include "Transforms/Calls.h"
 
@@ -175,6 +177,15 @@ std::optional<Overflow> cutUntilItFits(func::FuncOp kernel, Demands demands,
   return std::nullopt;
 }
 
+/// The copies of an unrolled body can keep more carried tiles live than one.
+bool stopUnrolling(func::FuncOp kernel) {
+  bool changed = false;
+  kernel.walk([&](scf::ForOp loop) {
+    changed |= loop->removeAttr(asctile::kUnrollFactor) != nullptr;
+  });
+  return changed;
+}
+
 LogicalResult report(const Overflow &overflow) {
   ascendc::MemoryDemand planned;
   planned.memory = overflow.demand.memory;
@@ -226,7 +237,7 @@ private:
         remarkDone(loc, "fitted", how);
       return success();
     };
-    Trial repeated(kernel), spilled(kernel);
+    Trial repeated(kernel), spilled(kernel), rolled(kernel);
     std::optional<Overflow> least =
         cutUntilItFits(kernel, std::move(demands), byLowering, steps);
     if (!least)
@@ -260,6 +271,8 @@ private:
          (spillTiles(spilled.copy) &&
           fits(spilled, kSpilledShareOfUB,
                "large tiles wait in global memory between their uses"))))
+      return fitted();
+    if (stopUnrolling(rolled.copy) && fits(rolled, 1, "no loop is unrolled"))
       return fitted();
     return report(*least);
   }
