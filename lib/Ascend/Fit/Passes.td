@@ -39,8 +39,9 @@ def FitTiles : Pass<"asctile-fit-tiles", "::mlir::ModuleOp"> {
     loop over slices, marked `sub_tile`. The axis may be a product's K or one that
     is reduced, which changes the order of a float sum and nothing else. If that
     is not enough, a tile that is reduced and then used again is loaded and
-    computed once for each step. As a last resort every large tile of UB is stored
-    to a workspace where it is made, and loaded again where it is used.
+    computed once for each step. Next, every large tile of UB is stored to a
+    workspace where it is made, and loaded again where it is used. The last resort
+    is to unroll no loop.
 
     A kernel that fits is not changed. One that cannot be made to fit gets the
     overflow error, with a note on what stops each axis. The pass runs after
