@@ -121,8 +121,9 @@ class Bugs : public testing::TestWithParam<bool> {
 protected:
   llvm::Error compile(std::vector<const Step *> steps) {
     backend.steps = std::move(steps);
-    Target target{"cpu", &backend, nullptr};
+    Target target{"cpu", nullptr};
     compilation.target = &target;
+    compilation.backend = &backend;
     compilation.name = "k";
     compilation.source =
         std::make_shared<Source>(cantFail(Source::fromText(kKernel, "k.mlir")));
