@@ -3,6 +3,7 @@
 // An assertion that only adds scalar arithmetic to what the kernel does anyway
 // stays, for the simulator alone. Most kernels then need no second build.
 
+#include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/Debugging.h"
 #include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
@@ -84,7 +85,7 @@ bool isFree(AssertOp assertion, const Needs &needs) {
     if (op && op->getNumRegions() == 0 &&
         llvm::any_of(op->getOperands(), [](Value v) { return isTile(v); }))
       return false;
-    if (scf::getForInductionVarOwner(value) ||
+    if (loopCountedBy(value) ||
         (!op && isa<func::FuncOp>(value.getParentBlock()->getParentOp())) ||
         needs.includesAny(value))
       continue;

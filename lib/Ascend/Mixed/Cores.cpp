@@ -3,6 +3,7 @@
 #include "Ascend/Mixed/Cores.h"
 
 #include "Analysis/Owners.h"
+#include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/CubeOps.h"
@@ -170,8 +171,7 @@ bool CoreProgram::hasInputsOf(Operation *assertion) const {
     op->walk([&](Operation *inner) {
       for (Value input : inner->getOperands()) {
         Operation *owner = ownerOf(input);
-        if (needs(input) || isa<func::FuncOp>(owner) ||
-            scf::getForInductionVarOwner(input))
+        if (needs(input) || isa<func::FuncOp>(owner) || loopCountedBy(input))
           continue;
         hasInputs &= input.getDefiningOp() != nullptr;
         added.insert(owner);

@@ -1,5 +1,6 @@
 // Writes the C header that goes with a kernel's object file.
 
+#include "Analysis/BoundsAnalysis.h"
 #include "Backends/Native/Launcher.h"
 #include "Native/Passes.h"
 
@@ -28,9 +29,11 @@ extern "C"
 TilewrightEntry {0};
 
 /// Runs every block of the kernel, and returns 0, or non-zero after a fault.
-/// Each array is followed by {1}.
+/// Each array is followed by {1}. There may be up to {8} blocks.
 static inline int64_t {2}(
     int32_t blocks{3}) {{
+  if (blocks > {8})
+    return TILEWRIGHT_NO_RESOURCES;
   uint64_t words[{4}] = {{0};
 {5}  TilewrightLaunch launch = tilewrightLaunch({0}, words, blocks, {6});
   uint64_t callers = tilewrightSwapFloatMode(TILEWRIGHT_DEFAULT_FLOAT_MODE);
@@ -99,6 +102,7 @@ Expected<std::string> native::writeHeader(const Kernel &kernel) {
                           details.scratchBytes,
                           details.hasBarrier ? "tilewrightRunTogether(&launch)"
                           : details.polls ? "tilewrightRunWaiting(&launch, 1)"
-                                          : "tilewrightRunInTurn(&launch)")
+                                          : "tilewrightRunInTurn(&launch)",
+                          kMaxBlocks)
                       .str();
 }
