@@ -231,6 +231,8 @@ int main(void) {
     return 1;
   printf("%g ", out[299]);
   printf("%d", tilewright_add_launch(3, x, 300, y, 300, out, 299, 300) != 0);
+  if (!tilewright_add_launch((1 << 24) + 1, x, 300, y, 300, out, 300, 0))
+    return 2;
   // A caller that flushes subnormals.
 #ifdef __aarch64__
   const uint64_t flushing = 1 << 24;
