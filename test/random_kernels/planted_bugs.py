@@ -53,7 +53,7 @@ BUGS = [
     ),
     Bug(
         "two transposes of a matmul operand do not cancel",
-        "lib/Ascend/Simplify/CubeTransposeToLoad.cpp",
+        "lib/Ascend/Simplify/TransposeToLoad.cpp",
         "setFlag(copy, flag, !wasTransposed)",
         "setFlag(copy, flag, true)",
     ),

@@ -1,8 +1,7 @@
 // Fills in the format of an `ApiCall`.
 
-#include "Ascend/Emit/CallFormat.h"
-
 #include "Ascend/Emit/CppText.h"
+#include "Ascend/Emit/Expressions.h"
 #include "Support/Assert.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -18,6 +17,12 @@ static Type elementTypeOf(Type type) {
   if (auto global = dyn_cast<GlobalTensorType>(type))
     return global.getElementType();
   return type;
+}
+
+bool ascendc::takesWideTensor(Operation *call) {
+  return llvm::any_of(call->getOperandTypes(), [](Type type) {
+    return elementTypeOf(type) != type && elementTypeOf(type).isInteger(64);
+  });
 }
 
 /// The text of `attr`. A list takes a `.N` from the front of `rest`.
@@ -51,9 +56,7 @@ FailureOr<std::string> ascendc::expandCallFormat(ApiCall call,
                                                  ExpressionLookup lookup) {
   // Templates deduce their type from a scalar, which must then match the
   // tensor.
-  bool needsTypedScalars = llvm::any_of(call->getOperandTypes(), [](Type type) {
-    return elementTypeOf(type) != type && elementTypeOf(type).isInteger(64);
-  });
+  bool needsTypedScalars = takesWideTensor(call);
   std::string format = call.getCallFormat(), text;
   for (StringRef rest = format; !rest.empty();) {
     StringRef plain = rest.take_until([](char c) { return c == '$'; });

@@ -4,8 +4,6 @@
 #pragma once
 
 #include "mlir/IR/BuiltinAttributes.h"
-#include "llvm/ADT/StringMap.h"
-#include "llvm/ADT/StringSet.h"
 
 #include <string>
 
@@ -28,22 +26,5 @@ std::string cppIdentifier(llvm::StringRef name);
 /// Calls `visit` with each identifier in `code`.
 void forEachIdentifier(llvm::StringRef code,
                        llvm::function_ref<void(llvm::StringRef)> visit);
-
-/// Hands out identifiers that clash with nothing.
-class NameTable {
-public:
-  NameTable();
-
-  void reserve(llvm::StringRef name) { taken.insert(name); }
-  /// `hint` itself where it is free, and otherwise `numbered(hint)`.
-  std::string named(llvm::StringRef hint);
-  /// Likewise for a name that a user chose, which a header may have taken too.
-  std::string usersOwn(llvm::StringRef hint);
-  std::string numbered(llvm::StringRef stem);
-
-private:
-  llvm::StringSet<> taken;
-  llvm::StringMap<unsigned> nextNumber;
-};
 
 } // namespace tilewright::ascendc

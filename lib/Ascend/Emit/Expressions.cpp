@@ -8,7 +8,6 @@
 #include "Ascend/Emit/Expressions.h"
 
 #include "Ascend/Emit/CppText.h"
-#include "Dialect/AscendC/AscendC.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -57,13 +56,7 @@ bool takesOffset(OpOperand &use) {
   if (isa<LocalTensorSetValueOp, LocalTensorGetValueOp>(user))
     return use.getOperandNumber() == 1;
   return isa<GlobalWindowOp, SubIndexOp>(user) ||
-         (isa<ApiCall>(user) && !isa<PrintfOp>(user) &&
-          llvm::none_of(user->getOperandTypes(), [](Type type) {
-            auto local = dyn_cast<LocalTensorType>(type);
-            auto global = dyn_cast<GlobalTensorType>(type);
-            return (local && local.getElementType().isInteger(64)) ||
-                   (global && global.getElementType().isInteger(64));
-          }));
+         (isa<ApiCall>(user) && !isa<PrintfOp>(user) && !takesWideTensor(user));
 }
 
 /// Whether `op` is 64-bit arithmetic behind an offset. No array is large enough
@@ -149,9 +142,14 @@ private:
     std::string arguments;
     for (unsigned i = 0; i < op->getNumOperands(); ++i)
       arguments += (i ? ", " : "") + operand(i, sign).untyped();
-    return finish({"tw::" + name.str() + "<" + workingType(type, sign) + ">(" +
-                   arguments + ")"},
-                  sign);
+    std::string callee = type.isF64()
+                             ? "f64_" + name.str()
+                             : name.str() + "<" + workingType(type, sign) + ">";
+    return finish({"tw::" + callee + "(" + arguments + ")"}, sign);
+  }
+
+  Expression floating(StringRef symbol, StringRef onDoubles) const {
+    return type.isF64() ? helper(onDoubles) : binary(symbol);
   }
 
   Expression divide(StringRef symbol, StringRef guarded, Sign sign) const {
@@ -169,7 +167,6 @@ private:
   Expression rounded(const Expression &parts) const;
   Expression toFloat(Sign sign) const;
   Expression toInteger(Sign sign) const;
-  Result onDoubles() const;
 
   Operation *op;
   Type type;
@@ -232,26 +229,15 @@ Expression ExpressionBuilder::compare(arith::CmpFPredicate predicate) const {
     a = {"tw::f64_order(" + a.text + ", " + b.text + ")"};
     b = {"0.0f"};
   }
-  switch (predicate) {
-  case AlwaysFalse:
+  static constexpr StringLiteral kSymbols[] = {"==", ">", ">=", "<", "<="};
+  if (predicate == AlwaysFalse)
     return {"false"};
-  case OEQ:
-    return infix(a, "==", b);
-  case OGT:
-    return infix(a, ">", b);
-  case OGE:
-    return infix(a, ">=", b);
-  case OLT:
-    return infix(a, "<", b);
-  case OLE:
-    return infix(a, "<=", b);
-  case ONE:
+  if (predicate <= OLE)
+    return infix(a, kSymbols[size_t(predicate) - size_t(OEQ)], b);
+  if (predicate == ONE)
     return infix(infix(a, "<", b), "||", infix(a, ">", b));
-  case ORD:
+  if (predicate == ORD)
     return infix(infix(a, "==", a), "&&", infix(b, "==", b));
-  default:
-    break;
-  }
   // The rest are true on NaN, so each negates one of those above.
   static constexpr arith::CmpFPredicate kOpposites[] = {
       ONE, OLE, OLT, OGE, OGT, OEQ, ORD, AlwaysFalse};
@@ -295,29 +281,6 @@ Expression ExpressionBuilder::toInteger(Sign sign) const {
   return type.isInteger(1) || sign == Sign::Unsigned ? convert(value) : value;
 }
 
-/// Float arithmetic that takes or gives a `double`.
-Result ExpressionBuilder::onDoubles() const {
-  using namespace arith;
-  auto both = [&](StringRef name) -> Expression {
-    return {"tw::f64_" + name.str() + "(" + operand(0).text + ", " +
-            operand(1).text + ")"};
-  };
-  return TypeSwitch<Operation *, Result>(op)
-      .Case([&](AddFOp) { return both("add"); })
-      .Case([&](SubFOp) { return both("sub"); })
-      .Case([&](MulFOp) { return both("mul"); })
-      .Case([&](DivFOp) { return both("div"); })
-      .Case([&](MaximumFOp) { return both("maximum"); })
-      .Case([&](MinimumFOp) { return both("minimum"); })
-      .Case([&](MaxNumFOp) { return both("max_number"); })
-      .Case([&](MinNumFOp) { return both("min_number"); })
-      .Case([&](NegFOp) { return call("tw::f64_neg", operand(0)); })
-      .Case([&](math::AbsFOp) { return call("tw::f64_abs", operand(0)); })
-      .Case<ExtFOp, TruncFOp>(
-          [&](auto) { return rounded(call("tw::parts", operand(0))); })
-      .Default([](Operation *) { return std::nullopt; });
-}
-
 Result ExpressionBuilder::view() {
   auto source = [&] { return lookup(op->getOperand(0)).asOperand(); };
   auto at = [&](Value offset) -> Expression {
@@ -355,19 +318,15 @@ Result ExpressionBuilder::view() {
 Result ExpressionBuilder::arithmetic() {
   using namespace arith;
   using enum Sign;
-  if (type.isF64() ||
-      llvm::any_of(op->getOperandTypes(), llvm::IsaPred<Float64Type>))
-    if (Result result = onDoubles())
-      return result;
   return TypeSwitch<Operation *, Result>(op)
       .Case([&](ConstantOp value) { return constant(value.getValue()); })
       .Case([&](AddIOp) { return ring("+"); })
       .Case([&](SubIOp) { return ring("-"); })
       .Case([&](MulIOp) { return ring("*"); })
-      .Case([&](AddFOp) { return binary("+"); })
-      .Case([&](SubFOp) { return binary("-"); })
-      .Case([&](MulFOp) { return binary("*"); })
-      .Case([&](DivFOp) { return binary("/"); })
+      .Case([&](AddFOp) { return floating("+", "add"); })
+      .Case([&](SubFOp) { return floating("-", "sub"); })
+      .Case([&](MulFOp) { return floating("*", "mul"); })
+      .Case([&](DivFOp) { return floating("/", "div"); })
       .Case([&](DivSIOp) { return divide("/", "quotient", Signed); })
       .Case([&](DivUIOp) { return divide("/", "quotient", Unsigned); })
       .Case([&](RemSIOp) { return divide("%", "rest", Signed); })
@@ -389,17 +348,25 @@ Result ExpressionBuilder::arithmetic() {
       .Case([&](MinimumFOp) { return helper("minimum"); })
       .Case([&](MaxNumFOp) { return helper("max_number"); })
       .Case([&](MinNumFOp) { return helper("min_number"); })
-      .Case([&](math::AbsFOp) { return helper("magnitude"); })
+      .Case([&](math::AbsFOp) {
+        return helper(type.isF64() ? "abs" : "magnitude");
+      })
       .Case([&](math::AbsIOp) { return helper("absolute"); })
       .Case([&](NegFOp) {
-        return finish({"-" + operand(0).asOperand(), Binding::Other});
+        return type.isF64()
+                   ? helper("neg")
+                   : finish({"-" + operand(0).asOperand(), Binding::Other});
       })
       .Case<CmpIOp, CmpFOp>(
           [&](auto test) { return compare(test.getPredicate()); })
       .Case<ExtSIOp, IndexCastOp>([&](auto) { return resize(Signed); })
       .Case<ExtUIOp, IndexCastUIOp>([&](auto) { return resize(Unsigned); })
-      .Case<TruncIOp, ExtFOp, TruncFOp>(
-          [&](auto) { return convert(operand(0)); })
+      .Case([&](TruncIOp) { return convert(operand(0)); })
+      .Case<ExtFOp, TruncFOp>([&](auto cast) {
+        return type.isF64() || cast.getIn().getType().isF64()
+                   ? rounded(call("tw::parts", operand(0)))
+                   : convert(operand(0));
+      })
       .Case([&](SIToFPOp) { return toFloat(Signed); })
       .Case([&](UIToFPOp) { return toFloat(Unsigned); })
       .Case([&](FPToSIOp) { return toInteger(Signed); })

@@ -1,8 +1,9 @@
-// The C++ expressions of scalar arithmetic and of views.
+// The C++ expressions of scalar arithmetic, of views and of calls.
 
 #pragma once
 
 #include "Analysis/BoundsAnalysis.h"
+#include "Dialect/AscendC/AscendC.h"
 
 #include <optional>
 #include <string>
@@ -34,5 +35,16 @@ using ExpressionLookup = llvm::function_ref<Expression(mlir::Value)>;
 std::optional<Expression> expressionOf(mlir::Operation *op,
                                        ExpressionLookup lookup,
                                        BoundsAnalysis &bounds);
+
+/// Whether `call` takes a tensor of 64-bit integers.
+bool takesWideTensor(mlir::Operation *call);
+
+/// Fails, with a diagnostic, if the format names something that `call` lacks.
+mlir::FailureOr<std::string> expandCallFormat(ApiCall call,
+                                              ExpressionLookup lookup);
+
+/// Cuts one line of C++ into its statements, each with its semicolon. A block
+/// in braces gives a line for each brace, and indented lines between.
+llvm::SmallVector<std::string> splitStatements(llvm::StringRef code);
 
 } // namespace tilewright::ascendc

@@ -7,8 +7,8 @@
 #include "Ascend/Emit/Printer.h"
 
 #include "Ascend/BlockLoop.h"
-#include "Ascend/Emit/CallFormat.h"
 #include "Ascend/Emit/CppText.h"
+#include "Ascend/Emit/Expressions.h"
 #include "Ascend/Emit/Prelude.h"
 #include "Ascend/Emit/ValueNames.h"
 #include "Dialect/AscTile/Debugging.h"

@@ -33,7 +33,7 @@ public:
     }
   }
 
-  FailureOr<Value> build(CopyOp copy) {
+  LogicalResult build(CopyOp copy) {
     for (auto [axis, offset] : llvm::zip(axes, copy.getOffsets()))
       if (failed(checkAligned(copy, lower.index(offset), axis.granule)))
         return failure();
@@ -47,7 +47,7 @@ public:
       else
         copyLineByLine();
     });
-    return dst.buffer;
+    return lower.replace(dst.buffer);
   }
 
 private:
@@ -179,10 +179,8 @@ LogicalResult lowerCopy(CopyOp copy, Lowering &lower) {
       return copyFromUB(copy, lower);
     if (from == Memory::L1 && to == Memory::BT && copy.getType().getRank() == 1)
       return copyBias(copy, lower);
-    if (from == Memory::L1 && isOperand) {
-      FailureOr<Value> buffer = OperandCopy(lower, copy).build(copy);
-      return failed(buffer) ? failure() : lower.replace(*buffer);
-    }
+    if (from == Memory::L1 && isOperand)
+      return OperandCopy(lower, copy).build(copy);
   }
   return copy.emitError("there is no such copy from ")
          << stringifyMemory(from) << " to " << stringifyMemory(to);

@@ -2,67 +2,49 @@
 // same result. In order of preference: other instructions on the same type, a
 // wider type that holds every value, and a loop on the scalar unit.
 
-#include "Ascend/CallBuilder.h"
-#include "Ascend/Lower/Passes.h"
+#include "Ascend/Lower/Rules.h"
 #include "Ascend/Lower/ScalarUnit.h"
 #include "Dialect/AscendC/Instructions.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
-
-namespace tilewright::asclower {
-#define GEN_PASS_DEF_LEGALIZEPASS
-#include "Ascend/Lower/Passes.h.inc"
-} // namespace tilewright::asclower
 
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
-using asclower::remarkOnScalarUnit;
+using namespace tilewright::asclower;
 
 namespace {
 
 bool isBuffer(Value value) { return isa<LocalTensorType>(value.getType()); }
 
-template <typename IntegerOp, typename FloatOp = IntegerOp>
-Value scalarOp(CallBuilder &build, ValueRange inputs) {
-  Type type = inputs.front().getType();
-  if (type.isFloat())
-    return build.create<FloatOp>(TypeRange(type), inputs);
-  return build.create<IntegerOp>(TypeRange(type), inputs);
-}
+/// The ops with which the scalar unit does an instruction to one element.
+constexpr struct {
+  Opcode ofTensors, withScalar;
+  StringLiteral onIntegers, onFloats = "";
+} kScalarForms[] = {
+    {Opcode::Add, Opcode::Adds, "arith.addi", "arith.addf"},
+    {Opcode::Sub, Opcode::Subs, "arith.subi", "arith.subf"},
+    {Opcode::Mul, Opcode::Muls, "arith.muli", "arith.mulf"},
+    {Opcode::Div, Opcode::Divs, "arith.divsi", "arith.divf"},
+    {Opcode::Max, Opcode::Maxs, "arith.maxsi", "arith.maximumf"},
+    {Opcode::Min, Opcode::Mins, "arith.minsi", "arith.minimumf"},
+    {Opcode::ShiftLeft, Opcode::ShiftLeft, "arith.shli"},
+    {Opcode::ShiftRight, Opcode::ShiftRight, "arith.shrsi"},
+};
 
-/// What `opcode` does to one element. Only integers and reductions get here.
+/// Only integers, reductions and Duplicate, which needs no op, get here.
 Value onScalars(CallBuilder &build, Opcode opcode, ValueRange inputs) {
-  using namespace arith;
-  using enum Opcode;
-  switch (opcode) {
-  case Add:
-  case Adds:
-    return scalarOp<AddIOp, AddFOp>(build, inputs);
-  case Sub:
-    return scalarOp<SubIOp, SubFOp>(build, inputs);
-  case Mul:
-  case Muls:
-    return scalarOp<MulIOp, MulFOp>(build, inputs);
-  case Div:
-  case Divs:
-    return scalarOp<DivSIOp, DivFOp>(build, inputs);
-  case Max:
-  case Maxs:
-    return scalarOp<MaxSIOp, MaximumFOp>(build, inputs);
-  case Min:
-  case Mins:
-    return scalarOp<MinSIOp, MinimumFOp>(build, inputs);
-  case ShiftLeft:
-    return scalarOp<ShLIOp>(build, inputs);
-  case ShiftRight:
-    return scalarOp<ShRSIOp>(build, inputs);
-  default: // Duplicate
-    return inputs.front();
-  }
+  Type type = inputs.front().getType();
+  for (const auto &form : kScalarForms)
+    if (opcode == form.ofTensors || opcode == form.withScalar) {
+      StringRef name = type.isFloat() ? form.onFloats : form.onIntegers;
+      OperationState state(build.loc, name, inputs, type);
+      return build.builder.create(state)->getResult(0);
+    }
+  return inputs.front();
 }
 
 class Level2Builder {
@@ -373,14 +355,7 @@ void storeThroughUB(CallBuilder &build, GlobalTensorSetValueOp op) {
                                    Index(bytesOf(element)), Index(0), Index(0));
 }
 
-struct Legalize : asclower::impl::LegalizePassBase<Legalize> {
-  void runOnOperation() override;
-  bool isLegal(Operation *op, const Chip &chip) const;
-
-  bool usesCube = false;
-};
-
-bool Legalize::isLegal(Operation *op, const Chip &chip) const {
+bool isLegal(Operation *op, const Chip &chip, bool usesCube) {
   return TypeSwitch<Operation *, bool>(op)
       .Case([&](Level2Op call) {
         Type element = elementOf(call.getDst());
@@ -415,46 +390,40 @@ bool Legalize::isLegal(Operation *op, const Chip &chip) const {
 LogicalResult rewrite(Operation *op) {
   OpBuilder builder(op);
   CallBuilder build(builder, op);
-  if (auto call = dyn_cast<Level2Op>(op)) {
-    if (failed(Level2Builder(build, call).emit()))
-      return op->emitError() << "'" << stringifyOpcode(call.getOpcode()).lower()
-                             << "' on " << elementOf(call.getDst())
-                             << " is not supported on " << build.chip.name;
-  } else if (auto call = dyn_cast<CastL2Op>(op)) {
-    if (failed(splitCast(build, call)))
-      return op->emitError() << "a cast from " << elementOf(call.getSrc())
-                             << " to " << elementOf(call.getDst())
-                             << " is not supported on " << build.chip.name;
-  } else {
-    TypeSwitch<Operation *>(op)
-        .Case([&](ReduceOp call) { expandReduce(build, call); })
-        .Case([&](GatherL2Op call) { expandGather(build, call); })
-        .Case([&](CreateVecIndexOp call) { expandRamp(build, call); })
-        .Case(
-            [&](GlobalTensorSetValueOp call) { storeThroughUB(build, call); });
-  }
+  auto call = dyn_cast<Level2Op>(op);
+  if (call && failed(Level2Builder(build, call).emit()))
+    return op->emitError() << "'" << stringifyOpcode(call.getOpcode()).lower()
+                           << "' on " << elementOf(call.getDst())
+                           << " is not supported on " << build.chip.name;
+  auto cast = dyn_cast<CastL2Op>(op);
+  if (cast && failed(splitCast(build, cast)))
+    return op->emitError() << "a cast from " << elementOf(cast.getSrc())
+                           << " to " << elementOf(cast.getDst())
+                           << " is not supported on " << build.chip.name;
+  TypeSwitch<Operation *>(op)
+      .Case([&](ReduceOp reduce) { expandReduce(build, reduce); })
+      .Case([&](GatherL2Op gather) { expandGather(build, gather); })
+      .Case([&](CreateVecIndexOp ramp) { expandRamp(build, ramp); })
+      .Case([&](GlobalTensorSetValueOp set) { storeThroughUB(build, set); });
   op->erase();
   return success();
 }
 
-void Legalize::runOnOperation() {
-  const Chip &chip = Chip::of(getOperation());
-  usesCube = false;
-  getOperation().walk([&](LocalTensorAutoOp allocation) {
+} // namespace
+
+LogicalResult asclower::legalizeCalls(func::FuncOp function) {
+  const Chip &chip = Chip::of(function);
+  bool usesCube = false;
+  function.walk([&](LocalTensorAutoOp allocation) {
     usesCube |= allocation.getType().getMemory() != Memory::UB;
   });
   // Each round leaves only calls that are nearer to the chip's own.
-  SmallVector<Operation *> illegal;
-  do {
-    illegal.clear();
-    getOperation().walk([&](Operation *op) {
-      if (!isLegal(op, chip))
-        illegal.push_back(op);
-    });
-    for (Operation *op : illegal)
-      if (failed(rewrite(op)))
-        return signalPassFailure();
-  } while (!illegal.empty());
+  for (bool changed = true; std::exchange(changed, false);)
+    for (Operation *op : asctile::collect(function))
+      if (!isLegal(op, chip, usesCube)) {
+        changed = true;
+        if (failed(rewrite(op)))
+          return failure();
+      }
+  return success();
 }
-
-} // namespace

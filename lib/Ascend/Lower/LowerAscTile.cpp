@@ -1,16 +1,10 @@
 // Lowers the computing ops of `asctile`; other files hold its larger families.
 
-#include "Ascend/Lower/Passes.h"
-#include "Dialect/AscTile/WaitOps.h"
-#include "Dialect/AscendC/WaitOps.h"
-
 #include "Ascend/Lower/Cube.h"
 #include "Ascend/Lower/Rules.h"
-
-namespace tilewright::asclower {
-#define GEN_PASS_DEF_LOWERASCTILEPASS
-#include "Ascend/Lower/Passes.h.inc"
-} // namespace tilewright::asclower
+#include "Dialect/AscTile/WaitOps.h"
+#include "Dialect/AscendC/WaitOps.h"
+#include "Transforms/Rewrites.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -87,23 +81,10 @@ LogicalResult lowerArange(asctile::ArangeOp arange, Lowering &lower) {
   return lower.replace(lower.cast(ramp, tile.element, tile.size()));
 }
 
+/// Each way to round has the vendor's name.
 RoundMode hardwareMode(asctile::RoundMode mode) {
-  switch (mode) {
-  case asctile::RoundMode::Rint:
-    return RoundMode::CAST_RINT;
-  case asctile::RoundMode::Round:
-    return RoundMode::CAST_ROUND;
-  case asctile::RoundMode::Floor:
-    return RoundMode::CAST_FLOOR;
-  case asctile::RoundMode::Ceil:
-    return RoundMode::CAST_CEIL;
-  case asctile::RoundMode::Trunc:
-    return RoundMode::CAST_TRUNC;
-  case asctile::RoundMode::Odd:
-    return RoundMode::CAST_ODD;
-  default:
-    return RoundMode::CAST_NONE;
-  }
+  return symbolizeRoundMode("CAST_" + asctile::stringifyRoundMode(mode).upper())
+      .value_or(RoundMode::CAST_NONE);
 }
 
 LogicalResult lowerCast(asctile::CastOp cast, Lowering &lower) {
@@ -116,18 +97,15 @@ LogicalResult lowerCast(asctile::CastOp cast, Lowering &lower) {
                                   hardwareMode(cast.getResolvedMode())));
 }
 
+bool usesCube(Operation *op) {
+  auto call = dyn_cast<ApiCall>(op);
+  return LoweringRules::isOnCubeCore(op) || isa<CoreRegionOp>(op) ||
+         (call && call.getPipe() == Pipe::FIX);
+}
+
 LogicalResult lowerSyncAll(asctile::SyncAllOp barrier, Lowering &lower) {
-  bool usesCube = barrier->getParentOfType<func::FuncOp>()
-                      .walk([](Operation *op) {
-                        auto call = dyn_cast<ApiCall>(op);
-                        return LoweringRules::isOnCubeCore(op) ||
-                                       isa<CoreRegionOp>(op) ||
-                                       (call && call.getPipe() == Pipe::FIX)
-                                   ? WalkResult::interrupt()
-                                   : WalkResult::advance();
-                      })
-                      .wasInterrupted();
-  lower.create<SyncAllOp>(!usesCube);
+  auto kernel = barrier->getParentOfType<func::FuncOp>();
+  lower.create<SyncAllOp>(llvm::none_of(asctile::collect(kernel), usesCube));
   return lower.erase();
 }
 
@@ -164,41 +142,39 @@ void explainViewsLeft(Operation *root) {
   });
 }
 
-struct LowerAscTile : asclower::impl::LowerAscTilePassBase<LowerAscTile> {
-  void runOnOperation() override {
-    LoweringRules rules;
-    rules.add<asctile::AddSOp>(Opcode::Adds);
-    rules.add<asctile::SubSOp>(Opcode::Subs);
-    rules.add<asctile::MulSOp>(Opcode::Muls);
-    rules.add<asctile::DivSOp>(Opcode::Divs);
-    rules.add<asctile::MinSOp>(Opcode::Mins);
-    rules.add<asctile::MaxSOp>(Opcode::Maxs);
-    rules.add(lowerShift<asctile::ShLSOp, Opcode::ShiftLeft>);
-    rules.add(lowerShift<asctile::ShRSOp, Opcode::ShiftRight>);
-    rules.add<asctile::ReluOp>(Opcode::Relu);
-    rules.add(lowerSplat);
-    rules.add(lowerEmpty);
-    rules.add(lowerArange);
-    rules.add(lowerCast);
-    rules.add(lowerDim, hasKnownTensor);
-    rules.add(lowerSyncAll, LoweringRules::always);
-    rules.add(lowerFence, LoweringRules::always);
-    rules.add(lowerPoll, LoweringRules::always);
-    addShapeRules(rules);
-    addReductionRules(rules);
-    addDebugRules(rules);
-    addCubeProductRules(rules);
-    rules.claim(isComputation);
-
-    // A tensor goes last, once nothing asks for its sizes.
-    LoweringRules tensors;
-    tensors.add(lowerTensor, hasNoTileAccess);
-    if (failed(lowerAccumulators(getOperation())) ||
-        failed(rules.applyTo(getOperation())) ||
-        failed(tensors.applyTo(getOperation())))
-      return signalPassFailure();
-    explainViewsLeft(getOperation());
-  }
-};
-
 } // namespace
+
+LogicalResult asclower::lowerComputations(func::FuncOp function) {
+  LoweringRules rules;
+  rules.add<asctile::AddSOp>(Opcode::Adds);
+  rules.add<asctile::SubSOp>(Opcode::Subs);
+  rules.add<asctile::MulSOp>(Opcode::Muls);
+  rules.add<asctile::DivSOp>(Opcode::Divs);
+  rules.add<asctile::MinSOp>(Opcode::Mins);
+  rules.add<asctile::MaxSOp>(Opcode::Maxs);
+  rules.add(lowerShift<asctile::ShLSOp, Opcode::ShiftLeft>);
+  rules.add(lowerShift<asctile::ShRSOp, Opcode::ShiftRight>);
+  rules.add<asctile::ReluOp>(Opcode::Relu);
+  rules.add(lowerSplat);
+  rules.add(lowerEmpty);
+  rules.add(lowerArange);
+  rules.add(lowerCast);
+  rules.add(lowerDim, hasKnownTensor);
+  rules.add(lowerSyncAll, LoweringRules::always);
+  rules.add(lowerFence, LoweringRules::always);
+  rules.add(lowerPoll, LoweringRules::always);
+  addShapeRules(rules);
+  addReductionRules(rules);
+  addDebugRules(rules);
+  addCubeProductRules(rules);
+  rules.claim(isComputation);
+
+  // A tensor goes last, once nothing asks for its sizes.
+  LoweringRules tensors;
+  tensors.add(lowerTensor, hasNoTileAccess);
+  if (failed(lowerAccumulators(function)) || failed(rules.applyTo(function)) ||
+      failed(tensors.applyTo(function)))
+    return failure();
+  explainViewsLeft(function);
+  return success();
+}

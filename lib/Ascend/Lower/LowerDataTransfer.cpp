@@ -1,16 +1,10 @@
-// Lowers the transfers of the vector core.
-
-#include "Ascend/Lower/Passes.h"
+// Lowers the transfers of the vector core. A gather or a scatter is one clipped
+// transfer for each index, and an atomic is a store in atomic mode.
 
 #include "Ascend/Lower/Cube.h"
 #include "Ascend/Lower/RowTransfer.h"
 #include "Ascend/Lower/Rules.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-
-namespace tilewright::asclower {
-#define GEN_PASS_DEF_LOWERASCTILEDATATRANSFERPASS
-#include "Ascend/Lower/Passes.h.inc"
-} // namespace tilewright::asclower
 
 using namespace mlir;
 using namespace tilewright;
@@ -152,25 +146,106 @@ void markSizeParameters(func::FuncOp function) {
   });
 }
 
-struct LowerDataTransfer
-    : asclower::impl::LowerAscTileDataTransferPassBase<LowerDataTransfer> {
-  void runOnOperation() override {
-    markSizeParameters(getOperation());
-    getOperation().walk(checkRowGap);
-    LoweringRules rules;
-    rules.add(lowerLoad);
-    rules.add(lowerStore);
-    rules.add(lowerCopy);
-    rules.add(lowerInsert);
-    rules.add(lowerGetValue, isScalarAccess);
-    rules.add(lowerSetValue, isScalarAccess);
-    addIndexedTransferRules(rules);
-    addCubeLoadRules(rules);
-    addCubeOperandRules(rules);
-    addCubeResultRules(rules);
-    if (failed(rules.applyTo(getOperation())))
-      signalPassFailure();
+/// Moves each slab of `buffer` to or from its window. Clipping skips an index
+/// that is out of range, whether the op asks for the check or not.
+template <typename Op>
+void transferSlabs(Op op, Lowering &lower, Value buffer, const TileLayout &tile,
+                   Value pad = {}) {
+  SmallVector<int64_t> extents =
+      cast<asctile::GlobalAccessOpInterface>(*op).getWindowShape();
+  extents[op.getDim()] = 1;
+  TileLayout slab(ArrayRef(tile.shape).drop_front(), tile.element, tile.pitch);
+  int64_t slabPitch = tile.strides().front();
+  Value indices = lower.lowered(op.getIndices());
+  Index count = tile.shape.front();
+  if (op.getCount())
+    count = min(count, lower.index(op.getCount()));
+  // A gather's slabs are its own; two of a scatter's may meet.
+  bool isIndependent = !op.writesGlobal();
+  auto body = [&](Index k) {
+    SmallVector<Value> offsets = op.getOffsets();
+    offsets.back() = lower.value(lower.index(offsets.back()) +
+                                 lower.index(lower.get(indices, k)));
+    offsets.resize(extents.size(), lower.value(0));
+    GlobalAccess access(lower, op.getGlobal(), offsets, extents);
+    Value part = lower.view(buffer, k * slabPitch, slab.size());
+    if (op.writesGlobal())
+      storeRows(lower, access, part, slab);
+    else
+      loadRowsOverPad(lower, access, part, slab, pad);
+  };
+  lower.forEach(0, count, 1, body, isIndependent);
+}
+
+TileLayout withAlignedRows(const TileLayout &tile) {
+  return tile.hasAlignedRows() ? tile : tile.aligned();
+}
+
+LogicalResult lowerGather(asctile::GatherOp gather, Lowering &lower) {
+  TileLayout result = TileLayout::of(gather.getType());
+  if (result.element.isInteger(1))
+    return lower.unsupported(result.element);
+  TileLayout tile = withAlignedRows(result);
+  Value pad =
+      gather.getPad() ? gather.getPad() : lower.constant(tile.element, 0);
+  Value buffer = lower.compute(Opcode::Duplicate, pad, tile.size());
+  transferSlabs(gather, lower, buffer, tile, pad);
+  return lower.replace(relayout(lower, buffer, tile, result));
+}
+
+LogicalResult lowerScatter(asctile::ScatterOp scatter, Lowering &lower) {
+  TileLayout source = TileLayout::of(scatter.getValue());
+  if (source.element.isInteger(1))
+    return lower.unsupported(source.element);
+  TileLayout tile = withAlignedRows(source);
+  Value buffer =
+      relayout(lower, lower.lowered(scatter.getValue()), source, tile);
+  transferSlabs(scatter, lower, buffer, tile);
+  return lower.erase();
+}
+
+LogicalResult lowerAtomic(asctile::AtomicRMWOp atomic, Lowering &lower) {
+  Type element = getElementTypeOrSelf(atomic.getValue());
+  if (!lower.chip.has(Instruction::Atomic, element))
+    return lower.unsupported(element);
+  switch (atomic.getKind()) {
+  case asctile::AtomicKind::Add:
+    lower.create<SetAtomicAddOp>(element);
+    break;
+  case asctile::AtomicKind::Max:
+    lower.create<SetAtomicMaxOp>(element);
+    break;
+  case asctile::AtomicKind::Min:
+    lower.create<SetAtomicMinOp>(element);
+    break;
   }
-};
+  lower.create<asctile::StoreOp>(atomic.getValue(), atomic.getGlobal(),
+                                 atomic.getOffsets(), ValueRange());
+  lower.create<SetAtomicNoneOp>();
+  return lower.erase();
+}
 
 } // namespace
+
+LogicalResult asclower::lowerTransfers(func::FuncOp function) {
+  markSizeParameters(function);
+  function.walk(checkRowGap);
+  LoweringRules rules;
+  rules.add(lowerLoad);
+  rules.add(lowerStore);
+  rules.add(lowerCopy);
+  rules.add(lowerInsert);
+  rules.add(lowerGetValue, isScalarAccess);
+  rules.add(lowerSetValue, isScalarAccess);
+  rules.add(lowerGather);
+  rules.add(lowerScatter);
+  addCubeLoadRules(rules);
+  addCubeOperandRules(rules);
+  addCubeResultRules(rules);
+  return rules.applyTo(function);
+}
+
+void asclower::addAtomicRules(LoweringRules &rules) {
+  rules.add(lowerAtomic);
+  rules.add(lowerAtomic, LoweringRules::isOnCubeCore);
+}

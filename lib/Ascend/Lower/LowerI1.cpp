@@ -1,14 +1,8 @@
-// Lowers comparisons and selects.
-
-#include "Ascend/Lower/Passes.h"
+// Lowers what makes or takes tiles of booleans: comparisons, selects and
+// constants.
 
 #include "Ascend/Lower/Booleans.h"
-#include "Ascend/Lower/Lowering.h"
-
-namespace tilewright::asclower {
-#define GEN_PASS_DEF_LOWERASCTILEI1PASS
-#include "Ascend/Lower/Passes.h.inc"
-} // namespace tilewright::asclower
+#include "Ascend/Lower/Rules.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -42,19 +36,52 @@ LogicalResult lowerSelect(asctile::SelectOp op, Lowering &lower) {
   return lower.replace(bitwise(lower, Opcode::Or, {kept, others}));
 }
 
-struct LowerI1 : asclower::impl::LowerAscTileI1PassBase<LowerI1> {
-  void runOnOperation() override {
-    LoweringRules rules;
-    rules.add(lowerCompare<asctile::CmpOp>);
-    rules.add(lowerCompare<asctile::CmpSOp>);
-    rules.add(lowerSelect);
-    rules.claim([](Operation *op) {
-      return isa<arith::CmpFOp, arith::CmpIOp>(op) ||
-             (isa<arith::SelectOp>(op) && asctile::isTile(op->getOperand(0)));
-    });
-    if (failed(rules.applyTo(getOperation())))
-      signalPassFailure();
+SmallVector<int8_t> pack(DenseElementsAttr bits, const TileLayout &tile) {
+  bool isAllSet = bits.isSplat() && bits.getSplatValue<bool>();
+  SmallVector<int8_t> bytes(llvm::divideCeil(tile.size(), 8),
+                            isAllSet ? -1 : 0);
+  if (bits.isSplat())
+    return bytes;
+  for (auto [k, isSet] : llvm::enumerate(bits.getValues<bool>())) {
+    int64_t bit = k / tile.width * tile.pitch + k % tile.width;
+    bytes[bit / 8] |= isSet << bit % 8;
   }
-};
+  return bytes;
+}
 
 } // namespace
+
+void asclower::addBooleanRules(LoweringRules &rules) {
+  rules.add(lowerCompare<asctile::CmpOp>);
+  rules.add(lowerCompare<asctile::CmpSOp>);
+  rules.add(lowerSelect);
+  rules.claim([](Operation *op) {
+    return isa<arith::CmpFOp, arith::CmpIOp>(op) ||
+           (isa<arith::SelectOp>(op) && asctile::isTile(op->getOperand(0)));
+  });
+}
+
+LogicalResult asclower::packBooleanConstants(func::FuncOp function) {
+  function.walk([](arith::ConstantOp constant) {
+    auto bits = dyn_cast<DenseElementsAttr>(constant.getValue());
+    if (!bits || !asctile::isTileIn(constant.getType(), Memory::UB) ||
+        !bits.getElementType().isInteger(1))
+      return;
+    OpBuilder builder(constant);
+    SmallVector<int8_t> bytes = pack(bits, TileLayout::of(constant.getType()));
+    RankedTensorType packed =
+        asctile::tileType(bytes.size(), builder.getI8Type());
+    Value value = arith::ConstantOp::create(
+        builder, constant.getLoc(),
+        DenseElementsAttr::get(packed, ArrayRef(bytes)));
+    constant->replaceAllUsesWith(UnrealizedConversionCastOp::create(
+        builder, constant.getLoc(), constant.getType(), value));
+    constant.erase();
+  });
+  LoweringRules check;
+  check.claim([](Operation *op) {
+    return isa<arith::ConstantOp>(op) &&
+           getElementTypeOrSelf(op->getResult(0)).isInteger(1);
+  });
+  return check.reportWhatIsLeft(function);
+}

@@ -1,20 +1,16 @@
-// Lowers the ops of `math`.
+// Lowers the ops of `math`, or rewrites them with others that the chips have.
 
-#include "Ascend/Lower/Passes.h"
+#include "Ascend/Lower/Rules.h"
+#include "Transforms/TileBuilder.h"
 
-#include "Ascend/Lower/Lowering.h"
-#include "Ascend/Lower/WideAngles.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-
-namespace tilewright::asclower {
-#define GEN_PASS_DEF_LOWERMATHPASS
-#include "Ascend/Lower/Passes.h.inc"
-} // namespace tilewright::asclower
+#include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
 using namespace tilewright::asclower;
+using asctile::TileBuilder;
 
 namespace {
 
@@ -179,27 +175,52 @@ LogicalResult lowerRounding(Op op, Lowering &lower) {
       lower, lower.cast(dst, tile.element, tile.size()), source, tile.size()));
 }
 
-struct LowerMath : asclower::impl::LowerMathPassBase<LowerMath> {
-  void runOnOperation() override {
-    LoweringRules rules;
-    rules.add<math::AbsFOp>(Opcode::Abs);
-    rules.add<math::AbsIOp>(Opcode::Abs);
-    rules.add<math::ExpOp>(Opcode::Exp);
-    rules.add<math::SqrtOp>(Opcode::Sqrt);
-    rules.add<math::RsqrtOp>(Opcode::Rsqrt);
-    for (const LibraryFunction &entry : kLibrary)
-      rules.add(entry.opName, LoweringRules::isOnVectorCore,
-                [&entry](Operation *op, Lowering &lower) {
-                  return lowerToLibrary(op, lower, entry);
-                });
-    rules.add(lowerRounding<math::RoundOp, RoundMode::CAST_ROUND>);
-    rules.add(lowerRounding<math::RoundEvenOp, RoundMode::CAST_RINT>);
-    rules.claim([](Operation *op) {
-      return isa_and_present<math::MathDialect>(op->getDialect());
-    });
-    if (failed(rules.applyTo(getOperation())))
-      signalPassFailure();
-  }
-};
+/// Upstream's expansions work in the tile's own type, which in f16 makes
+/// exp2(10) 1026.
+template <typename Op, Value (*Expand)(TileBuilder &, Value)>
+LogicalResult expandInF32(Op op, Lowering &lower) {
+  Type element = getElementTypeOrSelf(op.getType());
+  if (element.isF64())
+    return lower.unsupported(element);
+  TileBuilder b(op);
+  b.setListener(lower.rewriter.getListener());
+  Value wide = Expand(b, b.convert(op.getOperand(), b.getF32Type()));
+  lower.rewriter.replaceOp(op, b.convert(wide, element));
+  return success();
+}
+
+Value inverseRoot(TileBuilder &b, Value x) {
+  Value one = b.make<arith::ConstantOp>(
+      DenseElementsAttr::get(asctile::typeOf(x), 1.0f));
+  return b.div(one, b.make<math::SqrtOp>(x));
+}
+
+Value powerOfTwo(TileBuilder &b, Value x) {
+  Value ln2 = b.scalar(x.getType(), llvm::numbers::ln2f);
+  return b.make<math::ExpOp>(b.make<asctile::MulSOp>(x, ln2));
+}
 
 } // namespace
+
+void asclower::addMathRules(LoweringRules &rules) {
+  rules.add<math::AbsFOp>(Opcode::Abs);
+  rules.add<math::AbsIOp>(Opcode::Abs);
+  rules.add<math::ExpOp>(Opcode::Exp);
+  rules.add<math::SqrtOp>(Opcode::Sqrt);
+  rules.add<math::RsqrtOp>(Opcode::Rsqrt);
+  for (const LibraryFunction &entry : kLibrary)
+    rules.add(entry.opName, LoweringRules::isOnVectorCore,
+              [&entry](Operation *op, Lowering &lower) {
+                return lowerToLibrary(op, lower, entry);
+              });
+  rules.add(lowerRounding<math::RoundOp, RoundMode::CAST_ROUND>);
+  rules.add(lowerRounding<math::RoundEvenOp, RoundMode::CAST_RINT>);
+  rules.claim([](Operation *op) {
+    return isa_and_present<math::MathDialect>(op->getDialect());
+  });
+}
+
+void asclower::addMathExpansionRules(LoweringRules &rules) {
+  rules.add(expandInF32<math::RsqrtOp, inverseRoot>);
+  rules.add(expandInF32<math::Exp2Op, powerOfTwo>);
+}

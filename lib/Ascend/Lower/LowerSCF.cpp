@@ -1,15 +1,8 @@
 // Makes control flow carry buffers in place of tiles.
 
-#include "Ascend/Lower/Passes.h"
-
-#include "Ascend/Lower/Lowering.h"
+#include "Ascend/Lower/Rules.h"
 
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
-
-namespace tilewright::asclower {
-#define GEN_PASS_DEF_LOWERSCFPASS
-#include "Ascend/Lower/Passes.h.inc"
-} // namespace tilewright::asclower
 
 using namespace mlir;
 using namespace tilewright;
@@ -31,28 +24,25 @@ struct ConvertSelect : OpConversionPattern<arith::SelectOp> {
   }
 };
 
-struct LowerSCF : asclower::impl::LowerSCFPassBase<LowerSCF> {
-  void runOnOperation() override {
-    TensorTypeConverter converter;
-    ConversionTarget target(getContext());
-    RewritePatternSet patterns(&getContext());
-    target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-    scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,
-                                                         target);
-    patterns.add<ConvertSelect>(converter, &getContext());
-    target.addDynamicallyLegalOp<arith::SelectOp>([&](arith::SelectOp select) {
-      return !select.getCondition().getType().isInteger() ||
-             converter.isLegal(select.getType());
-    });
-    LoweringRules check;
-    check.claim([](Operation *op) {
-      return isa_and_present<scf::SCFDialect>(op->getDialect());
-    });
-    if (failed(applyPartialConversion(getOperation(), target,
-                                      std::move(patterns))) ||
-        failed(check.reportWhatIsLeft(getOperation())))
-      signalPassFailure();
-  }
-};
-
 } // namespace
+
+LogicalResult asclower::lowerControlFlow(func::FuncOp function) {
+  TensorTypeConverter converter;
+  ConversionTarget target(*function.getContext());
+  RewritePatternSet patterns(function.getContext());
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,
+                                                       target);
+  patterns.add<ConvertSelect>(converter, function.getContext());
+  target.addDynamicallyLegalOp<arith::SelectOp>([&](arith::SelectOp select) {
+    return !select.getCondition().getType().isInteger() ||
+           converter.isLegal(select.getType());
+  });
+  LoweringRules check;
+  check.claim([](Operation *op) {
+    return isa_and_present<scf::SCFDialect>(op->getDialect());
+  });
+  if (failed(applyPartialConversion(function, target, std::move(patterns))))
+    return failure();
+  return check.reportWhatIsLeft(function);
+}

@@ -1,13 +1,7 @@
 // Removes the casts that the other lowering passes leave.
 
-#include "Ascend/Lower/Passes.h"
-
-#include "Ascend/Lower/Lowering.h"
-
-namespace tilewright::asclower {
-#define GEN_PASS_DEF_REALIZECONVERSIONCASTPASS
-#include "Ascend/Lower/Passes.h.inc"
-} // namespace tilewright::asclower
+#include "Ascend/Lower/Rules.h"
+#include "Transforms/Rewrites.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -52,26 +46,22 @@ Value findSameBytes(Value result) {
   return {};
 }
 
-struct RealizeConversionCast
-    : asclower::impl::RealizeConversionCastPassBase<RealizeConversionCast> {
-  void runOnOperation() override {
-    SmallVector<UnrealizedConversionCastOp> casts;
-    getOperation().walk(
-        [&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
-    for (UnrealizedConversionCastOp cast : llvm::reverse(casts)) {
-      if (cast.getNumResults() == 1 && !cast->use_empty()) {
-        Value result = cast.getResult(0);
-        OpBuilder builder(cast);
-        if (Value same = findSameType(result))
-          result.replaceAllUsesWith(same);
-        else if (Value bytes = findSameBytes(result))
-          result.replaceAllUsesWith(LocalTensorReinterpretCastOp::create(
-              builder, cast.getLoc(), result.getType(), bytes));
-      }
-      if (cast->use_empty())
-        cast.erase();
-    }
-  }
-};
-
 } // namespace
+
+LogicalResult asclower::removeConversionCasts(func::FuncOp function) {
+  auto casts = asctile::collect<UnrealizedConversionCastOp>(function);
+  for (UnrealizedConversionCastOp cast : llvm::reverse(casts)) {
+    if (cast.getNumResults() == 1 && !cast->use_empty()) {
+      Value result = cast.getResult(0);
+      OpBuilder builder(cast);
+      if (Value same = findSameType(result))
+        result.replaceAllUsesWith(same);
+      else if (Value bytes = findSameBytes(result))
+        result.replaceAllUsesWith(LocalTensorReinterpretCastOp::create(
+            builder, cast.getLoc(), result.getType(), bytes));
+    }
+    if (cast->use_empty())
+      cast.erase();
+  }
+  return success();
+}

@@ -21,10 +21,36 @@ struct Axis {
 /// The rows that one repeat of the transposing instruction takes.
 constexpr int64_t kTransposedRows = 16;
 
+/// At least two axes, the last of which is the row.
+SmallVector<Axis> axesOf(const StridedView &dst, const StridedView &src,
+                         ArrayRef<Index> counts) {
+  SmallVector<Axis> axes;
+  for (auto [count, dstStride, srcStride] :
+       llvm::zip_equal(counts, dst.strides, src.strides)) {
+    if (count.is(1))
+      continue;
+    std::optional<int64_t> size = count.constant();
+    if (size && !axes.empty() && axes.back().dstStride == *size * dstStride &&
+        axes.back().srcStride == *size * srcStride)
+      axes.back() = {axes.back().count * count, dstStride, srcStride};
+    else
+      axes.push_back({count, dstStride, srcStride});
+  }
+  if (axes.empty() || axes.back().dstStride != 1)
+    axes.push_back({1, 1, 1});
+  if (axes.size() == 1)
+    axes.insert(axes.begin(), {1, 0, 0});
+  return axes;
+}
+
 class Mover {
 public:
   Mover(CallBuilder &build, const StridedView &dst, const StridedView &src,
-        ArrayRef<Index> counts, RowEnd rowEnd);
+        ArrayRef<Index> counts, RowEnd rowEnd)
+      : build(build), dst(dst), src(src),
+        block(perBlock(elementOf(dst.buffer))),
+        maySpill(rowEnd == RowEnd::Spare), axes(axesOf(dst, src, counts)),
+        row(axes.back()), rows(axes.end()[-2]) {}
 
   void emit();
 
@@ -32,7 +58,9 @@ private:
   using Body = function_ref<void(Index dstOffset, Index srcOffset)>;
 
   /// Runs `body` at each position along all but the last `inner` axes.
-  void forOuterAxes(size_t inner, Body body);
+  void forOuterAxes(size_t inner, Body body) {
+    nest(ArrayRef(axes).drop_back(inner), dst.offset, src.offset, body);
+  }
   void nest(ArrayRef<Axis> outer, Index dstOffset, Index srcOffset, Body body);
   bool startsRowsOnBlocks(Index offset, int64_t Axis::*stride) const;
   /// The elements from the first to the last of the last `inner` axes.
@@ -49,33 +77,11 @@ private:
   const StridedView &dst, &src;
   int64_t block;
   bool maySpill;
-  /// At least two, the last of which is the row.
   SmallVector<Axis> axes;
+  const Axis &row, &rows;
 };
 
-Mover::Mover(CallBuilder &build, const StridedView &dst, const StridedView &src,
-             ArrayRef<Index> counts, RowEnd rowEnd)
-    : build(build), dst(dst), src(src), block(perBlock(elementOf(dst.buffer))),
-      maySpill(rowEnd == RowEnd::Spare) {
-  for (auto [count, dstStride, srcStride] :
-       llvm::zip_equal(counts, dst.strides, src.strides)) {
-    if (count.is(1))
-      continue;
-    std::optional<int64_t> size = count.constant();
-    if (size && !axes.empty() && axes.back().dstStride == *size * dstStride &&
-        axes.back().srcStride == *size * srcStride)
-      axes.back() = {axes.back().count * count, dstStride, srcStride};
-    else
-      axes.push_back({count, dstStride, srcStride});
-  }
-  if (axes.empty() || axes.back().dstStride != 1)
-    axes.push_back({1, 1, 1});
-  if (axes.size() == 1)
-    axes.insert(axes.begin(), {1, 0, 0});
-}
-
 void Mover::emit() {
-  const Axis &row = axes.back(), &rows = axes.end()[-2];
   bool fillsBlocks = maySpill || row.count.isMultipleOf(block);
   build.when(row.count > 0 && rows.count > 0, [&] {
     if (!startsRowsOnBlocks(dst.offset, &Axis::dstStride))
@@ -89,10 +95,6 @@ void Mover::emit() {
       return repeatRow();
     copyRows();
   });
-}
-
-void Mover::forOuterAxes(size_t inner, Body body) {
-  nest(ArrayRef(axes).drop_back(inner), dst.offset, src.offset, body);
 }
 
 void Mover::nest(ArrayRef<Axis> outer, Index dstOffset, Index srcOffset,
@@ -121,7 +123,6 @@ int64_t Mover::span(size_t inner, int64_t Axis::*stride) const {
 }
 
 bool Mover::isTranspose() const {
-  const Axis &row = axes.back(), &rows = axes.end()[-2];
   auto isAligned = [&](const Axis &axis) {
     return &axis == &rows || axis.srcStride % block == 0;
   };
@@ -134,7 +135,6 @@ bool Mover::isTranspose() const {
 }
 
 void Mover::copyRows() {
-  const Axis &row = axes.back(), &rows = axes.end()[-2];
   forOuterAxes(2, [&](Index dstOffset, Index srcOffset) {
     build.forEachApart(rows.count.within(1), kMaxCopyRows, [&](Index first) {
       Value to = build.view(dst.buffer, dstOffset + first * rows.dstStride,
@@ -152,7 +152,6 @@ void Mover::copyRows() {
 }
 
 void Mover::repeatRow() {
-  const Axis &row = axes.back();
   forOuterAxes(1, [&](Index dstOffset, Index srcOffset) {
     build.copyBlocks(build.view(dst.buffer, dstOffset, row.count.highest()),
                      build.view(src.buffer, srcOffset, row.count.highest()),
@@ -161,7 +160,6 @@ void Mover::repeatRow() {
 }
 
 void Mover::transpose() {
-  const Axis &row = axes.back(), &rows = axes.end()[-2];
   Type bits = build.integerType(kBlockBytes / block);
   Value to = build.reinterpret(dst.buffer, bits);
   Value from = build.reinterpret(src.buffer, bits);
@@ -180,7 +178,6 @@ void Mover::transpose() {
 }
 
 void Mover::gatherRows() {
-  const Axis &row = axes.back();
   int64_t width = row.count.highest(), bytes = kBlockBytes / block;
   // Offsets are unsigned, so a row that runs backwards counts from its far end.
   int64_t last = row.srcStride < 0 ? width - 1 : 0;

@@ -5,6 +5,8 @@
 #include "Ascend/Lower/Rules.h"
 #include "Dialect/AscendC/Instructions.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
@@ -18,18 +20,8 @@ constexpr int64_t kPreferredScratchBytes = int64_t(16) * 1024;
 constexpr int64_t kFloatBytes = sizeof(float);
 
 std::optional<Reduction> reductionOf(asctile::ReduceKind kind) {
-  switch (kind) {
-  case asctile::ReduceKind::Sum:
-    return Reduction::Sum;
-  case asctile::ReduceKind::Max:
-    return Reduction::Max;
-  case asctile::ReduceKind::Min:
-    return Reduction::Min;
-  case asctile::ReduceKind::Prod:
-    return Reduction::Prod;
-  default:
-    return std::nullopt;
-  }
+  return symbolizeReduction(llvm::convertToCamelFromSnakeCase(
+      stringifyReduceKind(kind), /*capitalizeFirst=*/true));
 }
 
 /// The library first folds the reduced axis to a power of two below its size.
@@ -50,9 +42,6 @@ bool reducesByBlocks(Reduction kind, const TileLayout &tile) {
 Value reduceRowsByBlocks(Lowering &lower, Reduction kind, Value buffer,
                          const TileLayout &tile) {
   int64_t lanes = perRepeat(tile.element), block = perBlock(tile.element);
-  Opcode join = kind == Reduction::Sum   ? Opcode::Add
-                : kind == Reduction::Max ? Opcode::Max
-                                         : Opcode::Min;
   for (int64_t width = tile.width; width > 1;) {
     bool joins = width != block && width < lanes;
     int64_t read = joins ? 2 * lanes : lanes, written = joins ? lanes : block;
@@ -76,8 +65,8 @@ Value reduceRowsByBlocks(Lowering &lower, Reduction kind, Value buffer,
       int64_t blockStrides[] = {1, 2, 2};
       int64_t repeatStrides[] = {kBlocksPerRepeat, 2 * kBlocksPerRepeat,
                                  2 * kBlocksPerRepeat};
-      lower.create<VectorL0Op>(join, to, ArrayRef(sources), Value(), mask,
-                               count, ArrayRef(blockStrides),
+      lower.create<VectorL0Op>(opcodeOf(kind), to, ArrayRef(sources), Value(),
+                               mask, count, ArrayRef(blockStrides),
                                ArrayRef(repeatStrides));
     });
     buffer = dst;
@@ -207,17 +196,10 @@ LogicalResult lowerReduceAs1d(asctile::ReduceAs1dOp op, Lowering &lower) {
     buffer = reduceRows(lower, kind, buffer, tile);
     count = tile.rows;
   }
-  if (count > 1 && hasWholeReduction(lower.chip, kind, tile.element)) {
-    // The first round leaves a value and an index for each repeat.
-    int64_t partials = 2 * llvm::divideCeil(count, perRepeat(tile.element));
-    Value dst = lower.allocate(1, tile.element);
-    Value scratch =
-        lower.allocate(roundUp(partials, perBlock(tile.element)), tile.element);
-    lower.create<ReduceL2Op>(dst, buffer, scratch, Index(count), kind);
-    buffer = dst;
-  } else if (count > 1) {
-    buffer = reduceRows(lower, kind, buffer, {{count}, tile.element});
-  }
+  if (count > 1)
+    buffer = hasWholeReduction(lower.chip, kind, tile.element)
+                 ? reduceWhole(lower, kind, buffer, count)
+                 : reduceRows(lower, kind, buffer, {{count}, tile.element});
   return lower.replace(asctile::isTile(op.getType()) ? buffer
                                                      : lower.get(buffer, 0));
 }
@@ -301,6 +283,17 @@ bool takesWholeRows(Operation *op) {
 }
 
 } // namespace
+
+Value asclower::reduceWhole(CallBuilder &build, Reduction kind, Value buffer,
+                            int64_t count) {
+  Type element = elementOf(buffer);
+  // The first round leaves a value and an index for each repeat.
+  int64_t partials = 2 * llvm::divideCeil(count, perRepeat(element));
+  Value dst = build.allocate(1, element);
+  Value scratch = build.allocate(roundUp(partials, perBlock(element)), element);
+  build.create<ReduceL2Op>(dst, buffer, scratch, Index(count), kind);
+  return dst;
+}
 
 void asclower::addReductionRules(LoweringRules &rules) {
   rules.add(lowerReduce);

@@ -1,8 +1,7 @@
 // Binary instructions that read a repeated row or column in place. A column is
 // first spread to one block for each row, which every block of the row reads.
 
-#include "Ascend/Lower/RepeatedOperand.h"
-
+#include "Ascend/Lower/Rules.h"
 #include "Dialect/AscendC/Instructions.h"
 
 using namespace mlir;

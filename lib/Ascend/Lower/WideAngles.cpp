@@ -1,9 +1,8 @@
 // The scalar unit reduces a wide angle exactly: it multiplies the significand
 // by those bits of 1/pi that can reach the fraction of the product.
 
-#include "Ascend/Lower/WideAngles.h"
-
 #include "Ascend/Lower/Booleans.h"
+#include "Ascend/Lower/Rules.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -132,11 +131,7 @@ Condition isAnyNonZero(CallBuilder &build, Value words, int64_t count) {
   Type f32 = build.builder.getF32Type();
   Value sizes =
       build.compute(Opcode::Abs, build.cast(words, f32, count), count);
-  Value largest = build.allocate(1, f32);
-  Value scratch = build.allocate(
-      roundUp(2 * llvm::divideCeil(count, perRepeat(f32)), perBlock(f32)), f32);
-  build.create<ReduceL2Op>(largest, sizes, scratch, Index(count),
-                           Reduction::Max);
+  Value largest = reduceWhole(build, Reduction::Max, sizes, count);
   return isNonZero(build,
                    build.get(build.reinterpret(largest, elementOf(words)), 0));
 }

@@ -1,14 +1,9 @@
-// Applies mask regions to the instructions in them.
+// Gives a select of lanes to the hardware's mask: a region forms around one op,
+// and once that is lowered the mask is applied to its instructions.
 
-#include "Ascend/Lower/Passes.h"
-
-#include "Ascend/Lower/Lowering.h"
+#include "Ascend/Lower/Rules.h"
 #include "Dialect/AscendC/Instructions.h"
-
-namespace tilewright::asclower {
-#define GEN_PASS_DEF_EXPANDMASKPASS
-#include "Ascend/Lower/Passes.h.inc"
-} // namespace tilewright::asclower
+#include "Transforms/Rewrites.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -160,35 +155,45 @@ LogicalResult expand(Operation *mask) {
     return failure();
   for (Level2Op instruction : instructions)
     applyMask(mask, instruction);
-  Block &body = mask->getRegion(0).front();
-  Operation *yield = body.getTerminator();
-  IRRewriter rewriter(mask->getContext());
-  rewriter.inlineBlockBefore(&body, mask);
-  rewriter.replaceOp(mask, yield->getOperands());
-  rewriter.eraseOp(yield);
+  asctile::inlineRegion(mask);
   return success();
 }
 
-struct ExpandMask : asclower::impl::ExpandMaskPassBase<ExpandMask> {
-  void runOnOperation() override {
-    WalkResult walk = getOperation().walk([](Operation *op) -> WalkResult {
-      if (isa<asctile::CountMaskOp, asctile::BitwiseMaskOp>(op))
-        return expand(op);
-      return WalkResult::advance();
-    });
-    if (walk.wasInterrupted())
-      signalPassFailure();
-    else
-      reconcileCasts();
-  }
-
-  /// Casts on the two sides of a region's result now meet.
-  void reconcileCasts() {
-    SmallVector<UnrealizedConversionCastOp> casts;
-    getOperation().walk(
-        [&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
-    reconcileUnrealizedCasts(casts);
-  }
-};
+void formMask(asctile::SelectLanesOp select) {
+  using namespace asctile;
+  Operation *instruction = instructionBehind(select);
+  TileBuilder b(select);
+  OperationState state(select.getLoc(),
+                       select.isByCount() ? CountMaskOp::getOperationName()
+                                          : BitwiseMaskOp::getOperationName(),
+                       select->getOperands().drop_front(), select.getType());
+  state.addRegion();
+  Operation *mask = b.create(state);
+  Block *body = b.createBlock(&mask->getRegion(0));
+  Value result = select.getSource();
+  if (instruction)
+    instruction->moveBefore(body, body->end());
+  else
+    result = b.max(result, result);
+  asctile::YieldOp::create(b, result);
+  replace(select, mask->getResults());
+}
 
 } // namespace
+
+LogicalResult asclower::expandMasks(func::FuncOp function) {
+  for (Operation *op : asctile::collect(function))
+    if (isa<asctile::CountMaskOp, asctile::BitwiseMaskOp>(op) &&
+        failed(expand(op)))
+      return failure();
+  // Casts on the two sides of a region's result now meet.
+  reconcileUnrealizedCasts(
+      asctile::collect<UnrealizedConversionCastOp>(function));
+  return success();
+}
+
+LogicalResult asclower::formMasks(func::FuncOp function) {
+  for (auto select : asctile::collect<asctile::SelectLanesOp>(function))
+    formMask(select);
+  return success();
+}

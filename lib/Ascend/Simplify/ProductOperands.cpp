@@ -1,4 +1,5 @@
-// Stages loads into L0A, L0B and BT through L1.
+// Readies the operands of products: stages loads into L0A, L0B and BT through
+// L1, marks what each load feeds, and checks shapes and accumulators.
 
 #include "Ascend/Simplify/Passes.h"
 #include "Transforms/Rewrites.h"
@@ -10,6 +11,8 @@ using namespace mlir;
 namespace tilewright::asctile {
 
 #define GEN_PASS_DEF_SPLITCUBELOAD
+#define GEN_PASS_DEF_DETECTBIASLOAD
+#define GEN_PASS_DEF_LEGALIZEMATMUL
 #include "Ascend/Simplify/Passes.h.inc"
 
 namespace {
@@ -63,6 +66,36 @@ struct SplitCubeLoadPass : impl::SplitCubeLoadBase<SplitCubeLoadPass> {
       if (isTileIn(load, Memory::L1) && failed(markOperand(load)))
         signalPassFailure();
     }
+  }
+};
+
+struct DetectBiasLoadPass : impl::DetectBiasLoadBase<DetectBiasLoadPass> {
+  void runOnOperation() override {
+    auto isToBT = [](Operation *user) { return isCopyTo(user, Memory::BT); };
+    for (LoadOp load : collect<LoadOp>(getOperation())) {
+      if (!isTileIn(load, Memory::L1) ||
+          llvm::none_of(load->getUsers(), isToBT))
+        continue;
+      LoadOp bias = load;
+      if (!llvm::all_of(load->getUsers(), isToBT)) {
+        bias = duplicateLoadFor(load, Memory::BT);
+        load->removeAttr(kIsBias);
+        markIfMatrixA(load);
+      }
+      bias->setAttr(kIsBias, UnitAttr::get(&getContext()));
+    }
+  }
+};
+
+struct LegalizeMatmulPass : impl::LegalizeMatmulBase<LegalizeMatmulPass> {
+  void runOnOperation() override {
+    getOperation()->walk([&](Operation *op) {
+      auto accumulate = dyn_cast<MatmulAccOp>(op);
+      if ((accumulate && failed(checkAccumulator(accumulate))) ||
+          (isa<MatmulOp, MatmulAccOp>(op) && failed(checkMatmulShapes(op))))
+        signalPassFailure();
+    });
+    markAllAnalysesPreserved();
   }
 };
 
