@@ -2,20 +2,13 @@
 
 #include "Analysis/Dependence.h"
 
+#include "Analysis/AnyWithin.h"
 #include "Analysis/GlobalOverlap.h"
 #include "Dialect/AscTile/AscTile.h"
 
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-static bool anyWithin(Operation *root, function_ref<bool(Operation *)> test) {
-  return root
-      ->walk([&](Operation *op) {
-        return test(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
 
 static bool mayBeSameTile(Value a, Value b) {
   auto isFresh = [](Value tile) {

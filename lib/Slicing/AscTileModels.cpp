@@ -196,28 +196,21 @@ struct MatmulModel : SlicingInterface::ExternalModel<MatmulModel, MatmulOp> {
   }
 };
 
-struct MatmulAccModel
-    : SlicingInterface::ExternalModel<MatmulAccModel, MatmulAccOp> {
-  SmallVector<OpAxis> getAxes(Operation *op) const {
-    auto matmul = cast<MatmulAccOp>(op);
-    SmallVector<OpAxis> axes =
-        productAxes(matmul.getLhsMutable(), matmul.getRhsMutable());
-    if (axes.empty() || rankOf(matmul.getAcc()) != 2)
-      return {};
-    for (unsigned dim : {0, 1})
-      axes[dim].operands.push_back({&matmul.getAccMutable(), dim});
-    return axes;
-  }
-};
+SmallVector<OpAxis> axesOf(MatmulAccOp op) {
+  SmallVector<OpAxis> axes =
+      productAxes(op.getLhsMutable(), op.getRhsMutable());
+  if (axes.empty() || rankOf(op.getAcc()) != 2)
+    return {};
+  for (unsigned dim : {0, 1})
+    axes[dim].operands.push_back({&op.getAccMutable(), dim});
+  return axes;
+}
 
-struct AccumulatorModel
-    : SlicingInterface::ExternalModel<AccumulatorModel, AccumulatorOp> {
-  SmallVector<OpAxis> getAxes(Operation *op) const {
-    SmallVector<OpAxis> axes = tieDimensions({}, {op->getResult(0)});
-    addBias(axes.back(), cast<AccumulatorOp>(op).getBiasMutable());
-    return axes;
-  }
-};
+SmallVector<OpAxis> axesOf(AccumulatorOp op) {
+  SmallVector<OpAxis> axes = tieDimensions({}, {op.getResult()});
+  addBias(axes.back(), op.getBiasMutable());
+  return axes;
+}
 
 //===- Reductions ---------------------------------------------------------===//
 
@@ -326,13 +319,10 @@ struct RowwiseModel : SlicingInterface::ExternalModel<RowwiseModel<Op>, Op> {
 
 //===- Shapes -------------------------------------------------------------===//
 
-SmallVector<OpAxis> axesOf(CumSumOp op) {
-  SmallVector<OpAxis> axes = elementwiseAxes(op);
-  axes.erase(axes.begin() + op.getAxis());
-  return axes;
-}
-
-SmallVector<OpAxis> axesOf(ConcatOp op) {
+/// A scan or a join has every axis but its own.
+template <typename Op>
+  requires llvm::is_one_of<Op, CumSumOp, ConcatOp>::value
+SmallVector<OpAxis> axesOf(Op op) {
   SmallVector<OpAxis> axes = elementwiseAxes(op);
   axes.erase(axes.begin() + op.getAxis());
   return axes;
@@ -435,68 +425,37 @@ struct ArangeModel : SlicingInterface::ExternalModel<ArangeModel, ArangeOp> {
   bool isCheapToRepeat(Operation *) const { return true; }
 };
 
-//===- Regions ------------------------------------------------------------===//
-
-template <typename Op>
-struct GroupModel : SlicingInterface::ExternalModel<GroupModel<Op>, Op> {
-  SmallVector<OpAxis> getAxes(Operation *op) const {
-    SmallVector<OpAxis> axes = yieldedAxes(op);
-    for (OpOperand &input : op->getOpOperands())
-      llvm::append_range(axes, tieDimensions({&input}, {}));
-    return axes;
-  }
-};
-
-/// A mask counts flattened elements, so its one axis is the outermost of all
-/// the tiles under it. A select of lanes is its own only such tile.
-template <typename Op>
-struct MaskModel : SlicingInterface::ExternalModel<MaskModel<Op>, Op> {
-  static constexpr bool kIsSelect = std::is_same_v<Op, SelectLanesOp>;
-
-  static bool isByCount(Operation *op) {
-    return kIsSelect ? cast<SelectLanesOp>(op).isByCount()
-                     : isa<CountMaskOp>(op);
-  }
-  static int64_t pitchOf(ValueDim at) {
-    return llvm::product_of(shapeOf(at.value).drop_front(at.dim + 1));
+/// A mask counts flattened elements, so its one axis is the outermost.
+struct SelectLanesModel
+    : SlicingInterface::ExternalModel<SelectLanesModel, SelectLanesOp> {
+  static int64_t pitchOf(Operation *op, unsigned dim) {
+    return llvm::product_of(shapeOf(op->getResult(0)).drop_front(dim + 1));
   }
 
   SmallVector<OpAxis> getAxes(Operation *op) const {
-    OpAxis axis;
-    op->walk([&](Operation *inner) {
-      if (!isMaskable(inner) && !isa<SelectLanesOp>(inner))
-        return;
-      ArrayRef<int64_t> shape = shapeOf(inner->getResult(0));
-      unsigned dim = 0;
-      while (dim + 1 < shape.size() && shape[dim] == 1)
-        ++dim;
-      axis.values.push_back({inner->getResult(0), dim});
-    });
-    if (axis.values.empty() ||
-        !llvm::all_equal(llvm::map_range(axis.values, pitchOf)))
-      return {};
-    if (kIsSelect)
-      axis.operands.push_back({&op->getOpOperand(0), axis.values[0].dim});
+    ArrayRef<int64_t> shape = shapeOf(op->getResult(0));
+    unsigned dim = 0;
+    while (dim + 1 < shape.size() && shape[dim] == 1)
+      ++dim;
+    OpAxis axis = link(op, dim, dim);
     // The bits repeat every 128 elements, or at a divisor of that.
-    if (!isByCount(op))
-      axis.granule = 128 / std::gcd(128, pitchOf(axis.values[0]));
+    if (!cast<SelectLanesOp>(op).isByCount())
+      axis.granule = 128 / std::gcd(128, pitchOf(op, dim));
     return {axis};
   }
 
   void narrow(Operation *op, OpBuilder &builder, const OpAxis &axis,
               const Slice &slice) const {
-    if (isByCount(op)) {
-      OpOperand &count = op->getOpOperand(kIsSelect ? 1 : 0);
-      Location loc = op->getLoc();
-      Type type = builder.getI64Type();
-      int64_t pitch = pitchOf(axis.values[0]);
-      Value skipped = builder.createOrFold<arith::MulIOp>(
-          loc,
-          getValueOrCreateCastToIndexLike(builder, loc, type, slice.offset),
-          integerLike(builder, loc, type, pitch));
-      count.set(countInSlice(builder, loc, count.get(), type,
-                             {skipped, slice.size * pitch, {}}));
-    }
+    if (!cast<SelectLanesOp>(op).isByCount())
+      return;
+    Location loc = op->getLoc();
+    Type type = builder.getI64Type();
+    int64_t pitch = pitchOf(op, axis.values[0].dim);
+    Value skipped = builder.createOrFold<arith::MulIOp>(
+        loc, getValueOrCreateCastToIndexLike(builder, loc, type, slice.offset),
+        integerLike(builder, loc, type, pitch));
+    op->setOperand(1, countInSlice(builder, loc, op->getOperand(1), type,
+                                   {skipped, slice.size * pitch, {}}));
   }
 };
 
@@ -509,16 +468,14 @@ void registerAscTileModels(DialectRegistry &registry) {
     attachModel<IndexedModel, GatherOp, ScatterOp>(context);
     attachModel<CopyModel, CopyOp, CopyFixpipeOp>(context);
     MatmulOp::attachInterface<MatmulModel>(*context);
-    MatmulAccOp::attachInterface<MatmulAccModel>(*context);
-    AccumulatorOp::attachInterface<AccumulatorModel>(*context);
     attachModel<ReduceModel, ReduceOp, ReduceAs1dOp>(context);
     attachModel<RowwiseModel, SoftmaxOp, RmsNormOp, LayerNormOp>(context);
-    attachModel<ShapeModel, CumSumOp, ConcatOp, ReshapeOp, BroadcastOp,
-                TransposeOp, SliceOp, InsertOp, ReindexOp>(context);
+    attachModel<ShapeModel, MatmulAccOp, AccumulatorOp, CumSumOp, ConcatOp,
+                ReshapeOp, BroadcastOp, TransposeOp, SliceOp, InsertOp,
+                ReindexOp>(context);
     attachModel<FillModel, SplatOp, EmptyOp>(context);
     ArangeOp::attachInterface<ArangeModel>(*context);
-    attachModel<GroupModel, CubeGroupOp, VectorGroupOp, CVStrategyOp>(context);
-    attachModel<MaskModel, CountMaskOp, BitwiseMaskOp, SelectLanesOp>(context);
+    SelectLanesOp::attachInterface<SelectLanesModel>(*context);
   });
 }
 

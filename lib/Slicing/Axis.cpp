@@ -174,8 +174,8 @@ private:
     noteSize(owner, sizeOf(at));
     preferred.push_back({sizeOf(at), blockElements(at.value, at.dim)});
     require(owner, axisWith(owner, at));
-    if (asctile::isMaskable(owner))
-      visitMasks(owner, at);
+    if (asctile::isMasked(owner))
+      block(owner, "is under a mask that counts the whole tile");
     for (OpOperand &operand : at.value.getUses()) {
       OperandDim use{&operand, at.dim};
       if (Operation *user = userOf(operand); isInside(user)) {
@@ -184,16 +184,6 @@ private:
       }
       axis.outputs.push_back(use);
       noteWindow(use);
-    }
-  }
-
-  void visitMasks(Operation *op, ValueDim at) {
-    for (Operation *mask = asctile::enclosingMask(op); mask;
-         mask = asctile::enclosingMask(mask)) {
-      if (isInside(mask))
-        require(mask, axisWith(mask, at));
-      else
-        block(op, "is under a mask that counts the whole tile");
     }
   }
 

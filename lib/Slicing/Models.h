@@ -41,9 +41,6 @@ struct FillModel : SlicingInterface::ExternalModel<FillModel<Op>, Op> {
   bool isCheapToRepeat(mlir::Operation *) const { return true; }
 };
 
-/// The axes of an op whose regions each yield its results.
-llvm::SmallVector<OpAxis> yieldedAxes(mlir::Operation *op);
-
 template <template <typename> class Model, typename... Ops>
 void attachModel(mlir::MLIRContext *context) {
   (Ops::template attachInterface<Model<Ops>>(*context), ...);

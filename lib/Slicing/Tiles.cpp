@@ -48,6 +48,27 @@ int64_t paddedBytes(Value tile, Memory memory) {
   return rows * llvm::alignTo(rowBytes, kBlockBytes);
 }
 
+SmallVector<RegionFlow> findCarried(Operation *op) {
+  SmallVector<RegionFlow> flows;
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    for (BlockArgument carried : loop.getRegionIterArgs())
+      flows.push_back({{carried, loop.getTiedLoopResult(carried)},
+                       {loop.getTiedLoopInit(carried),
+                        loop.getTiedLoopYieldedValue(carried)}});
+  } else if (isa<scf::IfOp, scf::WhileOp>(op)) {
+    if (auto loop = dyn_cast<scf::WhileOp>(op))
+      for (Value carried : loop.getBeforeArguments())
+        flows.push_back(flowThroughRegions(carried));
+    for (Value result : op->getResults())
+      flows.push_back(flowThroughRegions(result));
+  } else if (isa<scf::ExecuteRegionOp>(op) && op->getRegion(0).hasOneBlock()) {
+    Operation *yield = op->getRegion(0).front().getTerminator();
+    for (OpOperand &use : yield->getOpOperands())
+      flows.push_back({{op->getResult(use.getOperandNumber())}, {&use}});
+  }
+  return flows;
+}
+
 bool hasWindows(Value whole) {
   if (asctile::isTile(whole))
     return asctile::memoryOf(whole) == Memory::UB &&

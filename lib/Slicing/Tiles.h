@@ -1,8 +1,9 @@
 // The tiles of either dialect, as the slicer sees them: their memory, their
-// size, and windows into them.
+// size, the control flow that carries them, and windows into them.
 
 #pragma once
 
+#include "Analysis/RegionFlow.h"
 #include "Slicing/SlicingInterface.h"
 #include "Target/Memory.h"
 
@@ -13,6 +14,9 @@ namespace tilewright::slicing {
 std::optional<Memory> findMemory(mlir::Value value);
 /// What a tile of static shape takes in `memory`, padding included.
 int64_t paddedBytes(mlir::Value tile, Memory memory);
+
+/// What an `scf` op carries, or yields from its regions.
+llvm::SmallVector<RegionFlow> findCarried(mlir::Operation *op);
 
 /// Whether `takeWindow` and `putWindow` apply.
 bool hasWindows(mlir::Value whole);

@@ -1,6 +1,7 @@
 // The slicing interface for the ops of `arith`, `tensor` and `scf`.
 
 #include "Slicing/Models.h"
+#include "Slicing/Tiles.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -8,21 +9,6 @@
 using namespace mlir;
 
 namespace tilewright::slicing {
-
-SmallVector<OpAxis> yieldedAxes(Operation *op) {
-  SmallVector<OpAxis> axes;
-  if (!llvm::all_of(op->getRegions(), std::mem_fn(&Region::hasOneBlock)))
-    return axes;
-  for (OpResult result : op->getResults()) {
-    SmallVector<OpOperand *> yielded;
-    for (Region &region : op->getRegions())
-      yielded.push_back(&region.front().getTerminator()->getOpOperand(
-          result.getResultNumber()));
-    llvm::append_range(axes, tieDimensions(yielded, {result}));
-  }
-  return axes;
-}
-
 namespace {
 
 struct ConstantModel
@@ -114,38 +100,14 @@ struct ReshapeModel : SlicingInterface::ExternalModel<ReshapeModel<Op>, Op> {
   }
 };
 
-struct ForModel : SlicingInterface::ExternalModel<ForModel, scf::ForOp> {
-  SmallVector<OpAxis> getAxes(Operation *op) const {
-    auto loop = cast<scf::ForOp>(op);
-    SmallVector<OpAxis> axes;
-    for (BlockArgument carried : loop.getRegionIterArgs())
-      llvm::append_range(
-          axes, tieDimensions({loop.getTiedLoopInit(carried),
-                               loop.getTiedLoopYieldedValue(carried)},
-                              {carried, loop.getTiedLoopResult(carried)}));
-    return axes;
-  }
-};
-
-struct WhileModel : SlicingInterface::ExternalModel<WhileModel, scf::WhileOp> {
-  SmallVector<OpAxis> getAxes(Operation *op) const {
-    auto loop = cast<scf::WhileOp>(op);
-    SmallVector<OpAxis> axes;
-    for (auto [init, yielded, argument] : llvm::zip(
-             loop.getInitsMutable(), loop.getYieldOp().getResultsMutable(),
-             loop.getBeforeArguments()))
-      llvm::append_range(axes, tieDimensions({&init, &yielded}, {argument}));
-    for (auto [passed, argument, result] :
-         llvm::zip(loop.getConditionOp().getArgsMutable(),
-                   loop.getAfterArguments(), loop.getResults()))
-      llvm::append_range(axes, tieDimensions({&passed}, {argument, result}));
-    return axes;
-  }
-};
-
 template <typename Op>
-struct BranchModel : SlicingInterface::ExternalModel<BranchModel<Op>, Op> {
-  SmallVector<OpAxis> getAxes(Operation *op) const { return yieldedAxes(op); }
+struct CarrierModel : SlicingInterface::ExternalModel<CarrierModel<Op>, Op> {
+  SmallVector<OpAxis> getAxes(Operation *op) const {
+    SmallVector<OpAxis> axes;
+    for (const RegionFlow &flow : findCarried(op))
+      llvm::append_range(axes, tieDimensions(flow.sources, flow.values));
+    return axes;
+  }
 };
 
 } // namespace
@@ -161,9 +123,8 @@ void registerUpstreamModels(DialectRegistry &registry) {
         context);
   });
   registry.addExtension(+[](MLIRContext *context, scf::SCFDialect *) {
-    scf::ForOp::attachInterface<ForModel>(*context);
-    scf::WhileOp::attachInterface<WhileModel>(*context);
-    attachModel<BranchModel, scf::IfOp, scf::ExecuteRegionOp>(context);
+    attachModel<CarrierModel, scf::ForOp, scf::WhileOp, scf::IfOp,
+                scf::ExecuteRegionOp>(context);
   });
 }
 

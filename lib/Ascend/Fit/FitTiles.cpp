@@ -12,10 +12,9 @@
 // up unrolling.
 
 #include "Ascend/Fit/CutSearch.h"
+#include "Ascend/Fit/LargeTiles.h"
 #include "Ascend/Fit/Passes.h"
-#include "Ascend/Fit/RepeatOperands.h"
-#include "Ascend/Fit/SpillTiles.h"
-#include "Ascend/Schedule/MemoryPlan.h"
+#include "Ascend/Schedule/Planner.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Support/Remarks.h"
 #include "Transforms/Calls.h"
@@ -187,13 +186,7 @@ bool stopUnrolling(func::FuncOp kernel) {
 }
 
 LogicalResult report(const Overflow &overflow) {
-  ascendc::MemoryDemand planned;
-  planned.memory = overflow.demand.memory;
-  planned.bytes = overflow.demand.bytes;
-  planned.capacity = overflow.demand.capacity;
-  for (auto [op, bytes] : overflow.demand.live)
-    planned.live.push_back({op->getLoc(), bytes});
-  InFlightDiagnostic error = ascendc::emitOverflow(planned);
+  InFlightDiagnostic error = ascendc::emitOverflow(overflow.demand);
   error.attachNote() << (overflow.obstacles.empty()
                              ? "splitting the tiles further does not help"
                              : "the tiles cannot be split far enough:");

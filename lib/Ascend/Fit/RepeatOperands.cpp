@@ -1,12 +1,12 @@
 // Gives each reduction of a large tile a copy of all that makes the tile.
 
-#include "Ascend/Fit/RepeatOperands.h"
-
+#include "Ascend/Fit/LargeTiles.h"
 #include "Ascend/Schedule/MemoryProbe.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Slicing/Axis.h"
 #include "Slicing/Models.h"
 #include "Slicing/Tiles.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/IR/Iterators.h"
 
@@ -106,13 +106,8 @@ bool isLarge(Value value) {
 }
 
 bool repeatOperands(func::FuncOp kernel, int64_t mostOps) {
-  SmallVector<Operation *> steps;
-  kernel.walk([&](Operation *op) {
-    if (condenses(op))
-      steps.push_back(op);
-  });
   bool changed = false;
-  for (Operation *step : steps) {
+  for (Operation *step : llvm::filter_to_vector(collect(kernel), condenses)) {
     llvm::SetVector<Operation *> chain = findChain(step);
     ArrayRef<Operation *> producers = chain.getArrayRef().drop_front();
     if (isShared(chain)) {

@@ -1,8 +1,6 @@
 // Keeps large tiles in global memory between the ops that make and use them.
 
-#include "Ascend/Fit/SpillTiles.h"
-
-#include "Ascend/Fit/RepeatOperands.h"
+#include "Ascend/Fit/LargeTiles.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
@@ -62,7 +60,7 @@ private:
   }
 
   SmallVector<Value> originOf(MixBuilder &builder, Value home) const {
-    SmallVector<Value> offsets = builder.zeros(shapeOf(home).size());
+    SmallVector<Value> offsets = builder.zeroOffsets(shapeOf(home).size());
     if (cores > 1)
       offsets[0] = builder.value(builder.subBlock());
     return offsets;

@@ -15,10 +15,6 @@ Value MixBuilder::integer(int64_t value, Type type) {
       *this, getIntegerAttr(type ? type : getI32Type(), value));
 }
 
-SmallVector<Value> MixBuilder::zeros(size_t count) {
-  return SmallVector<Value>(count, integer(0));
-}
-
 Index MixBuilder::index(Value integer) {
   BoundsAnalysis bounds;
   return Index::wrapping(*this, getLoc(), integer, bounds);
@@ -33,10 +29,10 @@ Index MixBuilder::subBlock() {
   return index(ascendc::GetSubBlockIdxOp::create(*this, getI32Type()));
 }
 
-Value MixBuilder::copy(Value source, RankedTensorType type,
-                       ValueRange offsets) {
+Value MixBuilder::window(Value source, RankedTensorType type,
+                         ValueRange offsets) {
   SmallVector<Value> at =
-      offsets.empty() ? zeros(type.getRank()) : llvm::to_vector(offsets);
+      offsets.empty() ? zeroOffsets(type.getRank()) : llvm::to_vector(offsets);
   if (isTileIn(source, Memory::L0C))
     return CopyFixpipeOp::create(*this, type, source, at, /*quantize=*/false,
                                  /*relu=*/false, DistribModeAttr());
@@ -44,7 +40,7 @@ Value MixBuilder::copy(Value source, RankedTensorType type,
 }
 
 Value MixBuilder::move(Value source, Memory memory) {
-  return copy(source, withMemory(source.getType(), memory));
+  return window(source, withMemory(source.getType(), memory));
 }
 
 LoadOp MixBuilder::load(Value global, RankedTensorType type,
@@ -53,7 +49,7 @@ LoadOp MixBuilder::load(Value global, RankedTensorType type,
 }
 
 SmallVector<Value> MixBuilder::placeWindow(ValueRange offsets) {
-  SmallVector<Value> at = zeros(1);
+  SmallVector<Value> at = zeroOffsets(1);
   for (Value offset : offsets)
     at.push_back(value(0 - index(offset)));
   return at;
@@ -87,9 +83,15 @@ void restrictToSubBlock(Operation *op, int64_t subBlock) {
   op->moveBefore(branch.thenYield());
 }
 
-void replaceOp(Operation *op, Value replacement) {
-  op->getResult(0).replaceAllUsesWith(replacement);
-  op->erase();
+Value repeatIntoUB(Operation *producer) {
+  MixBuilder builder(producer);
+  Operation *twin = builder.clone(*producer);
+  twin->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+  Value tile = twin->getResult(0);
+  tile.setType(withMemory(tile.getType(), Memory::UB));
+  if (auto load = dyn_cast<LoadOp>(twin))
+    load.getPadMutable().assign(TileBuilder(load).scalar(tile.getType(), 0));
+  return tile;
 }
 
 } // namespace tilewright::mixed

@@ -5,10 +5,10 @@
 #include "Analysis/BoundsAnalysis.h"
 #include "Analysis/Index.h"
 #include "Dialect/AscTile/AscTile.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/IR/ImplicitLocOpBuilder.h"
 
 namespace tilewright::mixed {
 
@@ -22,14 +22,11 @@ inline constexpr llvm::StringLiteral kExplicitAttrName =
 /// synchronisation, so that the other need not.
 inline constexpr llvm::StringLiteral kRareAttrName = "asctile.rare";
 
-class MixBuilder : public mlir::ImplicitLocOpBuilder {
+class MixBuilder : public asctile::TileBuilder {
 public:
-  /// Builds in front of `op`, at its location.
-  explicit MixBuilder(mlir::Operation *op)
-      : ImplicitLocOpBuilder(op->getLoc(), op) {}
+  using TileBuilder::TileBuilder;
 
   mlir::Value integer(int64_t value, mlir::Type type = {});
-  llvm::SmallVector<mlir::Value> zeros(size_t count);
   Index index(mlir::Value integer);
   /// By default in the index's own type, and a plain number as an `i32`.
   mlir::Value value(Index index, mlir::Type type = {});
@@ -39,8 +36,8 @@ public:
   Index subBlock();
 
   /// All of `source`, or its window at `offsets`, as a tile of `type`.
-  mlir::Value copy(mlir::Value source, mlir::RankedTensorType type,
-                   mlir::ValueRange offsets = {});
+  mlir::Value window(mlir::Value source, mlir::RankedTensorType type,
+                     mlir::ValueRange offsets = {});
   /// All of `source`, moved to `memory`.
   mlir::Value move(mlir::Value source, Memory memory);
   asctile::LoadOp load(mlir::Value global, mlir::RankedTensorType type,
@@ -72,7 +69,13 @@ bool fixpipeCanStartAt(mlir::Operation *op, mlir::ValueRange offsets);
 /// Puts `op`, which has no results, under a test of the sub-block.
 void restrictToSubBlock(mlir::Operation *op, int64_t subBlock);
 
-/// Replaces the one result of `op`, and erases it.
-void replaceOp(mlir::Operation *op, mlir::Value replacement);
+/// Does what the load or copy `producer` does once more, into UB. A load fills
+/// what lies outside its tensor with zeros.
+mlir::Value repeatIntoUB(mlir::Operation *producer);
+
+inline int64_t bitsOf(mlir::Value tensor) {
+  mlir::RankedTensorType type = asctile::typeOf(tensor);
+  return type.getNumElements() * type.getElementTypeBitWidth();
+}
 
 } // namespace tilewright::mixed

@@ -192,21 +192,16 @@ bool needsFreeFlag(const Channel &channel, ArrayRef<Channel> all,
   });
 }
 
-template <typename FlagOp>
-void createFlag(MixBuilder &builder, const ChannelEnd &end, int64_t id) {
-  FlagOp::create(builder, end.core, end.pipe, id);
-}
-
 void bracket(const ChannelEnd &end, std::optional<int64_t> waitId,
              std::optional<int64_t> setId) {
   auto [first, last] = spanIn(end.block, end.users);
   MixBuilder builder(first);
   builder.setLoc(end.users.front()->getLoc());
   if (waitId)
-    createFlag<CrossCoreWaitFlagOp>(builder, end, *waitId);
+    CrossCoreWaitFlagOp::create(builder, end.core, end.pipe, *waitId);
   builder.setInsertionPointAfter(last);
   if (setId)
-    createFlag<CrossCoreSetFlagOp>(builder, end, *setId);
+    CrossCoreSetFlagOp::create(builder, end.core, end.pipe, *setId);
 }
 
 /// Every slot starts free and ends free. A short group passes the credits of
@@ -217,7 +212,7 @@ void balance(const Channel &channel, const ChannelEnd &end, Operation *edge) {
   MixBuilder builder(edge);
   builder.setLoc(end.users.front()->getLoc());
   for (int64_t slot = 0; slot < channel.slots; ++slot)
-    createFlag<FlagOp>(builder, end, *channel.freeId);
+    FlagOp::create(builder, end.core, end.pipe, *channel.freeId);
   if (scf::ForOp stage = end.stage; stage && channel.slots > 1) {
     builder.setInsertionPointAfter(stage);
     Value used = stage.getUpperBound();
@@ -227,7 +222,7 @@ void balance(const Channel &channel, const ChannelEnd &end, Operation *edge) {
     auto loop =
         scf::ForOp::create(builder, used, last, builder.integer(1, type));
     builder.setInsertionPointToStart(loop.getBody());
-    createFlag<FlagOp>(builder, end, *channel.freeId);
+    FlagOp::create(builder, end.core, end.pipe, *channel.freeId);
   }
 }
 

@@ -1,9 +1,11 @@
-// Which kind of core runs each op of a kernel.
+// Which kind of core runs each op, and which accesses two cores must order.
 
 #include "Ascend/Mixed/Cores.h"
 
+#include "Analysis/AnyWithin.h"
 #include "Analysis/Owners.h"
 #include "Analysis/RegionFlow.h"
+#include "Ascend/Schedule/Buffers.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/CubeOps.h"
@@ -40,15 +42,13 @@ std::optional<CoreKind> fixedCoreOf(Operation *op) {
 }
 
 bool isFreeWork(Operation *root) {
-  WalkResult result = root->walk([](Operation *op) {
-    bool isFree = llvm::none_of(op->getResults(),
-                                [](Value value) { return isTile(value); }) &&
-                  (isa<AssertOp, scf::IfOp>(op) ||
-                   (op->getNumRegions() == 0 && !fixedCoreOf(op) &&
-                    isMemoryEffectFree(op)));
-    return isFree ? WalkResult::advance() : WalkResult::interrupt();
+  return !anyWithin(root, [](Operation *op) {
+    return llvm::any_of(op->getResults(),
+                        [](Value value) { return isTile(value); }) ||
+           (!isa<AssertOp, scf::IfOp>(op) &&
+            (op->getNumRegions() > 0 || fixedCoreOf(op) ||
+             !isMemoryEffectFree(op)));
   });
-  return !result.wasInterrupted();
 }
 
 bool isMixed(func::FuncOp function) {
@@ -80,7 +80,9 @@ static Value representative(Value value) {
   return value;
 }
 
-Value forwardedTo(OpOperand &use) {
+/// The value that `use` passes into or out of a region, or null if the op
+/// consumes it. A loop's result and its block argument count as one value.
+static Value forwardedTo(OpOperand &use) {
   Operation *user = use.getOwner(), *parent = user->getParentOp();
   unsigned index = use.getOperandNumber();
   if (auto loop = dyn_cast<scf::ForOp>(user))
@@ -127,6 +129,47 @@ bool variesBySubBlock(Value value) {
     forEachInput(owner, source, add);
   }
   return false;
+}
+
+bool isDivergent(Operation *op) {
+  auto branch = dyn_cast<scf::IfOp>(op);
+  return branch && variesBySubBlock(branch.getCondition());
+}
+
+bool namesSubBlocks(func::FuncOp function) {
+  return anyWithin(
+      function,
+      llvm::IsaPred<ascendc::GetSubBlockIdxOp, ascendc::GetSubBlockNumOp>);
+}
+
+//===- Conflicts in global memory -----------------------------------------===//
+
+static bool commute(Access a, Access b) {
+  auto first = dyn_cast<AtomicRMWOp>(*a), second = dyn_cast<AtomicRMWOp>(*b);
+  if (first && second)
+    return first.getKind() == second.getKind();
+  return !a.writesGlobal() && !b.writesGlobal();
+}
+
+bool mayConflictAnywhere(Access a, Access b) {
+  return !commute(a, b) &&
+         ascendc::mayShareArray(windowOf(a).pointer, windowOf(b).pointer);
+}
+
+/// The overlap analysis takes a value to be the same in both windows.
+static bool countsSubBlocks(Access access) {
+  return variesBySubBlock(access.getGlobal()) ||
+         llvm::any_of(access.getOffsets(), variesBySubBlock) ||
+         llvm::any_of(access.getRealShape(), variesBySubBlock);
+}
+
+bool mayConflict(Access earlier, Access later, Operation *loop) {
+  if (!mayConflictAnywhere(earlier, later))
+    return false;
+  if (countsSubBlocks(earlier) && countsSubBlocks(later))
+    return true;
+  return loop ? mayOverlapAcross(windowOf(earlier), windowOf(later), loop)
+              : mayOverlap(windowOf(earlier), windowOf(later));
 }
 
 //===- One core's program -------------------------------------------------===//

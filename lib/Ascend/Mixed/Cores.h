@@ -1,7 +1,9 @@
-// Which kind of core runs each op of a kernel.
+// Which kind of core runs each op of a kernel, and which accesses to global
+// memory must keep their order between two cores.
 
 #pragma once
 
+#include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -10,6 +12,7 @@
 namespace tilewright::mixed {
 
 using ascendc::CoreKind;
+using Access = asctile::GlobalAccessOpInterface;
 
 inline constexpr CoreKind kCoreKinds[] = {CoreKind::Cube, CoreKind::Vector};
 
@@ -34,12 +37,20 @@ bool isMixed(mlir::func::FuncOp function);
 /// The vector cores in each block of `function`.
 int64_t vectorCoresOf(mlir::func::FuncOp function);
 
-/// The value that `use` passes into or out of a region, or null if the op
-/// consumes it. A loop's result and its block argument count as one value.
-mlir::Value forwardedTo(mlir::OpOperand &use);
-
 /// Whether `value` may differ between the cores of one block.
 bool variesBySubBlock(mlir::Value value);
+/// Whether `op` is a branch that the cores of a block may disagree on.
+bool isDivergent(mlir::Operation *op);
+/// Whether `function` asks for the index or the number of its sub-blocks.
+bool namesSubBlocks(mlir::func::FuncOp function);
+
+/// Whether their order may matter, judged by their pointers alone. This is all
+/// that can be said when one value may differ between the two cores.
+bool mayConflictAnywhere(Access a, Access b);
+
+/// Whether their order may matter when `earlier` runs first: in one iteration
+/// of the loops around both, or, given `loop`, in an earlier iteration of it.
+bool mayConflict(Access earlier, Access later, mlir::Operation *loop = nullptr);
 
 /// The ops and values that one core needs in order to have its effects.
 class CoreProgram {

@@ -1,7 +1,9 @@
 // -asctile-expand-dumps: prints a tile or a global tensor in its shape, by
 // loops around what every target can print: text, scalars, and a row in UB.
 
+#include "Analysis/AnyWithin.h"
 #include "Ascend/Mixed/Builders.h"
+#include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Dialect/AscTile/Debugging.h"
@@ -38,17 +40,8 @@ bool onlyMoves(Operation *op) {
 /// if control flow hides where they came from.
 Value readableTwinOf(Value tile) {
   Operation *op = tile.getDefiningOp();
-  if (auto load = dyn_cast_if_present<LoadOp>(op);
-      load && isInCubeInput(tile)) {
-    MixBuilder b(op);
-    auto twin = cast<LoadOp>(b.clone(*op));
-    twin.getResult().setType(withMemory(tile.getType(), Memory::UB));
-    twin->setDiscardableAttrs(b.getDictionaryAttr({}));
-    b.setInsertionPoint(twin);
-    twin.getPadMutable().assign(arith::ConstantOp::create(
-        b, b.getZeroAttr(getElementTypeOrSelf(tile))));
-    return twin;
-  }
+  if (isa_and_present<LoadOp>(op) && isInCubeInput(tile))
+    return repeatIntoUB(op);
   if (!onlyMoves(op))
     return isInCubeInput(tile) ? Value() : tile;
   Value source = readableTwinOf(op->getOperand(0));
@@ -61,7 +54,7 @@ Value readableTwinOf(Value tile) {
   RankedTensorType type = withMemory(tile.getType(), Memory::Auto);
   if (isTransposingCopy(op)) {
     type = withShape(type, {type.getDimSize(1), type.getDimSize(0)});
-    return TransposeOp::create(b, b.copy(source, type, copy.getOffsets()),
+    return TransposeOp::create(b, b.window(source, type, copy.getOffsets()),
                                ArrayRef<int64_t>{1, 0});
   }
   Operation *twin = b.clone(*op);
@@ -106,7 +99,7 @@ public:
         typeOf(tile).getNumElements() > kMostElementsInPlace) {
       Value workspace =
           createWorkspace(workspaceOwner, b.getLoc(), typeOf(tile));
-      StoreOp::create(b, tile, workspace, b.zeros(shape.size() + 1),
+      StoreOp::create(b, tile, workspace, b.zeroOffsets(shape.size() + 1),
                       ValueRange());
       position.push_back(b.integer(0));
       return printRows(sizes, [&] { printInPieces(workspace); });
@@ -115,7 +108,7 @@ public:
     SmallVector<int64_t> row(shape.size(), 1);
     row.back() = shape.back();
     printRows(sizes, [&] {
-      dump(b.copy(tile, withShape(tile.getType(), row), at(b.integer(0))));
+      dump(b.window(tile, withShape(tile.getType(), row), at(b.integer(0))));
     });
   }
 
@@ -196,15 +189,11 @@ private:
 };
 
 /// Whether the vector cores of a block may hold different tiles.
-bool namesSubBlocks(func::FuncOp function) {
-  auto visit = [](Operation *op) {
-    auto copy = dyn_cast<CopyOp>(op);
-    return isa<ascendc::GetSubBlockIdxOp, ascendc::GetSubBlockNumOp>(op) ||
-                   (copy && copy.getDistrib())
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  };
-  return function.walk(visit).wasInterrupted();
+bool sharesOutTiles(func::FuncOp function) {
+  return namesSubBlocks(function) || anyWithin(function, [](Operation *op) {
+           auto copy = dyn_cast<CopyOp>(op);
+           return copy && copy.getDistrib();
+         });
 }
 
 struct ExpandDumps final : mixed::impl::ExpandDumpsBase<ExpandDumps> {
@@ -214,11 +203,10 @@ struct ExpandDumps final : mixed::impl::ExpandDumpsBase<ExpandDumps> {
     func::FuncOp function = getOperation();
     if (useWorkspace && failed(refuseCalls(function)))
       return signalPassFailure();
-    SmallVector<DumpTensorOp> dumps;
-    function.walk([&](DumpTensorOp op) { dumps.push_back(op); });
+    auto dumps = collect<DumpTensorOp>(function);
     if (dumps.empty())
       return markAllAnalysesPreserved();
-    bool maySpill = useWorkspace && !namesSubBlocks(function);
+    bool maySpill = useWorkspace && !sharesOutTiles(function);
     for (DumpTensorOp op : dumps) {
       Expander expander(op);
       if (isGlobal(op.getSource())) {

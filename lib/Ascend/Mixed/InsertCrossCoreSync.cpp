@@ -4,7 +4,6 @@
 
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Channels.h"
-#include "Ascend/Mixed/Conflicts.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/CubeOps.h"
@@ -49,7 +48,7 @@ private:
   using Pending = SetVector<std::pair<Operation *, Operation *>>;
 
   bool mustWait(Operation *op, const Pending &pending) {
-    for (Access later : accessesIn(op))
+    for (Access later : collect<Access>(op))
       for (auto [earlier, loop] : pending)
         if (conflict(cast<Access>(earlier), later,
                      loop && loop->isAncestor(later) ? loop : nullptr))
@@ -67,7 +66,7 @@ private:
       if (barriers.contains(&op) || isa<SyncAllOp>(op))
         pending.clear();
       if (!descends)
-        for (Access access : accessesIn(&op))
+        for (Access access : collect<Access>(&op))
           pending.insert({access, nullptr});
       else if (isLoop)
         visitLoop(&op, pending);
@@ -113,11 +112,6 @@ bool haveOneOwner(Access a, Access b) {
   auto part = a->getAttrOfType<DenseI64ArrayAttr>(kPartAttrName);
   return part && part == b->getAttr(kPartAttrName) &&
          (part.empty() || a.getGlobal() == b.getGlobal());
-}
-
-bool isDivergent(Operation *op) {
-  auto branch = dyn_cast<scf::IfOp>(op);
-  return branch && variesBySubBlock(branch.getCondition());
 }
 
 struct InsertCrossCoreSync final

@@ -107,11 +107,6 @@ std::optional<int64_t> plan(const HandOver &handOver, func::FuncOp function) {
   return chip.has(Feature::PathUBToL1) ? planToL1(handOver) : std::nullopt;
 }
 
-int64_t bitsOf(Value tensor) {
-  return typeOf(tensor).getNumElements() *
-         typeOf(tensor).getElementTypeBitWidth();
-}
-
 struct KeepHandOversOnChip final
     : mixed::impl::KeepHandOversOnChipBase<KeepHandOversOnChip> {
   KeepHandOversOnChip() = default;

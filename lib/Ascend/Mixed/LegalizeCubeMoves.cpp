@@ -23,13 +23,6 @@ using namespace tilewright::mixed;
 
 namespace {
 
-template <typename Op>
-SmallVector<Op> collect(Operation *root) {
-  SmallVector<Op> ops;
-  root->walk([&](Op op) { ops.push_back(op); });
-  return ops;
-}
-
 bool isOperandMemory(Value tile) {
   return isTileIn(tile, Memory::L0A) || isTileIn(tile, Memory::L0B);
 }
@@ -52,7 +45,7 @@ LogicalResult foldTranspose(TransposeOp transpose) {
   if (isTileIn(source, Memory::UB) || isTileIn(source, Memory::L0C))
     return success();
   if (llvm::is_sorted(transpose.getPermutation())) {
-    replaceOp(transpose, source);
+    replace(transpose, source);
     return success();
   }
   if (auto copy = source.getDefiningOp<CopyOp>();
@@ -60,7 +53,7 @@ LogicalResult foldTranspose(TransposeOp transpose) {
     auto flipped = cast<CopyOp>(MixBuilder(transpose).clone(*copy));
     flipped.getResult().setType(transpose.getType());
     flipTransposition(flipped);
-    replaceOp(transpose, flipped);
+    replace(transpose, flipped.getResult());
     return success();
   }
   for (Operation *user : llvm::make_early_inc_range(transpose->getUsers())) {
@@ -82,20 +75,9 @@ LogicalResult foldTranspose(TransposeOp transpose) {
 /// The tile that `producer` puts in L1, put in UB as well. Null if control
 /// flow carried it.
 Value shadowInUB(Operation *producer) {
-  if (!isa_and_nonnull<LoadOp, CopyOp, CopyFixpipeOp>(producer))
-    return {};
-  MixBuilder builder(producer);
-  Operation *shadow = builder.clone(*producer);
-  shadow->setDiscardableAttrs(ArrayRef<NamedAttribute>());
-  Value tile = shadow->getResult(0);
-  tile.setType(withMemory(tile.getType(), Memory::UB));
-  if (auto load = dyn_cast<LoadOp>(shadow)) {
-    builder.setInsertionPoint(load);
-    Value zero = arith::ConstantOp::create(
-        builder, builder.getZeroAttr(getElementTypeOrSelf(tile)));
-    load.getPadMutable().assign(zero);
-  }
-  return tile;
+  return isa_and_nonnull<LoadOp, CopyOp, CopyFixpipeOp>(producer)
+             ? repeatIntoUB(producer)
+             : Value();
 }
 
 /// Whether `load` would read the same at `user`.
@@ -147,13 +129,13 @@ LogicalResult alignWindow(CopyOp copy) {
       load && canRepeatAt(load, copy))
     window = loadWindow(builder, load, type, copy.getOffsets());
   else if (Value shadow = shadowInUB(source.getDefiningOp()))
-    window = builder.copy(shadow, type, copy.getOffsets());
+    window = builder.window(shadow, type, copy.getOffsets());
   else
     return copy.emitError("a window of an L1 tile that a loop or branch "
                           "carries must start at multiples of ")
            << squareSide(type.getElementType());
   copy.getSourceMutable().assign(window);
-  copy.getOffsetsMutable().assign(builder.zeros(shape.size()));
+  copy.getOffsetsMutable().assign(builder.zeroOffsets(shape.size()));
   return success();
 }
 
@@ -201,7 +183,7 @@ void routeChain(Operation *copy) {
   MixBuilder builder(copy);
   if (!fixpipeCanStartAt(copy, offsets)) {
     Value shadow = shadowInUB(copy);
-    return replaceOp(copy, builder.move(shadow, Memory::L1));
+    return replace(copy, builder.move(shadow, Memory::L1));
   }
   if (writesWholeStrips(copy))
     return;
@@ -209,12 +191,13 @@ void routeChain(Operation *copy) {
   Value workspace = createWorkspace(copy->getParentOfType<func::FuncOp>(),
                                     copy->getLoc(), type);
   builder.storeSourceOf(copy, workspace, builder.placeWindow(offsets));
-  replaceOp(copy,
-            builder.load(workspace, type, builder.zeros(type.getRank() + 1)));
+  replace(
+      copy,
+      builder.load(workspace, type, builder.zeroOffsets(type.getRank() + 1))
+          ->getResults());
 }
 
-//===- Transfers that start inside a strip
-//---------------------------------===//
+//===- Transfers that start inside a strip --------------------------------===//
 
 /// Whether `access` would start at a part of its tile where no cube transfer
 /// can.
@@ -272,7 +255,7 @@ void guardStart(GlobalAccessOpInterface access) {
   if (!access.writesGlobal()) {
     Value shadow = shadowInUB(detour);
     builder.setInsertionPoint(yield);
-    return replaceOp(detour, builder.move(shadow, memoryOf(tile)));
+    return replace(detour, builder.move(shadow, memoryOf(tile)));
   }
   builder.setInsertionPoint(detour);
   auto fixpipe = dyn_cast<StoreFixpipeOp>(detour);
@@ -280,7 +263,7 @@ void guardStart(GlobalAccessOpInterface access) {
     return detour->setOperand(0, builder.move(tile, Memory::UB));
   Type type = tileType(shapeOf(tile), getElementTypeOrSelf(access.getGlobal()));
   Value finished = CopyFixpipeOp::create(
-      builder, type, tile, builder.zeros(shapeOf(tile).size()),
+      builder, type, tile, builder.zeroOffsets(shapeOf(tile).size()),
       fixpipe.getQuantize(), fixpipe.getRelu(), DistribModeAttr());
   StoreOp::create(builder, finished, access.getGlobal(), access.getOffsets(),
                   access.getRealShape());

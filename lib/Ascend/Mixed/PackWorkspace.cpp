@@ -1,6 +1,7 @@
 // -ascendc-pack-workspace: merges a kernel's workspaces into one last argument.
 
 #include "Ascend/CallBuilder.h"
+#include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Support/Assert.h"
@@ -29,11 +30,8 @@ void relocate(GlobalTensorOp tensor, Value workspace, int64_t offset,
   Type i32 = builder.getI32Type();
   Index block = calls.index(calls.create<GetBlockIdxOp>(i32).getResult());
   auto region = tensor->getParentOfType<CoreRegionOp>();
-  auto ratio =
-      tensor->getParentOfType<func::FuncOp>()->getAttrOfType<IntegerAttr>(
-          kCvRatioAttrName);
-  if (region && ratio && region.getKind() == CoreKind::Vector)
-    block = block / ratio.getInt();
+  if (region && region.getKind() == CoreKind::Vector)
+    block = block / vectorCoresOf(tensor->getParentOfType<func::FuncOp>());
 
   int64_t bytes = bytesOf(tensor.getType().getElementType());
   TW_ASSERT(offset % bytes == 0 && bytesPerBlock % bytes == 0,

@@ -1,6 +1,7 @@
 // -asctile-partition-cores: turns every value that passes between the cube core
 // and the vector cores into a store and a load of a workspace.
 
+#include "Analysis/AnyWithin.h"
 #include "Analysis/Dependence.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
@@ -26,16 +27,6 @@ using ascendc::GetSubBlockNumOp;
 
 namespace {
 
-template <typename... Ops>
-bool contains(Operation *root) {
-  return root
-      ->walk([](Operation *op) {
-        return isa<Ops...>(op) ? WalkResult::interrupt()
-                               : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 std::optional<DistribMode> distribOf(Operation *copy) {
   if (auto fixpipe = dyn_cast<CopyFixpipeOp>(copy))
     return fixpipe.getDistrib();
@@ -47,27 +38,22 @@ std::optional<DistribMode> distribOf(Operation *copy) {
 /// From here on `get_block_idx` is the launch's block on every core. A kernel
 /// that names sub-blocks counts vector cores with it, so that is spelt out.
 void spellOutBlockIndex(func::FuncOp function) {
-  if (!contains<GetSubBlockIdxOp, GetSubBlockNumOp>(function))
+  if (!namesSubBlocks(function))
     return;
-  SmallVector<GetBlockIdxOp> indices;
-  function.walk([&](GetBlockIdxOp index) { indices.push_back(index); });
-  for (GetBlockIdxOp index : indices) {
+  for (GetBlockIdxOp index : collect<GetBlockIdxOp>(function)) {
     MixBuilder builder(index);
     Value block = builder.clone(*index)->getResult(0);
-    for (Operation *user : llvm::to_vector(index->getUsers())) {
-      if (!isa<arith::DivSIOp>(user) || user->getOperand(0) != index)
-        continue;
-      Value divisor = user->getOperand(1);
-      if (divisor.getDefiningOp<GetSubBlockNumOp>())
-        replaceOp(user, block);
-    }
+    for (Operation *user : llvm::to_vector(index->getUsers()))
+      if (isa<arith::DivSIOp>(user) && user->getOperand(0) == index &&
+          user->getOperand(1).getDefiningOp<GetSubBlockNumOp>())
+        replace(user, block);
     if (index->use_empty()) {
       index.erase();
       continue;
     }
     Value count = GetSubBlockNumOp::create(builder, builder.getI32Type());
     Index first = builder.index(block) * builder.index(count);
-    replaceOp(index, builder.value(first + builder.subBlock()));
+    replace(index, builder.value(first + builder.subBlock()));
   }
   function.walk([](GetSubBlockNumOp count) {
     if (count->use_empty())
@@ -78,7 +64,7 @@ void spellOutBlockIndex(func::FuncOp function) {
 void assumeOneSubBlock(func::FuncOp function) {
   function.walk([](Operation *op) {
     if (isa<GetSubBlockIdxOp, GetSubBlockNumOp>(op))
-      replaceOp(op, MixBuilder(op).integer(isa<GetSubBlockNumOp>(op)));
+      replace(op, MixBuilder(op).integer(isa<GetSubBlockNumOp>(op)));
   });
 }
 
@@ -86,7 +72,7 @@ void assumeOneSubBlock(func::FuncOp function) {
 Operation *divergentBranchAround(Operation *op) {
   Operation *outermost = nullptr;
   while ((op = op->getParentOfType<scf::IfOp>()))
-    if (variesBySubBlock(cast<scf::IfOp>(op).getCondition()))
+    if (isDivergent(op))
       outermost = op;
   return outermost;
 }
@@ -154,7 +140,7 @@ LogicalResult handOver(Operation *copy, bool isExplicit) {
 
   MixBuilder builder(copy);
   builder.setInsertionPoint(*storeAt);
-  SmallVector<Value> to = builder.zeros(result.getRank() + 1), from = to;
+  SmallVector<Value> to = builder.zeroOffsets(result.getRank() + 1), from = to;
   if (holdsSource)
     llvm::copy(offsets, from.begin() + 1);
   else
@@ -177,7 +163,7 @@ LogicalResult handOver(Operation *copy, bool isExplicit) {
     store->setAttr(kCVStrategy, strategy);
   else if (!fromCube && !halved && isExplicit)
     restrictToSubBlock(store, mode == DistribMode::FullVec1);
-  replaceOp(copy, load);
+  replace(copy, load.getResult());
   return success();
 }
 
@@ -187,7 +173,7 @@ void handOverScalar(func::FuncOp function, Value scalar, bool isExplicit) {
   builder.setInsertionPointAfterValue(scalar);
   Value workspace = createWorkspace(function, scalar.getLoc(),
                                     tileType({1}, scalar.getType()));
-  SmallVector<Value> origin = builder.zeros(2);
+  SmallVector<Value> origin = builder.zeroOffsets(2);
   auto write = SetValueOp::create(builder, scalar, workspace, origin);
   Value read = GetValueOp::create(builder, scalar.getType(), workspace, origin);
   scalar.replaceAllUsesExcept(read, write);
@@ -223,7 +209,7 @@ struct PartitionCores final : mixed::impl::PartitionCoresBase<PartitionCores> {
       if (crossesCores(op))
         crossings.push_back(op);
     });
-    bool isExplicit = contains<GetSubBlockIdxOp, GetSubBlockNumOp>(function);
+    bool isExplicit = namesSubBlocks(function);
     for (Operation *copy : crossings) {
       if (distribOf(copy) && cvRatio == 1)
         return copy->emitError("distrib shares a tile between two vector "
@@ -231,7 +217,8 @@ struct PartitionCores final : mixed::impl::PartitionCoresBase<PartitionCores> {
       isExplicit |= distribOf(copy).has_value();
     }
     if (!isExplicit &&
-        !(usesCube && (usesVector || contains<SyncAllOp>(function))))
+        !(usesCube &&
+          (usesVector || anyWithin(function, llvm::IsaPred<SyncAllOp>))))
       return success();
     // Not a kernel: its tiles come from, or go to, a caller on one core.
     if (function.getNumResults() > 0 || !function.getBody().hasOneBlock() ||

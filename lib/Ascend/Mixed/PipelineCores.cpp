@@ -119,8 +119,7 @@ public:
       carriedOut[firstStack + index] = stacks.lookup(tile);
     scf::YieldOp::create(builder, carriedOut);
 
-    loop.replaceAllUsesWith(groups.getResults().take_front(firstStack));
-    loop.erase();
+    replace(loop, groups.getResults().take_front(firstStack));
   }
 
 private:
@@ -269,7 +268,7 @@ private:
   }
 
   SmallVector<Value> slotOffsets(Value stack, Value slot) {
-    SmallVector<Value> offsets = builder.zeros(shapeOf(stack).size());
+    SmallVector<Value> offsets = builder.zeroOffsets(shapeOf(stack).size());
     offsets.front() = slot;
     return offsets;
   }
@@ -333,8 +332,7 @@ struct PipelineCores final : mixed::impl::PipelineCoresBase<PipelineCores> {
       SetVector<Value> passed = findPassedTiles(plan, loop);
       int64_t bytes = 1;
       for (Value tile : passed)
-        bytes += typeOf(tile).getNumElements() *
-                 typeOf(tile).getElementTypeBitWidth() / 8;
+        bytes += bitsOf(tile) / 8;
       int64_t slots = std::min<int64_t>(depth, room / bytes);
       if (slots > 1)
         remarkDone(loop.getLoc(), "pipelined",

@@ -25,13 +25,14 @@ void resolveIndices(CoreRegionOp region, int64_t coresInBlock) {
   region.walk([&](Operation *op) {
     MixBuilder builder(op);
     if (isa<GetSubBlockNumOp>(op))
-      replaceOp(op, builder.integer(coresInBlock));
+      asctile::replace(op, builder.integer(coresInBlock));
     else if (isa<GetSubBlockIdxOp>(op) && coresInBlock == 1)
-      replaceOp(op, builder.integer(0));
+      asctile::replace(op, builder.integer(0));
     else if (isa<GetBlockIdxOp>(op) && coresInBlock > 1)
-      replaceOp(op, arith::DivSIOp::create(builder,
-                                           builder.clone(*op)->getResult(0),
-                                           builder.integer(coresInBlock)));
+      asctile::replace(
+          op, arith::DivSIOp::create(builder, builder.clone(*op)->getResult(0),
+                                     builder.integer(coresInBlock))
+                  .getResult());
   });
 }
 

@@ -21,9 +21,8 @@ namespace {
 
 /// Whether running `op` on both vector cores would do something twice.
 bool mustRunOnce(Operation *op) {
-  if (fixedCoreOf(op) != CoreKind::Vector || op->getNumResults() > 0)
-    return false;
-  return !isMemoryEffectFree(op);
+  return fixedCoreOf(op) == CoreKind::Vector && op->getNumResults() == 0 &&
+         !isMemoryEffectFree(op);
 }
 
 int64_t halfOf(const slicing::Axis &axis) {
@@ -40,10 +39,8 @@ public:
       : function(function), isExplicit(function->hasAttr(kExplicitAttrName)) {}
 
   void run() {
-    SmallVector<Operation *> seeds;
-    function.walk([&](Operation *op) {
-      if (mustRunOnce(op) && isOurs(op))
-        seeds.push_back(op);
+    auto seeds = llvm::filter_to_vector(collect(function), [&](Operation *op) {
+      return mustRunOnce(op) && isOurs(op);
     });
     for (Operation *seed : seeds)
       if (!done.contains(seed) && !trySplit(seed))

@@ -8,10 +8,13 @@
 
 #include "Ascend/Mixed/Stages.h"
 
-#include "Ascend/Mixed/Conflicts.h"
+#include "Analysis/AnyWithin.h"
+#include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/HandOver.h"
 
 #include "mlir/Transforms/RegionUtils.h"
+
+#include <deque>
 
 using namespace mlir;
 using namespace tilewright::asctile;
@@ -19,13 +22,10 @@ using namespace tilewright::asctile;
 namespace tilewright::mixed {
 
 std::optional<unsigned> StagePlan::stageOf(Value value) const {
-  if (Operation *op = value.getDefiningOp()) {
-    auto found = stageOfOp.find(op);
-    return found == stageOfOp.end() ? std::optional<unsigned>() : found->second;
-  }
-  auto found = stageOfCarried.find(value);
-  return found == stageOfCarried.end() ? std::optional<unsigned>()
-                                       : found->second;
+  if (auto found = stageOfCarried.find(value); found != stageOfCarried.end())
+    return found->second;
+  auto found = stageOfOp.find(value.getDefiningOp());
+  return found == stageOfOp.end() ? std::optional<unsigned>() : found->second;
 }
 
 SetVector<Value> inputsOf(Operation *op) {
@@ -44,26 +44,14 @@ bool canPassOn(Value value) {
          !getElementTypeOrSelf(value).isInteger(1);
 }
 
-int64_t bitsOf(Value tile) {
-  return typeOf(tile).getNumElements() * typeOf(tile).getElementTypeBitWidth();
-}
-
-bool anyInside(Operation *op, function_ref<bool(Operation *)> test) {
-  return op
-      ->walk([&](Operation *inner) {
-        return test(inner) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 bool isPlainLoad(Operation *op) {
   auto access = dyn_cast<Access>(op);
   return access && !access.writesGlobal() && !isHandOverAccess(op);
 }
 
-bool hasEffect(Operation *op) {
+bool mustRunOnce(Operation *op) {
   return op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
-         !isa<AssertOp>(op);
+         !isa<AssertOp>(op) && !isPlainLoad(op);
 }
 
 class Planner {
@@ -72,10 +60,7 @@ public:
       : loop(loop), programs(programs) {}
 
   std::optional<StagePlan> run() {
-    for (Operation &op : loop.getBody()->without_terminator())
-      addNode(&op, Value());
-    for (Value carried : loop.getRegionIterArgs())
-      addNode(nullptr, carried);
+    addNodes();
     if (!addHandOverEdges())
       return std::nullopt;
     addMemoryEdges();
@@ -99,34 +84,29 @@ private:
     unsigned stage = 0;
   };
 
-  void addNode(Operation *op, Value carried) {
-    unsigned index = nodes.size();
-    if (op) {
-      bool isPinned = anyInside(op, [](Operation *inner) {
-        return hasEffect(inner) && !isPlainLoad(inner);
-      });
-      nodes.push_back({op, {}, inputsOf(op), isPinned});
-      nodeOfOp[op] = index;
-      for (Value result : op->getResults())
-        nodeOfValue[result] = index;
-      return;
+  void addNodes() {
+    for (Operation &op : loop.getBody()->without_terminator()) {
+      Node &node = nodes.emplace_back(
+          Node{&op, {}, inputsOf(&op), anyWithin(&op, mustRunOnce)});
+      nodeOfOp[&op] = &node;
     }
-    SetVector<Value> inputs;
-    inputs.insert(
-        loop.getTiedLoopYieldedValue(cast<BlockArgument>(carried))->get());
-    nodes.push_back({nullptr, carried, inputs, isTile(carried)});
-    nodeOfValue[carried] = index;
+    for (auto [carried, next] :
+         llvm::zip(loop.getRegionIterArgs(), loop.getYieldedValues())) {
+      Node &node =
+          nodes.emplace_back(Node{nullptr, carried, {}, isTile(carried)});
+      node.inputs.insert(next);
+      nodeOfCarried[carried] = &node;
+    }
   }
 
   Node *producerOf(Value value) {
-    auto found = nodeOfValue.find(value);
-    return found == nodeOfValue.end() ? nullptr : &nodes[found->second];
+    Operation *op = value.getDefiningOp();
+    return op ? nodeOfOp.lookup(op) : nodeOfCarried.lookup(value);
   }
 
   /// The node of the body's op around `op`, or null.
   Node *nodeAround(Operation *op) {
-    auto found = nodeOfOp.find(loop.getBody()->findAncestorOpInBlock(*op));
-    return found == nodeOfOp.end() ? nullptr : &nodes[found->second];
+    return nodeOfOp.lookup(loop.getBody()->findAncestorOpInBlock(*op));
   }
 
   void order(Node &first, Node &second) {
@@ -150,7 +130,7 @@ private:
   }
 
   void addMemoryEdges() {
-    SmallVector<Access> accesses = accessesIn(loop);
+    SmallVector<Access> accesses = collect<Access>(loop);
     llvm::erase_if(accesses, isHandOverAccess);
     for (auto [index, first] : llvm::enumerate(accesses))
       for (Access second : ArrayRef(accesses).drop_front(index + 1)) {
@@ -191,7 +171,7 @@ private:
       if (!node.isPinned) {
         // Repeating it in a stage must not bring in the other core's tiles.
         if (node.op && programs.bothNeed(node.op) &&
-            anyInside(node.op, [](Operation *op) {
+            anyWithin(node.op, [](Operation *op) {
               return fixedCoreOf(op).has_value();
             }))
           return false;
@@ -271,9 +251,9 @@ private:
 
   scf::ForOp loop;
   const CorePrograms &programs;
-  SmallVector<Node> nodes;
-  DenseMap<Operation *, unsigned> nodeOfOp;
-  DenseMap<Value, unsigned> nodeOfValue;
+  std::deque<Node> nodes;
+  DenseMap<Operation *, Node *> nodeOfOp;
+  DenseMap<Value, Node *> nodeOfCarried;
   SmallVector<std::pair<Node *, Node *>> edges;
   unsigned lastStage = 0;
 };

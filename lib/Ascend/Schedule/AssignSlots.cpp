@@ -1,7 +1,7 @@
 // Chooses the buffers that get slots, so that iterations overlap.
 
+#include "Ascend/Schedule/Buffers.h"
 #include "Ascend/Schedule/Passes.h"
-#include "Ascend/Schedule/Slots.h"
 #include "Dialect/AscTile/Tiles.h"
 #include "Support/Remarks.h"
 

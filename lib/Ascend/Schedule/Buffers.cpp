@@ -1,4 +1,5 @@
-// Which bytes of which allocation a call touches, and when a buffer is live.
+// Which bytes of which buffer or array a call touches, and when a buffer is
+// live.
 
 #include "Ascend/Schedule/Buffers.h"
 
@@ -10,6 +11,7 @@
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
+using asctile::GlobalWindow;
 
 static bool isView(Operation *op) {
   return isa_and_present<SlotOp, SubIndexOp, LocalTensorReinterpretCastOp>(op);
@@ -46,13 +48,39 @@ View ascendc::traceView(Value tensor) {
   return view;
 }
 
-void ascendc::forEachAccess(Operation *call,
-                            function_ref<void(Value, bool)> visit) {
-  auto effectsOf = dyn_cast<MemoryEffectOpInterface>(call);
-  if (!effectsOf)
-    return;
+GlobalWindow ascendc::windowOf(Value tensor) {
+  GlobalWindow window;
+  // A call may start past its window's start, and stays within the window.
+  while (auto view = tensor.getDefiningOp<GlobalWindowOp>()) {
+    tensor = view.getSource();
+    if (!tensor.getDefiningOp<GlobalTensorOp>())
+      continue;
+    if (view.getBase())
+      window.base = getAsOpFoldResult(view.getBase());
+    window.sizes = getAsOpFoldResult(view.getSizes());
+    window.strides = getAsOpFoldResult(view.getStrides());
+    window.offsets = getAsOpFoldResult(view.getOffsets());
+    for (int64_t extent : view.getExtents())
+      window.extents.push_back(
+          extent < 0 ? OpFoldResult()
+                     : getAsIndexOpFoldResult(view.getContext(), extent));
+  }
+  if (auto array = tensor.getDefiningOp<GlobalTensorOp>())
+    window.pointer = array.getPointer();
+  return window;
+}
+
+bool ascendc::mayShareArray(Value a, Value b) {
+  GlobalWindow first, second;
+  first.pointer = a;
+  second.pointer = b;
+  return asctile::mayOverlap(first, second);
+}
+
+llvm::SmallMapVector<Value, bool, 4> ascendc::tensorsOf(Operation *call) {
   SmallVector<MemoryEffects::EffectInstance> effects;
-  effectsOf.getEffects(effects);
+  if (auto effectsOf = dyn_cast<MemoryEffectOpInterface>(call))
+    effectsOf.getEffects(effects);
   llvm::SmallMapVector<Value, bool, 4> written;
   for (const MemoryEffects::EffectInstance &effect : effects) {
     Value tensor = effect.getValue();
@@ -60,20 +88,27 @@ void ascendc::forEachAccess(Operation *call,
         isa<MemoryEffects::Read, MemoryEffects::Write>(effect.getEffect()))
       written[tensor] |= isa<MemoryEffects::Write>(effect.getEffect());
   }
-  for (auto [tensor, isWrite] : written)
-    visit(tensor, isWrite);
+  return written;
 }
 
-void ascendc::forEachUse(Value tensor, function_ref<void(OpOperand &)> visit) {
-  SmallVector<Value, 4> pending{tensor};
-  while (!pending.empty()) {
+SmallVector<OpOperand *> ascendc::usesOf(Value tensor) {
+  SmallVector<OpOperand *> uses;
+  for (SmallVector<Value, 4> pending{tensor}; !pending.empty();)
     for (OpOperand &use : pending.pop_back_val().getUses()) {
       if (isView(use.getOwner()))
         pending.push_back(use.getOwner()->getResult(0));
       else
-        visit(use);
+        uses.push_back(&use);
     }
-  }
+  return uses;
+}
+
+PipeSet ascendc::pipesOf(Value tensor) {
+  PipeSet pipes = 0;
+  for (OpOperand *use : usesOf(tensor))
+    if (auto call = dyn_cast<ApiCall>(use->getOwner()))
+      pipes |= setOf(call.getPipe());
+  return pipes;
 }
 
 void ascendc::replaceBuffer(LocalTensorAutoOp buffer, Value other) {
@@ -117,15 +152,15 @@ void Timeline::number(Operation *op) {
 Interval Timeline::lifetime(Value tensor) const {
   Region *home = tensor.getParentRegion();
   Interval lifetime;
-  forEachUse(tensor, [&](OpOperand &use) {
-    Operation *op = use.getOwner();
+  for (OpOperand *use : usesOf(tensor)) {
+    Operation *op = use->getOwner();
     lifetime.cover({position(op), position(op)});
     while (op->getParentRegion() != home) {
       op = op->getParentOp();
       if (isLoop(op))
         lifetime.cover(span(op));
     }
-  });
+  }
   return lifetime;
 }
 
@@ -135,11 +170,11 @@ static Buffer describe(LocalTensorAutoOp allocation, const Timeline &timeline) {
   buffer.hasSlots = allocation.getSlots() > 1 ||
                     llvm::any_of(allocation->getUsers(), llvm::IsaPred<SlotOp>);
   auto core = allocation->getParentOfType<CoreRegionOp>();
-  forEachUse(allocation, [&](OpOperand &use) {
-    auto call = dyn_cast<ApiCall>(use.getOwner());
+  for (OpOperand *use : usesOf(allocation)) {
+    auto call = dyn_cast<ApiCall>(use->getOwner());
     if (!call || call->getParentOfType<CoreRegionOp>() != core) {
       buffer.escapes = true;
-      return;
+      continue;
     }
     buffer.pipes |= setOf(call.getPipe());
     int position = timeline.position(call);
@@ -147,7 +182,7 @@ static Buffer describe(LocalTensorAutoOp allocation, const Timeline &timeline) {
       buffer.firstCall = call;
     if (!buffer.lastCall || position > timeline.position(buffer.lastCall))
       buffer.lastCall = call;
-  });
+  }
   return buffer;
 }
 

@@ -1,7 +1,9 @@
-// Which bytes of which allocation a call touches, and when a buffer is live.
+// Which bytes of which buffer or array a call touches, and when a buffer is
+// live.
 
 #pragma once
 
+#include "Analysis/GlobalOverlap.h"
 #include "Dialect/AscendC/AscendC.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -16,6 +18,12 @@ using PipeSet = unsigned;
 inline constexpr PipeSet kEveryPipe = (1U << kPipeCount) - 1;
 constexpr PipeSet setOf(Pipe pipe) {
   return pipe == Pipe::ALL ? kEveryPipe : 1U << static_cast<unsigned>(pipe);
+}
+
+/// How many of `pipes` can each work on another slot of a buffer. The scalar
+/// pipe issues for all the others, so it never runs ahead of them.
+inline int countStages(PipeSet pipes) {
+  return llvm::popcount(pipes & ~setOf(Pipe::S));
 }
 
 /// The part of a buffer that a local tensor stands for.
@@ -42,13 +50,18 @@ View traceView(mlir::Value tensor);
 /// The size of `tensor`, rounded up to whole blocks.
 int64_t blockBytesOf(mlir::Value tensor);
 
-/// Calls `visit` once for each tensor, local or global, that `call` touches.
-void forEachAccess(mlir::Operation *call,
-                   llvm::function_ref<void(mlir::Value, bool isWrite)> visit);
+/// The window behind a global tensor, as far as its views tell.
+asctile::GlobalWindow windowOf(mlir::Value tensor);
+/// Whether two pointers may reach the same memory. Null reaches any.
+bool mayShareArray(mlir::Value a, mlir::Value b);
 
-/// Calls `visit` for each use of `tensor` or of a view of it, views aside.
-void forEachUse(mlir::Value tensor,
-                llvm::function_ref<void(mlir::OpOperand &)> visit);
+/// Each tensor, local or global, that `call` touches, and whether it writes it.
+llvm::SmallMapVector<mlir::Value, bool, 4> tensorsOf(mlir::Operation *call);
+
+/// The uses of `tensor` or of a view of it, views aside.
+llvm::SmallVector<mlir::OpOperand *> usesOf(mlir::Value tensor);
+/// The pipes of the calls among them.
+PipeSet pipesOf(mlir::Value tensor);
 
 /// Makes every user of `buffer` use `other`, which is as large, and erases it.
 void replaceBuffer(LocalTensorAutoOp buffer, mlir::Value other);
@@ -57,7 +70,6 @@ void replaceBuffer(LocalTensorAutoOp buffer, mlir::Value other);
 mlir::Value rotationOf(mlir::Block *block, int64_t period);
 
 bool isLoop(mlir::Operation *op);
-
 /// The innermost loop around `op`, or null.
 mlir::Operation *enclosingLoop(mlir::Operation *op);
 
@@ -115,5 +127,8 @@ using Buffers = llvm::MapVector<LocalTensorAutoOp, Buffer>;
 
 /// Every allocation in `function`, in the order of the text.
 Buffers findBuffers(mlir::Operation *function, const Timeline &timeline);
+
+/// What `ascendc-assign-slots` does.
+void assignSlots(mlir::Operation *function, bool multiBuffer);
 
 } // namespace tilewright::ascendc

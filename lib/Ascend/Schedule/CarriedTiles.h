@@ -2,17 +2,15 @@
 
 #pragma once
 
+#include "Analysis/RegionFlow.h"
 #include "Ascend/Schedule/Buffers.h"
 
 namespace tilewright::ascendc {
 
 /// A buffer that one or two values of an `scf` op stand for in turn: a loop's
 /// block argument and its result, say.
-struct CarriedTile {
+struct CarriedTile : RegionFlow {
   mlir::Operation *op;
-  llvm::SmallVector<mlir::Value, 2> receivers;
-  /// The operands that set it: of `op` itself, and of its terminators.
-  llvm::SmallVector<mlir::OpOperand *, 2> sources;
 };
 
 /// Those of `function`, outer and earlier ops first.

@@ -68,11 +68,11 @@ bool diesInto(const CarriedTile &tile, OpOperand &source,
   Interval span = timeline.span(tile.op);
   if (isa<scf::IfOp>(tile.op))
     return timeline.lifetime(value).last <= span.last;
-  bool dies = source.getOwner() == tile.op;
-  forEachUse(value, [&](OpOperand &use) {
-    dies &= &use == &source || timeline.position(use.getOwner()) < span.first;
-  });
-  return dies;
+  return source.getOwner() == tile.op &&
+         llvm::all_of(usesOf(value), [&](OpOperand *use) {
+           return use == &source ||
+                  timeline.position(use->getOwner()) < span.first;
+         });
 }
 
 /// Maps each receiver to its buffer: that of a source which dies, or a new one.
@@ -94,9 +94,9 @@ DenseMap<Value, Value> chooseBuffers(Operation *function,
     }
     if (!buffer) {
       OpBuilder builder(tile.op);
-      buffer = allocateLike(builder, tile.op->getLoc(), tile.receivers.front());
+      buffer = allocateLike(builder, tile.op->getLoc(), tile.values.front());
     }
-    for (Value receiver : tile.receivers)
+    for (Value receiver : tile.values)
       buffers[receiver] = buffer;
   }
   return buffers;
@@ -137,7 +137,7 @@ void ascendc::carryByCopies(Operation *function) {
     return;
   DenseMap<Value, Value> buffers = chooseBuffers(function, tiles);
   for (const CarriedTile &tile : tiles)
-    for (Value receiver : tile.receivers)
+    for (Value receiver : tile.values)
       receiver.replaceAllUsesWith(buffers[receiver]);
 
   llvm::MapVector<Operation *, SmallVector<Move>> edges;
@@ -146,7 +146,7 @@ void ascendc::carryByCopies(Operation *function) {
     carriers.insert(tile.op);
     for (OpOperand *source : tile.sources)
       edges[source->getOwner()].push_back(
-          {buffers[tile.receivers.front()], source->get()});
+          {buffers[tile.values.front()], source->get()});
   }
   for (auto &[op, moves] : edges)
     emitParallelCopy(op, std::move(moves));

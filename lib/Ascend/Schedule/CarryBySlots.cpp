@@ -33,16 +33,16 @@ SmallVector<Web, 0> findWebs(ArrayRef<CarriedTile> tiles) {
   llvm::EquivalenceClasses<Value> classes;
   DenseSet<Value> receivers;
   for (const CarriedTile &tile : tiles) {
-    receivers.insert_range(tile.receivers);
-    for (Value receiver : tile.receivers)
+    receivers.insert_range(tile.values);
+    for (Value receiver : tile.values)
       for (OpOperand *source : tile.sources)
         classes.unionSets(receiver, source->get());
   }
   llvm::MapVector<Value, Web> webs;
   for (const CarriedTile &tile : tiles) {
-    Web &web = webs[classes.getLeaderValue(tile.receivers.front())];
+    Web &web = webs[classes.getLeaderValue(tile.values.front())];
     web.carriers.insert(tile.op);
-    web.values.insert_range(tile.receivers);
+    web.values.insert_range(tile.values);
     for (OpOperand *source : tile.sources) {
       web.sources.push_back(source);
       Value value = source->get();
@@ -70,12 +70,7 @@ bool isPrefetch(const Web &web) {
   for (LocalTensorAutoOp allocation : web.allocations) {
     if (!web.carriers.contains(enclosingLoop(allocation)))
       continue;
-    bool isLoaded = false;
-    forEachUse(allocation, [&](OpOperand &use) {
-      auto call = dyn_cast<ApiCall>(use.getOwner());
-      isLoaded |= call && call.getPipe() == Pipe::MTE2;
-    });
-    if (!isLoaded)
+    if (!(pipesOf(allocation) & setOf(Pipe::MTE2)))
       return false;
     hasLoad = true;
   }
@@ -103,14 +98,12 @@ bool isLiveAt(Value value, Operation *op, const Timeline &timeline) {
   for (Operation *at = op; at->getParentRegion() != value.getParentRegion();)
     if (isLoop(at = at->getParentOp()))
       outermost = at;
-  bool isLive = false;
-  forEachUse(value, [&](OpOperand &use) {
-    Operation *user = use.getOwner();
-    isLive |= (outermost && outermost->isProperAncestor(user)) ||
-              (timeline.position(user) > timeline.position(op) &&
-               !insideMutuallyExclusiveRegions(op, user));
+  return llvm::any_of(usesOf(value), [&](OpOperand *use) {
+    Operation *user = use->getOwner();
+    return (outermost && outermost->isProperAncestor(user)) ||
+           (timeline.position(user) > timeline.position(op) &&
+            !insideMutuallyExclusiveRegions(op, user));
   });
-  return isLive;
 }
 
 Pool planPool(Web web, const Timeline &timeline, DominanceInfo &dominance) {

@@ -2,6 +2,7 @@
 
 #include "Ascend/Schedule/InPlace.h"
 #include "Ascend/Schedule/Passes.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -40,21 +41,17 @@ std::optional<WholeCopy> matchWholeCopy(Operation *op) {
 class Coalescer {
 public:
   explicit Coalescer(Operation *function) : timeline(function) {
-    for (auto [allocation, buffer] : findBuffers(function, timeline)) {
-      if (!buffer.isPlain())
-        continue;
-      Calls &calls = callsOf[allocation];
-      forEachUse(allocation.getResult(), [&](OpOperand &use) {
-        calls[timeline.position(use.getOwner())] = use.getOwner();
-      });
-    }
+    for (auto [allocation, buffer] : findBuffers(function, timeline))
+      if (buffer.isPlain())
+        for (OpOperand *use : usesOf(allocation.getResult()))
+          callsOf[allocation][timeline.position(use->getOwner())] =
+              use->getOwner();
   }
 
   void visit(Operation *copy) {
     std::optional<WholeCopy> ends = matchWholeCopy(copy);
-    if (!ends || !callsOf.contains(ends->dst) || !callsOf.contains(ends->src))
-      return;
-    if (ends->dst != ends->src && canMerge(copy, *ends))
+    if (ends && callsOf.contains(ends->dst) && callsOf.contains(ends->src) &&
+        ends->dst != ends->src && canMerge(copy, *ends))
       merge(*ends);
   }
 
@@ -99,8 +96,7 @@ private:
 
 struct CoalesceCopies : ascendc::impl::CoalesceCopiesPassBase<CoalesceCopies> {
   void runOnOperation() override {
-    SmallVector<Operation *> copies;
-    getOperation().walk([&](DataCopyL2Op copy) { copies.push_back(copy); });
+    auto copies = asctile::collect<DataCopyL2Op>(getOperation());
     if (copies.empty())
       return markAllAnalysesPreserved();
     Coalescer coalescer(getOperation());

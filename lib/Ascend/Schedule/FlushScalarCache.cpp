@@ -1,7 +1,6 @@
 // Keeps scalar accesses to global memory coherent with transfers.
 
-#include "Ascend/Schedule/Buffers.h"
-#include "Ascend/Schedule/GlobalWindows.h"
+#include "Ascend/Schedule/LoopMotion.h"
 #include "Ascend/Schedule/Passes.h"
 #include "Dialect/AscendC/WaitOps.h"
 
@@ -22,30 +21,22 @@ namespace {
 struct FlushScalarCache
     : ascendc::impl::FlushScalarCachePassBase<FlushScalarCache> {
   void runOnOperation() override {
-    // One window for each pointer that the kernel writes through.
-    DenseMap<Value, asctile::GlobalWindow> written;
     SmallVector<Operation *> scalarAccesses;
     bool waits = false;
     getOperation().walk([&](ApiCall call) {
       waits |= isa<DataSyncBarrierOp>(*call);
       if (isa<GlobalTensorGetValueOp, GlobalTensorSetValueOp>(*call))
         scalarAccesses.push_back(call);
-      forEachAccess(call, [&](Value tensor, bool isWrite) {
-        if (!isWrite || !isa<GlobalTensorType>(tensor.getType()))
-          return;
-        asctile::GlobalWindow window = windowOf(tensor);
-        written.try_emplace(window.pointer, window);
-      });
     });
+    if (scalarAccesses.empty())
+      return;
 
+    Effects kernel(getOperation());
     for (Operation *access : scalarAccesses) {
       Value tensor = access->getOperand(0);
-      asctile::GlobalWindow window = windowOf(tensor);
       // What a loop waits for may come from outside the kernel.
       bool mayPoll = waits && access->getParentOfType<scf::WhileOp>();
-      if (!mayPoll && llvm::none_of(written, [&](const auto &entry) {
-            return mayShareArray(entry.second, window);
-          }))
+      if (!mayPoll && !kernel.mayWriteArrayOf(windowOf(tensor)))
         continue;
       OpBuilder builder(access);
       DataCacheCleanOp::create(builder, access->getLoc(), tensor);

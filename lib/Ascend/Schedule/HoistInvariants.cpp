@@ -1,13 +1,14 @@
 // Moves the loads, fills and arithmetic that every iteration repeats out of
 // loops.
 
-#include "Ascend/Schedule/GlobalWindows.h"
+#include "Ascend/Schedule/InPlace.h"
 #include "Ascend/Schedule/LoopMotion.h"
 #include "Ascend/Schedule/Passes.h"
-#include "Ascend/Schedule/Slots.h"
-#include "Ascend/Schedule/SpareMemory.h"
+#include "Ascend/Schedule/Planner.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <map>
 
 namespace tilewright::ascendc {
 #define GEN_PASS_DEF_HOISTINVARIANTSPASS
@@ -23,57 +24,54 @@ namespace {
 /// What keeping `buffer` for the whole loop adds to the memory that the loop
 /// needs. One that passes between pipes would have had slots of its own.
 int64_t costOf(LocalTensorAutoOp buffer) {
-  PipeSet pipes = 0;
-  forEachUse(buffer, [&](OpOperand &use) {
-    if (auto call = dyn_cast<ApiCall>(use.getOwner()))
-      pipes |= setOf(call.getPipe());
-  });
-  return countStages(pipes) > 1 ? 0 : buffer.getTotalBytes();
+  return countStages(pipesOf(buffer)) > 1 ? 0 : buffer.getTotalBytes();
 }
 
-/// One window for each pointer that `scope` writes through.
-SmallVector<asctile::GlobalWindow, 0> arraysWrittenIn(const Effects &scope) {
-  DenseSet<Value> seen;
-  SmallVector<asctile::GlobalWindow, 0> arrays;
-  for (const asctile::GlobalWindow &window : scope.stores)
-    if (seen.insert(window.pointer).second)
-      arrays.push_back(window);
-  return arrays;
+/// The bytes of each memory that are left once every buffer has its slots.
+std::map<Memory, int64_t> findSpareBytes(func::FuncOp function) {
+  slicing::Trial trial(function);
+  computeInPlace(trial.copy);
+  assignSlots(trial.copy, /*multiBuffer=*/true);
+  std::map<Memory, int64_t> spare;
+  for (const Planner &planner : Planner::forFunction(trial.copy))
+    spare[planner.memory()] = planner.spareBytes();
+  return spare;
 }
 
 class Hoister {
 public:
   explicit Hoister(func::FuncOp function)
-      : function(function),
-        writtenAnywhere(arraysWrittenIn(Effects(function))) {}
+      : function(function), anywhere(function) {}
 
   void run(ArrayRef<scf::ForOp> loops) {
     for (scf::ForOp loop : loops)
       hoist(loop);
     if (checkpoint)
-      checkpoint->undoOverflow();
+      undoOverflow(*checkpoint);
   }
 
 private:
   /// Most kernels have nothing to hoist, and are never measured.
   bool pay(LocalTensorAutoOp buffer) {
-    if (!memory) {
-      memory.emplace(function);
+    if (!checkpoint) {
+      spare = findSpareBytes(function);
       checkpoint.emplace(function);
     }
-    return memory->take(buffer.getType().getMemory(), costOf(buffer));
+    int64_t cost = costOf(buffer), &left = spare[buffer.getType().getMemory()];
+    if (cost > 0 && cost > left)
+      return false;
+    left -= cost;
+    return true;
   }
 
   void hoist(scf::ForOp loop) {
     Effects all(loop);
-    auto written = all.meetsOtherCores ? writtenAnywhere : arraysWrittenIn(all);
+    const Effects &scope = all.meetsOtherCores ? anywhere : all;
     Producers producers(loop, Motion::OutOfLoop, [&](const Effects &op) {
       // Products and their stores depend on modes.
       return !(op.pipes & (setOf(Pipe::M) | setOf(Pipe::FIX))) &&
              llvm::none_of(op.loads, [&](const auto &load) {
-               return llvm::any_of(written, [&](const auto &store) {
-                 return mayShareArray(load, store);
-               });
+               return scope.mayWriteArrayOf(load);
              });
     });
 
@@ -100,20 +98,18 @@ private:
         op->moveBefore(loop);
     }
     // A loop that does not run must not read its arrays.
-    bool loads = llvm::any_of(
-        calls, [](Operation *op) { return !Effects(op).loads.empty(); });
     OpBuilder builder(loop);
-    auto moveCalls = [&] {
-      for (Operation *op : calls)
-        op->moveBefore(builder.getBlock(), builder.getInsertionPoint());
-    };
-    loads ? ifLoopRuns(builder, loop, moveCalls) : moveCalls();
+    if (llvm::any_of(calls,
+                     [](Operation *op) { return !Effects(op).loads.empty(); }))
+      enterIfLoopRuns(builder, loop);
+    for (Operation *op : calls)
+      op->moveBefore(builder.getBlock(), builder.getInsertionPoint());
   }
 
   func::FuncOp function;
-  SmallVector<asctile::GlobalWindow, 0> writtenAnywhere;
-  std::optional<SpareMemory> memory;
-  std::optional<Checkpoint> checkpoint;
+  Effects anywhere;
+  std::map<Memory, int64_t> spare;
+  std::optional<slicing::Trial> checkpoint;
 };
 
 struct HoistInvariants

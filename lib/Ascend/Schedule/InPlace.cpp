@@ -1,8 +1,14 @@
-// When an instruction's result may overwrite one of its inputs.
+// Lets an element-wise instruction overwrite an input that dies.
 
 #include "Ascend/Schedule/InPlace.h"
 
 #include "Ascend/CallBuilder.h"
+#include "Ascend/Schedule/Passes.h"
+
+namespace tilewright::ascendc {
+#define GEN_PASS_DEF_COMPUTEINPLACEPASS
+#include "Ascend/Schedule/Passes.h.inc"
+} // namespace tilewright::ascendc
 
 using namespace mlir;
 using namespace tilewright;
@@ -76,19 +82,16 @@ static bool isLoadedAndStored(PipeSet pipes) {
 llvm::MapVector<LocalTensorAutoOp, LocalTensorAutoOp>
 ascendc::findInPlaceChains(const Buffers &buffers, bool joinTransfers) {
   // In the order of their first calls, so that an input's chain is known.
-  SmallVector<const Buffers::value_type *> results;
-  for (const auto &entry : buffers)
-    if (entry.second.isPlain() &&
-        coversOnce(entry.second.firstCall, entry.first->getBlock()))
-      results.push_back(&entry);
-  llvm::sort(results, [](const auto *a, const auto *b) {
-    return a->second.lifetime.first < b->second.lifetime.first;
+  auto results = llvm::filter_to_vector<0>(buffers, [](const auto &entry) {
+    return entry.second.isPlain() &&
+           coversOnce(entry.second.firstCall, entry.first->getBlock());
   });
+  std::ranges::sort(results, {},
+                    [](auto &entry) { return entry.second.lifetime.first; });
 
   llvm::MapVector<LocalTensorAutoOp, LocalTensorAutoOp> heads;
   DenseMap<LocalTensorAutoOp, PipeSet> chainPipes;
-  for (const auto *entry : results) {
-    auto [result, buffer] = *entry;
+  for (auto [result, buffer] : results) {
     Operation *call = buffer.firstCall;
     for (Value operand : call->getOperands()) {
       if (!isa<LocalTensorType>(operand.getType()))
@@ -113,3 +116,21 @@ ascendc::findInPlaceChains(const Buffers &buffers, bool joinTransfers) {
   }
   return heads;
 }
+
+void ascendc::computeInPlace(Operation *function) {
+  Buffers buffers = findBuffers(function, Timeline(function));
+  for (auto [result, head] :
+       findInPlaceChains(buffers, /*joinTransfers=*/false)) {
+    if (result->isBeforeInBlock(head))
+      head->moveBefore(result);
+    replaceBuffer(result, head);
+  }
+}
+
+namespace {
+
+struct ComputeInPlace : ascendc::impl::ComputeInPlacePassBase<ComputeInPlace> {
+  void runOnOperation() override { computeInPlace(getOperation()); }
+};
+
+} // namespace

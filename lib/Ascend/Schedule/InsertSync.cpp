@@ -1,6 +1,7 @@
 // Inserts the flags and barriers that order the pipes. Sync/Plan.h has the
 // terms.
 
+#include "Analysis/AnyWithin.h"
 #include "Ascend/CallBuilder.h"
 #include "Ascend/Schedule/Passes.h"
 #include "Ascend/Schedule/Sync/Plan.h"
@@ -24,13 +25,12 @@ namespace {
 using namespace ascendc::sync;
 
 bool touchesMemory(Region &region) {
-  return region
-      .walk([](ApiCall call) {
-        bool touches = call.getPipe() != Pipe::S;
-        forEachAccess(call, [&](Value, bool) { touches = true; });
-        return touches ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return llvm::any_of(region.getOps(), [](Operation &root) {
+    return anyWithin(&root, [](Operation *op) {
+      auto call = dyn_cast<ApiCall>(op);
+      return call && (call.getPipe() != Pipe::S || !tensorsOf(op).empty());
+    });
+  });
 }
 
 /// Plans and emits the synchronisation of one core's code.
@@ -209,11 +209,8 @@ LogicalResult checkInput(func::FuncOp function) {
         return op->emitError("a kernel has one region for each kind of core, "
                              "at its top level");
     }
-    bool isStray = false;
     if (!cores.empty() && isa<ApiCall>(op) &&
-        !op->getParentOfType<CoreRegionOp>())
-      forEachAccess(op, [&](Value, bool) { isStray = true; });
-    if (isStray)
+        !op->getParentOfType<CoreRegionOp>() && !tensorsOf(op).empty())
       return op->emitError("in a mixed kernel, only a core region may touch "
                            "memory");
     return WalkResult::advance();

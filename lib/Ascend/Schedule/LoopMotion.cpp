@@ -2,7 +2,6 @@
 
 #include "Ascend/Schedule/LoopMotion.h"
 
-#include "Ascend/Schedule/GlobalWindows.h"
 #include "Dialect/AscendC/CubeOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -16,16 +15,15 @@ Effects::Effects(Operation *op) {
   op->walk([&](Operation *nested) {
     auto call = dyn_cast<ApiCall>(nested);
     bool touches = false;
-    if (call) {
-      forEachAccess(call, [&](Value tensor, bool isWrite) {
+    if (call)
+      for (auto [tensor, isWrite] : tensorsOf(call)) {
         touches = true;
         if (isa<GlobalTensorType>(tensor.getType()))
-          return (isWrite ? stores : loads).push_back(windowOf(tensor));
-        Value root = traceView(tensor).root;
-        if (!op->isAncestor(root.getParentBlock()->getParentOp()))
+          (isWrite ? stores : loads).push_back(windowOf(tensor));
+        else if (Value root = traceView(tensor).root;
+                 !op->isAncestor(root.getParentBlock()->getParentOp()))
           (isWrite ? writes : reads).insert(root);
-      });
-    }
+      }
     if (touches)
       pipes |= setOf(call.getPipe());
     else if (!isa<scf::ForOp, scf::IfOp, LocalTensorAutoOp, AssertOp>(nested))
@@ -35,6 +33,14 @@ Effects::Effects(Operation *op) {
     meetsOtherCores |= isa<CrossCoreWaitFlagOp, CrossCoreSetFlagOp>(nested) ||
                        (call && call.getPipe() == Pipe::ALL);
     stallsIssue |= isa<LocalTensorGetValueOp>(nested);
+  });
+  for (const asctile::GlobalWindow &store : stores)
+    storedPointers.insert(store.pointer);
+}
+
+bool Effects::mayWriteArrayOf(const asctile::GlobalWindow &window) const {
+  return llvm::any_of(storedPointers, [&](Value pointer) {
+    return mayShareArray(pointer, window.pointer);
   });
 }
 
@@ -56,11 +62,9 @@ Producers::Producers(scf::ForOp loop, Motion motion,
 }
 
 SmallVector<Operation *> Producers::usersOf(Value buffer) const {
-  SmallVector<Operation *> users;
-  forEachUse(buffer, [&](OpOperand &use) {
-    users.push_back(body->findAncestorOpInBlock(*use.getOwner()));
+  return llvm::map_to_vector(usesOf(buffer), [&](OpOperand *use) {
+    return body->findAncestorOpInBlock(*use->getOwner());
   });
-  return users;
 }
 
 bool Producers::hasMovableOperands(Operation *op) const {
@@ -163,16 +167,13 @@ SmallVector<Operation *> Producers::ops() const {
   return ops;
 }
 
-void ascendc::ifLoopRuns(OpBuilder &builder, scf::ForOp loop,
-                         function_ref<void()> body) {
+void ascendc::enterIfLoopRuns(OpBuilder &builder, scf::ForOp loop) {
   Value runs = builder.createOrFold<arith::CmpIOp>(
       loop.getLoc(),
       loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
                             : arith::CmpIPredicate::slt,
       loop.getLowerBound(), loop.getUpperBound());
-  OpBuilder::InsertionGuard guard(builder);
   if (!matchPattern(runs, m_One()))
     builder.setInsertionPointToStart(
         scf::IfOp::create(builder, loop.getLoc(), runs).thenBlock());
-  body();
 }

@@ -13,9 +13,13 @@ namespace tilewright::ascendc {
 struct Effects {
   explicit Effects(mlir::Operation *op);
 
+  /// Whether it may write anywhere in the array of `window`.
+  bool mayWriteArrayOf(const asctile::GlobalWindow &window) const;
+
   /// Roots of local tensors.
   llvm::SmallSetVector<mlir::Value, 2> reads, writes;
   llvm::SmallVector<asctile::GlobalWindow, 0> loads, stores;
+  llvm::SmallSetVector<mlir::Value, 2> storedPointers;
   PipeSet pipes = 0;
   /// It does more than that: switches a mode, or prints, say.
   bool isOpaque = false;
@@ -62,8 +66,7 @@ private:
   llvm::DenseSet<mlir::Operation *> movable;
 };
 
-/// Runs `body` at the builder's place if `loop` runs at least once.
-void ifLoopRuns(mlir::OpBuilder &builder, mlir::scf::ForOp loop,
-                llvm::function_ref<void()> body);
+/// Moves the builder under a test that `loop` runs at least once.
+void enterIfLoopRuns(mlir::OpBuilder &builder, mlir::scf::ForOp loop);
 
 } // namespace tilewright::ascendc

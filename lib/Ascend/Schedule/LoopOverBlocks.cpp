@@ -1,10 +1,12 @@
 // Wraps each core's code in a loop over the blocks that fall to it.
 
+#include "Analysis/AnyWithin.h"
 #include "Ascend/BlockLoop.h"
 #include "Ascend/CallBuilder.h"
 #include "Ascend/Schedule/Passes.h"
 #include "Dialect/AscendC/CubeOps.h"
 #include "Transforms/Calls.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -40,10 +42,8 @@ void meetOtherCores(CallBuilder &calls, CoreKind core) {
 void replaceIndex(GetBlockIdxOp query, Value block, int64_t cores) {
   for (Operation *user : llvm::make_early_inc_range(query->getUsers()))
     if (isa<arith::DivSIOp>(user) &&
-        isConstantIntValue(user->getOperand(1), cores)) {
-      user->getResult(0).replaceAllUsesWith(block);
-      user->erase();
-    }
+        isConstantIntValue(user->getOperand(1), cores))
+      asctile::replace(user, block);
   if (cores > 1 && !query.use_empty()) {
     OpBuilder builder(query);
     CallBuilder calls(builder, query);
@@ -52,8 +52,7 @@ void replaceIndex(GetBlockIdxOp query, Value block, int64_t cores) {
     block = calls.create<arith::AddIOp>(
         first, calls.create<GetSubBlockIdxOp>(block.getType()));
   }
-  query.replaceAllUsesWith(block);
-  query.erase();
+  asctile::replace(query, block);
 }
 
 /// `owner` is the kernel or one of its core regions.
@@ -79,19 +78,9 @@ void loopOverBlocks(Operation *owner, Value blocks, int64_t cores) {
       region ? code.end() : code.getTerminator()->getIterator());
   Value block = loop.getInductionVar();
   block.setLoc(NameLoc::get(builder.getStringAttr("block"), calls.loc));
-  SmallVector<Operation *> queries;
-  loop.walk([&](Operation *op) {
-    if (isa<GetBlockIdxOp, GetBlockNumOp>(op))
-      queries.push_back(op);
-  });
-  for (Operation *query : queries) {
-    if (auto index = dyn_cast<GetBlockIdxOp>(query)) {
-      replaceIndex(index, block, cores);
-      continue;
-    }
-    query->getResult(0).replaceAllUsesWith(blocks);
-    query->erase();
-  }
+  for (GetBlockIdxOp query : asctile::collect<GetBlockIdxOp>(loop))
+    replaceIndex(query, block, cores);
+  loop.walk([&](GetBlockNumOp query) { asctile::replace(query, blocks); });
 
   builder.setInsertionPointToStart(&body);
   Value isLater =
@@ -109,12 +98,10 @@ struct LoopOverBlocks : ascendc::impl::LoopOverBlocksPassBase<LoopOverBlocks> {
     if (failed(refuseCalls(kernel)))
       return signalPassFailure();
     auto keepsBlocks = [](Operation *op) {
-      return isa<SyncAllOp>(op) || op->hasAttr(kBlocksAttrName)
-                 ? WalkResult::interrupt()
-                 : WalkResult::advance();
+      return isa<SyncAllOp>(op) || op->hasAttr(kBlocksAttrName);
     };
     if (!kernel.getBody().hasOneBlock() || kernel.getNumResults() > 0 ||
-        kernel.walk(keepsBlocks).wasInterrupted())
+        anyWithin(kernel, keepsBlocks))
       return markAllAnalysesPreserved();
 
     SmallVector<CoreRegionOp> regions(kernel.getOps<CoreRegionOp>());

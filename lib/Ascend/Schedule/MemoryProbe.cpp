@@ -3,7 +3,7 @@
 #include "Ascend/Schedule/MemoryProbe.h"
 
 #include "Analysis/Owners.h"
-#include "Ascend/Schedule/MemoryPlan.h"
+#include "Ascend/Schedule/Planner.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/HIVM/HIVM.h"
 #include "Slicing/Tiles.h"
@@ -15,8 +15,6 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassManager.h"
-
-#include <numeric>
 
 using namespace mlir;
 
@@ -53,8 +51,7 @@ Value storageOf(Value value) {
 /// The live ranges of a function's tiles, over its ops numbered in order.
 class LiveRanges {
 public:
-  explicit LiveRanges(Operation *function) {
-    number(function);
+  explicit LiveRanges(Operation *function) : timeline(function) {
     function->walk([&](Operation *op) {
       for (Value result : op->getResults())
         add(result, op);
@@ -65,22 +62,18 @@ public:
   }
 
   Demand peak(Memory memory, Operation *within) const {
-    std::vector<int64_t> growth(clock + 1);
+    ascendc::Interval window = timeline.span(within);
+    SmallVector<ascendc::PackItem> items;
     for (const Buffer &buffer : llvm::make_second_range(buffers))
-      if (buffer.memory == memory) {
-        growth[buffer.first] += buffer.bytes;
-        growth[buffer.last + 1] -= buffer.bytes;
-      }
-    std::partial_sum(growth.begin(), growth.end(), growth.begin());
-    Span window = spans.lookup(within);
-    int64_t time = std::max_element(growth.begin() + window.first,
-                                    growth.begin() + window.last + 1) -
-                   growth.begin();
+      if (ascendc::Interval part{std::max(buffer.life.first, window.first),
+                                 std::min(buffer.life.last, window.last)};
+          buffer.memory == memory && !part.isEmpty())
+        items.push_back({part, buffer.bytes, /*alignment=*/1});
+    auto [bytes, time] = ascendc::findPeak(items);
 
-    Demand best{memory, growth[time], capacityOf(within, memory), {}};
+    Demand best{memory, bytes, capacityOf(within, memory), {}};
     for (const Buffer &buffer : llvm::make_second_range(buffers))
-      if (buffer.memory == memory && buffer.first <= time &&
-          time <= buffer.last)
+      if (bytes > 0 && buffer.memory == memory && buffer.life.contains(time))
         best.live.emplace_back(buffer.op, buffer.bytes);
     std::ranges::sort(best.live,
                       [](auto a, auto b) { return a.second > b.second; });
@@ -88,22 +81,12 @@ public:
   }
 
 private:
-  struct Span {
-    int64_t first, last;
-  };
   struct Buffer {
     std::optional<Memory> memory;
     Operation *op = nullptr;
-    int64_t bytes = 0, first = INT64_MAX, last = 0;
+    int64_t bytes = 0;
+    ascendc::Interval life;
   };
-
-  void number(Operation *op) {
-    int64_t first = clock++;
-    for (Region &region : op->getRegions())
-      for (Operation &inner : region.getOps())
-        number(&inner);
-    spans[op] = {first, clock - 1};
-  }
 
   void add(Value value, Operation *owner) {
     if (!isa<RankedTensorType>(value.getType()))
@@ -115,17 +98,14 @@ private:
       buffer.op = owner;
       buffer.bytes = paddedBytes(value, *memory);
     }
-    buffer.first = std::min(buffer.first, spans[owner].first);
-    buffer.last = std::max(buffer.last, spans[owner].last);
+    buffer.life.cover(timeline.span(owner));
     // A use in a region keeps the tile until that region's op ends.
     for (Operation *user : value.getUsers())
-      buffer.last = std::max(
-          buffer.last,
-          spans[value.getParentRegion()->findAncestorOpInRegion(*user)].last);
+      buffer.life.cover(timeline.span(
+          value.getParentRegion()->findAncestorOpInRegion(*user)));
   }
 
-  int64_t clock = 0;
-  DenseMap<Operation *, Span> spans;
+  ascendc::Timeline timeline;
   llvm::MapVector<Value, Buffer> buffers;
 };
 
@@ -183,17 +163,13 @@ SmallVector<Demand> measureByLowering(func::FuncOp kernel,
 
   SmallVector<Demand> demands;
   for (auto lowered : trial.module->getOps<func::FuncOp>())
-    for (const ascendc::MemoryDemand &found : ascendc::measureMemory(lowered)) {
-      Demand &demand = demands.emplace_back(
-          Demand{found.memory, found.bytes, found.capacity, {}});
-      for (auto [loc, bytes] : found.live) {
-        auto named = loc->findInstanceOf<OpaqueLoc>();
-        Operation *op =
-            named ? OpaqueLoc::getUnderlyingLocationOrNull<Operation *>(named)
-                  : nullptr;
-        demand.live.emplace_back(op ? op : kernel.getOperation(), bytes);
+    for (const auto &planner : ascendc::Planner::forFunction(lowered))
+      for (auto &[op, bytes] : demands.emplace_back(planner.measure()).live) {
+        auto named = op->getLoc()->findInstanceOf<OpaqueLoc>();
+        op = named ? OpaqueLoc::getUnderlyingLocationOrNull<Operation *>(named)
+                   : nullptr;
+        op = op ? op : kernel.getOperation();
       }
-    }
   return demands;
 }
 

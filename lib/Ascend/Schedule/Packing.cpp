@@ -14,18 +14,16 @@ namespace {
 
 using Neighbours = std::vector<SmallVector<unsigned, 8>>;
 
-template <typename Key>
-SmallVector<unsigned> orderBy(ArrayRef<PackItem> items, Key key) {
-  SmallVector<unsigned> order =
-      llvm::to_vector(llvm::seq<unsigned>(items.size()));
-  llvm::sort(order, [&](unsigned a, unsigned b) {
-    return std::pair(key(items[a]), a) < std::pair(key(items[b]), b);
+/// A sort key: the least goes first.
+using Order = std::pair<int64_t, int64_t> (*)(const PackItem &);
+
+SmallVector<unsigned> orderBy(ArrayRef<PackItem> items, Order key) {
+  auto order = llvm::to_vector(llvm::seq<unsigned>(items.size()));
+  std::ranges::sort(order, {}, [&](unsigned index) {
+    return std::pair(key(items[index]), index);
   });
   return order;
 }
-
-/// A sort key: the least goes first.
-using Order = std::pair<int64_t, int64_t> (*)(const PackItem &);
 
 std::pair<int64_t, int64_t> largestFirst(const PackItem &item) {
   return {-item.bytes, item.lifetime.first};

@@ -2,7 +2,8 @@
 
 #include "Ascend/Schedule/CarriedTiles.h"
 #include "Ascend/Schedule/Passes.h"
-#include "Ascend/Schedule/SpareMemory.h"
+#include "Ascend/Schedule/Planner.h"
+#include "Slicing/Tiles.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -29,11 +30,11 @@ struct PlaceCarriedTiles
     if (failed(carryCubeTilesBySlots(getOperation())))
       return signalPassFailure();
     if (hasPrefetchedTiles(getOperation())) {
-      Checkpoint checkpoint(getOperation());
+      slicing::Trial checkpoint(getOperation());
       carryPrefetchedTilesBySlots(getOperation());
       carryByCopies(getOperation());
       // A pool holds all its slots for as long as it holds any.
-      checkpoint.undoOverflow();
+      undoOverflow(checkpoint);
     }
     carryByCopies(getOperation());
   }
@@ -44,28 +45,10 @@ struct PlaceCarriedTiles
 SmallVector<CarriedTile> ascendc::findCarriedTiles(Operation *function) {
   SmallVector<CarriedTile> tiles;
   function->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    auto add = [&](ArrayRef<Value> receivers, ArrayRef<OpOperand *> sources) {
-      if (isa<LocalTensorType>(receivers.front().getType()))
-        tiles.push_back({op, SmallVector<Value, 2>(receivers),
-                         SmallVector<OpOperand *, 2>(sources)});
-    };
-    if (auto loop = dyn_cast<scf::ForOp>(op)) {
-      Operation *yield = loop.getBody()->getTerminator();
-      for (auto [i, init] : llvm::enumerate(loop.getInitArgsMutable()))
-        add({loop.getRegionIterArg(i), loop.getResult(i)},
-            {&init, &yield->getOpOperand(i)});
-    } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
-      for (auto [i, result] : llvm::enumerate(branch.getResults()))
-        add({result}, {&branch.thenYield()->getOpOperand(i),
-                       &branch.elseYield()->getOpOperand(i)});
-    } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-      for (auto [i, argument] : llvm::enumerate(loop.getBeforeArguments()))
-        add({argument},
-            {&loop->getOpOperand(i), &loop.getYieldOp()->getOpOperand(i)});
-      for (auto [i, argument] : llvm::enumerate(loop.getAfterArguments()))
-        add({argument, loop.getResult(i)},
-            {&loop.getConditionOp().getArgsMutable()[i]});
-    }
+    if (isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op))
+      for (const RegionFlow &flow : slicing::findCarried(op))
+        if (isa<LocalTensorType>(flow.values.front().getType()))
+          tiles.push_back({flow, op});
   });
   return tiles;
 }

@@ -19,6 +19,13 @@ using namespace tilewright::ascendc;
 
 namespace {
 
+/// On a planned function: the bytes that it uses, by memory.
+constexpr StringLiteral kMemoryAttrName = "ascendc.memory";
+/// On a planned function: for each buffer a dictionary of `memory`, `address`,
+/// `bytes` (of one slot), `slots`, `loc`, and its lifetime from `first` to
+/// `last`, which count ops in the order of the text.
+constexpr StringLiteral kMemoryMapAttrName = "ascendc.memory_map";
+
 /// Makes the users of `allocation` do with fewer slots.
 void cutSlots(LocalTensorAutoOp allocation, int64_t slots) {
   allocation.setSlots(slots);

@@ -92,13 +92,10 @@ void Planner::holdBriefly() {
 SmallVector<Planner::Concession> Planner::listConcessions() const {
   // Outer loops run least often. A late store delays nothing but the next
   // result, whereas a late load leaves every pipe idle.
-  SmallVector<unsigned> order =
-      llvm::to_vector(llvm::seq<unsigned>(tiles.size()));
-  llvm::sort(order, [&](unsigned a, unsigned b) {
-    auto worth = [](const Tile &tile) {
-      return std::tuple(tile.loopDepth, tile.isLoaded, -tile.slotBytes);
-    };
-    return std::pair(worth(tiles[a]), a) < std::pair(worth(tiles[b]), b);
+  auto order = llvm::to_vector(llvm::seq<unsigned>(tiles.size()));
+  std::ranges::sort(order, {}, [&](unsigned index) {
+    const Tile &tile = tiles[index];
+    return std::tuple(tile.loopDepth, tile.isLoaded, -tile.slotBytes, index);
   });
 
   SmallVector<Concession> list{{Concession::ShareAcrossLoops}};
@@ -162,13 +159,19 @@ Planner::Attempt Planner::concede(ArrayRef<Concession> concessions) const {
   return attempt;
 }
 
-bool Planner::fits(ArrayRef<Concession> concessions) const {
-  return pack(concede(concessions).items, spec->usableBytes).bytes <=
-         spec->usableBytes;
+int64_t Planner::bytesAfter(ArrayRef<Concession> concessions) const {
+  return pack(concede(concessions).items, spec->usableBytes).bytes;
+}
+
+int64_t Planner::spareBytes() const {
+  return spec->usableBytes - bytesAfter({});
 }
 
 std::optional<SmallVector<Planner::Concession>>
 Planner::chooseConcessions() const {
+  auto fits = [&](ArrayRef<Concession> concessions) {
+    return bytesAfter(concessions) <= spec->usableBytes;
+  };
   if (fits({}))
     return SmallVector<Concession>();
   SmallVector<Concession> list = listConcessions();
@@ -215,45 +218,40 @@ std::optional<SmallVector<Placement>> Planner::plan() const {
   return placements;
 }
 
-MemoryDemand Planner::measure() const {
-  int64_t capacity = spec->usableBytes;
+slicing::Demand Planner::measure() const {
   Attempt least = concede(listConcessions());
-  int64_t wished = pack(concede({}).items, capacity).bytes;
-  MemoryDemand demand{.memory = memory(),
-                      .capacity = capacity,
-                      .bytes =
-                          std::min(pack(least.items, capacity).bytes, wished),
-                      .bytesWithSlots = wished,
-                      .live = {}};
+  int64_t capacity = spec->usableBytes;
+  int64_t bytes = std::min(pack(least.items, capacity).bytes, bytesAfter({}));
+  slicing::Demand demand{memory(), bytes, capacity, {}};
   int peak = findPeak(least.items).position;
   DenseSet<unsigned> listed;
   for (auto [tile, item] : llvm::zip_equal(tiles, least.itemOf))
     if (tile.holds[WhileLive].contains(peak) && listed.insert(item).second)
-      demand.live.push_back(
-          {tile.allocation->getLoc(), least.items[item].bytes});
-  llvm::sort(demand.live, [](auto &a, auto &b) { return a.bytes > b.bytes; });
+      demand.live.emplace_back(LocalTensorAutoOp(tile.allocation),
+                               least.items[item].bytes);
+  llvm::sort(demand.live, [](auto a, auto b) { return a.second > b.second; });
   return demand;
 }
 
-SmallVector<MemoryDemand> ascendc::measureMemory(func::FuncOp function) {
-  return llvm::map_to_vector(
-      Planner::forFunction(function),
-      [](const Planner &planner) { return planner.measure(); });
+void ascendc::undoOverflow(slicing::Trial &checkpoint) {
+  for (const Planner &planner : Planner::forFunction(checkpoint.original))
+    if (planner.measure().overflows())
+      return checkpoint.commit();
 }
 
-InFlightDiagnostic ascendc::emitOverflow(const MemoryDemand &demand) {
-  TW_ASSERT(!demand.fits() && !demand.live.empty(),
+InFlightDiagnostic ascendc::emitOverflow(const slicing::Demand &demand) {
+  TW_ASSERT(demand.overflows() && !demand.live.empty(),
             "an overflow is past the capacity, and has a tile to blame");
-  InFlightDiagnostic error =
-      emitErrorOfKind(ErrorKind::MemoryOverflow, demand.live.front().loc);
+  InFlightDiagnostic error = emitErrorOfKind(
+      ErrorKind::MemoryOverflow, demand.live.front().first->getLoc());
   error << stringifyEnum(demand.memory) << " overflow: the kernel needs "
         << demand.bytes << " bytes, and " << demand.capacity
         << " are available";
   if (demand.live.size() > kMostNotes)
     error << "; these are the largest of " << demand.live.size()
           << " live tiles";
-  for (const auto &tile : ArrayRef(demand.live).take_front(kMostNotes))
-    error.attachNote(tile.loc)
-        << "a live tile of " << tile.bytes << " bytes is made here";
+  for (auto [op, bytes] : ArrayRef(demand.live).take_front(kMostNotes))
+    error.attachNote(op->getLoc())
+        << "a live tile of " << bytes << " bytes is made here";
   return error;
 }

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Ascend/Schedule/MemoryPlan.h"
+#include "Ascend/Schedule/MemoryProbe.h"
 #include "Ascend/Schedule/Packing.h"
 #include "Target/Chip.h"
 
@@ -21,7 +21,10 @@ public:
   static llvm::SmallVector<Planner, 0> forFunction(mlir::Operation *function);
 
   Memory memory() const { return spec->memory; }
-  MemoryDemand measure() const;
+  /// The least that it can do with. `plan` succeeds unless that overflows.
+  slicing::Demand measure() const;
+  /// What is left with every wish granted, slots included; it may be negative.
+  int64_t spareBytes() const;
   /// The plan that grants the most wishes, or nothing if none fits.
   std::optional<llvm::SmallVector<Placement>> plan() const;
 
@@ -63,11 +66,18 @@ private:
   void holdBriefly();
   llvm::SmallVector<Concession> listConcessions() const;
   Attempt concede(llvm::ArrayRef<Concession> concessions) const;
-  bool fits(llvm::ArrayRef<Concession> concessions) const;
+  int64_t bytesAfter(llvm::ArrayRef<Concession> concessions) const;
   std::optional<llvm::SmallVector<Concession>> chooseConcessions() const;
 
   const MemorySpec *spec;
   llvm::SmallVector<Tile, 0> tiles;
 };
+
+/// Reports a demand that does not fit, at its largest tile.
+mlir::InFlightDiagnostic emitOverflow(const slicing::Demand &demand);
+
+/// Goes back to the copy in `checkpoint` if its original no longer fits. So an
+/// optimisation may spend memory, but never so much that a kernel overflows.
+void undoOverflow(slicing::Trial &checkpoint);
 
 } // namespace tilewright::ascendc

@@ -2,10 +2,9 @@
 // stalls.
 
 #include "Ascend/Schedule/CarriedTiles.h"
-#include "Ascend/Schedule/GlobalWindows.h"
 #include "Ascend/Schedule/LoopMotion.h"
 #include "Ascend/Schedule/Passes.h"
-#include "Ascend/Schedule/SpareMemory.h"
+#include "Ascend/Schedule/Planner.h"
 #include "Dialect/AscTile/Tiles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -71,80 +70,63 @@ bool stallsIssue(scf::ForOp loop) {
 bool mayLoadEarly(const asctile::GlobalWindow &load, const Effects &body,
                   scf::ForOp loop, bool followsStore) {
   return llvm::none_of(body.stores, [&](const asctile::GlobalWindow &store) {
-    return mayShareArray(store, load) &&
+    return mayShareArray(store.pointer, load.pointer) &&
            (body.stores.size() > kMostStores ||
             (followsStore && asctile::mayOverlap(store, load)) ||
             asctile::mayOverlapAcross(store, load, loop, /*distance=*/1));
   });
 }
 
-class Prefetcher {
-public:
-  Prefetcher(scf::ForOp loop, const Producers &producers)
-      : loop(loop), ops(producers.ops()), tiles(producers.results()) {}
-
-  void run() {
-    Location loc = loop.getLoc();
-    IRRewriter rewriter(loop);
-    SmallVector<Value> first =
-        loadAt(rewriter, loop.getLowerBound(), [&](function_ref<void()> body) {
-          ifLoopRuns(rewriter, loop, body);
-        });
-
-    rewriter.setInsertionPointToStart(loop.getBody());
-    Value counter = loop.getInductionVar(), step = loop.getStep();
-    // The distance to the bound always fits as an unsigned number.
-    Value hasNext = arith::CmpIOp::create(
-        rewriter, loc, arith::CmpIPredicate::ugt,
-        arith::SubIOp::create(rewriter, loc, loop.getUpperBound(), counter),
-        step);
-    SmallVector<Value> next =
-        loadAt(rewriter, arith::AddIOp::create(rewriter, loc, counter, step),
-               [&](function_ref<void()> body) {
-                 rewriter.setInsertionPointToStart(
-                     scf::IfOp::create(rewriter, loc, hasNext).thenBlock());
-                 body();
-               });
-
-    DictionaryAttr attributes = loop->getDiscardableAttrDictionary();
-    auto carrying = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
-        rewriter, first, /*replaceInitOperandUsesInLoop=*/false,
-        [&](OpBuilder &, Location, ArrayRef<BlockArgument>) { return next; }));
-    carrying->setDiscardableAttrs(attributes);
-    for (auto [tile, current] : llvm::zip_equal(
-             tiles, carrying.getRegionIterArgs().take_back(tiles.size())))
-      tile.replaceAllUsesWith(current);
-    for (Operation *op : llvm::reverse(ops))
-      if (op->use_empty())
-        op->erase();
-  }
-
-private:
-  /// Copies the loads for the iteration at `counter`, and returns their tiles.
-  SmallVector<Value> loadAt(OpBuilder &builder, Value counter,
-                            function_ref<void(function_ref<void()>)> guard) {
+void loadOneIterationAhead(scf::ForOp loop, const Producers &producers) {
+  SmallVector<Operation *> ops = producers.ops();
+  SmallVector<LocalTensorAutoOp> tiles = producers.results();
+  Location loc = loop.getLoc();
+  IRRewriter rewriter(loop);
+  // Copies the loads for the iteration at `counter`, and returns their tiles.
+  auto loadAt = [&](Value counter, function_ref<void()> enterGuard) {
     IRMapping mapping;
     mapping.map(loop.getInductionVar(), counter);
     SmallVector<Value> loaded;
     for (LocalTensorAutoOp tile : tiles)
-      loaded.push_back(builder.clone(*tile, mapping)->getResult(0));
-    OpBuilder::InsertionGuard restore(builder);
-    guard([&] {
-      for (Operation *op : ops)
-        if (!llvm::is_contained(tiles, op))
-          builder.clone(*op, mapping);
-    });
+      loaded.push_back(rewriter.clone(*tile, mapping)->getResult(0));
+    enterGuard();
+    for (Operation *op : ops)
+      if (!llvm::is_contained(tiles, op))
+        rewriter.clone(*op, mapping);
     return loaded;
-  }
+  };
+  SmallVector<Value> first =
+      loadAt(loop.getLowerBound(), [&] { enterIfLoopRuns(rewriter, loop); });
 
-  scf::ForOp loop;
-  SmallVector<Operation *> ops;
-  SmallVector<LocalTensorAutoOp> tiles;
-};
+  rewriter.setInsertionPointToStart(loop.getBody());
+  Value counter = loop.getInductionVar(), step = loop.getStep();
+  // The distance to the bound always fits as an unsigned number.
+  Value hasNext = arith::CmpIOp::create(
+      rewriter, loc, arith::CmpIPredicate::ugt,
+      arith::SubIOp::create(rewriter, loc, loop.getUpperBound(), counter),
+      step);
+  SmallVector<Value> next =
+      loadAt(arith::AddIOp::create(rewriter, loc, counter, step), [&] {
+        rewriter.setInsertionPointToStart(
+            scf::IfOp::create(rewriter, loc, hasNext).thenBlock());
+      });
+
+  DictionaryAttr attributes = loop->getDiscardableAttrDictionary();
+  auto carrying = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+      rewriter, first, /*replaceInitOperandUsesInLoop=*/false,
+      [&](OpBuilder &, Location, ArrayRef<BlockArgument>) { return next; }));
+  carrying->setDiscardableAttrs(attributes);
+  for (auto [tile, current] : llvm::zip_equal(
+           tiles, carrying.getRegionIterArgs().take_back(tiles.size())))
+    tile.replaceAllUsesWith(current);
+  for (Operation *op : llvm::reverse(ops))
+    if (op->use_empty())
+      op->erase();
+}
 
 struct Prefetch : ascendc::impl::PrefetchPassBase<Prefetch> {
   void runOnOperation() override {
-    std::optional<Checkpoint> checkpoint;
+    std::optional<slicing::Trial> checkpoint;
     // An outer loop would prefetch an inner one's first tiles, at yet more
     // slots.
     DenseSet<Operation *> outer;
@@ -158,10 +140,10 @@ struct Prefetch : ascendc::impl::PrefetchPassBase<Prefetch> {
     if (failed(carryCubeTilesBySlots(getOperation())))
       return signalPassFailure();
     carryPrefetchedTilesBySlots(getOperation());
-    checkpoint->undoOverflow();
+    undoOverflow(*checkpoint);
   }
 
-  bool prefetch(scf::ForOp loop, std::optional<Checkpoint> &checkpoint) {
+  bool prefetch(scf::ForOp loop, std::optional<slicing::Trial> &checkpoint) {
     if (loop.getOps<LocalTensorAutoOp>().empty() ||
         loop->hasAttr(asctile::kUnrolledBy) || !stallsIssue(loop))
       return false;
@@ -172,7 +154,6 @@ struct Prefetch : ascendc::impl::PrefetchPassBase<Prefetch> {
     Producers producers(loop, Motion::OneIteration, [&](const Effects &op) {
       hasStored |= !op.stores.empty();
       return op.pipes == setOf(Pipe::MTE2) && op.reads.empty() &&
-
              llvm::all_of(op.loads, [&](const asctile::GlobalWindow &load) {
                return mayLoadEarly(load, body, loop, hasStored);
              });
@@ -181,7 +162,7 @@ struct Prefetch : ascendc::impl::PrefetchPassBase<Prefetch> {
       return false;
     if (!checkpoint)
       checkpoint.emplace(getOperation());
-    Prefetcher(loop, producers).run();
+    loadOneIterationAhead(loop, producers);
     return true;
   }
 };

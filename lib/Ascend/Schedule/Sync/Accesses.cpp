@@ -59,10 +59,9 @@ void locate(Access &access, Value tensor) {
   access.end = address + view.end;
 }
 
-Access modeAccess(Operation *call, Pipe pipe, bool isSwitch) {
+Access modeAccess(Pipe pipe, bool isSwitch) {
   int64_t address = kModes + int64_t(pipe);
-  return {.call = call,
-          .pipe = pipe,
+  return {.pipe = pipe,
           .isWrite = isSwitch,
           .begin = address,
           .end = address + 1,
@@ -81,11 +80,10 @@ std::optional<Pipe> sync::pipeOfMode(Operation *op, bool onCubeCore) {
 
 SmallVector<Access, 0> sync::accessesOf(ApiCall call, const Core &core) {
   if (std::optional<Pipe> pipe = pipeOfMode(call, core.isCube))
-    return {modeAccess(call, *pipe, /*isSwitch=*/true)};
+    return {modeAccess(*pipe, /*isSwitch=*/true)};
   SmallVector<Access, 0> accesses;
-  forEachAccess(call, [&](Value tensor, bool isWrite) {
-    Access access{.call = call,
-                  .pipe = call.getPipe(),
+  for (auto [tensor, isWrite] : tensorsOf(call)) {
+    Access access{.pipe = call.getPipe(),
                   .isWrite = isWrite,
                   .ordersItself = ordersItself(call, isWrite)};
     if (isa<GlobalTensorType>(tensor.getType()))
@@ -93,9 +91,9 @@ SmallVector<Access, 0> sync::accessesOf(ApiCall call, const Core &core) {
     else
       locate(access, tensor);
     accesses.push_back(access);
-  });
+  }
   if (!accesses.empty() && (core.modalPipes & setOf(call.getPipe())))
-    accesses.push_back(modeAccess(call, call.getPipe(), /*isSwitch=*/false));
+    accesses.push_back(modeAccess(call.getPipe(), /*isSwitch=*/false));
   return accesses;
 }
 

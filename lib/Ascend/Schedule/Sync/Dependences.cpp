@@ -4,7 +4,6 @@
 // gone round twice, against a table of who last touched each range. In global
 // memory, the overlap analysis is asked about the nearest few accesses.
 
-#include "Ascend/Schedule/GlobalWindows.h"
 #include "Ascend/Schedule/Sync/Plan.h"
 
 #include <numeric>
@@ -289,7 +288,7 @@ private:
       const Access &kind = *list.front()->access;
       if (!collector.needsOrder(kind.pipe, kind.isWrite, kind.doneBefore,
                                 *use.access) ||
-          !mayShareArray(list.front()->window, use.window))
+          !mayShareArray(list.front()->window.pointer, use.window.pointer))
         continue;
       int queries = 0;
       auto earlier = llvm::reverse(list);

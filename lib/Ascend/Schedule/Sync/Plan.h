@@ -32,7 +32,6 @@ struct Core {
 
 /// What one call does to one tensor.
 struct Access {
-  mlir::Operation *call;
   Pipe pipe;
   bool isWrite;
 

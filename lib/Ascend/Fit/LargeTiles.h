@@ -1,4 +1,4 @@
-// Gives each reduction of a large tile a copy of all that makes the tile.
+// Rewrites that let large tiles be cut where the kernel as written does not.
 
 #pragma once
 
@@ -18,5 +18,13 @@ bool isLarge(mlir::Value value);
 /// Tells whether it changed the kernel, and did so with at most `mostOps`
 /// copies.
 bool repeatOperands(mlir::func::FuncOp kernel, int64_t mostOps);
+
+/// Stores each large tile of UB to a workspace where it is made, and loads it
+/// in front of each user. No loop or branch then carries one, and nothing ties
+/// two ops to one loop over slices, so a kernel fits if each op can be cut.
+/// Element-wise ops stay with their only user.
+///
+/// Tells whether it changed the kernel.
+bool spillTiles(mlir::func::FuncOp kernel);
 
 } // namespace tilewright::slicing
