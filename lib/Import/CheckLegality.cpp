@@ -180,6 +180,12 @@ bool worksOnConditions(Operation *op) {
 
 /// An op of the vector unit, or else a `relu` or `cast` of the fixpipe.
 LogicalResult checkVectorOp(Operation *op, ArrayRef<Value> tiles) {
+  if (auto reduce = dyn_cast<ReduceOp>(op);
+      reduce && failed(checkReduce(reduce)))
+    return failure();
+  if (auto whole = dyn_cast<ReduceAs1dOp>(op);
+      whole && failed(checkKind(op, whole.getKind())))
+    return failure();
   if (!isa_and_present<AscTileDialect>(op->getDialect()) &&
       !ElementwiseRow::of(op) &&
       !isa<arith::ConstantOp, arith::BitcastOp>(op) && !isByteCast(op))
@@ -206,7 +212,8 @@ LogicalResult checkAtomic(AtomicRMWOp op) {
   if (bits != 16 && bits != 32)
     return refuse(op) << "an atomic takes i16, i32, f16, bf16 or f32, not "
                       << element;
-  return success();
+  return checkIn(op, "an atomic's tile", op.getValue(),
+                 {Memory::UB, Memory::L0C});
 }
 
 /// What the canonicalizer leaves of a branch that only chooses a tile.
@@ -239,10 +246,6 @@ LogicalResult checkOp(Operation *op) {
   if (tiles.empty())
     return success();
 
-  auto both = [](LogicalResult first, function_ref<LogicalResult()> second) {
-    return failed(first) ? first : second();
-  };
-  auto vectorOp = [&] { return checkVectorOp(op, tiles); };
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](LoadOp load) -> LogicalResult {
         if (Value pad = load.getPad(); pad && !isTileIn(tiles[0], UB) &&
@@ -264,27 +267,17 @@ LogicalResult checkOp(Operation *op) {
       })
       .Case<CopyOp, CopyFixpipeOp>(checkCopy)
       .Case([&](MatmulOp matmul) {
-        return both(checkProduct(matmul, matmul.getResult()), [&] {
-          return checkBias(op, matmul.getBias(), matmul.getResult());
-        });
+        return failure(failed(checkProduct(matmul, matmul)) ||
+                       failed(checkBias(op, matmul.getBias(), matmul)));
       })
       .Case([&](MatmulAccOp matmul) {
-        return both(checkAccumulator(matmul),
-                    [&] { return checkProduct(matmul, matmul.getAcc()); });
+        return failure(failed(checkAccumulator(matmul)) ||
+                       failed(checkProduct(matmul, matmul.getAcc())));
       })
       .Case<AccumulatorOp>(checkAccumulatorOp)
       .Case<TransposeOp>(checkTranspose)
-      .Case(
-          [&](ReduceOp reduce) { return both(checkReduce(reduce), vectorOp); })
-      .Case([&](ReduceAs1dOp reduce) {
-        return both(checkKind(op, reduce.getKind()), vectorOp);
-      })
-      .Case([&](AtomicRMWOp atomic) {
-        return both(checkAtomic(atomic), [&] {
-          return checkIn(op, "an atomic's tile", tiles[0], {UB, L0C});
-        });
-      })
-      .Default([&](Operation *) { return vectorOp(); });
+      .Case<AtomicRMWOp>(checkAtomic)
+      .Default([&](Operation *) { return checkVectorOp(op, tiles); });
 }
 
 struct CheckLegalityPass : impl::CheckLegalityBase<CheckLegalityPass> {

@@ -59,10 +59,10 @@ Value extendSum(Value sum, SmallVectorImpl<OpOperand *> &steps);
 bool onlyAddsProducts(scf::ForOp loop, OpOperand &use,
                       SmallVectorImpl<OpOperand *> &steps) {
   size_t before = steps.size();
-  Value last = extendSum(loop.getTiedLoopRegionIterArg(&use), steps);
+  BlockArgument carried = loop.getTiedLoopRegionIterArg(&use);
+  Value last = extendSum(carried, steps);
   if (steps.size() > before && last.hasOneUse() &&
-      &*last.use_begin() ==
-          loop.getTiedLoopYieldedValue(loop.getTiedLoopRegionIterArg(&use)))
+      &*last.use_begin() == loop.getTiedLoopYieldedValue(carried))
     return true;
   steps.truncate(before);
   return false;
@@ -87,20 +87,6 @@ Value extendSum(Value sum, SmallVectorImpl<OpOperand *> &steps) {
     sum = next;
   }
   return sum;
-}
-
-using Additions = SmallVector<std::pair<Operation *, MatmulOp>>;
-
-void accumulateInto(Value acc, const Additions &additions,
-                    DenseSet<Operation *> &erased) {
-  for (auto [add, product] : additions) {
-    OpBuilder builder(add);
-    MatmulAccOp::create(builder, product.getLoc(), acc, product.getLhs(),
-                        product.getRhs(), product.getHf32());
-    erased.insert(add);
-    replace(add, acc);
-    product.erase();
-  }
 }
 
 Value toAccumulator(MatmulOp op) {
@@ -180,7 +166,7 @@ void formSum(OpOperand &use, DenseSet<Operation *> &erased) {
   if (!next)
     return;
   extendSum(next, steps);
-  Additions additions;
+  SmallVector<std::pair<Operation *, MatmulOp>> additions;
   for (OpOperand *step : steps)
     if (MatmulOp added = productAddedTo(*step))
       additions.emplace_back(step->getOwner(), added);
@@ -191,7 +177,14 @@ void formSum(OpOperand &use, DenseSet<Operation *> &erased) {
     step->set(acc);
   if (!product)
     eraseIfDead(start);
-  accumulateInto(acc, additions, erased);
+  for (auto [add, added] : additions) {
+    b.setInsertionPoint(add);
+    MatmulAccOp::create(b, added.getLoc(), acc, added.getLhs(), added.getRhs(),
+                        added.getHf32());
+    erased.insert(add);
+    replace(add, acc);
+    added.erase();
+  }
 }
 
 struct FormAccumulatorsPass : impl::FormAccumulatorsBase<FormAccumulatorsPass> {

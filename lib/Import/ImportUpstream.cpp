@@ -21,35 +21,25 @@ namespace {
 Value importFloatCompare(arith::CmpFPredicate predicate, Value x, Value y,
                          TileBuilder &b) {
   using Predicate = arith::CmpFPredicate;
-  switch (predicate) {
-  case Predicate::OLT:
-    return b.make<CmpOp>(CompareMode::LT, x, y);
-  case Predicate::OGT:
-    return b.make<CmpOp>(CompareMode::GT, x, y);
-  case Predicate::OEQ:
-    return b.make<CmpOp>(CompareMode::EQ, x, y);
-  case Predicate::OLE:
-    return b.make<CmpOp>(CompareMode::LE, x, y);
-  case Predicate::OGE:
-    return b.make<CmpOp>(CompareMode::GE, x, y);
-  case Predicate::ONE:
-    return b.make<CmpOp>(CompareMode::NE, x, y);
-  case Predicate::ORD: {
+  // Each unordered predicate is the opposite of an ordered one.
+  static constexpr std::tuple<CompareMode, Predicate, Predicate> kModes[] = {
+      {CompareMode::LT, Predicate::OLT, Predicate::UGE},
+      {CompareMode::GT, Predicate::OGT, Predicate::ULE},
+      {CompareMode::EQ, Predicate::OEQ, Predicate::UNE},
+      {CompareMode::LE, Predicate::OLE, Predicate::UGT},
+      {CompareMode::GE, Predicate::OGE, Predicate::ULT},
+      {CompareMode::NE, Predicate::ONE, Predicate::UEQ}};
+  for (auto [mode, ordered, opposite] : kModes)
+    if (predicate == ordered || predicate == opposite) {
+      Value holds = b.make<CmpOp>(mode, x, y);
+      return predicate == ordered ? holds : b.logicalNot(holds);
+    }
+  if (predicate == Predicate::ORD || predicate == Predicate::UNO) {
     Value xIsNumber = b.make<CmpOp>(CompareMode::EQ, x, x);
-    return b.make<arith::AndIOp>(xIsNumber,
-                                 b.make<CmpOp>(CompareMode::EQ, y, y));
+    Value yIsNumber = b.make<CmpOp>(CompareMode::EQ, y, y);
+    Value both = b.make<arith::AndIOp>(xIsNumber, yIsNumber);
+    return predicate == Predicate::ORD ? both : b.logicalNot(both);
   }
-  default:
-    break;
-  }
-  static constexpr std::pair<Predicate, Predicate> kOpposites[] = {
-      {Predicate::ULT, Predicate::OGE}, {Predicate::UGT, Predicate::OLE},
-      {Predicate::ULE, Predicate::OGT}, {Predicate::UGE, Predicate::OLT},
-      {Predicate::UEQ, Predicate::ONE}, {Predicate::UNE, Predicate::OEQ},
-      {Predicate::UNO, Predicate::ORD}};
-  for (auto [unordered, ordered] : kOpposites)
-    if (predicate == unordered)
-      return b.logicalNot(importFloatCompare(ordered, x, y, b));
   return b.full(maskTypeOf(x.getType()), predicate == Predicate::AlwaysTrue);
 }
 

@@ -42,9 +42,8 @@ bool isDead(Operation *root) {
   for (size_t next = 0; next < users.size(); ++next) {
     if (!wouldOpBeTriviallyDead(users[next]))
       return false;
-    for (Operation *user : users[next]->getUsers())
-      users.insert(user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp()
-                                                           : user);
+    for (OpOperand &use : users[next]->getUses())
+      users.insert(userOf(use));
   }
   return true;
 }

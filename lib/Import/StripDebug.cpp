@@ -3,6 +3,7 @@
 // An assertion that only adds scalar arithmetic to what the kernel does anyway
 // stays, for the simulator alone. Most kernels then need no second build.
 
+#include "Analysis/Owners.h"
 #include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/Debugging.h"
 #include "Import/Passes.h"
@@ -53,9 +54,7 @@ public:
           reached.insert_range(found->second);
           continue;
         }
-        Operation *user = use.getOwner();
-        if (user->hasTrait<OpTrait::IsTerminator>())
-          user = user->getParentOp();
+        Operation *user = userOf(use);
         if (hasLastingEffect(user))
           return true;
         reached.insert_range(user->getResults());

@@ -2,10 +2,13 @@
 
 #include "Dialect/HIVM/HIVM.h"
 
+#include "Dialect/AscTile/Verify.h"
+
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace tilewright::hivm;
+using tilewright::asctile::verifySameElement;
 
 void tilewright::hivm::getBufferEffects(
     OpOperand &destination,
@@ -30,13 +33,12 @@ static void printPadMode(OpAsmPrinter &printer, Operation *, PadModeAttr mode) {
   printer.printStrippedAttrOrType(mode);
 }
 
-static ShapedType destinationType(Operation *op) {
-  return cast<ShapedType>(
-      cast<DestinationStyleOpInterface>(op).getDpsInits()[0].getType());
+static Value destinationOf(Operation *op) {
+  return cast<DestinationStyleOpInterface>(op).getDpsInits()[0];
 }
 
 static LogicalResult verifySameShapes(Operation *op) {
-  ShapedType destination = destinationType(op);
+  Type destination = destinationOf(op).getType();
   for (Type type : op->getOperandTypes())
     if (isa<ShapedType>(type) &&
         failed(verifyCompatibleShape(type, destination)))
@@ -45,33 +47,27 @@ static LogicalResult verifySameShapes(Operation *op) {
   return success();
 }
 
-static LogicalResult verifySameElements(Operation *op, Type a, Type b) {
-  if (getElementTypeOrSelf(a) == getElementTypeOrSelf(b))
-    return success();
-  return op->emitOpError("needs one element type, but got ")
-         << getElementTypeOrSelf(a) << " and " << getElementTypeOrSelf(b);
-}
-
 static LogicalResult verifyArithmetic(Operation *op) {
-  for (Type type : op->getOperandTypes())
-    if (failed(verifySameElements(op, type, destinationType(op))))
+  for (Value operand : op->getOperands())
+    if (failed(verifySameElement(op, operand, destinationOf(op))))
       return failure();
   return verifySameShapes(op);
 }
 
 /// `small` must be `large` with the dimensions `dims` set to 1.
-static LogicalResult verifyUnitDims(Operation *op, ShapedType small,
-                                    ShapedType large, ArrayRef<int64_t> dims) {
-  SmallVector<int64_t> expected(large.getShape());
+static LogicalResult verifyUnitDims(Operation *op, Value small, Value large,
+                                    ArrayRef<int64_t> dims) {
+  auto type = cast<ShapedType>(large.getType());
+  SmallVector<int64_t> expected(type.getShape());
   for (int64_t dim : dims) {
-    if (dim < 0 || dim >= large.getRank())
-      return op->emitOpError("names dimension ") << dim << " of " << large;
+    if (dim < 0 || dim >= type.getRank())
+      return op->emitOpError("names dimension ") << dim << " of " << type;
     expected[dim] = 1;
   }
-  if (small.getShape() != ArrayRef(expected))
+  if (cast<ShapedType>(small.getType()).getShape() != ArrayRef(expected))
     return op->emitOpError("needs the shape [")
-           << expected << "], but got " << small;
-  return verifySameElements(op, small, large);
+           << expected << "], but got " << small.getType();
+  return verifySameElement(op, small, large);
 }
 
 LogicalResult LoadOp::verify() {
@@ -82,9 +78,9 @@ LogicalResult LoadOp::verify() {
     if (ShapedType::isStatic(from) && ShapedType::isStatic(to) && from > to)
       return emitOpError("cannot fit ") << source << " into " << tile;
   if (getPadValue() &&
-      failed(verifySameElements(*this, getPadValue().getType(), tile)))
+      failed(verifySameElement(*this, getPadValue(), getDst())))
     return failure();
-  return verifySameElements(*this, source, tile);
+  return verifySameElement(*this, getSrc(), getDst());
 }
 
 LogicalResult StoreOp::verify() { return verifyArithmetic(*this); }
@@ -98,7 +94,7 @@ LogicalResult MmadL1Op::verify() {
           {a.getDimSize(m), a.getDimSize(1 - m), b.getDimSize(n)},
           {c.getDimSize(0), b.getDimSize(1 - n), c.getDimSize(1)})))
     return emitOpError("cannot multiply ") << a << " by " << b << " into " << c;
-  return verifySameElements(*this, a, b);
+  return verifySameElement(*this, getA(), getB());
 }
 
 LogicalResult FixpipeOp::verify() {
@@ -127,14 +123,12 @@ LogicalResult VCastOp::verify() { return verifySameShapes(*this); }
 LogicalResult VReduceOp::verify() {
   if (getReduceDims().empty())
     return emitOpError("needs a dimension to reduce");
-  return verifyUnitDims(*this, getDst().getType(), getSrc().getType(),
-                        getReduceDims());
+  return verifyUnitDims(*this, getDst(), getSrc(), getReduceDims());
 }
 
 LogicalResult VBrcOp::verify() {
-  if (auto source = dyn_cast<ShapedType>(getSrc().getType()))
-    return verifyUnitDims(*this, source, getDst().getType(),
-                          getBroadcastDims());
+  if (isa<ShapedType>(getSrc().getType()))
+    return verifyUnitDims(*this, getSrc(), getDst(), getBroadcastDims());
   if (!getBroadcastDims().empty())
     return emitOpError("takes no broadcast_dims with a scalar source");
   return verifyArithmetic(*this);
@@ -143,7 +137,7 @@ LogicalResult VBrcOp::verify() {
 LogicalResult VCmpOp::verify() {
   if (!getElementTypeOrSelf(getDst()).isInteger(1))
     return emitOpError("needs a destination of i1");
-  if (failed(verifySameElements(*this, getLhs().getType(), getRhs().getType())))
+  if (failed(verifySameElement(*this, getLhs(), getRhs())))
     return failure();
   return verifySameShapes(*this);
 }

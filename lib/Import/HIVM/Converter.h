@@ -2,13 +2,15 @@
 
 #pragma once
 
-#include "Dialect/AscTile/AscTile.h"
 #include "Dialect/HIVM/HIVM.h"
+#include "Transforms/TileBuilder.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace tilewright::hivm {
+
+using asctile::TileBuilder;
 
 /// A window of a global tensor. Its numbers are indices.
 struct View {
@@ -31,6 +33,8 @@ private:
   using Value = mlir::Value;
   using LogicalResult = mlir::LogicalResult;
 
+  /// Builds where `builder` does, with the location of `op`.
+  TileBuilder builderFor(mlir::Operation *op);
   LogicalResult convertBlock(mlir::Block &block);
   LogicalResult convertOp(mlir::Operation *op);
   LogicalResult convertLoop(mlir::scf::ForOp loop);
@@ -49,9 +53,6 @@ private:
   Value emitLoad(LoadOp load, Memory memory, mlir::OpFoldResult limit = {},
                  unsigned limitDim = 0);
   mlir::OpFoldResult remap(mlir::OpFoldResult index) const;
-  Value toI32(mlir::Location loc, mlir::OpFoldResult index);
-  llvm::SmallVector<Value> toI32(mlir::Location loc,
-                                 llvm::ArrayRef<mlir::OpFoldResult> indices);
 
   // Products.cpp
   struct Factor;
@@ -70,6 +71,10 @@ private:
   llvm::DenseMap<mlir::Operation *, mlir::Operation *> loadPlaces;
 };
 
+mlir::Value toI32(TileBuilder &b, mlir::OpFoldResult index);
+/// Whether a store, to `array` if that is given, may run between the two ops.
+bool hasStoreBetween(mlir::Operation *first, mlir::Operation *last,
+                     mlir::Value array = {});
 /// Whether only products read the value, directly or through windows.
 bool onlyFeedsProducts(mlir::Value value);
 

@@ -5,6 +5,7 @@
 #include "Import/HIVM/Converter.h"
 #include "Import/Passes.h"
 #include "Transforms/LiftBuffers.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -46,22 +47,12 @@ Type convertType(Type type) {
   return asctile::isTile(tile) ? tile : Type();
 }
 
-template <typename FloatOp, typename IntOp>
-Value createBinary(OpBuilder &builder, Location loc, ArrayRef<Value> operands) {
-  if (getElementTypeOrSelf(operands[0]).isFloat())
-    return FloatOp::create(builder, loc, operands[0], operands[1]);
-  return IntOp::create(builder, loc, operands[0], operands[1]);
-}
-
 struct ConvertHIVMToAscTilePass
     : asctile::impl::ConvertHIVMToAscTileBase<ConvertHIVMToAscTilePass> {
   void runOnOperation() override {
     for (auto function :
          llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
-      auto stopAtHIVM = [](Operation *op) {
-        return isHIVMOp(op) ? WalkResult::interrupt() : WalkResult::advance();
-      };
-      if (!function.walk(stopAtHIVM).wasInterrupted())
+      if (llvm::none_of(asctile::collect(function), isHIVMOp))
         continue;
       liftBuffersToTensors(function);
       if (failed(Converter(function).run()))
@@ -72,6 +63,12 @@ struct ConvertHIVMToAscTilePass
 };
 
 } // namespace
+
+TileBuilder Converter::builderFor(Operation *op) {
+  TileBuilder b(op);
+  b.restoreInsertionPoint(builder.saveInsertionPoint());
+  return b;
+}
 
 LogicalResult Converter::run() {
   if (source.getNumResults() || !source.getBody().hasOneBlock())
@@ -156,11 +153,9 @@ Value Converter::operandOf(Operation *user, Value value) {
         << value.getType();
     return {};
   }
-  if (!asctile::isTileIn(converted, Memory::L0C))
-    return converted;
-  SmallVector<Value> origin(2, toI32(user->getLoc(), builder.getIndexAttr(0)));
-  return asctile::CopyOp::create(builder, user->getLoc(), type, converted,
-                                 origin);
+  return asctile::isTileIn(converted, Memory::L0C)
+             ? builderFor(user).copy(converted, Memory::UB)
+             : converted;
 }
 
 LogicalResult Converter::convertReshape(Operation *op) {
@@ -171,7 +166,7 @@ LogicalResult Converter::convertReshape(Operation *op) {
   if (!type)
     return op->emitError("must give a static shape of rank 1 or more");
   values.map(op->getResult(0),
-             asctile::ReshapeOp::create(builder, op->getLoc(), type, tile));
+             builderFor(op).make<asctile::ReshapeOp>(type, tile));
   return success();
 }
 
@@ -262,7 +257,7 @@ LogicalResult Converter::convertLoop(scf::ForOp loop) {
 }
 
 LogicalResult Converter::convertVectorOp(Operation *op) {
-  Location loc = op->getLoc();
+  TileBuilder b = builderFor(op);
   Type type =
       op->getNumResults() ? convertType(op->getResultTypes()[0]) : Type();
   if (!type)
@@ -273,55 +268,41 @@ LogicalResult Converter::convertVectorOp(Operation *op) {
     if (!tile)
       return failure();
     if (!asctile::isTile(tile))
-      tile = asctile::SplatOp::create(
-          builder, loc, asctile::withElement(type, tile.getType()), tile);
+      tile = b.make<asctile::SplatOp>(
+          asctile::withElement(type, tile.getType()), tile);
     in.push_back(tile);
   }
 
-  using namespace arith;
+  Value x = in.front(), y = in.back();
   Value result =
       TypeSwitch<Operation *, Value>(op)
-          .Case([&](VAddOp) {
-            return createBinary<AddFOp, AddIOp>(builder, loc, in);
-          })
-          .Case([&](VSubOp) {
-            return createBinary<SubFOp, SubIOp>(builder, loc, in);
-          })
-          .Case([&](VMulOp) {
-            return createBinary<MulFOp, MulIOp>(builder, loc, in);
-          })
-          .Case([&](VDivOp) {
-            return createBinary<DivFOp, DivSIOp>(builder, loc, in);
-          })
-          .Case([&](VMaxOp) {
-            return createBinary<MaximumFOp, MaxSIOp>(builder, loc, in);
-          })
-          .Case(
-              [&](VExpOp) { return math::ExpOp::create(builder, loc, in[0]); })
+          .Case([&](VAddOp) { return b.add(x, y); })
+          .Case([&](VSubOp) { return b.sub(x, y); })
+          .Case([&](VMulOp) { return b.mul(x, y); })
+          .Case([&](VDivOp) { return b.div(x, y); })
+          .Case([&](VMaxOp) { return b.max(x, y); })
+          .Case([&](VExpOp) { return b.make<math::ExpOp>(x); })
           .Case([&](VBrcOp) {
-            return builder.createOrFold<asctile::BroadcastOp>(loc, type, in[0]);
+            return b.createOrFold<asctile::BroadcastOp>(type, x);
           })
           .Case([&](VCastOp cast) {
             asctile::RoundMode mode = asctile::resolveRoundMode(
                 *asctile::symbolizeRoundMode(
                     stringifyEnum(cast.getRoundMode())),
-                getElementTypeOrSelf(in[0]), getElementTypeOrSelf(type));
-            return asctile::CastOp::create(builder, loc, type, mode, in[0]);
+                getElementTypeOrSelf(x), getElementTypeOrSelf(type));
+            return b.make<asctile::CastOp>(type, mode, x);
           })
           .Case([&](VReduceOp reduce) {
-            return asctile::ReduceOp::create(
-                builder, loc, type,
-                *asctile::symbolizeReduceKind(stringifyEnum(reduce.getKind())),
-                in[0],
-                builder.getI32ArrayAttr(
-                    llvm::to_vector_of<int32_t>(reduce.getReduceDims())));
+            StringRef kind = stringifyEnum(reduce.getKind());
+            auto dims = llvm::to_vector_of<int32_t>(reduce.getReduceDims());
+            return b.make<asctile::ReduceOp>(
+                type, *asctile::symbolizeReduceKind(kind), x,
+                b.getI32ArrayAttr(dims));
           })
           .Case([&](VCmpOp compare) {
-            return asctile::CmpOp::create(
-                builder, loc, type,
-                *asctile::symbolizeCompareMode(
-                    stringifyEnum(compare.getCompareMode()).upper()),
-                in[0], in[1]);
+            std::string mode = stringifyEnum(compare.getCompareMode()).upper();
+            return b.make<asctile::CmpOp>(
+                type, *asctile::symbolizeCompareMode(mode), x, y);
           });
   values.map(op->getResult(0), result);
   return success();

@@ -58,17 +58,6 @@ bool clearsOnlyAtStart(Value clear, Value destination) {
          isEqualConstantIntOrValue(bound, skipCasts(loop.getLowerBound()));
 }
 
-bool hasStoreBetween(Operation *first, Operation *last) {
-  auto findStore = [](Operation *op) {
-    return isa<StoreOp, FixpipeOp>(op) ? WalkResult::interrupt()
-                                       : WalkResult::advance();
-  };
-  last = first->getBlock()->findAncestorOpInBlock(*last);
-  return first->getBlock()
-      ->walk(first->getIterator(), std::next(last->getIterator()), findStore)
-      .wasInterrupted();
-}
-
 } // namespace
 
 bool onlyFeedsProducts(Value value) {
@@ -95,8 +84,7 @@ bool Converter::isAccumulated(Value value) {
 Value Converter::accumulatorOf(Operation *user, Value value) {
   auto type = cast<ShapedType>(value.getType());
   if (startsFromNothing(value) && type.hasStaticShape())
-    return asctile::AccumulatorOp::create(
-        builder, user->getLoc(),
+    return builderFor(user).make<asctile::AccumulatorOp>(
         asctile::tileType(type.getShape(), type.getElementType(), Memory::L0C),
         Value());
   Value accumulator = values.lookupOrNull(value);
@@ -117,7 +105,7 @@ Value Converter::accumulatorOf(Operation *user, Value value) {
 }
 
 FailureOr<Converter::Factor> Converter::stageFactor(MmadL1Op mmad, bool isLhs) {
-  Location loc = mmad.getLoc();
+  TileBuilder b = builderFor(mmad);
   Value value = isLhs ? mmad.getA() : mmad.getB();
   auto type = cast<ShapedType>(value.getType());
   if (!isa<RankedTensorType>(type) || !type.hasStaticShape())
@@ -126,7 +114,7 @@ FailureOr<Converter::Factor> Converter::stageFactor(MmadL1Op mmad, bool isLhs) {
   factor.shape = llvm::to_vector(type.getShape());
   factor.isTransposed = isLhs ? mmad.getATranspose() : mmad.getBTranspose();
   factor.kDim = isLhs != factor.isTransposed;
-  factor.offsets.assign(2, toI32(loc, builder.getIndexAttr(0)));
+  factor.offsets = b.zeroOffsets(2);
 
   std::optional<int64_t> realK = getConstantIntValue(mmad.getRealK());
   bool limitsK = !realK || *realK < factor.shape[factor.kDim];
@@ -136,8 +124,7 @@ FailureOr<Converter::Factor> Converter::stageFactor(MmadL1Op mmad, bool isLhs) {
       return slice.emitError("is not a window that a matmul can read");
     for (auto [offset, more] :
          llvm::zip(factor.offsets, slice.getMixedOffsets()))
-      offset = builder.createOrFold<arith::AddIOp>(loc, offset,
-                                                   toI32(loc, remap(more)));
+      offset = b.createOrFold<arith::AddIOp>(offset, toI32(b, remap(more)));
     value = slice.getSource();
   }
 
@@ -156,9 +143,7 @@ FailureOr<Converter::Factor> Converter::stageFactor(MmadL1Op mmad, bool isLhs) {
       return load.emitError("for a matmul can pad only with zero");
     if (!tile)
       return failure();
-    factor.tile = asctile::CopyOp::create(
-        builder, loc, asctile::withMemory(tile.getType(), Memory::L1), tile,
-        SmallVector<Value>(2, toI32(loc, builder.getIndexAttr(0))));
+    factor.tile = b.copy(tile, Memory::L1);
     return factor;
   }
 
@@ -179,7 +164,7 @@ FailureOr<Converter::Factor> Converter::stageFactor(MmadL1Op mmad, bool isLhs) {
 }
 
 LogicalResult Converter::convertMmad(MmadL1Op mmad) {
-  Location loc = mmad.getLoc();
+  TileBuilder b = builderFor(mmad);
   if (!mmad.getResult() || !mmad.getDst().getType().hasStaticShape())
     return mmad.emitError("must write an on-chip tensor of static shape");
   FailureOr<Factor> lhs = stageFactor(mmad, /*isLhs=*/true);
@@ -192,20 +177,16 @@ LogicalResult Converter::convertMmad(MmadL1Op mmad) {
     SmallVector<Value> offsets = factor.offsets;
     SmallVector<int64_t> shape = factor.shape;
     offsets[factor.kDim] =
-        builder.createOrFold<arith::AddIOp>(loc, offsets[factor.kDim], k);
+        b.createOrFold<arith::AddIOp>(offsets[factor.kDim], k);
     shape[factor.kDim] = size;
-    Value window = asctile::CopyOp::create(
-        builder, loc,
+    Value window = b.make<asctile::CopyOp>(
         asctile::tileType(shape, getElementTypeOrSelf(factor.tile), memory),
         factor.tile, offsets);
-    if (!factor.isTransposed)
-      return window;
-    return Value(asctile::TransposeOp::create(builder, loc, window,
-                                              ArrayRef<int64_t>{1, 0}));
+    return factor.isTransposed
+               ? b.make<asctile::TransposeOp>(window, ArrayRef<int64_t>{1, 0})
+               : window;
   };
-  auto constant = [&](int64_t value) {
-    return toI32(loc, builder.getIndexAttr(value));
-  };
+  auto constant = [&](int64_t n) { return toI32(b, b.getIndexAttr(n)); };
 
   ShapedType result = mmad.getDst().getType();
   int64_t depth = lhs->shape[lhs->kDim];
@@ -223,10 +204,10 @@ LogicalResult Converter::convertMmad(MmadL1Op mmad) {
   bool isFresh = matchPattern(mmad.getClear(), m_One()) ||
                  startsFromNothing(mmad.getDst());
   if (isFresh && depth <= step && !isAccumulated(mmad.getResult())) {
-    Value a = take(*lhs, Memory::L0A, constant(0), depth);
-    Value b = take(*rhs, Memory::L0B, constant(0), depth);
+    Value x = take(*lhs, Memory::L0A, constant(0), depth);
+    Value y = take(*rhs, Memory::L0B, constant(0), depth);
     values.map(mmad.getResult(),
-               asctile::MatmulOp::create(builder, loc, type, a, b, Value()));
+               b.make<asctile::MatmulOp>(type, x, y, Value()));
     return success();
   }
   if (!isFresh && !matchPattern(mmad.getClear(), m_Zero()) &&
@@ -234,24 +215,23 @@ LogicalResult Converter::convertMmad(MmadL1Op mmad) {
     return mmad.emitError(
         "needs a clear flag that is constant, or true in the "
         "first iteration of the loop that carries its result");
-  Value accumulator =
-      isFresh ? asctile::AccumulatorOp::create(builder, loc, type, Value())
-              : accumulatorOf(mmad, mmad.getDst());
+  Value accumulator = isFresh ? b.make<asctile::AccumulatorOp>(type, Value())
+                              : accumulatorOf(mmad, mmad.getDst());
   if (!accumulator)
     return failure();
   values.map(mmad.getResult(), accumulator);
 
   auto add = [&](Value k, int64_t size) {
-    Value a = take(*lhs, Memory::L0A, k, size);
-    Value b = take(*rhs, Memory::L0B, k, size);
-    asctile::MatmulAccOp::create(builder, loc, accumulator, a, b);
+    Value x = take(*lhs, Memory::L0A, k, size);
+    Value y = take(*rhs, Memory::L0B, k, size);
+    asctile::MatmulAccOp::create(b, accumulator, x, y);
   };
   int64_t looped = depth <= step ? 0 : depth - depth % step;
   if (looped) {
-    auto loop = scf::ForOp::create(builder, loc, constant(0), constant(looped),
-                                   constant(step));
-    OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPointToStart(loop.getBody());
+    auto loop =
+        scf::ForOp::create(b, constant(0), constant(looped), constant(step));
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(loop.getBody());
     add(loop.getInductionVar(), step);
   }
   if (looped < depth)

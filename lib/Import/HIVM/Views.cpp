@@ -26,18 +26,7 @@ bool isStaleSnapshot(LoadOp load) {
   while (auto slice = view.getDefiningOp<tensor::ExtractSliceOp>())
     view = slice.getSource();
   auto snapshot = view.getDefiningOp<bufferization::ToTensorOp>();
-  if (!snapshot)
-    return false;
-  Operation *last = snapshot->getBlock()->findAncestorOpInBlock(*load);
-  auto findStore = [&](Operation *op) {
-    return isa<StoreOp, FixpipeOp>(op) &&
-                   rootOf(op->getOperand(1)) == rootOf(view)
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  };
-  return snapshot->getBlock()
-      ->walk(snapshot->getIterator(), std::next(last->getIterator()), findStore)
-      .wasInterrupted();
+  return snapshot && hasStoreBetween(snapshot, load, rootOf(view));
 }
 
 /// A window of run-time size stands for its source, which a store then clips.
@@ -57,18 +46,27 @@ OpFoldResult Converter::remap(OpFoldResult index) const {
   return index;
 }
 
-Value Converter::toI32(Location loc, OpFoldResult index) {
+Value toI32(TileBuilder &b, OpFoldResult index) {
   if (std::optional<int64_t> known = getConstantIntValue(index))
-    return arith::ConstantIntOp::create(
-        builder, loc, std::clamp<int64_t>(*known, INT32_MIN, INT32_MAX), 32);
-  return builder.createOrFold<arith::IndexCastOp>(loc, builder.getI32Type(),
-                                                  cast<Value>(index));
+    return b.scalar(b.getI32Type(),
+                    std::clamp<int64_t>(*known, INT32_MIN, INT32_MAX));
+  return b.createOrFold<arith::IndexCastOp>(b.getI32Type(), cast<Value>(index));
 }
 
-SmallVector<Value> Converter::toI32(Location loc,
-                                    ArrayRef<OpFoldResult> indices) {
-  return llvm::map_to_vector(
-      indices, [&](OpFoldResult index) { return toI32(loc, index); });
+static SmallVector<Value> allToI32(TileBuilder &b, ArrayRef<OpFoldResult> all) {
+  return llvm::map_to_vector(all, [&](OpFoldResult i) { return toI32(b, i); });
+}
+
+bool hasStoreBetween(Operation *first, Operation *last, Value array) {
+  auto findStore = [&](Operation *op) {
+    bool isFound = isa<StoreOp, FixpipeOp>(op) &&
+                   (!array || rootOf(op->getOperand(1)) == array);
+    return isFound ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  last = first->getBlock()->findAncestorOpInBlock(*last);
+  return first->getBlock()
+      ->walk(first->getIterator(), std::next(last->getIterator()), findStore)
+      .wasInterrupted();
 }
 
 /// A parameter that is not a plain array gets no view, so only
@@ -87,8 +85,8 @@ void Converter::addParameter(BlockArgument parameter, Value pointer) {
   if (array.isDynamicDim(0)) {
     // Windows have their own sizes, so nothing needs clipping here.
     view.sizes[0] = {};
-    dynamicSizes.push_back(
-        toI32(parameter.getLoc(), builder.getIndexAttr(INT32_MAX)));
+    dynamicSizes.push_back(arith::ConstantIntOp::create(
+        builder, parameter.getLoc(), INT32_MAX, 32));
   }
   view.global = asctile::TensorOp::create(
       builder, parameter.getLoc(),
@@ -97,18 +95,18 @@ void Converter::addParameter(BlockArgument parameter, Value pointer) {
 }
 
 LogicalResult Converter::convertView(Operation *op) {
-  Location loc = op->getLoc();
+  TileBuilder b = builderFor(op);
   Value from = op->getOperand(0), result = op->getResult(0);
   auto remapAll = [&](ArrayRef<OpFoldResult> indices) {
     return llvm::map_to_vector(indices,
                                [&](OpFoldResult i) { return remap(i); });
   };
   auto asValue = [&](OpFoldResult index) {
-    return getValueOrCreateConstantIndexOp(builder, loc, index);
+    return getValueOrCreateConstantIndexOp(b, b.getLoc(), index);
   };
   auto asI64 = [&](OpFoldResult index) {
-    return builder.createOrFold<arith::IndexCastOp>(loc, builder.getI64Type(),
-                                                    asValue(remap(index)));
+    return b.createOrFold<arith::IndexCastOp>(b.getI64Type(),
+                                              asValue(remap(index)));
   };
 
   if (auto recast = dyn_cast<memref::ReinterpretCastOp>(op)) {
@@ -118,14 +116,13 @@ LogicalResult Converter::convertView(Operation *op) {
       return op->emitError("must view a parameter, with a last stride of 1");
     MemRefType type = recast.getType();
     View view;
-    view.offsets.assign(type.getRank(), builder.getIndexAttr(0));
+    view.offsets.assign(type.getRank(), b.getIndexAttr(0));
     view.sizes = remapAll(recast.getMixedSizes());
     SmallVector<Value> dynamicSizes;
     for (auto [size, extent] : llvm::zip(view.sizes, type.getShape()))
       if (ShapedType::isDynamic(extent))
-        dynamicSizes.push_back(toI32(loc, size));
-    view.global = asctile::TensorOp::create(
-        builder, loc,
+        dynamicSizes.push_back(toI32(b, size));
+    view.global = b.make<asctile::TensorOp>(
         asctile::globalType(type.getShape(), type.getElementType()),
         values.lookup(from), dynamicSizes, asI64(recast.getMixedOffsets()[0]),
         llvm::map_to_vector(strides, asI64), /*disableL2Cache=*/false);
@@ -139,7 +136,7 @@ LogicalResult Converter::convertView(Operation *op) {
     OpFoldResult size;
     if (dim && type.hasRank() && *dim >= 0 && *dim < type.getRank()) {
       if (!type.isDynamicDim(*dim))
-        size = builder.getIndexAttr(type.getDimSize(*dim));
+        size = b.getIndexAttr(type.getDimSize(*dim));
       else if (views.contains(from))
         size = views[from].sizes[*dim];
       else if (tensor::ExtractSliceOp corner = matchLeadingCorner(from))
@@ -166,8 +163,8 @@ LogicalResult Converter::convertView(Operation *op) {
       for (auto [offset, more] :
            llvm::zip(MutableArrayRef(view.offsets).take_back(sizes.size()),
                      remapAll(slice.getMixedOffsets())))
-        offset = getAsOpFoldResult(builder.createOrFold<arith::AddIOp>(
-            loc, asValue(offset), asValue(more)));
+        offset = getAsOpFoldResult(
+            b.createOrFold<arith::AddIOp>(asValue(offset), asValue(more)));
       view.sizes.assign(sizes.end() - rank, sizes.end());
     }
     views[result] = view;
@@ -191,31 +188,29 @@ LogicalResult Converter::convertView(Operation *op) {
     return op->emitError("must have static sizes, and a rank of 1 or more");
   // Either side may lack dimensions of size 1.
   auto reshape = [&](Value tile, ArrayRef<int64_t> shape) {
-    return builder.createOrFold<asctile::ReshapeOp>(
-        loc, asctile::withShape(tile.getType(), shape), tile);
+    return b.createOrFold<asctile::ReshapeOp>(
+        asctile::withShape(tile.getType(), shape), tile);
   };
-  SmallVector<Value> offsets = toI32(loc, remapAll(slice.getMixedOffsets()));
+  SmallVector<Value> offsets = allToI32(b, remapAll(slice.getMixedOffsets()));
   Value tile = operandOf(op, from);
   if (!tile)
     return failure();
   if (isa<tensor::ExtractSliceOp>(op)) {
-    Value part = asctile::CopyOp::create(
-        builder, loc, asctile::withShape(tile.getType(), window), tile,
-        offsets);
+    Value part = b.make<asctile::CopyOp>(
+        asctile::withShape(tile.getType(), window), tile, offsets);
     values.map(result, reshape(part, type.getShape()));
     return success();
   }
   Value whole = operandOf(op, op->getOperand(1));
   if (whole)
-    values.map(result,
-               asctile::InsertOp::create(builder, loc, reshape(tile, window),
-                                         whole, offsets));
+    values.map(result, b.make<asctile::InsertOp>(reshape(tile, window), whole,
+                                                 offsets));
   return success(whole != nullptr);
 }
 
 Value Converter::emitLoad(LoadOp load, Memory memory, OpFoldResult limit,
                           unsigned limitDim) {
-  Location loc = load.getLoc();
+  TileBuilder b = builderFor(load);
   View view = views.lookup(load.getSrc());
   ShapedType type = load.getDst().getType();
   bool isShort = limit || load.getSrc().getType().getShape() != type.getShape();
@@ -223,17 +218,16 @@ Value Converter::emitLoad(LoadOp load, Memory memory, OpFoldResult limit,
   for (auto [dim, size] : llvm::enumerate(view.sizes))
     if (isShort)
       real.push_back(
-          toI32(loc, size ? size : builder.getIndexAttr(type.getDimSize(dim))));
+          toI32(b, size ? size : b.getIndexAttr(type.getDimSize(dim))));
   if (limit)
-    real[limitDim] = builder.createOrFold<arith::MinSIOp>(loc, real[limitDim],
-                                                          toI32(loc, limit));
+    real[limitDim] =
+        b.createOrFold<arith::MinSIOp>(real[limitDim], toI32(b, limit));
   Value pad = isShort && memory == Memory::UB && load.getPadValue()
                   ? values.lookup(load.getPadValue())
                   : Value();
-  return asctile::LoadOp::create(
-      builder, loc,
+  return b.make<asctile::LoadOp>(
       asctile::tileType(type.getShape(), type.getElementType(), memory),
-      view.global, toI32(loc, view.offsets), pad, real);
+      view.global, allToI32(b, view.offsets), pad, real);
 }
 
 LogicalResult Converter::convertLoad(LoadOp load) {
@@ -249,14 +243,14 @@ LogicalResult Converter::convertLoad(LoadOp load) {
     return load.emitError("reads a tensor whose memref is written after "
                           "'bufferization.to_tensor'; load from the memref");
   loadPlaces[load] =
-      toI32(load.getLoc(), builder.getIndexAttr(0)).getDefiningOp();
+      arith::ConstantIntOp::create(builder, load.getLoc(), 0, 32);
   if (!onlyFeedsProducts(load.getResult()))
     values.map(load.getResult(), emitLoad(load, Memory::UB));
   return success();
 }
 
 LogicalResult Converter::convertCopyOut(Operation *op) {
-  Location loc = op->getLoc();
+  TileBuilder b = builderFor(op);
   Value from = op->getOperand(0), to = op->getOperand(1);
   if (!isa<MemRefType>(to.getType()) || !views.contains(to))
     return op->emitError(
@@ -267,9 +261,9 @@ LogicalResult Converter::convertCopyOut(Operation *op) {
   if (tensor::ExtractSliceOp corner = matchLeadingCorner(from)) {
     from = corner.getSource();
     for (OpFoldResult size : corner.getMixedSizes())
-      real.push_back(toI32(loc, remap(size)));
+      real.push_back(toI32(b, remap(size)));
   }
-  SmallVector<Value> offsets = toI32(loc, view.offsets);
+  SmallVector<Value> offsets = allToI32(b, view.offsets);
 
   auto fixpipe = dyn_cast<FixpipeOp>(op);
   Value tile = fixpipe ? values.lookupOrNull(from) : operandOf(op, from);
@@ -278,11 +272,8 @@ LogicalResult Converter::convertCopyOut(Operation *op) {
   if (!tile)
     return failure();
   if (fixpipe && fixpipe.getPreQuant() != PreQuantMode::None)
-    tile = asctile::CastOp::create(
-        builder, loc,
-        asctile::withElement(tile.getType(), getElementTypeOrSelf(to)),
-        asctile::RoundMode::Default, tile);
-  asctile::StoreOp::create(builder, loc, tile, view.global, offsets, real);
+    tile = b.convert(tile, getElementTypeOrSelf(to));
+  asctile::StoreOp::create(b, tile, view.global, offsets, real);
   return success();
 }
 
