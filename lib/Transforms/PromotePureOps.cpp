@@ -18,19 +18,15 @@ FailureOr<Operation *> lastInput(Operation *root) {
       root->hasTrait<OpTrait::IsIsolatedFromAbove>())
     return failure();
   Operation *last = nullptr;
-  WalkResult walk = root->walk([&](Operation *op) {
+  for (Operation *op : collect(root))
     for (Value operand : op->getOperands()) {
       if (mayBeAccumulator(operand))
-        return WalkResult::interrupt();
+        return failure();
       Operation *input = operand.getDefiningOp();
       if (input && input->getBlock() == root->getBlock() &&
           (!last || last->isBeforeInBlock(input)))
         last = input;
     }
-    return WalkResult::advance();
-  });
-  if (walk.wasInterrupted())
-    return failure();
   return last;
 }
 

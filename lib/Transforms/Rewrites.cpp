@@ -4,6 +4,7 @@
 
 #include "Target/Chip.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -111,6 +112,20 @@ Value matchRelu(Operation *op) {
           matchPattern(splat, m_Zero()))
         return op->getOperand(1 - side);
   return {};
+}
+
+Operation *instructionBehind(SelectLanesOp select) {
+  Operation *op = select.getSource().getDefiningOp();
+  bool isOne =
+      isa_and_present<arith::AddFOp, arith::SubFOp, arith::MulFOp,
+                      arith::DivFOp, math::ExpOp, math::SqrtOp, AddSOp, MulSOp>(
+          op) &&
+      op->hasOneUse() && op->getBlock() == select->getBlock() &&
+      // A masked instruction cannot read a repeated operand in place.
+      llvm::none_of(op->getOperands(), [](Value operand) {
+        return isa_and_present<BroadcastOp>(operand.getDefiningOp());
+      });
+  return isOne ? op : nullptr;
 }
 
 std::optional<CompareMode> compareModeOf(Operation *op) {

@@ -1,5 +1,6 @@
 // Unrolls each `scf.for` by its `asctile.unroll_factor`.
 
+#include "Analysis/BoundsAnalysis.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Rewrites.h"
 
@@ -68,11 +69,9 @@ void dropUnrollGroups(scf::ForOp loop) {
 }
 
 bool mainStepFits(scf::ForOp loop, int64_t factor) {
-  Type type = loop.getStep().getType();
   int64_t step = getConstantIntValue(loop.getStep()).value_or(1), total = 0;
   return step > 0 && !llvm::MulOverflow(step, factor, total) &&
-         llvm::isIntN(type.isIndex() ? 64 : type.getIntOrFloatBitWidth(),
-                      total);
+         llvm::isIntN(widthOf(loop.getStep().getType()), total);
 }
 
 struct UnrollLoopPass : impl::UnrollLoopBase<UnrollLoopPass> {

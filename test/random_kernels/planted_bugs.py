@@ -59,7 +59,7 @@ BUGS = [
     ),
     Bug(
         "densifying sinks a store past what it conflicts with",
-        "lib/Transforms/DensifyUnrollGroups.cpp",
+        "lib/Transforms/UnrollGroups.cpp",
         "mustKeepOrder(store, below)",
         "false",
     ),
