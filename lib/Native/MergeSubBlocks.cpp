@@ -8,6 +8,7 @@
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Native/Passes.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -15,29 +16,25 @@
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
 
+using namespace mlir;
+using namespace tilewright::asctile;
+
 namespace tilewright::native {
+
 #define GEN_PASS_DEF_MERGESUBBLOCKSPASS
 #include "Native/Passes.h.inc"
-} // namespace tilewright::native
-
-using namespace mlir;
-using namespace tilewright;
-using namespace tilewright::asctile;
-using ascendc::GetBlockIdxOp, ascendc::GetSubBlockIdxOp,
-    ascendc::GetSubBlockNumOp;
 
 namespace {
+
+using ascendc::GetBlockIdxOp, ascendc::GetSubBlockIdxOp,
+    ascendc::GetSubBlockNumOp;
 
 constexpr StringLiteral kDistrib = "distrib";
 /// The vector cores are 0 and 1.
 constexpr int kCube = 2;
 
 bool contains(Operation *root, function_ref<bool(Operation *)> matches) {
-  return root
-      ->walk([&](Operation *op) {
-        return matches(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return llvm::any_of(collect(root), matches);
 }
 
 bool isCubeTile(Type type) {
@@ -75,31 +72,10 @@ std::optional<size_t> halvedAxis(std::optional<DistribMode> mode) {
   return std::nullopt;
 }
 
-void replace(Operation *op, ValueRange values) {
-  op->replaceAllUsesWith(values);
-  op->erase();
-}
-
-/// Groups and strategies only say where their bodies run.
-void inlineGroups(func::FuncOp function) {
-  function.walk([](Operation *op) {
-    if (!isa<CubeGroupOp, VectorGroupOp, CVStrategyOp>(op))
-      return;
-    Block &body = op->getRegion(0).front();
-    Operation *yield = body.getTerminator();
-    op->getBlock()->getOperations().splice(op->getIterator(),
-                                           body.getOperations());
-    replace(op, yield->getOperands());
-    yield->erase();
-  });
-}
-
 /// In a kernel that names sub-blocks, the block index counts vector cores.
 void spellOutBlockIndex(func::FuncOp function) {
-  SmallVector<GetBlockIdxOp> indices;
-  function.walk([&](GetBlockIdxOp op) { indices.push_back(op); });
-  for (GetBlockIdxOp index : indices) {
-    ImplicitLocOpBuilder b(index.getLoc(), index);
+  for (GetBlockIdxOp index : collect<GetBlockIdxOp>(function)) {
+    TileBuilder b(index);
     Value block = b.clone(*index)->getResult(0);
     for (Operation *user : llvm::to_vector(index->getUsers()))
       if (isa<arith::DivSIOp>(user) &&
@@ -107,11 +83,8 @@ void spellOutBlockIndex(func::FuncOp function) {
         replace(user, block);
     if (index->use_empty())
       continue;
-    Value first = arith::MulIOp::create(
-        b, block, GetSubBlockNumOp::create(b, block.getType()));
-    replace(index, arith::AddIOp::create(
-                       b, first, GetSubBlockIdxOp::create(b, block.getType()))
-                       .getResult());
+    Value first = b.mul(block, b.make<GetSubBlockNumOp>(block.getType()));
+    replace(index, b.add(first, b.make<GetSubBlockIdxOp>(block.getType())));
   }
 }
 
@@ -135,20 +108,19 @@ Value specialize(Operation *root, int core, int coreCount) {
     if (core == 1 && isa<GlobalAccessOpInterface>(op) &&
         op->hasAttr(kCVStrategy))
       return op->erase();
-    ImplicitLocOpBuilder b(op->getLoc(), op);
+    TileBuilder b(op);
     if (namesSubBlocks(op)) {
-      Value number = arith::ConstantIntOp::create(
-          b, op->getResult(0).getType(),
-          isa<GetSubBlockIdxOp>(op) ? core : coreCount);
+      Value number = b.scalar(op->getResult(0).getType(),
+                              isa<GetSubBlockIdxOp>(op) ? core : coreCount);
       if (op == root)
         replacement = number;
       return replace(op, number);
     }
     if (std::optional<size_t> axis = halvedAxis(takeDistrib(op))) {
       OpOperand &offset = op->getOpOperand(1 + *axis);
-      Value skipped = arith::ConstantIntOp::create(
-          b, offset.get().getType(), core * shapeOf(op->getResult(0))[*axis]);
-      offset.set(arith::AddIOp::create(b, offset.get(), skipped));
+      int64_t skipped = core * shapeOf(op->getResult(0))[*axis];
+      offset.set(
+          b.add(offset.get(), b.scalar(offset.get().getType(), skipped)));
     }
   });
   return replacement;
@@ -281,17 +253,15 @@ LogicalResult Merger::mergeRegions(Operation *op) {
       // Every core makes as many trips as the cube core, from its own start.
       Value counter = loop.getInductionVar();
       Value shared = block->insertArgument(0U, counter.getType(), loc);
-      Value trip = arith::DivSIOp::create(
-          builder, loc,
-          arith::SubIOp::create(builder, loc, shared, merged->getOperand(0)),
-          merged->getOperand(2));
+      TileBuilder b(op);
+      b.setInsertionPointToEnd(block);
+      Value trip = b.make<arith::DivSIOp>(b.sub(shared, merged->getOperand(0)),
+                                          merged->getOperand(2));
       bool varies =
           variesByCore(loop.getLowerBound()) || variesByCore(loop.getStep());
       for (IRMapping &mapping : copies) {
-        Value own = arith::AddIOp::create(
-            builder, loc, mapping.lookupOrDefault(loop.getLowerBound()),
-            arith::MulIOp::create(builder, loc, trip,
-                                  mapping.lookupOrDefault(loop.getStep())));
+        Value own = b.add(mapping.lookupOrDefault(loop.getLowerBound()),
+                          b.mul(trip, mapping.lookupOrDefault(loop.getStep())));
         mapping.map(counter, varies ? own : shared);
       }
     }
@@ -346,16 +316,14 @@ LogicalResult Merger::mergeShared(Operation *op) {
 
   Operation *copy = builder.clone(*op, copies[kCube]);
   if (std::optional<DistribMode> mode = takeDistrib(copy)) {
-    OpBuilder before(copy);
     Value halves[] = {copies[0].lookupOrDefault(op->getOperand(0)),
                       copies[1].lookupOrDefault(op->getOperand(0))};
     Value source = halves[mode == DistribMode::FullVec1];
     if (std::optional<size_t> axis = halvedAxis(mode)) {
       SmallVector<int64_t> shape(shapeOf(source));
       shape[*axis] *= 2;
-      source =
-          ConcatOp::create(before, op->getLoc(),
-                           withShape(source.getType(), shape), halves, *axis);
+      source = TileBuilder(copy).make<ConcatOp>(
+          withShape(source.getType(), shape), halves, *axis);
     }
     copy->setOperand(0, source);
   }
@@ -363,16 +331,19 @@ LogicalResult Merger::mergeShared(Operation *op) {
   return success();
 }
 
-struct MergeSubBlocks
-    : tilewright::native::impl::MergeSubBlocksPassBase<MergeSubBlocks> {
+struct MergeSubBlocks : impl::MergeSubBlocksPassBase<MergeSubBlocks> {
   using Base::Base;
 
   LogicalResult run(func::FuncOp function) {
-    inlineGroups(function);
-    WalkResult checked = function.walk([&](Operation *op) -> WalkResult {
+    for (Operation *op : collect(function)) {
+      // Groups and strategies only say where their bodies run.
+      if (isa<CubeGroupOp, VectorGroupOp, CVStrategyOp>(op)) {
+        inlineRegion(op);
+        continue;
+      }
       auto mode = op->getAttrOfType<DistribModeAttr>(kDistrib);
       if (!mode)
-        return WalkResult::advance();
+        continue;
       if (cvRatio == 1)
         return op->emitError("a copy with `distrib` needs cv_ratio=2");
       if (!isa<CopyOp, CopyFixpipeOp>(op) ||
@@ -381,10 +352,7 @@ struct MergeSubBlocks
             shapeOf(op->getResult(0)).size() != 2)))
         return op->emitError(
             "only the copy of a matrix can be split or joined");
-      return WalkResult::advance();
-    });
-    if (checked.wasInterrupted())
-      return failure();
+    }
     if (cvRatio > 1 && contains(function, namesSubBlocks))
       spellOutBlockIndex(function);
     // A kernel that only divides its index back to the block's is one program.
@@ -409,3 +377,4 @@ struct MergeSubBlocks
 };
 
 } // namespace
+} // namespace tilewright::native

@@ -4,7 +4,9 @@
 // Taylor, they are minimax fits on the interval named, rounded to f32 one by
 // one.
 
+#include "Analysis/BoundsAnalysis.h"
 #include "Native/Passes.h"
+#include "Native/Vectorize/Numbers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -16,14 +18,14 @@
 #include <cmath>
 #include <numbers>
 
-namespace tilewright::native {
-#define GEN_PASS_DEF_EXPANDMATHPASS
-#include "Native/Passes.h.inc"
-} // namespace tilewright::native
-
 using namespace mlir;
 using namespace mlir::arith;
 using std::numbers::ln2, std::numbers::log2e, std::numbers::pi;
+
+namespace tilewright::native {
+
+#define GEN_PASS_DEF_EXPANDMATHPASS
+#include "Native/Passes.h.inc"
 
 namespace {
 
@@ -99,20 +101,8 @@ public:
   Value trigonometric(Operation *op, Value x);
 
 private:
-  Type like(Value value, Type scalar) {
-    auto vector = dyn_cast<VectorType>(value.getType());
-    return vector ? vector.clone(scalar) : scalar;
-  }
-  Value constant(Type type, TypedAttr scalar) {
-    if (auto vector = dyn_cast<VectorType>(type))
-      scalar = DenseElementsAttr::get(vector, Attribute(scalar));
-    return ConstantOp::create(b, scalar);
-  }
   Value resolve(Real real, Value other) {
-    return real.value ? real.value
-                      : constant(other.getType(),
-                                 b.getFloatAttr(getElementTypeOrSelf(other),
-                                                real.number));
+    return real.value ? real.value : realLike(b, other, real.number);
   }
   template <typename Op>
   Value apply(Real x, Real y) {
@@ -121,9 +111,7 @@ private:
   }
   template <typename Op>
   Value onBits(Value x, int64_t y) {
-    return Op::create(
-        b, x,
-        constant(x.getType(), b.getIntegerAttr(getElementTypeOrSelf(x), y)));
+    return Op::create(b, x, integerLike(b, x, y));
   }
   Value add(Real x, Real y) { return apply<AddFOp>(x, y); }
   Value sub(Real x, Real y) { return apply<SubFOp>(x, y); }
@@ -156,16 +144,17 @@ private:
     return choose(less(x, limit), limit, x);
   }
   Value toBits(Value x) {
-    Type integer =
-        b.getIntegerType(getElementTypeOrSelf(x).getIntOrFloatBitWidth());
-    return BitcastOp::create(b, like(x, integer), x);
+    return BitcastOp::create(
+        b, shapedLike(x, b.getIntegerType(widthOf(x.getType()))), x);
   }
   Value fromBits(Value bits, Value other) {
     return BitcastOp::create(b, other.getType(), bits);
   }
-  Value widen(Value x) { return ExtFOp::create(b, like(x, b.getF64Type()), x); }
+  Value widen(Value x) {
+    return ExtFOp::create(b, shapedLike(x, b.getF64Type()), x);
+  }
   Value narrow(Value x) {
-    return TruncFOp::create(b, like(x, b.getF32Type()), x);
+    return TruncFOp::create(b, shapedLike(x, b.getF32Type()), x);
   }
   Value polynomial(Value x, ArrayRef<double> coefficients) {
     Value sum = resolve(coefficients.back(), x);
@@ -379,7 +368,7 @@ Value expand(Operation *op, bool hasScale) {
       .Case([&](math::AcosOp) { return e.acos(x); })
       .Case<math::SinOp, math::CosOp, math::TanOp>(
           [&](auto) { return e.trigonometric(op, x); })
-      .Default([](Operation *) { return Value(); });
+      .Default(Value());
 }
 
 bool isF32ScalarOrRow(Type type) {
@@ -388,7 +377,7 @@ bool isF32ScalarOrRow(Type type) {
                 : type.isF32();
 }
 
-struct ExpandMath : tilewright::native::impl::ExpandMathPassBase<ExpandMath> {
+struct ExpandMath : impl::ExpandMathPassBase<ExpandMath> {
   using Base::Base;
 
   void runOnOperation() override {
@@ -405,3 +394,4 @@ struct ExpandMath : tilewright::native::impl::ExpandMathPassBase<ExpandMath> {
 };
 
 } // namespace
+} // namespace tilewright::native

@@ -18,15 +18,14 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/StringExtras.h"
 
+using namespace mlir;
+
 namespace tilewright::native {
+
 #define GEN_PASS_DEF_CONVERTKERNELTOLLVMPASS
 #include "Native/Passes.h.inc"
-} // namespace tilewright::native
 
-using namespace mlir;
-using namespace tilewright::native;
-
-std::string tilewright::native::entryNameOf(StringRef kernel) {
+std::string entryNameOf(StringRef kernel) {
   std::string name = "tilewright_";
   for (char letter : kernel)
     name += llvm::isAlnum(letter) || letter == '_'
@@ -134,8 +133,7 @@ void addEntry(LLVM::LLVMFuncOp kernel, StringRef name) {
 }
 
 struct ConvertKernelToLLVM
-    : tilewright::native::impl::ConvertKernelToLLVMPassBase<
-          ConvertKernelToLLVM> {
+    : impl::ConvertKernelToLLVMPassBase<ConvertKernelToLLVM> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     SmallVector<StringAttr> kernels;
@@ -172,3 +170,4 @@ struct ConvertKernelToLLVM
 };
 
 } // namespace
+} // namespace tilewright::native

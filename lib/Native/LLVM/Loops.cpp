@@ -1,6 +1,6 @@
 // What code generation does to a kernel's loops, so that it ends sooner.
 
-#include "Native/LLVM/Loops.h"
+#include "Native/LLVM/Adjustments.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"

@@ -2,8 +2,7 @@
 
 #include "Native/LLVM/Machine.h"
 
-#include "Native/LLVM/Loops.h"
-#include "Native/LLVM/Workarounds.h"
+#include "Native/LLVM/Adjustments.h"
 #include "tilewright/Support/Error.h"
 #include "tilewright/native/Features.h"
 

@@ -7,13 +7,12 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 
+using namespace mlir;
+
 namespace tilewright::native {
+
 #define GEN_PASS_DEF_SPLITFUNCTIONSPASS
 #include "Native/Passes.h.inc"
-} // namespace tilewright::native
-
-using namespace mlir;
-using namespace tilewright::native;
 
 namespace {
 
@@ -145,8 +144,7 @@ void Splitter::outline(ArrayRef<Operation *> ops) {
     output.replaceUsesWithIf(result, isOutside);
 }
 
-struct SplitFunctions
-    : tilewright::native::impl::SplitFunctionsPassBase<SplitFunctions> {
+struct SplitFunctions : impl::SplitFunctionsPassBase<SplitFunctions> {
   using Base::Base;
 
   void runOnOperation() override {
@@ -158,3 +156,4 @@ struct SplitFunctions
 };
 
 } // namespace
+} // namespace tilewright::native

@@ -1,6 +1,6 @@
 // Steers optimised LLVM IR around the faults of LLVM 22's back ends.
 
-#include "Native/LLVM/Workarounds.h"
+#include "Native/LLVM/Adjustments.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

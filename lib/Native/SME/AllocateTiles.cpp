@@ -14,13 +14,12 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/SetVector.h"
 
+using namespace mlir;
+
 namespace tilewright::sme {
+
 #define GEN_PASS_DEF_ALLOCATEARMSMETILESPASS
 #include "Native/SME/Passes.h.inc"
-} // namespace tilewright::sme
-
-using namespace mlir;
-using namespace tilewright::sme;
 
 namespace {
 
@@ -29,20 +28,13 @@ public:
   explicit Allocator(func::FuncOp function)
       : function(function), liveness(function), flows(findFlows(function)) {}
 
-  LogicalResult run() {
-    if (failed(checkTilesStayInside(function)) || failed(findMembers()) ||
-        failed(formWebs()) || failed(assign()))
-      return failure();
-    rewrite();
-    return success();
-  }
-
-private:
   LogicalResult findMembers();
-  llvm::BitVector rangeWithDerived(Value id) const;
   LogicalResult formWebs();
   LogicalResult assign();
   void rewrite();
+
+private:
+  llvm::BitVector rangeWithDerived(Value id) const;
 
   func::FuncOp function;
   TileLiveness liveness;
@@ -203,12 +195,16 @@ void Allocator::rewrite() {
   }
 }
 
-struct AllocateTiles
-    : tilewright::sme::impl::AllocateArmSMETilesPassBase<AllocateTiles> {
+struct AllocateTiles : impl::AllocateArmSMETilesPassBase<AllocateTiles> {
   void runOnOperation() override {
-    if (failed(Allocator(getOperation()).run()))
-      signalPassFailure();
+    Allocator allocator(getOperation());
+    if (failed(checkTilesStayInside(getOperation())) ||
+        failed(allocator.findMembers()) || failed(allocator.formWebs()) ||
+        failed(allocator.assign()))
+      return signalPassFailure();
+    allocator.rewrite();
   }
 };
 
 } // namespace
+} // namespace tilewright::sme

@@ -7,13 +7,12 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
+using namespace mlir;
+
 namespace tilewright::sme {
+
 #define GEN_PASS_DEF_CONVERTARMSMETOLLVMPASS
 #include "Native/SME/Passes.h.inc"
-} // namespace tilewright::sme
-
-using namespace mlir;
-using namespace tilewright::sme;
 
 namespace {
 
@@ -85,7 +84,7 @@ LogicalResult lower(Operation *op) {
 }
 
 struct ConvertArmSMEToLLVM
-    : tilewright::sme::impl::ConvertArmSMEToLLVMPassBase<ConvertArmSMEToLLVM> {
+    : impl::ConvertArmSMEToLLVMPassBase<ConvertArmSMEToLLVM> {
   void runOnOperation() override {
     WalkResult result = getOperation().walk([](Operation *op) -> WalkResult {
       if (!isa_and_present<ArmSMEDialect>(op->getDialect()))
@@ -98,3 +97,4 @@ struct ConvertArmSMEToLLVM
 };
 
 } // namespace
+} // namespace tilewright::sme

@@ -3,11 +3,13 @@
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Native/SME/Builders.h"
 #include "Native/SME/Passes.h"
+#include "Native/SME/TileLiveness.h"
 #include "Native/SME/TilePlan.h"
 
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -17,13 +19,12 @@
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+using namespace mlir;
+
 namespace tilewright::sme {
+
 #define GEN_PASS_DEF_CONVERTVECTORTOLLVMPASS
 #include "Native/SME/Passes.h.inc"
-} // namespace tilewright::sme
-
-using namespace mlir;
-using namespace tilewright::sme;
 
 namespace {
 
@@ -78,7 +79,10 @@ public:
 
 private:
   Value index(int64_t n) { return arith::ConstantIndexOp::create(b, n); }
-  Value toI32(Value value);
+  Value toI32(Value value) {
+    return convertScalarToDtype(b, b.getLoc(), value, b.getI32Type(),
+                                /*isUnsignedCast=*/true);
+  }
   Value allLanes(VectorType vector);
   Value intrinsic(const Twine &name, ValueRange operands, Type result = {});
   void forEachSlice(function_ref<void(Value)> body, Value limit = {});
@@ -99,17 +103,6 @@ private:
 
 StringRef wayOf(bool vertical) { return vertical ? ".vert" : ".horiz"; }
 
-Value SliceBuilder::toI32(Value value) {
-  Type i32 = b.getI32Type();
-  if (value.getType() == i32)
-    return value;
-  if (value.getType().isIndex())
-    return arith::IndexCastOp::create(b, i32, value);
-  if (value.getType().getIntOrFloatBitWidth() < 32)
-    return arith::ExtUIOp::create(b, i32, value);
-  return arith::TruncIOp::create(b, i32, value);
-}
-
 Value SliceBuilder::allLanes(VectorType vector) {
   return arith::ConstantOp::create(
       b, DenseElementsAttr::get(getPredicateType(vector), true));
@@ -117,16 +110,14 @@ Value SliceBuilder::allLanes(VectorType vector) {
 
 Value SliceBuilder::intrinsic(const Twine &name, ValueRange operands,
                               Type result) {
-  OperationState state(b.getLoc(), (kIntrinsicPrefix + name).str());
-  state.addOperands(operands);
-  if (result)
-    state.addTypes(result);
-  Operation *op = b.OpBuilder::create(state);
+  Operation *op =
+      b.OpBuilder::create(b.getLoc(), b.getStringAttr(kIntrinsicPrefix + name),
+                          operands, result ? TypeRange(result) : TypeRange());
   return result ? op->getResult(0) : Value();
 }
 
 void SliceBuilder::forEachSlice(function_ref<void(Value)> body, Value limit) {
-  Value count = createSliceCount(b, b.getLoc(), type);
+  Value count = createSliceCount(b, type);
   if (limit)
     count = arith::MinSIOp::create(b, count, limit);
   auto loop = scf::ForOp::create(b, index(0), count, index(1));
@@ -138,7 +129,7 @@ void SliceBuilder::forEachSlice(function_ref<void(Value)> body, Value limit) {
 SmallVector<Value> SliceBuilder::indicesOf(const Rows &rows, Value row) {
   SmallVector<Value> indices = rows.indices;
   if (indices.size() == 1)
-    row = arith::MulIOp::create(b, row, createSliceCount(b, b.getLoc(), type));
+    row = arith::MulIOp::create(b, row, createSliceCount(b, type));
   Value &moving = indices[indices.size() == 1 ? 0 : indices.size() - 2];
   moving = arith::AddIOp::create(b, moving, row);
   return indices;
@@ -250,12 +241,6 @@ void SliceBuilder::multiply(Value id, OuterProductOp op) {
   if (masks.empty())
     masks.assign(2, allLanes(operand));
   intrinsic(name, {toI32(id), masks[0], masks[1], op.getLhs(), op.getRhs()});
-}
-
-Value findTile(ValueRange values) {
-  auto found = llvm::find_if(
-      values, [](Value value) { return isTileType(value.getType()); });
-  return found == values.end() ? Value() : *found;
 }
 
 /// Lowers one op, with the traffic to and from the stack that the plan asks
@@ -382,7 +367,7 @@ void lowerPredicates(func::FuncOp function) {
 }
 
 struct ConvertVectorToLLVM
-    : tilewright::sme::impl::ConvertVectorToLLVMPassBase<ConvertVectorToLLVM> {
+    : impl::ConvertVectorToLLVMPassBase<ConvertVectorToLLVM> {
   using Base::Base;
 
   LogicalResult lowerTiles(func::FuncOp function) {
@@ -422,3 +407,4 @@ struct ConvertVectorToLLVM
 };
 
 } // namespace
+} // namespace tilewright::sme

@@ -4,13 +4,12 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
+using namespace mlir;
+
 namespace tilewright::sme {
+
 #define GEN_PASS_DEF_ENABLEARMSTREAMINGPASS
 #include "Native/SME/Passes.h.inc"
-} // namespace tilewright::sme
-
-using namespace mlir;
-using namespace tilewright::sme;
 
 namespace {
 
@@ -20,7 +19,7 @@ bool isScalable(Type type) {
 }
 
 struct EnableArmStreaming
-    : tilewright::sme::impl::EnableArmStreamingPassBase<EnableArmStreaming> {
+    : impl::EnableArmStreamingPassBase<EnableArmStreaming> {
   using Base::Base;
 
   void runOnOperation() override {
@@ -46,3 +45,4 @@ struct EnableArmStreaming
 };
 
 } // namespace
+} // namespace tilewright::sme

@@ -4,7 +4,6 @@
 
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Native/SME/Builders.h"
-#include "Native/SME/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -74,23 +73,28 @@ public:
 private:
   struct Place {
     int64_t row, column;
-    Place transposed() const { return {column, row}; }
   };
 
   Values tilesOf(Value value) {
-    SmallVector<Type> types(grid.size(), grid.tile);
+    SmallVector<Type> types(grid.size(), TileGrid::of(value.getType())->tile);
     return UnrealizedConversionCastOp::create(b, types, value).getResults();
+  }
+  /// For each place, the tile that stands there for each operand.
+  SmallVector<IRMapping> splitOperands() {
+    SmallVector<IRMapping> mappings(grid.size());
+    for (Value operand : op->getOperands())
+      if (TileGrid::of(operand.getType()))
+        for (auto [mapping, tile] : llvm::zip(mappings, tilesOf(operand)))
+          mapping.map(operand, tile);
+    return mappings;
   }
   /// Replaces the op by one tile for each place, or by nothing if it has no
   /// result.
   LogicalResult forEachTile(function_ref<Value(Place, int64_t index)> make);
-  void replaceBy(ValueRange tiles) {
-    op->replaceAllUsesWith(UnrealizedConversionCastOp::create(b, whole, tiles));
-  }
 
   Value startOf(int64_t place) {
     return b.createOrFold<arith::MulIOp>(
-        createSliceCount(b, b.getLoc(), grid.tile),
+        createSliceCount(b, grid.tile),
         arith::ConstantIndexOp::create(b, place));
   }
   Value maskAt(Value mask, Place place);
@@ -118,7 +122,7 @@ OpSplitter::forEachTile(function_ref<Value(Place, int64_t)> make) {
   for (int64_t index = 0; index < grid.size(); ++index)
     tiles.push_back(make({index / grid.columns, index % grid.columns}, index));
   if (op->getNumResults() > 0)
-    replaceBy(tiles);
+    op->replaceAllUsesWith(UnrealizedConversionCastOp::create(b, whole, tiles));
   return success();
 }
 
@@ -153,24 +157,18 @@ LogicalResult OpSplitter::splitTransfer(TransferOp transfer, Value mask,
   if (!isa<MemRefType>(transfer.getBase().getType()) ||
       transfer.getIndices().size() < 2 || !isRectangle(mask))
     return failure();
-  DenseMap<Value, Values> operands;
-  for (Value operand : op->getOperands())
-    if (operand.getType() == whole)
-      operands[operand] = tilesOf(operand);
+  SmallVector<IRMapping> mappings = splitOperands();
   return forEachTile([&](Place place, int64_t index) -> Value {
     // Indices and the mask are in the order of memory.
     if (vertical)
-      place = place.transposed();
-    IRMapping mapping;
-    for (const auto &[operand, tiles] : operands)
-      mapping.map(operand, tiles[index]);
+      std::swap(place.row, place.column);
     if (mask)
-      mapping.map(mask, maskAt(mask, place));
+      mappings[index].map(mask, maskAt(mask, place));
     Values indices(transfer.getIndices());
     Value &row = indices.end()[-2], &column = indices.back();
     row = arith::AddIOp::create(b, row, startOf(place.row));
     column = arith::AddIOp::create(b, column, startOf(place.column));
-    auto part = cast<TransferOp>(b.clone(*op, mapping));
+    auto part = cast<TransferOp>(b.clone(*op, mappings[index]));
     part.getIndicesMutable().assign(indices);
     if (op->getNumResults() == 0)
       return {};
@@ -268,14 +266,7 @@ LogicalResult OpSplitter::splitElementwise() {
       op->getResult(0).getType() != whole ||
       !llvm::all_of(op->getOperandTypes(), isAlike))
     return failure();
-  SmallVector<IRMapping> mappings(grid.size());
-  for (Value operand : op->getOperands())
-    if (std::optional<TileGrid> own = TileGrid::of(operand.getType())) {
-      auto tiles = UnrealizedConversionCastOp::create(
-          b, SmallVector<Type>(grid.size(), own->tile), operand);
-      for (auto [mapping, tile] : llvm::zip(mappings, tiles.getResults()))
-        mapping.map(operand, tile);
-    }
+  SmallVector<IRMapping> mappings = splitOperands();
   return forEachTile([&](Place, int64_t index) {
     Value part = b.clone(*op, mappings[index])->getResult(0);
     part.setType(grid.tile);

@@ -12,8 +12,6 @@ using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::sme;
 
-TileLiveness::TileLiveness(Operation *function) { number(function); }
-
 void TileLiveness::number(Operation *op) {
   unsigned before = pointCount - 1;
   for (Region &region : op->getRegions())
@@ -64,6 +62,13 @@ Flows sme::findFlows(Operation *function) {
   return flows;
 }
 
+Value sme::findTile(ValueRange values) {
+  for (Value value : values)
+    if (isTileType(value.getType()))
+      return value;
+  return {};
+}
+
 SmallVector<Value> sme::findTiles(Operation *function) {
   SmallVector<Value> tiles;
   auto add = [&](ValueRange values) {
@@ -104,23 +109,13 @@ LogicalResult sme::checkTilesStayInside(Operation *function) {
 
 void Webs::add(Value value, llvm::BitVector range) {
   indices[value] = webs.size();
-  parents.push_back(webs.size());
+  sets.grow(webs.size() + 1);
   webs.push_back({std::move(range), getElementBytes(value.getType())});
 }
 
-unsigned Webs::find(Value value) {
-  unsigned index = indices.at(value);
-  while (parents[index] != index)
-    index = parents[index] = parents[parents[index]];
-  return index;
-}
-
 void Webs::merge(Value a, Value b) {
-  unsigned kept = find(a), gone = find(b);
-  if (kept == gone)
-    return;
-  webs[kept].range |= webs[gone].range;
-  parents[gone] = kept;
+  unsigned first = find(a), second = find(b), kept = sets.join(first, second);
+  webs[kept].range |= webs[kept == first ? second : first].range;
 }
 
 bool Webs::interfere(Value a, Value b) {
@@ -130,7 +125,7 @@ bool Webs::interfere(Value a, Value b) {
 SmallVector<Webs::Web *> Webs::inPackingOrder() {
   SmallVector<Web *> roots;
   for (auto [index, web] : llvm::enumerate(webs))
-    if (parents[index] == index)
+    if (sets.findLeader(index) == index)
       roots.push_back(&web);
   llvm::sort(roots, [](const Web *a, const Web *b) {
     return std::tuple(a->elementBytes, a->range.find_first(), a) <

@@ -4,6 +4,7 @@
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace tilewright::sme {
@@ -13,7 +14,7 @@ namespace tilewright::sme {
 /// that only one branch of an `scf.if` uses is not live in the other.
 class TileLiveness {
 public:
-  explicit TileLiveness(mlir::Operation *function);
+  explicit TileLiveness(mlir::Operation *function) { number(function); }
 
   llvm::BitVector rangeOf(mlir::Value value) const;
   unsigned pointBefore(mlir::Operation *op) const { return spans.at(op).first; }
@@ -33,6 +34,8 @@ using Flows =
     llvm::MapVector<mlir::OpOperand *, llvm::SmallVector<mlir::Value>>;
 Flows findFlows(mlir::Operation *function);
 
+/// The first value of a tile type, or null.
+mlir::Value findTile(mlir::ValueRange values);
 /// Every value of a tile type, in program order.
 llvm::SmallVector<mlir::Value> findTiles(mlir::Operation *function);
 
@@ -67,10 +70,12 @@ public:
                                        llvm::ArrayRef<unsigned> preferred = {});
 
 private:
-  unsigned find(mlir::Value value);
+  unsigned find(mlir::Value value) {
+    return sets.findLeader(indices.at(value));
+  }
 
   llvm::DenseMap<mlir::Value, unsigned> indices;
-  llvm::SmallVector<unsigned> parents;
+  llvm::IntEqClasses sets;
   std::vector<Web> webs;
 };
 

@@ -16,6 +16,7 @@
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Native/SME/Builders.h"
 #include "Native/SME/TileLiveness.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -25,6 +26,7 @@
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::sme;
+using asctile::collect;
 
 namespace {
 
@@ -36,12 +38,6 @@ OpOperand *getUpdatedOperand(Operation *op) {
   return nullptr;
 }
 
-Value findTile(ValueRange values) {
-  auto found = llvm::find_if(
-      values, [](Value value) { return isTileType(value.getType()); });
-  return found == values.end() ? Value() : *found;
-}
-
 /// A guess at how often an op runs.
 double heatOf(Operation *op) {
   int depth = 0;
@@ -50,58 +46,33 @@ double heatOf(Operation *op) {
   return std::pow(16.0, depth);
 }
 
-/// Canonicalization makes these out of small `scf.if` ops.
-void turnSelectsIntoBranches(func::FuncOp function) {
-  function.walk([](arith::SelectOp select) {
-    if (!isTileType(select.getType()) ||
-        !select.getCondition().getType().isInteger(1))
-      return;
-    auto yielding = [](Value value) {
-      return [value](OpBuilder &builder, Location loc) {
-        scf::YieldOp::create(builder, loc, value);
-      };
-    };
-    IRRewriter rewriter(select);
-    rewriter.replaceOpWithNewOp<scf::IfOp>(select, select.getCondition(),
-                                           yielding(select.getTrueValue()),
-                                           yielding(select.getFalseValue()));
-  });
+bool isScalableMatrix(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector && vector.getNumScalableDims() > 1;
 }
 
-LogicalResult checkEveryOpIsKnown(func::FuncOp function) {
-  WalkResult result = function.walk([](Operation *op) -> WalkResult {
-    auto load = dyn_cast<TileLoadOp>(op);
-    auto store = dyn_cast<TileStoreOp>(op);
-    if ((load && load.getMask()) || (store && store.getMask()) ||
-        isa<GetTileOp, ExtractTileSliceOp, InsertTileSliceOp, LoadTileSliceOp,
-            StoreTileSliceOp>(op))
-      return op->emitOpError("must first go through convert-vector-to-arm-sme, "
-                             "which takes only a rectangle as a tile's mask");
-    if (isa_and_present<ArmSMEDialect>(op->getDialect()) ||
-        isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::IndexSwitchOp,
-            scf::ExecuteRegionOp, scf::YieldOp, scf::ConditionOp>(op)) {
-      if (llvm::all_of(op->getResultTypes(), [](Type type) {
-            auto vector = dyn_cast<VectorType>(type);
-            return !vector || vector.getNumScalableDims() < 2 ||
-                   isTileType(type);
-          }))
-        return WalkResult::advance();
-    }
-    SmallVector<Type> types(op->getOperandTypes());
-    llvm::append_range(types, op->getResultTypes());
-    for (Type type : types) {
-      auto vector = dyn_cast<VectorType>(type);
-      if (!vector || vector.getNumScalableDims() < 2)
-        continue;
-      return op->emitOpError("on ")
-             << type << " has no lowering to SME"
-             << (isTileType(type) ? " in this form"
+LogicalResult checkIsKnown(Operation *op) {
+  auto load = dyn_cast<TileLoadOp>(op);
+  auto store = dyn_cast<TileStoreOp>(op);
+  if ((load && load.getMask()) || (store && store.getMask()) ||
+      isa<GetTileOp, ExtractTileSliceOp, InsertTileSliceOp, LoadTileSliceOp,
+          StoreTileSliceOp>(op))
+    return op->emitOpError("must first go through convert-vector-to-arm-sme, "
+                           "which takes only a rectangle as a tile's mask");
+  auto types = llvm::filter_to_vector(op->getOperandTypes(), isScalableMatrix);
+  auto results = llvm::filter_to_vector(op->getResultTypes(), isScalableMatrix);
+  types.append(results);
+  bool takesTiles =
+      isa_and_present<ArmSMEDialect>(op->getDialect()) ||
+      isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::IndexSwitchOp,
+          scf::ExecuteRegionOp, scf::YieldOp, scf::ConditionOp>(op);
+  if (types.empty() || (takesTiles && llvm::all_of(results, isTileType)))
+    return success();
+  return op->emitOpError("on ")
+         << types[0] << " has no lowering to SME"
+         << (isTileType(types[0]) ? " in this form"
                                   : ": the type is not made of whole ZA tiles, "
                                     "such as vector<[4]x[4]xf32>");
-    }
-    return WalkResult::advance();
-  });
-  return failure(result.wasInterrupted());
 }
 
 class Planner {
@@ -134,9 +105,7 @@ private:
 
 /// Zeroing a tile is one instruction, far less than keeping or copying one.
 void Planner::rematerializeZeros() {
-  SmallVector<ZeroOp> zeros;
-  function.walk([&](ZeroOp zero) { zeros.push_back(zero); });
-  for (ZeroOp zero : zeros) {
+  for (ZeroOp zero : collect<ZeroOp>(function)) {
     for (OpOperand &use : llvm::make_early_inc_range(zero->getUses())) {
       builder.setInsertionPoint(use.getOwner());
       use.set(builder.clone(*zero)->getResult(0));
@@ -285,8 +254,7 @@ TilePlan Planner::describe() {
   auto slotOf = [&](Value tile) {
     Value &slot = slots[&webs.of(tile)];
     if (!slot)
-      slot =
-          createTileSlot(builder, function, cast<VectorType>(tile.getType()));
+      slot = createTileSlot(function, cast<VectorType>(tile.getType()));
     return slot;
   };
   function.walk([&](Operation *op) {
@@ -331,13 +299,18 @@ TilePlan Planner::run(bool place) {
 } // namespace
 
 FailureOr<TilePlan> sme::planTiles(func::FuncOp function, bool place) {
-  turnSelectsIntoBranches(function);
-  if (failed(checkTilesStayInside(function)) ||
-      failed(checkEveryOpIsKnown(function)))
-    return failure();
-  function.walk([&](Operation *op) {
-    if (isa<GetTileIdOp, CastTileToVectorOp, CastVectorToTileOp>(op))
-      place = false;
+  // Canonicalization makes these out of small `scf.if` ops.
+  function.walk([](arith::SelectOp select) {
+    if (isTileType(select.getType()) &&
+        select.getCondition().getType().isInteger(1))
+      asctile::selectToBranch(select);
   });
+  if (failed(checkTilesStayInside(function)))
+    return failure();
+  for (Operation *op : collect(function)) {
+    if (failed(checkIsKnown(op)))
+      return failure();
+    place &= !isa<GetTileIdOp, CastTileToVectorOp, CastVectorToTileOp>(op);
+  }
   return Planner(function).run(place);
 }

@@ -2,7 +2,6 @@
 
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Native/SME/Builders.h"
-#include "Native/SME/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -54,11 +53,10 @@ LogicalResult rewriteInsert(InsertTileSliceOp op, PatternRewriter &rewriter) {
 
 LogicalResult rewriteLoad(LoadTileSliceOp op, PatternRewriter &rewriter) {
   VectorType type = getSliceType(op.getType());
-  Value zeros = arith::ConstantOp::create(rewriter, op.getLoc(),
-                                          rewriter.getZeroAttr(type));
-  Value slice =
-      vector::MaskedLoadOp::create(rewriter, op.getLoc(), type, op.getBase(),
-                                   op.getIndices(), op.getMask(), zeros);
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value zeros = arith::ConstantOp::create(b, b.getZeroAttr(type));
+  Value slice = vector::MaskedLoadOp::create(
+      b, type, op.getBase(), op.getIndices(), op.getMask(), zeros);
   rewriter.replaceOpWithNewOp<InsertSliceOp>(
       op, op.getType(), slice, op.getDest(), op.getIndex(), op.getVertical());
   return success();
@@ -79,17 +77,12 @@ LogicalResult rewritePrint(vector::PrintOp op, PatternRewriter &rewriter) {
       op.getSource() ? op.getSource().getType() : Type());
   if (!type || type.getRank() != 2 || !type.allDimsScalable())
     return rewriter.notifyMatchFailure(op, "not a print of tiles");
-  Location loc = op.getLoc();
-  scf::ForOp::create(
-      rewriter, loc, arith::ConstantIndexOp::create(rewriter, loc, 0),
-      createSliceCount(rewriter, loc, VectorType::Builder(type).dropDim(1)),
-      arith::ConstantIndexOp::create(rewriter, loc, 1), ValueRange(),
-      [&](OpBuilder &builder, Location, Value row, ValueRange) {
-        Value slice = vector::ExtractOp::create(builder, loc, op.getSource(),
-                                                OpFoldResult(row));
-        vector::PrintOp::create(builder, loc, slice, op.getPunctuation());
-        scf::YieldOp::create(builder, loc);
-      });
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  scf::ForOp loop = createSliceLoop(b, VectorType::Builder(type).dropDim(1));
+  b.setInsertionPointToStart(loop.getBody());
+  OpFoldResult row = loop.getInductionVar();
+  Value slice = vector::ExtractOp::create(b, op.getSource(), row);
+  vector::PrintOp::create(b, slice, op.getPunctuation());
   rewriter.eraseOp(op);
   return success();
 }

@@ -4,7 +4,6 @@
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Native/SME/Builders.h"
 #include "Native/SME/Passes.h"
-#include "Native/SME/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -16,13 +15,12 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
+using namespace mlir;
+
 namespace tilewright::sme {
+
 #define GEN_PASS_DEF_CONVERTVECTORTOARMSMEPASS
 #include "Native/SME/Passes.h.inc"
-} // namespace tilewright::sme
-
-using namespace mlir;
-using namespace tilewright::sme;
 
 namespace {
 
@@ -32,27 +30,23 @@ bool hasSlices(Type type) {
 }
 
 /// Builds a tile row by row, starting from `initial` or from zeros.
-Value buildByRows(OpBuilder &builder, Location loc, VectorType type,
+Value buildByRows(ImplicitLocOpBuilder &b, VectorType type,
                   function_ref<Value(Value row, Value tile)> makeRow,
                   Value initial = {}) {
   if (!initial)
-    initial = ZeroOp::create(builder, loc, type);
-  auto loop = scf::ForOp::create(
-      builder, loc, arith::ConstantIndexOp::create(builder, loc, 0),
-      createSliceCount(builder, loc, type),
-      arith::ConstantIndexOp::create(builder, loc, 1), initial);
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(loop.getBody());
+    initial = ZeroOp::create(b, type);
+  scf::ForOp loop = createSliceLoop(b, type, initial);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(loop.getBody());
   Value row = loop.getInductionVar(), tile = loop.getRegionIterArg(0);
-  Value next =
-      InsertSliceOp::create(builder, loc, type, makeRow(row, tile), tile, row);
-  scf::YieldOp::create(builder, loc, next);
+  Value next = InsertSliceOp::create(b, type, makeRow(row, tile), tile, row);
+  scf::YieldOp::create(b, next);
   return loop.getResult(0);
 }
 
-Value extractRow(OpBuilder &builder, Location loc, Value tile, Value row) {
+Value extractRow(ImplicitLocOpBuilder &b, Value tile, Value row) {
   return ExtractSliceOp::create(
-      builder, loc, getSliceType(cast<VectorType>(tile.getType())), tile, row);
+      b, getSliceType(cast<VectorType>(tile.getType())), tile, row);
 }
 
 //===----------------------------------------------------------------------===//
@@ -87,25 +81,23 @@ LogicalResult convertMaskedLoad(vector::MaskedLoadOp op,
   VectorType type = op.getVectorType();
   if (!canTransfer(op.getMemRefType(), type, op.getMask()) || !hasSlices(type))
     return rewriter.notifyMatchFailure(op, "not a rectangle of a tile");
-  Location loc = op.getLoc();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   SmallVector<Value> clip = extentsOf(rewriter, op.getMask());
-  Value tile = TileLoadOp::create(rewriter, loc, type, op.getBase(),
-                                  op.getIndices(), clip, Value());
+  Value tile =
+      TileLoadOp::create(b, type, op.getBase(), op.getIndices(), clip, Value());
   if (!clip.empty() && !op.getPassThru().getDefiningOp<ZeroOp>() &&
       !isZero(op.getPassThru())) {
     auto mergeRow = [&](Value row, Value loaded) -> Value {
-      Value isInside = arith::CmpIOp::create(
-          rewriter, loc, arith::CmpIPredicate::slt, row, clip[0]);
+      Value isInside =
+          arith::CmpIOp::create(b, arith::CmpIPredicate::slt, row, clip[0]);
       Value columns = arith::SelectOp::create(
-          rewriter, loc, isInside, clip[1],
-          arith::ConstantIndexOp::create(rewriter, loc, 0));
-      Value mask = vector::CreateMaskOp::create(
-          rewriter, loc, getPredicateType(type), columns);
-      Value kept = extractRow(rewriter, loc, op.getPassThru(), row);
-      return arith::SelectOp::create(
-          rewriter, loc, mask, extractRow(rewriter, loc, loaded, row), kept);
+          b, isInside, clip[1], arith::ConstantIndexOp::create(b, 0));
+      Value mask =
+          vector::CreateMaskOp::create(b, getPredicateType(type), columns);
+      Value kept = extractRow(b, op.getPassThru(), row);
+      return arith::SelectOp::create(b, mask, extractRow(b, loaded, row), kept);
     };
-    tile = buildByRows(rewriter, loc, type, mergeRow, tile);
+    tile = buildByRows(b, type, mergeRow, tile);
   }
   rewriter.replaceOp(op, tile);
   return success();
@@ -139,18 +131,17 @@ std::optional<bool> isVertical(TransferOp op) {
 /// The mask's rectangle, cut to the memref where the transfer may overhang it.
 template <typename TransferOp>
 SmallVector<Value> clipOf(OpBuilder &builder, TransferOp op, bool vertical) {
-  Location loc = op.getLoc();
-  SmallVector<Value> clip = extentsOf(builder, op.getMask());
+  ImplicitLocOpBuilder b(op.getLoc(), builder);
+  SmallVector<Value> clip = extentsOf(b, op.getMask());
   for (unsigned side : {0, 1}) {
     if (op.isDimInBounds(vertical ? 1 - side : side))
       continue;
     if (clip.empty())
-      clip.assign(2, createSliceCount(builder, loc, op.getVectorType()));
+      clip.assign(2, createSliceCount(b, op.getVectorType()));
     int64_t dimension = op.getShapedType().getRank() - 2 + side;
-    Value size = memref::DimOp::create(builder, loc, op.getBase(), dimension);
-    Value left =
-        arith::SubIOp::create(builder, loc, size, op.getIndices()[dimension]);
-    clip[side] = arith::MinSIOp::create(builder, loc, clip[side], left);
+    Value size = memref::DimOp::create(b, op.getBase(), dimension);
+    Value left = arith::SubIOp::create(b, size, op.getIndices()[dimension]);
+    clip[side] = arith::MinSIOp::create(b, clip[side], left);
   }
   return clip;
 }
@@ -186,7 +177,7 @@ LogicalResult convertTranspose(vector::TransposeOp op,
   VectorType type = op.getType();
   if (!isTileType(type) || op.getPermutation()[0] != 1)
     return rewriter.notifyMatchFailure(op, "not the transpose of a tile");
-  Location loc = op.getLoc();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   auto load = op.getVector().getDefiningOp<TileLoadOp>();
   if (load && load->hasOneUse()) {
     rewriter.modifyOpInPlace(load,
@@ -195,12 +186,9 @@ LogicalResult convertTranspose(vector::TransposeOp op,
     return success();
   }
   // Through memory, which needs no second tile.
-  Value slot =
-      createTileSlot(rewriter, op->getParentOfType<func::FuncOp>(), type);
-  SmallVector<Value> origin(2,
-                            arith::ConstantIndexOp::create(rewriter, loc, 0));
-  TileStoreOp::create(rewriter, loc, op.getVector(), slot, origin,
-                      ValueRange());
+  Value slot = createTileSlot(op->getParentOfType<func::FuncOp>(), type);
+  SmallVector<Value> origin(2, arith::ConstantIndexOp::create(b, 0));
+  TileStoreOp::create(b, op.getVector(), slot, origin, ValueRange());
   rewriter.replaceOpWithNewOp<TileLoadOp>(op, type, slot, origin, ValueRange(),
                                           Value(), /*vertical=*/true);
   return success();
@@ -215,10 +203,11 @@ LogicalResult convertBroadcast(vector::BroadcastOp op,
   auto source = dyn_cast<VectorType>(op.getSourceType());
   if (!hasSlices(op.getType()) || (source && source.getRank() > 1))
     return rewriter.notifyMatchFailure(op, "not a scalar or row to a tile");
-  Value row = rewriter.createOrFold<vector::BroadcastOp>(
-      op.getLoc(), getSliceType(op.getType()), op.getSource());
-  rewriter.replaceOp(op, buildByRows(rewriter, op.getLoc(), op.getType(),
-                                     [&](Value, Value) { return row; }));
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value row = b.createOrFold<vector::BroadcastOp>(getSliceType(op.getType()),
+                                                  op.getSource());
+  rewriter.replaceOp(
+      op, buildByRows(b, op.getType(), [&](Value, Value) { return row; }));
   return success();
 }
 
@@ -232,10 +221,11 @@ LogicalResult convertConstant(arith::ConstantOp op, PatternRewriter &rewriter) {
     rewriter.replaceOpWithNewOp<ZeroOp>(op, type);
     return success();
   }
-  Value row = arith::ConstantOp::create(rewriter, op.getLoc(),
-                                        splat.resizeSplat(getSliceType(type)));
-  rewriter.replaceOp(op, buildByRows(rewriter, op.getLoc(), type,
-                                     [&](Value, Value) { return row; }));
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value row =
+      arith::ConstantOp::create(b, splat.resizeSplat(getSliceType(type)));
+  rewriter.replaceOp(op,
+                     buildByRows(b, type, [&](Value, Value) { return row; }));
   return success();
 }
 
@@ -250,12 +240,12 @@ LogicalResult convertExtract(vector::ExtractOp op, PatternRewriter &rewriter) {
   SmallVector<OpFoldResult> position = op.getMixedPosition();
   if (!hasSlices(op.getSourceVectorType()) || position.empty())
     return rewriter.notifyMatchFailure(op, "not a part of a tile");
-  Location loc = op.getLoc();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   Value part =
-      extractRow(rewriter, loc, op.getSource(),
-                 vector::getAsValues(rewriter, loc, position.front()).front());
+      extractRow(b, op.getSource(),
+                 vector::getAsValues(b, op.getLoc(), position.front()).front());
   if (position.size() == 2)
-    part = vector::ExtractOp::create(rewriter, loc, part, position.back());
+    part = vector::ExtractOp::create(b, part, position.back());
   rewriter.replaceOp(op, part);
   return success();
 }
@@ -264,13 +254,12 @@ LogicalResult convertInsert(vector::InsertOp op, PatternRewriter &rewriter) {
   SmallVector<OpFoldResult> position = op.getMixedPosition();
   if (!hasSlices(op.getType()) || position.empty())
     return rewriter.notifyMatchFailure(op, "not a part of a tile");
-  Location loc = op.getLoc();
-  Value row = vector::getAsValues(rewriter, loc, position.front()).front();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value row = vector::getAsValues(b, op.getLoc(), position.front()).front();
   Value slice = op.getValueToStore();
   if (position.size() == 2)
-    slice = vector::InsertOp::create(
-        rewriter, loc, slice, extractRow(rewriter, loc, op.getDest(), row),
-        position.back());
+    slice = vector::InsertOp::create(b, slice, extractRow(b, op.getDest(), row),
+                                     position.back());
   rewriter.replaceOpWithNewOp<InsertSliceOp>(op, op.getType(), slice,
                                              op.getDest(), row);
   return success();
@@ -284,7 +273,7 @@ struct ConvertElementwise : OpTraitRewritePattern<OpTrait::Elementwise> {
     if (op->getNumResults() != 1 || !hasSlices(op->getResult(0).getType()) ||
         !llvm::all_of(op->getOperandTypes(), hasSlices))
       return rewriter.notifyMatchFailure(op, "not from tiles to a tile");
-    Location loc = op->getLoc();
+    ImplicitLocOpBuilder b(op->getLoc(), rewriter);
     auto type = cast<VectorType>(op->getResult(0).getType());
     Value first = op->getOperand(0);
     // Working in the first operand's tile saves one, if that operand dies here.
@@ -292,14 +281,12 @@ struct ConvertElementwise : OpTraitRewritePattern<OpTrait::Elementwise> {
     auto makeRow = [&](Value row, Value tile) {
       SmallVector<Value> rows;
       for (Value operand : op->getOperands())
-        rows.push_back(extractRow(rewriter, loc,
-                                  operand == initial ? tile : operand, row));
-      return rewriter
-          .create(loc, op->getName().getIdentifier(), rows,
-                  {getSliceType(type)}, op->getAttrs())
-          ->getResult(0);
+        rows.push_back(extractRow(b, operand == initial ? tile : operand, row));
+      OperationState state(b.getLoc(), op->getName(), rows, getSliceType(type),
+                           op->getAttrs());
+      return b.OpBuilder::create(state)->getResult(0);
     };
-    rewriter.replaceOp(op, buildByRows(rewriter, loc, type, makeRow, initial));
+    rewriter.replaceOp(op, buildByRows(b, type, makeRow, initial));
     return success();
   }
 };
@@ -344,14 +331,13 @@ struct Product {
 
   /// The predicates of the rows and of the columns.
   std::array<Value, 2> predicates(OpBuilder &builder) {
+    ImplicitLocOpBuilder b(op.getLoc(), builder);
     VectorType type = getPredicateType(op.getType());
-    SmallVector<Value> extents = extentsOf(builder, mask);
+    SmallVector<Value> extents = extentsOf(b, mask);
     auto make = [&](unsigned side) -> Value {
       if (extents.empty())
-        return arith::ConstantOp::create(builder, op.getLoc(),
-                                         DenseElementsAttr::get(type, true));
-      return vector::CreateMaskOp::create(builder, op.getLoc(), type,
-                                          extents[side]);
+        return arith::ConstantOp::create(b, DenseElementsAttr::get(type, true));
+      return vector::CreateMaskOp::create(b, type, extents[side]);
     };
     return {make(0), make(1)};
   }
@@ -364,15 +350,15 @@ struct Product {
 
 /// Lane i of part k goes to lane `parts.size() * i + k`; a missing part is
 /// zero.
-Value interleave(OpBuilder &builder, Location loc, SmallVector<Value> parts,
+Value interleave(ImplicitLocOpBuilder &b, SmallVector<Value> parts,
                  size_t count) {
   while (parts.size() < count)
-    parts.push_back(arith::ConstantOp::create(
-        builder, loc, builder.getZeroAttr(parts.front().getType())));
+    parts.push_back(
+        arith::ConstantOp::create(b, b.getZeroAttr(parts.front().getType())));
   for (; count > 1; count /= 2)
     for (size_t i = 0; i < count / 2; ++i)
-      parts[i] = vector::InterleaveOp::create(builder, loc, parts[i],
-                                              parts[i + count / 2]);
+      parts[i] =
+          vector::InterleaveOp::create(b, parts[i], parts[i + count / 2]);
   return parts.front();
 }
 
@@ -393,27 +379,25 @@ void widenChain(Product last, PatternRewriter &rewriter) {
     chain.insert(chain.begin(), *earlier);
   }
 
-  Location loc = last.op.getLoc();
+  ImplicitLocOpBuilder b(last.op.getLoc(), rewriter);
   bool isMasked = llvm::any_of(chain, [](Product p) { return bool(p.mask); });
   SmallVector<Value> lhs, rhs, rows, columns, masks;
   for (Product product : chain) {
     lhs.push_back(product.op.getLhs().getDefiningOp()->getOperand(0));
     rhs.push_back(product.op.getRhs().getDefiningOp()->getOperand(0));
     if (isMasked) {
-      auto [rowMask, columnMask] = product.predicates(rewriter);
+      auto [rowMask, columnMask] = product.predicates(b);
       rows.push_back(rowMask);
       columns.push_back(columnMask);
     }
   }
   if (isMasked)
-    masks = {interleave(rewriter, loc, rows, ways),
-             interleave(rewriter, loc, columns, ways)};
-  Value left = interleave(rewriter, loc, lhs, ways);
-  Value right = interleave(rewriter, loc, rhs, ways);
+    masks = {interleave(b, rows, ways), interleave(b, columns, ways)};
+  Value left = interleave(b, lhs, ways);
+  Value right = interleave(b, rhs, ways);
   rewriter.replaceOpWithNewOp<OuterProductOp>(
-      last.root, last.op.getType(), left, right,
-      chain.front().accumulator(rewriter), masks,
-      isa<arith::ExtUIOp>(extension));
+      last.root, last.op.getType(), left, right, chain.front().accumulator(b),
+      masks, isa<arith::ExtUIOp>(extension));
   for (Product product : llvm::reverse(ArrayRef(chain).drop_back()))
     rewriter.eraseOp(product.root);
 }
@@ -421,23 +405,22 @@ void widenChain(Product last, PatternRewriter &rewriter) {
 /// For the types and combining kinds that have no instruction.
 Value multiplyByRows(Product product, OpBuilder &builder) {
   vector::OuterProductOp op = product.op;
-  Location loc = op.getLoc();
-  std::array<Value, 2> predicates = product.predicates(builder);
+  ImplicitLocOpBuilder b(op.getLoc(), builder);
+  std::array<Value, 2> predicates = product.predicates(b);
   VectorType slice = getSliceType(op.getType());
   auto makeRow = [&](Value row, Value tile) -> Value {
-    Value old = extractRow(builder, loc, tile, row);
-    Value factor = vector::ExtractOp::create(builder, loc, op.getLhs(), row);
-    Value sum = vector::OuterProductOp::create(
-        builder, loc, slice, op.getRhs(), factor, op.getAcc() ? old : Value(),
-        op.getKind());
+    Value old = extractRow(b, tile, row);
+    Value factor = vector::ExtractOp::create(b, op.getLhs(), row);
+    Value sum = vector::OuterProductOp::create(b, slice, op.getRhs(), factor,
+                                               op.getAcc() ? old : Value(),
+                                               op.getKind());
     if (!product.mask)
       return sum;
-    Value isInside =
-        vector::ExtractOp::create(builder, loc, predicates[0], row);
-    sum = arith::SelectOp::create(builder, loc, predicates[1], sum, old);
-    return arith::SelectOp::create(builder, loc, isInside, sum, old);
+    Value isInside = vector::ExtractOp::create(b, predicates[0], row);
+    sum = arith::SelectOp::create(b, predicates[1], sum, old);
+    return arith::SelectOp::create(b, isInside, sum, old);
   };
-  return buildByRows(builder, loc, op.getType(), makeRow, op.getAcc());
+  return buildByRows(b, op.getType(), makeRow, op.getAcc());
 }
 
 template <typename RootOp>
@@ -463,8 +446,7 @@ LogicalResult convertProduct(RootOp root, PatternRewriter &rewriter) {
 }
 
 struct ConvertVectorToArmSME
-    : tilewright::sme::impl::ConvertVectorToArmSMEPassBase<
-          ConvertVectorToArmSME> {
+    : impl::ConvertVectorToArmSMEPassBase<ConvertVectorToArmSME> {
   void runOnOperation() override {
     RewritePatternSet spellings(&getContext());
     vector::populateVectorMaskLoweringPatternsForSideEffectingOps(spellings);
@@ -485,15 +467,15 @@ struct ConvertVectorToArmSME
     // where they are: hoisted, they would hold a tile from the start.
     auto config = GreedyRewriteConfig().setUseTopDownTraversal(false);
     config.enableConstantCSE(false);
-    if (failed(applyPatternsGreedily(getOperation(), std::move(spellings),
-                                     config)) ||
-        failed(splitIntoTiles(getOperation())) ||
-        failed(applyPatternsGreedily(getOperation(), std::move(patterns),
-                                     config)) ||
-        failed(applyPatternsGreedily(getOperation(), std::move(transposes),
-                                     config)))
+    auto fails = [&](RewritePatternSet &set) {
+      return failed(
+          applyPatternsGreedily(getOperation(), std::move(set), config));
+    };
+    if (fails(spellings) || failed(splitIntoTiles(getOperation())) ||
+        fails(patterns) || fails(transposes))
       signalPassFailure();
   }
 };
 
 } // namespace
+} // namespace tilewright::sme

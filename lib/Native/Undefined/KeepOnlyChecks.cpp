@@ -1,6 +1,7 @@
 // Cuts a kernel down to its checks for undefined lanes.
 
 #include "Analysis/GlobalOverlap.h"
+#include "Analysis/Owners.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Native/Passes.h"
 #include "Transforms/TileBuilder.h"
@@ -64,10 +65,9 @@ private:
   }
 
   void follow(Value value) {
-    Operation *op = value.getDefiningOp();
-    ops.insert(op ? op : value.getParentBlock()->getParentOp());
+    ops.insert(ownerOf(value));
     values.insert_range(senders.lookup(value));
-    if (isa_and_present<AccumulatorOp>(op))
+    if (value.getDefiningOp<AccumulatorOp>())
       for (Operation *user : value.getUsers())
         if (isa<MatmulAccOp>(user))
           ops.insert(user);

@@ -121,7 +121,7 @@ static SmallVector<int64_t> windowAxesOf(Operation *op, size_t rank) {
   if (SmallVector<int64_t> dims = transposeDimsOf(op); !dims.empty())
     return invertPermutationVector(dims);
   auto axes = llvm::to_vector(llvm::seq<int64_t>(rank));
-  if (isa<CopyOp, CopyFixpipeOp>(op) && isTransposingCopy(op))
+  if (isTransposingCopy(op))
     std::ranges::reverse(axes);
   return axes;
 }

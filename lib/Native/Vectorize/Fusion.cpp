@@ -2,7 +2,7 @@
 
 #include "Native/Vectorize/Fusion.h"
 
-#include "Dialect/AscTile/AscTile.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Iterators.h"
@@ -84,16 +84,15 @@ Operation *findOnlyProduct(Operation *root) {
     if (!trips || trips->isZero())
       return nullptr;
   }
-  WalkResult others = loop.getBody()->walk([&](Operation *op) {
-    bool isHarmless =
-        op == product ||
-        (!llvm::is_contained(op->getOperands(), product.getAcc()) &&
-         !isa<MatmulAccOp>(op) && (op->getNumRegions() > 0 || !mayWrite(op)));
-    return isHarmless ? WalkResult::advance() : WalkResult::interrupt();
-  });
-  if (others.wasInterrupted() || !loop.isDefinedOutsideOfLoop(product.getAcc()))
-    return nullptr;
-  return product;
+  auto isHarmless = [&](Operation *op) {
+    return op == product || op == root ||
+           (!llvm::is_contained(op->getOperands(), product.getAcc()) &&
+            !isa<MatmulAccOp>(op) &&
+            (op->getNumRegions() > 0 || !mayWrite(op)));
+  };
+  bool isAlone = llvm::all_of(collect(root), isHarmless);
+  return isAlone && loop.isDefinedOutsideOfLoop(product.getAcc()) ? product
+                                                                  : nullptr;
 }
 
 Operation *findFirstProduct(Operation *accumulator) {

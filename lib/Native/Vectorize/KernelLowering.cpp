@@ -11,7 +11,6 @@
 #include "Native/Passes.h"
 #include "Native/Strided.h"
 #include "Native/Vectorize/Numbers.h"
-#include "Native/Vectorize/ScratchPlan.h"
 #include "Support/Remarks.h"
 #include "Target/ElementTypes.h"
 
@@ -54,10 +53,7 @@ static LogicalResult checkType(Type type, Location loc) {
 }
 
 Indices KernelLowering::indicesOf(ValueRange values) {
-  Indices numbers;
-  for (Value value : values)
-    numbers.push_back(e.toIndex(scalarOf(value)));
-  return numbers;
+  return llvm::map_to_vector<2>(values, [&](Value v) { return indexOf(v); });
 }
 
 /// Stores the formula of `value`, and with it those of its parts that later ops
@@ -154,11 +150,8 @@ LogicalResult KernelLowering::lowerElementwise(Operation *op) {
             : e.fill(shapeOf(result), operand.getType(), scalarOf(operand)));
   define(result, e.map(operands, getElementTypeOrSelf(result), costOf(op),
                        [this, op](ValueRange values, Point &) {
-                         Location outer = e.getLoc();
-                         e.setLoc(op->getLoc());
-                         Value value = compute(e, op, values);
-                         e.setLoc(outer);
-                         return value;
+                         ImplicitLocOpBuilder b(op->getLoc(), e);
+                         return compute(b, op, values);
                        }));
   return success();
 }
@@ -176,7 +169,9 @@ void KernelLowering::lowerAccumulator(AccumulatorOp op) {
     fillRows(e, result, start);
 }
 
-void KernelLowering::lowerProduct(Operation *op) {
+LogicalResult KernelLowering::lowerProduct(Operation *op) {
+  if (failed(checkProduct(op)))
+    return failure();
   Product product;
   Operation *home = op;
   if (auto matmul = dyn_cast<MatmulOp>(op)) {
@@ -206,6 +201,7 @@ void KernelLowering::lowerProduct(Operation *op) {
     }
   }
   multiply(e, product);
+  return success();
 }
 
 /// Does what the loop's first and last iterations would have done.
@@ -286,11 +282,7 @@ LogicalResult KernelLowering::lower(Operation *op) {
       .Case<ReduceOp, ReduceAs1dOp, CumSumOp, SoftmaxOp, RmsNormOp,
             LayerNormOp>([&](auto) { result = lowerReduction(op); })
       .Case([&](AccumulatorOp accumulator) { lowerAccumulator(accumulator); })
-      .Case<MatmulOp, MatmulAccOp>([&](auto) {
-        result = checkProduct(op);
-        if (succeeded(result))
-          lowerProduct(op);
-      })
+      .Case<MatmulOp, MatmulAccOp>([&](auto) { result = lowerProduct(op); })
       .Case([&](SyncAllOp) { runtime.barrier(); })
       .Case([&](FenceOp) { runtime.fence(); })
       .Case([&](PollOp poll) {
@@ -354,7 +346,7 @@ LogicalResult KernelLowering::lowerBlock(Block &source) {
   return success();
 }
 
-FailureOr<std::pair<func::FuncOp, int64_t>> KernelLowering::run() {
+FailureOr<int64_t> KernelLowering::run() {
   if (kernel.getNumResults() > 0 || !kernel.getBody().hasOneBlock())
     return kernel.emitError("a kernel has one block, and returns nothing");
   SmallVector<Type> types;
@@ -379,13 +371,13 @@ FailureOr<std::pair<func::FuncOp, int64_t>> KernelLowering::run() {
   lowered->setAttr(kIsLaunched, e.getUnitAttr());
   e.setInsertionPointToStart(lowered.addEntryBlock());
   for (auto [old, now] :
-       llvm::zip(kernel.getArguments(), lowered.getArguments()))
+       llvm::zip(kernel.getArguments(), lowered.getArguments())) {
     scalars[old] = isa<MemRefType>(now.getType())
                        ? now
                        : fromStorage(e, now, old.getType());
-  for (unsigned index = 0; index < kernel.getNumArguments(); ++index)
-    if (kernel.getArgAttr(index, kIsStrided))
-      runtime.strided.push_back(lowered.getArgument(index));
+    if (kernel.getArgAttr(old.getArgNumber(), kIsStrided))
+      runtime.strided.push_back(now);
+  }
   ValueRange extra = lowered.getArguments().take_back(4);
   block = extra[0], blockCount = extra[1];
   e.scratch = extra[2], runtime.context = extra[3];
@@ -398,7 +390,7 @@ FailureOr<std::pair<func::FuncOp, int64_t>> KernelLowering::run() {
     e.finishStreams();
   func::ReturnOp::create(e);
   keepSlowestPasses(e.prefetches);
-  return std::pair(lowered, planScratch(lowered, e.buffers));
+  return planScratch(lowered, e.buffers);
 }
 
 namespace {
@@ -420,10 +412,10 @@ struct ConvertAscTileToVector
     for (auto kernel : llvm::to_vector(module.getOps<func::FuncOp>())) {
       if (kernel.isExternal())
         continue;
-      auto lowered = KernelLowering(kernel, machine, log).run();
-      if (failed(lowered))
+      FailureOr<int64_t> bytes = KernelLowering(kernel, machine, log).run();
+      if (failed(bytes))
         return signalPassFailure();
-      scratchBytes = std::max(scratchBytes, lowered->second);
+      scratchBytes = std::max(scratchBytes, *bytes);
       kernel.erase();
     }
     mlir::Builder builder(module);

@@ -31,7 +31,7 @@ Window clipWindow(const GlobalTensor &tensor, llvm::ArrayRef<Index> offsets,
                   llvm::ArrayRef<int64_t> shape,
                   llvm::ArrayRef<Index> limits = {});
 /// The window in place if it is whole, and else a copy padded with `pad`.
-Tile readWindow(Emitter &e, const Window &window, llvm::ArrayRef<int64_t> shape,
+View readWindow(Emitter &e, const Window &window, llvm::ArrayRef<int64_t> shape,
                 mlir::Value pad);
 
 Tile permute(Emitter &e, const Tile &tile, llvm::ArrayRef<int64_t> dims);
@@ -44,6 +44,10 @@ Tile applyFixpipe(Emitter &e, Tile tile, bool relu, mlir::Type element);
 
 /// Of the passes over each tile, lets only the slowest keep its prefetches.
 void keepSlowestPasses(llvm::ArrayRef<Prefetches> all);
+/// Sets the offset of each of `buffers`, which are `memref.view` ops, so that
+/// only those that are never live together overlap. Returns the bytes needed.
+int64_t planScratch(mlir::Operation *function,
+                    llvm::ArrayRef<mlir::Value> buffers);
 
 class KernelLowering {
 public:
@@ -51,9 +55,9 @@ public:
       : kernel(kernel), e(kernel.getLoc(), machine), runtime(e, log),
         fusion(kernel) {}
 
-  /// Builds the new function beside the old one, and returns it with the bytes
-  /// of scratch memory that it needs.
-  mlir::FailureOr<std::pair<mlir::func::FuncOp, int64_t>> run();
+  /// Builds the new function beside the old one, and returns the bytes of
+  /// scratch memory that it needs.
+  mlir::FailureOr<int64_t> run();
 
 private:
   // KernelLowering.cpp
@@ -64,12 +68,13 @@ private:
                                         const EpilogueChain &chain);
   void lowerAccumulator(asctile::AccumulatorOp op);
   void finishEmptyLoop(mlir::scf::ForOp loop);
-  void lowerProduct(mlir::Operation *op);
+  mlir::LogicalResult lowerProduct(mlir::Operation *op);
   void copyWhatWouldChange(mlir::Operation *op);
   Tile cutFormula(mlir::Value value, const Tile &tile);
   void define(mlir::Value value, Tile tile);
   Tile tileOf(mlir::Value value) { return tiles.at(value); }
   mlir::Value scalarOf(mlir::Value value) { return scalars.at(value); }
+  Index indexOf(mlir::Value value) { return e.toIndex(scalarOf(value)); }
   Indices indicesOf(mlir::ValueRange values);
 
   // ControlFlow.cpp

@@ -26,8 +26,7 @@ static bool isFloat(Value value) {
 }
 
 static unsigned widthOf(Value value) {
-  Type element = getElementTypeOrSelf(value);
-  return element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+  return tilewright::widthOf(value.getType());
 }
 
 Type shapedLike(Value like, Type scalar) {
@@ -293,6 +292,10 @@ static Value binary(Builder &b, Value x, Value y) {
   return IntegerOp::create(b, x, y);
 }
 
+Value rectify(Builder &b, Value x) {
+  return binary<MaximumFOp, MaxSIOp>(b, x, zeroLike(b, x));
+}
+
 Value combine(Builder &b, ReduceKind kind, Value lhs, Value rhs) {
   if (kind == ReduceKind::Sum)
     return binary<AddFOp, AddIOp>(b, lhs, rhs);
@@ -402,9 +405,7 @@ static Value computeUnrounded(Builder &b, Operation *op, ValueRange operands,
       .Case([&](MulSOp) { return binary<MulFOp, MulIOp>(b, x, y); })
       .Case([&](MinSOp) { return binary<MinimumFOp, MinSIOp>(b, x, y); })
       .Case([&](MaxSOp) { return binary<MaximumFOp, MaxSIOp>(b, x, y); })
-      .Case([&](ReluOp) {
-        return binary<MaximumFOp, MaxSIOp>(b, x, zeroLike(b, x));
-      })
+      .Case([&](ReluOp) { return rectify(b, x); })
       .Case([&](DivSOp) {
         return isFloat(x) ? DivFOp::create(b, x, y) : divide<DivSIOp>(b, x, y);
       })

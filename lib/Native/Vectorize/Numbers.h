@@ -28,6 +28,7 @@ mlir::Value roundTo(mlir::ImplicitLocOpBuilder &b, mlir::Value value,
 mlir::Value convert(mlir::ImplicitLocOpBuilder &b, mlir::Value value,
                     mlir::Type from, mlir::Type to, asctile::RoundMode mode);
 
+mlir::Value rectify(mlir::ImplicitLocOpBuilder &b, mlir::Value value);
 /// One step of a sum, product, maximum or minimum, not rounded.
 mlir::Value combine(mlir::ImplicitLocOpBuilder &b, asctile::ReduceKind kind,
                     mlir::Value lhs, mlir::Value rhs);

@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
 
@@ -172,10 +173,9 @@ Tile runningSum(Emitter &e, const Tile &source, size_t axis) {
 /// Arithmetic on the first `count` elements of each row, without rounding.
 class Rows {
 public:
-  Rows(Emitter &e, const Tile &source, std::optional<Index> limit)
+  Rows(Emitter &e, const Tile &source, Index limit)
       : e(e), shape(source->shape), element(source->element),
-        type(registerTypeOf(element)),
-        count(limit ? clamp(*limit, 0, shape.back()) : shape.back()) {}
+        type(registerTypeOf(element)), count(clamp(limit, 0, shape.back())) {}
 
   Tile widen(const Tile &tile) { return convertTile(e, tile, type); }
   Tile spread(const Tile &tile) { return broadcast(e, widen(tile), shape); }
@@ -264,19 +264,18 @@ LogicalResult KernelLowering::lowerReduction(Operation *op) {
   }
 
   using arith::AddFOp, arith::MulFOp, arith::SubFOp;
-  auto limitOf = [&](auto normalisation) -> std::optional<Index> {
-    Value count = normalisation.getCount();
-    return count ? std::optional(indicesOf(count)[0]) : std::nullopt;
-  };
-  auto weightsOf = [&](Value weights) {
-    return reshape(e, tileOf(weights), source->shape.back());
-  };
+  Value count = llvm::TypeSwitch<Operation *, Value>(op)
+                    .Case<SoftmaxOp, RmsNormOp, LayerNormOp>(
+                        [](auto norm) { return norm.getCount(); });
+  if (isa<SoftmaxOp>(op) && source->element.isF64())
+    return op->emitError("the cpu and sme targets have no softmax of f64");
   source = e.reusable(source);
-  if (auto softmax = dyn_cast<SoftmaxOp>(op)) {
-    if (source->element.isF64())
-      return op->emitError("the cpu and sme targets have no softmax of f64");
-    Rows rows(e, source, limitOf(softmax));
-    Tile x = rows.widen(source);
+  Rows rows(e, source, count ? indexOf(count) : source->shape.back());
+  auto weightsOf = [&](Value weights) {
+    return rows.spread(reshape(e, tileOf(weights), source->shape.back()));
+  };
+  Tile x = rows.widen(source);
+  if (isa<SoftmaxOp>(op)) {
     Tile peak = rows.spread(rows.reduce(ReduceKind::Max, x));
     Tile weights =
         e.materialize(rows.apply<math::ExpOp>(rows.apply<SubFOp>({x, peak})));
@@ -284,27 +283,23 @@ LogicalResult KernelLowering::lowerReduction(Operation *op) {
     define(result,
            rows.finish(rows.apply<MulFOp>({weights, rows.spread(scale)})));
   } else if (auto norm = dyn_cast<RmsNormOp>(op)) {
-    Rows rows(e, source, limitOf(norm));
-    Tile x = rows.widen(source);
     Tile scale = rows.inverseRoot(rows.mean(rows.apply<MulFOp>({x, x})),
                                   scalarOf(norm.getEpsilon()),
                                   norm.getEpsilon().getType());
     Tile unit = rows.apply<MulFOp>({x, rows.spread(scale)});
-    define(result, rows.finish(rows.apply<MulFOp>(
-                       {unit, rows.spread(weightsOf(norm.getGamma()))})));
+    define(result,
+           rows.finish(rows.apply<MulFOp>({unit, weightsOf(norm.getGamma())})));
   } else {
     auto layer = cast<LayerNormOp>(op);
-    Rows rows(e, source, limitOf(layer));
-    Tile x = rows.widen(source), mean = rows.mean(x);
+    Tile mean = rows.mean(x);
     Tile centred = rows.apply<SubFOp>({x, rows.spread(mean)});
     Tile variance = rows.mean(rows.apply<MulFOp>({centred, centred}));
     Tile scale = rows.inverseRoot(variance, scalarOf(layer.getEpsilon()),
                                   e.getF32Type());
     Tile unit = rows.apply<MulFOp>({centred, rows.spread(scale)});
-    Tile scaled =
-        rows.apply<MulFOp>({unit, rows.spread(weightsOf(layer.getGamma()))});
+    Tile scaled = rows.apply<MulFOp>({unit, weightsOf(layer.getGamma())});
     define(result, rows.finish(rows.apply<AddFOp>(
-                       {scaled, rows.spread(weightsOf(layer.getBeta()))})));
+                       {scaled, weightsOf(layer.getBeta())})));
     auto defineStatistic = [&](Value value, const Tile &tile) {
       define(value,
              reshape(e, convertTile(e, tile, e.getF32Type()), shapeOf(value)));

@@ -39,13 +39,17 @@ Value Runtime::pointerAt(size_t offset) {
   return LLVM::LoadOp::create(e, context.getType(), field(offset));
 }
 
-void Runtime::call(size_t offset, ValueRange arguments) {
+void Runtime::record(size_t offset, Index number) {
+  LLVM::StoreOp::create(e, word(number), field(offset));
+}
+
+Value Runtime::call(size_t offset, ValueRange arguments, Type result) {
   Values operands{pointerAt(offset), context};
   llvm::append_range(operands, arguments);
   auto type = LLVM::LLVMFunctionType::get(
-      LLVM::LLVMVoidType::get(e.getContext()),
+      result ? result : LLVM::LLVMVoidType::get(e.getContext()),
       llvm::to_vector(ValueRange(operands).drop_front().getTypes()));
-  LLVM::CallOp::create(e, type, operands);
+  return LLVM::CallOp::create(e, type, operands).getResult();
 }
 
 // Structured control flow has no early return; this becomes one later.
@@ -57,8 +61,7 @@ void Runtime::fault(StringRef text, NamedAttrList details) {
   details.set("loc", LocationAttr(e.getLoc()));
   details.set("text", e.getStringAttr(text));
   log.checks.push_back(details.getDictionary(e.getContext()));
-  LLVM::StoreOp::create(e, e.integer(log.checks.size(), e.getI64Type()),
-                        field(offsetof(TilewrightContext, fault)));
+  record(offsetof(TilewrightContext, fault), log.checks.size());
   leave();
 }
 
@@ -72,13 +75,9 @@ void Runtime::checkRange(Value memory, Index first, Index last,
   Index extent = e.toIndex(memref::DimOp::create(e, memory, 0));
   Condition isOutside = first < 0 || last < first || extent <= last;
   e.when(!isEmpty && isOutside, [&] {
-    auto record = [&](Index number, size_t offset) {
-      LLVM::StoreOp::create(e, e.integer(number, e.getI64Type()),
-                            field(offset));
-    };
-    record(Index::select(first < 0, first, last),
-           offsetof(TilewrightContext, faultIndex));
-    record(extent, offsetof(TilewrightContext, faultExtent));
+    record(offsetof(TilewrightContext, faultIndex),
+           Index::select(first < 0, first, last));
+    record(offsetof(TilewrightContext, faultExtent), extent);
     fault(verb, describeArray(e, memory));
   });
 }
@@ -105,7 +104,7 @@ void Runtime::checkGaps(const View &view, const Box &box, StringRef verb) {
     Values arguments;
     for (Index number :
          {address, extent, view.addressOf(index), counts[0], counts[1], pitch})
-      arguments.push_back(e.integer(number, e.getI64Type()));
+      arguments.push_back(word(number));
     call(offsetof(TilewrightContext, findGap), arguments);
     Index gap = e.toIndex(LLVM::LoadOp::create(
         e, e.getI64Type(), field(offsetof(TilewrightContext, faultIndex))));
@@ -157,14 +156,12 @@ void Runtime::fence() {
 
 void Runtime::poll(Value again, bool isIdle) {
   log.polls = true;
-  Type i64 = e.getI64Type();
   Value round = arith::SelectOp::create(
-      e, again, e.integer(isIdle ? TILEWRIGHT_IDLES : TILEWRIGHT_REPEATS, i64),
-      e.integer(TILEWRIGHT_LEAVES, i64));
-  auto isEndless = LLVM::CallOp::create(
-      e, LLVM::LLVMFunctionType::get(i64, {context.getType(), i64}),
-      ValueRange{pointerAt(offsetof(TilewrightContext, poll)), context, round});
-  faultIf(0 < e.toIndex(isEndless.getResult()),
+      e, again, word(isIdle ? TILEWRIGHT_IDLES : TILEWRIGHT_REPEATS),
+      word(TILEWRIGHT_LEAVES));
+  Value isEndless =
+      call(offsetof(TilewrightContext, poll), round, e.getI64Type());
+  faultIf(0 < e.toIndex(isEndless),
           "deadlock: no block is left that could end this loop");
 }
 
@@ -178,7 +175,7 @@ void Runtime::barrier() {
 
 void Runtime::print(StringRef text) {
   if (!text.empty())
-    callPrint(text, TILEWRIGHT_TEXT, e.integer(0, e.getI64Type()));
+    callPrint(text, TILEWRIGHT_TEXT, word(0));
 }
 
 void Runtime::print(Value number, StringRef spec) {
@@ -195,7 +192,7 @@ void Runtime::print(Value number, StringRef spec) {
     callPrint(spec, TILEWRIGHT_BOOLEAN, arith::ExtUIOp::create(e, i64, number));
   } else {
     callPrint(spec, isBoolean ? TILEWRIGHT_BOOLEAN : TILEWRIGHT_INTEGER,
-              e.integer(e.toIndex(number), i64));
+              word(e.toIndex(number)));
   }
 }
 
@@ -203,8 +200,7 @@ void Runtime::callPrint(StringRef text, int64_t kind, Value bits) {
   std::string name = "tilewright.text." + std::to_string(log.textCount++);
   Value address = LLVM::createGlobalString(
       e.getLoc(), e, name, text.str() + '\0', LLVM::Linkage::Private);
-  call(offsetof(TilewrightContext, print),
-       {address, e.integer(kind, e.getI64Type()), bits});
+  call(offsetof(TilewrightContext, print), {address, word(kind), bits});
 }
 
 } // namespace tilewright::native

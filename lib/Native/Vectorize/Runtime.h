@@ -45,7 +45,10 @@ public:
 private:
   mlir::Value field(size_t offset);
   mlir::Value pointerAt(size_t offset);
-  void call(size_t offset, mlir::ValueRange arguments);
+  mlir::Value word(Index number) { return e.integer(number, e.getI64Type()); }
+  void record(size_t offset, Index number);
+  mlir::Value call(size_t offset, mlir::ValueRange arguments,
+                   mlir::Type result = {});
   void fault(llvm::StringRef text, mlir::NamedAttrList details = {});
   void leave();
   void callPrint(llvm::StringRef text, int64_t kind, mlir::Value bits);

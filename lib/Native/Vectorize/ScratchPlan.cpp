@@ -1,10 +1,8 @@
 // Places a kernel's buffers in its scratch memory. Reuse keeps the working set
 // in cache.
 
-#include "Native/Vectorize/ScratchPlan.h"
-
 #include "Native/SME/TileLiveness.h"
-#include "Native/Vectorize/Emitter.h"
+#include "Native/Vectorize/KernelLowering.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -17,13 +17,10 @@ namespace tilewright::native {
 /// The same elements of memory as `source`, seen another way.
 static Tile viewOf(const Tile &source, ArrayRef<int64_t> shape, View view,
                    Indices zeroFrom = {}) {
-  return makeTile({Shape(shape),
-                   source->element,
-                   std::move(view),
-                   {},
-                   0,
-                   source->borrowed,
-                   std::move(zeroFrom)});
+  TileData tile{Shape(shape), source->element, std::move(view)};
+  tile.borrowed = source->borrowed;
+  tile.zeroFrom = std::move(zeroFrom);
+  return makeTile(std::move(tile));
 }
 
 /// A formula that reads `source` at other points.
@@ -104,11 +101,8 @@ Tile convertTile(Emitter &e, const Tile &tile, Type element) {
 
 Tile applyFixpipe(Emitter &e, Tile tile, bool relu, Type element) {
   if (relu)
-    tile = e.map(tile, tile->element, 1, [&e](ValueRange x, Point &) -> Value {
-      if (getElementTypeOrSelf(x[0]).isFloat())
-        return arith::MaximumFOp::create(e, x[0], realLike(e, x[0], 0));
-      return arith::MaxSIOp::create(e, x[0], integerLike(e, x[0], 0));
-    });
+    tile = e.map(tile, tile->element, 1,
+                 [&e](ValueRange x, Point &) { return rectify(e, x[0]); });
   return convertTile(e, tile, element);
 }
 
@@ -129,8 +123,8 @@ Tile KernelLowering::lowerCopy(Op op) {
     for (auto [from, offset, size] :
          llvm::zip(source->zeroFrom, offsets, shape))
       zeroFrom.push_back(clamp(from - offset, 0, size));
-  Tile read = readWindow(e, window, shape, createZero(e, source->element));
-  tile = viewOf(source, shape, *read->view, zeroFrom);
+  View read = readWindow(e, window, shape, createZero(e, source->element));
+  tile = viewOf(source, shape, read, zeroFrom);
   return isTransposingCopy(op) ? permute(e, tile, {1, 0}) : tile;
 }
 
@@ -256,7 +250,7 @@ Tile KernelLowering::lowerShapeOp(Operation *op) {
       .Case([&](ReindexOp take) {
         return reindex(e, source(), tileOf(take.getIndices()));
       })
-      .Default([](Operation *) { return nullptr; });
+      .Default(Tile());
 }
 
 } // namespace tilewright::native

@@ -107,7 +107,7 @@ void Emitter::transpose(const View &from, const View &to, int64_t rows,
                         int64_t columns) {
   if (machine.hasSME) {
     VectorType tile = sme::getTileType(storageTypeOf(to.element));
-    Index side = toIndex(sme::createSliceCount(*this, getLoc(), tile));
+    Index side = toIndex(sme::createSliceCount(*this, tile));
     Value source =
         asMatrix(from.memory, from.offset, columns, rows, from.strides[1]);
     Value target = asMatrix(to.memory, to.offset, rows, columns, to.strides[0]);

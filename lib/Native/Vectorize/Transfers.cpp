@@ -73,34 +73,31 @@ static void copyPadded(Emitter &e, const Window &window,
   });
 }
 
-Tile readWindow(Emitter &e, const Window &window, ArrayRef<int64_t> shape,
+View readWindow(Emitter &e, const Window &window, ArrayRef<int64_t> shape,
                 Value pad) {
   const View &view = window.view;
-  auto finish = [&](const View &chosen) {
-    return makeTile({Shape(shape), chosen.element, chosen});
-  };
   if (window.isWhole.isAlways())
-    return finish(view);
+    return view;
   View buffer = e.allocate(shape, view.element);
   if (window.isWhole.isNever() || !view.isContiguousAlong(innerAxisOf(shape))) {
     copyPadded(e, window, shape, pad, buffer);
-    return finish(buffer);
+    return buffer;
   }
   // Deciding once, here, spares every reader the masks.
   e.when(
       window.isWhole, [] {},
       [&] { copyPadded(e, window, shape, pad, buffer); });
-  return finish(e.chooseView(window.isWhole, view, buffer));
+  return e.chooseView(window.isWhole, view, buffer);
 }
 
 void KernelLowering::lowerTensor(TensorOp op) {
   GlobalTensor tensor{{scalarOf(op.getBase()),
                        getElementTypeOrSelf(op.getType()),
-                       op.getOffset() ? indicesOf(op.getOffset())[0] : 0,
+                       op.getOffset() ? indexOf(op.getOffset()) : 0,
                        indicesOf(op.getStrides())},
                       {}};
   for (OpFoldResult size : op.getMixedSizes())
-    tensor.sizes.push_back(isa<Value>(size) ? indicesOf(cast<Value>(size))[0]
+    tensor.sizes.push_back(isa<Value>(size) ? indexOf(cast<Value>(size))
                                             : *getConstantIntValue(size));
   Indices &strides = tensor.view.strides;
   bool isDense = strides.empty();
@@ -152,7 +149,7 @@ void KernelLowering::lowerLoad(LoadOp op) {
                   ? scalarOf(op.getPad())
                   : createZero(e, op.getType().getElementType());
   Window window = windowOf(op, shape);
-  TileData tile = *readWindow(e, window, shape, pad);
+  TileData tile{shape, window.view.element, readWindow(e, window, shape, pad)};
   tile.borrowed = {op};
   if (!isVector)
     tile.zeroFrom = window.inside.high;
@@ -205,8 +202,7 @@ Window KernelLowering::slabOf(Op op, Index slab, const Tile &indices) {
   Point point{{slab}};
   size_t axis = op.getDim();
   Index position = offsets[axis] + e.toIndex(e.at(indices, point));
-  Condition isWanted =
-      op.getCount() ? slab < indicesOf(op.getCount())[0] : true;
+  Condition isWanted = op.getCount() ? slab < indexOf(op.getCount()) : true;
   // Even without `checkBounds`: an undefined index may have any value.
   isWanted = isWanted && 0 <= position && position < tensor.sizes[axis];
   tensor.view.offset =
