@@ -5,6 +5,7 @@
 
 #include "Analysis/BoundsAnalysis.h"
 
+#include "Analysis/Owners.h"
 #include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
@@ -173,9 +174,7 @@ Bounds BoundsAnalysis::ofJoin(Value value, Use use) {
   };
   if (!follow(value))
     return {};
-  auto argument = dyn_cast<BlockArgument>(value);
-  Operation *owner =
-      argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+  Operation *owner = ownerOf(value);
   auto isCarriedAlong = [&](Value source) {
     Operation *parent = source.getParentBlock()->getParentOp();
     return isa<LoopLikeOpInterface>(owner) && parent &&

@@ -34,12 +34,9 @@ struct Box {
 } // namespace
 
 static Attribute argumentAttr(Value pointer, StringRef name) {
-  auto argument = dyn_cast<BlockArgument>(pointer);
-  if (!argument || !argument.getOwner()->isEntryBlock())
-    return {};
-  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
-  return function ? function.getArgAttr(argument.getArgNumber(), name)
-                  : Attribute();
+  auto argument = cast<BlockArgument>(pointer);
+  return cast<func::FuncOp>(argument.getOwner()->getParentOp())
+      .getArgAttr(argument.getArgNumber(), name);
 }
 
 static bool isFunctionArgument(Value value) {

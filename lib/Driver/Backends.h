@@ -2,10 +2,15 @@
 
 #pragma once
 
-#include "Launch/Backend.h"
+#include "Backends/Ascend/AscendExecutable.h"
+#include "Backends/Native/Backends.h"
 
 namespace tilewright {
 
-const Backend &backendOf(const Target &target);
+inline const Backend &backendOf(const Target &target) {
+  if (target.chip)
+    return ascendBackend();
+  return target.name == "sme" ? smeBackend() : cpuBackend();
+}
 
 } // namespace tilewright

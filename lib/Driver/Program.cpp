@@ -6,7 +6,7 @@
 #include "Backends/Native/Backends.h"
 #include "Driver/Backends.h"
 #include "Export/Project.h"
-#include "Launch/ArgumentCopies.h"
+#include "Launch/Layout.h"
 #include "Launch/Limits.h"
 #include "Launch/Variants.h"
 #include "Profile/Report.h"
@@ -14,6 +14,8 @@
 #include "Support/Environment.h"
 #include "Support/OutputFiles.h"
 #include "Target/Chip.h"
+
+#include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -146,13 +148,14 @@ Expected<std::unique_ptr<Program>> Program::fromText(StringRef text,
 Expected<std::unique_ptr<Program>>
 Program::fromModule(ModuleOp module, const Options &options, StringRef kernel) {
   CompilerScope scope;
-  if (Error error = verifyInput(module))
-    return error;
+  DiagnosticCollector diagnostics(module.getContext());
   auto source = std::make_shared<Source>();
   Compilation compilation;
   compilation.source = source;
   compilation.options = options;
   auto read = [&]() -> Error {
+    if (failed(verify(module)))
+      return diagnostics.takeError();
     if (Error error = inspect(compilation, module, kernel))
       return error;
     return Source::fromModule(module).moveInto(*source);

@@ -6,11 +6,12 @@
 // any other access the whole view must fit, if that is fixed. A loop is skipped
 // when its views fit, so that a right launch seldom pays for its iterations.
 
-#include "Export/ProjectExtents.h"
-
+#include "Analysis/BoundsAnalysis.h"
 #include "Analysis/Owners.h"
+#include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
+#include "Export/ProjectSources.h"
 #include "Launch/Signature.h"
 #include "Launch/Source.h"
 #include "Pipelines/Pipelines.h"
@@ -80,11 +81,6 @@ StringRef formulaOf(Operation *op) {
   return kFormulas.lookup(op->getName().stripDialect());
 }
 
-unsigned bitsOf(Value value) {
-  Type type = value.getType();
-  return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-}
-
 /// What decides whether, and how often, the regions of `op` run.
 Values controlOf(Operation *op) {
   if (auto loop = dyn_cast<scf::ForOp>(op))
@@ -94,32 +90,6 @@ Values controlOf(Operation *op) {
   if (isa<scf::IfOp, scf::IndexSwitchOp>(op))
     return {op->getOperand(0)};
   return {};
-}
-
-/// What a loop's or a branch's own value is assigned from.
-std::optional<Values> sourcesOf(Operation *op, Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  unsigned index = argument ? argument.getArgNumber()
-                            : cast<OpResult>(value).getResultNumber();
-  if (auto branch = dyn_cast<scf::IfOp>(op))
-    return Values{branch.thenYield().getOperand(index),
-                  branch.elseYield().getOperand(index)};
-  if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-    if (argument && argument.getOwner() == loop.getBeforeBody())
-      return Values{loop.getInits()[index],
-                    loop.getYieldOp().getOperand(index)};
-    return Values{loop.getConditionOp().getArgs()[index]};
-  }
-  auto loop = dyn_cast<scf::ForOp>(op);
-  if (!loop || loop.getUnsignedCmp())
-    return std::nullopt;
-  if (value == loop.getInductionVar())
-    return Values();
-  // A result is the last value of its argument.
-  if (!argument)
-    return Values{loop.getRegionIterArg(index)};
-  return Values{loop.getInitArgs()[index - 1],
-                loop.getYieldedValues()[index - 1]};
 }
 
 void close(SetVector<Value> &values, const Edges &edges) {
@@ -182,9 +152,15 @@ private:
       return Values();
     if (!formulaOf(op).empty())
       return Values(op->getOperands());
-    std::optional<Values> sources = sourcesOf(op, value);
-    if (sources)
-      sources->append(controlOf(op));
+    RegionFlow flow = flowThroughRegions(value);
+    if (flow.sources.empty())
+      return std::nullopt;
+    Values sources = controlOf(op);
+    for (OpOperand *source : flow.sources)
+      sources.push_back(source->get());
+    // A result is the last value of its argument.
+    if (isa<scf::ForOp>(op))
+      sources.push_back(flow.values.front());
     return sources;
   }
 
@@ -284,7 +260,7 @@ private:
   }
   void define(Value value, const std::string &formula) {
     line(formatv("const int64_t {0} = wrap({1}, {2});", nameOf(value), formula,
-                 bitsOf(value)));
+                 widthOf(value.getType())));
   }
   void declare(ValueRange variables) {
     for (Value variable : variables)
@@ -362,7 +338,7 @@ private:
       formula += llvm::isLower(part[0])
                      ? nameOf(operand)
                      : formatv("unsignedOf({0}, {1})", nameOf(operand),
-                               bitsOf(operand))
+                               widthOf(operand.getType()))
                            .str();
       formula += part.drop_front();
     }

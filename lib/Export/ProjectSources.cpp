@@ -2,7 +2,6 @@
 
 #include "Export/ProjectSources.h"
 
-#include "Export/ProjectExtents.h"
 #include "Launch/AscendDetails.h"
 #include "Support/Installation.h"
 #include "Target/Chip.h"

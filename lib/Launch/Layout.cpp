@@ -1,4 +1,4 @@
-// Which of the memory that a strided array spans is its own.
+// How a launch's arrays lie in memory, and copies that lie in the same way.
 
 #include "Launch/Layout.h"
 
@@ -32,4 +32,44 @@ std::vector<int64_t> tilewright::layoutOf(const Argument &array, int64_t unit) {
     layout.insert(layout.begin(), {count, stride, span});
   }
   return layout;
+}
+
+std::vector<ArrayGroup> tilewright::groupArrays(ArrayRef<Parameter> parameters,
+                                                ArrayRef<Argument> arguments) {
+  SmallVector<std::pair<char *, size_t>> starts;
+  for (auto [index, argument] : enumerate(arguments))
+    if (argument.isArray)
+      starts.emplace_back(static_cast<char *>(argument.data), index);
+  sort(starts);
+
+  std::vector<ArrayGroup> groups;
+  for (auto [start, index] : starts) {
+    if (groups.empty() || start >= groups.back().begin + groups.back().bytes)
+      groups.push_back({start});
+    ArrayGroup &group = groups.back();
+    const Argument &array = arguments[index];
+    group.bytes = std::max(group.bytes, group.offsetOf(array) + array.bytes);
+    group.isWritten |= parameters[index].isWritten;
+    group.indices.push_back(index);
+  }
+  return groups;
+}
+
+Expected<ArgumentCopies> ArgumentCopies::of(ArrayRef<Parameter> parameters,
+                                            ArrayRef<Argument> arguments) {
+  ArgumentCopies copies{arguments, {}};
+  for (const ArrayGroup &group : groupArrays(parameters, arguments)) {
+    if (!group.isWritten)
+      continue;
+    HostArray &copy = copies.memory.emplace_back();
+    if (Error error = HostArray::zeros(DType::I8, group.bytes).moveInto(copy))
+      return error;
+    std::copy_n(group.begin, group.bytes, copy.bytes().data());
+    for (size_t i : group.indices) {
+      Argument &array = copies.arguments[i];
+      array.data = copy.bytes().data() + group.offsetOf(array);
+      array.isWritable |= parameters[i].isWritten;
+    }
+  }
+  return copies;
 }

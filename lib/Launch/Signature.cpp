@@ -67,7 +67,8 @@ private:
           link(operand->get(), input);
       return;
     }
-    if (op->hasTrait<OpTrait::ReturnLike>() &&
+    if ((op->hasTrait<OpTrait::ReturnLike>() ||
+         isa<RegionBranchTerminatorOpInterface>(op)) &&
         isa<RegionBranchOpInterface, func::FuncOp>(op->getParentOp()))
       return;
     for (Value operand : op->getOperands()) {
@@ -82,18 +83,10 @@ private:
   }
 
   static bool mayWrite(Operation *op, Value operand) {
-    if (isa<RegionBranchTerminatorOpInterface>(op) &&
-        isa<RegionBranchOpInterface>(op->getParentOp()))
-      return false;
     // Any other terminator passes the view on by ways that are not followed.
-    auto effectful = dyn_cast<MemoryEffectOpInterface>(op);
-    if (!effectful || op->hasTrait<OpTrait::IsTerminator>())
-      return true;
-    SmallVector<MemoryEffects::EffectInstance> effects;
-    effectful.getEffectsOnValue(operand, effects);
-    return llvm::any_of(effects, [](const auto &effect) {
-      return isa<MemoryEffects::Write>(effect.getEffect());
-    });
+    return !isa<MemoryEffectOpInterface>(op) ||
+           op->hasTrait<OpTrait::IsTerminator>() ||
+           hasEffect<MemoryEffects::Write>(op, operand);
   }
 
   SymbolTableCollection symbols;

@@ -4,12 +4,10 @@
 
 #include "Launch/Limits.h"
 #include "Pipelines/Registration.h"
-#include "Support/CrashGuard.h"
 #include "Support/SourceText.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SourceMgr.h"
@@ -166,16 +164,6 @@ std::string tilewright::printForReading(ModuleOp module) {
   llvm::raw_string_ostream os(text);
   module.print(os, OpPrintingFlags().printNameLocAsPrefix().assumeVerified());
   return text;
-}
-
-llvm::Error tilewright::verifyInput(ModuleOp module) {
-  DiagnosticCollector diagnostics(module.getContext());
-  return runGuarded(
-      [&]() -> llvm::Error {
-        return failed(verify(module)) ? diagnostics.takeError()
-                                      : llvm::Error::success();
-      },
-      [&] { return printForReproducing(module); });
 }
 
 std::string tilewright::printForReproducing(ModuleOp module) {

@@ -35,7 +35,4 @@ std::string printForReading(mlir::ModuleOp module);
 /// Text that parses, even if the module is invalid.
 std::string printForReproducing(mlir::ModuleOp module);
 
-/// Verifies a module that a front end has built.
-llvm::Error verifyInput(mlir::ModuleOp module);
-
 } // namespace tilewright

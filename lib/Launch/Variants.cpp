@@ -68,6 +68,10 @@ Error Variants::compile(Variant &variant, const std::atomic<bool> *cancel) {
   });
 }
 
+std::string Backend::binaryKey(const Kernel &kernel) const {
+  return compilerFingerprint().str() + hostKey() + encodeKernel(kernel);
+}
+
 Error Variants::loadBinary(Variant &variant, const std::atomic<bool> *cancel) {
   const Kernel &kernel = *variant.kernel;
   const Backend &backend = *compilation.backend;

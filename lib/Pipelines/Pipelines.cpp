@@ -8,7 +8,6 @@
 #include "Ascend/Schedule/Passes.h"
 #include "Ascend/Simplify/Passes.h"
 #include "Import/Passes.h"
-#include "Pipelines/SelectChip.h"
 #include "Target/Chip.h"
 #include "Transforms/Passes.h"
 

@@ -43,6 +43,10 @@ std::vector<std::string> optionalPasses();
 inline constexpr llvm::StringLiteral kBetweenStages[] = {
     "canonicalize", "cse", "loop-invariant-code-motion"};
 
+/// Tells the rest of an Ascend pipeline its chip. With an empty `target`, the
+/// module must be for the default architecture.
+std::unique_ptr<mlir::Pass> createSelectChipPass(llvm::StringRef target = {});
+
 /// Inlines, without upstream's canonicalization of each callee.
 std::unique_ptr<mlir::Pass> createInlinePass();
 void registerGeneralPasses();

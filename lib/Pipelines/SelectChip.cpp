@@ -1,10 +1,10 @@
 // Sets the module's chip to the one that its pipeline was built for.
 
-#include "Pipelines/SelectChip.h"
-
+#include "Pipelines/Pipelines.h"
 #include "Target/Chip.h"
 
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
 
 using namespace mlir;
 using namespace tilewright;

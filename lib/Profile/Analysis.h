@@ -64,6 +64,8 @@ std::string shortNameOf(const SourceRange &where);
 /// Such as "loads from global memory".
 llvm::StringRef jobOf(int pipe);
 
+/// Adds the values for chart.svg. Timelines show the cores of the first block.
+void addCharts(const Analysis &analysis, llvm::json::Object &values);
 std::string renderTrace(const Analysis &analysis);
 std::string renderPage(const Analysis &analysis, SourceReader read);
 

@@ -1,7 +1,6 @@
 // Lays out the charts of the HTML report.
 
-#include "Profile/Charts.h"
-
+#include "Profile/Analysis.h"
 #include "Target/Chip.h"
 
 #include "llvm/Support/Format.h"
@@ -18,6 +17,11 @@ constexpr double kWidth = 1000, kLeft = 130, kRight = kWidth - 24;
 constexpr double kAxisHeight = 24, kPipeRow = 20, kMemoryRow = 64;
 /// The detail shows about this many transfers, but no more calls than this.
 constexpr size_t kDetailTransfers = 24, kDetailCalls = 900;
+
+/// A stretch of the run, in cycles.
+struct Window {
+  double begin, end;
+};
 
 bool ranFirstBlock(const sim::Timing &timing, const sim::Span &span) {
   const sim::CoreTiming &core = timing.cores[span.core];
@@ -170,8 +174,6 @@ findTenancies(ArrayRef<std::pair<const sim::Span *, sim::LocalRange>> uses,
   return ended;
 }
 
-} // namespace
-
 Window wholeWindow(const sim::Timing &timing) {
   Window window{0, 1};
   for (const sim::Span &span : timing.spans)
@@ -179,6 +181,7 @@ Window wholeWindow(const sim::Timing &timing) {
   return window;
 }
 
+/// A part of the run that is short enough to show single calls.
 Window detailWindow(const sim::Timing &timing) {
   std::vector<const sim::Span *> calls;
   for (const sim::Span &span : timing.spans)
@@ -335,6 +338,19 @@ json::Object drawRoofline(const Analysis &analysis) {
                                        {"y", coordinate(y(reached))},
                                        {"core", kindOf(roof.onCube)}};
   return values;
+}
+
+} // namespace
+
+void addCharts(const Analysis &analysis, json::Object &values) {
+  Window whole = wholeWindow(analysis.timing),
+         detail = detailWindow(analysis.timing);
+  if (analysis.roofline.exists())
+    values["roofline"] = drawRoofline(analysis);
+  if (detail.end - detail.begin < 0.8 * (whole.end - whole.begin))
+    values["overview"] = drawTimeline(analysis, whole);
+  values["timeline"] = drawTimeline(analysis, detail);
+  values["memory"] = drawMemory(analysis, detail);
 }
 
 } // namespace tilewright::profile

@@ -2,7 +2,7 @@
 // escapes every value. Numbers go in as text, since it would print them in the
 // program's locale.
 
-#include "Profile/Charts.h"
+#include "Profile/Analysis.h"
 #include "Support/SourceText.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -70,7 +70,6 @@ json::Array listStalls(const Analysis &analysis, SourceReader read) {
 std::string renderPage(const Analysis &analysis, SourceReader read) {
   const sim::Timing &timing = analysis.timing;
   double floor = analysis.roofline.floorCycles();
-  Window whole = wholeWindow(timing), detail = detailWindow(timing);
   json::Object values{
       {"kernel", json::fixUTF8(analysis.kernel.name)},
       {"target", analysis.kernel.target->name},
@@ -86,12 +85,7 @@ std::string renderPage(const Analysis &analysis, SourceReader read) {
       {"floorShare", formatShare(timing, floor)},
       {"hasStalls", !analysis.stalls.empty()},
       {"stalls", listStalls(analysis, read)}};
-  if (analysis.roofline.exists())
-    values["roofline"] = drawRoofline(analysis);
-  if (detail.end - detail.begin < 0.8 * (whole.end - whole.begin))
-    values["overview"] = drawTimeline(analysis, whole);
-  values["timeline"] = drawTimeline(analysis, detail);
-  values["memory"] = drawMemory(analysis, detail);
+  addCharts(analysis, values);
 
   BumpPtrAllocator memory;
   StringSaver strings(memory);

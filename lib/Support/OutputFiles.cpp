@@ -12,8 +12,6 @@
 
 #include <fcntl.h>
 #include <filesystem>
-#include <list>
-#include <sys/stat.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -115,8 +113,16 @@ mode_t widestModeFrom(const Status &source, gid_t group) {
   return mode | (mode & 0444) >> 2;
 }
 
-struct Output {
+} // namespace
+
+struct OutputFiles::Output {
   SmallVector<StringRef, 2> parts() const { return {text, borrowed}; }
+  StringRef nameIn(StringRef folder) const {
+    StringRef name = path;
+    name.consume_front(folder);
+    return name.ltrim('/');
+  }
+  std::error_code writeStream() const;
 
   /// As the caller spelled it.
   std::string path;
@@ -128,54 +134,32 @@ struct Output {
   Destination to = {};
 };
 
-} // namespace
+OutputFiles::OutputFiles(StringRef folder, ArrayRef<std::string> inputPaths)
+    : folder(folder) {
+  for (const std::string &path : inputPaths)
+    if (auto status = statusOf(path); status && S_ISREG(status->st_mode))
+      inputs.push_back(*status);
+}
 
-class OutputFiles::Plan {
-public:
-  Plan(StringRef folder, ArrayRef<std::string> inputPaths) : folder(folder) {
-    for (const std::string &path : inputPaths)
-      if (auto status = statusOf(path); status && S_ISREG(status->st_mode))
-        inputs.push_back(*status);
-  }
+OutputFiles::~OutputFiles() = default;
 
-  Expected<std::string &> add(Output output);
-  Error commit(const std::atomic<bool> *cancel);
-
-private:
-  Error check(Output &output) const;
-  Error checkIsOurs(const Output &output) const;
-  Error replaceFiles(const std::atomic<bool> *cancel);
-  std::error_code stage(const Output &output, StagedFile &file) const;
-  Error record() const;
-
-  StringRef nameOf(const Output &output) const {
-    StringRef name = output.path;
-    name.consume_front(folder);
-    return name.ltrim('/');
-  }
-
-  std::string folder;
-  std::vector<Status> inputs;
-  std::list<Output> outputs;
-};
-
-Error OutputFiles::Plan::checkIsOurs(const Output &output) const {
+Error OutputFiles::checkIsOurs(const Output &output) const {
   std::optional<std::string> digest =
       OutputRecord::digestOfFile(output.to.path.native());
   if (output.isComplete && digest == OutputRecord::digestOf(output.parts()))
     return Error::success();
   OutputRecord record(folder);
-  if (digest && record.has(nameOf(output), *digest))
+  if (digest && record.has(output.nameIn(folder), *digest))
     return Error::success();
   return makeError(ErrorKind::Usage,
                    "'" + output.path + "' would be lost, and " +
-                       (record.has(nameOf(output))
+                       (record.has(output.nameIn(folder))
                             ? "it has changed since Tilewright wrote it"
                             : "Tilewright did not write it") +
                        "; move or delete it, or send the results elsewhere");
 }
 
-Error OutputFiles::Plan::check(Output &output) const {
+Error OutputFiles::check(Output &output) const {
   if (StringRef(output.path).contains('\0'))
     return cannotWrite(output.path,
                        std::make_error_code(std::errc::invalid_argument));
@@ -193,7 +177,7 @@ Error OutputFiles::Plan::check(Output &output) const {
   return checkIsOurs(output);
 }
 
-Expected<std::string &> OutputFiles::Plan::add(Output output) {
+Expected<std::string &> OutputFiles::plan(Output output) {
   if (Error error = check(output))
     return error;
   const Destination &to = output.to;
@@ -211,8 +195,8 @@ Expected<std::string &> OutputFiles::Plan::add(Output output) {
   return outputs.emplace_back(std::move(output)).text;
 }
 
-std::error_code OutputFiles::Plan::stage(const Output &output,
-                                         StagedFile &file) const {
+std::error_code OutputFiles::stage(const Output &output,
+                                   StagedFile &file) const {
   const std::optional<Status> &replaced = output.to.status;
   mode_t mode = output.isProgram ? 0777 : 0666;
   if (replaced)
@@ -240,11 +224,11 @@ std::error_code OutputFiles::Plan::stage(const Output &output,
   return file.writeAndClose(output.parts());
 }
 
-Error OutputFiles::Plan::record() const {
+Error OutputFiles::record() const {
   OutputRecord record(folder);
   for (const Output &output : outputs)
     if (!output.isNamed && !output.isRemoved && !output.to.isStream())
-      record.add(nameOf(output), OutputRecord::digestOf(output.parts()));
+      record.add(output.nameIn(folder), OutputRecord::digestOf(output.parts()));
   mode_t mode = 0666;
   for (const Status &input : inputs)
     mode &= widestModeFrom(input, input.st_gid);
@@ -264,7 +248,7 @@ static std::error_code makeFolder(const Path &folder, std::vector<Path> &made) {
   return error;
 }
 
-Error OutputFiles::Plan::replaceFiles(const std::atomic<bool> *cancel) {
+Error OutputFiles::replaceFiles(const std::atomic<bool> *cancel) {
   TerminationDelay delay;
   std::vector<Path> newFolders;
   scope_exit removeIfEmpty([&] {
@@ -297,21 +281,21 @@ Error OutputFiles::Plan::replaceFiles(const std::atomic<bool> *cancel) {
   return Error::success();
 }
 
-static std::error_code writeStream(const Output &output) {
-  if (output.to.descriptor) {
+std::error_code OutputFiles::Output::writeStream() const {
+  if (to.descriptor) {
     std::fflush(stdout);
-    return writeAll(*output.to.descriptor, output.parts());
+    return writeAll(*to.descriptor, parts());
   }
   int stream = -1;
   if (std::error_code error = sys::fs::openFileForWrite(
-          output.to.path.native(), stream, sys::fs::CD_OpenExisting))
+          to.path.native(), stream, sys::fs::CD_OpenExisting))
     return error;
-  std::error_code error = writeAll(stream, output.parts());
+  std::error_code error = writeAll(stream, parts());
   (void)sys::fs::closeFile(stream);
   return error;
 }
 
-Error OutputFiles::Plan::commit(const std::atomic<bool> *cancel) {
+Error OutputFiles::commit(const std::atomic<bool> *cancel) {
   for (Output &output : outputs)
     if (Error error = check(output))
       return error;
@@ -320,15 +304,10 @@ Error OutputFiles::Plan::commit(const std::atomic<bool> *cancel) {
   // A pipe may block, or kill us, so by now nothing is left to clean up.
   for (const Output &output : outputs)
     if (!output.isRemoved && output.to.isStream())
-      if (std::error_code error = writeStream(output))
+      if (std::error_code error = output.writeStream())
         return cannotWrite(output.path, error);
   return Error::success();
 }
-
-OutputFiles::OutputFiles(StringRef folder, ArrayRef<std::string> inputs)
-    : plan(std::make_unique<Plan>(folder, inputs)) {}
-
-OutputFiles::~OutputFiles() = default;
 
 Error OutputFiles::add(const Twine &path, ArrayRef<StringRef> parts,
                        StringRef borrowed) {
@@ -336,27 +315,22 @@ Error OutputFiles::add(const Twine &path, ArrayRef<StringRef> parts,
       .path = path.str(), .isComplete = borrowed.empty(), .borrowed = borrowed};
   for (StringRef part : parts)
     output.text += part;
-  return plan->add(std::move(output)).takeError();
+  return plan(std::move(output)).takeError();
 }
 
 Expected<std::string &> OutputFiles::addLater(const Twine &path) {
-  return plan->add({.path = path.str()});
+  return plan({.path = path.str()});
 }
 
 Expected<std::string &> OutputFiles::addNamed(const Twine &path,
                                               bool isProgram) {
-  return plan->add(
-      {.path = path.str(), .isNamed = true, .isProgram = isProgram});
+  return plan({.path = path.str(), .isNamed = true, .isProgram = isProgram});
 }
 
 Error OutputFiles::remove(const Twine &path) {
   if (!sys::fs::exists(path))
     return Error::success();
-  return plan->add({.path = path.str(), .isRemoved = true}).takeError();
-}
-
-Error OutputFiles::commit(const std::atomic<bool> *cancel) {
-  return plan->commit(cancel);
+  return plan({.path = path.str(), .isRemoved = true}).takeError();
 }
 
 bool OutputFiles::isStream(StringRef path) {

@@ -7,10 +7,13 @@
 #include "llvm/Support/Error.h"
 
 #include <atomic>
-#include <memory>
+#include <list>
 #include <string>
+#include <sys/stat.h>
 
 namespace tilewright {
+
+class StagedFile;
 
 /// A plan of files, each checked as it is added. Nothing is written before
 /// `commit`, and then the files appear together and whole.
@@ -26,6 +29,7 @@ public:
   /// The paths that we name are under `folder`.
   explicit OutputFiles(llvm::StringRef folder = {},
                        llvm::ArrayRef<std::string> inputs = {});
+  OutputFiles(const OutputFiles &) = delete;
   ~OutputFiles();
 
   /// A file that we name, which holds `parts` and then `borrowed`. The bytes of
@@ -47,8 +51,18 @@ public:
   static bool isStream(llvm::StringRef path);
 
 private:
-  class Plan;
-  std::unique_ptr<Plan> plan;
+  struct Output;
+
+  llvm::Expected<std::string &> plan(Output output);
+  llvm::Error check(Output &output) const;
+  llvm::Error checkIsOurs(const Output &output) const;
+  llvm::Error replaceFiles(const std::atomic<bool> *cancel);
+  std::error_code stage(const Output &output, StagedFile &file) const;
+  llvm::Error record() const;
+
+  std::string folder;
+  std::vector<struct stat> inputs;
+  std::list<Output> outputs;
 };
 
 } // namespace tilewright

@@ -8,6 +8,8 @@
 #include "tilewright/Support/Error.h"
 
 #include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
 
 #include <csignal>
 #include <fcntl.h>
@@ -73,6 +75,15 @@ static bool drain(int input, std::string &text, const std::atomic<bool> *cancel,
     }
   }
   return false;
+}
+
+std::optional<std::string> tilewright::findProgram(ArrayRef<StringRef> names) {
+  for (StringRef name : names)
+    if (!name.empty())
+      if (ErrorOr<std::string> path = sys::findProgramByName(name);
+          path && sys::fs::can_execute(*path))
+        return *path;
+  return std::nullopt;
 }
 
 Expected<SubprocessResult>

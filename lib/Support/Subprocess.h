@@ -17,6 +17,9 @@ struct SubprocessResult {
   std::string output;
 };
 
+/// The path of the first of `names` that can be run, as a shell would find it.
+std::optional<std::string> findProgram(llvm::ArrayRef<llvm::StringRef> names);
+
 /// Runs the program at the path `command[0]`, with no shell and no input. When
 /// `cancel` turns true, ends it and its children and fails with `Cancelled`.
 /// `listen` gets the output as it comes, and the result then holds only its

@@ -15,7 +15,7 @@ void bindDispatch(nb::module_ &module);
 void bindProgram(nb::module_ &module);
 void bindValues(nb::module_ &module);
 
-/// The verified module of a `Builder`, which owns it.
+/// The module of a `Builder`, which owns it.
 mlir::ModuleOp moduleOf(nb::handle builder);
 
 } // namespace tilewright::python

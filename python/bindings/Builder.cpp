@@ -5,7 +5,6 @@
 #include "Launch.h"
 
 #include "Analysis/BoundsAnalysis.h"
-#include "Launch/Source.h"
 #include "Pipelines/Registration.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -40,13 +39,7 @@ public:
     blocks.emplace_back();
   }
 
-  ~IRBuilder() {
-    // Blocks that were never attached may use each other's values.
-    for (std::unique_ptr<Block> &block : blocks)
-      if (block)
-        block->dropAllReferences();
-    module->getBody()->dropAllReferences();
-  }
+  ~IRBuilder() { finish().getBody()->dropAllReferences(); }
 
   Handle location(const nb::bytes &file, unsigned line, unsigned column,
                   unsigned endLine, unsigned endColumn,
@@ -128,12 +121,12 @@ public:
     analysis.assume(values.at(value), {low, high});
   }
 
-  ModuleOp verified() {
+  /// Blocks that were never attached may use each other's values, or the
+  /// module's.
+  ModuleOp finish() {
     for (std::unique_ptr<Block> &block : blocks)
       if (block)
         block->dropAllReferences();
-    if (llvm::Error error = verifyInput(*module))
-      raiseError(std::move(error));
     return *module;
   }
 
@@ -195,7 +188,7 @@ private:
 } // namespace
 
 ModuleOp python::moduleOf(nb::handle builder) {
-  return nb::cast<IRBuilder &>(builder).verified();
+  return nb::cast<IRBuilder &>(builder).finish();
 }
 
 void python::bindBuilder(nb::module_ &module) {

@@ -1,8 +1,11 @@
 // Asks an array for its memory through DLPack. The capsule is never consumed,
 // so it frees the tensor itself. nanobind's reader would hide its flags.
 
-#include "DLPack.h"
+#include "Values.h"
 
+#include <nanobind/ndarray.h>
+
+using namespace tilewright;
 using namespace tilewright::python;
 
 namespace {
@@ -45,20 +48,43 @@ const T *contentOf(nb::handle capsule, const char *name) {
              : nullptr;
 }
 
+std::optional<DType> dtypeOf(nb::dlpack::dtype dtype) {
+  return findDType([&](const DTypeInfo &row) {
+    return row.dlpackCode == dtype.code &&
+           8 * sizeOf(row.dtype) == dtype.bits && dtype.lanes == 1;
+  });
+}
+
 } // namespace
 
-std::optional<DLPackArray> DLPackArray::of(nb::handle array) {
-  DLPackArray result;
-  result.capsule = capsuleOf(array, result.isCopy);
-  result.tensor = contentOf<nb::dlpack::dltensor>(result.capsule, "dltensor");
-  if (result.tensor)
-    return result;
+const char *ArgumentList::appendDLPack(nb::handle value) {
+  nb::object capsule = capsuleOf(value, isCopy);
+  const auto *plain = contentOf<nb::dlpack::dltensor>(capsule, "dltensor");
   const auto *versioned =
-      contentOf<VersionedTensor>(result.capsule, "dltensor_versioned");
-  if (!versioned || versioned->major != 1)
-    return std::nullopt;
-  result.tensor = &versioned->tensor;
-  result.isReadOnly = versioned->flags & kReadOnly;
-  result.isCopy |= (versioned->flags & kIsCopied) != 0;
-  return result;
+      contentOf<VersionedTensor>(capsule, "dltensor_versioned");
+  if (!plain && (!versioned || versioned->major != 1))
+    return "gives a DLPack capsule that cannot be read";
+  const nb::dlpack::dltensor &tensor = plain ? *plain : versioned->tensor;
+  uint64_t flags = plain ? 0 : versioned->flags;
+  // Writes to memory that is not the array's own would be lost.
+  isCopy |= (flags & kIsCopied) != 0;
+  if (tensor.device.device_type != nb::device::cpu::value)
+    return "is not in the CPU's memory";
+
+  Layout layout{dtypeOf(tensor.dtype),
+                tensor.data
+                    ? static_cast<char *>(tensor.data) + tensor.byte_offset
+                    : nullptr,
+                !(flags & kReadOnly) && !isCopy};
+  layout.shape.append(tensor.shape, tensor.shape + tensor.ndim);
+  for (int axis = 0; axis < tensor.ndim; ++axis) {
+    int64_t stride =
+        tensor.strides
+            ? tensor.strides[axis]
+            : llvm::product_of(llvm::drop_begin(layout.shape, axis + 1),
+                               int64_t(1));
+    layout.strides.push_back(stride * (tensor.dtype.bits / 8));
+  }
+  held.push_back(std::move(capsule));
+  return appendArray(layout);
 }

@@ -2,7 +2,6 @@
 
 #include "Values.h"
 
-#include "DLPack.h"
 #include "PyTorch.h"
 
 #include "tilewright/Driver/Program.h"
@@ -15,15 +14,6 @@
 
 using namespace tilewright;
 using namespace tilewright::python;
-
-struct ArgumentList::Layout {
-  std::optional<DType> dtype;
-  void *data;
-  bool isWritable;
-  llvm::SmallVector<int64_t, 6> shape = {};
-  /// In bytes.
-  llvm::SmallVector<int64_t, 6> strides = {};
-};
 
 namespace {
 
@@ -54,13 +44,6 @@ std::optional<DType> dtypeOf(const ArrayInterface &array, nb::handle value) {
     char kind = row.npyCode.front();
     return static_cast<int>(sizeOf(row.dtype)) == array.itemSize &&
            (kind == 'V' ? isNamed(row.numpyName) : kind == array.kind);
-  });
-}
-
-std::optional<DType> dtypeOf(nb::dlpack::dtype dtype) {
-  return findDType([&](const DTypeInfo &row) {
-    return row.dlpackCode == dtype.code &&
-           8 * sizeOf(row.dtype) == dtype.bits && dtype.lanes == 1;
   });
 }
 
@@ -145,33 +128,6 @@ const char *ArgumentList::appendForeign(nb::handle value) {
               std::string(nb::str(error.value()).c_str());
   }
   return problem.c_str();
-}
-
-const char *ArgumentList::appendDLPack(nb::handle value) {
-  std::optional<DLPackArray> array = DLPackArray::of(value);
-  if (!array)
-    return "gives a DLPack capsule that cannot be read";
-  const nb::dlpack::dltensor &tensor = *array->tensor;
-  if (tensor.device.device_type != nb::device::cpu::value)
-    return "is not in the CPU's memory";
-
-  isCopy = array->isCopy;
-  Layout layout{dtypeOf(tensor.dtype),
-                tensor.data
-                    ? static_cast<char *>(tensor.data) + tensor.byte_offset
-                    : nullptr,
-                !array->isReadOnly && !isCopy};
-  layout.shape.append(tensor.shape, tensor.shape + tensor.ndim);
-  for (int axis = 0; axis < tensor.ndim; ++axis) {
-    int64_t stride =
-        tensor.strides
-            ? tensor.strides[axis]
-            : llvm::product_of(llvm::drop_begin(layout.shape, axis + 1),
-                               int64_t(1));
-    layout.strides.push_back(stride * (tensor.dtype.bits / 8));
-  }
-  held.push_back(std::move(array->capsule));
-  return appendArray(layout);
 }
 
 const char *ArgumentList::appendArray(const Layout &layout) {

@@ -33,7 +33,15 @@ public:
   void announceWrites(llvm::ArrayRef<Parameter> parameters) const;
 
 private:
-  struct Layout;
+  struct Layout {
+    std::optional<DType> dtype;
+    void *data;
+    bool isWritable;
+    llvm::SmallVector<int64_t, 6> shape = {};
+    /// In bytes.
+    llvm::SmallVector<int64_t, 6> strides = {};
+  };
+
   const char *appendArray(const Layout &layout);
   const char *appendNumPy(nb::handle value, nb::handle interface);
   const char *appendForeign(nb::handle value);

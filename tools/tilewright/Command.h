@@ -61,7 +61,8 @@ llvm::Expected<std::unique_ptr<Program>> loadProgram(const CommandLine &line,
                                                      const Options &options);
 /// The value of `--blocks`; 0 stands for `all`.
 llvm::Expected<int64_t> blocksOf(const CommandLine &line);
-void printRemarks(const Kernel &kernel);
+llvm::Expected<const Kernel &> compileAndPrintRemarks(Program &program,
+                                                      const Aliasing &aliasing);
 llvm::Error writeToStandardOutput(llvm::StringRef text);
 
 /// The arguments of a launch, from their spelling on the command line.
@@ -71,6 +72,7 @@ struct KernelArguments {
         llvm::ArrayRef<Parameter> parameters);
 
   struct Array {
+    llvm::StringRef word;
     std::string name;
     /// The file that it was read from, if any.
     std::string path;

@@ -39,11 +39,11 @@ Error writeProject(const CommandLine &line, Program &program,
     if (Error error =
             KernelArguments::parse(words, program.parameters()).moveInto(saved))
       return error;
-  Expected<const Kernel &> kernel = program.compile(
+  Expected<const Kernel &> kernel = compileAndPrintRemarks(
+      program,
       saved.arguments.empty() ? aliasing : Aliasing::of(saved.arguments));
   if (!kernel)
     return kernel.takeError();
-  printRemarks(*kernel);
   catchInterrupts();
   return program.exportProject(line.get("o"), aliasing, saved.arguments,
                                *blocks, &interrupted, inputsOf(line, saved));
@@ -89,10 +89,9 @@ Error compile(const CommandLine &line) {
       line.has("no-alias") ? Aliasing::none(program.parameters()) : Aliasing();
   if (*form == "project")
     return writeProject(line, program, aliasing);
-  Expected<const Kernel &> kernel = program.compile(aliasing);
+  Expected<const Kernel &> kernel = compileAndPrintRemarks(program, aliasing);
   if (!kernel)
     return kernel.takeError();
-  printRemarks(*kernel);
   if (*form == "mlir")
     return writeEmitted(line, {kernel->loweredIR});
   Emitted emitted;

@@ -20,6 +20,7 @@ bool isFile(StringRef word) {
 
 Expected<Array> makeArray(StringRef word) {
   Array array;
+  array.word = word;
   if (isFile(word)) {
     array.name = sys::path::stem(word);
     array.path = word;
@@ -39,36 +40,26 @@ Expected<Array> makeArray(StringRef word) {
   return array;
 }
 
-class ArrayTable {
-public:
-  explicit ArrayTable(std::list<Array> &arrays) : arrays(arrays) {}
-
-  Expected<Array &> lookup(StringRef word) {
-    for (auto [earlier, array] : zip(words, arrays))
-      if (earlier == word || sys::fs::equivalent(array.path, word))
-        return array;
-    Expected<Array> made = makeArray(word);
-    if (!made)
-      return made.takeError();
-    for (auto [earlier, array] : zip(words, arrays))
-      if (array.name == made->name)
-        return makeError(ErrorKind::Usage, "'" + earlier + "' and '" + word +
-                                               "' would both be saved as '" +
-                                               array.name + ".npy'");
-    words.push_back(word);
-    return arrays.emplace_back(std::move(*made));
-  }
-
-private:
-  std::list<Array> &arrays;
-  std::vector<StringRef> words;
-};
+Expected<Array &> findOrAdd(std::list<Array> &arrays, StringRef word) {
+  for (Array &array : arrays)
+    if (array.word == word || sys::fs::equivalent(array.path, word))
+      return array;
+  Expected<Array> made = makeArray(word);
+  if (!made)
+    return made.takeError();
+  for (const Array &array : arrays)
+    if (array.name == made->name)
+      return makeError(ErrorKind::Usage, "'" + array.word + "' and '" + word +
+                                             "' would both be saved as '" +
+                                             array.name + ".npy'");
+  return arrays.emplace_back(std::move(*made));
+}
 
 Expected<Argument> parseArgument(StringRef word, const Parameter &parameter,
-                                 ArrayTable &table) {
+                                 std::list<Array> &arrays) {
   if (!parameter.isArray)
     return Argument::parseScalar(parameter.dtype, word);
-  Expected<Array &> array = table.lookup(word);
+  Expected<Array &> array = findOrAdd(arrays, word);
   if (!array)
     return array.takeError();
   array->isWritten |= parameter.isWritten;
@@ -83,9 +74,8 @@ KernelArguments::parse(ArrayRef<StringRef> words,
   if (Error error = checkArgumentCount(parameters, words.size()))
     return error;
   KernelArguments result;
-  ArrayTable table(result.arrays);
   for (auto [word, parameter] : zip(words, parameters)) {
-    Expected<Argument> argument = parseArgument(word, parameter, table);
+    Expected<Argument> argument = parseArgument(word, parameter, result.arrays);
     if (!argument) {
       DriverError cause = DriverError::take(argument.takeError());
       return makeError(cause.kind, "parameter '" + parameter.name +

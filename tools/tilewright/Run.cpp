@@ -95,10 +95,9 @@ Error run(const CommandLine &line) {
     return error;
 
   Expected<const Kernel &> kernel =
-      program.compile(Aliasing::of(given->arguments));
+      compileAndPrintRemarks(program, Aliasing::of(given->arguments));
   if (!kernel)
     return kernel.takeError();
-  printRemarks(*kernel);
 
   catchInterrupts();
   Profile profile;

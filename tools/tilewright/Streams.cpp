@@ -3,6 +3,7 @@
 #include "Command.h"
 
 #include "Launch/Limits.h"
+#include "Support/Files.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -49,17 +50,17 @@ Expected<std::unique_ptr<Program>> cli::loadProgram(const CommandLine &line,
                            line.get("kernel"));
 }
 
-void cli::printRemarks(const Kernel &kernel) {
-  for (const Message &remark : kernel.remarks)
-    printMessage(errs(), remark);
+Expected<const Kernel &> cli::compileAndPrintRemarks(Program &program,
+                                                     const Aliasing &aliasing) {
+  Expected<const Kernel &> kernel = program.compile(aliasing);
+  if (kernel)
+    for (const Message &remark : kernel->remarks)
+      printMessage(errs(), remark);
+  return kernel;
 }
 
 Error cli::writeToStandardOutput(StringRef text) {
-  outs() << text;
-  outs().flush();
-  std::error_code error = outs().error();
-  outs().clear_error();
-  if (error)
+  if (std::error_code error = writeAll(sys::fs::getStdoutHandle(), {text}))
     return makeError(ErrorKind::Environment,
                      "cannot write to standard output: " + error.message());
   return Error::success();

@@ -3,7 +3,6 @@
 
 #include "Backends/Ascend/AscendExecutable.h"
 
-#include "Launch/ArgumentCopies.h"
 #include "Launch/HostArray.h"
 #include "Launch/Layout.h"
 #include "Profile/Report.h"

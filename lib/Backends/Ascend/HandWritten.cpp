@@ -21,74 +21,48 @@ using namespace tilewright;
 namespace {
 
 using Words = std::vector<std::string>;
+using RunCompiler = function_ref<Error(const Words &arguments)>;
 
-class Builder {
-public:
-  Builder(const HandWrittenProgram &program, Words compiler,
-          const std::atomic<bool> *cancel)
-      : program(program), compiler(std::move(compiler)), cancel(cancel) {}
+Error translate(const HandWrittenProgram &program, const std::string &source,
+                const std::string &result, RunCompiler runCompiler) {
+  Words words = program.preprocessorFlags;
+  append_values(
+      words, "-E", "-DTILEWRIGHT_CC",
+      formatv("-DTILEWRIGHT_ASSUME_AUTO_SYNC={0}", !program.isSyncStrict).str(),
+      formatv("-DTILEWRIGHT_EXIT_ON_FAULT={0}", !program.isSharedLibrary).str(),
+      "-include", "tilewright/sim/HostLaunch.h", "-o", result, "-x", "c++",
+      // A compiler would read a leading `-` or `@` as an instruction.
+      StringRef("-@").contains(source.front()) ? "./" + source : source);
+  if (Error error = runCompiler(words))
+    return error;
+  Expected<std::string> text = readFile(result);
+  if (!text)
+    return text.takeError();
+  return writeFile(result, {sim::translateLaunches(*text)});
+}
 
-  /// Returns the bytes of the program.
-  Expected<std::string> build() {
-    Expected<ScratchFolder> scratch = ScratchFolder::create();
-    if (!scratch)
-      return scratch.takeError();
-    std::string built = scratch->path("program");
-    Words link = {"-o", built, "-pipe", program.hasDebugInfo ? "-g" : "-O1"};
-    if (program.isSharedLibrary)
-      append_values(link, "-shared", "-fPIC");
-    for (auto [index, source] : enumerate(program.sources)) {
-      link.push_back(scratch->path(formatv("{0}.ii", index).str()));
-      if (Error error = translate(source, link.back()))
-        return error;
-    }
-    std::string library = sim::libraryPath();
-    append_values(link, library, "-pthread", "-Xlinker", "-rpath", "-Xlinker",
-                  sys::path::parent_path(library).str());
-    if (Error error = runCompiler(link))
+/// Returns the bytes of the program.
+Expected<std::string> build(const HandWrittenProgram &program,
+                            RunCompiler runCompiler) {
+  Expected<ScratchFolder> scratch = ScratchFolder::create();
+  if (!scratch)
+    return scratch.takeError();
+  std::string built = scratch->path("program");
+  Words link = {"-o", built, "-pipe", program.hasDebugInfo ? "-g" : "-O1"};
+  if (program.isSharedLibrary)
+    append_values(link, "-shared", "-fPIC");
+  for (auto [index, source] : enumerate(program.sources)) {
+    link.push_back(scratch->path(formatv("{0}.ii", index).str()));
+    if (Error error = translate(program, source, link.back(), runCompiler))
       return error;
-    return readFile(built);
   }
-
-  std::string diagnostics;
-
-private:
-  Error runCompiler(const Words &arguments) {
-    Words command = compiler;
-    append_range(command, arguments);
-    Expected<SubprocessResult> result = runSubprocess(command, cancel);
-    if (!result)
-      return result.takeError();
-    diagnostics += result->output;
-    if (result->status == 0)
-      return Error::success();
-    return makeError(ErrorKind::Refused, "the program does not compile:\n" +
-                                             StringRef(diagnostics).rtrim());
-  }
-
-  Error translate(const std::string &source, const std::string &result) {
-    Words words = program.preprocessorFlags;
-    append_values(
-        words, "-E", "-DTILEWRIGHT_CC",
-        formatv("-DTILEWRIGHT_ASSUME_AUTO_SYNC={0}", !program.isSyncStrict)
-            .str(),
-        formatv("-DTILEWRIGHT_EXIT_ON_FAULT={0}", !program.isSharedLibrary)
-            .str(),
-        "-include", "tilewright/sim/HostLaunch.h", "-o", result, "-x", "c++",
-        // A compiler would read a leading `-` or `@` as an instruction.
-        StringRef("-@").contains(source.front()) ? "./" + source : source);
-    if (Error error = runCompiler(words))
-      return error;
-    Expected<std::string> text = readFile(result);
-    if (!text)
-      return text.takeError();
-    return writeFile(result, {sim::translateLaunches(*text)});
-  }
-
-  const HandWrittenProgram &program;
-  Words compiler;
-  const std::atomic<bool> *cancel;
-};
+  std::string library = sim::libraryPath();
+  append_values(link, library, "-pthread", "-Xlinker", "-rpath", "-Xlinker",
+                sys::path::parent_path(library).str());
+  if (Error error = runCompiler(link))
+    return error;
+  return readFile(built);
+}
 
 } // namespace
 
@@ -116,10 +90,22 @@ tilewright::buildHandWritten(const HandWrittenProgram &program,
   compiler.push_back(formatv("-DTILEWRIGHT_PART=\"{0}\"", target.name));
   // Each of clang's two steps would warn of the flags that the other takes.
   compiler.push_back("-Wno-unused-command-line-argument");
-  Builder builder(program, std::move(compiler), cancel);
-  if (Error error = builder.build().moveInto(*binary))
+  std::string diagnostics;
+  auto runCompiler = [&](const Words &arguments) -> Error {
+    Words command = compiler;
+    append_range(command, arguments);
+    Expected<SubprocessResult> result = runSubprocess(command, cancel);
+    if (!result)
+      return result.takeError();
+    diagnostics += result->output;
+    if (result->status == 0)
+      return Error::success();
+    return makeError(ErrorKind::Refused, "the program does not compile:\n" +
+                                             StringRef(diagnostics).rtrim());
+  };
+  if (Error error = build(program, runCompiler).moveInto(*binary))
     return error;
   if (Error error = files.commit(cancel))
     return error;
-  return builder.diagnostics;
+  return diagnostics;
 }

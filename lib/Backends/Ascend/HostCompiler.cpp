@@ -4,28 +4,19 @@
 
 #include "Support/Environment.h"
 #include "Support/Installation.h"
+#include "Support/Subprocess.h"
 #include "tilewright/Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Program.h"
 #include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 using namespace tilewright;
 
-static std::optional<std::string> findProgram(StringRef name) {
-  if (name.empty())
-    return std::nullopt;
-  ErrorOr<std::string> path = sys::findProgramByName(name);
-  return path && sys::fs::can_execute(*path) ? std::optional(*path)
-                                             : std::nullopt;
-}
-
 /// As a shell would split it, unless it is all one path with spaces.
 static std::vector<std::string> wordsOf(StringRef command) {
-  if (findProgram(command))
+  if (findProgram({command}))
     return {command.str()};
   BumpPtrAllocator memory;
   StringSaver saver(memory);
@@ -37,7 +28,7 @@ static std::vector<std::string> wordsOf(StringRef command) {
 Expected<HostCompiler> HostCompiler::find() {
   auto [variable, value] = environment::compiler();
   if (std::vector<std::string> words = wordsOf(value); !words.empty()) {
-    std::optional<std::string> path = findProgram(words[0]);
+    std::optional<std::string> path = findProgram({words[0]});
     if (!path)
       return makeError(ErrorKind::Environment,
                        "cannot find the C++ compiler '" + words[0] + "' that " +
@@ -45,9 +36,8 @@ Expected<HostCompiler> HostCompiler::find() {
     words[0] = *path;
     return HostCompiler{std::move(words)};
   }
-  for (StringRef name : {"c++", "g++", "clang++", "clang++-22"})
-    if (std::optional<std::string> path = findProgram(name))
-      return HostCompiler{{*path}};
+  if (auto path = findProgram({"c++", "g++", "clang++", "clang++-22"}))
+    return HostCompiler{{*path}};
   return makeError(ErrorKind::Environment,
                    "the simulator needs a C++ compiler; install g++ or clang, "
                    "or name one in CXX");
@@ -58,7 +48,7 @@ std::string HostCompiler::name() const { return join(command, " "); }
 std::string HostCompiler::fingerprint() const {
   std::string text;
   for (const std::string &word : command) {
-    std::optional<std::string> program = findProgram(word);
+    std::optional<std::string> program = findProgram({word});
     text += program ? fingerprintOf(*program) : word + ";";
   }
   return text;

@@ -3,7 +3,7 @@
 #include "Backends/Native/Backends.h"
 
 #include "Backends/Native/Launcher.h"
-#include "Launch/ArgumentCopies.h"
+#include "Launch/Layout.h"
 #include "Native/LLVM/Machine.h"
 #include "Native/Passes.h"
 #include "Pipelines/Native.h"

@@ -14,21 +14,12 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Program.h"
 
 using namespace llvm;
 using namespace tilewright;
 using namespace tilewright::native;
 
 namespace {
-
-std::optional<std::string> findProgram(ArrayRef<StringRef> names) {
-  for (StringRef name : names)
-    if (ErrorOr<std::string> path = sys::findProgramByName(name))
-      if (sys::fs::can_execute(*path))
-        return *path;
-  return std::nullopt;
-}
 
 /// The command that compiles and links C for AArch64 Linux.
 Expected<std::vector<std::string>> findCrossCompiler() {
@@ -72,25 +63,7 @@ Expected<std::string> compile(std::vector<std::string> command,
   return readFile(output);
 }
 
-class Emulated : public Executable {
-public:
-  Emulated(const Kernel &kernel, std::string program)
-      : kernel(kernel), details(Details::of(kernel)),
-        program(std::move(program)) {}
-
-  Error run(ArrayRef<Argument> arguments, const Launch &launch,
-            const Options &options) override;
-
-private:
-  Error explainStatus(const SubprocessResult &result, StringRef emulator) const;
-
-  const Kernel &kernel;
-  Details details;
-  std::string program;
-};
-
-Error Emulated::explainStatus(const SubprocessResult &result,
-                              StringRef emulator) const {
+Error explainStatus(const SubprocessResult &result, StringRef emulator) {
   if (result.status == 0)
     return Error::success();
   if (result.status == TILEWRIGHT_WRONG_INTEGER_PRODUCTS)
@@ -109,56 +82,68 @@ Error Emulated::explainStatus(const SubprocessResult &result,
                        StringRef(result.output).rtrim());
 }
 
-Error Emulated::run(ArrayRef<Argument> arguments, const Launch &launch,
-                    const Options &options) {
-  if (!isPowerOf2_32(options.smeVectorBits))
-    return makeError(ErrorKind::Usage,
-                     "sme-vector-bits is 128, 256, 512, 1024 or 2048");
-  if (Error error = checkBlockCount(details, launch.blocks))
-    return error;
-  Expected<std::string> emulator = findEmulator();
-  if (!emulator)
-    return emulator.takeError();
-  Expected<ScratchFolder> folder = ScratchFolder::create();
-  if (!folder)
-    return folder.takeError();
-  std::string runner = folder->path("runner"), path = folder->path("launch");
-  Exchange exchange(path);
-  if (Error error = exchange.send(arguments, kernel, launch.blocks))
-    return error;
-  if (Error error = writeFile(runner, {program}))
-    return error;
-  if (std::error_code code =
-          sys::fs::setPermissions(runner, sys::fs::owner_all))
-    return errorCodeToError(code);
+class Emulated : public Executable {
+public:
+  Emulated(const Kernel &kernel, std::string program)
+      : kernel(kernel), details(Details::of(kernel)),
+        program(std::move(program)) {}
 
-  // Without FA64 an instruction that is illegal in streaming mode traps.
-  std::string machine = "max,sme_fa64=off,sme-default-vector-length=" +
-                        std::to_string(options.smeVectorBits / 8);
-  // From a kernel that cannot print, any output is the emulator's complaint.
-  Lines lines(launch);
-  auto print = [&](StringRef text) {
-    if (details.prints || details.isRanked)
-      lines.add(text);
-  };
-  Expected<SubprocessResult> result = runSubprocess(
-      {*emulator, "-cpu", machine, runner, path}, launch.cancel, print);
-  lines.finish();
-  if (!result)
-    return result.takeError();
-  if (Error error = explainStatus(*result, *emulator))
-    return error;
-  TilewrightLaunchFile header;
-  if (Error error = exchange.receive().moveInto(header))
-    return error;
-  if (launch.profile)
-    launch.profile->report["emulated_vector_bits"] = options.smeVectorBits;
-  TilewrightContext context{};
-  context.fault = header.fault;
-  context.faultIndex = header.faultIndex;
-  context.faultExtent = header.faultExtent;
-  return explainFault(kernel, context, header.faultBlock);
-}
+  Error run(ArrayRef<Argument> arguments, const Launch &launch,
+            const Options &options) override {
+    if (!isPowerOf2_32(options.smeVectorBits))
+      return makeError(ErrorKind::Usage,
+                       "sme-vector-bits is 128, 256, 512, 1024 or 2048");
+    if (Error error = checkBlockCount(details, launch.blocks))
+      return error;
+    Expected<std::string> emulator = findEmulator();
+    if (!emulator)
+      return emulator.takeError();
+    Expected<ScratchFolder> folder = ScratchFolder::create();
+    if (!folder)
+      return folder.takeError();
+    std::string runner = folder->path("runner"), path = folder->path("launch");
+    Exchange exchange(path);
+    if (Error error = exchange.send(arguments, kernel, launch.blocks))
+      return error;
+    if (Error error = writeFile(runner, {program}))
+      return error;
+    if (std::error_code code =
+            sys::fs::setPermissions(runner, sys::fs::owner_all))
+      return errorCodeToError(code);
+
+    // Without FA64 an instruction that is illegal in streaming mode traps.
+    std::string machine = "max,sme_fa64=off,sme-default-vector-length=" +
+                          std::to_string(options.smeVectorBits / 8);
+    // From a kernel that cannot print, any output is the emulator's complaint.
+    Lines lines(launch);
+    auto print = [&](StringRef text) {
+      if (details.prints || details.isRanked)
+        lines.add(text);
+    };
+    Expected<SubprocessResult> result = runSubprocess(
+        {*emulator, "-cpu", machine, runner, path}, launch.cancel, print);
+    lines.finish();
+    if (!result)
+      return result.takeError();
+    if (Error error = explainStatus(*result, *emulator))
+      return error;
+    TilewrightLaunchFile header;
+    if (Error error = exchange.receive().moveInto(header))
+      return error;
+    if (launch.profile)
+      launch.profile->report["emulated_vector_bits"] = options.smeVectorBits;
+    TilewrightContext context{};
+    context.fault = header.fault;
+    context.faultIndex = header.faultIndex;
+    context.faultExtent = header.faultExtent;
+    return explainFault(kernel, context, header.faultBlock);
+  }
+
+private:
+  const Kernel &kernel;
+  Details details;
+  std::string program;
+};
 
 } // namespace
 

@@ -3,6 +3,7 @@
 #include "Backends/Native/Exchange.h"
 
 #include "Backends/Native/Launcher.h"
+#include "Launch/Layout.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -39,6 +40,22 @@ Error Exchange::read(void *data, size_t bytes, size_t offset) {
   return check(pread(descriptor, data, bytes, offset) == ssize_t(bytes));
 }
 
+Error Exchange::sendArray(const Argument &array, size_t offset,
+                          bool isWritten) {
+  for (size_t done = 0; done < array.bytes; done += kChunkBytes) {
+    Chunk chunk{static_cast<char *>(array.data) + done, offset + done,
+                std::min(kChunkBytes, array.bytes - done)};
+    if (std::memcmp(chunk.host, kZeros, chunk.bytes) != 0) {
+      chunk.before.assign(chunk.host, chunk.bytes);
+      if (Error error = write(chunk.before.data(), chunk.bytes, chunk.offset))
+        return error;
+    }
+    if (isWritten)
+      writable.push_back(std::move(chunk));
+  }
+  return Error::success();
+}
+
 Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
                      int64_t blocks) {
   if (Error error = check(descriptor >= 0))
@@ -58,39 +75,17 @@ Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
   header.firstLayout = starts.back();
   size_t wordBytes = words.size() * sizeof(TilewrightFileWord);
 
-  auto addressOf = [&](size_t i) {
-    return reinterpret_cast<uintptr_t>(arguments[i].data);
-  };
-  SmallVector<size_t> arrays;
-  for (size_t i = 0; i < arguments.size(); ++i)
-    if (arguments[i].isArray)
-      arrays.push_back(i);
-  llvm::sort(arrays,
-             [&](size_t a, size_t b) { return addressOf(a) < addressOf(b); });
-
   // Arrays that overlap on the host overlap in the same way in the file.
   size_t fileEnd = sizeof header + wordBytes;
-  uintptr_t hostEnd = 0;
-  for (size_t i : arrays) {
-    if (addressOf(i) >= hostEnd)
-      fileEnd = alignTo(fileEnd, 64), hostEnd = addressOf(i);
-    size_t offset = fileEnd - (hostEnd - addressOf(i)),
-           bytes = arguments[i].bytes;
-    fileEnd = std::max(fileEnd, offset + bytes);
-    hostEnd = std::max(hostEnd, addressOf(i) + bytes);
-    words[starts[i]] = words[starts[i] + 1] = {offset, true};
-    for (size_t done = 0; done < bytes; done += kChunkBytes) {
-      Chunk chunk{static_cast<char *>(arguments[i].data) + done,
-                  offset + done,
-                  std::min(kChunkBytes, bytes - done),
-                  {}};
-      if (std::memcmp(chunk.host, kZeros, chunk.bytes) != 0) {
-        chunk.before.assign(chunk.host, chunk.bytes);
-        if (Error error = write(chunk.before.data(), chunk.bytes, chunk.offset))
-          return error;
-      }
-      if (kernel.parameters[i].isWritten)
-        writable.push_back(std::move(chunk));
+  for (const ArrayGroup &group : groupArrays(kernel.parameters, arguments)) {
+    size_t groupStart = alignTo(fileEnd, 64);
+    fileEnd = groupStart + group.bytes;
+    for (size_t i : group.indices) {
+      size_t offset = groupStart + group.offsetOf(arguments[i]);
+      words[starts[i]] = words[starts[i] + 1] = {offset, true};
+      if (Error error =
+              sendArray(arguments[i], offset, kernel.parameters[i].isWritten))
+        return error;
     }
   }
   if (Error error = write(&header, sizeof header, 0))

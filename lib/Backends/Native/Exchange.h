@@ -26,9 +26,10 @@ private:
     char *host;
     size_t offset, bytes;
     /// What was sent; empty for zeros.
-    std::string before;
+    std::string before = {};
   };
 
+  llvm::Error sendArray(const Argument &array, size_t offset, bool isWritten);
   llvm::Error write(const void *data, size_t bytes, size_t offset);
   llvm::Error read(void *data, size_t bytes, size_t offset);
 

@@ -32,30 +32,25 @@ void native::recordDetails(ModuleOp lowered, const Options &options,
   auto scratch = lowered->getAttrOfType<IntegerAttr>(kScratchBytes);
   StringRef source = kernel.source;
   llvm::json::Array checks;
-  // Check n is at entry n - 1 of the line map, which LLVM IR has no other use
-  // for.
+  // The line map holds the places of the checks, since LLVM IR has no other use
+  // for it.
+  auto describe = [&](DictionaryAttr message) {
+    kernel.lineMap.push_back(callChainOf(message.getAs<LocationAttr>("loc")));
+    return llvm::json::Object{
+        {"text", llvm::json::fixUTF8(message.getAs<StringAttr>("text"))},
+        {"line", int64_t(kernel.lineMap.size() - 1)}};
+  };
   if (auto list = lowered->getAttrOfType<ArrayAttr>(kChecks))
     for (DictionaryAttr check : list.getAsRange<DictionaryAttr>()) {
-      llvm::json::Object entry{
-          {"text", llvm::json::fixUTF8(check.getAs<StringAttr>("text"))}};
+      llvm::json::Object entry = describe(check);
       if (auto argument = check.getAs<IntegerAttr>("argument"))
         entry["argument"] = argument.getInt();
       if (check.contains("gap"))
         entry["gap"] = true;
+      if (auto note = check.getAs<DictionaryAttr>(kNote))
+        entry["note"] = describe(note);
       checks.push_back(std::move(entry));
-      kernel.lineMap.push_back(callChainOf(check.getAs<LocationAttr>("loc")));
     }
-  // The places of the notes follow.
-  for (size_t index = 0; index < checks.size(); ++index) {
-    Attribute check = lowered->getAttrOfType<ArrayAttr>(kChecks)[index];
-    auto note = cast<DictionaryAttr>(check).getAs<DictionaryAttr>(kNote);
-    if (!note)
-      continue;
-    llvm::json::Object &entry = *checks[index].getAsObject();
-    entry["note"] = note.getAs<StringAttr>("text").str();
-    entry["note_line"] = int64_t(kernel.lineMap.size());
-    kernel.lineMap.push_back(callChainOf(note.getAs<LocationAttr>("loc")));
-  }
   kernel.details = llvm::json::Object{
       {"ranked", !scratch},
       {"barrier", lowered->hasAttr(kHasBarrier)},
@@ -114,7 +109,7 @@ Error native::explainFault(const Kernel &kernel,
             " waits at a barrier that another block never reaches");
   size_t index = context.fault - 1;
   const llvm::json::Array *checks = kernel.details.getArray("checks");
-  if (!checks || index >= checks->size() || index >= kernel.lineMap.size())
+  if (!checks || index >= checks->size())
     return makeError(ErrorKind::Internal,
                      "the kernel reported an unknown fault");
   const llvm::json::Object &check = *(*checks)[index].getAsObject();
@@ -129,10 +124,11 @@ Error native::explainFault(const Kernel &kernel,
         check.get("gap")
             ? "is between the rows of that view; check the kernel's strides"
             : "has " + std::to_string(context.faultExtent));
-  Message message{Severity::Error, text, kernel.lineMap[index]};
-  if (std::optional<StringRef> note = check.getString("note"))
-    message.notes.push_back({Severity::Note, note->str(),
-                             kernel.lineMap[*check.getInteger("note_line")]});
+  Message message{Severity::Error, text,
+                  kernel.lineMap[*check.getInteger("line")]};
+  if (const llvm::json::Object *note = check.getObject("note"))
+    message.notes.push_back({Severity::Note, note->getString("text")->str(),
+                             kernel.lineMap[*note->getInteger("line")]});
   return llvm::make_error<DriverError>(ErrorKind::KernelFault,
                                        std::vector{std::move(message)});
 }
