@@ -23,6 +23,7 @@ def commands_of(page):
 def lay_out_checkout(folder):
     """Makes `folder` look like a checkout that has been built."""
     (folder / "examples").symlink_to(ROOT / "examples")
+    (folder / "test").symlink_to(ROOT / "test")
     (folder / "build").symlink_to(BUILD)
     python = folder / ".venv/bin/python"
     python.parent.mkdir(parents=True)
