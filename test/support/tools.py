@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TILEWRIGHT_BUILD_DIR", ROOT / "build")).absolute()
 TILEWRIGHT = BUILD / "bin" / "tilewright"
 OPT = BUILD / "bin" / "tilewright-opt"
