@@ -1,4 +1,4 @@
-"""The extension module, built from python/native."""
+"""The extension module, built from python/bindings."""
 
 from collections.abc import Sequence
 from typing import Any
