@@ -4,7 +4,6 @@
 
 namespace llvm {
 class Function;
-class TargetMachine;
 } // namespace llvm
 
 namespace tilewright::native {
@@ -15,9 +14,5 @@ void avoidBackEndFaults(llvm::Function &function);
 /// Moves loop nests to functions of their own, which can be compiled side by
 /// side. It takes only those that run long enough to hide a call.
 void outlineLoops(llvm::Function &function);
-
-/// LLVM's loop strength reduction, for just the loops that gain by it on x86.
-/// On all loops it takes a fifth of code generation.
-void reduceStrength(llvm::Function &function, llvm::TargetMachine &machine);
 
 } // namespace tilewright::native

@@ -15,7 +15,6 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Pass.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -203,20 +202,6 @@ static void keepShare(Module &module, Share share) {
   }
 }
 
-namespace {
-/// Leaves out a back end's passes over loops, which are strength reduction and
-/// what serves it, where `reduceStrength` has done their work.
-struct CodePasses : legacy::PassManager {
-  void add(Pass *pass) override {
-    if (isReduced && pass->getPassKind() == PT_Loop)
-      delete pass;
-    else
-      legacy::PassManager::add(pass);
-  }
-  bool isReduced = false;
-};
-} // namespace
-
 Expected<std::string> native::generateCode(StringRef source, CodeForm form,
                                            Share share) {
   LLVMContext context;
@@ -248,11 +233,7 @@ Expected<std::string> native::generateCode(StringRef source, CodeForm form,
   SmallString<0> code;
   {
     raw_svector_ostream os(code);
-    CodePasses passes;
-    passes.isReduced = module->getTargetTriple().isX86();
-    if (passes.isReduced)
-      for (Function *function : definitionsOf(*module))
-        reduceStrength(*function, **machine);
+    legacy::PassManager passes;
     (*machine)->addPassesToEmitFile(passes, os, nullptr,
                                     form == CodeForm::Object
                                         ? CodeGenFileType::ObjectFile

@@ -1,15 +1,13 @@
-// What code generation does to a kernel's loops, so that it ends sooner.
+// Parts a kernel at its loops, so that several threads can generate its code.
 
 #include "Native/LLVM/Adjustments.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Passes/PassBuilder.h"
-#include "llvm/Transforms/Scalar/LoopPassManager.h"
-#include "llvm/Transforms/Scalar/LoopStrengthReduce.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 
 using namespace llvm;
@@ -49,33 +47,6 @@ bool hasResults(const Loop &loop) {
   return false;
 }
 
-/// An x86 address holds a base, a scaled counter and an offset. That serves a
-/// loop of vectors, unless it multiplies.
-bool gainsByReduction(const Loop &loop) {
-  if (!loop.isInnermost())
-    return false;
-  bool hasVectors = false;
-  for (BasicBlock *block : loop.blocks())
-    for (Instruction &instruction : *block) {
-      if (instruction.getType()->isVectorTy())
-        hasVectors = true;
-      else if (instruction.getOpcode() == Instruction::Mul ||
-               instruction.getOpcode() == Instruction::Shl)
-        return true;
-    }
-  return !hasVectors;
-}
-
-struct ReduceStrength : PassInfoMixin<ReduceStrength> {
-  PreservedAnalyses run(Loop &loop, LoopAnalysisManager &analyses,
-                        LoopStandardAnalysisResults &results,
-                        LPMUpdater &updater) {
-    return gainsByReduction(loop)
-               ? LoopStrengthReducePass().run(loop, analyses, results, updater)
-               : PreservedAnalyses::all();
-  }
-};
-
 } // namespace
 
 void native::outlineLoops(Function &function) {
@@ -102,21 +73,4 @@ void native::outlineLoops(Function &function) {
   CodeExtractorAnalysisCache cache(function);
   for (const std::vector<BasicBlock *> &blocks : chosen)
     CodeExtractor(blocks).extractCodeRegion(cache);
-}
-
-void native::reduceStrength(Function &function, TargetMachine &machine) {
-  DominatorTree dominators(function);
-  if (none_of(LoopInfo(dominators).getLoopsInPreorder(),
-              [](Loop *loop) { return gainsByReduction(*loop); }))
-    return;
-  LoopAnalysisManager ofLoops;
-  FunctionAnalysisManager ofFunctions;
-  CGSCCAnalysisManager ofCalls;
-  ModuleAnalysisManager ofModules;
-  PassBuilder builder(&machine);
-  builder.registerLoopAnalyses(ofLoops);
-  builder.registerFunctionAnalyses(ofFunctions);
-  builder.registerModuleAnalyses(ofModules);
-  builder.crossRegisterProxies(ofLoops, ofFunctions, ofCalls, ofModules);
-  createFunctionToLoopPassAdaptor(ReduceStrength()).run(function, ofFunctions);
 }
