@@ -246,11 +246,11 @@ private:
       };
       // A lowering would merge the new ops, until loops have parted them.
       cutUntilItFits(trial.copy, estimate(trial.copy), estimate, steps);
-      demands = byLowering(trial.copy);
-      if (demands.empty())
+      Demands lowered = byLowering(trial.copy);
+      if (lowered.empty())
         return false;
       std::optional<Overflow> left =
-          cutUntilItFits(trial.copy, std::move(demands), byLowering, steps);
+          cutUntilItFits(trial.copy, std::move(lowered), byLowering, steps);
       if (!left)
         trial.commit();
       else if (left->demand.bytes <= least->demand.bytes)
