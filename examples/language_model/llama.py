@@ -10,7 +10,7 @@ import tilewright as tw
 #: The tokens of a prompt that one tile covers.
 PROMPT_ROWS = 32
 #: For an array that a kernel can do without.
-ABSENT: object = tw.ConstExpr(None)  # type: ignore[type-arg]
+ABSENT: object = tw.ConstExpr(None)
 
 
 @dataclass(frozen=True)

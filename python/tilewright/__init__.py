@@ -3,9 +3,8 @@
 import typing as _typing
 
 from . import _core
-from ._compat import Backend, SplitMode, buffer, float_, int_, set_platform
-from ._dtypes import DataType, bfloat16, float16, float32, float64, int8, int16, int32, int64, uint8
-from ._dtypes import int1 as bool_
+from ._compat import Backend, SplitMode, buffer, set_platform
+from ._dtypes import DataType
 from ._errors import CompileError, KernelFault, MemoryOverflowError
 from ._language import functions as _functions
 from ._language import methods as _methods  # noqa: F401
@@ -228,11 +227,29 @@ __all__ = [
 ]
 
 if _typing.TYPE_CHECKING:
+    import typing_extensions as _extensions
+
     # Inside a kernel, a `ConstExpr[int]` is an int.
-    _T = _typing.TypeVar("_T")
+    _T = _extensions.TypeVar("_T", default=_typing.Any)
     ConstExpr: _typing.TypeAlias = _typing.Annotated[_T, "static"]
+    # A dtype is a value, and also annotates a scalar or an array. Only `Any` can be all three.
+    bool_: _typing.TypeAlias = _typing.Any
+    int8: _typing.TypeAlias = _typing.Any
+    int16: _typing.TypeAlias = _typing.Any
+    int32: _typing.TypeAlias = _typing.Any
+    int64: _typing.TypeAlias = _typing.Any
+    uint8: _typing.TypeAlias = _typing.Any
+    float16: _typing.TypeAlias = _typing.Any
+    bfloat16: _typing.TypeAlias = _typing.Any
+    float32: _typing.TypeAlias = _typing.Any
+    float64: _typing.TypeAlias = _typing.Any
+    int_: _typing.TypeAlias = _typing.Any
+    float_: _typing.TypeAlias = _typing.Any
 else:
+    from ._compat import float_, int_
     from ._compat import missing_name as __getattr__  # noqa: F401
     from ._constexpr import ConstExpr
+    from ._dtypes import bfloat16, float16, float32, float64, int8, int16, int32, int64, uint8
+    from ._dtypes import int1 as bool_
 
     __all__ += [name for name in vars(_functions) if not name.startswith("_")]

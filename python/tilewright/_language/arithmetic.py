@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, overload
 
 from .. import _dtypes, _ir
 from .._dtypes import DataType, float32, float64, int1
@@ -20,7 +20,8 @@ from . import (
     regions,
     scalars,
 )
-from .values import LocalTensor, Operand, Scalar, describe, is_number
+from .signatures import of_two
+from .values import LocalTensor, Operand, Scalar, TileOrScalar, describe, is_number
 
 _DIVISIONS = ("/", "rem", "//", "%", "ceildiv")
 _ON_BITS = ("&", "|", "^", "<<", ">>")
@@ -155,7 +156,7 @@ def _by_squaring(base: Scalar, exponent: int) -> Scalar:
     return scalars.binary("*", square, base) if exponent % 2 else square
 
 
-def where(mask: Operand, src0: Operand, src1: Operand) -> Any:
+def where(mask: Operand, src0: Operand, src1: Operand) -> TileOrScalar:
     """`src0` where `mask` is not zero and `src1` elsewhere. All three broadcast."""
     mask, src0, src1 = (_operand(x, "each operand of where") for x in (mask, src0, src1))
     dtype = _ir.builder().rules.select_dtype(*map(scalars.term, (mask, src0, src1)))
@@ -163,6 +164,10 @@ def where(mask: Operand, src0: Operand, src1: Operand) -> Any:
     return primitives.select(casts.cast(mask, int1), src0, src1, dtype)
 
 
+@overload
+def ceildiv(x: int, y: int) -> int | Any: ...
+@overload
+def ceildiv(x: Operand, y: Operand) -> TileOrScalar: ...
 def ceildiv(x: Any, y: Any) -> Any:
     """The quotient rounded up, in a kernel or on the host."""
     if isinstance(x, Scalar | LocalTensor) or isinstance(y, Scalar | LocalTensor):
@@ -170,91 +175,109 @@ def ceildiv(x: Any, y: Any) -> Any:
     return x // y + (x % y != 0)
 
 
+@of_two
 def add(input: Operand, other: Operand) -> Any:
     """`input + other`."""
     return binary("+", input, other)
 
 
+@of_two
 def sub(input: Operand, other: Operand) -> Any:
     """`input - other`."""
     return binary("-", input, other)
 
 
+@of_two
 def mul(input: Operand, other: Operand) -> Any:
     """`input * other`."""
     return binary("*", input, other)
 
 
+@of_two
 def div(input: Operand, other: Operand) -> Any:
     """`input / other` for floats. Integers give an integer, rounded toward zero."""
     return binary("div", input, other)
 
 
+@of_two
 def pow(input: Operand, other: Operand) -> Any:
     """`input ** other`."""
     return binary("**", input, other)
 
 
+@of_two
 def maximum(input: Operand, other: Operand) -> Any:
     """The greater of each pair of elements. NaN wins."""
     return binary("maximum", input, other)
 
 
+@of_two
 def minimum(input: Operand, other: Operand) -> Any:
     """The lesser of each pair of elements. NaN wins."""
     return binary("minimum", input, other)
 
 
+@of_two
 def equal(input: Operand, other: Operand) -> Any:
     """`input == other`."""
     return binary("==", input, other)
 
 
+@of_two
 def not_equal(input: Operand, other: Operand) -> Any:
     """`input != other`. It is the one comparison that is true for NaN."""
     return binary("!=", input, other)
 
 
+@of_two
 def less(input: Operand, other: Operand) -> Any:
     """`input < other`."""
     return binary("<", input, other)
 
 
+@of_two
 def less_equal(input: Operand, other: Operand) -> Any:
     """`input <= other`."""
     return binary("<=", input, other)
 
 
+@of_two
 def greater(input: Operand, other: Operand) -> Any:
     """`input > other`."""
     return binary(">", input, other)
 
 
+@of_two
 def greater_equal(input: Operand, other: Operand) -> Any:
     """`input >= other`."""
     return binary(">=", input, other)
 
 
+@of_two
 def bitwise_and(input: Operand, other: Operand) -> Any:
     """`input & other`."""
     return binary("&", input, other)
 
 
+@of_two
 def bitwise_or(input: Operand, other: Operand) -> Any:
     """`input | other`."""
     return binary("|", input, other)
 
 
+@of_two
 def bitwise_xor(input: Operand, other: Operand) -> Any:
     """`input ^ other`."""
     return binary("^", input, other)
 
 
+@of_two
 def left_shift(input: Operand, other: Operand) -> Any:
     """`input << other`."""
     return binary("<<", input, other)
 
 
+@of_two
 def right_shift(input: Operand, other: Operand) -> Any:
     """`input >> other`, which keeps the sign."""
     return binary(">>", input, other)

@@ -10,7 +10,7 @@ from .._dtypes import int32
 from .._errors import CompileError
 from . import checks
 from .regions import Region
-from .values import Scalar
+from .values import AnyScalar, Scalar
 
 GRID_AXES = 3
 
@@ -51,7 +51,7 @@ def _axis(axis: object) -> int:
     return number
 
 
-def block_idx(axis: int | None = None) -> Scalar:
+def block_idx(axis: int | None = None) -> AnyScalar:
     """The index of this block: among all, or along one axis of the grid. Axis 0 runs fastest."""
     if axis is None:
         return _scalar("ascendc.get_block_idx")
@@ -63,7 +63,7 @@ def block_idx(axis: int | None = None) -> Scalar:
     return index
 
 
-def block_num(axis: int | None = None) -> Scalar:
+def block_num(axis: int | None = None) -> AnyScalar:
     """The number of blocks launched: in all, or along one axis of the grid."""
     if axis is None:
         return _scalar("ascendc.get_block_num")
@@ -73,13 +73,13 @@ def block_num(axis: int | None = None) -> Scalar:
     return _scalar("arith.divsi", _scalar("arith.divsi", block_num(), y), z)
 
 
-def sub_block_idx() -> Scalar:
+def sub_block_idx() -> AnyScalar:
     """The index of this vector core within its block."""
     _ir.builder().names_sub_blocks = True
     return _scalar("ascendc.get_sub_block_idx")
 
 
-def sub_block_num() -> Scalar:
+def sub_block_num() -> AnyScalar:
     """The number of cores of this kind in a block: `cv_ratio` on a vector core, else 1."""
     _ir.builder().names_sub_blocks = True
     return _scalar("ascendc.get_sub_block_num")

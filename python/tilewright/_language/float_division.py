@@ -103,8 +103,9 @@ def _rest(size: Any, divisor: Any, format: _Format) -> Any:
 
 
 def _is_whole_power_of_two(value: Operand) -> bool:
-    is_number = not isinstance(value, Scalar | LocalTensor)
-    return is_number and 1 <= abs(value) <= 2**14 and math.frexp(abs(value))[0] == 0.5
+    if isinstance(value, Scalar | LocalTensor):
+        return False
+    return 1 <= abs(value) <= 2**14 and math.frexp(abs(value))[0] == 0.5
 
 
 def divide(operation: str, left: Operand, right: Operand, dtype: DataType) -> Any:

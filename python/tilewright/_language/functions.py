@@ -6,9 +6,8 @@ module that has no underscore.
 
 import typing as _typing
 
-
-class _Function(_typing.Protocol):
-    def __call__(self, input: _typing.Any) -> _typing.Any: ...
+if _typing.TYPE_CHECKING:
+    from . import signatures as _signatures
 
 
 class _Methods:
@@ -28,14 +27,14 @@ class _Methods:
         log10 = _method
 
 
-def _of_floats(name: str, summary: str) -> _Function:
+def _of_floats(name: str, summary: str) -> "_signatures.Unary":
     def function(input: _typing.Any) -> _typing.Any:
         return _Methods._math(name, input)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = summary
     setattr(_Methods, name, function)
-    return function
+    return _typing.cast("_signatures.Unary", function)
 
 
 exp = _of_floats("exp", "e to the power of each element.")

@@ -63,7 +63,7 @@ class Range:
         bounds: tuple[Any, ...] = self.start, self.stop, self.step
         return static_range(*bounds)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[int]:
         return iter(self._expanded())
 
     def __len__(self) -> int:

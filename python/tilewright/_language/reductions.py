@@ -10,7 +10,7 @@ from .._dtypes import float64, int1, int32, is_storage
 from .._errors import CompileError
 from . import arithmetic, casts, checks, creation
 from .locations import anywhere, tile_op
-from .values import LocalTensor, Scalar
+from .values import LocalTensor, Scalar, TileOrScalar
 
 
 def _ordered(input: LocalTensor) -> LocalTensor:
@@ -48,7 +48,7 @@ def _reduce(kind: str, input: LocalTensor, dims: Sequence[int], keep_dims: bool)
     )
 
 
-def reduce_sum(input: LocalTensor, *dims: int, keep_dims: bool = False) -> Any:
+def reduce_sum(input: LocalTensor, *dims: int, keep_dims: bool = False) -> TileOrScalar:
     """The sum along `dims`, in int32 for narrower integers and for booleans.
 
     Reducing every axis, which is the default, gives a scalar.
@@ -56,17 +56,17 @@ def reduce_sum(input: LocalTensor, *dims: int, keep_dims: bool = False) -> Any:
     return _reduce("sum", input, dims, keep_dims)
 
 
-def reduce_max(input: LocalTensor, *dims: int, keep_dims: bool = False) -> Any:
+def reduce_max(input: LocalTensor, *dims: int, keep_dims: bool = False) -> TileOrScalar:
     """The greatest element along `dims`, as for `reduce_sum`. NaN wins."""
     return _reduce("max", input, dims, keep_dims)
 
 
-def reduce_min(input: LocalTensor, *dims: int, keep_dims: bool = False) -> Any:
+def reduce_min(input: LocalTensor, *dims: int, keep_dims: bool = False) -> TileOrScalar:
     """The least element along `dims`, as for `reduce_sum`. NaN wins."""
     return _reduce("min", input, dims, keep_dims)
 
 
-def reduce_prod(input: LocalTensor, *dims: int, keep_dims: bool = False) -> Any:
+def reduce_prod(input: LocalTensor, *dims: int, keep_dims: bool = False) -> TileOrScalar:
     """The product along `dims`, as for `reduce_sum`."""
     return _reduce("prod", input, dims, keep_dims)
 
@@ -86,12 +86,12 @@ def _first_extreme(kind: str, input: LocalTensor, axis: int | None, keep_dims: b
     return _reduce("min", arithmetic.where(is_extreme, positions, length), [axis], keep_dims)
 
 
-def argmax(input: LocalTensor, axis: int | None = None, *, keep_dims: bool = False) -> Any:
+def argmax(input: LocalTensor, axis: int | None = None, *, keep_dims: bool = False) -> TileOrScalar:
     """The int32 position of the first greatest element along `axis`, or in the flattened tile."""
     return _first_extreme("max", input, axis, keep_dims)
 
 
-def argmin(input: LocalTensor, axis: int | None = None, *, keep_dims: bool = False) -> Any:
+def argmin(input: LocalTensor, axis: int | None = None, *, keep_dims: bool = False) -> TileOrScalar:
     """The int32 position of the first least element along `axis`, or in the flattened tile."""
     return _first_extreme("min", input, axis, keep_dims)
 

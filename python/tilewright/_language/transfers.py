@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, overload
 
 from .. import _ir
 from .._dtypes import bfloat16, float16, float32, in_memory, int1, int16, int32, int64
@@ -12,6 +12,7 @@ from . import casts, checks, creation, scalars
 from .blocks import CVStrategy, DistribMode
 from .locations import Auto, anywhere, move, tile_op
 from .values import (
+    AnyScalar,
     GlobalAddress,
     GlobalTensor,
     IndexLike,
@@ -112,6 +113,18 @@ def _stored(value: LocalTensor) -> LocalTensor:
     return casts.cast(value, in_memory(value.dtype))
 
 
+@overload
+def copy_in(src: GlobalTensor, offsets: Sequence[IndexLike]) -> AnyScalar: ...
+@overload
+def copy_in(
+    src: GlobalTensor,
+    offsets: Sequence[IndexLike],
+    shape: Sequence[int],
+    location: TensorLocation | str = Auto,
+    *,
+    real_shape: Sequence[IndexLike] | None = None,
+    pad_value: ScalarLike | None = None,
+) -> LocalTensor: ...
 def copy_in(
     src: GlobalTensor,
     offsets: Sequence[IndexLike],

@@ -7,6 +7,7 @@ from typing import Any
 from .._dtypes import float32, float64, int1, int64, limits
 from .._errors import CompileError
 from . import casts, checks, primitives, scalars
+from .signatures import of_one
 from .values import LocalTensor, Operand, Scalar, describe
 
 
@@ -31,6 +32,7 @@ def math(function: str, input: Operand) -> Any:
     return primitives.unary(f"math.{function}", _real(input, function))
 
 
+@of_one
 def negative(input: Operand) -> Any:
     """`-input`."""
     input = _operand(input, "negative")
@@ -39,6 +41,7 @@ def negative(input: Operand) -> Any:
     return primitives.unary("arith.negf", input) if input.dtype.is_float() else input * -1
 
 
+@of_one
 def abs(input: Operand) -> Any:
     """The magnitude of each element."""
     input = _operand(input, "abs")
@@ -49,6 +52,7 @@ def abs(input: Operand) -> Any:
     return primitives.unary("math.absf" if input.dtype.is_float() else "math.absi", input)
 
 
+@of_one
 def bitwise_not(input: Operand) -> Any:
     """`~input`: each bit of an integer flipped, or the opposite of a boolean."""
     input = _operand(input, "`~`")
@@ -61,6 +65,7 @@ def bitwise_not(input: Operand) -> Any:
     return primitives.unary("asctile.bitwise_not", input)
 
 
+@of_one
 def relu(input: Operand) -> Any:
     """The greater of each element and zero."""
     input = _operand(input, "relu")
@@ -83,16 +88,19 @@ def _whole(function: str, input: Operand) -> Any:
     return primitives.select(has_fraction, below if down is input else -below, input, float64)
 
 
+@of_one
 def floor(input: Operand) -> Any:
     """Each element rounded down, in the same dtype."""
     return _whole("floor", input)
 
 
+@of_one
 def ceil(input: Operand) -> Any:
     """Each element rounded up, in the same dtype."""
     return _whole("ceil", input)
 
 
+@of_one
 def sigmoid(input: Operand) -> Any:
     """`1 / (1 + exp(-input))`, computed in float32."""
     input = _real(input, "sigmoid")

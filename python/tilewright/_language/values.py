@@ -4,6 +4,8 @@ Their operators and methods are functions of the language, so they are only decl
 `methods` binds them.
 """
 
+# mypy: disable-error-code="overload-overlap"
+
 from __future__ import annotations
 
 import enum
@@ -11,7 +13,7 @@ import math
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, TypeAlias, TypeGuard, overload
 
 from .. import _ir
 from .._dtypes import DataType
@@ -81,7 +83,7 @@ class Symbolic:
     def __repr__(self) -> str:
         return f"<{self._describe()}>"
 
-    def __bool__(self) -> NoReturn:
+    def __bool__(self) -> bool:
         raise CompileError(f"{self._describe()} is neither true nor false at compile time")
 
     def __hash__(self) -> NoReturn:
@@ -93,7 +95,7 @@ class Symbolic:
     def __deepcopy__(self, memo: object) -> Symbolic:
         return self
 
-    def __index__(self) -> NoReturn:
+    def __index__(self) -> int:
         raise CompileError(
             f"a static value is needed here, but got {self._describe()}; "
             "make a parameter static with `ConstExpr`, or convert a run-time value with `cast`"
@@ -108,7 +110,17 @@ class _Arithmetic(Symbolic):
 
     if TYPE_CHECKING:
 
-        def _unary(self) -> Any: ...
+        def _unary(self) -> Self: ...
+        @overload
+        def _binary(self: _Either, other: ScalarLike, /) -> TileOrScalar: ...  # type: ignore[misc]
+        @overload
+        def _binary(self: LocalTensor, other: Operand, /) -> LocalTensor: ...  # type: ignore[misc]
+        @overload
+        def _binary(self: Scalar, other: _Either, /) -> TileOrScalar: ...  # type: ignore[misc]
+        @overload
+        def _binary(self: Scalar, other: LocalTensor, /) -> LocalTensor: ...  # type: ignore[misc]
+        @overload
+        def _binary(self: Scalar, other: ScalarLike, /) -> AnyScalar: ...  # type: ignore[misc]
         def _binary(self, other: Any, /) -> Any: ...
 
         __neg__ = __invert__ = __abs__ = _unary
@@ -116,12 +128,12 @@ class _Arithmetic(Symbolic):
         __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _binary
         __pow__ = __rpow__ = __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = _binary
         __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = _binary
-        __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _binary
+        __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _binary  # type: ignore[assignment]
 
-    def __divmod__(self, other: Operand) -> tuple[Any, Any]:
+    def __divmod__(self: Any, other: Operand) -> tuple[TileOrScalar, TileOrScalar]:
         return self // other, self % other
 
-    def __rdivmod__(self, other: Operand) -> tuple[Any, Any]:
+    def __rdivmod__(self: Any, other: Operand) -> tuple[TileOrScalar, TileOrScalar]:
         return other // self, other % self
 
     def _origin(self) -> str:
@@ -133,7 +145,7 @@ class _Arithmetic(Symbolic):
         """The value at this moment, which a function that has nothing to do must give."""
         return self
 
-    def __pos__(self) -> Any:
+    def __pos__(self) -> Self:
         return self._now()
 
 
@@ -149,15 +161,15 @@ class Scalar(_Arithmetic):
 
     if TYPE_CHECKING:
 
-        def __round__(self, digits: object = None) -> Any: ...
-        def __floor__(self) -> Any: ...
-        def __ceil__(self) -> Any: ...
-        def __trunc__(self) -> Any: ...
-        def cast(self, dtype: DataType) -> Scalar: ...
-        def to(self, dtype: DataType) -> Scalar: ...
-        def ceildiv(self, y: ScalarLike) -> Scalar: ...
-        def min(self, y: Operand) -> Any: ...
-        def max(self, y: Operand) -> Any: ...
+        def __round__(self, digits: object = None) -> AnyScalar: ...
+        def __floor__(self) -> AnyScalar: ...
+        def __ceil__(self) -> AnyScalar: ...
+        def __trunc__(self) -> AnyScalar: ...
+        def cast(self, dtype: DataType) -> AnyScalar: ...
+        def to(self, dtype: DataType) -> AnyScalar: ...
+        def ceildiv(self, y: ScalarLike) -> AnyScalar: ...
+        def min(self, y: ScalarLike) -> AnyScalar: ...
+        def max(self, y: ScalarLike) -> AnyScalar: ...
 
 
 class LocalTensor(_Arithmetic, _Methods):
@@ -191,13 +203,20 @@ class LocalTensor(_Arithmetic, _Methods):
 
     if TYPE_CHECKING:
 
-        def _gives_a_tile(self, other: Any, /) -> LocalTensor: ...
-        def _of_each_element(self) -> LocalTensor: ...
-        def _reduces(self, *dims: int, keep_dims: bool = False) -> Any: ...
+        def _of_each_element(self) -> Self: ...
+        @overload
+        def _reduces(self) -> AnyScalar: ...
+        @overload
+        def _reduces(self, *dims: int, keep_dims: Literal[True]) -> LocalTensor: ...
+        @overload
+        def _reduces(self, *dims: int | Sequence[int], keep_dims: bool = False) -> TileOrScalar: ...
+        def _reduces(self, *dims: Any, keep_dims: bool = False) -> Any: ...
+        @overload
+        def _finds(self) -> AnyScalar: ...
+        @overload
+        def _finds(self, axis: int | None = None, *, keep_dims: bool = False) -> TileOrScalar: ...
         def _finds(self, axis: int | None = None, *, keep_dims: bool = False) -> Any: ...
 
-        __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _gives_a_tile
-        __truediv__ = __rtruediv__ = __pow__ = __and__ = __or__ = __xor__ = _gives_a_tile
         abs = ceil = floor = relu = sigmoid = _of_each_element
         sum = max = min = prod = _reduces
         argmax = argmin = _finds
@@ -205,7 +224,7 @@ class LocalTensor(_Arithmetic, _Methods):
         @property
         def T(self) -> LocalTensor: ...
         def __matmul__(self, other: LocalTensor) -> LocalTensor: ...
-        def __getitem__(self, key: Any) -> Any: ...
+        def __getitem__(self, key: Any) -> TileOrScalar: ...
         def to(
             self,
             dtype: DataType | TensorLocation | str | None = None,
@@ -223,7 +242,23 @@ class LocalTensor(_Arithmetic, _Methods):
         def ravel(self) -> LocalTensor: ...
         def expand_dims(self, *axis: int) -> LocalTensor: ...
         def squeeze(self, *axis: int) -> LocalTensor: ...
-        def transpose(self, *axis: int) -> LocalTensor: ...
+        def transpose(self, *axis: int | Sequence[int]) -> LocalTensor: ...
+
+
+if TYPE_CHECKING:
+
+    class _Number(Scalar, bool, float):  # type: ignore[misc]
+        """Kernels annotate scalars as numbers, and a variable that was `0` goes on to hold one."""
+
+    class _Either(Scalar, LocalTensor):
+        """A type checker knows no ranks, so it lets `t[0]` and `t.sum(0)` be used as both."""
+
+        def _same_kind(self, *args: Any, **kwargs: Any) -> TileOrScalar: ...
+
+        cast = to = min = max = _same_kind
+
+else:
+    _Number = _Either = _Arithmetic
 
 
 @dataclass(eq=False)
@@ -263,7 +298,7 @@ class GlobalTensor(Symbolic):
     ) -> None:
         self._value = value
         self._array = array
-        self.shape: tuple[Any, ...] = shape
+        self.shape = shape
         self.dtype = array.dtype
 
     def _describe(self) -> str:
@@ -277,3 +312,6 @@ class GlobalTensor(Symbolic):
 IndexLike: TypeAlias = int | Scalar
 ScalarLike: TypeAlias = float | Scalar
 Operand: TypeAlias = float | Scalar | LocalTensor
+#: Results. `Any` lets a variable that holds one be given a number, and hides no misspelt name.
+AnyScalar: TypeAlias = _Number | Any
+TileOrScalar: TypeAlias = _Either | Any

@@ -12,7 +12,7 @@ import sys
 import warnings
 from collections.abc import Callable, Hashable, Mapping
 from contextvars import ContextVar
-from typing import Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 
 from .. import _core, _dtypes, _ir
 from .._constexpr import ConstExpr
@@ -24,6 +24,13 @@ from .compiled import CompiledKernel
 from .grid import Blocks, Grid, grid_of
 from .options import Options
 from .profiling import active_profile
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    Result = typing_extensions.TypeVar("Result", covariant=True, default=Any)
+else:
+    Result = TypeVar("Result")
 
 #: A kernel keeps this many programs in memory, and drops the oldest.
 _MOST_SPECIALIZATIONS = 256
@@ -58,7 +65,7 @@ class Call(NamedTuple):
     options: Options
 
 
-class JitFunction(KernelFunction):
+class JitFunction(KernelFunction, Generic[Result]):
     """A kernel. Launch it with `kernel[blocks](...)`, or call it from another kernel."""
 
     def __init__(self, fn: Callable[..., Any], options: Mapping[str, object]) -> None:
@@ -67,6 +74,10 @@ class JitFunction(KernelFunction):
         self._options = dict(options)
         self._static_ids: dict[Hashable, int] = {}
         self._id_counter = itertools.count()
+
+    if TYPE_CHECKING:
+
+        def __call__(self, /, *args: Any, **kwargs: Any) -> Result: ...
 
     def __repr__(self) -> str:
         return f"<jit function {self.fn.__qualname__}>"
@@ -216,9 +227,9 @@ class ArgumentError(TypeError, ValueError):
 
 
 @overload
-def jit(fn: Callable[..., Any], /, **options: object) -> JitFunction: ...
+def jit(fn: Callable[..., Result], /, **options: object) -> JitFunction[Result]: ...
 @overload
-def jit(**options: object) -> Callable[[Callable[..., Any]], JitFunction]: ...
+def jit(**options: object) -> Callable[[Callable[..., Result]], JitFunction[Result]]: ...
 def jit(fn: Callable[..., Any] | None = None, /, **options: object) -> Any:
     """Makes a function a kernel. `options` are the defaults of its launches."""
     if fn is None:
