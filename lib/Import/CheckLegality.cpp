@@ -1,7 +1,6 @@
 // Refuses tile IR that parses but has no meaning.
 
 #include "Dialect/AscTile/Elementwise.h"
-#include "Import/Passes.h"
 #include "Target/Chip.h"
 #include "Target/ElementTypes.h"
 #include "Transforms/Rewrites.h"
@@ -12,12 +11,12 @@
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#define GEN_PASS_DEF_CHECKLEGALITY
+#include "Import/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_CHECKLEGALITY
-#include "Import/Passes.h.inc"
 
 namespace {
 
@@ -280,17 +279,17 @@ LogicalResult checkOp(Operation *op) {
       .Default([&](Operation *) { return checkVectorOp(op, tiles); });
 }
 
-struct CheckLegalityPass : impl::CheckLegalityBase<CheckLegalityPass> {
-  void runOnOperation() override {
-    // One error for each function: the later ones mostly follow from the first.
-    getOperation()->walk([&](func::FuncOp function) {
-      if (function.walk([](Operation *op) { return WalkResult(checkOp(op)); })
-              .wasInterrupted())
-        signalPassFailure();
-    });
-    markAllAnalysesPreserved();
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, CheckLegality, Operation *root) {
+  // One error for each function: the later ones mostly follow from the first.
+  bool hasFailed = false;
+  root->walk([&](func::FuncOp function) {
+    hasFailed |=
+        function.walk([](Operation *op) { return WalkResult(checkOp(op)); })
+            .wasInterrupted();
+  });
+  return failure(hasFailed);
+}
+
 } // namespace tilewright::asctile

@@ -1,18 +1,17 @@
 // Asserts what a scalar division and a loop need of their operands.
 
 #include "Analysis/BoundsAnalysis.h"
-#include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+
+#define GEN_PASS_DEF_CHECKSCALARS
+#include "Import/Passes.h"
 
 using namespace mlir;
 using namespace mlir::arith;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_CHECKSCALARS
-#include "Import/Passes.h.inc"
 
 namespace {
 
@@ -32,33 +31,33 @@ void checkStep(scf::ForOp loop, BoundsAnalysis &analysis) {
                    "a loop's step must be positive");
 }
 
-struct CheckScalarsPass : impl::CheckScalarsBase<CheckScalarsPass> {
-  void runOnOperation() override {
-    BoundsAnalysis analysis;
-    // For each divisor, the block that last checked it.
-    DenseMap<Value, Block *> checked;
-    for (Operation *op : collect(getOperation())) {
-      if (auto loop = dyn_cast<scf::ForOp>(op))
-        checkStep(loop, analysis);
-      if (!isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp, FloorDivSIOp, CeilDivSIOp,
-               CeilDivUIOp>(op) ||
-          !op->getResult(0).getType().isIntOrIndex())
-        continue;
-      Value divisor = op->getOperand(1);
-      if (auto extension = divisor.getDefiningOp<ExtSIOp>())
-        divisor = extension.getIn();
-      Bounds bounds = analysis.of(divisor);
-      Block *&block = checked[divisor];
-      if (bounds.low > 0 || bounds.high < 0 ||
-          (block && block->findAncestorOpInBlock(*op)))
-        continue;
-      block = op->getBlock();
-      TileBuilder b(op);
-      AssertOp::create(b, compareWithZero(b, CmpIPredicate::ne, divisor),
-                       "division by zero");
-    }
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, CheckScalars, Operation *root) {
+  BoundsAnalysis analysis;
+  // For each divisor, the block that last checked it.
+  DenseMap<Value, Block *> checked;
+  for (Operation *op : collect(root)) {
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      checkStep(loop, analysis);
+    if (!isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp, FloorDivSIOp, CeilDivSIOp,
+             CeilDivUIOp>(op) ||
+        !op->getResult(0).getType().isIntOrIndex())
+      continue;
+    Value divisor = op->getOperand(1);
+    if (auto extension = divisor.getDefiningOp<ExtSIOp>())
+      divisor = extension.getIn();
+    Bounds bounds = analysis.of(divisor);
+    Block *&block = checked[divisor];
+    if (bounds.low > 0 || bounds.high < 0 ||
+        (block && block->findAncestorOpInBlock(*op)))
+      continue;
+    block = op->getBlock();
+    TileBuilder b(op);
+    AssertOp::create(b, compareWithZero(b, CmpIPredicate::ne, divisor),
+                     "division by zero");
+  }
+  return success();
+}
+
 } // namespace tilewright::asctile

@@ -3,7 +3,6 @@
 // A partial sum can be updated in place if it has one use, in its own block:
 // then nothing else sees it change, and the update runs at most once.
 
-#include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -11,12 +10,12 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
+#define GEN_PASS_DEF_FORMACCUMULATORS
+#include "Import/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_FORMACCUMULATORS
-#include "Import/Passes.h.inc"
 
 namespace {
 
@@ -187,29 +186,26 @@ void formSum(OpOperand &use, DenseSet<Operation *> &erased) {
   }
 }
 
-struct FormAccumulatorsPass : impl::FormAccumulatorsBase<FormAccumulatorsPass> {
-  void runOnOperation() override {
-    Operation *root = getOperation();
-    if (failed(inlineMasks(root)))
-      return signalPassFailure();
-    readAccumulators(root);
-
-    // Forming a sum erases its additions, which are then skipped.
-    SmallVector<Operation *> users;
-    root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (isa<arith::AddFOp, arith::AddIOp, scf::ForOp>(op))
-        users.push_back(op);
-    });
-    DenseSet<Operation *> erased;
-    for (Operation *op : users)
-      for (unsigned i = 0; !erased.contains(op) && i < op->getNumOperands();
-           ++i)
-        formSum(op->getOpOperand(i), erased);
-    readAccumulators(root);
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, FormAccumulators, Operation *root) {
+  if (failed(inlineMasks(root)))
+    return failure();
+  readAccumulators(root);
+
+  // Forming a sum erases its additions, which are then skipped.
+  SmallVector<Operation *> users;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<arith::AddFOp, arith::AddIOp, scf::ForOp>(op))
+      users.push_back(op);
+  });
+  DenseSet<Operation *> erased;
+  for (Operation *op : users)
+    for (unsigned i = 0; !erased.contains(op) && i < op->getNumOperands(); ++i)
+      formSum(op->getOpOperand(i), erased);
+  readAccumulators(root);
+  return success();
+}
 
 void readAccumulators(Operation *root) {
   while (stopCarrying(root)) {

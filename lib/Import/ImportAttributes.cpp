@@ -1,19 +1,18 @@
 // Gives each attribute its one spelling, and refuses those that mean nothing.
 
 #include "Dialect/AscTile/Debugging.h"
-#include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/StringExtras.h"
 
+#define GEN_PASS_DEF_IMPORTATTRIBUTES
+#include "Import/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_IMPORTATTRIBUTES
-#include "Import/Passes.h.inc"
 
 namespace {
 
@@ -124,16 +123,16 @@ LogicalResult checkParameters(FunctionOpInterface function) {
   return success();
 }
 
-struct ImportAttributesPass : impl::ImportAttributesBase<ImportAttributesPass> {
-  void runOnOperation() override {
-    getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
-      auto function = dyn_cast<FunctionOpInterface>(op);
-      if (failed(importAttributes(op)) ||
-          (function && failed(checkParameters(function))))
-        signalPassFailure();
-    });
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, ImportAttributes, Operation *root) {
+  bool hasFailed = false;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    auto function = dyn_cast<FunctionOpInterface>(op);
+    hasFailed |= failed(importAttributes(op)) ||
+                 (function && failed(checkParameters(function)));
+  });
+  return failure(hasFailed);
+}
+
 } // namespace tilewright::asctile

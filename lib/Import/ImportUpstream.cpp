@@ -1,6 +1,5 @@
 // Brings every accepted spelling of tile IR to one form.
 
-#include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -9,12 +8,12 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#define GEN_PASS_DEF_IMPORTUPSTREAM
+#include "Import/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_IMPORTUPSTREAM
-#include "Import/Passes.h.inc"
 
 namespace {
 
@@ -163,12 +162,12 @@ void importOp(Operation *op) {
     replaceDroppingSplats(op, result);
 }
 
-struct ImportUpstreamPass : impl::ImportUpstreamBase<ImportUpstreamPass> {
-  void runOnOperation() override {
-    for (Operation *op : collect(getOperation()))
-      importOp(op);
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, ImportUpstream, Operation *root) {
+  for (Operation *op : collect(root))
+    importOp(op);
+  return success();
+}
+
 } // namespace tilewright::asctile

@@ -1,7 +1,6 @@
 // Replaces each storage dtype by the signless integer that holds its bits. Most
 // ops only move those; the few that read them as numbers get conversions.
 
-#include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/StorageFormats.h"
 
@@ -9,12 +8,12 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
+#define GEN_PASS_DEF_LOWERSTORAGETYPES
+#include "Import/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_LOWERSTORAGETYPES
-#include "Import/Passes.h.inc"
 
 namespace {
 
@@ -107,70 +106,66 @@ struct Use {
   SmallVector<Type> types;
 };
 
-struct LowerStorageTypesPass
-    : impl::LowerStorageTypesBase<LowerStorageTypesPass> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    SmallVector<Use> uses;
-    bool isAnyMasked = false;
-    for (Operation *op : collect(getOperation())) {
-      SmallVector<Type> types(op->getOperandTypes());
-      llvm::append_range(types, op->getResultTypes());
-      if (llvm::any_of(types,
-                       [&](Type type) { return failed(check(op, type)); }))
-        return signalPassFailure();
-      if (llvm::none_of(types, storageOf) ||
-          (onlyMovesBits(op) && !isReinterpretation(op)))
-        continue;
-      isAnyMasked |= enclosingMask(op) != nullptr;
-      uses.push_back({op, std::move(types)});
-    }
-    // A mask applies to the kernel's arithmetic, and not to a conversion's.
-    if (isAnyMasked && failed(inlineMasks(getOperation())))
-      return signalPassFailure();
-    getOperation()->walk(retype);
-    for (const Use &use : uses)
-      lower(use.op, use.types);
+Value convert(TileBuilder &b, Value tile, Type from, Type to, RoundMode mode,
+              bool viaHalf) {
+  if (from == to)
+    return tile;
+  mode = resolveRoundMode(mode, from, to);
+  Type f16 = b.getF16Type();
+  if (viaHalf && from.isUnsignedInteger(8))
+    tile = b.make<arith::UIToFPOp>(withElement(tile.getType(), f16), tile);
+  else if (std::optional<DType> source = storageOf(from))
+    tile = decode(b, tile, *source);
+  if (viaHalf && to.isUnsignedInteger(8)) {
+    // f16 rounds only those whole numbers that saturate anyway.
+    if (!getElementTypeOrSelf(tile).isF16() || mode != RoundMode::Trunc)
+      tile = b.convert(b.convert(tile, b.getI16Type(), mode), f16);
+    return b.make<arith::FPToUIOp>(withElement(tile.getType(), b.getI8Type()),
+                                   tile);
   }
+  std::optional<DType> target = storageOf(to);
+  return target ? encode(b, tile, *target, mode) : b.convert(tile, to, mode);
+}
 
-  void lower(Operation *op, ArrayRef<Type> types) {
-    TileBuilder b(op);
-    if (auto cast = dyn_cast<CastOp>(op))
-      return replace(op, convert(b, cast.getSource(), elementOf(types[0]),
-                                 elementOf(types[1]), cast.getMode()));
-    if (!isa<PrintOp, DumpTensorOp>(op))
-      return replace(op, op->getOperand(0));
-    for (auto [operand, type] : llvm::zip(op->getOpOperands(), types)) {
-      std::optional<DType> dtype = storageOf(type);
-      if (dtype && isGlobal(type))
-        op->setAttr(kStoredAs, TypeAttr::get(elementOf(type)));
-      else if (dtype)
-        operand.set(decode(b, operand.get(), *dtype));
-    }
+void lower(Operation *op, ArrayRef<Type> types, bool viaHalf) {
+  TileBuilder b(op);
+  if (auto cast = dyn_cast<CastOp>(op))
+    return replace(op, convert(b, cast.getSource(), elementOf(types[0]),
+                               elementOf(types[1]), cast.getMode(), viaHalf));
+  if (!isa<PrintOp, DumpTensorOp>(op))
+    return replace(op, op->getOperand(0));
+  for (auto [operand, type] : llvm::zip(op->getOpOperands(), types)) {
+    std::optional<DType> dtype = storageOf(type);
+    if (dtype && isGlobal(type))
+      op->setAttr(kStoredAs, TypeAttr::get(elementOf(type)));
+    else if (dtype)
+      operand.set(decode(b, operand.get(), *dtype));
   }
-
-  Value convert(TileBuilder &b, Value tile, Type from, Type to,
-                RoundMode mode) {
-    if (from == to)
-      return tile;
-    mode = resolveRoundMode(mode, from, to);
-    Type f16 = b.getF16Type();
-    if (viaHalf && from.isUnsignedInteger(8))
-      tile = b.make<arith::UIToFPOp>(withElement(tile.getType(), f16), tile);
-    else if (std::optional<DType> source = storageOf(from))
-      tile = decode(b, tile, *source);
-    if (viaHalf && to.isUnsignedInteger(8)) {
-      // f16 rounds only those whole numbers that saturate anyway.
-      if (!getElementTypeOrSelf(tile).isF16() || mode != RoundMode::Trunc)
-        tile = b.convert(b.convert(tile, b.getI16Type(), mode), f16);
-      return b.make<arith::FPToUIOp>(withElement(tile.getType(), b.getI8Type()),
-                                     tile);
-    }
-    std::optional<DType> target = storageOf(to);
-    return target ? encode(b, tile, *target, mode) : b.convert(tile, to, mode);
-  }
-};
+}
 
 } // namespace
+
+TW_PASS(asctile, LowerStorageTypes, Operation *root) {
+  SmallVector<Use> uses;
+  bool isAnyMasked = false;
+  for (Operation *op : collect(root)) {
+    SmallVector<Type> types(op->getOperandTypes());
+    llvm::append_range(types, op->getResultTypes());
+    if (llvm::any_of(types, [&](Type type) { return failed(check(op, type)); }))
+      return failure();
+    if (llvm::none_of(types, storageOf) ||
+        (onlyMovesBits(op) && !isReinterpretation(op)))
+      continue;
+    isAnyMasked |= enclosingMask(op) != nullptr;
+    uses.push_back({op, std::move(types)});
+  }
+  // A mask applies to the kernel's arithmetic, and not to a conversion's.
+  if (isAnyMasked && failed(inlineMasks(root)))
+    return failure();
+  root->walk(retype);
+  for (const Use &use : uses)
+    lower(use.op, use.types, viaHalf);
+  return success();
+}
+
 } // namespace tilewright::asctile

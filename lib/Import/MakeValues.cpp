@@ -1,26 +1,20 @@
 // Gives tile IR the value semantics that upstream's passes assume.
 
-#include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
+
+#define GEN_PASS_DEF_MAKEVALUES
+#include "Import/Passes.h"
 
 using namespace mlir;
 
 namespace tilewright::asctile {
 
-#define GEN_PASS_DEF_MAKEVALUES
-#include "Import/Passes.h.inc"
+TW_PASS(asctile, MakeValues, Operation *root) {
+  if (failed(inlineMasks(root)))
+    return failure();
+  root->walk([](Operation *op) { importStructuralOp(op); });
+  readAccumulators(root);
+  return success();
+}
 
-namespace {
-
-struct MakeValuesPass : impl::MakeValuesBase<MakeValuesPass> {
-  void runOnOperation() override {
-    Operation *root = getOperation();
-    if (failed(inlineMasks(root)))
-      return signalPassFailure();
-    root->walk([](Operation *op) { importStructuralOp(op); });
-    readAccumulators(root);
-  }
-};
-
-} // namespace
 } // namespace tilewright::asctile

@@ -6,7 +6,6 @@
 // that it reads, and behind the loop.
 
 #include "Analysis/Owners.h"
-#include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "Analysis/GlobalOverlap.h"
@@ -16,12 +15,12 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
+#define GEN_PASS_DEF_MARKWAITS
+#include "Import/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_MARKWAITS
-#include "Import/Passes.h.inc"
 
 namespace {
 
@@ -181,9 +180,11 @@ void markWaits(func::FuncOp function) {
   }
 }
 
-struct MarkWaitsPass : impl::MarkWaitsBase<MarkWaitsPass> {
-  void runOnOperation() override { getOperation()->walk(markWaits); }
-};
-
 } // namespace
+
+TW_PASS(asctile, MarkWaits, Operation *root) {
+  root->walk(markWaits);
+  return success();
+}
+
 } // namespace tilewright::asctile

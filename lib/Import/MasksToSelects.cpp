@@ -2,18 +2,17 @@
 // selects.
 
 #include "Dialect/AscendC/AscendC.h"
-#include "Import/Passes.h"
 #include "Target/Chip.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/IR/Dominance.h"
 
+#define GEN_PASS_DEF_MASKSTOSELECTS
+#include "Import/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_MASKSTOSELECTS
-#include "Import/Passes.h.inc"
 
 namespace {
 
@@ -99,36 +98,6 @@ bool suitsHardwareMask(SelectLanesOp op) {
          });
 }
 
-struct MasksToSelectsPass : impl::MasksToSelectsBase<MasksToSelectsPass> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    Operation *root = getOperation();
-    if (failed(inlineMasks(root)))
-      return signalPassFailure();
-    // A kernel with a matmul is split between cores along either axis.
-    bool mayKeep =
-        keepNative &&
-        llvm::none_of(collect(root), llvm::IsaPred<MatmulOp, MatmulAccOp>);
-    DominanceInfo dominance;
-    SmallVector<std::pair<SelectLanesOp, Operation *>> places;
-    for (SelectLanesOp op : collect<SelectLanesOp>(root))
-      places.emplace_back(op, placeForLanes(op, dominance));
-    for (auto [op, place] : places) {
-      if (!isTileIn(op.getType(), Memory::UB)) {
-        emitError(op.getLoc(), "masked arithmetic must be in UB, not ")
-            << stringifyMemory(memoryOf(op.getType()));
-        return signalPassFailure();
-      }
-      if (!mayKeep || !suitsHardwareMask(op))
-        op.replaceAllUsesWith(expand(op, place, /*marksGaps=*/!keepNative));
-    }
-    // Until now, one of these may have been another's place.
-    for (SelectLanesOp op : llvm::make_first_range(places))
-      eraseIfDead(op);
-  }
-};
-
 /// The innermost mask is applied last, so that its fill wins.
 void applyMasks(Operation *op) {
   SmallVector<Operation *> masks;
@@ -155,6 +124,32 @@ void applyMasks(Operation *op) {
 }
 
 } // namespace
+
+TW_PASS(asctile, MasksToSelects, Operation *root) {
+  if (failed(inlineMasks(root)))
+    return failure();
+  // A kernel with a matmul is split between cores along either axis.
+  bool mayKeep =
+      keepNative &&
+      llvm::none_of(collect(root), llvm::IsaPred<MatmulOp, MatmulAccOp>);
+  DominanceInfo dominance;
+  SmallVector<std::pair<SelectLanesOp, Operation *>> places;
+  for (SelectLanesOp op : collect<SelectLanesOp>(root))
+    places.emplace_back(op, placeForLanes(op, dominance));
+  for (auto [op, place] : places) {
+    if (!isTileIn(op.getType(), Memory::UB)) {
+      emitError(op.getLoc(), "masked arithmetic must be in UB, not ")
+          << stringifyMemory(memoryOf(op.getType()));
+      return failure();
+    }
+    if (!mayKeep || !suitsHardwareMask(op))
+      op.replaceAllUsesWith(expand(op, place, /*marksGaps=*/!keepNative));
+  }
+  // Until now, one of these may have been another's place.
+  for (SelectLanesOp op : llvm::make_first_range(places))
+    eraseIfDead(op);
+  return success();
+}
 
 LogicalResult inlineMasks(Operation *root) {
   SmallVector<Operation *> ops = collect(root);

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "mlir/Pass/Pass.h"
+#include "Support/Pass.h"
 
 namespace tilewright::asctile {
 

@@ -5,7 +5,6 @@
 // an `auto` result is *pending*: it is rebuilt for each memory that a use asks
 // it for, and the original is erased at the end.
 
-#include "Import/Passes.h"
 #include "Target/Chip.h"
 #include "Transforms/Rewrites.h"
 
@@ -13,12 +12,12 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"
 
+#define GEN_PASS_DEF_RESOLVELOCATIONS
+#include "Import/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_RESOLVELOCATIONS
-#include "Import/Passes.h.inc"
 
 namespace {
 
@@ -346,14 +345,14 @@ void Resolver::run(Operation *root) {
       op->erase();
 }
 
-struct ResolveLocationsPass : impl::ResolveLocationsBase<ResolveLocationsPass> {
-  void runOnOperation() override {
-    if (failed(inlineMasks(getOperation())))
-      return signalPassFailure();
-    readAccumulators(getOperation());
-    Resolver().run(getOperation());
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, ResolveLocations, Operation *root) {
+  if (failed(inlineMasks(root)))
+    return failure();
+  readAccumulators(root);
+  Resolver().run(root);
+  return success();
+}
+
 } // namespace tilewright::asctile

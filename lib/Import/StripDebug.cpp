@@ -6,18 +6,17 @@
 #include "Analysis/Owners.h"
 #include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/Debugging.h"
-#include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+#define GEN_PASS_DEF_STRIPDEBUG
+#include "Import/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_STRIPDEBUG
-#include "Import/Passes.h.inc"
 
 namespace {
 
@@ -117,9 +116,11 @@ void strip(func::FuncOp kernel) {
   }
 }
 
-struct StripDebugPass : impl::StripDebugBase<StripDebugPass> {
-  void runOnOperation() override { getOperation()->walk(strip); }
-};
-
 } // namespace
+
+TW_PASS(asctile, StripDebug, Operation *root) {
+  root->walk(strip);
+  return success();
+}
+
 } // namespace tilewright::asctile

@@ -9,19 +9,18 @@
 #include "Analysis/BoundsAnalysis.h"
 #include "Analysis/RegionFlow.h"
 #include "Dialect/AscendC/AscendC.h"
-#include "Import/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
+#define GEN_PASS_DEF_WIDENOFFSETS
+#include "Import/Passes.h"
+
 using namespace mlir;
 using namespace mlir::arith;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_WIDENOFFSETS
-#include "Import/Passes.h.inc"
 
 namespace {
 
@@ -269,9 +268,11 @@ private:
   SetVector<Operation *> narrowings;
 };
 
-struct WidenOffsetsPass : impl::WidenOffsetsBase<WidenOffsetsPass> {
-  void runOnOperation() override { Widener().run(getOperation()); }
-};
-
 } // namespace
+
+TW_PASS(asctile, WidenOffsets, Operation *root) {
+  Widener().run(root);
+  return success();
+}
+
 } // namespace tilewright::asctile

@@ -7,7 +7,6 @@
 
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
-#include "Native/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -16,13 +15,13 @@
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
 
+#define GEN_PASS_DEF_MERGESUBBLOCKSPASS
+#include "Native/Passes.h"
+
 using namespace mlir;
 using namespace tilewright::asctile;
 
 namespace tilewright::native {
-
-#define GEN_PASS_DEF_MERGESUBBLOCKSPASS
-#include "Native/Passes.h.inc"
 
 namespace {
 
@@ -331,50 +330,41 @@ LogicalResult Merger::mergeShared(Operation *op) {
   return success();
 }
 
-struct MergeSubBlocks : impl::MergeSubBlocksPassBase<MergeSubBlocks> {
-  using Base::Base;
-
-  LogicalResult run(func::FuncOp function) {
-    for (Operation *op : collect(function)) {
-      // Groups and strategies only say where their bodies run.
-      if (isa<CubeGroupOp, VectorGroupOp, CVStrategyOp>(op)) {
-        inlineRegion(op);
-        continue;
-      }
-      auto mode = op->getAttrOfType<DistribModeAttr>(kDistrib);
-      if (!mode)
-        continue;
-      if (cvRatio == 1)
-        return op->emitError("a copy with `distrib` needs cv_ratio=2");
-      if (!isa<CopyOp, CopyFixpipeOp>(op) ||
-          (halvedAxis(mode.getValue()) &&
-           (shapeOf(op->getOperand(0)).size() != 2 ||
-            shapeOf(op->getResult(0)).size() != 2)))
-        return op->emitError(
-            "only the copy of a matrix can be split or joined");
-    }
-    if (cvRatio > 1 && contains(function, namesSubBlocks))
-      spellOutBlockIndex(function);
-    // A kernel that only divides its index back to the block's is one program.
-    bool isNamed = contains(function, [](Operation *op) {
-      return namesSubBlocks(op) && !op->use_empty();
-    });
-    bool isSplit =
-        contains(function, [](Operation *op) { return op->hasAttr(kDistrib); });
-    if (cvRatio == 1 || !(isNamed || isSplit)) {
-      specialize(function, 0, 1);
-      return success();
-    }
-    if (!function.getBody().hasOneBlock())
-      return function.emitError("a kernel has one block");
-    return Merger(&getContext(), onlyToCheck).run(function);
-  }
-
-  void runOnOperation() override {
-    if (failed(run(getOperation())))
-      signalPassFailure();
-  }
-};
-
 } // namespace
+
+TW_PASS(native, MergeSubBlocksPass, func::FuncOp function) {
+  for (Operation *op : collect(function)) {
+    // Groups and strategies only say where their bodies run.
+    if (isa<CubeGroupOp, VectorGroupOp, CVStrategyOp>(op)) {
+      inlineRegion(op);
+      continue;
+    }
+    auto mode = op->getAttrOfType<DistribModeAttr>(kDistrib);
+    if (!mode)
+      continue;
+    if (cvRatio == 1)
+      return op->emitError("a copy with `distrib` needs cv_ratio=2");
+    if (!isa<CopyOp, CopyFixpipeOp>(op) ||
+        (halvedAxis(mode.getValue()) &&
+         (shapeOf(op->getOperand(0)).size() != 2 ||
+          shapeOf(op->getResult(0)).size() != 2)))
+      return op->emitError("only the copy of a matrix can be split or joined");
+  }
+  if (cvRatio > 1 && contains(function, namesSubBlocks))
+    spellOutBlockIndex(function);
+  // A kernel that only divides its index back to the block's is one program.
+  bool isNamed = contains(function, [](Operation *op) {
+    return namesSubBlocks(op) && !op->use_empty();
+  });
+  bool isSplit =
+      contains(function, [](Operation *op) { return op->hasAttr(kDistrib); });
+  if (cvRatio == 1 || !(isNamed || isSplit)) {
+    specialize(function, 0, 1);
+    return success();
+  }
+  if (!function.getBody().hasOneBlock())
+    return function.emitError("a kernel has one block");
+  return Merger(&getContext(), onlyToCheck).run(function);
+}
+
 } // namespace tilewright::native

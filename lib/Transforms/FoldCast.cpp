@@ -1,14 +1,13 @@
 // Folds chains of casts, and refuses those that the hardware lacks.
 
-#include "Transforms/Passes.h"
 #include "Transforms/Rewrites.h"
+
+#define GEN_PASS_DEF_FOLDCAST
+#include "Transforms/Passes.h"
 
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_FOLDCAST
-#include "Transforms/Passes.h.inc"
 
 namespace {
 
@@ -38,22 +37,23 @@ void foldChain(CastOp op) {
     eraseIfDead(dead);
 }
 
-struct FoldCastPass : impl::FoldCastBase<FoldCastPass> {
-  void runOnOperation() override {
-    for (CastOp op : collect<CastOp>(getOperation()))
-      if (!isTileIn(op.getSource(), Memory::L0C))
-        foldChain(op);
-    getOperation()->walk([&](CastOp op) {
-      Type from = getElementTypeOrSelf(op.getSource());
-      Type to = op.getType().getElementType();
-      if (from == to || isHardwareCast(from, to) ||
-          isTileIn(op.getSource(), Memory::L0C))
-        return;
-      emitError(op.getLoc(), "unsupported cast from ") << from << " to " << to;
-      signalPassFailure();
-    });
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, FoldCast, Operation *root) {
+  for (CastOp op : collect<CastOp>(root))
+    if (!isTileIn(op.getSource(), Memory::L0C))
+      foldChain(op);
+  LogicalResult result = success();
+  root->walk([&](CastOp op) {
+    Type from = getElementTypeOrSelf(op.getSource());
+    Type to = op.getType().getElementType();
+    if (from == to || isHardwareCast(from, to) ||
+        isTileIn(op.getSource(), Memory::L0C))
+      return;
+    result = emitError(op.getLoc(), "unsupported cast from ")
+             << from << " to " << to;
+  });
+  return result;
+}
+
 } // namespace tilewright::asctile

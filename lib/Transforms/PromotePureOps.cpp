@@ -1,14 +1,13 @@
 // Moves each pure op to its earliest place in its block.
 
-#include "Transforms/Passes.h"
 #include "Transforms/Rewrites.h"
+
+#define GEN_PASS_DEF_PROMOTEPUREOPS
+#include "Transforms/Passes.h"
 
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_PROMOTEPUREOPS
-#include "Transforms/Passes.h.inc"
 
 namespace {
 
@@ -30,22 +29,22 @@ FailureOr<Operation *> lastInput(Operation *root) {
   return last;
 }
 
-struct PromotePureOpsPass : impl::PromotePureOpsBase<PromotePureOpsPass> {
-  void runOnOperation() override {
-    for (Operation *op : collect(getOperation())) {
-      if (op == getOperation())
-        continue;
-      FailureOr<Operation *> last = lastInput(op);
-      if (failed(last))
-        continue;
-      // Unlike a move, this keeps the block's numbering, so the pass is linear.
-      Block *block = op->getBlock();
-      op->remove();
-      block->getOperations().insert(
-          *last ? std::next((*last)->getIterator()) : block->begin(), op);
-    }
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, PromotePureOps, Operation *root) {
+  for (Operation *op : collect(root)) {
+    if (op == root)
+      continue;
+    FailureOr<Operation *> last = lastInput(op);
+    if (failed(last))
+      continue;
+    // Unlike a move, this keeps the block's numbering, so the pass is linear.
+    Block *block = op->getBlock();
+    op->remove();
+    block->getOperations().insert(
+        *last ? std::next((*last)->getIterator()) : block->begin(), op);
+  }
+  return success();
+}
+
 } // namespace tilewright::asctile

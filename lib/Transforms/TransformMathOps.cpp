@@ -1,14 +1,13 @@
 // Uses the tile-scalar form of ops with a splat operand.
 
-#include "Transforms/Passes.h"
 #include "Transforms/Rewrites.h"
+
+#define GEN_PASS_DEF_TRANSFORMMATHOPS
+#include "Transforms/Passes.h"
 
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_TRANSFORMMATHOPS
-#include "Transforms/Passes.h.inc"
 
 namespace {
 
@@ -73,18 +72,18 @@ Value transform(Operation *op, TileBuilder &b) {
   return {};
 }
 
-struct TransformMathOpsPass : impl::TransformMathOpsBase<TransformMathOpsPass> {
-  void runOnOperation() override {
-    for (Operation *op : collect(getOperation())) {
-      if (op->getNumOperands() != 2 || !isTile(op->getOperand(0)) ||
-          getElementTypeOrSelf(op->getOperand(0)).isInteger(1))
-        continue;
-      TileBuilder b(op);
-      if (Value result = transform(op, b))
-        replaceDroppingSplats(op, result);
-    }
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, TransformMathOps, Operation *root) {
+  for (Operation *op : collect(root)) {
+    if (op->getNumOperands() != 2 || !isTile(op->getOperand(0)) ||
+        getElementTypeOrSelf(op->getOperand(0)).isInteger(1))
+      continue;
+    TileBuilder b(op);
+    if (Value result = transform(op, b))
+      replaceDroppingSplats(op, result);
+  }
+  return success();
+}
+
 } // namespace tilewright::asctile

@@ -2,20 +2,19 @@
 // gathers those of each number.
 
 #include "Analysis/Dependence.h"
-#include "Transforms/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/MapVector.h"
 
+#define GEN_PASS_DEF_DENSIFYUNROLLGROUPS
+#define GEN_PASS_DEF_TAGUNROLLGROUPS
+#include "Transforms/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_DENSIFYUNROLLGROUPS
-#define GEN_PASS_DEF_TAGUNROLLGROUPS
-#include "Transforms/Passes.h.inc"
 
 namespace {
 
@@ -23,42 +22,24 @@ bool willUnroll(Operation *op) {
   return isa<scf::ForOp>(op) && op->hasAttr(kUnrollFactor);
 }
 
-struct TagUnrollGroupsPass : impl::TagUnrollGroupsBase<TagUnrollGroupsPass> {
-  using Base::Base;
-
-  void tag(ArrayRef<Operation *> ops, int64_t &group) {
-    Builder builder(&getContext());
+void tagLoop(Operation *loop, bool smallGroups, int64_t &group) {
+  SmallVector<Operation *> loads, stores;
+  loop->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<LoadOp>(op))
+      loads.push_back(op);
+    if (isa<StoreOp, StoreFixpipeOp>(op))
+      stores.push_back(op);
+    return op != loop && willUnroll(op) ? WalkResult::skip()
+                                        : WalkResult::advance();
+  });
+  Builder builder(loop);
+  for (ArrayRef<Operation *> ops : {loads, stores}) {
     for (Operation *op : ops)
       op->setAttr(kUnrollGroup,
                   builder.getI64IntegerAttr(smallGroups ? group++ : group));
-    if (!smallGroups)
-      ++group;
+    group += !smallGroups;
   }
-
-  void tagLoop(Operation *loop, int64_t &group) {
-    SmallVector<Operation *> loads, stores;
-    loop->walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (isa<LoadOp>(op))
-        loads.push_back(op);
-      if (isa<StoreOp, StoreFixpipeOp>(op))
-        stores.push_back(op);
-      return op != loop && willUnroll(op) ? WalkResult::skip()
-                                          : WalkResult::advance();
-    });
-    tag(loads, group);
-    tag(stores, group);
-  }
-
-  void runOnOperation() override {
-    getOperation()->walk([&](func::FuncOp function) {
-      int64_t group = 0;
-      function.walk([&](Operation *op) {
-        if (willUnroll(op))
-          tagLoop(op, group);
-      });
-    });
-  }
-};
+}
 
 /// Moves each load up, but not past the one before it.
 void raise(ArrayRef<Operation *> loads) {
@@ -95,25 +76,34 @@ void sink(ArrayRef<Operation *> stores) {
   }
 }
 
-struct DensifyUnrollGroupsPass
-    : impl::DensifyUnrollGroupsBase<DensifyUnrollGroupsPass> {
-  void runOnOperation() override {
-    llvm::MapVector<std::pair<Block *, Attribute>, SmallVector<Operation *>>
-        loads, stores;
-    getOperation()->walk([&](Operation *op) {
-      Attribute group = op->removeAttr(kUnrollGroup);
-      if (group && isa<LoadOp, StoreOp, StoreFixpipeOp>(op))
-        (isa<LoadOp>(op) ? loads : stores)[{op->getBlock(), group}].push_back(
-            op);
-    });
-    // Later groups first, so that groups that all reach the top keep their
-    // order.
-    for (auto &group : llvm::reverse(loads))
-      raise(group.second);
-    for (auto &group : stores)
-      sink(group.second);
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, TagUnrollGroups, Operation *root) {
+  root->walk([&](func::FuncOp function) {
+    int64_t group = 0;
+    function.walk([&](Operation *op) {
+      if (willUnroll(op))
+        tagLoop(op, smallGroups, group);
+    });
+  });
+  return success();
+}
+
+TW_PASS(asctile, DensifyUnrollGroups, Operation *root) {
+  llvm::MapVector<std::pair<Block *, Attribute>, SmallVector<Operation *>>
+      loads, stores;
+  root->walk([&](Operation *op) {
+    Attribute group = op->removeAttr(kUnrollGroup);
+    if (group && isa<LoadOp, StoreOp, StoreFixpipeOp>(op))
+      (isa<LoadOp>(op) ? loads : stores)[{op->getBlock(), group}].push_back(op);
+  });
+  // Later groups first, so that groups that all reach the top keep their
+  // order.
+  for (auto &group : llvm::reverse(loads))
+    raise(group.second);
+  for (auto &group : stores)
+    sink(group.second);
+  return success();
+}
+
 } // namespace tilewright::asctile

@@ -1,19 +1,18 @@
 // Unrolls each `scf.for` by its `asctile.unroll_factor`.
 
 #include "Analysis/BoundsAnalysis.h"
-#include "Transforms/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
 
+#define GEN_PASS_DEF_UNROLLLOOP
+#include "Transforms/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_UNROLLLOOP
-#include "Transforms/Passes.h.inc"
 
 namespace {
 
@@ -74,92 +73,90 @@ bool mainStepFits(scf::ForOp loop, int64_t factor) {
          llvm::isIntN(widthOf(loop.getStep().getType()), total);
 }
 
-struct UnrollLoopPass : impl::UnrollLoopBase<UnrollLoopPass> {
-  using Base::Base;
+void replicateBody(scf::ForOp loop, scf::ForOp main, int64_t factor,
+                   bool annotate) {
+  TileBuilder b(loop);
+  Value step = loop.getStep();
+  SmallVector<Value> shifts;
+  b.setInsertionPoint(main);
+  for (int64_t copy = 1; copy < factor; ++copy)
+    shifts.push_back(
+        b.createOrFold<arith::MulIOp>(step, constant(step.getType(), copy, b)));
 
-  void replicateBody(scf::ForOp loop, scf::ForOp main, int64_t factor) {
-    TileBuilder b(loop);
-    Value step = loop.getStep();
-    SmallVector<Value> shifts;
-    b.setInsertionPoint(main);
-    for (int64_t copy = 1; copy < factor; ++copy)
-      shifts.push_back(b.createOrFold<arith::MulIOp>(
-          step, constant(step.getType(), copy, b)));
-
-    b.setInsertionPointToStart(main.getBody());
-    SmallVector<Value> carried(main.getRegionIterArgs());
-    // Each copy's counter is one that the loop had before.
-    auto staysInRange = loop.getUnsignedCmp()
-                            ? arith::IntegerOverflowFlags::none
-                            : arith::IntegerOverflowFlags::nsw;
-    for (int64_t copy = 0; copy < factor; ++copy) {
-      Value index = main.getInductionVar();
-      if (copy > 0 && !loop.getInductionVar().use_empty())
-        index = b.make<arith::AddIOp>(index, shifts[copy - 1], staysInRange);
-      IRMapping mapping;
-      mapping.map(loop.getInductionVar(), index);
-      mapping.map(loop.getRegionIterArgs(), carried);
-      for (Operation &op : loop.getBody()->without_terminator()) {
-        Operation *twin = b.clone(op, mapping);
-        if (annotate)
-          twin->setAttr(kUnrollIter, b.getI64IntegerAttr(copy));
-      }
-      carried = llvm::map_to_vector(loop.getYieldedValues(), [&](Value value) {
-        return mapping.lookupOrDefault(value);
-      });
+  b.setInsertionPointToStart(main.getBody());
+  SmallVector<Value> carried(main.getRegionIterArgs());
+  // Each copy's counter is one that the loop had before.
+  auto staysInRange = loop.getUnsignedCmp() ? arith::IntegerOverflowFlags::none
+                                            : arith::IntegerOverflowFlags::nsw;
+  for (int64_t copy = 0; copy < factor; ++copy) {
+    Value index = main.getInductionVar();
+    if (copy > 0 && !loop.getInductionVar().use_empty())
+      index = b.make<arith::AddIOp>(index, shifts[copy - 1], staysInRange);
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), index);
+    mapping.map(loop.getRegionIterArgs(), carried);
+    for (Operation &op : loop.getBody()->without_terminator()) {
+      Operation *twin = b.clone(op, mapping);
+      if (annotate)
+        twin->setAttr(kUnrollIter, b.getI64IntegerAttr(copy));
     }
-    scf::YieldOp::create(b, carried);
+    carried = llvm::map_to_vector(loop.getYieldedValues(), [&](Value value) {
+      return mapping.lookupOrDefault(value);
+    });
   }
+  scf::YieldOp::create(b, carried);
+}
 
-  LogicalResult unroll(scf::ForOp loop, Attribute request) {
-    auto number = dyn_cast<IntegerAttr>(request);
-    std::optional<int64_t> asked =
-        number ? number.getValue().trySExtValue() : std::nullopt;
-    if (!asked)
-      return emitError(loop.getLoc(),
-                       "the unroll factor must be an integer, but is ")
-             << request;
-    int64_t factor = *asked;
-    std::optional<APInt> trips = loop.getStaticTripCount();
-    if (factor <= 1 || (trips && trips->ult(factor)) ||
-        !mainStepFits(loop, factor)) {
-      dropUnrollGroups(loop);
-      return success();
-    }
-    auto size = static_cast<int64_t>(collect(loop).size());
-    if (factor > kMaxUnrolledOps / size)
-      return emitError(loop.getLoc(), "unrolling this loop of ")
-             << size << " ops by " << factor << " exceeds the limit of "
-             << kMaxUnrolledOps << " ops";
-
-    TileBuilder b(loop);
-    bool hasRest = !trips || trips->urem(factor) != 0;
-    Value split = hasRest ? splitPoint(loop, factor, b) : loop.getUpperBound();
-    Value step = b.createOrFold<arith::MulIOp>(
-        loop.getStep(), constant(loop.getStep().getType(), factor, b));
-    auto main = scf::ForOp::create(
-        b, loop.getLowerBound(), split, step, loop.getInitArgs(),
-        [](OpBuilder &, Location, Value, ValueRange) {}, loop.getUnsignedCmp());
-    main->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
-    main->setAttr(kUnrolledBy, b.getI64IntegerAttr(factor));
-    replicateBody(loop, main, factor);
-    if (!hasRest) {
-      replace(loop, main.getResults());
-      return success();
-    }
-    loop.setLowerBound(split);
-    loop.getInitArgsMutable().assign(main.getResults());
+LogicalResult unroll(scf::ForOp loop, Attribute request, bool annotate) {
+  auto number = dyn_cast<IntegerAttr>(request);
+  std::optional<int64_t> asked =
+      number ? number.getValue().trySExtValue() : std::nullopt;
+  if (!asked)
+    return emitError(loop.getLoc(),
+                     "the unroll factor must be an integer, but is ")
+           << request;
+  int64_t factor = *asked;
+  std::optional<APInt> trips = loop.getStaticTripCount();
+  if (factor <= 1 || (trips && trips->ult(factor)) ||
+      !mainStepFits(loop, factor)) {
     dropUnrollGroups(loop);
     return success();
   }
+  auto size = static_cast<int64_t>(collect(loop).size());
+  if (factor > kMaxUnrolledOps / size)
+    return emitError(loop.getLoc(), "unrolling this loop of ")
+           << size << " ops by " << factor << " exceeds the limit of "
+           << kMaxUnrolledOps << " ops";
 
-  void runOnOperation() override {
-    for (scf::ForOp loop : collect<scf::ForOp>(getOperation()))
-      if (Attribute request = loop->removeAttr(kUnrollFactor))
-        if (failed(unroll(loop, request)))
-          return signalPassFailure();
+  TileBuilder b(loop);
+  bool hasRest = !trips || trips->urem(factor) != 0;
+  Value split = hasRest ? splitPoint(loop, factor, b) : loop.getUpperBound();
+  Value step = b.createOrFold<arith::MulIOp>(
+      loop.getStep(), constant(loop.getStep().getType(), factor, b));
+  auto main = scf::ForOp::create(
+      b, loop.getLowerBound(), split, step, loop.getInitArgs(),
+      [](OpBuilder &, Location, Value, ValueRange) {}, loop.getUnsignedCmp());
+  main->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
+  main->setAttr(kUnrolledBy, b.getI64IntegerAttr(factor));
+  replicateBody(loop, main, factor, annotate);
+  if (!hasRest) {
+    replace(loop, main.getResults());
+    return success();
   }
-};
+  loop.setLowerBound(split);
+  loop.getInitArgsMutable().assign(main.getResults());
+  dropUnrollGroups(loop);
+  return success();
+}
 
 } // namespace
+
+TW_PASS(asctile, UnrollLoop, Operation *root) {
+  for (scf::ForOp loop : collect<scf::ForOp>(root))
+    if (Attribute request = loop->removeAttr(kUnrollFactor))
+      if (failed(unroll(loop, request, annotate)))
+        return failure();
+  return success();
+}
+
 } // namespace tilewright::asctile

@@ -13,16 +13,13 @@
 
 #include "Ascend/Fit/CutSearch.h"
 #include "Ascend/Fit/LargeTiles.h"
-#include "Ascend/Fit/Passes.h"
 #include "Ascend/Schedule/Planner.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Support/Remarks.h"
 #include "Transforms/Calls.h"
 
-namespace tilewright::slicing {
 #define GEN_PASS_DEF_FITTILES
-#include "Ascend/Fit/Passes.h.inc"
-} // namespace tilewright::slicing
+#include "Ascend/Fit/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;

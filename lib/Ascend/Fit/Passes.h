@@ -3,8 +3,7 @@
 #pragma once
 
 #include "Ascend/Schedule/MemoryProbe.h"
-
-#include "mlir/Pass/Pass.h"
+#include "Support/Pass.h"
 
 namespace tilewright::slicing {
 

@@ -6,7 +6,6 @@
 // those plans. The function is tiled on a copy; while a memory overflows in
 // some loop, that loop moves on to its next attempt.
 
-#include "Ascend/Fit/Passes.h"
 #include "Ascend/Schedule/MemoryProbe.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/HIVM/HIVM.h"
@@ -17,10 +16,8 @@
 
 #include <map>
 
-namespace tilewright::slicing {
 #define GEN_PASS_DEF_TILECUBEVECTORLOOP
-#include "Ascend/Fit/Passes.h.inc"
-} // namespace tilewright::slicing
+#include "Ascend/Fit/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;

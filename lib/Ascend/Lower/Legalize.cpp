@@ -11,6 +11,9 @@
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#define GEN_PASS_DEF_LEGALIZEPASS
+#include "Ascend/Lower/Passes.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
@@ -411,7 +414,7 @@ LogicalResult rewrite(Operation *op) {
 
 } // namespace
 
-LogicalResult asclower::legalizeCalls(func::FuncOp function) {
+TW_PASS(asclower, LegalizePass, func::FuncOp function) {
   const Chip &chip = Chip::of(function);
   bool usesCube = false;
   function.walk([&](LocalTensorAutoOp allocation) {

@@ -5,6 +5,10 @@
 #include "Ascend/Lower/ScalarUnit.h"
 #include "Transforms/StorageFormats.h"
 
+#define GEN_PASS_DEF_LOWERARITHPASS
+#define GEN_PASS_DEF_LOWERARITHBINARYPASS
+#include "Ascend/Lower/Passes.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
@@ -171,7 +175,8 @@ void add(LoweringRules &rules, auto rule, auto... arguments) {
 
 } // namespace
 
-void asclower::addArithRules(LoweringRules &rules) {
+TW_PASS(asclower, LowerArithPass, func::FuncOp function) {
+  LoweringRules rules;
   rules.add(lowerConstant, isNumericConstant);
   rules.add(lowerBitcast);
   rules.add(lowerByteCast<arith::UIToFPOp, RoundMode::CAST_NONE>, castsBytes);
@@ -181,9 +186,11 @@ void asclower::addArithRules(LoweringRules &rules) {
     return isa_and_present<arith::ArithDialect>(op->getDialect()) &&
            op->getNumOperands() == 1;
   });
+  return rules.applyTo(function);
 }
 
-void asclower::addArithBinaryRules(LoweringRules &rules) {
+TW_PASS(asclower, LowerArithBinaryPass, func::FuncOp function) {
+  LoweringRules rules;
   using namespace arith;
   add<AddFOp, AddIOp>(rules, lowerInstruction, Opcode::Add);
   add<SubFOp, SubIOp>(rules, lowerInstruction, Opcode::Sub);
@@ -201,4 +208,5 @@ void asclower::addArithBinaryRules(LoweringRules &rules) {
     return isa_and_present<ArithDialect>(op->getDialect()) &&
            op->getNumOperands() == 2 && !isa<CmpFOp, CmpIOp>(op);
   });
+  return rules.applyTo(function);
 }

@@ -6,6 +6,9 @@
 #include "Dialect/AscendC/WaitOps.h"
 #include "Transforms/Rewrites.h"
 
+#define GEN_PASS_DEF_LOWERASCTILEPASS
+#include "Ascend/Lower/Passes.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
@@ -144,7 +147,7 @@ void explainViewsLeft(Operation *root) {
 
 } // namespace
 
-LogicalResult asclower::lowerComputations(func::FuncOp function) {
+TW_PASS(asclower, LowerAscTilePass, func::FuncOp function) {
   LoweringRules rules;
   rules.add<asctile::AddSOp>(Opcode::Adds);
   rules.add<asctile::SubSOp>(Opcode::Subs);

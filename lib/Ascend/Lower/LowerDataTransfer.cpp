@@ -6,6 +6,10 @@
 #include "Ascend/Lower/Rules.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
+#define GEN_PASS_DEF_LOWERATOMICPASS
+#define GEN_PASS_DEF_LOWERASCTILEDATATRANSFERPASS
+#include "Ascend/Lower/Passes.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
@@ -227,7 +231,7 @@ LogicalResult lowerAtomic(asctile::AtomicRMWOp atomic, Lowering &lower) {
 
 } // namespace
 
-LogicalResult asclower::lowerTransfers(func::FuncOp function) {
+TW_PASS(asclower, LowerAscTileDataTransferPass, func::FuncOp function) {
   markSizeParameters(function);
   function.walk(checkRowGap);
   LoweringRules rules;
@@ -245,7 +249,9 @@ LogicalResult asclower::lowerTransfers(func::FuncOp function) {
   return rules.applyTo(function);
 }
 
-void asclower::addAtomicRules(LoweringRules &rules) {
+TW_PASS(asclower, LowerAtomicPass, func::FuncOp function) {
+  LoweringRules rules;
   rules.add(lowerAtomic);
   rules.add(lowerAtomic, LoweringRules::isOnCubeCore);
+  return rules.applyTo(function);
 }

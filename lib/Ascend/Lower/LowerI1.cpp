@@ -4,6 +4,10 @@
 #include "Ascend/Lower/Booleans.h"
 #include "Ascend/Lower/Rules.h"
 
+#define GEN_PASS_DEF_REDRESSI1TENSORPASS
+#define GEN_PASS_DEF_LOWERASCTILEI1PASS
+#include "Ascend/Lower/Passes.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
@@ -51,7 +55,8 @@ SmallVector<int8_t> pack(DenseElementsAttr bits, const TileLayout &tile) {
 
 } // namespace
 
-void asclower::addBooleanRules(LoweringRules &rules) {
+TW_PASS(asclower, LowerAscTileI1Pass, func::FuncOp function) {
+  LoweringRules rules;
   rules.add(lowerCompare<asctile::CmpOp>);
   rules.add(lowerCompare<asctile::CmpSOp>);
   rules.add(lowerSelect);
@@ -59,9 +64,10 @@ void asclower::addBooleanRules(LoweringRules &rules) {
     return isa<arith::CmpFOp, arith::CmpIOp>(op) ||
            (isa<arith::SelectOp>(op) && asctile::isTile(op->getOperand(0)));
   });
+  return rules.applyTo(function);
 }
 
-LogicalResult asclower::packBooleanConstants(func::FuncOp function) {
+TW_PASS(asclower, RedressI1TensorPass, func::FuncOp function) {
   function.walk([](arith::ConstantOp constant) {
     auto bits = dyn_cast<DenseElementsAttr>(constant.getValue());
     if (!bits || !asctile::isTileIn(constant.getType(), Memory::UB) ||

@@ -6,6 +6,10 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/Support/MathExtras.h"
 
+#define GEN_PASS_DEF_EXPANDMATHPASS
+#define GEN_PASS_DEF_LOWERMATHPASS
+#include "Ascend/Lower/Passes.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
@@ -202,7 +206,8 @@ Value powerOfTwo(TileBuilder &b, Value x) {
 
 } // namespace
 
-void asclower::addMathRules(LoweringRules &rules) {
+TW_PASS(asclower, LowerMathPass, func::FuncOp function) {
+  LoweringRules rules;
   rules.add<math::AbsFOp>(Opcode::Abs);
   rules.add<math::AbsIOp>(Opcode::Abs);
   rules.add<math::ExpOp>(Opcode::Exp);
@@ -218,9 +223,12 @@ void asclower::addMathRules(LoweringRules &rules) {
   rules.claim([](Operation *op) {
     return isa_and_present<math::MathDialect>(op->getDialect());
   });
+  return rules.applyTo(function);
 }
 
-void asclower::addMathExpansionRules(LoweringRules &rules) {
+TW_PASS(asclower, ExpandMathPass, func::FuncOp function) {
+  LoweringRules rules;
   rules.add(expandInF32<math::RsqrtOp, inverseRoot>);
   rules.add(expandInF32<math::Exp2Op, powerOfTwo>);
+  return rules.applyTo(function);
 }

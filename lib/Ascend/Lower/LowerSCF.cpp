@@ -4,6 +4,9 @@
 
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
 
+#define GEN_PASS_DEF_LOWERSCFPASS
+#include "Ascend/Lower/Passes.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::asclower;
@@ -26,7 +29,7 @@ struct ConvertSelect : OpConversionPattern<arith::SelectOp> {
 
 } // namespace
 
-LogicalResult asclower::lowerControlFlow(func::FuncOp function) {
+TW_PASS(asclower, LowerSCFPass, func::FuncOp function) {
   TensorTypeConverter converter;
   ConversionTarget target(*function.getContext());
   RewritePatternSet patterns(function.getContext());

@@ -5,6 +5,10 @@
 #include "Dialect/AscendC/Instructions.h"
 #include "Transforms/Rewrites.h"
 
+#define GEN_PASS_DEF_FORMMASKSPASS
+#define GEN_PASS_DEF_EXPANDMASKPASS
+#include "Ascend/Lower/Passes.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
@@ -181,7 +185,7 @@ void formMask(asctile::SelectLanesOp select) {
 
 } // namespace
 
-LogicalResult asclower::expandMasks(func::FuncOp function) {
+TW_PASS(asclower, ExpandMaskPass, func::FuncOp function) {
   for (Operation *op : asctile::collect(function))
     if (isa<asctile::CountMaskOp, asctile::BitwiseMaskOp>(op) &&
         failed(expand(op)))
@@ -192,7 +196,7 @@ LogicalResult asclower::expandMasks(func::FuncOp function) {
   return success();
 }
 
-LogicalResult asclower::formMasks(func::FuncOp function) {
+TW_PASS(asclower, FormMasksPass, func::FuncOp function) {
   for (auto select : asctile::collect<asctile::SelectLanesOp>(function))
     formMask(select);
   return success();

@@ -3,6 +3,9 @@
 #include "Ascend/Lower/Rules.h"
 #include "Transforms/Rewrites.h"
 
+#define GEN_PASS_DEF_REALIZECONVERSIONCASTPASS
+#include "Ascend/Lower/Passes.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
@@ -48,7 +51,7 @@ Value findSameBytes(Value result) {
 
 } // namespace
 
-LogicalResult asclower::removeConversionCasts(func::FuncOp function) {
+TW_PASS(asclower, RealizeConversionCastPass, func::FuncOp function) {
   auto casts = asctile::collect<UnrealizedConversionCastOp>(function);
   for (UnrealizedConversionCastOp cast : llvm::reverse(casts)) {
     if (cast.getNumResults() == 1 && !cast->use_empty()) {

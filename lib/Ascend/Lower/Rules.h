@@ -1,34 +1,13 @@
-// What the files of the lowering, one for each family of ops, offer the passes
-// and one another.
+// What the files of the lowering, one for each family of ops, offer one
+// another.
 
 #pragma once
 
 #include "Ascend/Lower/Lowering.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-
 namespace tilewright::asclower {
 
-// The whole of a pass.
-mlir::LogicalResult formMasks(mlir::func::FuncOp function);
-mlir::LogicalResult packBooleanConstants(mlir::func::FuncOp function);
-mlir::LogicalResult lowerTransfers(mlir::func::FuncOp function);
-mlir::LogicalResult lowerComputations(mlir::func::FuncOp function);
-mlir::LogicalResult lowerControlFlow(mlir::func::FuncOp function);
-mlir::LogicalResult removeConversionCasts(mlir::func::FuncOp function);
-mlir::LogicalResult expandMasks(mlir::func::FuncOp function);
-mlir::LogicalResult legalizeCalls(mlir::func::FuncOp function);
-
-// The rules of a pass that does nothing else.
-void addMathExpansionRules(LoweringRules &rules);
-void addArithRules(LoweringRules &rules);
-void addArithBinaryRules(LoweringRules &rules);
-void addAtomicRules(LoweringRules &rules);
-void addBooleanRules(LoweringRules &rules);
-void addMathRules(LoweringRules &rules);
-void addConcatRules(LoweringRules &rules);
-
-// Parts of `lowerComputations`.
+// Parts of `asclower-asctile`.
 void addShapeRules(LoweringRules &rules);
 void addReductionRules(LoweringRules &rules);
 void addDebugRules(LoweringRules &rules);

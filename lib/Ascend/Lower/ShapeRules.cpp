@@ -4,6 +4,9 @@
 #include "Ascend/Lower/Rules.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
+#define GEN_PASS_DEF_DISPLACECONCATPASS
+#include "Ascend/Lower/Passes.h"
+
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
@@ -191,4 +194,8 @@ void asclower::addShapeRules(LoweringRules &rules) {
   rules.add(lowerReindex, movesNumbers);
 }
 
-void asclower::addConcatRules(LoweringRules &rules) { rules.add(lowerConcat); }
+TW_PASS(asclower, DisplaceConcatPass, func::FuncOp function) {
+  LoweringRules rules;
+  rules.add(lowerConcat);
+  return rules.applyTo(function);
+}

@@ -5,16 +5,13 @@
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
-#include "Ascend/Mixed/Passes.h"
 #include "Dialect/AscTile/Debugging.h"
 #include "Dialect/HIVM/HIVMDialect.h"
 #include "Transforms/Calls.h"
 #include "Transforms/StorageFormats.h"
 
-namespace tilewright::mixed {
 #define GEN_PASS_DEF_EXPANDDUMPS
-#include "Ascend/Mixed/Passes.h.inc"
-} // namespace tilewright::mixed
+#include "Ascend/Mixed/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -196,33 +193,29 @@ bool sharesOutTiles(func::FuncOp function) {
          });
 }
 
-struct ExpandDumps final : mixed::impl::ExpandDumpsBase<ExpandDumps> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (useWorkspace && failed(refuseCalls(function)))
-      return signalPassFailure();
-    auto dumps = collect<DumpTensorOp>(function);
-    if (dumps.empty())
-      return markAllAnalysesPreserved();
-    bool maySpill = useWorkspace && !sharesOutTiles(function);
-    for (DumpTensorOp op : dumps) {
-      Expander expander(op);
-      if (isGlobal(op.getSource())) {
-        expander.printGlobal(op.getSource(),
-                             op->getAttrOfType<TypeAttr>(kStoredAs));
-      } else if (Value tile = readableTwinOf(op.getSource())) {
-        expander.printTile(tile, maySpill ? function : func::FuncOp());
-      } else {
-        op.emitError("a tile in the cube's input memories cannot be read back "
-                     "once it is carried or joined; print it before that");
-        return signalPassFailure();
-      }
-      expander.finish();
-      op.erase();
-    }
-  }
-};
-
 } // namespace
+
+TW_PASS(mixed, ExpandDumps, func::FuncOp function) {
+  if (useWorkspace && failed(refuseCalls(function)))
+    return failure();
+  auto dumps = collect<DumpTensorOp>(function);
+  if (dumps.empty())
+    return success();
+  bool maySpill = useWorkspace && !sharesOutTiles(function);
+  for (DumpTensorOp op : dumps) {
+    Expander expander(op);
+    if (isGlobal(op.getSource())) {
+      expander.printGlobal(op.getSource(),
+                           op->getAttrOfType<TypeAttr>(kStoredAs));
+    } else if (Value tile = readableTwinOf(op.getSource())) {
+      expander.printTile(tile, maySpill ? function : func::FuncOp());
+    } else {
+      op.emitError("a tile in the cube's input memories cannot be read back "
+                   "once it is carried or joined; print it before that");
+      return failure();
+    }
+    expander.finish();
+    op.erase();
+  }
+  return success();
+}

@@ -4,15 +4,12 @@
 
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Channels.h"
-#include "Ascend/Mixed/Passes.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/CubeOps.h"
 #include "Target/Chip.h"
 
-namespace tilewright::mixed {
 #define GEN_PASS_DEF_INSERTCROSSCORESYNC
-#include "Ascend/Mixed/Passes.h.inc"
-} // namespace tilewright::mixed
+#include "Ascend/Mixed/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -114,106 +111,100 @@ bool haveOneOwner(Access a, Access b) {
          (part.empty() || a.getGlobal() == b.getGlobal());
 }
 
-struct InsertCrossCoreSync final
-    : mixed::impl::InsertCrossCoreSyncBase<InsertCrossCoreSync> {
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (!isMixed(function))
-      return markAllAnalysesPreserved();
-    int64_t idCount = Chip::of(function).crossCoreFlags;
-
-    std::vector<Channel> channels =
-        planChannels(function, idCount - kBetweenVectors);
-    DenseSet<Value> guarded;
-    for (const Channel &channel : channels)
-      for (const HandOver &handOver : channel.handOvers)
-        guarded.insert(handOver.getGlobal());
-    for (const HandOver &handOver : HandOver::collect(function))
-      if (!guarded.contains(handOver.getGlobal()))
-        handOver.tensor->removeAttr(kOnChipAttrName);
-
-    CorePrograms programs(function);
-    SetVector<Operation *> barriers =
-        placeBlockBarriers(function, programs, guarded);
-    size_t blockBarriers = barriers.size();
-    if (vectorCoresOf(function) > 1)
-      placeVectorBarriers(function, programs, guarded, barriers);
-
-    for (auto [index, op] : llvm::enumerate(barriers)) {
-      MixBuilder builder(op);
-      auto signal = [&](CoreKind from, CoreKind to, BarrierFlag flag) {
-        int64_t mode = from == to ? kVectorPairMode : 2;
-        CrossCoreSetFlagOp::create(builder, from, Pipe::ALL, idCount - flag,
-                                   mode);
-        CrossCoreWaitFlagOp::create(builder, to, Pipe::ALL, idCount - flag,
-                                    mode);
-      };
-      if (index >= blockBarriers) {
-        signal(CoreKind::Vector, CoreKind::Vector, kBetweenVectors);
-        continue;
-      }
-      signal(CoreKind::Vector, CoreKind::Cube, kToCube);
-      signal(CoreKind::Cube, CoreKind::Vector, kToVector);
-    }
-    for (const Channel &channel : channels)
-      insertFlags(function, channel);
-  }
-
-  static SetVector<Operation *>
-  placeBlockBarriers(func::FuncOp function, const CorePrograms &programs,
-                     const DenseSet<Value> &guarded) {
-    SetVector<Operation *> barriers;
-    function.walk([&](scf::IfOp branch) {
-      if (!branch->hasAttr(kRareAttrName) || isDivergent(branch) ||
-          !programs.bothNeed(branch.getOperation()))
-        return;
-      barriers.insert(&branch.thenBlock()->front());
-      barriers.insert(branch.thenYield());
-    });
-    // A fence is for the whole block, unless the source tells its cores apart.
-    function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (isa<FenceOp>(op))
-        barriers.insert(op);
-      return isDivergent(op) ? WalkResult::skip() : WalkResult::advance();
-    });
-    auto conflict = [&](Access earlier, Access later, Operation *loop) {
-      return !guarded.contains(earlier.getGlobal()) &&
-             llvm::any_of(kCoreKinds,
-                          [&](CoreKind core) {
-                            return programs.of(core).needs(
-                                       earlier.getOperation()) &&
-                                   programs.of(otherCore(core))
-                                       .needs(later.getOperation());
-                          }) &&
-             mayConflict(earlier, later, loop);
-    };
-    auto canHold = [&](Operation *op) {
-      return programs.bothNeed(op) && !isDivergent(op);
-    };
-    BarrierPlacer(barriers, conflict, canHold).run(function);
-    return barriers;
-  }
-
-  /// Where the source tells the vector cores apart, it orders them itself.
-  static void placeVectorBarriers(func::FuncOp function,
-                                  const CorePrograms &programs,
-                                  const DenseSet<Value> &guarded,
-                                  SetVector<Operation *> &barriers) {
-    if (function->hasAttr(kExplicitAttrName))
+SetVector<Operation *> placeBlockBarriers(func::FuncOp function,
+                                          const CorePrograms &programs,
+                                          const DenseSet<Value> &guarded) {
+  SetVector<Operation *> barriers;
+  function.walk([&](scf::IfOp branch) {
+    if (!branch->hasAttr(kRareAttrName) || isDivergent(branch) ||
+        !programs.bothNeed(branch.getOperation()))
       return;
-    const CoreProgram &vector = programs.of(CoreKind::Vector);
-    auto conflict = [&](Access earlier, Access later, Operation *) {
-      return !guarded.contains(earlier.getGlobal()) &&
-             vector.needs(earlier.getOperation()) &&
-             vector.needs(later.getOperation()) &&
-             !haveOneOwner(earlier, later) &&
-             mayConflictAnywhere(earlier, later);
-    };
-    auto canHold = [&](Operation *op) {
-      return vector.needs(op) && !isDivergent(op);
-    };
-    BarrierPlacer(barriers, conflict, canHold).run(function);
-  }
-};
+    barriers.insert(&branch.thenBlock()->front());
+    barriers.insert(branch.thenYield());
+  });
+  // A fence is for the whole block, unless the source tells its cores apart.
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<FenceOp>(op))
+      barriers.insert(op);
+    return isDivergent(op) ? WalkResult::skip() : WalkResult::advance();
+  });
+  auto conflict = [&](Access earlier, Access later, Operation *loop) {
+    return !guarded.contains(earlier.getGlobal()) &&
+           llvm::any_of(kCoreKinds,
+                        [&](CoreKind core) {
+                          return programs.of(core).needs(
+                                     earlier.getOperation()) &&
+                                 programs.of(otherCore(core))
+                                     .needs(later.getOperation());
+                        }) &&
+           mayConflict(earlier, later, loop);
+  };
+  auto canHold = [&](Operation *op) {
+    return programs.bothNeed(op) && !isDivergent(op);
+  };
+  BarrierPlacer(barriers, conflict, canHold).run(function);
+  return barriers;
+}
+
+/// Where the source tells the vector cores apart, it orders them itself.
+void placeVectorBarriers(func::FuncOp function, const CorePrograms &programs,
+                         const DenseSet<Value> &guarded,
+                         SetVector<Operation *> &barriers) {
+  if (function->hasAttr(kExplicitAttrName))
+    return;
+  const CoreProgram &vector = programs.of(CoreKind::Vector);
+  auto conflict = [&](Access earlier, Access later, Operation *) {
+    return !guarded.contains(earlier.getGlobal()) &&
+           vector.needs(earlier.getOperation()) &&
+           vector.needs(later.getOperation()) &&
+           !haveOneOwner(earlier, later) && mayConflictAnywhere(earlier, later);
+  };
+  auto canHold = [&](Operation *op) {
+    return vector.needs(op) && !isDivergent(op);
+  };
+  BarrierPlacer(barriers, conflict, canHold).run(function);
+}
 
 } // namespace
+
+TW_PASS(mixed, InsertCrossCoreSync, func::FuncOp function) {
+  if (!isMixed(function))
+    return success();
+  int64_t idCount = Chip::of(function).crossCoreFlags;
+
+  std::vector<Channel> channels =
+      planChannels(function, idCount - kBetweenVectors);
+  DenseSet<Value> guarded;
+  for (const Channel &channel : channels)
+    for (const HandOver &handOver : channel.handOvers)
+      guarded.insert(handOver.getGlobal());
+  for (const HandOver &handOver : HandOver::collect(function))
+    if (!guarded.contains(handOver.getGlobal()))
+      handOver.tensor->removeAttr(kOnChipAttrName);
+
+  CorePrograms programs(function);
+  SetVector<Operation *> barriers =
+      placeBlockBarriers(function, programs, guarded);
+  size_t blockBarriers = barriers.size();
+  if (vectorCoresOf(function) > 1)
+    placeVectorBarriers(function, programs, guarded, barriers);
+
+  for (auto [index, op] : llvm::enumerate(barriers)) {
+    MixBuilder builder(op);
+    auto signal = [&](CoreKind from, CoreKind to, BarrierFlag flag) {
+      int64_t mode = from == to ? kVectorPairMode : 2;
+      CrossCoreSetFlagOp::create(builder, from, Pipe::ALL, idCount - flag,
+                                 mode);
+      CrossCoreWaitFlagOp::create(builder, to, Pipe::ALL, idCount - flag, mode);
+    };
+    if (index >= blockBarriers) {
+      signal(CoreKind::Vector, CoreKind::Vector, kBetweenVectors);
+      continue;
+    }
+    signal(CoreKind::Vector, CoreKind::Cube, kToCube);
+    signal(CoreKind::Cube, CoreKind::Vector, kToVector);
+  }
+  for (const Channel &channel : channels)
+    insertFlags(function, channel);
+  return success();
+}

@@ -4,14 +4,11 @@
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
-#include "Ascend/Mixed/Passes.h"
 #include "Ascend/Schedule/MemoryProbe.h"
 #include "Target/Chip.h"
 
-namespace tilewright::mixed {
 #define GEN_PASS_DEF_KEEPHANDOVERSONCHIP
-#include "Ascend/Mixed/Passes.h.inc"
-} // namespace tilewright::mixed
+#include "Ascend/Mixed/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;

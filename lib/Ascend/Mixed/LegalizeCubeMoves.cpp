@@ -5,16 +5,13 @@
 #include "Analysis/Dependence.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/HandOver.h"
-#include "Ascend/Mixed/Passes.h"
 #include "Target/Fractal.h"
 #include "Transforms/Calls.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
-namespace tilewright::mixed {
 #define GEN_PASS_DEF_LEGALIZECUBEMOVES
-#include "Ascend/Mixed/Passes.h.inc"
-} // namespace tilewright::mixed
+#include "Ascend/Mixed/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -270,36 +267,32 @@ void guardStart(GlobalAccessOpInterface access) {
   fixpipe.erase();
 }
 
-struct LegalizeCubeMoves final
-    : mixed::impl::LegalizeCubeMovesBase<LegalizeCubeMoves> {
-  void runOnOperation() override {
-    if (failed(refuseCalls(getOperation())) || failed(legalize(getOperation())))
-      signalPassFailure();
-  }
+void eraseDeadOps(func::FuncOp function) {
+  IRRewriter rewriter(function);
+  (void)runRegionDCE(rewriter, function->getRegions());
+}
 
-  static void eraseDeadOps(func::FuncOp function) {
-    IRRewriter rewriter(function);
-    (void)runRegionDCE(rewriter, function->getRegions());
-  }
+LogicalResult legalize(func::FuncOp function) {
+  for (TransposeOp transpose : collect<TransposeOp>(function))
+    if (transpose.isWellFormed() && failed(foldTranspose(transpose)))
+      return failure();
+  eraseDeadOps(function);
 
-  static LogicalResult legalize(func::FuncOp function) {
-    for (TransposeOp transpose : collect<TransposeOp>(function))
-      if (transpose.isWellFormed() && failed(foldTranspose(transpose)))
-        return failure();
-    eraseDeadOps(function);
+  for (CopyOp copy : collect<CopyOp>(function))
+    if (failed(widenBias(copy)) || failed(alignWindow(copy)))
+      return failure();
+  eraseDeadOps(function);
 
-    for (CopyOp copy : collect<CopyOp>(function))
-      if (failed(widenBias(copy)) || failed(alignWindow(copy)))
-        return failure();
-    eraseDeadOps(function);
-
-    for (Operation *op : collect<Operation *>(function))
-      if (isa<CopyOp, CopyFixpipeOp>(op))
-        routeChain(op);
-    for (auto access : collect<GlobalAccessOpInterface>(function))
-      guardStart(access);
-    return success();
-  }
-};
+  for (Operation *op : collect<Operation *>(function))
+    if (isa<CopyOp, CopyFixpipeOp>(op))
+      routeChain(op);
+  for (auto access : collect<GlobalAccessOpInterface>(function))
+    guardStart(access);
+  return success();
+}
 
 } // namespace
+
+TW_PASS(mixed, LegalizeCubeMoves, func::FuncOp function) {
+  return failure(failed(refuseCalls(function)) || failed(legalize(function)));
+}

@@ -6,12 +6,9 @@
 #include "Ascend/Lower/Rearrange.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
-#include "Ascend/Mixed/Passes.h"
 
-namespace tilewright::mixed {
 #define GEN_PASS_DEF_LOWERHANDOVERS
-#include "Ascend/Mixed/Passes.h.inc"
-} // namespace tilewright::mixed
+#include "Ascend/Mixed/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -141,34 +138,30 @@ private:
   bool isInUB;
 };
 
-struct LowerHandOvers final : mixed::impl::LowerHandOversBase<LowerHandOvers> {
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    // Each core's region has its own view of a hand-over's pointer.
-    DenseMap<Value, Value> buffers;
-    function.walk([&](Operation *op) {
-      if (!isOnChipAccess(op))
-        return;
-      SlotAccess access(op);
-      auto builder = OpBuilder::atBlockBegin(&function.front());
-      if (Value &buffer = buffers[access.getPointer()]; !buffer)
-        buffer = LocalTensorAutoOp::create(builder, op->getLoc(),
-                                           access.getBufferType());
-    });
-    if (buffers.empty())
-      return markAllAnalysesPreserved();
-
-    LoweringRules rules;
-    for (StringRef name : {asctile::LoadOp::getOperationName(),
-                           asctile::StoreOp::getOperationName(),
-                           asctile::StoreFixpipeOp::getOperationName()})
-      rules.add(name, isOnChipAccess, [&](Operation *op, Lowering &lower) {
-        SlotAccess access(op);
-        return access.lower(lower, buffers.lookup(access.getPointer()));
-      });
-    if (failed(rules.applyWhereMatched(function)))
-      signalPassFailure();
-  }
-};
-
 } // namespace
+
+TW_PASS(mixed, LowerHandOvers, func::FuncOp function) {
+  // Each core's region has its own view of a hand-over's pointer.
+  DenseMap<Value, Value> buffers;
+  function.walk([&](Operation *op) {
+    if (!isOnChipAccess(op))
+      return;
+    SlotAccess access(op);
+    auto builder = OpBuilder::atBlockBegin(&function.front());
+    if (Value &buffer = buffers[access.getPointer()]; !buffer)
+      buffer = LocalTensorAutoOp::create(builder, op->getLoc(),
+                                         access.getBufferType());
+  });
+  if (buffers.empty())
+    return success();
+
+  LoweringRules rules;
+  for (StringRef name : {asctile::LoadOp::getOperationName(),
+                         asctile::StoreOp::getOperationName(),
+                         asctile::StoreFixpipeOp::getOperationName()})
+    rules.add(name, isOnChipAccess, [&](Operation *op, Lowering &lower) {
+      SlotAccess access(op);
+      return access.lower(lower, buffers.lookup(access.getPointer()));
+    });
+  return rules.applyWhereMatched(function);
+}

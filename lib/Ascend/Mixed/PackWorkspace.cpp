@@ -3,14 +3,11 @@
 #include "Ascend/CallBuilder.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
-#include "Ascend/Mixed/Passes.h"
 #include "Support/Assert.h"
 #include "Transforms/Calls.h"
 
-namespace tilewright::mixed {
 #define GEN_PASS_DEF_PACKWORKSPACE
-#include "Ascend/Mixed/Passes.h.inc"
-} // namespace tilewright::mixed
+#include "Ascend/Mixed/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -44,51 +41,49 @@ void relocate(GlobalTensorOp tensor, Value workspace, int64_t offset,
   tensor.erase();
 }
 
-struct PackWorkspace final : mixed::impl::PackWorkspaceBase<PackWorkspace> {
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (function.isExternal())
-      return;
-    if (failed(refuseCalls(function)))
-      return signalPassFailure();
-    BitVector isPart(function.getNumArguments() + 1);
-    SmallVector<std::pair<GlobalTensorOp, int64_t>> offsets;
-    int64_t total = 0;
-    Type pointer;
-    for (BlockArgument argument : function.getArguments()) {
-      auto bytes = function.getArgAttrOfType<IntegerAttr>(
-          argument.getArgNumber(), kWorkspaceAttrName);
-      auto type = dyn_cast<UnrankedMemRefType>(argument.getType());
-      if (!bytes || !type)
-        continue;
-      isPart.set(argument.getArgNumber());
-      pointer =
-          type.cloneWith(std::nullopt, IntegerType::get(&getContext(), 8));
-      for (Operation *user : argument.getUsers()) {
-        if (!isa<GlobalTensorOp>(user)) {
-          user->emitError("a workspace must be lowered before it is packed");
-          return signalPassFailure();
-        }
-        offsets.emplace_back(cast<GlobalTensorOp>(user), total);
-      }
-      if (!argument.use_empty())
-        total += roundUp(bytes.getInt(), kLineBytes);
-    }
-    if (isPart.none())
-      return markAllAnalysesPreserved();
-
-    Builder builder(function);
-    unsigned last = function.getNumArguments();
-    (void)function.insertArgument(
-        last, pointer,
-        builder.getDictionaryAttr(builder.getNamedAttr(
-            kWorkspaceAttrName, builder.getI64IntegerAttr(total))),
-        NameLoc::get(builder.getStringAttr("workspace"), function.getLoc()));
-    for (auto [tensor, offset] : offsets)
-      relocate(tensor, function.getArgument(last), offset, total);
-    isPart[last] = offsets.empty();
-    (void)function.eraseArguments(isPart);
-  }
-};
-
 } // namespace
+
+TW_PASS(mixed, PackWorkspace, func::FuncOp function) {
+  if (function.isExternal())
+    return success();
+  if (failed(refuseCalls(function)))
+    return failure();
+  BitVector isPart(function.getNumArguments() + 1);
+  SmallVector<std::pair<GlobalTensorOp, int64_t>> offsets;
+  int64_t total = 0;
+  Type pointer;
+  for (BlockArgument argument : function.getArguments()) {
+    auto bytes = function.getArgAttrOfType<IntegerAttr>(argument.getArgNumber(),
+                                                        kWorkspaceAttrName);
+    auto type = dyn_cast<UnrankedMemRefType>(argument.getType());
+    if (!bytes || !type)
+      continue;
+    isPart.set(argument.getArgNumber());
+    pointer = type.cloneWith(std::nullopt,
+                             IntegerType::get(function.getContext(), 8));
+    for (Operation *user : argument.getUsers()) {
+      if (!isa<GlobalTensorOp>(user)) {
+        user->emitError("a workspace must be lowered before it is packed");
+        return failure();
+      }
+      offsets.emplace_back(cast<GlobalTensorOp>(user), total);
+    }
+    if (!argument.use_empty())
+      total += roundUp(bytes.getInt(), kLineBytes);
+  }
+  if (isPart.none())
+    return success();
+
+  Builder builder(function);
+  unsigned last = function.getNumArguments();
+  (void)function.insertArgument(
+      last, pointer,
+      builder.getDictionaryAttr(builder.getNamedAttr(
+          kWorkspaceAttrName, builder.getI64IntegerAttr(total))),
+      NameLoc::get(builder.getStringAttr("workspace"), function.getLoc()));
+  for (auto [tensor, offset] : offsets)
+    relocate(tensor, function.getArgument(last), offset, total);
+  isPart[last] = offsets.empty();
+  (void)function.eraseArguments(isPart);
+  return success();
+}

@@ -6,16 +6,13 @@
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
-#include "Ascend/Mixed/Passes.h"
 #include "Target/Chip.h"
 #include "Transforms/Calls.h"
 
 #include "mlir/IR/Dominance.h"
 
-namespace tilewright::mixed {
 #define GEN_PASS_DEF_PARTITIONCORES
-#include "Ascend/Mixed/Passes.h.inc"
-} // namespace tilewright::mixed
+#include "Ascend/Mixed/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -181,70 +178,64 @@ void handOverScalar(func::FuncOp function, Value scalar, bool isExplicit) {
     restrictToSubBlock(write, 0);
 }
 
-struct PartitionCores final : mixed::impl::PartitionCoresBase<PartitionCores> {
-  using Base::Base;
+LogicalResult partition(func::FuncOp function, int cvRatio) {
+  if (cvRatio < 1 || cvRatio > Chip::of(function).vectorCoresPerCube)
+    return function.emitError("cv_ratio must be 1 or 2, not ") << cvRatio;
+  if (cvRatio == 1)
+    assumeOneSubBlock(function);
+  spellOutBlockIndex(function);
 
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (function.isExternal() || function->hasAttr(ascendc::kCvRatioAttrName))
-      return markAllAnalysesPreserved();
-    if (failed(refuseCalls(function)) || failed(partition(function)))
-      signalPassFailure();
+  bool usesCube = false, usesVector = false;
+  SmallVector<Operation *> crossings;
+  function.walk([&](Operation *op) {
+    for (Value result : op->getResults())
+      if (isTile(result))
+        (coreOfTile(result) == CoreKind::Cube ? usesCube : usesVector) = true;
+    if (crossesCores(op))
+      crossings.push_back(op);
+  });
+  bool isExplicit = namesSubBlocks(function);
+  for (Operation *copy : crossings) {
+    if (distribOf(copy) && cvRatio == 1)
+      return copy->emitError("distrib shares a tile between two vector "
+                             "cores, which needs cv_ratio=2");
+    isExplicit |= distribOf(copy).has_value();
   }
-
-  LogicalResult partition(func::FuncOp function) {
-    if (cvRatio < 1 || cvRatio > Chip::of(function).vectorCoresPerCube)
-      return function.emitError("cv_ratio must be 1 or 2, not ")
-             << cvRatio.getValue();
-    if (cvRatio == 1)
-      assumeOneSubBlock(function);
-    spellOutBlockIndex(function);
-
-    bool usesCube = false, usesVector = false;
-    SmallVector<Operation *> crossings;
-    function.walk([&](Operation *op) {
-      for (Value result : op->getResults())
-        if (isTile(result))
-          (coreOfTile(result) == CoreKind::Cube ? usesCube : usesVector) = true;
-      if (crossesCores(op))
-        crossings.push_back(op);
-    });
-    bool isExplicit = namesSubBlocks(function);
-    for (Operation *copy : crossings) {
-      if (distribOf(copy) && cvRatio == 1)
-        return copy->emitError("distrib shares a tile between two vector "
-                               "cores, which needs cv_ratio=2");
-      isExplicit |= distribOf(copy).has_value();
-    }
-    if (!isExplicit &&
-        !(usesCube &&
-          (usesVector || anyWithin(function, llvm::IsaPred<SyncAllOp>))))
-      return success();
-    // Not a kernel: its tiles come from, or go to, a caller on one core.
-    if (function.getNumResults() > 0 || !function.getBody().hasOneBlock() ||
-        llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<TensorType>))
-      return success();
-
-    Builder builder(function);
-    function->setAttr(ascendc::kCvRatioAttrName,
-                      builder.getI64IntegerAttr(cvRatio));
-    if (isExplicit)
-      function->setAttr(kExplicitAttrName, builder.getUnitAttr());
-    for (Operation *copy : crossings)
-      if (failed(handOver(copy, isExplicit)))
-        return failure();
-
-    CorePrograms programs(function);
-    for (CoreKind core : kCoreKinds)
-      for (Value value : programs.of(core).getImports()) {
-        if (isTile(value))
-          return emitError(value.getLoc())
-                 << "a tile in " << stringifyMemory(memoryOf(value))
-                 << " reaches the other kind of core only through a copy";
-        handOverScalar(function, value, isExplicit);
-      }
+  if (!isExplicit &&
+      !(usesCube &&
+        (usesVector || anyWithin(function, llvm::IsaPred<SyncAllOp>))))
     return success();
-  }
-};
+  // Not a kernel: its tiles come from, or go to, a caller on one core.
+  if (function.getNumResults() > 0 || !function.getBody().hasOneBlock() ||
+      llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<TensorType>))
+    return success();
+
+  Builder builder(function);
+  function->setAttr(ascendc::kCvRatioAttrName,
+                    builder.getI64IntegerAttr(cvRatio));
+  if (isExplicit)
+    function->setAttr(kExplicitAttrName, builder.getUnitAttr());
+  for (Operation *copy : crossings)
+    if (failed(handOver(copy, isExplicit)))
+      return failure();
+
+  CorePrograms programs(function);
+  for (CoreKind core : kCoreKinds)
+    for (Value value : programs.of(core).getImports()) {
+      if (isTile(value))
+        return emitError(value.getLoc())
+               << "a tile in " << stringifyMemory(memoryOf(value))
+               << " reaches the other kind of core only through a copy";
+      handOverScalar(function, value, isExplicit);
+    }
+  return success();
+}
 
 } // namespace
+
+TW_PASS(mixed, PartitionCores, func::FuncOp function) {
+  if (function.isExternal() || function->hasAttr(ascendc::kCvRatioAttrName))
+    return success();
+  return failure(failed(refuseCalls(function)) ||
+                 failed(partition(function, cvRatio)));
+}

@@ -6,9 +6,9 @@
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Dialect/HIVM/HIVMDialect.h"
+#include "Support/Pass.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Pass/Pass.h"
 
 namespace tilewright::mixed {
 

@@ -7,7 +7,6 @@
 
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/HandOver.h"
-#include "Ascend/Mixed/Passes.h"
 #include "Ascend/Mixed/Stages.h"
 #include "Dialect/HIVM/HIVMDialect.h"
 #include "Support/Remarks.h"
@@ -16,10 +15,8 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/IRMapping.h"
 
-namespace tilewright::mixed {
 #define GEN_PASS_DEF_PIPELINECORES
-#include "Ascend/Mixed/Passes.h.inc"
-} // namespace tilewright::mixed
+#include "Ascend/Mixed/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -304,49 +301,44 @@ private:
   DenseMap<Value, Value> stacks, previousStacks;
 };
 
-struct PipelineCores final : mixed::impl::PipelineCoresBase<PipelineCores> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (depth < 1 || depth > kMostSlots) {
-      function.emitError("cv_depth must be from 1 to ")
-          << kMostSlots << ", not " << depth.getValue();
-      return signalPassFailure();
-    }
-    if (!isMixed(function))
-      return markAllAnalysesPreserved();
-
-    // No loop that has a plan holds another, so all the plans stay valid.
-    CorePrograms programs(function);
-    SmallVector<std::pair<scf::ForOp, StagePlan>> plans;
-    function.walk([&](scf::ForOp loop) {
-      if (programs.bothNeed(loop.getOperation()))
-        if (std::optional<StagePlan> plan = planStages(loop, programs))
-          plans.emplace_back(loop, std::move(*plan));
-    });
-
-    int64_t room = Chip::of(function).capacity(Memory::UB) *
-                   vectorCoresOf(function) / kWaitingShare;
-    for (auto &[loop, plan] : plans) {
-      SetVector<Value> passed = findPassedTiles(plan, loop);
-      int64_t bytes = 1;
-      for (Value tile : passed)
-        bytes += bitsOf(tile) / 8;
-      int64_t slots = std::min<int64_t>(depth, room / bytes);
-      if (slots > 1)
-        remarkDone(loop.getLoc(), "pipelined",
-                   "the cube and vector cores have " + Twine(slots) +
-                       " iterations of this loop in flight");
-      else
-        remarkDeclined(loop.getLoc(), "pipelined",
-                       depth > 1
-                           ? "UB has no room for the tiles that would wait"
-                           : "cv_depth is 1");
-      if (slots > 0)
-        Pipeliner(loop, plan, std::move(passed), slots).run();
-    }
-  }
-};
-
 } // namespace
+
+TW_PASS(mixed, PipelineCores, func::FuncOp function) {
+  if (depth < 1 || depth > kMostSlots) {
+    function.emitError("cv_depth must be from 1 to ")
+        << kMostSlots << ", not " << depth.getValue();
+    return failure();
+  }
+  if (!isMixed(function))
+    return success();
+
+  // No loop that has a plan holds another, so all the plans stay valid.
+  CorePrograms programs(function);
+  SmallVector<std::pair<scf::ForOp, StagePlan>> plans;
+  function.walk([&](scf::ForOp loop) {
+    if (programs.bothNeed(loop.getOperation()))
+      if (std::optional<StagePlan> plan = planStages(loop, programs))
+        plans.emplace_back(loop, std::move(*plan));
+  });
+
+  int64_t room = Chip::of(function).capacity(Memory::UB) *
+                 vectorCoresOf(function) / kWaitingShare;
+  for (auto &[loop, plan] : plans) {
+    SetVector<Value> passed = findPassedTiles(plan, loop);
+    int64_t bytes = 1;
+    for (Value tile : passed)
+      bytes += bitsOf(tile) / 8;
+    int64_t slots = std::min<int64_t>(depth, room / bytes);
+    if (slots > 1)
+      remarkDone(loop.getLoc(), "pipelined",
+                 "the cube and vector cores have " + Twine(slots) +
+                     " iterations of this loop in flight");
+    else
+      remarkDeclined(loop.getLoc(), "pipelined",
+                     depth > 1 ? "UB has no room for the tiles that would wait"
+                               : "cv_depth is 1");
+    if (slots > 0)
+      Pipeliner(loop, plan, std::move(passed), slots).run();
+  }
+  return success();
+}

@@ -3,16 +3,13 @@
 
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
-#include "Ascend/Mixed/Passes.h"
 #include "Dialect/AscendC/CubeOps.h"
 #include "Target/Chip.h"
 
 #include "mlir/IR/IRMapping.h"
 
-namespace tilewright::mixed {
 #define GEN_PASS_DEF_SEPARATECORES
-#include "Ascend/Mixed/Passes.h.inc"
-} // namespace tilewright::mixed
+#include "Ascend/Mixed/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -59,36 +56,34 @@ void narrowFlagsToOnePipe(CoreRegionOp region) {
   });
 }
 
-struct SeparateCores final : mixed::impl::SeparateCoresBase<SeparateCores> {
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (!isMixed(function) || function.getNumResults() > 0)
-      return markAllAnalysesPreserved();
-    CorePrograms programs(function);
-    for (CoreKind core : kCoreKinds)
-      for (Value value : programs.of(core).getImports()) {
-        emitError(value.getLoc(),
-                  "this value is needed on the other kind of core, but has no "
-                  "hand-over; run -asctile-partition-cores first");
-        return signalPassFailure();
-      }
-
-    Block &body = function.front();
-    Operation *lastOriginal = body.getTerminator()->getPrevNode();
-    for (CoreKind core : kCoreKinds) {
-      OpBuilder builder(body.getTerminator());
-      auto region = CoreRegionOp::create(builder, function.getLoc(), core);
-      builder.createBlock(&region.getRegion());
-      IRMapping mapping;
-      programs.of(core).cloneInto(builder, body, mapping);
-      resolveIndices(region,
-                     core == CoreKind::Cube ? 1 : vectorCoresOf(function));
-      narrowFlagsToOnePipe(region);
-    }
-    while (lastOriginal)
-      std::exchange(lastOriginal, lastOriginal->getPrevNode())->erase();
-    function->removeAttr(kExplicitAttrName);
-  }
-};
-
 } // namespace
+
+TW_PASS(mixed, SeparateCores, func::FuncOp function) {
+  if (!isMixed(function) || function.getNumResults() > 0)
+    return success();
+  CorePrograms programs(function);
+  for (CoreKind core : kCoreKinds)
+    for (Value value : programs.of(core).getImports()) {
+      emitError(value.getLoc(),
+                "this value is needed on the other kind of core, but has no "
+                "hand-over; run -asctile-partition-cores first");
+      return failure();
+    }
+
+  Block &body = function.front();
+  Operation *lastOriginal = body.getTerminator()->getPrevNode();
+  for (CoreKind core : kCoreKinds) {
+    OpBuilder builder(body.getTerminator());
+    auto region = CoreRegionOp::create(builder, function.getLoc(), core);
+    builder.createBlock(&region.getRegion());
+    IRMapping mapping;
+    programs.of(core).cloneInto(builder, body, mapping);
+    resolveIndices(region,
+                   core == CoreKind::Cube ? 1 : vectorCoresOf(function));
+    narrowFlagsToOnePipe(region);
+  }
+  while (lastOriginal)
+    std::exchange(lastOriginal, lastOriginal->getPrevNode())->erase();
+  function->removeAttr(kExplicitAttrName);
+  return success();
+}

@@ -4,13 +4,10 @@
 
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
-#include "Ascend/Mixed/Passes.h"
 #include "Slicing/Axis.h"
 
-namespace tilewright::mixed {
 #define GEN_PASS_DEF_SPLITSUBBLOCKS
-#include "Ascend/Mixed/Passes.h.inc"
-} // namespace tilewright::mixed
+#include "Ascend/Mixed/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -116,13 +113,11 @@ private:
   DenseSet<Operation *> done;
 };
 
-struct SplitSubBlocks final : mixed::impl::SplitSubBlocksBase<SplitSubBlocks> {
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (!isMixed(function) || vectorCoresOf(function) == 1)
-      return markAllAnalysesPreserved();
-    Splitter(function).run();
-  }
-};
-
 } // namespace
+
+TW_PASS(mixed, SplitSubBlocks, func::FuncOp function) {
+  if (!isMixed(function) || vectorCoresOf(function) == 1)
+    return success();
+  Splitter(function).run();
+  return success();
+}

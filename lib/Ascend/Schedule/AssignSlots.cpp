@@ -1,16 +1,13 @@
 // Chooses the buffers that get slots, so that iterations overlap.
 
 #include "Ascend/Schedule/Buffers.h"
-#include "Ascend/Schedule/Passes.h"
 #include "Dialect/AscTile/Tiles.h"
 #include "Support/Remarks.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
-namespace tilewright::ascendc {
 #define GEN_PASS_DEF_ASSIGNSLOTSPASS
-#include "Ascend/Schedule/Passes.h.inc"
-} // namespace tilewright::ascendc
+#include "Ascend/Schedule/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -41,23 +38,20 @@ void rotate(LocalTensorAutoOp allocation, int64_t slots) {
   allocation.getResult().replaceAllUsesExcept(slot, slot);
 }
 
-struct AssignSlots : ascendc::impl::AssignSlotsPassBase<AssignSlots> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    assignSlots(getOperation(), multiBuffer);
-    getOperation().walk([&](LocalTensorAutoOp allocation) {
-      Operation *loop = enclosingLoop(allocation);
-      if (loop && allocation.getExclusive() && allocation.getSlots() == 1 &&
-          (!multiBuffer || isUnrolled(loop)))
-        remarkDeclined(loop->getLoc(), "double-buffered",
-                       multiBuffer ? "this loop is unrolled instead"
-                                   : "multi_buffer is off");
-    });
-  }
-};
-
 } // namespace
+
+TW_PASS(ascendc, AssignSlotsPass, func::FuncOp function) {
+  assignSlots(function, multiBuffer);
+  function.walk([&](LocalTensorAutoOp allocation) {
+    Operation *loop = enclosingLoop(allocation);
+    if (loop && allocation.getExclusive() && allocation.getSlots() == 1 &&
+        (!multiBuffer || isUnrolled(loop)))
+      remarkDeclined(loop->getLoc(), "double-buffered",
+                     multiBuffer ? "this loop is unrolled instead"
+                                 : "multi_buffer is off");
+  });
+  return success();
+}
 
 void ascendc::assignSlots(Operation *function, bool multiBuffer) {
   for (auto [allocation, buffer] : findBuffers(function, Timeline(function))) {

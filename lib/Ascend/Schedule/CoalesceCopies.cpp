@@ -1,17 +1,14 @@
 // Removes copies between buffers that can be one buffer.
 
 #include "Ascend/Schedule/InPlace.h"
-#include "Ascend/Schedule/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #include <map>
 
-namespace tilewright::ascendc {
 #define GEN_PASS_DEF_COALESCECOPIESPASS
-#include "Ascend/Schedule/Passes.h.inc"
-} // namespace tilewright::ascendc
+#include "Ascend/Schedule/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -94,18 +91,17 @@ private:
   DenseMap<LocalTensorAutoOp, Calls> callsOf;
 };
 
-struct CoalesceCopies : ascendc::impl::CoalesceCopiesPassBase<CoalesceCopies> {
-  void runOnOperation() override {
-    auto copies = asctile::collect<DataCopyL2Op>(getOperation());
-    if (copies.empty())
-      return markAllAnalysesPreserved();
-    Coalescer coalescer(getOperation());
-    for (Operation *copy : copies)
-      coalescer.visit(copy);
-    for (Operation *copy : copies)
-      if (auto ends = matchWholeCopy(copy); ends && ends->dst == ends->src)
-        copy->erase();
-  }
-};
-
 } // namespace
+
+TW_PASS(ascendc, CoalesceCopiesPass, func::FuncOp function) {
+  auto copies = asctile::collect<DataCopyL2Op>(function);
+  if (copies.empty())
+    return success();
+  Coalescer coalescer(function);
+  for (Operation *copy : copies)
+    coalescer.visit(copy);
+  for (Operation *copy : copies)
+    if (auto ends = matchWholeCopy(copy); ends && ends->dst == ends->src)
+      copy->erase();
+  return success();
+}

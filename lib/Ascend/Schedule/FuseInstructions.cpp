@@ -1,7 +1,6 @@
 // Joins two vector instructions into one that gives the same bits.
 
 #include "Ascend/Schedule/Buffers.h"
-#include "Ascend/Schedule/Passes.h"
 #include "Dialect/AscendC/VectorOps.h"
 #include "Support/Remarks.h"
 #include "Target/Chip.h"
@@ -9,10 +8,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
-namespace tilewright::ascendc {
 #define GEN_PASS_DEF_FUSEINSTRUCTIONSPASS
-#include "Ascend/Schedule/Passes.h.inc"
-} // namespace tilewright::ascendc
+#include "Ascend/Schedule/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -86,14 +83,12 @@ void fuse(Level2Op second) {
   between->erase();
 }
 
-struct FuseInstructions
-    : ascendc::impl::FuseInstructionsPassBase<FuseInstructions> {
-  void runOnOperation() override {
-    getOperation().walk([](Level2Op op) {
-      if (isa<ReluL2Op, AbsL2Op, ExpL2Op>(op))
-        fuse(op);
-    });
-  }
-};
-
 } // namespace
+
+TW_PASS(ascendc, FuseInstructionsPass, func::FuncOp function) {
+  function.walk([](Level2Op op) {
+    if (isa<ReluL2Op, AbsL2Op, ExpL2Op>(op))
+      fuse(op);
+  });
+  return success();
+}

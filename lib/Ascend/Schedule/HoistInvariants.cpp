@@ -3,17 +3,14 @@
 
 #include "Ascend/Schedule/InPlace.h"
 #include "Ascend/Schedule/LoopMotion.h"
-#include "Ascend/Schedule/Passes.h"
 #include "Ascend/Schedule/Planner.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include <map>
 
-namespace tilewright::ascendc {
 #define GEN_PASS_DEF_HOISTINVARIANTSPASS
-#include "Ascend/Schedule/Passes.h.inc"
-} // namespace tilewright::ascendc
+#include "Ascend/Schedule/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -112,17 +109,15 @@ private:
   std::optional<slicing::Trial> checkpoint;
 };
 
-struct HoistInvariants
-    : ascendc::impl::HoistInvariantsPassBase<HoistInvariants> {
-  void runOnOperation() override {
-    SmallVector<scf::ForOp> loops;
-    getOperation().walk([&](scf::ForOp loop) {
-      if (!loop.getOps<LocalTensorAutoOp>().empty())
-        loops.push_back(loop);
-    });
-    if (!loops.empty())
-      Hoister(getOperation()).run(loops);
-  }
-};
-
 } // namespace
+
+TW_PASS(ascendc, HoistInvariantsPass, func::FuncOp function) {
+  SmallVector<scf::ForOp> loops;
+  function.walk([&](scf::ForOp loop) {
+    if (!loop.getOps<LocalTensorAutoOp>().empty())
+      loops.push_back(loop);
+  });
+  if (!loops.empty())
+    Hoister(function).run(loops);
+  return success();
+}

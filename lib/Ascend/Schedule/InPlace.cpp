@@ -3,12 +3,9 @@
 #include "Ascend/Schedule/InPlace.h"
 
 #include "Ascend/CallBuilder.h"
-#include "Ascend/Schedule/Passes.h"
 
-namespace tilewright::ascendc {
 #define GEN_PASS_DEF_COMPUTEINPLACEPASS
-#include "Ascend/Schedule/Passes.h.inc"
-} // namespace tilewright::ascendc
+#include "Ascend/Schedule/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -127,10 +124,7 @@ void ascendc::computeInPlace(Operation *function) {
   }
 }
 
-namespace {
-
-struct ComputeInPlace : ascendc::impl::ComputeInPlacePassBase<ComputeInPlace> {
-  void runOnOperation() override { computeInPlace(getOperation()); }
-};
-
-} // namespace
+TW_PASS(ascendc, ComputeInPlacePass, func::FuncOp function) {
+  computeInPlace(function);
+  return success();
+}

@@ -3,7 +3,6 @@
 
 #include "Analysis/AnyWithin.h"
 #include "Ascend/CallBuilder.h"
-#include "Ascend/Schedule/Passes.h"
 #include "Ascend/Schedule/Sync/Plan.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -11,10 +10,8 @@
 
 #include <set>
 
-namespace tilewright::ascendc {
 #define GEN_PASS_DEF_INSERTSYNCPASS
-#include "Ascend/Schedule/Passes.h.inc"
-} // namespace tilewright::ascendc
+#include "Ascend/Schedule/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -218,20 +215,18 @@ LogicalResult checkInput(func::FuncOp function) {
   return failure(result.wasInterrupted());
 }
 
-struct InsertSync : ascendc::impl::InsertSyncPassBase<InsertSync> {
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (function.isExternal())
-      return;
-    if (failed(checkInput(function)))
-      return signalPassFailure();
-    SmallVector<Operation *> owners;
-    llvm::append_range(owners, function.getOps<CoreRegionOp>());
-    if (owners.empty())
-      owners.push_back(function);
-    for (Operation *owner : owners)
-      Synchroniser(owner->getRegion(0).front(), describeCore(owner)).run();
-  }
-};
-
 } // namespace
+
+TW_PASS(ascendc, InsertSyncPass, func::FuncOp function) {
+  if (function.isExternal())
+    return success();
+  if (failed(checkInput(function)))
+    return failure();
+  SmallVector<Operation *> owners;
+  llvm::append_range(owners, function.getOps<CoreRegionOp>());
+  if (owners.empty())
+    owners.push_back(function);
+  for (Operation *owner : owners)
+    Synchroniser(owner->getRegion(0).front(), describeCore(owner)).run();
+  return success();
+}

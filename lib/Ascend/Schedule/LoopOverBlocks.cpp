@@ -3,7 +3,6 @@
 #include "Analysis/AnyWithin.h"
 #include "Ascend/BlockLoop.h"
 #include "Ascend/CallBuilder.h"
-#include "Ascend/Schedule/Passes.h"
 #include "Dialect/AscendC/CubeOps.h"
 #include "Transforms/Calls.h"
 #include "Transforms/Rewrites.h"
@@ -12,10 +11,8 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
-namespace tilewright::ascendc {
 #define GEN_PASS_DEF_LOOPOVERBLOCKSPASS
-#include "Ascend/Schedule/Passes.h.inc"
-} // namespace tilewright::ascendc
+#include "Ascend/Schedule/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -92,42 +89,40 @@ void loopOverBlocks(Operation *owner, Value blocks, int64_t cores) {
   });
 }
 
-struct LoopOverBlocks : ascendc::impl::LoopOverBlocksPassBase<LoopOverBlocks> {
-  void runOnOperation() override {
-    func::FuncOp kernel = getOperation();
-    if (failed(refuseCalls(kernel)))
-      return signalPassFailure();
-    auto keepsBlocks = [](Operation *op) {
-      return isa<SyncAllOp>(op) || op->hasAttr(kBlocksAttrName);
-    };
-    if (!kernel.getBody().hasOneBlock() || kernel.getNumResults() > 0 ||
-        anyWithin(kernel, keepsBlocks))
-      return markAllAnalysesPreserved();
-
-    SmallVector<CoreRegionOp> regions(kernel.getOps<CoreRegionOp>());
-    for (Operation &op : kernel.front())
-      if (!regions.empty() && isa<GetBlockIdxOp, GetBlockNumOp>(op)) {
-        op.emitError(
-            "in a mixed kernel, only a core region may ask for its block");
-        return signalPassFailure();
-      }
-
-    Builder builder(kernel);
-    unsigned last = kernel.getNumArguments();
-    (void)kernel.insertArgument(
-        last, builder.getI32Type(),
-        builder.getDictionaryAttr(
-            builder.getNamedAttr(kBlocksAttrName, builder.getUnitAttr())),
-        NameLoc::get(builder.getStringAttr("blocks"), kernel.getLoc()));
-    Value blocks = kernel.getArgument(last);
-    if (regions.empty())
-      return loopOverBlocks(kernel, blocks, 1);
-    auto ratio = kernel->getAttrOfType<IntegerAttr>(kCvRatioAttrName);
-    for (CoreRegionOp region : regions)
-      loopOverBlocks(
-          region, blocks,
-          ratio && region.getKind() == CoreKind::Vector ? ratio.getInt() : 1);
-  }
-};
-
 } // namespace
+
+TW_PASS(ascendc, LoopOverBlocksPass, func::FuncOp kernel) {
+  if (failed(refuseCalls(kernel)))
+    return failure();
+  auto keepsBlocks = [](Operation *op) {
+    return isa<SyncAllOp>(op) || op->hasAttr(kBlocksAttrName);
+  };
+  if (!kernel.getBody().hasOneBlock() || kernel.getNumResults() > 0 ||
+      anyWithin(kernel, keepsBlocks))
+    return success();
+
+  SmallVector<CoreRegionOp> regions(kernel.getOps<CoreRegionOp>());
+  for (Operation &op : kernel.front())
+    if (!regions.empty() && isa<GetBlockIdxOp, GetBlockNumOp>(op)) {
+      op.emitError(
+          "in a mixed kernel, only a core region may ask for its block");
+      return failure();
+    }
+
+  Builder builder(kernel);
+  unsigned last = kernel.getNumArguments();
+  (void)kernel.insertArgument(
+      last, builder.getI32Type(),
+      builder.getDictionaryAttr(
+          builder.getNamedAttr(kBlocksAttrName, builder.getUnitAttr())),
+      NameLoc::get(builder.getStringAttr("blocks"), kernel.getLoc()));
+  Value blocks = kernel.getArgument(last);
+  if (regions.empty())
+    loopOverBlocks(kernel, blocks, 1);
+  auto ratio = kernel->getAttrOfType<IntegerAttr>(kCvRatioAttrName);
+  for (CoreRegionOp region : regions)
+    loopOverBlocks(
+        region, blocks,
+        ratio && region.getKind() == CoreKind::Vector ? ratio.getInt() : 1);
+  return success();
+}

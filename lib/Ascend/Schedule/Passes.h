@@ -2,8 +2,9 @@
 
 #pragma once
 
+#include "Support/Pass.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Pass/Pass.h"
 
 namespace tilewright::ascendc {
 

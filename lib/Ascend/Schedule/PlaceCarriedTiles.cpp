@@ -1,7 +1,6 @@
 // Gives fixed buffers to the tiles that control flow carries.
 
 #include "Ascend/Schedule/CarriedTiles.h"
-#include "Ascend/Schedule/Passes.h"
 #include "Ascend/Schedule/Planner.h"
 #include "Slicing/Tiles.h"
 #include "Transforms/Rewrites.h"
@@ -9,38 +8,30 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
-namespace tilewright::ascendc {
 #define GEN_PASS_DEF_PLACECARRIEDTILESPASS
-#include "Ascend/Schedule/Passes.h.inc"
-} // namespace tilewright::ascendc
+#include "Ascend/Schedule/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
 
-namespace {
-
-struct PlaceCarriedTiles
-    : ascendc::impl::PlaceCarriedTilesPassBase<PlaceCarriedTiles> {
-  void runOnOperation() override {
-    getOperation().walk([](arith::SelectOp select) {
-      if (isa<LocalTensorType>(select.getType()))
-        asctile::selectToBranch(select);
-    });
-    if (failed(carryCubeTilesBySlots(getOperation())))
-      return signalPassFailure();
-    if (hasPrefetchedTiles(getOperation())) {
-      slicing::Trial checkpoint(getOperation());
-      carryPrefetchedTilesBySlots(getOperation());
-      carryByCopies(getOperation());
-      // A pool holds all its slots for as long as it holds any.
-      undoOverflow(checkpoint);
-    }
-    carryByCopies(getOperation());
+TW_PASS(ascendc, PlaceCarriedTilesPass, func::FuncOp function) {
+  function.walk([](arith::SelectOp select) {
+    if (isa<LocalTensorType>(select.getType()))
+      asctile::selectToBranch(select);
+  });
+  if (failed(carryCubeTilesBySlots(function)))
+    return failure();
+  if (hasPrefetchedTiles(function)) {
+    slicing::Trial checkpoint(function);
+    carryPrefetchedTilesBySlots(function);
+    carryByCopies(function);
+    // A pool holds all its slots for as long as it holds any.
+    undoOverflow(checkpoint);
   }
-};
-
-} // namespace
+  carryByCopies(function);
+  return success();
+}
 
 SmallVector<CarriedTile> ascendc::findCarriedTiles(Operation *function) {
   SmallVector<CarriedTile> tiles;

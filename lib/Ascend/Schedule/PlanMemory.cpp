@@ -1,17 +1,14 @@
 // Gives each allocation an address.
 
 #include "Ascend/Schedule/CarriedTiles.h"
-#include "Ascend/Schedule/Passes.h"
 #include "Ascend/Schedule/Planner.h"
 #include "Support/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
-namespace tilewright::ascendc {
 #define GEN_PASS_DEF_PLANMEMORYPASS
-#include "Ascend/Schedule/Passes.h.inc"
-} // namespace tilewright::ascendc
+#include "Ascend/Schedule/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -85,46 +82,44 @@ Attribute describe(Builder &builder, Placement placement) {
        number("last", placement.lifetime.last)});
 }
 
-struct PlanMemory : ascendc::impl::PlanMemoryPassBase<PlanMemory> {
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (auto carried = findCarriedTiles(function); !carried.empty()) {
-      carried.front().op->emitError("a carried tile has no fixed buffer; run "
-                                    "ascendc-place-carried-tiles first");
-      return signalPassFailure();
-    }
-    Builder builder(function);
-    NamedAttrList used;
-    SmallVector<Attribute> map;
-    for (const Planner &planner : Planner::forFunction(function)) {
-      std::optional<SmallVector<Placement>> placements = planner.plan();
-      if (!placements) {
-        emitOverflow(planner.measure());
-        return signalPassFailure();
-      }
-      int64_t end = 0;
-      for (Placement placement : *placements) {
-        explainSlots(placement);
-        apply(placement);
-        end = std::max(end, placement.address +
-                                placement.allocation.getTotalBytes());
-        map.push_back(describe(builder, placement));
-      }
-      used.set(stringifyEnum(planner.memory()), builder.getI64IntegerAttr(end));
-    }
-    function->setAttr(kMemoryAttrName, used.getDictionary(&getContext()));
-    function->setAttr(kMemoryMapAttrName, builder.getArrayAttr(map));
-  }
-
-  static void apply(Placement placement) {
-    LocalTensorAutoOp allocation = placement.allocation;
-    if (placement.slots != int64_t(allocation.getSlots()))
-      cutSlots(allocation, placement.slots);
-    allocation.setAddress(placement.address);
-    allocation.setExclusive(false);
-    allocation.removeMinSlotsAttr();
-    allocation.removeBankOffsetAttr();
-  }
-};
+void apply(Placement placement) {
+  LocalTensorAutoOp allocation = placement.allocation;
+  if (placement.slots != int64_t(allocation.getSlots()))
+    cutSlots(allocation, placement.slots);
+  allocation.setAddress(placement.address);
+  allocation.setExclusive(false);
+  allocation.removeMinSlotsAttr();
+  allocation.removeBankOffsetAttr();
+}
 
 } // namespace
+
+TW_PASS(ascendc, PlanMemoryPass, func::FuncOp function) {
+  if (auto carried = findCarriedTiles(function); !carried.empty()) {
+    carried.front().op->emitError("a carried tile has no fixed buffer; run "
+                                  "ascendc-place-carried-tiles first");
+    return failure();
+  }
+  Builder builder(function);
+  NamedAttrList used;
+  SmallVector<Attribute> map;
+  for (const Planner &planner : Planner::forFunction(function)) {
+    std::optional<SmallVector<Placement>> placements = planner.plan();
+    if (!placements) {
+      emitOverflow(planner.measure());
+      return failure();
+    }
+    int64_t end = 0;
+    for (Placement placement : *placements) {
+      explainSlots(placement);
+      apply(placement);
+      end = std::max(end,
+                     placement.address + placement.allocation.getTotalBytes());
+      map.push_back(describe(builder, placement));
+    }
+    used.set(stringifyEnum(planner.memory()), builder.getI64IntegerAttr(end));
+  }
+  function->setAttr(kMemoryAttrName, used.getDictionary(function.getContext()));
+  function->setAttr(kMemoryMapAttrName, builder.getArrayAttr(map));
+  return success();
+}

@@ -3,16 +3,13 @@
 
 #include "Ascend/Schedule/CarriedTiles.h"
 #include "Ascend/Schedule/LoopMotion.h"
-#include "Ascend/Schedule/Passes.h"
 #include "Ascend/Schedule/Planner.h"
 #include "Dialect/AscTile/Tiles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
-namespace tilewright::ascendc {
 #define GEN_PASS_DEF_PREFETCHPASS
-#include "Ascend/Schedule/Passes.h.inc"
-} // namespace tilewright::ascendc
+#include "Ascend/Schedule/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -124,47 +121,46 @@ void loadOneIterationAhead(scf::ForOp loop, const Producers &producers) {
       op->erase();
 }
 
-struct Prefetch : ascendc::impl::PrefetchPassBase<Prefetch> {
-  void runOnOperation() override {
-    std::optional<slicing::Trial> checkpoint;
-    // An outer loop would prefetch an inner one's first tiles, at yet more
-    // slots.
-    DenseSet<Operation *> outer;
-    getOperation().walk([&](scf::ForOp loop) {
-      Operation *parent = enclosingLoop(loop);
-      if (outer.contains(loop) || prefetch(loop, checkpoint))
-        outer.insert(parent);
-    });
-    if (!checkpoint)
-      return;
-    if (failed(carryCubeTilesBySlots(getOperation())))
-      return signalPassFailure();
-    carryPrefetchedTilesBySlots(getOperation());
-    undoOverflow(*checkpoint);
-  }
-
-  bool prefetch(scf::ForOp loop, std::optional<slicing::Trial> &checkpoint) {
-    if (loop.getOps<LocalTensorAutoOp>().empty() ||
-        loop->hasAttr(asctile::kUnrolledBy) || !stallsIssue(loop))
-      return false;
-    Effects body(loop);
-    if (body.meetsOtherCores)
-      return false;
-    bool hasStored = false;
-    Producers producers(loop, Motion::OneIteration, [&](const Effects &op) {
-      hasStored |= !op.stores.empty();
-      return op.pipes == setOf(Pipe::MTE2) && op.reads.empty() &&
-             llvm::all_of(op.loads, [&](const asctile::GlobalWindow &load) {
-               return mayLoadEarly(load, body, loop, hasStored);
-             });
-    });
-    if (producers.results().empty())
-      return false;
-    if (!checkpoint)
-      checkpoint.emplace(getOperation());
-    loadOneIterationAhead(loop, producers);
-    return true;
-  }
-};
+bool prefetch(scf::ForOp loop, std::optional<slicing::Trial> &checkpoint) {
+  if (loop.getOps<LocalTensorAutoOp>().empty() ||
+      loop->hasAttr(asctile::kUnrolledBy) || !stallsIssue(loop))
+    return false;
+  Effects body(loop);
+  if (body.meetsOtherCores)
+    return false;
+  bool hasStored = false;
+  Producers producers(loop, Motion::OneIteration, [&](const Effects &op) {
+    hasStored |= !op.stores.empty();
+    return op.pipes == setOf(Pipe::MTE2) && op.reads.empty() &&
+           llvm::all_of(op.loads, [&](const asctile::GlobalWindow &load) {
+             return mayLoadEarly(load, body, loop, hasStored);
+           });
+  });
+  if (producers.results().empty())
+    return false;
+  if (!checkpoint)
+    checkpoint.emplace(loop->getParentOfType<func::FuncOp>());
+  loadOneIterationAhead(loop, producers);
+  return true;
+}
 
 } // namespace
+
+TW_PASS(ascendc, PrefetchPass, func::FuncOp function) {
+  std::optional<slicing::Trial> checkpoint;
+  // An outer loop would prefetch an inner one's first tiles, at yet more
+  // slots.
+  DenseSet<Operation *> outer;
+  function.walk([&](scf::ForOp loop) {
+    Operation *parent = enclosingLoop(loop);
+    if (outer.contains(loop) || prefetch(loop, checkpoint))
+      outer.insert(parent);
+  });
+  if (!checkpoint)
+    return success();
+  if (failed(carryCubeTilesBySlots(function)))
+    return failure();
+  carryPrefetchedTilesBySlots(function);
+  undoOverflow(*checkpoint);
+  return success();
+}

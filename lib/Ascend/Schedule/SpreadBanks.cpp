@@ -1,17 +1,14 @@
 // Staggers buffers over UB's banks, so that an instruction's sources differ.
 
 #include "Ascend/Schedule/Buffers.h"
-#include "Ascend/Schedule/Passes.h"
 #include "Dialect/AscendC/VectorOps.h"
 #include "Target/Chip.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
-namespace tilewright::ascendc {
 #define GEN_PASS_DEF_SPREADBANKSPASS
-#include "Ascend/Schedule/Passes.h.inc"
-} // namespace tilewright::ascendc
+#include "Ascend/Schedule/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -105,19 +102,17 @@ private:
   DenseMap<LocalTensorAutoOp, std::pair<LocalTensorAutoOp, bool>> links;
 };
 
-struct SpreadBanks : ascendc::impl::SpreadBanksPassBase<SpreadBanks> {
-  void runOnOperation() override {
-    if (!Chip::of(getOperation()).has(Feature::SourcesShareBanks))
-      return markAllAnalysesPreserved();
-    SmallVector<Wish> wishes = collectWishes(getOperation());
-    Halves halves;
-    for (const Wish &wish : wishes)
-      halves.grant(wish);
-    for (const Wish &wish : wishes)
-      for (LocalTensorAutoOp buffer : {wish.first, wish.second})
-        buffer.setBankOffset(halves.find(buffer).second ? kBankRowBytes / 2
-                                                        : 0);
-  }
-};
-
 } // namespace
+
+TW_PASS(ascendc, SpreadBanksPass, func::FuncOp function) {
+  if (!Chip::of(function).has(Feature::SourcesShareBanks))
+    return success();
+  SmallVector<Wish> wishes = collectWishes(function);
+  Halves halves;
+  for (const Wish &wish : wishes)
+    halves.grant(wish);
+  for (const Wish &wish : wishes)
+    for (LocalTensorAutoOp buffer : {wish.first, wish.second})
+      buffer.setBankOffset(halves.find(buffer).second ? kBankRowBytes / 2 : 0);
+  return success();
+}

@@ -1,6 +1,5 @@
 // Builds ops that no chip has from simpler tile ops.
 
-#include "Ascend/Simplify/Passes.h"
 #include "Dialect/AscTile/Elementwise.h"
 #include "Target/Chip.h"
 #include "Target/ElementTypes.h"
@@ -14,12 +13,12 @@
 
 #include <numbers>
 
+#define GEN_PASS_DEF_DECOMPOSE
+#include "Ascend/Simplify/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_DECOMPOSE
-#include "Ascend/Simplify/Passes.h.inc"
 
 namespace {
 
@@ -380,24 +379,24 @@ bool isDecomposable(Operation *op) {
          llvm::all_of(op->getResultTypes(), isPlain);
 }
 
-struct DecomposePass : impl::DecomposeBase<DecomposePass> {
-  void runOnOperation() override {
-    for (Operation *op : collect(getOperation()))
-      if (isa<arith::DivSIOp, DivSOp>(op))
-        defineDivisionByZero(op);
-      else if (isScalarFunction(op) && isDecomposable(op))
-        moveToOneElement(op);
-    for (Operation *op : collect(getOperation())) {
-      if (op->getNumResults() == 0 || !isDecomposable(op))
-        continue;
-      TileBuilder b(op);
-      if (auto norm = dyn_cast<LayerNormOp>(op))
-        decomposeLayerNorm(norm);
-      else if (Value result = decompose(op, b))
-        replace(op, result);
-    }
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, Decompose, Operation *root) {
+  for (Operation *op : collect(root))
+    if (isa<arith::DivSIOp, DivSOp>(op))
+      defineDivisionByZero(op);
+    else if (isScalarFunction(op) && isDecomposable(op))
+      moveToOneElement(op);
+  for (Operation *op : collect(root)) {
+    if (op->getNumResults() == 0 || !isDecomposable(op))
+      continue;
+    TileBuilder b(op);
+    if (auto norm = dyn_cast<LayerNormOp>(op))
+      decomposeLayerNorm(norm);
+    else if (Value result = decompose(op, b))
+      replace(op, result);
+  }
+  return success();
+}
+
 } // namespace tilewright::asctile

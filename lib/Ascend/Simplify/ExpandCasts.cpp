@@ -1,15 +1,14 @@
 // Builds every cast from those that the hardware has.
 
-#include "Ascend/Simplify/Passes.h"
 #include "Target/ElementTypes.h"
 #include "Transforms/Rewrites.h"
+
+#define GEN_PASS_DEF_EXPANDCASTS
+#include "Ascend/Simplify/Passes.h"
 
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_EXPANDCASTS
-#include "Ascend/Simplify/Passes.h.inc"
 
 namespace {
 
@@ -69,20 +68,20 @@ Value expand(Value tile, Type to, RoundMode mode, TileBuilder &b) {
 
 bool isExpandable(Type type) { return isComputed(type) && !type.isF64(); }
 
-struct ExpandCastsPass : impl::ExpandCastsBase<ExpandCastsPass> {
-  void runOnOperation() override {
-    for (CastOp op : collect<CastOp>(getOperation())) {
-      Type from = getElementTypeOrSelf(op.getSource());
-      Type to = op.getType().getElementType();
-      if (!isTileIn(op.getSource(), Memory::UB) ||
-          !isTileIn(op.getResult(), Memory::UB) || isHardwareCast(from, to) ||
-          !isExpandable(from) || !isExpandable(to))
-        continue;
-      TileBuilder b(op);
-      replace(op, expand(op.getSource(), to, op.getResolvedMode(), b));
-    }
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, ExpandCasts, Operation *root) {
+  for (CastOp op : collect<CastOp>(root)) {
+    Type from = getElementTypeOrSelf(op.getSource());
+    Type to = op.getType().getElementType();
+    if (!isTileIn(op.getSource(), Memory::UB) ||
+        !isTileIn(op.getResult(), Memory::UB) || isHardwareCast(from, to) ||
+        !isExpandable(from) || !isExpandable(to))
+      continue;
+    TileBuilder b(op);
+    replace(op, expand(op.getSource(), to, op.getResolvedMode(), b));
+  }
+  return success();
+}
+
 } // namespace tilewright::asctile

@@ -1,7 +1,6 @@
 // Chooses a row pitch for each UB tile. Tiles that meet element by element form
 // a class, and share one pitch that aligns the rows of its narrowest type.
 
-#include "Ascend/Simplify/Passes.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Target/Chip.h"
 
@@ -9,10 +8,8 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
-namespace tilewright::asctile {
 #define GEN_PASS_DEF_PADTILES
-#include "Ascend/Simplify/Passes.h.inc"
-} // namespace tilewright::asctile
+#include "Ascend/Simplify/Passes.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -128,12 +125,11 @@ void PitchClasses::pad() {
   }
 }
 
-struct PadTiles : asctile::impl::PadTilesBase<PadTiles> {
-  void runOnOperation() override {
-    PitchClasses classes;
-    getOperation()->walk([&](Operation *op) { classes.add(op); });
-    classes.pad();
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, PadTiles, Operation *root) {
+  PitchClasses classes;
+  root->walk([&](Operation *op) { classes.add(op); });
+  classes.pad();
+  return success();
+}

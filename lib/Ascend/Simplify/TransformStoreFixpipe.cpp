@@ -1,17 +1,16 @@
 // Leaves L0C through the fixpipe, with its relu and conversion.
 
-#include "Ascend/Simplify/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "Analysis/Dependence.h"
 #include "Support/Remarks.h"
 
+#define GEN_PASS_DEF_TRANSFORMSTOREFIXPIPE
+#include "Ascend/Simplify/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_TRANSFORMSTOREFIXPIPE
-#include "Ascend/Simplify/Passes.h.inc"
 
 namespace {
 
@@ -57,22 +56,21 @@ void absorbProducers(Op op, Type written) {
   }
 }
 
-struct TransformStoreFixpipePass
-    : impl::TransformStoreFixpipeBase<TransformStoreFixpipePass> {
-  void runOnOperation() override {
-    for (Operation *op : collect(getOperation())) {
-      if (!isa<StoreOp, CopyOp, StoreFixpipeOp, CopyFixpipeOp>(op) ||
-          !isTileIn(op->getOperand(0), Memory::L0C))
-        continue;
-      op = toFixpipe(op);
-      if (auto store = dyn_cast<StoreFixpipeOp>(op))
-        absorbProducers(store, getElementTypeOrSelf(store.getGlobal()));
-      else
-        absorbProducers(cast<CopyFixpipeOp>(op),
-                        getElementTypeOrSelf(op->getResult(0)));
-    }
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, TransformStoreFixpipe, Operation *root) {
+  for (Operation *op : collect(root)) {
+    if (!isa<StoreOp, CopyOp, StoreFixpipeOp, CopyFixpipeOp>(op) ||
+        !isTileIn(op->getOperand(0), Memory::L0C))
+      continue;
+    op = toFixpipe(op);
+    if (auto store = dyn_cast<StoreFixpipeOp>(op))
+      absorbProducers(store, getElementTypeOrSelf(store.getGlobal()));
+    else
+      absorbProducers(cast<CopyFixpipeOp>(op),
+                      getElementTypeOrSelf(op->getResult(0)));
+  }
+  return success();
+}
+
 } // namespace tilewright::asctile

@@ -1,18 +1,17 @@
 // Transposes a tile as it is moved: a matmul operand on its way into L0A or
 // L0B, and a UB tile as it is loaded.
 
-#include "Ascend/Simplify/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
+#define GEN_PASS_DEF_CUBETRANSPOSETOLOAD
+#define GEN_PASS_DEF_VECTORTRANSPOSETOLOAD
+#include "Ascend/Simplify/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_CUBETRANSPOSETOLOAD
-#define GEN_PASS_DEF_VECTORTRANSPOSETOLOAD
-#include "Ascend/Simplify/Passes.h.inc"
 
 namespace {
 
@@ -23,46 +22,36 @@ void setFlag(Operation *op, StringRef flag, bool isSet) {
     op->removeAttr(flag);
 }
 
-struct CubeTransposeToLoadPass
-    : impl::CubeTransposeToLoadBase<CubeTransposeToLoadPass> {
-  using Base::Base;
+void fuseIntoCopy(TransposeOp op, bool anySource) {
+  bool isA = isTileIn(op, Memory::L0A);
+  auto copy = op.getSource().getDefiningOp<CopyOp>();
+  if ((!isA && !isTileIn(op, Memory::L0B)) || !copy || !op.isWellFormed() ||
+      op.getPermutation() != SmallVector<int64_t>{1, 0} ||
+      !isTileIn(copy.getSource(), Memory::L1))
+    return;
+  auto load = copy.getSource().getDefiningOp<LoadOp>();
+  bool ownsLoad = load && load->hasOneUse() && copy->hasOneUse();
+  if (!ownsLoad && !anySource)
+    return;
+  if (!copy->hasOneUse())
+    copy = cast<CopyOp>(OpBuilder(op).clone(*copy));
 
-  void fuse(TransposeOp op) {
-    bool isA = isTileIn(op, Memory::L0A);
-    auto copy = op.getSource().getDefiningOp<CopyOp>();
-    if ((!isA && !isTileIn(op, Memory::L0B)) || !copy || !op.isWellFormed() ||
-        op.getPermutation() != SmallVector<int64_t>{1, 0} ||
-        !isTileIn(copy.getSource(), Memory::L1))
-      return;
-    auto load = copy.getSource().getDefiningOp<LoadOp>();
-    bool ownsLoad = load && load->hasOneUse() && copy->hasOneUse();
-    if (!ownsLoad && !anySource)
-      return;
-    if (!copy->hasOneUse())
-      copy = cast<CopyOp>(OpBuilder(op).clone(*copy));
-
-    bool wasTransposed = isTransposingCopy(copy);
-    for (StringRef newest : {kTransposeAL0, kTransposeBL0}) {
-      wasTransposed |= copy->removeAttr(newest) != nullptr;
-      if (ownsLoad)
-        load->removeAttr(newest);
-    }
-    StringRef flag = isA ? kTransposeA : kTransposeB;
-    setFlag(copy, flag, !wasTransposed);
+  bool wasTransposed = isTransposingCopy(copy);
+  for (StringRef newest : {kTransposeAL0, kTransposeBL0}) {
+    wasTransposed |= copy->removeAttr(newest) != nullptr;
     if (ownsLoad)
-      setFlag(load, flag, !wasTransposed);
-    Value original = op.getSource();
-    copy.getResult().setType(op.getType());
-    replace(op, copy.getResult());
-    if (original != copy.getResult())
-      eraseIfDead(original);
+      load->removeAttr(newest);
   }
-
-  void runOnOperation() override {
-    for (TransposeOp op : collect<TransposeOp>(getOperation()))
-      fuse(op);
-  }
-};
+  StringRef flag = isA ? kTransposeA : kTransposeB;
+  setFlag(copy, flag, !wasTransposed);
+  if (ownsLoad)
+    setFlag(load, flag, !wasTransposed);
+  Value original = op.getSource();
+  copy.getResult().setType(op.getType());
+  replace(op, copy.getResult());
+  if (original != copy.getResult())
+    eraseIfDead(original);
+}
 
 void fuseIntoLoad(TransposeOp op) {
   auto load = op.getSource().getDefiningOp<LoadOp>();
@@ -82,13 +71,18 @@ void fuseIntoLoad(TransposeOp op) {
   replace(op, load.getResult());
 }
 
-struct VectorTransposeToLoadPass
-    : impl::VectorTransposeToLoadBase<VectorTransposeToLoadPass> {
-  void runOnOperation() override {
-    for (TransposeOp op : collect<TransposeOp>(getOperation()))
-      fuseIntoLoad(op);
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, CubeTransposeToLoad, Operation *root) {
+  for (TransposeOp op : collect<TransposeOp>(root))
+    fuseIntoCopy(op, anySource);
+  return success();
+}
+
+TW_PASS(asctile, VectorTransposeToLoad, Operation *root) {
+  for (TransposeOp op : collect<TransposeOp>(root))
+    fuseIntoLoad(op);
+  return success();
+}
+
 } // namespace tilewright::asctile

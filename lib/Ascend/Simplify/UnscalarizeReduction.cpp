@@ -1,16 +1,15 @@
 // Keeps a reduction's result in the vector unit.
 
-#include "Ascend/Simplify/Passes.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
+#define GEN_PASS_DEF_UNSCALARIZEREDUCTION
+#include "Ascend/Simplify/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
-
-#define GEN_PASS_DEF_UNSCALARIZEREDUCTION
-#include "Ascend/Simplify/Passes.h.inc"
 
 namespace {
 
@@ -39,21 +38,20 @@ Value withTile(Operation *user, Value single) {
   return isa<MinSOp>(user) ? b.min(tile, spread) : b.max(tile, spread);
 }
 
-struct UnscalarizeReductionPass
-    : impl::UnscalarizeReductionBase<UnscalarizeReductionPass> {
-  void runOnOperation() override {
-    for (ReduceAs1dOp op : collect<ReduceAs1dOp>(getOperation())) {
-      Value result = op.getResult();
-      if (isTile(result) || result.use_empty() ||
-          !llvm::all_of(result.getUsers(), canTakeTile))
-        continue;
-      SmallVector<Operation *> users(result.getUsers());
-      result.setType(tileType({1}, result.getType()));
-      for (Operation *user : users)
-        replace(user, withTile(user, result));
-    }
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, UnscalarizeReduction, Operation *root) {
+  for (ReduceAs1dOp op : collect<ReduceAs1dOp>(root)) {
+    Value result = op.getResult();
+    if (isTile(result) || result.use_empty() ||
+        !llvm::all_of(result.getUsers(), canTakeTile))
+      continue;
+    SmallVector<Operation *> users(result.getUsers());
+    result.setType(tileType({1}, result.getType()));
+    for (Operation *user : users)
+      replace(user, withTile(user, result));
+  }
+  return success();
+}
+
 } // namespace tilewright::asctile

@@ -3,7 +3,6 @@
 
 #include "Analysis/GlobalOverlap.h"
 #include "Import/HIVM/Converter.h"
-#include "Import/Passes.h"
 #include "Transforms/LiftBuffers.h"
 #include "Transforms/Rewrites.h"
 
@@ -13,10 +12,8 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/TypeSwitch.h"
 
-namespace tilewright::asctile {
 #define GEN_PASS_DEF_CONVERTHIVMTOASCTILE
-#include "Import/Passes.h.inc"
-} // namespace tilewright::asctile
+#include "Import/Passes.h"
 
 using namespace mlir;
 
@@ -47,22 +44,19 @@ Type convertType(Type type) {
   return asctile::isTile(tile) ? tile : Type();
 }
 
-struct ConvertHIVMToAscTilePass
-    : asctile::impl::ConvertHIVMToAscTileBase<ConvertHIVMToAscTilePass> {
-  void runOnOperation() override {
-    for (auto function :
-         llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
-      if (llvm::none_of(asctile::collect(function), isHIVMOp))
-        continue;
-      liftBuffersToTensors(function);
-      if (failed(Converter(function).run()))
-        return signalPassFailure();
-      function.erase();
-    }
-  }
-};
-
 } // namespace
+
+TW_PASS(asctile, ConvertHIVMToAscTile, ModuleOp module) {
+  for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
+    if (llvm::none_of(asctile::collect(function), isHIVMOp))
+      continue;
+    liftBuffersToTensors(function);
+    if (failed(Converter(function).run()))
+      return failure();
+    function.erase();
+  }
+  return success();
+}
 
 TileBuilder Converter::builderFor(Operation *op) {
   TileBuilder b(op);

@@ -5,7 +5,6 @@
 // one.
 
 #include "Analysis/BoundsAnalysis.h"
-#include "Native/Passes.h"
 #include "Native/Vectorize/Numbers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -18,14 +17,14 @@
 #include <cmath>
 #include <numbers>
 
+#define GEN_PASS_DEF_EXPANDMATHPASS
+#include "Native/Passes.h"
+
 using namespace mlir;
 using namespace mlir::arith;
 using std::numbers::ln2, std::numbers::log2e, std::numbers::pi;
 
 namespace tilewright::native {
-
-#define GEN_PASS_DEF_EXPANDMATHPASS
-#include "Native/Passes.h.inc"
 
 namespace {
 
@@ -377,21 +376,19 @@ bool isF32ScalarOrRow(Type type) {
                 : type.isF32();
 }
 
-struct ExpandMath : impl::ExpandMathPassBase<ExpandMath> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    getOperation().walk([&](Operation *op) {
-      if (!isa_and_present<math::MathDialect>(op->getDialect()) ||
-          !isF32ScalarOrRow(op->getResult(0).getType()))
-        return;
-      if (Value result = expand(op, hasScale)) {
-        op->getResult(0).replaceAllUsesWith(result);
-        op->erase();
-      }
-    });
-  }
-};
-
 } // namespace
+
+TW_PASS(native, ExpandMathPass, func::FuncOp function) {
+  function.walk([&](Operation *op) {
+    if (!isa_and_present<math::MathDialect>(op->getDialect()) ||
+        !isF32ScalarOrRow(op->getResult(0).getType()))
+      return;
+    if (Value result = expand(op, hasScale)) {
+      op->getResult(0).replaceAllUsesWith(result);
+      op->erase();
+    }
+  });
+  return success();
+}
+
 } // namespace tilewright::native

@@ -1,7 +1,5 @@
 // Finishes the lowering to the LLVM dialect, and gives each kernel its entry.
 
-#include "Native/Passes.h"
-
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
@@ -18,12 +16,12 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/StringExtras.h"
 
+#define GEN_PASS_DEF_CONVERTKERNELTOLLVMPASS
+#include "Native/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::native {
-
-#define GEN_PASS_DEF_CONVERTKERNELTOLLVMPASS
-#include "Native/Passes.h.inc"
 
 std::string entryNameOf(StringRef kernel) {
   std::string name = "tilewright_";
@@ -132,42 +130,40 @@ void addEntry(LLVM::LLVMFuncOp kernel, StringRef name) {
   LLVM::ReturnOp::create(b, ValueRange());
 }
 
-struct ConvertKernelToLLVM
-    : impl::ConvertKernelToLLVMPassBase<ConvertKernelToLLVM> {
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    SmallVector<StringAttr> kernels;
-    for (auto function : module.getOps<func::FuncOp>()) {
-      if (function->hasAttr(kIsLaunched) && !endsInLaunchParameters(function)) {
-        function.emitError("a launched kernel's last parameters are its block, "
-                           "the block count, scratch memory and a context");
-        return signalPassFailure();
-      }
-      if (function.isPublic())
-        kernels.push_back(function.getSymNameAttr());
-      if (function->removeAttr(kIsPart) ||
-          (function->hasAttr(kIsLaunched) && function.getNumResults() == 0))
-        returnOnFailedAssert(function);
-    }
-    if (failed(convertToLLVM(module)))
-      return signalPassFailure();
-    SymbolTable symbols(module);
-    for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-      if (!function.isExternal())
-        function.setLinkage(LLVM::Linkage::Internal);
-    for (StringAttr name : kernels) {
-      auto kernel = symbols.lookup<LLVM::LLVMFuncOp>(name);
-      std::string entry = entryNameOf(name);
-      // Under its own name a kernel could stand in for, say, `memset`.
-      if (symbols.lookup(entry) || symbols.lookup(entry + ".body") ||
-          failed(symbols.rename(kernel, entry + ".body"))) {
-        kernel.emitError("the name '") << entry << "' is taken";
-        return signalPassFailure();
-      }
-      addEntry(kernel, entry);
-    }
-  }
-};
-
 } // namespace
+
+TW_PASS(native, ConvertKernelToLLVMPass, ModuleOp module) {
+  SmallVector<StringAttr> kernels;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function->hasAttr(kIsLaunched) && !endsInLaunchParameters(function)) {
+      function.emitError("a launched kernel's last parameters are its block, "
+                         "the block count, scratch memory and a context");
+      return failure();
+    }
+    if (function.isPublic())
+      kernels.push_back(function.getSymNameAttr());
+    if (function->removeAttr(kIsPart) ||
+        (function->hasAttr(kIsLaunched) && function.getNumResults() == 0))
+      returnOnFailedAssert(function);
+  }
+  if (failed(convertToLLVM(module)))
+    return failure();
+  SymbolTable symbols(module);
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (!function.isExternal())
+      function.setLinkage(LLVM::Linkage::Internal);
+  for (StringAttr name : kernels) {
+    auto kernel = symbols.lookup<LLVM::LLVMFuncOp>(name);
+    std::string entry = entryNameOf(name);
+    // Under its own name a kernel could stand in for, say, `memset`.
+    if (symbols.lookup(entry) || symbols.lookup(entry + ".body") ||
+        failed(symbols.rename(kernel, entry + ".body"))) {
+      kernel.emitError("the name '") << entry << "' is taken";
+      return failure();
+    }
+    addEntry(kernel, entry);
+  }
+  return success();
+}
+
 } // namespace tilewright::native

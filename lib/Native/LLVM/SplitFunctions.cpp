@@ -1,18 +1,16 @@
 // Moves parts of a large lowered kernel into functions of their own.
 
-#include "Native/Passes.h"
-
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 
+#define GEN_PASS_DEF_SPLITFUNCTIONSPASS
+#include "Native/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::native {
-
-#define GEN_PASS_DEF_SPLITFUNCTIONSPASS
-#include "Native/Passes.h.inc"
 
 namespace {
 
@@ -144,16 +142,14 @@ void Splitter::outline(ArrayRef<Operation *> ops) {
     output.replaceUsesWithIf(result, isOutside);
 }
 
-struct SplitFunctions : impl::SplitFunctionsPassBase<SplitFunctions> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    SymbolTable symbols(getOperation());
-    for (auto kernel : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
-      if (kernel->hasAttr(kIsLaunched) && kernel.getBody().hasOneBlock())
-        Splitter(symbols, kernel, partSize).split(kernel.front());
-  }
-};
-
 } // namespace
+
+TW_PASS(native, SplitFunctionsPass, ModuleOp module) {
+  SymbolTable symbols(module);
+  for (auto kernel : llvm::to_vector(module.getOps<func::FuncOp>()))
+    if (kernel->hasAttr(kIsLaunched) && kernel.getBody().hasOneBlock())
+      Splitter(symbols, kernel, partSize).split(kernel.front());
+  return success();
+}
+
 } // namespace tilewright::native

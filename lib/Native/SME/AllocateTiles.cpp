@@ -5,7 +5,6 @@
 // which takes the first tile that is free wherever any of them is live.
 
 #include "Dialect/ArmSME/ArmSME.h"
-#include "Native/SME/Passes.h"
 #include "Native/SME/TileLiveness.h"
 #include "Support/Assert.h"
 
@@ -14,12 +13,12 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/SetVector.h"
 
+#define GEN_PASS_DEF_ALLOCATEARMSMETILESPASS
+#include "Native/SME/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::sme {
-
-#define GEN_PASS_DEF_ALLOCATEARMSMETILESPASS
-#include "Native/SME/Passes.h.inc"
 
 namespace {
 
@@ -195,16 +194,16 @@ void Allocator::rewrite() {
   }
 }
 
-struct AllocateTiles : impl::AllocateArmSMETilesPassBase<AllocateTiles> {
-  void runOnOperation() override {
-    Allocator allocator(getOperation());
-    if (failed(checkTilesStayInside(getOperation())) ||
-        failed(allocator.findMembers()) || failed(allocator.formWebs()) ||
-        failed(allocator.assign()))
-      return signalPassFailure();
-    allocator.rewrite();
-  }
-};
-
 } // namespace
+
+TW_PASS(sme, AllocateArmSMETilesPass, func::FuncOp function) {
+  Allocator allocator(function);
+  if (failed(checkTilesStayInside(function)) ||
+      failed(allocator.findMembers()) || failed(allocator.formWebs()) ||
+      failed(allocator.assign()))
+    return failure();
+  allocator.rewrite();
+  return success();
+}
+
 } // namespace tilewright::sme

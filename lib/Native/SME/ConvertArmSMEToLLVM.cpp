@@ -1,18 +1,17 @@
 // Turns `arm_sme.intr` ops into calls of LLVM's intrinsics.
 
 #include "Dialect/ArmSME/ArmSME.h"
-#include "Native/SME/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
+#define GEN_PASS_DEF_CONVERTARMSMETOLLVMPASS
+#include "Native/SME/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::sme {
-
-#define GEN_PASS_DEF_CONVERTARMSMETOLLVMPASS
-#include "Native/SME/Passes.h.inc"
 
 namespace {
 
@@ -83,18 +82,15 @@ LogicalResult lower(Operation *op) {
   return success();
 }
 
-struct ConvertArmSMEToLLVM
-    : impl::ConvertArmSMEToLLVMPassBase<ConvertArmSMEToLLVM> {
-  void runOnOperation() override {
-    WalkResult result = getOperation().walk([](Operation *op) -> WalkResult {
-      if (!isa_and_present<ArmSMEDialect>(op->getDialect()))
-        return WalkResult::advance();
-      return lower(op);
-    });
-    if (result.wasInterrupted())
-      signalPassFailure();
-  }
-};
-
 } // namespace
+
+TW_PASS(sme, ConvertArmSMEToLLVMPass, func::FuncOp function) {
+  WalkResult result = function.walk([](Operation *op) -> WalkResult {
+    if (!isa_and_present<ArmSMEDialect>(op->getDialect()))
+      return WalkResult::advance();
+    return lower(op);
+  });
+  return failure(result.wasInterrupted());
+}
+
 } // namespace tilewright::sme

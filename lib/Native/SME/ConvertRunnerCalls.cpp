@@ -1,8 +1,6 @@
 // Does with the C library what MLIR's runner libraries would do, so that a
 // program which prints needs nothing else at link time.
 
-#include "Native/SME/Passes.h"
-
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
@@ -12,10 +10,8 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 
-namespace tilewright::sme {
 #define GEN_PASS_DEF_CONVERTRUNNERCALLSPASS
-#include "Native/SME/Passes.h.inc"
-} // namespace tilewright::sme
+#include "Native/SME/Passes.h"
 
 using namespace mlir;
 
@@ -194,45 +190,41 @@ LogicalResult convertSetLength(func::CallOp call, SymbolTable &symbols) {
   return success();
 }
 
-struct ConvertRunnerCalls
-    : tilewright::sme::impl::ConvertRunnerCallsPassBase<ConvertRunnerCalls> {
-  LogicalResult convert(ModuleOp module) {
-    SymbolTable symbols(module);
-    SmallVector<vector::PrintOp> prints;
-    SmallVector<func::CallOp> dumps, lengths;
-    module.walk([&](vector::PrintOp op) { prints.push_back(op); });
-    module.walk([&](func::CallOp call) {
-      auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-      if (!callee || !callee.isExternal() || call.getNumOperands() != 1 ||
-          call.getNumResults() != 0)
-        return;
-      if (call.getCallee() == "setArmSVLBits")
-        lengths.push_back(call);
-      else if (call.getCallee().starts_with("printMemref"))
-        dumps.push_back(call);
-    });
-    for (func::CallOp call : lengths)
-      if (failed(convertSetLength(call, symbols)))
-        return failure();
-    if (prints.empty() && dumps.empty())
-      return success();
-
-    OpBuilder builder(module);
-    FailureOr<LLVM::LLVMFuncOp> printf = LLVM::lookupOrCreateFn(
-        builder, module, "printf", builder.getType<LLVM::LLVMPointerType>(),
-        builder.getI32Type(), /*isVarArg=*/true);
-    if (failed(printf))
+LogicalResult convert(ModuleOp module) {
+  SymbolTable symbols(module);
+  SmallVector<vector::PrintOp> prints;
+  SmallVector<func::CallOp> dumps, lengths;
+  module.walk([&](vector::PrintOp op) { prints.push_back(op); });
+  module.walk([&](func::CallOp call) {
+    auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+    if (!callee || !callee.isExternal() || call.getNumOperands() != 1 ||
+        call.getNumResults() != 0)
+      return;
+    if (call.getCallee() == "setArmSVLBits")
+      lengths.push_back(call);
+    else if (call.getCallee().starts_with("printMemref"))
+      dumps.push_back(call);
+  });
+  for (func::CallOp call : lengths)
+    if (failed(convertSetLength(call, symbols)))
       return failure();
-    Printer printer(module, *printf);
-    auto converts = [&](auto op) { return succeeded(printer.convert(op)); };
-    return success(llvm::all_of(prints, converts) &&
-                   llvm::all_of(dumps, converts));
-  }
+  if (prints.empty() && dumps.empty())
+    return success();
 
-  void runOnOperation() override {
-    if (failed(convert(getOperation())))
-      signalPassFailure();
-  }
-};
+  OpBuilder builder(module);
+  FailureOr<LLVM::LLVMFuncOp> printf = LLVM::lookupOrCreateFn(
+      builder, module, "printf", builder.getType<LLVM::LLVMPointerType>(),
+      builder.getI32Type(), /*isVarArg=*/true);
+  if (failed(printf))
+    return failure();
+  Printer printer(module, *printf);
+  auto converts = [&](auto op) { return succeeded(printer.convert(op)); };
+  return success(llvm::all_of(prints, converts) &&
+                 llvm::all_of(dumps, converts));
+}
 
 } // namespace
+
+TW_PASS(sme, ConvertRunnerCallsPass, ModuleOp module) {
+  return convert(module);
+}

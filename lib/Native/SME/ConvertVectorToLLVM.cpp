@@ -2,7 +2,6 @@
 
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Native/SME/Builders.h"
-#include "Native/SME/Passes.h"
 #include "Native/SME/TileLiveness.h"
 #include "Native/SME/TilePlan.h"
 
@@ -19,12 +18,12 @@
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#define GEN_PASS_DEF_CONVERTVECTORTOLLVMPASS
+#include "Native/SME/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::sme {
-
-#define GEN_PASS_DEF_CONVERTVECTORTOLLVMPASS
-#include "Native/SME/Passes.h.inc"
 
 namespace {
 
@@ -366,45 +365,40 @@ void lowerPredicates(func::FuncOp function) {
   });
 }
 
-struct ConvertVectorToLLVM
-    : impl::ConvertVectorToLLVMPassBase<ConvertVectorToLLVM> {
-  using Base::Base;
-
-  LogicalResult lowerTiles(func::FuncOp function) {
-    FailureOr<TilePlan> plan = planTiles(function, /*place=*/only.empty());
-    if (failed(plan))
-      return failure();
-    LLVMTypeConverter converter(&getContext());
-    SmallVector<Operation *> ops;
-    function.walk([&](Operation *op) {
-      if (isa<ZeroOp, CopyTileOp, TileLoadOp, TileStoreOp, OuterProductOp,
-              ExtractSliceOp, InsertSliceOp>(op) &&
-          (only.empty() || op->getName().stripDialect() == only))
-        ops.push_back(op);
-    });
-    // Users go first, while they can still see what defines their tile.
-    for (Operation *op : llvm::reverse(ops)) {
-      for (Type type : op->getOperandTypes())
-        if (isa<MemRefType>(type) && !converter.convertType(type))
-          return op->emitError("LLVM cannot address ") << type;
-      OpLowering(op, *plan, converter).run();
-    }
-    lowerPredicates(function);
-    return success();
+LogicalResult lowerTiles(func::FuncOp function, StringRef only) {
+  FailureOr<TilePlan> plan = planTiles(function, /*place=*/only.empty());
+  if (failed(plan))
+    return failure();
+  LLVMTypeConverter converter(function.getContext());
+  SmallVector<Operation *> ops;
+  function.walk([&](Operation *op) {
+    if (isa<ZeroOp, CopyTileOp, TileLoadOp, TileStoreOp, OuterProductOp,
+            ExtractSliceOp, InsertSliceOp>(op) &&
+        (only.empty() || op->getName().stripDialect() == only))
+      ops.push_back(op);
+  });
+  // Users go first, while they can still see what defines their tile.
+  for (Operation *op : llvm::reverse(ops)) {
+    for (Type type : op->getOperandTypes())
+      if (isa<MemRefType>(type) && !converter.convertType(type))
+        return op->emitError("LLVM cannot address ") << type;
+    OpLowering(op, *plan, converter).run();
   }
-
-  void runOnOperation() override {
-    auto lower = [&](func::FuncOp function) -> WalkResult {
-      return lowerTiles(function);
-    };
-    if (enableArmSME && getOperation()->walk(lower).wasInterrupted())
-      return signalPassFailure();
-    OpPassManager upstream(getOperation()->getName());
-    upstream.addPass(mlir::createConvertVectorToLLVMPass());
-    if (failed(runPipeline(upstream, getOperation())))
-      signalPassFailure();
-  }
-};
+  lowerPredicates(function);
+  return success();
+}
 
 } // namespace
+
+TW_PASS(sme, ConvertVectorToLLVMPass, Operation *root) {
+  auto lower = [&](func::FuncOp function) -> WalkResult {
+    return lowerTiles(function, only);
+  };
+  if (enableArmSME && root->walk(lower).wasInterrupted())
+    return failure();
+  OpPassManager upstream(root->getName());
+  upstream.addPass(mlir::createConvertVectorToLLVMPass());
+  return runPipeline(upstream, root);
+}
+
 } // namespace tilewright::sme

@@ -1,15 +1,13 @@
 // Marks functions to run in streaming mode.
 
-#include "Native/SME/Passes.h"
-
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#define GEN_PASS_DEF_ENABLEARMSTREAMINGPASS
+#include "Native/SME/Passes.h"
 
 using namespace mlir;
 
 namespace tilewright::sme {
-
-#define GEN_PASS_DEF_ENABLEARMSTREAMINGPASS
-#include "Native/SME/Passes.h.inc"
 
 namespace {
 
@@ -18,31 +16,24 @@ bool isScalable(Type type) {
   return vector && vector.isScalable();
 }
 
-struct EnableArmStreaming
-    : impl::EnableArmStreamingPassBase<EnableArmStreaming> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (function.isExternal() ||
-        function->hasAttr("enable_arm_streaming_ignore"))
-      return;
-    bool isLocal = mode == StreamingMode::Locally;
-    if (isLocal && (llvm::any_of(function.getArgumentTypes(), isScalable) ||
-                    llvm::any_of(function.getResultTypes(), isScalable))) {
-      function.emitError(
-          "a scalable vector cannot cross the boundary of a "
-          "locally streaming function, where its length changes");
-      return signalPassFailure();
-    }
-    auto unit = UnitAttr::get(&getContext());
-    function->removeAttr(isLocal ? "arm_streaming" : "arm_locally_streaming");
-    function->setAttr(isLocal ? "arm_locally_streaming" : "arm_streaming",
-                      unit);
-    if (enableZA)
-      function->setAttr("arm_new_za", unit);
-  }
-};
-
 } // namespace
+
+TW_PASS(sme, EnableArmStreamingPass, func::FuncOp function) {
+  if (function.isExternal() || function->hasAttr("enable_arm_streaming_ignore"))
+    return success();
+  bool isLocal = mode == StreamingMode::Locally;
+  if (isLocal && (llvm::any_of(function.getArgumentTypes(), isScalable) ||
+                  llvm::any_of(function.getResultTypes(), isScalable))) {
+    function.emitError("a scalable vector cannot cross the boundary of a "
+                       "locally streaming function, where its length changes");
+    return failure();
+  }
+  auto unit = UnitAttr::get(function.getContext());
+  function->removeAttr(isLocal ? "arm_streaming" : "arm_locally_streaming");
+  function->setAttr(isLocal ? "arm_locally_streaming" : "arm_streaming", unit);
+  if (enableZA)
+    function->setAttr("arm_new_za", unit);
+  return success();
+}
+
 } // namespace tilewright::sme

@@ -3,7 +3,6 @@
 
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Native/SME/Builders.h"
-#include "Native/SME/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -15,12 +14,12 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
+#define GEN_PASS_DEF_CONVERTVECTORTOARMSMEPASS
+#include "Native/SME/Passes.h"
+
 using namespace mlir;
 
 namespace tilewright::sme {
-
-#define GEN_PASS_DEF_CONVERTVECTORTOARMSMEPASS
-#include "Native/SME/Passes.h.inc"
 
 namespace {
 
@@ -445,37 +444,33 @@ LogicalResult convertProduct(RootOp root, PatternRewriter &rewriter) {
   return success();
 }
 
-struct ConvertVectorToArmSME
-    : impl::ConvertVectorToArmSMEPassBase<ConvertVectorToArmSME> {
-  void runOnOperation() override {
-    RewritePatternSet spellings(&getContext());
-    vector::populateVectorMaskLoweringPatternsForSideEffectingOps(spellings);
-    populateUpstreamSpellings(spellings);
-    RewritePatternSet patterns(&getContext());
-    patterns.add(convertLoad).add(convertStore);
-    patterns.add(convertMaskedLoad).add(convertMaskedStore);
-    patterns.add(convertRead).add(convertWrite);
-    patterns.add(convertBroadcast).add(convertConstant).add(convertPoison);
-    patterns.add(convertExtract).add(convertInsert);
-    patterns.add(convertProduct<vector::OuterProductOp>);
-    patterns.add(convertProduct<vector::MaskOp>);
-    patterns.add<ConvertElementwise>(&getContext());
-    // Transposes wait for the loads that they may merge with.
-    RewritePatternSet transposes(&getContext());
-    transposes.add(convertTranspose);
-    // Bottom up, so that a chain of products is met at its end. Constants stay
-    // where they are: hoisted, they would hold a tile from the start.
-    auto config = GreedyRewriteConfig().setUseTopDownTraversal(false);
-    config.enableConstantCSE(false);
-    auto fails = [&](RewritePatternSet &set) {
-      return failed(
-          applyPatternsGreedily(getOperation(), std::move(set), config));
-    };
-    if (fails(spellings) || failed(splitIntoTiles(getOperation())) ||
-        fails(patterns) || fails(transposes))
-      signalPassFailure();
-  }
-};
-
 } // namespace
+
+TW_PASS(sme, ConvertVectorToArmSMEPass, func::FuncOp function) {
+  RewritePatternSet spellings(function.getContext());
+  vector::populateVectorMaskLoweringPatternsForSideEffectingOps(spellings);
+  populateUpstreamSpellings(spellings);
+  RewritePatternSet patterns(function.getContext());
+  patterns.add(convertLoad).add(convertStore);
+  patterns.add(convertMaskedLoad).add(convertMaskedStore);
+  patterns.add(convertRead).add(convertWrite);
+  patterns.add(convertBroadcast).add(convertConstant).add(convertPoison);
+  patterns.add(convertExtract).add(convertInsert);
+  patterns.add(convertProduct<vector::OuterProductOp>);
+  patterns.add(convertProduct<vector::MaskOp>);
+  patterns.add<ConvertElementwise>(function.getContext());
+  // Transposes wait for the loads that they may merge with.
+  RewritePatternSet transposes(function.getContext());
+  transposes.add(convertTranspose);
+  // Bottom up, so that a chain of products is met at its end. Constants stay
+  // where they are: hoisted, they would hold a tile from the start.
+  auto config = GreedyRewriteConfig().setUseTopDownTraversal(false);
+  config.enableConstantCSE(false);
+  auto fails = [&](RewritePatternSet &set) {
+    return failed(applyPatternsGreedily(function, std::move(set), config));
+  };
+  return failure(fails(spellings) || failed(splitIntoTiles(function)) ||
+                 fails(patterns) || fails(transposes));
+}
+
 } // namespace tilewright::sme

@@ -4,19 +4,18 @@
 // rule that out for a use, the use gets a guard of scalar comparisons. Only if
 // those fail does the kernel compute the value's shadow, which is exact.
 
-#include "Native/Passes.h"
 #include "Native/Undefined/Shadows.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+#define GEN_PASS_DEF_CHECKUNDEFINEDPASS
+#include "Native/Passes.h"
+
 using namespace mlir;
 using namespace tilewright::asctile;
 
 namespace tilewright::native {
-
-#define GEN_PASS_DEF_CHECKUNDEFINEDPASS
-#include "Native/Passes.h.inc"
 
 namespace {
 
@@ -168,24 +167,21 @@ void Checker::checkUses(Operation *op) {
     check(op, access.getData(), analysis.windowOf(op), kIsStored);
 }
 
-struct CheckUndefined : impl::CheckUndefinedPassBase<CheckUndefined> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    // The verdict must not depend on whether a branch was folded.
-    getOperation().walk([](arith::SelectOp select) {
-      if (isTile(select.getType()) && !isTile(select.getCondition()))
-        selectToBranch(select);
-    });
-    SmallVector<Operation *> ops;
-    getOperation().walk<WalkOrder::PreOrder>(
-        [&](Operation *op) { ops.push_back(op); });
-    Checker checker(getOperation(), checkNaN);
-    for (Operation *op : ops)
-      checker.checkUses(op);
-    checker.finish();
-  }
-};
-
 } // namespace
+
+TW_PASS(native, CheckUndefinedPass, func::FuncOp function) {
+  // The verdict must not depend on whether a branch was folded.
+  function.walk([](arith::SelectOp select) {
+    if (isTile(select.getType()) && !isTile(select.getCondition()))
+      selectToBranch(select);
+  });
+  SmallVector<Operation *> ops;
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
+  Checker checker(function, checkNaN);
+  for (Operation *op : ops)
+    checker.checkUses(op);
+  checker.finish();
+  return success();
+}
+
 } // namespace tilewright::native

@@ -3,20 +3,19 @@
 #include "Analysis/GlobalOverlap.h"
 #include "Analysis/Owners.h"
 #include "Dialect/AscTile/WaitOps.h"
-#include "Native/Passes.h"
 #include "Transforms/TileBuilder.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
+#define GEN_PASS_DEF_KEEPONLYCHECKSPASS
+#include "Native/Passes.h"
+
 using namespace mlir;
 using namespace tilewright::asctile;
 
 namespace tilewright::native {
-
-#define GEN_PASS_DEF_KEEPONLYCHECKSPASS
-#include "Native/Passes.h.inc"
 
 namespace {
 
@@ -101,32 +100,31 @@ Value makeDummy(TileBuilder &b, Type type) {
                       : b.make<arith::ConstantOp>(b.getZeroAttr(type));
 }
 
-struct KeepOnlyChecks : impl::KeepOnlyChecksPassBase<KeepOnlyChecks> {
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    bool hasWrites = false;
-    for (auto kernel :
-         llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
-      Needs needs(kernel);
-      hasWrites |= needs.hasWrites;
-      if (needs.ops.empty()) {
-        kernel.erase();
-        continue;
-      }
-      kernel.walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
-        if (needs.ops.contains(op) || op->hasTrait<OpTrait::IsTerminator>())
-          return WalkResult::advance();
-        TileBuilder b(op);
-        for (Value result : op->getResults())
-          if (!result.use_empty())
-            result.replaceAllUsesWith(makeDummy(b, result.getType()));
-        op->erase();
-        return WalkResult::skip();
-      });
-    }
-    module->setAttr(kOnlyChecks, BoolAttr::get(&getContext(), hasWrites));
-  }
-};
-
 } // namespace
+
+TW_PASS(native, KeepOnlyChecksPass, ModuleOp module) {
+  bool hasWrites = false;
+  for (auto kernel :
+       llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
+    Needs needs(kernel);
+    hasWrites |= needs.hasWrites;
+    if (needs.ops.empty()) {
+      kernel.erase();
+      continue;
+    }
+    kernel.walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+      if (needs.ops.contains(op) || op->hasTrait<OpTrait::IsTerminator>())
+        return WalkResult::advance();
+      TileBuilder b(op);
+      for (Value result : op->getResults())
+        if (!result.use_empty())
+          result.replaceAllUsesWith(makeDummy(b, result.getType()));
+      op->erase();
+      return WalkResult::skip();
+    });
+  }
+  module->setAttr(kOnlyChecks, BoolAttr::get(module.getContext(), hasWrites));
+  return success();
+}
+
 } // namespace tilewright::native

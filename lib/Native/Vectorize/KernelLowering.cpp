@@ -8,7 +8,6 @@
 #include "Dialect/AscTile/Elementwise.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/AscendC.h"
-#include "Native/Passes.h"
 #include "Native/Strided.h"
 #include "Native/Vectorize/Numbers.h"
 #include "Support/Remarks.h"
@@ -21,13 +20,13 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#define GEN_PASS_DEF_CONVERTASCTILETOVECTORPASS
+#include "Native/Passes.h"
+
 using namespace mlir;
 using namespace tilewright::asctile;
 
 namespace tilewright::native {
-
-#define GEN_PASS_DEF_CONVERTASCTILETOVECTORPASS
-#include "Native/Passes.h.inc"
 
 /// A longer formula is cut, to bound the size of a loop and the recursion.
 constexpr int64_t kCostliestFormula = 400;
@@ -393,42 +392,34 @@ FailureOr<int64_t> KernelLowering::run() {
   return planScratch(lowered, e.buffers);
 }
 
-namespace {
-
-struct ConvertAscTileToVector
-    : impl::ConvertAscTileToVectorPassBase<ConvertAscTileToVector> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    if (!llvm::is_contained({128, 256, 512}, vectorBits)) {
-      module.emitError("vector-bits is 128, 256 or 512");
-      return signalPassFailure();
-    }
-    Machine machine{useSME ? 4 : vectorBits / 32, registers, cacheBytes, useSME,
-                    streamedBytes};
-    Runtime::Log log;
-    int64_t scratchBytes = 0;
-    for (auto kernel : llvm::to_vector(module.getOps<func::FuncOp>())) {
-      if (kernel.isExternal())
-        continue;
-      FailureOr<int64_t> bytes = KernelLowering(kernel, machine, log).run();
-      if (failed(bytes))
-        return signalPassFailure();
-      scratchBytes = std::max(scratchBytes, *bytes);
-      kernel.erase();
-    }
-    mlir::Builder builder(module);
-    module->setAttr(kScratchBytes, builder.getI64IntegerAttr(scratchBytes));
-    module->setAttr(kChecks, builder.getArrayAttr(log.checks));
-    if (log.hasBarrier)
-      module->setAttr(kHasBarrier, builder.getUnitAttr());
-    if (log.polls)
-      module->setAttr(kPolls, builder.getUnitAttr());
-    if (log.textCount > 0)
-      module->setAttr(kPrints, builder.getUnitAttr());
+TW_PASS(native, ConvertAscTileToVectorPass, ModuleOp module) {
+  if (!llvm::is_contained({128, 256, 512}, vectorBits)) {
+    module.emitError("vector-bits is 128, 256 or 512");
+    return failure();
   }
-};
+  Machine machine{useSME ? 4 : vectorBits / 32, registers, cacheBytes, useSME,
+                  streamedBytes};
+  Runtime::Log log;
+  int64_t scratchBytes = 0;
+  for (auto kernel : llvm::to_vector(module.getOps<func::FuncOp>())) {
+    if (kernel.isExternal())
+      continue;
+    FailureOr<int64_t> bytes = KernelLowering(kernel, machine, log).run();
+    if (failed(bytes))
+      return failure();
+    scratchBytes = std::max(scratchBytes, *bytes);
+    kernel.erase();
+  }
+  mlir::Builder builder(module);
+  module->setAttr(kScratchBytes, builder.getI64IntegerAttr(scratchBytes));
+  module->setAttr(kChecks, builder.getArrayAttr(log.checks));
+  if (log.hasBarrier)
+    module->setAttr(kHasBarrier, builder.getUnitAttr());
+  if (log.polls)
+    module->setAttr(kPolls, builder.getUnitAttr());
+  if (log.textCount > 0)
+    module->setAttr(kPrints, builder.getUnitAttr());
+  return success();
+}
 
-} // namespace
 } // namespace tilewright::native
