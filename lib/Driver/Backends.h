@@ -8,9 +8,9 @@
 namespace tilewright {
 
 inline const Backend &backendOf(const Target &target) {
-  if (target.chip)
+  if (target.kind == Target::Ascend)
     return ascendBackend();
-  return target.name == "sme" ? smeBackend() : cpuBackend();
+  return target.kind == Target::SME ? smeBackend() : cpuBackend();
 }
 
 } // namespace tilewright

@@ -3,7 +3,6 @@
 #include "tilewright/Driver/Program.h"
 
 #include "Analysis/BoundsAnalysis.h"
-#include "Backends/Native/Backends.h"
 #include "Driver/Backends.h"
 #include "Export/Project.h"
 #include "Launch/Layout.h"
@@ -40,7 +39,7 @@ Error inspect(Compilation &compilation, ModuleOp module, StringRef kernel) {
   Expected<const Target &> target = chooseTarget(module, compilation.options);
   if (!target)
     return target.takeError();
-  compilation.target = &*target;
+  compilation.blank.target = &*target;
   compilation.backend = &backendOf(*target);
   compilation.options.target = target->name;
   return compilation.inspect(module, kernel);
@@ -53,11 +52,11 @@ Compilation debugBuildOf(Compilation compilation) {
 }
 
 Compilation laneChecksOf(Compilation compilation) {
-  compilation.target = &llvm::cantFail(Target::lookup("cpu"));
+  compilation.blank.target = &llvm::cantFail(Target::lookup("cpu"));
   compilation.backend = &laneCheckBackend();
   Options given = std::exchange(compilation.options, {});
   Options &own = compilation.options;
-  own.target = compilation.target->name;
+  own.target = compilation.blank.target->name;
   own.cvRatio = given.cvRatio;
   own.checkNaN = given.checkNaN;
   own.alwaysCompile = given.alwaysCompile;
@@ -71,14 +70,18 @@ Compilation laneChecksOf(Compilation compilation) {
 struct Program::State {
   explicit State(const Compilation &compilation,
                  std::unique_ptr<ParsedModule> parsed = {})
-      : main(compilation, std::move(parsed)),
-        debugBuild(debugBuildOf(compilation)),
-        laneChecks(laneChecksOf(compilation)) {}
+      : main(compilation, std::move(parsed)) {
+    if (compilation.blank.target->chip) {
+      debugBuild.emplace(debugBuildOf(compilation));
+      laneChecks.emplace(laneChecksOf(compilation));
+    }
+  }
 
-  Error runDebugBuild(ArrayRef<Argument> arguments, Launch launch);
-  Error checkLanes(ArrayRef<Argument> arguments, Launch launch);
+  Error runDebugBuild(ArrayRef<Argument> arguments, const Launch &launch);
+  Error checkLanes(ArrayRef<Argument> arguments, const Launch &launch);
 
-  Variants main, debugBuild, laneChecks;
+  Variants main;
+  std::optional<Variants> debugBuild, laneChecks;
   /// Whether `cpu` has refused the kernel's checks for undefined lanes.
   std::atomic<bool> isOnlyForChips = false;
 };
@@ -86,37 +89,33 @@ struct Program::State {
 /// Runs the prints and assertions that a device's code lacks. That is done on
 /// copies, so that results and times stay those of the device's code.
 Error Program::State::runDebugBuild(ArrayRef<Argument> arguments,
-                                    Launch launch) {
-  Variant &variant = debugBuild.find(Aliasing::of(arguments));
-  if (Error error = debugBuild.load(variant, launch.cancel))
-    return error;
-  Expected<ArgumentCopies> copies =
-      ArgumentCopies::of(main.compilation.parameters, arguments);
+                                    const Launch &launch) {
+  auto variant = debugBuild->load(Aliasing::of(arguments), launch.cancel);
+  if (!variant)
+    return variant.takeError();
+  auto copies = ArgumentCopies::of(variant->kernel->parameters, arguments);
   if (!copies)
     return copies.takeError();
-  launch.profile = nullptr;
-  return variant.executable->run(copies->arguments, launch,
-                                 debugBuild.compilation.options);
+  return variant->executable->run(copies->arguments, launch,
+                                  debugBuild->compilation.options);
 }
 
 /// The code for a chip holds no checks, and the simulator cannot tell a stale
 /// lane from a loaded one. So the host runs those of the `cpu` target first.
-Error Program::State::checkLanes(ArrayRef<Argument> arguments, Launch launch) {
+Error Program::State::checkLanes(ArrayRef<Argument> arguments,
+                                 const Launch &launch) {
   if (isOnlyForChips)
     return Error::success();
-  Variant &variant = laneChecks.find(Aliasing::of(arguments));
+  auto variant = laneChecks->load(Aliasing::of(arguments), launch.cancel);
+  if (variant)
+    return variant->executable->run(arguments, launch,
+                                    laneChecks->compilation.options);
+  DriverError cause = DriverError::take(variant.takeError());
+  if (cause.kind != ErrorKind::Refused)
+    return llvm::make_error<DriverError>(std::move(cause));
   // What only a chip can run is left to the simulator's own poison.
-  if (Error error = laneChecks.load(variant, launch.cancel))
-    return llvm::handleErrors(std::move(error),
-                              [&](std::unique_ptr<DriverError> cause) -> Error {
-                                if (cause->kind != ErrorKind::Refused)
-                                  return Error(std::move(cause));
-                                isOnlyForChips = true;
-                                return Error::success();
-                              });
-  launch.profile = nullptr;
-  return variant.executable->run(arguments, launch,
-                                 laneChecks.compilation.options);
+  isOnlyForChips = true;
+  return Error::success();
 }
 
 Program::Program(std::unique_ptr<State> state) : state(std::move(state)) {}
@@ -168,16 +167,17 @@ Program::fromModule(ModuleOp module, const Options &options, StringRef kernel) {
 }
 
 const Target &Program::target() const {
-  return *state->main.compilation.target;
+  return *state->main.compilation.blank.target;
 }
 const Options &Program::options() const {
   return state->main.compilation.options;
 }
 ArrayRef<Parameter> Program::parameters() const {
-  return state->main.compilation.parameters;
+  return state->main.compilation.blank.parameters;
 }
 
 std::string Program::tileIR() const {
+  CompilerScope scope;
   auto parsed =
       llvm::expectedToOptional(state->main.compilation.source->parse());
   return parsed ? printForReading(*(*parsed)->module) : std::string();
@@ -185,14 +185,11 @@ std::string Program::tileIR() const {
 
 Expected<const Kernel &> Program::compile(const Aliasing &aliasing,
                                           const std::atomic<bool> *cancel) {
-  Variant &variant = state->main.find(aliasing);
-  if (Error error = state->main.compile(variant, cancel))
-    return error;
-  return *variant.kernel;
+  return state->main.compile(aliasing, cancel);
 }
 
 bool Program::isLoaded(ArrayRef<Argument> arguments) const {
-  return state->main.find(Aliasing::of(arguments)).isLoaded;
+  return state->main.isLoaded(Aliasing::of(arguments));
 }
 
 Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
@@ -210,27 +207,29 @@ Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
                          " has no timing model");
   if (Error error = checkArguments(parameters(), arguments))
     return error;
-  Variant &variant = state->main.find(Aliasing::of(arguments));
-  if (Error error = state->main.load(variant, launch.cancel))
-    return error;
+  auto variant = state->main.load(Aliasing::of(arguments), launch.cancel);
+  if (!variant)
+    return variant.takeError();
   if (launch.cancel && *launch.cancel)
     return makeError(ErrorKind::Cancelled, "cancelled");
 
   // The threads that the launch starts inherit this.
   runtime::DefaultFloatMode floatMode;
-  const Kernel &kernel = *variant.kernel;
-  Launch resolved = launch;
+  const Kernel &kernel = *variant->kernel;
+  // Only the last run is measured.
+  Launch resolved{launch.blocks, launch.cancel, nullptr, launch.print};
   if (launch.blocks == 0)
     resolved.blocks = backendOf(target()).coreCount(kernel, options());
   if (target().chip && !options().timingOnly)
     if (Error error = state->checkLanes(arguments, resolved))
       return error;
-  if (kernel.details.get(kOmitsDebugOpsDetail))
+  if (kernel.ascend.omitsDebugOps)
     if (Error error = state->runDebugBuild(arguments, resolved))
       return error;
+  resolved.profile = launch.profile;
   if (launch.profile)
     launch.profile->report = profile::startReport(kernel, resolved.blocks);
-  return variant.executable->run(arguments, resolved, options());
+  return variant->executable->run(arguments, resolved, options());
 }
 
 Error Program::exportProject(StringRef folder, const Aliasing &aliasing,

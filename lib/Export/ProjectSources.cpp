@@ -2,7 +2,6 @@
 
 #include "Export/ProjectSources.h"
 
-#include "Launch/AscendDetails.h"
 #include "Support/Installation.h"
 #include "Target/Chip.h"
 #include "tilewright/sim/Launch.h"
@@ -40,7 +39,7 @@ constexpr size_t kMaxNameLength = 64;
 class ProjectWriter {
 public:
   ProjectWriter(const Kernel &kernel, const Aliasing &aliasing)
-      : kernel(kernel), aliasing(aliasing), symbol(symbolOf(kernel)),
+      : kernel(kernel), aliasing(aliasing), symbol(kernel.ascend.symbol),
         names(projectNamesOf(kernel.parameters)) {}
 
   std::string launchHeader(StringRef overrunTest) const {
@@ -101,7 +100,7 @@ static inline const tilewright_project::Signature &signature_{0}() {{
         variable = "tilewright_project::fromBits<half>(" + variable + ")";
       passed.push_back(variable);
     }
-    if (loopsOverBlocks(kernel))
+    if (kernel.ascend.loopsOverBlocks)
       passed.push_back("(int32_t)blocks_");
     if (kernel.workspaceBytesPerBlock)
       passed.push_back("(uint8_t *)workspace_");
@@ -156,7 +155,7 @@ private:
   std::string startedBlocks() const {
     sim::KernelKind kind =
         sim::kernelKindIn(kernel.source, symbol).value_or(sim::KernelKind());
-    bool loops = loopsOverBlocks(kernel);
+    bool loops = kernel.ascend.loopsOverBlocks;
     std::string most =
         formatv("tilewright_project::coresOfDevice(ACL_DEV_ATTR_{0}_CORE_NUM)",
                 kind.cubeCores ? "CUBE" : "VECTOR");

@@ -38,7 +38,7 @@ public:
   /// How the target runs on this machine, for `tilewright targets`.
   virtual std::string describe(const Target &target) const = 0;
   /// What about this machine changes the code or the binary, for cache keys.
-  virtual std::string hostKey() const = 0;
+  virtual std::string hostKey() const { return {}; }
   /// The block count that uses every core.
   virtual int64_t coreCount(const Kernel &kernel,
                             const Options &options) const = 0;

@@ -2,7 +2,6 @@
 
 #include "Launch/Compile.h"
 
-#include "Dialect/AscTile/Debugging.h"
 #include "Launch/Limits.h"
 #include "Launch/Signature.h"
 #include "Support/CrashGuard.h"
@@ -50,9 +49,6 @@ Error lowerModule(ModuleOp module, const Backend &backend,
   if (failed(result))
     return diagnostics.takeError();
   kernel.loweredIR = printForReading(module);
-  if (Operation *function = module.lookupSymbol(kernel.name);
-      function && function->hasAttr(asctile::kOmitsDebugOps))
-    kernel.details[kOmitsDebugOpsDetail] = true;
   if (failed(backend.translate(module, options, kernel)) ||
       diagnostics.hasErrors())
     return diagnostics.takeError();
@@ -66,8 +62,9 @@ Error isolate(const Compilation &compilation, const Aliasing &aliasing,
   if (!parsed)
     if (Error error = compilation.source->parse().moveInto(parsed))
       return error;
-  isolateKernel(parsed->module->lookupSymbol<func::FuncOp>(compilation.name),
-                aliasing);
+  isolateKernel(
+      parsed->module->lookupSymbol<func::FuncOp>(compilation.blank.name),
+      aliasing);
   return Error::success();
 }
 
@@ -77,40 +74,31 @@ Error Compilation::inspect(ModuleOp module, StringRef kernelName) {
   Expected<func::FuncOp> kernel = findKernel(module, kernelName);
   if (!kernel)
     return kernel.takeError();
-  name = kernel->getSymName();
+  blank.name = kernel->getSymName();
   DiagnosticCollector diagnostics(module.getContext());
   if (failed(checkLimits(*kernel)))
     return diagnostics.takeError();
   FailureOr<std::vector<Parameter>> found = parametersOf(*kernel);
   if (failed(found))
     return diagnostics.takeError();
-  parameters = std::move(*found);
+  blank.parameters = std::move(*found);
   return Error::success();
-}
-
-Kernel Compilation::blankKernel() const {
-  Kernel kernel;
-  kernel.name = name;
-  kernel.target = target;
-  kernel.parameters = parameters;
-  return kernel;
 }
 
 Expected<Kernel>
 Compilation::lower(const Aliasing &aliasing, const std::atomic<bool> *cancel,
                    std::unique_ptr<ParsedModule> parsed) const {
-  auto kernel = std::make_shared<Kernel>(blankKernel());
-  auto given = std::make_shared<decltype(parsed)>(std::move(parsed));
-  auto work = [*this, aliasing, kernel,
-               given](const std::atomic<bool> &isAbandoned) -> Error {
+  auto kernel = std::make_shared<Kernel>(blank);
+  auto work = [*this, aliasing, kernel, given = std::move(parsed)](
+                  const std::atomic<bool> &isAbandoned) mutable -> Error {
     // On the stack, so that a module which a crash has damaged is only leaked.
-    std::unique_ptr<ParsedModule> own = std::move(*given);
+    std::unique_ptr<ParsedModule> own = std::move(given);
     if (Error error = isolate(*this, aliasing, own))
       return error;
     return lowerModule(*own->module, *backend, options, *kernel, isAbandoned);
   };
-  if (Error error =
-          guard(aliasing, [&] { return runAbandonable(work, cancel); }))
+  if (Error error = guard(
+          aliasing, [&] { return runAbandonable(std::move(work), cancel); }))
     return error;
   return std::move(*kernel);
 }

@@ -6,8 +6,6 @@
 #include "Launch/Source.h"
 #include "Support/Fork.h"
 #include "tilewright/Launch/Aliasing.h"
-#include "tilewright/Launch/Kernel.h"
-#include "tilewright/Pipelines/Options.h"
 #include "tilewright/runtime/FloatMode.h"
 
 namespace tilewright {
@@ -21,11 +19,9 @@ struct CompilerScope {
 
 /// One function of a source, and what to compile it for.
 struct Compilation {
-  /// Sets `name` and `parameters`; refuses a kernel that is past a limit.
+  /// Sets the name and parameters; refuses a kernel that is past a limit.
   llvm::Error inspect(mlir::ModuleOp module, llvm::StringRef kernelName);
 
-  /// A kernel that has only its name, target and parameters.
-  Kernel blankKernel() const;
   /// Runs the pipeline, under a `CompilerScope`. `parsed` is the source, if it
   /// has been parsed already.
   llvm::Expected<Kernel> lower(const Aliasing &aliasing,
@@ -36,14 +32,10 @@ struct Compilation {
                     llvm::function_ref<llvm::Error()> work) const;
 
   std::shared_ptr<const Source> source;
-  const Target *target = nullptr;
   const Backend *backend = nullptr;
   Options options;
-  std::string name;
-  std::vector<Parameter> parameters;
+  /// The kernel, with only its name, target and parameters.
+  Kernel blank;
 };
-
-/// In `Kernel::details`, if the code lacks prints or assertions of the source.
-inline constexpr llvm::StringLiteral kOmitsDebugOpsDetail = "omits_debug_ops";
 
 } // namespace tilewright

@@ -25,18 +25,25 @@ void visitFields(Codec &codec, T &value) {
     fields(value.severity, value.text, value.where, value.notes);
   else if constexpr (std::is_same_v<Plain, MemoryUse>)
     fields(value.buffer, value.bytes);
+  else if constexpr (std::is_same_v<Plain, AscendDetails>)
+    fields(value.symbol, value.loopsOverBlocks, value.isSteeredByData,
+           value.omitsDebugOps);
+  else if constexpr (std::is_same_v<Plain, RunTimeCheck>)
+    fields(value.fault, value.array, value.isOfGaps);
+  else if constexpr (std::is_same_v<Plain, NativeDetails>)
+    fields(value.isRanked, value.hasBarrier, value.polls, value.prints,
+           value.hasIntegerProducts, value.checksWrite, value.scratchBytes,
+           value.processor, value.checks);
   else
     fields(value.loweredIR, value.source, value.lineMap, value.memory,
-           value.workspaceBytesPerBlock, value.remarks, value.details);
+           value.workspaceBytesPerBlock, value.remarks, value.ascend,
+           value.native);
 }
 
 struct Encoder {
   void operator()(const auto &record) { visitFields(*this, record); }
   void operator()(const Number auto &number) { out.write(uint64_t(number)); }
   void operator()(const std::string &text) { out.write(text); }
-  void operator()(const json::Object &object) {
-    out.write(formatv("{0}", json::Value(json::Object(object))).str());
-  }
   template <typename T>
   void operator()(const std::vector<T> &list) {
     out.writeArraySize(list.size());
@@ -55,13 +62,6 @@ struct Decoder {
   }
   void operator()(std::string &text) {
     text = read(msgpack::Type::String) ? item.Raw : "";
-  }
-  void operator()(json::Object &object) {
-    std::optional<json::Value> value = expectedToOptional(
-        json::parse(read(msgpack::Type::String) ? item.Raw : ""));
-    isGood &= value && value->getAsObject();
-    if (isGood)
-      object = std::move(*value->getAsObject());
   }
   template <typename T>
   void operator()(std::vector<T> &list) {

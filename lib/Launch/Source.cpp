@@ -6,6 +6,8 @@
 #include "Pipelines/Registration.h"
 #include "Support/SourceText.h"
 
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Parser/Parser.h"
@@ -48,53 +50,26 @@ SourceRange positionOf(StringRef text, size_t offset, StringRef fileName) {
 
 /// Keeps the names that the text gives to values, which the parser drops, so
 /// that parameters and the emitted buffers can carry them.
-class NameKeeper {
-public:
-  NameKeeper(llvm::SourceMgr &sources, StringRef fileName)
-      : sources(sources), fileName(fileName),
-        text(sources.getMemoryBuffer(sources.getMainFileID())->getBuffer()) {}
-
-  void keepNames(Operation *op) {
-    // An op is located at its own name, which follows `%result =`.
-    if (op->getNumResults() == 1)
-      if (std::optional<size_t> at = offsetOf(op->getLoc()))
-        if (StringRef head = text.take_front(*at).rtrim();
-            head.consume_back("="))
-          op->setLoc(named(op->getLoc(), head.substr(head.rfind('%'))));
-    for (Region &region : op->getRegions())
-      for (Block &block : region)
-        for (BlockArgument argument : block.getArguments())
-          if (std::optional<size_t> at = offsetOf(argument.getLoc()))
-            argument.setLoc(named(argument.getLoc(), text.substr(*at)));
-  }
-
-private:
-  std::optional<size_t> offsetOf(Location location) {
+void keepNames(Operation *op, const AsmParserState &state, StringRef fileName) {
+  auto named = [&](Location location, SMRange definition) -> Location {
+    const char *start = definition.Start.getPointer();
+    StringRef name(start, definition.End.getPointer() - start);
     auto position = dyn_cast<FileLineColLoc>(location);
-    if (!position || position.getFilename() != fileName)
-      return std::nullopt;
-    // The column is added by hand: LLVM would scan a long line for each op.
-    SMLoc line = sources.FindLocForLineAndColumn(sources.getMainFileID(),
-                                                 position.getLine(), 1);
-    if (!line.isValid() || position.getColumn() == 0)
-      return std::nullopt;
-    return line.getPointer() - text.data() + position.getColumn() - 1;
-  }
-
-  static Location named(Location location, StringRef value) {
-    if (!value.consume_front("%"))
+    if (!position || position.getFilename() != fileName ||
+        !name.consume_front("%") || name.empty() || llvm::isDigit(name[0]))
       return location;
-    StringRef name = value.take_while([](char c) {
-      return llvm::isAlnum(c) || StringRef("_$.-").contains(c);
-    });
-    if (name.empty() || llvm::isDigit(name.front()))
-      return location;
-    return NameLoc::get(StringAttr::get(location.getContext(), name), location);
-  }
-
-  llvm::SourceMgr &sources;
-  StringRef fileName, text;
-};
+    return NameLoc::get(StringAttr::get(op->getContext(), name), location);
+  };
+  if (const auto *text = state.getOpDef(op);
+      text && op->getNumResults() == 1 && !text->resultGroups.empty())
+    op->setLoc(named(op->getLoc(), text->resultGroups[0].definition.loc));
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      if (const auto *text = state.getBlockDef(&block))
+        for (auto [value, name] :
+             llvm::zip(block.getArguments(), text->arguments))
+          value.setLoc(named(value.getLoc(), name.loc));
+}
 
 std::unique_ptr<MLIRContext> createContext() {
   static const DialectRegistry registry = [] {
@@ -144,18 +119,23 @@ llvm::Expected<Source> Source::fromModule(ModuleOp module) {
 llvm::Expected<std::unique_ptr<ParsedModule>> Source::parse() const {
   auto parsed = std::make_unique<ParsedModule>();
   parsed->context = createContext();
-  DiagnosticCollector diagnostics(parsed->context.get());
+  MLIRContext *context = parsed->context.get();
+  DiagnosticCollector diagnostics(context);
   auto buffer = llvm::MemoryBuffer::getMemBufferCopy(bytes, fileName);
   bool isText = !isBytecode(*buffer);
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
-  parsed->module = parseSourceFile<ModuleOp>(sources, parsed->context.get());
+  Block block;
+  AsmParserState state;
+  if (failed(isText ? parseAsmSourceFile(sources, &block, context, &state)
+                    : parseSourceFile(sources, &block, context)))
+    return diagnostics.takeError();
+  if (isText)
+    block.walk([&](Operation *op) { keepNames(op, state, fileName); });
+  parsed->module = detail::constructContainerOpForParserIfNecessary<ModuleOp>(
+      &block, context, FileLineColLoc::get(context, fileName, 0, 0));
   if (!parsed->module)
     return diagnostics.takeError();
-  if (isText) {
-    NameKeeper keeper(sources, fileName);
-    parsed->module->walk([&](Operation *op) { keeper.keepNames(op); });
-  }
   return parsed;
 }
 

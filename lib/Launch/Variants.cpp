@@ -37,35 +37,33 @@ Variant &Variants::find(const Aliasing &aliasing) {
   return variants.back();
 }
 
-Error Variants::compile(Variant &variant, const std::atomic<bool> *cancel) {
-  return withVariant(variant, cancel, [&]() -> Error {
-    if (variant.kernel)
-      return Error::success();
-    std::unique_lock lock = lockAgainstFork();
-    std::unique_ptr<ParsedModule> parsed = std::move(spareModule);
-    lock.unlock();
-
-    const Options &options = compilation.options;
-    std::string key = DiskCache::keyOf(
-        {"kernel", compilerFingerprint(), compilation.backend->hostKey(),
-         compilation.source->bytes, compilation.source->fileName,
-         compilation.name, options.pipelineOptions(), variant.aliasing.key(),
-         options.get("remarks")});
-    DiskCache cache = diskCacheFor(options);
-    bool mustRunPasses = options.printIRBeforeAll || options.verifyEach;
-    std::optional<std::string> stored =
-        mustRunPasses ? std::nullopt : cache.get(key);
-    Kernel kernel = compilation.blankKernel();
-    if (!stored || !decodeKernel(*stored, kernel)) {
-      if (Error error =
-              compilation.lower(variant.aliasing, cancel, std::move(parsed))
-                  .moveInto(kernel))
-        return error;
-      cache.put(key, encodeKernel(kernel));
-    }
-    variant.kernel = std::move(kernel);
+Error Variants::loadKernel(Variant &variant, const std::atomic<bool> *cancel) {
+  if (variant.kernel)
     return Error::success();
-  });
+  std::unique_lock lock = lockAgainstFork();
+  std::unique_ptr<ParsedModule> parsed = std::move(spareModule);
+  lock.unlock();
+
+  const Options &options = compilation.options;
+  std::string key = DiskCache::keyOf(
+      {"kernel", compilerFingerprint(), compilation.backend->hostKey(),
+       compilation.source->bytes, compilation.source->fileName,
+       compilation.blank.name, options.pipelineOptions(),
+       variant.aliasing.key(), options.get("remarks")});
+  DiskCache cache = diskCacheFor(options);
+  bool mustRunPasses = options.printIRBeforeAll || options.verifyEach;
+  std::optional<std::string> stored =
+      mustRunPasses ? std::nullopt : cache.get(key);
+  Kernel kernel = compilation.blank;
+  if (!stored || !decodeKernel(*stored, kernel)) {
+    if (Error error =
+            compilation.lower(variant.aliasing, cancel, std::move(parsed))
+                .moveInto(kernel))
+      return error;
+    cache.put(key, encodeKernel(kernel));
+  }
+  variant.kernel = std::move(kernel);
+  return Error::success();
 }
 
 std::string Backend::binaryKey(const Kernel &kernel) const {
@@ -98,16 +96,27 @@ Error Variants::loadBinary(Variant &variant, const std::atomic<bool> *cancel) {
   return backend.load(kernel, *binary).moveInto(variant.executable);
 }
 
-Error Variants::load(Variant &variant, const std::atomic<bool> *cancel) {
-  if (variant.isLoaded)
-    return Error::success();
-  if (Error error = compile(variant, cancel))
+Expected<const Kernel &> Variants::compile(const Aliasing &aliasing,
+                                           const std::atomic<bool> *cancel) {
+  Variant &variant = find(aliasing);
+  if (Error error = withVariant(variant, cancel,
+                                [&] { return loadKernel(variant, cancel); }))
     return error;
-  return withVariant(variant, cancel, [&]() -> Error {
-    if (!variant.isLoaded)
-      if (Error error = loadBinary(variant, cancel))
-        return error;
-    variant.isLoaded = true;
-    return Error::success();
-  });
+  return *variant.kernel;
+}
+
+Expected<const Variant &> Variants::load(const Aliasing &aliasing,
+                                         const std::atomic<bool> *cancel) {
+  Variant &variant = find(aliasing);
+  if (variant.isLoaded)
+    return variant;
+  if (Error error = compile(aliasing, cancel).takeError())
+    return error;
+  if (Error error = withVariant(variant, cancel, [&] {
+        return variant.executable ? Error::success()
+                                  : loadBinary(variant, cancel);
+      }))
+    return error;
+  variant.isLoaded = true;
+  return variant;
 }

@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include "Launch/Backend.h"
 #include "Launch/Compile.h"
 
 #include <list>
@@ -29,16 +28,19 @@ public:
                     std::unique_ptr<ParsedModule> parsed = {})
       : compilation(std::move(compilation)), spareModule(std::move(parsed)) {}
 
-  /// It may be neither compiled nor loaded yet.
-  Variant &find(const Aliasing &aliasing);
-  /// Sets the variant's `kernel`.
-  llvm::Error compile(Variant &variant, const std::atomic<bool> *cancel);
-  /// Sets its `kernel` and its `executable`.
-  llvm::Error load(Variant &variant, const std::atomic<bool> *cancel);
+  llvm::Expected<const Kernel &> compile(const Aliasing &aliasing,
+                                         const std::atomic<bool> *cancel);
+  /// The result has its `kernel` and its `executable`.
+  llvm::Expected<const Variant &> load(const Aliasing &aliasing,
+                                       const std::atomic<bool> *cancel);
+  bool isLoaded(const Aliasing &aliasing) { return find(aliasing).isLoaded; }
 
   const Compilation compilation;
 
 private:
+  /// It may be neither compiled nor loaded yet.
+  Variant &find(const Aliasing &aliasing);
+  llvm::Error loadKernel(Variant &variant, const std::atomic<bool> *cancel);
   llvm::Error loadBinary(Variant &variant, const std::atomic<bool> *cancel);
 
   /// `lockAgainstFork` guards these.

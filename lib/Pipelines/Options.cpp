@@ -3,7 +3,6 @@
 #include "tilewright/Pipelines/Options.h"
 
 #include "Pipelines/Pipelines.h"
-#include "Pipelines/PyAscOptions.h"
 #include "Support/Environment.h"
 #include "tilewright/Support/Error.h"
 #include "tilewright/Target/Target.h"
@@ -12,17 +11,52 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <variant>
+
 using namespace llvm;
 using namespace tilewright;
 
 namespace {
 
-constexpr OptionInfo kOptions[] = {
+struct Row {
+  StringRef flag;
+  std::variant<bool Options::*, int Options::*, std::string Options::*> member;
+  int least, most;
+  bool changesCode;
+};
+
+constexpr Row kOptions[] = {
 #define CODE_OPTION(type, member, flag, initial, least, most, help)            \
-  {flag, help, std::is_same_v<type, bool>, true},
+  {flag, &Options::member, least, most, true},
 #define RUN_OPTION(type, member, flag, initial, least, most, help)             \
-  {flag, help, std::is_same_v<type, bool>, false},
+  {flag, &Options::member, least, most, false},
 #include "tilewright/Pipelines/Options.def"
+};
+
+/// Those that Options.def lacks are switches for what is always on here, or has
+/// no counterpart: they are taken and ignored.
+constexpr StringLiteral kPyAscOptions[] = {
+    "always-compile",
+    "auto-sync",
+    "auto-sync-log",
+    "bisheng-options",
+    "capture-exceptions",
+    "cv-ratio",
+    "debug",
+    "insert-sync",
+    "ir-multithreading",
+    "kernel-type",
+    "matmul-cube-only",
+    "opt-level",
+    "print-ir-before-all",
+    "reuse-alloc",
+    "reuse-ub",
+    "reuse-ub-in-out",
+    "run-passes",
+    "static-alloc",
+    "strip-loc",
+    "verify-sync",
+    "vf-fusion",
 };
 
 std::string flagOf(StringRef name) {
@@ -31,105 +65,92 @@ std::string flagOf(StringRef name) {
   return flag;
 }
 
+const Row *findOption(StringRef name) {
+  const Row *row =
+      std::ranges::find(kOptions, StringRef(flagOf(name)), &Row::flag);
+  return row == std::end(kOptions) ? nullptr : row;
+}
+
 Error badValue(StringRef flag, const Twine &expected, StringRef value) {
   return makeError(ErrorKind::Usage, "option '" + flag + "' takes " + expected +
                                          ", but got '" + value + "'");
 }
 
-Error parse(StringRef flag, StringRef text, int, int, bool &value) {
-  bool isTrue = text.equals_insensitive("true") || text == "1";
-  if (!isTrue && !text.equals_insensitive("false") && text != "0")
-    return badValue(flag, "true or false", text);
-  value = isTrue;
+Error checkPasses(StringRef flag, StringRef list, const auto &known) {
+  for (StringRef pass : split(list, ','))
+    if (!is_contained(known, pass))
+      return badValue(flag, "any of " + join(known, ", "), pass);
   return Error::success();
 }
-
-Error parse(StringRef flag, StringRef text, int least, int most, int &value) {
-  int parsed = 0;
-  if (text.getAsInteger(10, parsed) || parsed < least || parsed > most)
-    return badValue(flag, formatv("an integer from {0} to {1}", least, most),
-                    text);
-  value = parsed;
-  return Error::success();
-}
-
-Error parse(StringRef, StringRef text, int, int, std::string &value) {
-  value = text;
-  return Error::success();
-}
-
-std::string print(bool value) { return value ? "true" : "false"; }
-std::string print(int value) { return std::to_string(value); }
-std::string print(const std::string &value) { return value; }
 
 /// The checks that a type and a range cannot express.
 Error checkMeaning(StringRef flag, StringRef value) {
-  if (flag == "target" && !value.empty())
+  if (flag == "target")
     return Target::lookup(value).takeError();
+  if (flag == "disable-passes")
+    return checkPasses(flag, value, optionalPasses());
+  if (flag == "between-stages")
+    return checkPasses(flag, value, ArrayRef(kBetweenStages));
   unsigned bits = 0;
-  if (flag == "sme-vector-bits" && !value.getAsInteger(10, bits) &&
+  if (flag == "sme-vector-bits" && to_integer(value, bits, 10) &&
       !isPowerOf2_32(bits))
     return badValue(flag, "128, 256, 512, 1024 or 2048", value);
-  if (flag == "disable-passes" && !value.empty()) {
-    std::vector<std::string> known = optionalPasses();
-    for (StringRef pass : split(value, ','))
-      if (!is_contained(known, pass))
-        return badValue(flag, "any of " + join(known, ", "), pass);
-  }
-  if (flag == "between-stages" && !value.empty())
-    for (StringRef pass : split(value, ','))
-      if (!is_contained(kBetweenStages, pass))
-        return badValue(flag, "any of " + join(ArrayRef(kBetweenStages), ", "),
-                        pass);
   return Error::success();
 }
 
-Error unknownOption(StringRef name, StringRef flag) {
-  std::string text = ("unknown option '" + name + "'").str();
-  const OptionInfo *nearest =
-      min_element(kOptions, [&](const OptionInfo &a, const OptionInfo &b) {
-        return a.flag.edit_distance(flag) < b.flag.edit_distance(flag);
-      });
-  if (nearest->flag.edit_distance(flag) <= 2) {
-    std::string suggestion = nearest->flag.str();
-    if (name.contains('_'))
-      llvm::replace(suggestion, '-', '_');
+Error unknownOption(StringRef name) {
+  auto distanceTo = [flag = flagOf(name)](const Row &row) {
+    return row.flag.edit_distance(flag);
+  };
+  const Row &nearest = *std::ranges::min_element(kOptions, {}, distanceTo);
+  std::string suggestion = nearest.flag.str();
+  if (name.contains('_'))
+    llvm::replace(suggestion, '-', '_');
+  std::string text = "unknown option '" + name.str() + "'";
+  if (distanceTo(nearest) <= 2)
     text += "; did you mean '" + suggestion + "'?";
-  }
   return makeError(ErrorKind::Usage, text);
 }
 
 } // namespace
 
 Error Options::set(StringRef name, StringRef value) {
-  std::string wanted = flagOf(name);
-  if (Error error = checkMeaning(wanted, value))
-    return error;
-#define CODE_OPTION(type, member, flag, initial, least, most, help)            \
-  if (wanted == (flag))                                                        \
-    return parse(name, value, least, most, member);
-#define RUN_OPTION CODE_OPTION
-#include "tilewright/Pipelines/Options.def"
-  if (isPyAscOption(wanted))
-    return Error::success();
-  return unknownOption(name, wanted);
+  const Row *row = findOption(name);
+  if (!row)
+    return isPyAscName(name) ? Error::success() : unknownOption(name);
+  if (!value.empty())
+    if (Error error = checkMeaning(row->flag, value))
+      return error;
+  if (auto *member = std::get_if<bool Options::*>(&row->member)) {
+    bool isTrue = value.equals_insensitive("true") || value == "1";
+    if (!isTrue && !value.equals_insensitive("false") && value != "0")
+      return badValue(name, "true or false", value);
+    this->**member = isTrue;
+  } else if (auto *member = std::get_if<int Options::*>(&row->member)) {
+    int number = 0;
+    if (!to_integer(value, number, 10) || number < row->least ||
+        number > row->most)
+      return badValue(
+          name, formatv("an integer from {0} to {1}", row->least, row->most),
+          value);
+    this->**member = number;
+  } else {
+    this->*std::get<std::string Options::*>(row->member) = value;
+  }
+  return Error::success();
 }
 
-std::string Options::get(StringRef wanted) const {
-#define CODE_OPTION(type, member, flag, ...)                                   \
-  if (wanted == (flag))                                                        \
-    return print(member);
-#define RUN_OPTION CODE_OPTION
-#include "tilewright/Pipelines/Options.def"
-  return {};
+std::string Options::get(StringRef flag) const {
+  auto print = [&](auto member) { return formatv("{0}", this->*member).str(); };
+  const Row *row = findOption(flag);
+  return row ? std::visit(print, row->member) : "";
 }
 
 std::string Options::pipelineOptions() const {
   SmallVector<std::string> settings;
-  for (const OptionInfo &option : kOptions)
-    if (std::string value = get(option.flag);
-        option.changesCode && !value.empty())
-      settings.push_back((option.flag + "=" + value).str());
+  for (const Row &row : kOptions)
+    if (std::string value = get(row.flag); row.changesCode && !value.empty())
+      settings.push_back((row.flag + "=" + value).str());
   return join(settings, " ");
 }
 
@@ -137,11 +158,10 @@ int Options::threadCount() const {
   return threads > 0 ? threads : environment::threads();
 }
 
-ArrayRef<OptionInfo> Options::all() { return kOptions; }
-
 bool Options::accepts(StringRef name) {
-  std::string flag = flagOf(name);
-  return isPyAscOption(flag) || any_of(kOptions, [&](const OptionInfo &option) {
-           return option.flag == flag;
-         });
+  return findOption(name) || isPyAscName(name);
+}
+
+bool Options::isPyAscName(StringRef name) {
+  return is_contained(kPyAscOptions, flagOf(name));
 }

@@ -82,7 +82,7 @@ void tilewright::registerPipeline(
       auto [name, value] = setting.split('=');
       if (llvm::Error error =
               options.set(name, setting.contains('=') ? value : "true"))
-        return fail(DriverError::take(std::move(error)).messages[0].text);
+        return fail(takeText(std::move(error)));
     }
     build(passes, options);
     return success();

@@ -2,8 +2,6 @@
 
 #include "Profile/Analysis.h"
 
-#include "Launch/AscendDetails.h"
-
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
@@ -39,15 +37,13 @@ std::vector<LineStall> sumStalls(const Analysis &analysis) {
   std::map<std::tuple<std::string, unsigned, bool, int, int>, LineStall> byLine;
   for (const sim::Stall &stall : analysis.timing.stalls) {
     SourceRange where = analysis.placeOf(stall.site);
-    LineStall first{where,        analysis.timing.sites[stall.site].api,
-                    stall.onCube, stall.pipe,
-                    stall.cause,  0};
-    byLine
-        .try_emplace(
-            {where.file, where.line, stall.onCube, stall.pipe, stall.cause},
-            first)
-        .first->second.cycles +=
-        stall.cycles / analysis.coreCount(stall.onCube);
+    LineStall &sum =
+        byLine[{where.file, where.line, stall.onCube, stall.pipe, stall.cause}];
+    if (sum.api.empty())
+      sum = {where,        analysis.timing.sites[stall.site].api,
+             stall.onCube, stall.pipe,
+             stall.cause,  0};
+    sum.cycles += stall.cycles / analysis.coreCount(stall.onCube);
   }
   std::vector<LineStall> stalls;
   append_range(stalls, make_second_range(byLine));
@@ -75,17 +71,12 @@ Roofline findRoofline(const sim::Timing &timing) {
 
 std::string explainBound(const Analysis &analysis) {
   const sim::Timing &timing = analysis.timing;
-  auto share = [&](double cycles) {
-    return formatv("{0:P0}", cycles / timing.cycles).str();
-  };
   if (analysis.pipes.empty() ||
       timing.constants.launchCycles > timing.cycles / 3)
     return "The kernel is so short that its launch takes " +
-           share(timing.constants.launchCycles) + " of the time.";
-  auto byBusy = [](const PipeUse &a, const PipeUse &b) {
-    return a.mostBusy < b.mostBusy;
-  };
-  const PipeUse *busiest = &*max_element(analysis.pipes, byBusy);
+           analysis.shareOf(timing.constants.launchCycles) + " of the time.";
+  const PipeUse *busiest =
+      &*std::ranges::max_element(analysis.pipes, {}, &PipeUse::mostBusy);
   // A transfer pipe also counts as busy while it runs ahead of a full unit.
   for (const PipeUse &use : analysis.pipes)
     if (use.mostWork > 0.95 * busiest->mostBusy &&
@@ -96,10 +87,10 @@ std::string explainBound(const Analysis &analysis) {
       std::max(kSaturated * timing.cycles, busiest->mostWork))
     return "The kernel is bound by the bandwidth of global memory, which is "
            "busy for " +
-           share(timing.globalBusy) + " of the run.";
+           analysis.shareOf(timing.globalBusy) + " of the run.";
   if (timing.l2Busy >= std::max(kSaturated * timing.cycles, busiest->mostWork))
     return "The kernel is bound by the bandwidth of L2, which is busy for " +
-           share(timing.l2Busy) + " of the run.";
+           analysis.shareOf(timing.l2Busy) + " of the run.";
 
   int used = analysis.coreCount(busiest->onCube);
   int available = int(timing.constants.cubeCores) * (busiest->onCube ? 1 : 2);
@@ -118,11 +109,12 @@ std::string explainBound(const Analysis &analysis) {
     return formatv("The kernel is bound by waiting: its busiest pipe, {0}, is "
                    "busy for {1} of the "
                    "run{2}, and stands longest at {3}, waiting for {4}.",
-                   pipe, share(busiest->mostBusy), cores,
+                   pipe, analysis.shareOf(busiest->mostBusy), cores,
                    shortNameOf(stall->where), sim::timedPipeName(stall->cause));
   return formatv("The kernel is bound by {0} ({1}), which is busy for {2} of "
                  "the run{3}{4}.",
-                 pipe, jobOf(busiest->pipe), share(busiest->mostBusy), cores,
+                 pipe, jobOf(busiest->pipe),
+                 analysis.shareOf(busiest->mostBusy), cores,
                  busiest->mostWork < busiest->mostBusy / 2
                      ? ", mostly waiting for memory to answer"
                      : "");
@@ -144,22 +136,19 @@ Analysis::Analysis(const Kernel &kernel, const sim::Timing &timing)
 
 SourceRange Analysis::placeOf(uint32_t site) const {
   const sim::CallSite &call = timing.sites[site];
-  if (call.file != kEmittedFileName || call.line < 1 ||
-      size_t(call.line) > kernel.lineMap.size() ||
-      kernel.lineMap[call.line - 1].empty())
-    return {};
-  return kernel.lineMap[call.line - 1].front();
+  const CallChain *origin = kernel.originOf(call.file, call.line);
+  return origin && !origin->empty() ? origin->front() : SourceRange();
 }
 
 int Analysis::coreCount(bool cube) const {
   return int(std::ranges::count(timing.cores, cube, &sim::CoreTiming::isCube));
 }
 
-StringRef kindOf(bool cube) { return cube ? "cube" : "vector"; }
-
-std::string nameOf(const sim::CoreTiming &core) {
-  return formatv("{0} core {1}", kindOf(core.isCube), core.index);
+std::string Analysis::shareOf(double cycles) const {
+  return formatv("{0:P0}", cycles / timing.cycles);
 }
+
+StringRef kindOf(bool cube) { return cube ? "cube" : "vector"; }
 
 std::string shortNameOf(const SourceRange &where) {
   if (!where.line)

@@ -43,6 +43,8 @@ struct Analysis {
   /// The user's line for a call; empty if it has none.
   SourceRange placeOf(uint32_t site) const;
   int coreCount(bool cube) const;
+  /// The share of the run, such as "42%".
+  std::string shareOf(double cycles) const;
 
   const Kernel &kernel;
   const sim::Timing &timing;
@@ -57,8 +59,6 @@ struct Analysis {
 
 /// "cube" or "vector".
 llvm::StringRef kindOf(bool cube);
-/// Such as "vector core 3".
-std::string nameOf(const sim::CoreTiming &core);
 /// Such as "add.py:12", or "generated code".
 std::string shortNameOf(const SourceRange &where);
 /// Such as "loads from global memory".

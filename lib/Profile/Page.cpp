@@ -1,6 +1,5 @@
 // Fills in page.html: one file, with no script and nothing to fetch. Mustache
-// escapes every value. Numbers go in as text, since it would print them in the
-// program's locale.
+// escapes every value. Numbers go in as text, since it would use C++'s locale.
 
 #include "Profile/Analysis.h"
 #include "Support/SourceText.h"
@@ -22,10 +21,6 @@ std::string formatTime(const sim::Timing &timing, double cycles) {
   return formatv(microseconds < 10 ? "{0:F2} µs" : "{0:F1} µs", microseconds);
 }
 
-std::string formatShare(const sim::Timing &timing, double cycles) {
-  return formatv("{0:P0}", cycles / timing.cycles);
-}
-
 json::Array listPipes(const Analysis &analysis) {
   const sim::Timing &timing = analysis.timing;
   json::Array rows;
@@ -35,7 +30,7 @@ json::Array listPipes(const Analysis &analysis) {
                      {"pipe", pipe},
                      {"job", job},
                      {"width", formatv("{0:P1}", busy / timing.cycles)},
-                     {"share", formatShare(timing, busy)}});
+                     {"share", analysis.shareOf(busy)}});
   };
   for (const PipeUse &use : analysis.pipes)
     add(kindOf(use.onCube), sim::timedPipeName(use.pipe), jobOf(use.pipe),
@@ -59,7 +54,7 @@ json::Array listStalls(const Analysis &analysis, SourceReader read) {
         {"pipe", sim::timedPipeName(stall.pipe)},
         {"cause", sim::timedPipeName(stall.cause)},
         {"time", formatTime(analysis.timing, stall.cycles)},
-        {"share", formatShare(analysis.timing, stall.cycles)},
+        {"share", analysis.shareOf(stall.cycles)},
         {"source", json::fixUTF8(source.empty() ? stall.api : source)}});
   }
   return rows;
@@ -82,7 +77,7 @@ std::string renderPage(const Analysis &analysis, SourceReader read) {
       {"bound", analysis.bound},
       {"pipes", listPipes(analysis)},
       {"floorTime", formatTime(timing, floor)},
-      {"floorShare", formatShare(timing, floor)},
+      {"floorShare", analysis.shareOf(floor)},
       {"hasStalls", !analysis.stalls.empty()},
       {"stalls", listStalls(analysis, read)}};
   addCharts(analysis, values);

@@ -4,6 +4,8 @@
 
 #include "Profile/Analysis.h"
 
+#include <clocale>
+
 using namespace llvm;
 
 namespace tilewright::profile {
@@ -12,6 +14,15 @@ namespace {
 /// Goes up only if an entry of the report changes its meaning.
 constexpr int kReportVersion = 1;
 constexpr size_t kReportedStalls = 20;
+
+/// LLVM prints fractions with `snprintf`, and the program that we live in may
+/// have asked for decimal commas. While this lives, its thread writes points.
+struct DecimalPoints {
+  ~DecimalPoints() { uselocale(before); }
+
+  static inline const locale_t kPlain = newlocale(LC_ALL_MASK, "C", nullptr);
+  locale_t before = uselocale(kPlain);
+};
 
 int64_t whole(double value) { return std::llround(value); }
 
@@ -46,6 +57,7 @@ json::Object startReport(const Kernel &kernel, int64_t blocks) {
 
 void fillProfile(Profile &profile, const Kernel &kernel,
                  const sim::Timing &timing) {
+  DecimalPoints points;
   Analysis analysis(kernel, timing);
   json::Object pipes;
   for (int pipe = 0; pipe < sim::kTimedPipes; ++pipe) {
@@ -92,3 +104,8 @@ void fillProfile(Profile &profile, const Kernel &kernel,
 }
 
 } // namespace tilewright::profile
+
+std::string tilewright::Profile::printReport() const {
+  profile::DecimalPoints points;
+  return formatv("{0:2}\n", json::Value(json::Object(report)));
+}

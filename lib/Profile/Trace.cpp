@@ -47,9 +47,11 @@ std::string tilewright::profile::renderTrace(const Analysis &analysis) {
       std::set<int> cores;
       std::set<std::pair<int, int>> threads;
       for (const sim::Span &span : timing.spans) {
+        const sim::CoreTiming &core = timing.cores[span.core];
         if (cores.insert(span.core).second)
           putName("process_name", span.core, 0,
-                  nameOf(timing.cores[span.core]) + " (modelled)");
+                  formatv("{0} core {1} (modelled)", kindOf(core.isCube),
+                          core.index));
         if (threads.emplace(span.core, span.pipe).second)
           putName("thread_name", span.core, span.pipe,
                   sim::timedPipeName(span.pipe));

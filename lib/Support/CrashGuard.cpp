@@ -2,6 +2,7 @@
 
 #include "Support/CrashGuard.h"
 
+#include "Support/Assert.h"
 #include "Support/Files.h"
 #include "Support/Fork.h"
 #include "tilewright/Support/Error.h"
@@ -90,6 +91,11 @@ struct Job {
 
 } // namespace
 
+void tilewright::reportBug(const char *message, const char *file, int line) {
+  reportFatalInternalError(Twine("the assertion \"") + message +
+                           "\" failed at " + file + ":" + Twine(line));
+}
+
 std::vector<StringRef> &tilewright::runningPasses() {
   thread_local std::vector<StringRef> flags;
   return flags;
@@ -137,8 +143,7 @@ Error tilewright::runGuarded(function_ref<Error()> work,
             "Please report it with the reproducer '" + path + "'";
         if (Error unsaved = recoverFromCrash(
                 [&] { return writeFile(path, {reproducer()}); }))
-          advice = "No reproducer was saved: " +
-                   DriverError::take(std::move(unsaved)).messages[0].text;
+          advice = "No reproducer was saved: " + takeText(std::move(unsaved));
         return makeError(ErrorKind::Internal,
                          "this is a bug in Tilewright, not in your kernel: " +
                              error->messages[0].text + "\n" + advice);

@@ -2,11 +2,10 @@
 
 #pragma once
 
-#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/FunctionExtras.h"
 #include "llvm/Support/Error.h"
 
 #include <atomic>
-#include <functional>
 
 namespace tilewright {
 
@@ -21,7 +20,7 @@ llvm::Error runGuarded(llvm::function_ref<llvm::Error()> work,
 std::vector<llvm::StringRef> &runningPasses();
 
 using AbandonableWork =
-    std::function<llvm::Error(const std::atomic<bool> &isAbandoned)>;
+    llvm::unique_function<llvm::Error(const std::atomic<bool> &isAbandoned)>;
 
 /// LLVM cannot be interrupted. So `work` runs on another thread, and is left to
 /// itself when `cancel` turns true: it must own all that it uses, and touch no

@@ -20,38 +20,6 @@ namespace {
 constexpr size_t kMaxMessages = 20;
 constexpr size_t kMaxQuotedBytes = 240;
 
-void appendCallChain(Location location, CallChain &chain) {
-  if (auto range = dyn_cast<FileLineColRange>(location)) {
-    chain.push_back({range.getFilename().str(), range.getStartLine(),
-                     range.getStartColumn(), range.getEndLine(),
-                     range.getEndColumn()});
-  } else if (auto call = dyn_cast<CallSiteLoc>(location)) {
-    appendCallChain(call.getCallee(), chain);
-    appendCallChain(call.getCaller(), chain);
-  } else if (auto named = dyn_cast<NameLoc>(location)) {
-    appendCallChain(named.getChildLoc(), chain);
-  } else if (auto fused = dyn_cast<FusedLoc>(location)) {
-    size_t before = chain.size();
-    for (Location part : fused.getLocations())
-      if (chain.size() == before)
-        appendCallChain(part, chain);
-  }
-}
-
-Severity severityOf(DiagnosticSeverity severity) {
-  switch (severity) {
-  case DiagnosticSeverity::Warning:
-    return Severity::Warning;
-  case DiagnosticSeverity::Remark:
-    return Severity::Remark;
-  case DiagnosticSeverity::Note:
-    return Severity::Note;
-  case DiagnosticSeverity::Error:
-    break;
-  }
-  return Severity::Error;
-}
-
 ErrorKind kindOf(Diagnostic &error) {
   return error.getMetadata().empty()
              ? ErrorKind::Refused
@@ -59,7 +27,7 @@ ErrorKind kindOf(Diagnostic &error) {
 }
 
 Message messageOf(const Diagnostic &diagnostic) {
-  Message message{severityOf(diagnostic.getSeverity()), diagnostic.str(),
+  Message message{Severity(diagnostic.getSeverity()), diagnostic.str(),
                   callChainOf(diagnostic.getLocation())};
   for (const Diagnostic &note : diagnostic.getNotes())
     message.notes.push_back(messageOf(note));
@@ -78,8 +46,8 @@ void printLine(raw_ostream &os, const SourceRange &range, Severity severity,
                StringRef text, SourceReader read) {
   using llvm::SourceMgr;
   constexpr SourceMgr::DiagKind kKinds[] = {
-      SourceMgr::DK_Error, SourceMgr::DK_Warning, SourceMgr::DK_Remark,
-      SourceMgr::DK_Note};
+      SourceMgr::DK_Note, SourceMgr::DK_Warning, SourceMgr::DK_Error,
+      SourceMgr::DK_Remark};
   std::string place = range.file, line = sourceLineAt(range, read);
   if (range.line)
     place += ":" + std::to_string(range.line);
@@ -111,8 +79,19 @@ void printLine(raw_ostream &os, const SourceRange &range, Severity severity,
 } // namespace
 
 CallChain tilewright::callChainOf(Location location) {
+  if (auto range = dyn_cast<FileLineColRange>(location))
+    return {{range.getFilename().str(), range.getStartLine(),
+             range.getStartColumn(), range.getEndLine(), range.getEndColumn()}};
+  if (auto named = dyn_cast<NameLoc>(location))
+    return callChainOf(named.getChildLoc());
   CallChain chain;
-  appendCallChain(location, chain);
+  if (auto call = dyn_cast<CallSiteLoc>(location))
+    for (Location part : {call.getCallee(), call.getCaller()})
+      llvm::append_range(chain, callChainOf(part));
+  if (auto fused = dyn_cast<FusedLoc>(location))
+    for (Location part : fused.getLocations())
+      if (chain.empty())
+        chain = callChainOf(part);
   return chain;
 }
 
@@ -156,6 +135,10 @@ llvm::Error tilewright::makeError(ErrorKind kind, const Twine &text,
       std::vector<Message>{{Severity::Error, text.str(), std::move(where)}});
 }
 
+std::string tilewright::takeText(llvm::Error error) {
+  return DriverError::take(std::move(error)).messages.front().text;
+}
+
 InFlightDiagnostic tilewright::emitErrorOfKind(ErrorKind kind,
                                                Location location) {
   InFlightDiagnostic error = emitError(location);
@@ -173,7 +156,11 @@ DiagnosticCollector::DiagnosticCollector(MLIRContext *context)
         bool isRepeat = llvm::any_of(list, [&](const Message &earlier) {
           return earlier.text == message.text && earlier.where == message.where;
         });
-        if (!isRepeat && list.size() < kMaxMessages)
+        // Remarks were asked for, so none is dropped, nor crowds out a warning.
+        size_t alike =
+            std::ranges::count(list, message.severity, &Message::severity);
+        if (!isRepeat &&
+            (message.severity == Severity::Remark || alike < kMaxMessages))
           list.push_back(std::move(message));
       }) {}
 
@@ -181,8 +168,4 @@ llvm::Error DiagnosticCollector::takeError() {
   if (errors.empty())
     return makeError(ErrorKind::Internal, "a pass failed with no reason given");
   return llvm::make_error<DriverError>(kind, std::exchange(errors, {}));
-}
-
-std::vector<Message> DiagnosticCollector::takeRemarks() {
-  return std::exchange(remarks, {});
 }

@@ -8,6 +8,7 @@
 #include "tilewright/Support/Error.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <fcntl.h>
@@ -116,7 +117,9 @@ mode_t widestModeFrom(const Status &source, gid_t group) {
 } // namespace
 
 struct OutputFiles::Output {
-  SmallVector<StringRef, 2> parts() const { return {text, borrowed}; }
+  SmallVector<StringRef, 2> parts() const {
+    return {later ? *later : text, borrowed};
+  }
   StringRef nameIn(StringRef folder) const {
     StringRef name = path;
     name.consume_front(folder);
@@ -127,9 +130,9 @@ struct OutputFiles::Output {
   /// As the caller spelled it.
   std::string path;
   bool isNamed = false, isProgram = false, isRemoved = false;
-  /// Whether `text` is all of the contents already.
-  bool isComplete = false;
   std::string text = {};
+  /// These two are not final before the commit.
+  const std::string *later = nullptr;
   StringRef borrowed = {};
   Destination to = {};
 };
@@ -146,7 +149,8 @@ OutputFiles::~OutputFiles() = default;
 Error OutputFiles::checkIsOurs(const Output &output) const {
   std::optional<std::string> digest =
       OutputRecord::digestOfFile(output.to.path.native());
-  if (output.isComplete && digest == OutputRecord::digestOf(output.parts()))
+  if (!output.later && output.borrowed.empty() && !output.isRemoved &&
+      digest == OutputRecord::digestOf(output.parts()))
     return Error::success();
   OutputRecord record(folder);
   if (digest && record.has(output.nameIn(folder), *digest))
@@ -177,7 +181,7 @@ Error OutputFiles::check(Output &output) const {
   return checkIsOurs(output);
 }
 
-Expected<std::string &> OutputFiles::plan(Output output) {
+Error OutputFiles::plan(Output output) {
   if (Error error = check(output))
     return error;
   const Destination &to = output.to;
@@ -192,7 +196,15 @@ Expected<std::string &> OutputFiles::plan(Output output) {
                        "two outputs would go to one place, '" + other.path +
                            "' and '" + output.path + "'");
   }
-  return outputs.emplace_back(std::move(output)).text;
+  outputs.push_back(std::move(output));
+  return Error::success();
+}
+
+mode_t OutputFiles::narrowToInputs(mode_t mode,
+                                   std::optional<gid_t> group) const {
+  for (const Status &input : inputs)
+    mode &= widestModeFrom(input, group.value_or(input.st_gid));
+  return mode;
 }
 
 std::error_code OutputFiles::stage(const Output &output,
@@ -203,10 +215,8 @@ std::error_code OutputFiles::stage(const Output &output,
     mode = (replaced->st_mode & 0777) |
            (output.isProgram ? (replaced->st_mode & 0444) >> 2 : 0);
   // A new file is subject to the umask. Either kind is settled below.
-  mode_t safeMode = replaced ? mode & S_IRWXU : mode;
-  for (const Status &input : inputs)
-    safeMode &= widestModeFrom(input, input.st_gid);
-  if (std::error_code error = file.create(safeMode))
+  if (std::error_code error =
+          file.create(narrowToInputs(replaced ? mode & S_IRWXU : mode)))
     return error;
 
   // This fails if we are not of that group, which the mode then allows for.
@@ -217,10 +227,8 @@ std::error_code OutputFiles::stage(const Output &output,
     return errnoAsErrorCode();
   mode = replaced ? mode & widestModeFrom(*replaced, created.st_gid)
                   : created.st_mode & 0777;
-  for (const Status &input : inputs)
-    mode &= widestModeFrom(input, created.st_gid);
   // Some file systems have no modes.
-  (void)fchmod(file.descriptor(), mode);
+  (void)fchmod(file.descriptor(), narrowToInputs(mode, created.st_gid));
   return file.writeAndClose(output.parts());
 }
 
@@ -229,10 +237,7 @@ Error OutputFiles::record() const {
   for (const Output &output : outputs)
     if (!output.isNamed && !output.isRemoved && !output.to.isStream())
       record.add(output.nameIn(folder), OutputRecord::digestOf(output.parts()));
-  mode_t mode = 0666;
-  for (const Status &input : inputs)
-    mode &= widestModeFrom(input, input.st_gid);
-  if (std::error_code error = record.save(mode))
+  if (std::error_code error = record.save(narrowToInputs(0666)))
     return cannotWrite((Path(folder) / OutputRecord::kFileName.str()).native(),
                        error);
   return Error::success();
@@ -311,26 +316,28 @@ Error OutputFiles::commit(const std::atomic<bool> *cancel) {
 
 Error OutputFiles::add(const Twine &path, ArrayRef<StringRef> parts,
                        StringRef borrowed) {
-  Output output{
-      .path = path.str(), .isComplete = borrowed.empty(), .borrowed = borrowed};
-  for (StringRef part : parts)
-    output.text += part;
-  return plan(std::move(output)).takeError();
+  return plan(
+      {.path = path.str(), .text = join(parts, ""), .borrowed = borrowed});
 }
 
-Expected<std::string &> OutputFiles::addLater(const Twine &path) {
-  return plan({.path = path.str()});
+Error OutputFiles::addLater(const Twine &path, const std::string &contents) {
+  return plan({.path = path.str(), .later = &contents});
 }
 
-Expected<std::string &> OutputFiles::addNamed(const Twine &path,
-                                              bool isProgram) {
-  return plan({.path = path.str(), .isNamed = true, .isProgram = isProgram});
+Error OutputFiles::addNamed(const Twine &path, const std::string &contents,
+                            bool isProgram) {
+  return plan({path.str(),
+               /*isNamed=*/true,
+               isProgram,
+               /*isRemoved=*/false,
+               {},
+               &contents});
 }
 
 Error OutputFiles::remove(const Twine &path) {
   if (!sys::fs::exists(path))
     return Error::success();
-  return plan({.path = path.str(), .isRemoved = true}).takeError();
+  return plan({.path = path.str(), .isRemoved = true});
 }
 
 bool OutputFiles::isStream(StringRef path) {

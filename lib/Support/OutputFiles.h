@@ -37,11 +37,11 @@ public:
   llvm::Error add(const llvm::Twine &path,
                   llvm::ArrayRef<llvm::StringRef> parts,
                   llvm::StringRef borrowed = {});
-  /// A file that we name, whose text is to be filled in before `commit`.
-  llvm::Expected<std::string &> addLater(const llvm::Twine &path);
-  /// A file that the user named, to be filled in likewise.
-  llvm::Expected<std::string &> addNamed(const llvm::Twine &path,
-                                         bool isProgram = false);
+  /// A file that we name, which holds what `contents` does at `commit`.
+  llvm::Error addLater(const llvm::Twine &path, const std::string &contents);
+  /// The same, for a file that the user named.
+  llvm::Error addNamed(const llvm::Twine &path, const std::string &contents,
+                       bool isProgram = false);
   /// A file of an earlier run that must not outlast this one.
   llvm::Error remove(const llvm::Twine &path);
 
@@ -53,12 +53,14 @@ public:
 private:
   struct Output;
 
-  llvm::Expected<std::string &> plan(Output output);
+  llvm::Error plan(Output output);
   llvm::Error check(Output &output) const;
   llvm::Error checkIsOurs(const Output &output) const;
   llvm::Error replaceFiles(const std::atomic<bool> *cancel);
   std::error_code stage(const Output &output, StagedFile &file) const;
   llvm::Error record() const;
+  /// `mode`, less what an input denies to a file of `group`, or of its own.
+  mode_t narrowToInputs(mode_t mode, std::optional<gid_t> group = {}) const;
 
   std::string folder;
   std::vector<struct stat> inputs;

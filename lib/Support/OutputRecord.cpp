@@ -66,10 +66,12 @@ std::optional<std::string> OutputRecord::digestOfFile(StringRef path) {
   return count ? std::optional(finish(hash)) : std::nullopt;
 }
 
-bool OutputRecord::has(StringRef name) const {
+const std::string *OutputRecord::latestLineOf(StringRef name) const {
   std::string wanted = lineFor(name, "");
-  return any_of(lines,
-                [&](StringRef line) { return nameIn(line) == nameIn(wanted); });
+  for (const std::string &line : reverse(lines))
+    if (nameIn(line) == nameIn(wanted))
+      return &line;
+  return nullptr;
 }
 
 bool OutputRecord::has(StringRef name, StringRef digest) const {
@@ -77,7 +79,9 @@ bool OutputRecord::has(StringRef name, StringRef digest) const {
 }
 
 void OutputRecord::add(StringRef name, StringRef digest) {
-  if (!has(name, digest))
+  // An earlier line will not do, since only the latest is sure to be kept.
+  const std::string *latest = latestLineOf(name);
+  if (!latest || *latest != lineFor(name, digest))
     lines.push_back(lineFor(name, digest));
 }
 

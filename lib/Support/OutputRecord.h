@@ -24,13 +24,15 @@ public:
   /// Nothing if the file cannot be read.
   static std::optional<std::string> digestOfFile(llvm::StringRef path);
 
-  bool has(llvm::StringRef name) const;
+  bool has(llvm::StringRef name) const { return latestLineOf(name); }
   bool has(llvm::StringRef name, llvm::StringRef digest) const;
   void add(llvm::StringRef name, llvm::StringRef digest);
   /// `mode` is for a new record.
   std::error_code save(unsigned mode);
 
 private:
+  const std::string *latestLineOf(llvm::StringRef name) const;
+
   std::string path;
   std::vector<std::string> lines;
   size_t savedLines = 0;

@@ -21,6 +21,12 @@ std::optional<std::string> tilewright::decodeSource(StringRef bytes) {
   return text;
 }
 
+StringRef tilewright::lineAt(StringRef text, unsigned line) {
+  for (; line > 1 && !text.empty(); --line)
+    text = text.split('\n').second;
+  return text.split('\n').first;
+}
+
 std::string tilewright::sourceLineAt(const SourceRange &range,
                                      SourceReader read) {
   if (range.line == 0)
@@ -32,8 +38,5 @@ std::string tilewright::sourceLineAt(const SourceRange &range,
   else if (sys::fs::is_regular_file(range.file))
     bytes = expectedToOptional(readFile(range.file));
   std::string text = decodeSource(bytes.value_or("")).value_or("");
-  StringRef rest = text;
-  for (unsigned line = 1; line < range.line && !rest.empty(); ++line)
-    rest = rest.split('\n').second;
-  return rest.split('\n').first.rtrim().str();
+  return lineAt(text, range.line).rtrim().str();
 }

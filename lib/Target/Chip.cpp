@@ -7,6 +7,8 @@
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include "Target/Memory.cpp.inc"
+
 using namespace mlir;
 using namespace tilewright;
 

@@ -5,33 +5,32 @@
 #include "Target/Chip.h"
 #include "tilewright/Support/Error.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 using namespace tilewright;
 
-ArrayRef<Target> Target::all() {
+/// Those of `all`, and then the vendor's parts.
+static ArrayRef<Target> targetsAndParts() {
   static const std::vector<Target> targets = [] {
     std::vector<Target> list;
     for (const Chip &chip : Chip::all())
-      list.push_back({chip.name, &chip});
-    list.push_back({"sme", nullptr});
-    list.push_back({"cpu", nullptr});
+      list.push_back({chip.name, Target::Ascend, &chip});
+    list.insert(list.end(), {{"sme", Target::SME}, {"cpu", Target::CPU}});
+    for (const Chip &part : Chip::parts())
+      list.push_back({part.name, Target::Ascend, &part});
     return list;
   }();
   return targets;
 }
 
-static ArrayRef<Target> partTargets() {
-  static const auto targets = map_to_vector<0>(
-      Chip::parts(), [](const Chip &part) { return Target{part.name, &part}; });
-  return targets;
+ArrayRef<Target> Target::all() {
+  return targetsAndParts().drop_back(Chip::parts().size());
 }
 
 Expected<const Target &> Target::lookup(StringRef name) {
   const Chip *chip = Chip::lookup(name);
-  for (const Target &target : concat<const Target>(all(), partTargets()))
+  for (const Target &target : targetsAndParts())
     if (chip ? target.chip == chip : name.equals_insensitive(target.name))
       return target;
   auto names =

@@ -92,6 +92,6 @@ void python::launch(Program &program, llvm::ArrayRef<Argument> arguments,
     return program.launch(arguments, {blocks, cancel, profile, print});
   };
   bool mayBeTiny =
-      program.target().name == "cpu" && program.isLoaded(arguments);
+      program.target().kind == Target::CPU && program.isLoaded(arguments);
   check(call.run(work, mayBeTiny));
 }

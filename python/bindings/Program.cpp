@@ -4,13 +4,11 @@
 #include "Launch.h"
 #include "Values.h"
 
-#include "Pipelines/PyAscOptions.h"
 #include "Support/DiskCache.h"
 #include "Support/Environment.h"
 #include "Support/Installation.h"
 #include "Support/OutputFiles.h"
 
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
 #include <nanobind/stl/optional.h>
@@ -92,8 +90,8 @@ profile(Program &program, nb::handle values, int64_t blocks, bool wantsTrace) {
   Profile measured;
   measured.wantsTrace = wantsTrace;
   launch(program, ArgumentList::of(values).arguments(), blocks, &measured);
-  return {llvm::formatv("{0}", llvm::json::Value(std::move(measured.report))),
-          std::move(measured.trace), std::move(measured.html)};
+  return {measured.printReport(), std::move(measured.trace),
+          std::move(measured.html)};
 }
 
 void exportProject(Program &program, const nb::bytes &folder, nb::handle values,
@@ -109,9 +107,10 @@ void exportProject(Program &program, const nb::bytes &folder, nb::handle values,
 class Output {
 public:
   Output(const nb::bytes &path, bool isNamed)
-      : files(llvm::sys::path::parent_path(textOf(path))),
-        contents(valueOf(isNamed ? files.addNamed(textOf(path))
-                                 : files.addLater(textOf(path)))) {}
+      : files(llvm::sys::path::parent_path(textOf(path))) {
+    check(isNamed ? files.addNamed(textOf(path), contents)
+                  : files.addLater(textOf(path), contents));
+  }
 
   void write(std::string text) {
     contents = std::move(text);
@@ -120,7 +119,7 @@ public:
 
 private:
   OutputFiles files;
-  std::string &contents;
+  std::string contents;
 };
 
 template <Severity Wanted>
@@ -181,8 +180,9 @@ void python::bindProgram(nb::module_ &module) {
                });
              });
   module.def("default_threads", environment::threads);
-  module.def("is_pyasc_option",
-             [](const std::string &name) { return isPyAscOption(name); });
+  module.def("is_pyasc_option", [](const std::string &name) {
+    return Options::isPyAscName(name);
+  });
   module.def("is_option",
              [](const std::string &name) { return Options::accepts(name); });
   module.def("read_option", [](const Settings &settings, const char *flag) {

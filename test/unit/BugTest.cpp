@@ -94,7 +94,6 @@ struct StepsBackend : Backend {
     return success();
   }
   std::string describe(const Target &) const override { return {}; }
-  std::string hostKey() const override { return {}; }
   int64_t coreCount(const Kernel &, const Options &) const override {
     return 1;
   }
@@ -121,10 +120,9 @@ class Bugs : public testing::TestWithParam<bool> {
 protected:
   llvm::Error compile(std::vector<const Step *> steps) {
     backend.steps = std::move(steps);
-    Target target{"cpu", nullptr};
-    compilation.target = &target;
+    compilation.blank.target = &cantFail(Target::lookup("cpu"));
     compilation.backend = &backend;
-    compilation.name = "k";
+    compilation.blank.name = "k";
     compilation.source =
         std::make_shared<Source>(cantFail(Source::fromText(kKernel, "k.mlir")));
     std::atomic<bool> cancel = false;

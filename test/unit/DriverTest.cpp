@@ -195,7 +195,9 @@ TEST(OutputFiles, KnowTheirOwnAfterAnyNumberOfRuns) {
         files.add(scratch.path(name), {std::to_string(contents)})));
     EXPECT_FALSE(llvm::errorToBool(files.commit()));
   };
-  write("rare\nname", 0);
+  // What it holds in the end is not what the record heard of last.
+  for (int contents : {0, 2, 0})
+    write("rare\nname", contents);
   for (int run = 0; run < 600; ++run)
     write("often", run);
   write("rare\nname", 1);
@@ -210,14 +212,16 @@ TEST(KernelCodec, KeepsAnyBytesAndRefusesACutEntry) {
   kernel.lineMap = {{}, {{"\xE9.py", 1, 2, 70000, 4}}};
   kernel.memory = {{"UB", int64_t{1} << 40}};
   kernel.remarks = {{Severity::Remark, "outer", {}, {{Severity::Note, "in"}}}};
-  kernel.details["symbol"] = "k";
+  kernel.ascend.symbol = "k";
+  kernel.native.checks = {{kernel.remarks[0], "'x'", true}};
   std::string bytes = encodeKernel(kernel);
   ASSERT_TRUE(decodeKernel(bytes, decoded));
   EXPECT_EQ(decoded.source, kernel.source);
   EXPECT_EQ(decoded.lineMap, kernel.lineMap);
   EXPECT_EQ(decoded.memory[0].bytes, int64_t{1} << 40);
   EXPECT_EQ(decoded.remarks[0].notes[0].severity, Severity::Note);
-  EXPECT_EQ(decoded.details, kernel.details);
+  EXPECT_EQ(decoded.ascend.symbol, "k");
+  EXPECT_EQ(decoded.native.checks.at(0).array, "'x'");
   for (size_t length = 0; length < bytes.size(); ++length) {
     Kernel blank;
     EXPECT_FALSE(decodeKernel(bytes.substr(0, length), blank)) << length;
@@ -257,6 +261,16 @@ TEST(Messages, QuoteNoLineThatWouldMisleadOrBuryThem) {
         std::string()})
     EXPECT_EQ(shown(line, {"k", 1, 3, 1, 4}), "k:1:3: error: bad\n");
   EXPECT_EQ(shown("a", {}), "error: bad\n");
+}
+
+TEST(Messages, AllRemarksAreKeptAndHideNoWarning) {
+  mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
+  DiagnosticCollector diagnostics(&context);
+  for (int index = 0; index < 50; ++index) {
+    emitRemark(mlir::UnknownLoc::get(&context)) << index;
+    emitWarning(mlir::UnknownLoc::get(&context)) << "warning " << index;
+  }
+  EXPECT_EQ(diagnostics.takeRemarks().size(), 50u + 20u);
 }
 
 TEST(Subprocess, ReportsOutputAndStatusAndCanBeCancelled) {

@@ -2,6 +2,7 @@
 
 #include "Import/Passes.h"
 #include "Pipelines/Registration.h"
+#include "Support/OutputFiles.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Pass/PassManager.h"
@@ -9,7 +10,6 @@
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/ToolOutputFile.h"
 
 using namespace mlir;
 
@@ -43,14 +43,19 @@ int main(int argc, char **argv) {
     return success();
   });
 
-  std::string error;
+  std::string error, text;
   auto input = openInputFile(inputName, &error);
-  auto output = input ? openOutputFile(outputName, &error) : nullptr;
-  if (!output) {
-    llvm::errs() << error << "\n";
+  llvm::ExitOnError orExit;
+  if (!input)
+    orExit(llvm::createStringError(error));
+  // A file is replaced only on success, since it may be the input.
+  bool isFile = outputName != "-";
+  tilewright::OutputFiles files;
+  if (isFile)
+    orExit(files.addNamed(outputName, text));
+  llvm::raw_string_ostream buffer(text);
+  raw_ostream &os = isFile ? static_cast<raw_ostream &>(buffer) : llvm::outs();
+  if (failed(MlirOptMain(os, std::move(input), registry, config)))
     return EXIT_FAILURE;
-  }
-  if (failed(MlirOptMain(output->os(), std::move(input), registry, config)))
-    return EXIT_FAILURE;
-  output->keep();
+  orExit(files.commit());
 }

@@ -1,8 +1,18 @@
-// `tilewright cc`: builds a hand-written Ascend C program for the simulator.
+// `tilewright cc`: builds hand-written Ascend C, host code included, against
+// the simulator. Each source is preprocessed, has its launches rewritten, and
+// is then compiled. Preprocessing first finds the launches in headers and
+// macros too.
 
 #include "Command.h"
 
-#include "Backends/Ascend/HandWritten.h"
+#include "Backends/Ascend/HostCompiler.h"
+#include "Support/Files.h"
+#include "Target/Chip.h"
+#include "tilewright/sim/Launch.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace tilewright;
@@ -10,37 +20,103 @@ using namespace tilewright::cli;
 
 namespace {
 
-Error cc(const CommandLine &line) {
-  if (line.operands.empty() || !line.has("o"))
-    return makeError(ErrorKind::Usage,
-                     "'cc' needs PROGRAM.asc and '-o PROGRAM'");
-  StringRef name = line.options.target;
-  Expected<const Target &> target =
-      Target::lookup(name.empty() ? Target::all().front().name : name);
-  if (!target)
-    return target.takeError();
+using Words = std::vector<std::string>;
 
-  HandWrittenProgram program;
-  program.sources.assign(line.operands.begin(), line.operands.end());
-  for (auto [flag, value] : line.inOrder)
-    if (flag == "I" || flag == "D")
-      program.preprocessorFlags.push_back(("-" + flag + value).str());
-  program.output = line.get("o");
-  program.isSyncStrict = line.has("strict-sync");
-  program.isSharedLibrary = line.has("shared");
-  program.hasDebugInfo = line.has("g");
+struct Builder {
+  /// The compiler's errors are a refusal.
+  Error runCompiler(const Words &arguments) {
+    Expected<SubprocessResult> result = compiler.run(arguments, &interrupted);
+    if (!result)
+      return result.takeError();
+    diagnostics += result->output;
+    if (result->status == 0)
+      return Error::success();
+    return makeError(ErrorKind::Refused, "the program does not compile:\n" +
+                                             StringRef(diagnostics).rtrim());
+  }
 
-  catchInterrupts();
-  Expected<std::string> warnings =
-      buildHandWritten(program, *target, &interrupted);
-  if (!warnings)
-    return warnings.takeError();
-  errs() << *warnings;
-  return Error::success();
-}
+  Error translate(const std::string &source, const std::string &result) {
+    Words words;
+    for (auto [flag, value] : line.values)
+      if (flag == "I" || flag == "D")
+        words.push_back(("-" + flag + value).str());
+    append_values(
+        words, "-E", "-DTILEWRIGHT_CC",
+        formatv("-DTILEWRIGHT_ASSUME_AUTO_SYNC={0}", !line.has("strict-sync"))
+            .str(),
+        formatv("-DTILEWRIGHT_EXIT_ON_FAULT={0}", !line.has("shared")).str(),
+        "-include", "tilewright/sim/HostLaunch.h", "-o", result, "-x", "c++",
+        // A compiler would read a leading `-` or `@` as an instruction.
+        StringRef("-@").contains(source.front()) ? "./" + source : source);
+    if (Error error = runCompiler(words))
+      return error;
+    Expected<std::string> text = readFile(result);
+    if (!text)
+      return text.takeError();
+    return writeFile(result, {sim::translateLaunches(*text)});
+  }
+
+  /// Returns the bytes of the program.
+  Expected<std::string> build(const Words &sources) {
+    Expected<ScratchFolder> scratch = ScratchFolder::create();
+    if (!scratch)
+      return scratch.takeError();
+    std::string built = scratch->path("program");
+    Words link = {"-o", built, "-pipe", line.has("g") ? "-g" : "-O1"};
+    if (line.has("shared"))
+      append_values(link, "-shared", "-fPIC");
+    for (auto [index, source] : enumerate(sources)) {
+      link.push_back(scratch->path(std::to_string(index) + ".ii"));
+      if (Error error = translate(source, link.back()))
+        return error;
+    }
+    std::string library = sim::libraryPath();
+    append_values(link, library, "-pthread", "-Xlinker", "-rpath", "-Xlinker",
+                  sys::path::parent_path(library).str());
+    if (Error error = runCompiler(link))
+      return error;
+    return readFile(built);
+  }
+
+  const CommandLine &line;
+  HostCompiler compiler = {};
+  std::string diagnostics = {};
+};
 
 } // namespace
 
-const Command cli::kCcCommand = {
-    "cc", "PROGRAM.asc [--target T] [-I DIR] [-D NAME=VALUE] -o PROGRAM",
-    "Build a hand-written Ascend C program against the simulator", ForCc, cc};
+Error cli::cc(const CommandLine &line) {
+  if (line.operands.empty() || !line.has("o"))
+    return makeError(ErrorKind::Usage,
+                     "'cc' needs PROGRAM.asc and '-o PROGRAM'");
+  // The option has checked its value.
+  const Target &target = line.options.target.empty()
+                             ? Target::all().front()
+                             : cantFail(Target::lookup(line.options.target));
+  if (!target.chip)
+    return makeError(ErrorKind::Usage,
+                     "Ascend C needs an Ascend target, not " + target.name);
+  Words sources(line.operands.begin(), line.operands.end());
+  for (const std::string &source : sources)
+    if (!sys::fs::is_regular_file(source))
+      return makeError(ErrorKind::Refused,
+                       "cannot read '" + source + "': there is no such file");
+  catchInterrupts();
+  OutputFiles files({}, sources);
+  std::string program;
+  if (Error error = files.addNamed(line.get("o"), program, /*isProgram=*/true))
+    return error;
+
+  Builder builder{line};
+  if (Error error = HostCompiler::find().moveInto(builder.compiler))
+    return error;
+  Words &command = builder.compiler.command;
+  append_range(command, sim::compilerFlags(target.chip->npuArch));
+  command.push_back(formatv("-DTILEWRIGHT_PART=\"{0}\"", target.name));
+  // Each of clang's two steps would warn of the flags that the other takes.
+  command.push_back("-Wno-unused-command-line-argument");
+  if (Error error = builder.build(sources).moveInto(program))
+    return error;
+  errs() << builder.diagnostics;
+  return files.commit(&interrupted);
+}

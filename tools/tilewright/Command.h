@@ -5,8 +5,6 @@
 #include "Launch/HostArray.h"
 #include "tilewright/Driver/Program.h"
 
-#include "llvm/ADT/StringMap.h"
-
 #include <list>
 
 namespace tilewright::cli {
@@ -24,16 +22,13 @@ struct CommandLine {
   static llvm::Expected<CommandLine> parse(llvm::ArrayRef<const char *> words,
                                            FlagSet flags);
 
-  bool has(llvm::StringRef flag) const { return values.contains(flag); }
+  /// The flag's last value; none is empty.
   llvm::StringRef get(llvm::StringRef flag,
-                      llvm::StringRef fallback = {}) const {
-    return has(flag) ? values.lookup(flag) : fallback;
-  }
+                      llvm::StringRef fallback = {}) const;
+  bool has(llvm::StringRef flag) const { return !get(flag).empty(); }
 
-  /// The command's own flags; a switch is here only if it is on.
-  llvm::StringMap<llvm::StringRef> values;
-  /// Those with a value again, repeats included.
-  std::vector<std::pair<llvm::StringRef, llvm::StringRef>> inOrder;
+  /// The command's own flags, in order; a switch is here only if it is on.
+  std::vector<std::pair<llvm::StringRef, llvm::StringRef>> values;
   Options options;
   std::vector<llvm::StringRef> operands;
   bool wantsHelp = false;
@@ -49,7 +44,10 @@ struct Command {
   std::string help() const;
 };
 
-extern const Command kCompileCommand, kRunCommand, kCcCommand, kTargetsCommand;
+llvm::Error compile(const CommandLine &line);
+llvm::Error run(const CommandLine &line);
+llvm::Error cc(const CommandLine &line);
+llvm::Error listTargets(const CommandLine &line);
 
 /// Turns true on Ctrl-C, once `catchInterrupts` has been called.
 extern std::atomic<bool> interrupted;

@@ -66,10 +66,9 @@ Error take(const Arg &arg, FlagSet flags, CommandLine &line) {
   } else if (value.empty()) {
     return usageError("'" + spelling + "' needs a value");
   } else if (!flag.hasFlag(IsSwitch) || value == "true") {
-    line.values[name] = value;
-    line.inOrder.emplace_back(name, value);
+    line.values.emplace_back(name, value);
   } else if (value == "false") {
-    line.values.erase(name);
+    erase_if(line.values, [&](auto given) { return given.first == name; });
   } else {
     return usageError("'" + spelling + "' takes true or false, but got '" +
                       value + "'");
@@ -91,6 +90,13 @@ Expected<CommandLine> CommandLine::parse(ArrayRef<const char *> words,
     if (Error error = take(*arg, flags, line))
       return error;
   return line;
+}
+
+StringRef CommandLine::get(StringRef flag, StringRef fallback) const {
+  for (auto [name, value] : reverse(values))
+    if (name == flag)
+      return value;
+  return fallback;
 }
 
 std::string Command::help() const {

@@ -54,10 +54,8 @@ Error writeEmitted(const CommandLine &line, const Emitted &emitted) {
   if (path == "-")
     return writeToStandardOutput(emitted.contents);
   OutputFiles files(sys::path::parent_path(path), inputsOf(line));
-  Expected<std::string &> contents = files.addNamed(path);
-  if (!contents)
-    return contents.takeError();
-  *contents = emitted.contents;
+  if (Error error = files.addNamed(path, emitted.contents))
+    return error;
   if (!emitted.header.empty() && !OutputFiles::isStream(path)) {
     SmallString<256> header(path);
     sys::path::replace_extension(header, "h");
@@ -70,7 +68,9 @@ Error writeEmitted(const CommandLine &line, const Emitted &emitted) {
   return files.commit();
 }
 
-Error compile(const CommandLine &line) {
+} // namespace
+
+Error cli::compile(const CommandLine &line) {
   // Nothing is launched, so there is nothing for the cache to save.
   Options options = line.options;
   options.alwaysCompile = true;
@@ -95,19 +95,9 @@ Error compile(const CommandLine &line) {
   if (*form == "mlir")
     return writeEmitted(line, {kernel->loweredIR});
   Emitted emitted;
-  if (Error error = runGuarded(
-          [&] {
-            return backendOf(program.target())
-                .emit(*kernel, *form)
-                .moveInto(emitted);
-          },
-          [&] { return program.tileIR(); }))
+  const Backend &backend = backendOf(program.target());
+  auto emit = [&] { return backend.emit(*kernel, *form).moveInto(emitted); };
+  if (Error error = runGuarded(emit, [&] { return program.tileIR(); }))
     return error;
   return writeEmitted(line, emitted);
 }
-
-} // namespace
-
-const Command cli::kCompileCommand = {
-    "compile", "FILE [--target T] [--emit FORM] [-o OUT] [options]",
-    "Compile a kernel from tile IR", ForCompile, compile};

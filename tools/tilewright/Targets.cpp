@@ -38,7 +38,7 @@ static void printParts(raw_ostream &os, const Chip &chip) {
   }
 }
 
-static Error listTargets(const CommandLine &line) {
+Error cli::listTargets(const CommandLine &line) {
   if (!line.operands.empty())
     return makeError(ErrorKind::Usage, "'targets' takes no operands");
   std::string text;
@@ -53,7 +53,3 @@ static Error listTargets(const CommandLine &line) {
   }
   return writeToStandardOutput(text);
 }
-
-const Command cli::kTargetsCommand = {
-    "targets", "", "List the targets, their sizes and how each runs here",
-    ForTargets, listTargets};

@@ -17,15 +17,24 @@ using namespace tilewright::cli;
 
 namespace {
 
-const Command *const kCommands[] = {&kCompileCommand, &kRunCommand, &kCcCommand,
-                                    &kTargetsCommand};
+const Command kCommands[] = {
+    {"compile", "FILE [--target T] [--emit FORM] [-o OUT] [options]",
+     "Compile a kernel from tile IR", ForCompile, compile},
+    {"run", "FILE [--target T] [--blocks N] [--out DIR] [options] [--] ARG...",
+     "Run a kernel; an ARG is x.npy, a new array like y:128x64xf32, or a "
+     "number",
+     ForRun, run},
+    {"cc", "PROGRAM.asc [--target T] [-I DIR] [-D NAME=VALUE] -o PROGRAM",
+     "Build a hand-written Ascend C program against the simulator", ForCc, cc},
+    {"targets", "", "List the targets, their sizes and how each runs here",
+     ForTargets, listTargets}};
 
 std::string overview() {
   std::string text = "Tilewright compiles tile kernels for Ascend, Arm SME and "
                      "the host CPU.\n\n";
-  for (const Command *command : kCommands)
-    text += formatv("  tilewright {0} {1}\n      {2}\n", command->name,
-                    command->usage, command->summary);
+  for (const Command &command : kCommands)
+    text += formatv("  tilewright {0} {1}\n      {2}\n", command.name,
+                    command.usage, command.summary);
   return text + "\n'tilewright COMMAND --help' lists a command's options.\n";
 }
 
@@ -41,20 +50,18 @@ Error dispatch(ArrayRef<const char *> words) {
     return writeToStandardOutput(
         ("tilewright " + version() + " (LLVM " LLVM_VERSION_STRING ")\n")
             .str());
-  for (const Command *command : kCommands) {
-    if (command->name != name)
-      continue;
-    Expected<CommandLine> line = CommandLine::parse(words, command->flags);
-    if (!line)
-      return line.takeError();
-    if (line->wantsHelp)
-      return writeToStandardOutput(command->help());
-    if (Error error = environment::check())
-      return error;
-    return command->run(*line);
-  }
-  return makeError(ErrorKind::Usage,
-                   "unknown command '" + name + "'; see 'tilewright --help'");
+  const Command *command = std::ranges::find(kCommands, name, &Command::name);
+  if (command == std::end(kCommands))
+    return makeError(ErrorKind::Usage,
+                     "unknown command '" + name + "'; see 'tilewright --help'");
+  Expected<CommandLine> line = CommandLine::parse(words, command->flags);
+  if (!line)
+    return line.takeError();
+  if (line->wantsHelp)
+    return writeToStandardOutput(command->help());
+  if (Error error = environment::check())
+    return error;
+  return command->run(*line);
 }
 
 int exitStatusOf(ErrorKind kind) {
@@ -67,12 +74,9 @@ int exitStatusOf(ErrorKind kind) {
     return 70; // EX_SOFTWARE
   case ErrorKind::Cancelled:
     return 128 + SIGINT;
-  case ErrorKind::Refused:
-  case ErrorKind::MemoryOverflow:
-  case ErrorKind::Environment:
-    break;
+  default:
+    return 1;
   }
-  return 1;
 }
 
 } // namespace

@@ -2,21 +2,12 @@
 
 #pragma once
 
-#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
 
 namespace tilewright {
-
-struct OptionInfo {
-  llvm::StringRef flag;
-  llvm::StringRef help;
-  /// A switch is a boolean: its flag alone means true.
-  bool isSwitch;
-  bool changesCode;
-};
 
 struct Options {
 #define CODE_OPTION(type, member, flag, initial, ...) type member = initial;
@@ -35,9 +26,10 @@ struct Options {
   /// `threads`, with 0 resolved.
   int threadCount() const;
 
-  static llvm::ArrayRef<OptionInfo> all();
   /// Whether `set` knows this name, ignored options included.
   static bool accepts(llvm::StringRef name);
+  /// Whether PyAsc has an option of this name.
+  static bool isPyAscName(llvm::StringRef name);
 };
 
 } // namespace tilewright

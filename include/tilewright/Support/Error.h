@@ -33,7 +33,8 @@ using CallChain = std::vector<SourceRange>;
 
 CallChain callChainOf(mlir::Location location);
 
-enum class Severity : uint8_t { Error, Warning, Remark, Note };
+/// In the order of `mlir::DiagnosticSeverity`.
+enum class Severity : uint8_t { Note, Warning, Error, Remark };
 
 /// A diagnostic that outlives its MLIR context.
 struct Message {
@@ -75,6 +76,9 @@ public:
 llvm::Error makeError(ErrorKind kind, const llvm::Twine &text,
                       CallChain where = {});
 
+/// The text of the cause of `error`, which must be a failure.
+std::string takeText(llvm::Error error);
+
 /// Starts an error that a collector takes for `kind`, and not for a refusal.
 mlir::InFlightDiagnostic emitErrorOfKind(ErrorKind kind,
                                          mlir::Location location);
@@ -88,7 +92,7 @@ public:
   /// The errors so far, with the kind of the first.
   llvm::Error takeError();
   /// The warnings and remarks so far.
-  std::vector<Message> takeRemarks();
+  std::vector<Message> takeRemarks() { return std::exchange(remarks, {}); }
 
 private:
   std::vector<Message> errors, remarks;

@@ -11,9 +11,12 @@ namespace tilewright {
 struct Chip;
 
 struct Target {
+  enum Kind : uint8_t { Ascend, SME, CPU };
+
   llvm::StringRef name;
+  Kind kind;
   /// Null unless the target is an Ascend chip.
-  const Chip *chip;
+  const Chip *chip = nullptr;
 
   /// Every target, the default first.
   static llvm::ArrayRef<Target> all();

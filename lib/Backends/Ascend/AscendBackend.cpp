@@ -7,10 +7,9 @@
 #include "Backends/Ascend/AscendExecutable.h"
 #include "Backends/Ascend/HostCompiler.h"
 #include "Backends/Ascend/Steering.h"
-#include "Launch/Backend.h"
+#include "Dialect/AscTile/Debugging.h"
 #include "Pipelines/Pipelines.h"
 #include "Support/Files.h"
-#include "Support/Subprocess.h"
 #include "Target/Chip.h"
 #include "tilewright/sim/Launch.h"
 
@@ -47,7 +46,7 @@ std::string withCancellableLoops(StringRef source) {
 std::string translationUnitOf(const Kernel &kernel) {
   return (ascendc::kSimulatedMacros + "#line 1 \"" + kEmittedFileName + "\"\n" +
           withCancellableLoops(kernel.source) +
-          sim::entrySource(kernel.source, symbolOf(kernel)))
+          sim::entrySource(kernel.source, kernel.ascend.symbol))
       .str();
 }
 
@@ -81,16 +80,13 @@ public:
   std::string describe(const Target &) const override {
     Expected<HostCompiler> compiler = HostCompiler::find();
     if (!compiler)
-      return "compiles only: " +
-             DriverError::take(compiler.takeError()).messages[0].text;
+      return "compiles only: " + takeText(compiler.takeError());
     return "runs in the simulator, built with " + compiler->name();
   }
 
-  std::string hostKey() const override { return {}; }
-
   int64_t coreCount(const Kernel &kernel, const Options &) const override {
     const Chip &chip = *kernel.target->chip;
-    auto kind = sim::kernelKindIn(kernel.source, symbolOf(kernel));
+    auto kind = sim::kernelKindIn(kernel.source, kernel.ascend.symbol);
     return int64_t{chip.cubeCores} *
            (kind && kind->cubeCores ? 1 : chip.vectorCoresPerCube);
   }
@@ -107,16 +103,16 @@ public:
     if (failed(printed))
       return failure();
     kernel.source = std::move(printed->text);
-    kernel.details[kSymbolDetail] = printed->symbol;
     size_t own = kernel.parameters.size();
-    kernel.details[kLoopsDetail] =
-        function.getNumArguments() > own &&
-        function.getArgAttr(own, ascendc::kBlocksAttrName);
+    kernel.ascend = {
+        .symbol = printed->symbol,
+        .loopsOverBlocks = function.getNumArguments() > own &&
+                           function.getArgAttr(own, ascendc::kBlocksAttrName),
+        .isSteeredByData = isSteeredByData(function, kernel.parameters),
+        .omitsDebugOps = function->hasAttr(asctile::kOmitsDebugOps)};
     for (Location line : printed->lines)
       kernel.lineMap.push_back(callChainOf(line));
     readPlan(function, kernel);
-    if (isSteeredByData(function, kernel.parameters))
-      kernel.details[kSteeredDetail] = true;
     return success();
   }
 
@@ -157,10 +153,9 @@ public:
     if (Error error = writeFile(source, {translationUnitOf(kernel)}))
       return error;
 
-    std::vector<std::string> command = compiler->command;
-    llvm::append_range(command, flagsFor(kernel));
-    llvm::append_values(command, source, "-o", library, sim::libraryPath());
-    Expected<SubprocessResult> result = runSubprocess(command, cancel);
+    std::vector<std::string> words = flagsFor(kernel);
+    llvm::append_values(words, source, "-o", library, sim::libraryPath());
+    Expected<SubprocessResult> result = compiler->run(words, cancel);
     if (!result)
       return result.takeError();
     if (result->status != 0)

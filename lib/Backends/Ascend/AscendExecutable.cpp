@@ -7,6 +7,7 @@
 #include "Launch/Layout.h"
 #include "Profile/Report.h"
 #include "Support/Files.h"
+#include "Support/SourceText.h"
 #include "Target/Chip.h"
 #include "tilewright/native/Gaps.h"
 #include "tilewright/sim/Launch.h"
@@ -21,24 +22,15 @@ using namespace tilewright;
 
 namespace {
 
-StringRef lineOf(StringRef text, int line) {
-  while (--line > 0)
-    text = text.split('\n').second;
-  return text.split('\n').first.trim();
-}
-
 /// Places a part of a fault in the user's source, and quotes its emitted call.
 Message locate(const Kernel &kernel, const sim::FaultNote &note,
                Severity severity) {
-  Message message{severity, note.text};
-  if (note.file != kEmittedFileName || note.line < 1 ||
-      size_t(note.line) > kernel.lineMap.size())
-    return message;
-  message.where = kernel.lineMap[note.line - 1];
-  message.notes.push_back(
-      {Severity::Note, formatv("line {0} of the Ascend C is: {1}", note.line,
-                               lineOf(kernel.source, note.line))});
-  return message;
+  const CallChain *origin = kernel.originOf(note.file, note.line);
+  if (!origin)
+    return {severity, note.text};
+  std::string quote = formatv("line {0} of the Ascend C is: {1}", note.line,
+                              lineAt(kernel.source, note.line).trim());
+  return {severity, note.text, *origin, {{Severity::Note, quote}}};
 }
 
 Error errorOf(const Kernel &kernel, const sim::Fault &fault) {
@@ -87,7 +79,7 @@ public:
     bool waits = StringRef(kernel.source).contains("AscendC::DataSyncBarrier<");
     settings.flagBytes = waits ? INT64_MAX : 0;
     settings.skipArithmetic =
-        options.timingOnly && !waits && !kernel.details.get(kSteeredDetail);
+        options.timingOnly && !waits && !kernel.ascend.isSteeredByData;
     ArgumentCopies copies;
     if (options.timingOnly && !settings.skipArithmetic) {
       if (Error error =
@@ -105,7 +97,7 @@ public:
         settings.arguments.push_back(argument.bits);
     }
 
-    if (loopsOverBlocks(kernel)) {
+    if (kernel.ascend.loopsOverBlocks) {
       bool isMixed = entry.kind.cubeCores > 0 && entry.kind.vectorCores > 0;
       settings.arguments.push_back(launch.blocks);
       settings.blocks = std::min<int64_t>(

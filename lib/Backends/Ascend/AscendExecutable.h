@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include "Launch/AscendDetails.h"
 #include "Launch/Backend.h"
 
 namespace tilewright {

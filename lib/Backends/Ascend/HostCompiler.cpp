@@ -4,7 +4,6 @@
 
 #include "Support/Environment.h"
 #include "Support/Installation.h"
-#include "Support/Subprocess.h"
 #include "tilewright/Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -41,6 +40,13 @@ Expected<HostCompiler> HostCompiler::find() {
   return makeError(ErrorKind::Environment,
                    "the simulator needs a C++ compiler; install g++ or clang, "
                    "or name one in CXX");
+}
+
+Expected<SubprocessResult>
+HostCompiler::run(std::vector<std::string> arguments,
+                  const std::atomic<bool> *cancel) const {
+  arguments.insert(arguments.begin(), command.begin(), command.end());
+  return runSubprocess(arguments, cancel);
 }
 
 std::string HostCompiler::name() const { return join(command, " "); }

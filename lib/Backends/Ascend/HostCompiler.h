@@ -2,10 +2,7 @@
 
 #pragma once
 
-#include "llvm/Support/Error.h"
-
-#include <string>
-#include <vector>
+#include "Support/Subprocess.h"
 
 namespace tilewright {
 
@@ -13,6 +10,8 @@ struct HostCompiler {
   /// The one that `TILEWRIGHT_CXX` or `CXX` names, or else a usual one.
   static llvm::Expected<HostCompiler> find();
 
+  llvm::Expected<SubprocessResult> run(std::vector<std::string> arguments,
+                                       const std::atomic<bool> *cancel) const;
   std::string name() const;
   /// Changes with the command, and with any program in it.
   std::string fingerprint() const;

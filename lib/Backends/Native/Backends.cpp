@@ -58,7 +58,7 @@ public:
                           Kernel &kernel) const override {
     if (Error error = writeSource(lowered, options).moveInto(kernel.source))
       return emitError(UnknownLoc::get(lowered.getContext()))
-             << DriverError::take(std::move(error)).messages[0].text;
+             << takeText(std::move(error));
     recordDetails(lowered, options, kernel);
     return success();
   }
@@ -148,8 +148,6 @@ private:
   }
 };
 
-constexpr StringLiteral kWritesDetail = "writes";
-
 class LaneChecks : public Executable {
 public:
   /// `code` is null if the kernel needs no check.
@@ -161,7 +159,7 @@ public:
     if (!code)
       return Error::success();
     ArgumentCopies copies{arguments, {}};
-    if (kernel.details.get(kWritesDetail))
+    if (kernel.native.checksWrite)
       if (Error error =
               ArgumentCopies::of(kernel.parameters, arguments).moveInto(copies))
         return error;
@@ -196,8 +194,8 @@ public:
     if (lowered.getBody()->empty())
       return success();
     LogicalResult result = CPUBackend::translate(lowered, options, kernel);
-    if (lowered->getAttrOfType<BoolAttr>(kOnlyChecks).getValue())
-      kernel.details[kWritesDetail] = true;
+    kernel.native.checksWrite =
+        lowered->getAttrOfType<BoolAttr>(kOnlyChecks).getValue();
     return result;
   }
 
@@ -227,8 +225,7 @@ public:
     Expected<std::string> emulator = findEmulator();
     if (emulator)
       return "emulated by " + *emulator;
-    return "compiles only: " +
-           DriverError::take(emulator.takeError()).messages[0].text;
+    return "compiles only: " + takeText(emulator.takeError());
   }
 
   std::string hostKey() const override {

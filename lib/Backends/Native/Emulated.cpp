@@ -85,15 +85,14 @@ Error explainStatus(const SubprocessResult &result, StringRef emulator) {
 class Emulated : public Executable {
 public:
   Emulated(const Kernel &kernel, std::string program)
-      : kernel(kernel), details(Details::of(kernel)),
-        program(std::move(program)) {}
+      : kernel(kernel), program(std::move(program)) {}
 
   Error run(ArrayRef<Argument> arguments, const Launch &launch,
             const Options &options) override {
     if (!isPowerOf2_32(options.smeVectorBits))
       return makeError(ErrorKind::Usage,
                        "sme-vector-bits is 128, 256, 512, 1024 or 2048");
-    if (Error error = checkBlockCount(details, launch.blocks))
+    if (Error error = checkBlockCount(kernel.native, launch.blocks))
       return error;
     Expected<std::string> emulator = findEmulator();
     if (!emulator)
@@ -117,7 +116,7 @@ public:
     // From a kernel that cannot print, any output is the emulator's complaint.
     Lines lines(launch);
     auto print = [&](StringRef text) {
-      if (details.prints || details.isRanked)
+      if (kernel.native.prints || kernel.native.isRanked)
         lines.add(text);
     };
     Expected<SubprocessResult> result = runSubprocess(
@@ -141,7 +140,6 @@ public:
 
 private:
   const Kernel &kernel;
-  Details details;
   std::string program;
 };
 

@@ -60,7 +60,7 @@ Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
                      int64_t blocks) {
   if (Error error = check(descriptor >= 0))
     return error;
-  Details details = Details::of(kernel);
+  const NativeDetails &details = kernel.native;
   SmallVector<size_t> starts;
   std::vector<TilewrightFileWord> words;
   for (uint64_t word : packArguments(arguments, details.isRanked, starts))

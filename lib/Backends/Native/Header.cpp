@@ -54,7 +54,7 @@ Expected<std::string> native::writeHeader(const Kernel &kernel) {
     header += *text;
   }
 
-  Details details = Details::of(kernel);
+  const NativeDetails &details = kernel.native;
   std::string parameters, body;
   size_t word = 0;
   auto setWord = [&](const std::string &value) {

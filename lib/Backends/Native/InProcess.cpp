@@ -55,11 +55,11 @@ struct Output {
 class InProcess : public Executable {
 public:
   InProcess(const Kernel &kernel, JIT jit, TilewrightEntry *entry)
-      : kernel(kernel), details(Details::of(kernel)), jit(std::move(jit)),
-        entry(entry) {}
+      : kernel(kernel), jit(std::move(jit)), entry(entry) {}
 
   Error run(llvm::ArrayRef<Argument> arguments, const Launch &launch,
             const Options &options) override {
+    const NativeDetails &details = kernel.native;
     if (Error error = checkBlockCount(details, launch.blocks))
       return error;
     llvm::SmallVector<size_t, 16> starts;
@@ -99,7 +99,6 @@ public:
 
 private:
   const Kernel &kernel;
-  Details details;
   JIT jit;
   TilewrightEntry *entry;
 };
@@ -125,8 +124,8 @@ native::loadObjects(const Kernel &kernel, llvm::ArrayRef<StringRef> objects) {
   // This also initialises LLVM's back end, which a cache hit has not done.
   if (Error error = Processor::host().takeError())
     return error;
-  if (kernel.target->name == "cpu")
-    if (Error error = checkHostRuns(Details::of(kernel).processor))
+  if (kernel.target->kind == Target::CPU)
+    if (Error error = checkHostRuns(kernel.native.processor))
       return error;
   LLVMOrcLLJITRef created = nullptr;
   if (Error error = llvm::unwrap(LLVMOrcCreateLLJIT(&created, nullptr)))

@@ -14,54 +14,36 @@ using namespace tilewright;
 using namespace tilewright::native;
 using llvm::Error;
 
-Details Details::of(const Kernel &kernel) {
-  auto flag = [&](StringRef name) {
-    return kernel.details.getBoolean(name).value_or(false);
-  };
-  return {flag("ranked"),
-          flag("barrier"),
-          flag("polls"),
-          flag("prints"),
-          flag("integer_products"),
-          kernel.details.getInteger("scratch_bytes").value_or(0),
-          kernel.details.getString("processor").value_or("").str()};
-}
-
 void native::recordDetails(ModuleOp lowered, const Options &options,
                            Kernel &kernel) {
   auto scratch = lowered->getAttrOfType<IntegerAttr>(kScratchBytes);
   StringRef source = kernel.source;
-  llvm::json::Array checks;
-  // The line map holds the places of the checks, since LLVM IR has no other use
-  // for it.
-  auto describe = [&](DictionaryAttr message) {
-    kernel.lineMap.push_back(callChainOf(message.getAs<LocationAttr>("loc")));
-    return llvm::json::Object{
-        {"text", llvm::json::fixUTF8(message.getAs<StringAttr>("text"))},
-        {"line", int64_t(kernel.lineMap.size() - 1)}};
+  kernel.native = {.isRanked = !scratch,
+                   .hasBarrier = lowered->hasAttr(kHasBarrier),
+                   .polls = lowered->hasAttr(kPolls),
+                   .prints = lowered->hasAttr(kPrints),
+                   .hasIntegerProducts =
+                       source.contains("@llvm.aarch64.sme.smopa") ||
+                       source.contains("@llvm.aarch64.sme.umopa"),
+                   .scratchBytes = scratch ? scratch.getInt() : 0,
+                   .processor = options.mcpu};
+  kernel.memory = {{"scratch", kernel.native.scratchBytes}};
+  auto messageOf = [](DictionaryAttr entry, Severity severity) {
+    return Message{severity, entry.getAs<StringAttr>("text").str(),
+                   callChainOf(entry.getAs<LocationAttr>("loc"))};
   };
   if (auto list = lowered->getAttrOfType<ArrayAttr>(kChecks))
-    for (DictionaryAttr check : list.getAsRange<DictionaryAttr>()) {
-      llvm::json::Object entry = describe(check);
-      if (auto argument = check.getAs<IntegerAttr>("argument"))
-        entry["argument"] = argument.getInt();
-      if (check.contains("gap"))
-        entry["gap"] = true;
-      if (auto note = check.getAs<DictionaryAttr>(kNote))
-        entry["note"] = describe(note);
-      checks.push_back(std::move(entry));
+    for (DictionaryAttr entry : list.getAsRange<DictionaryAttr>()) {
+      RunTimeCheck &check = kernel.native.checks.emplace_back();
+      check.fault = messageOf(entry, Severity::Error);
+      if (auto note = entry.getAs<DictionaryAttr>(kNote))
+        check.fault.notes.push_back(messageOf(note, Severity::Note));
+      if (auto index = entry.getAs<IntegerAttr>("argument"))
+        check.array = index.getValue().uge(kernel.parameters.size())
+                          ? "an array"
+                          : "'" + kernel.parameters[index.getInt()].name + "'";
+      check.isOfGaps = entry.contains("gap");
     }
-  kernel.details = llvm::json::Object{
-      {"ranked", !scratch},
-      {"barrier", lowered->hasAttr(kHasBarrier)},
-      {"polls", lowered->hasAttr(kPolls)},
-      {"prints", lowered->hasAttr(kPrints)},
-      {"integer_products", source.contains("@llvm.aarch64.sme.smopa") ||
-                               source.contains("@llvm.aarch64.sme.umopa")},
-      {"scratch_bytes", scratch ? scratch.getInt() : 0},
-      {"processor", options.mcpu},
-      {"checks", std::move(checks)}};
-  kernel.memory = {{"scratch", scratch ? scratch.getInt() : 0}};
 }
 
 Words native::packArguments(ArrayRef<Argument> arguments, bool isRanked,
@@ -100,7 +82,7 @@ Error native::explainFault(const Kernel &kernel,
   if (context.fault == TILEWRIGHT_NO_RESOURCES)
     return makeError(ErrorKind::Environment,
                      "cannot get a thread with " +
-                         Twine(Details::of(kernel).scratchBytes) +
+                         Twine(kernel.native.scratchBytes) +
                          " bytes of scratch memory");
   if (context.fault == TILEWRIGHT_DEADLOCK)
     return makeError(
@@ -108,32 +90,25 @@ Error native::explainFault(const Kernel &kernel,
         "deadlock: block " + Twine(block) +
             " waits at a barrier that another block never reaches");
   size_t index = context.fault - 1;
-  const llvm::json::Array *checks = kernel.details.getArray("checks");
-  if (!checks || index >= checks->size())
+  if (index >= kernel.native.checks.size())
     return makeError(ErrorKind::Internal,
                      "the kernel reported an unknown fault");
-  const llvm::json::Object &check = *(*checks)[index].getAsObject();
-  StringRef what = check.getString("text").value_or("");
-  std::string text = llvm::formatv("{0} in block {1}", what, block);
-  if (std::optional<int64_t> argument = check.getInteger("argument"))
-    text = llvm::formatv(
+  const RunTimeCheck &check = kernel.native.checks[index];
+  Message message = check.fault;
+  if (check.array.empty())
+    message.text += " in block " + std::to_string(block);
+  else
+    message.text = llvm::formatv(
         "out of bounds: block {0} {1} element {2} of {3}, which {4}", block,
-        what, context.faultIndex,
-        *argument < 0 ? "an array"
-                      : "'" + kernel.parameters[*argument].name + "'",
-        check.get("gap")
+        check.fault.text, context.faultIndex, check.array,
+        check.isOfGaps
             ? "is between the rows of that view; check the kernel's strides"
             : "has " + std::to_string(context.faultExtent));
-  Message message{Severity::Error, text,
-                  kernel.lineMap[*check.getInteger("line")]};
-  if (const llvm::json::Object *note = check.getObject("note"))
-    message.notes.push_back({Severity::Note, note->getString("text")->str(),
-                             kernel.lineMap[*note->getInteger("line")]});
   return llvm::make_error<DriverError>(ErrorKind::KernelFault,
                                        std::vector{std::move(message)});
 }
 
-Error native::checkBlockCount(const Details &details, int64_t blocks) {
+Error native::checkBlockCount(const NativeDetails &details, int64_t blocks) {
   constexpr int64_t kMostThreads = TILEWRIGHT_MOST_THREADS;
   if (!details.hasBarrier || blocks <= kMostThreads)
     return Error::success();

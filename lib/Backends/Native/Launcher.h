@@ -8,18 +8,6 @@
 
 namespace tilewright::native {
 
-/// The entries of `Kernel::details`.
-struct Details {
-  /// Whether arrays keep their shape, as in vector IR, or are flat.
-  bool isRanked = false;
-  bool hasBarrier = false, polls = false, prints = false,
-       hasIntegerProducts = false;
-  int64_t scratchBytes = 0;
-  std::string processor;
-
-  static Details of(const Kernel &kernel);
-};
-
 /// Fills in the details of `kernel` from what the passes left on the module.
 void recordDetails(mlir::ModuleOp lowered, const Options &options,
                    Kernel &kernel);
@@ -35,7 +23,7 @@ Words packArguments(llvm::ArrayRef<Argument> arguments, bool isRanked,
 llvm::Error explainFault(const Kernel &kernel, const TilewrightContext &context,
                          int64_t block);
 /// Fails if the kernel needs a thread for each block, and those are too many.
-llvm::Error checkBlockCount(const Details &details, int64_t blocks);
+llvm::Error checkBlockCount(const NativeDetails &details, int64_t blocks);
 void printOutput(const Launch &launch, llvm::StringRef text);
 
 /// Links a kernel's objects into this process.

@@ -1,6 +1,8 @@
 """`profile` over the timing model."""
 
 import json
+import locale
+import subprocess
 
 import numpy as np
 import pytest
@@ -36,6 +38,32 @@ def test_launches_add_up(chip, tmp_path):
     assert long.microseconds < max(e["ts"] + e["dur"] for e in spans) <= both.microseconds + 0.01
     both.save(tmp_path / "report.html")
     assert "tw.exp(tile)" in (tmp_path / "report.html").read_text()
+
+
+@pytest.fixture
+def decimal_commas(tmp_path, monkeypatch):
+    # `localedef` warns of the categories that are left out, and still writes this one.
+    definition = b'LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n'
+    subprocess.run(["localedef", "-c", tmp_path / "commas"], input=definition, capture_output=True)
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    before = locale.setlocale(locale.LC_NUMERIC)
+    locale.setlocale(locale.LC_NUMERIC, "commas")
+    yield
+    locale.setlocale(locale.LC_NUMERIC, before)
+
+
+def test_the_locale_changes_no_report(tmp_path, decimal_commas):
+    x = np.zeros(5000, np.float32)
+    with tw.profile() as native:
+        exponentiate[1](x, 5000, target="cpu")
+    with tw.profile() as modelled:
+        exponentiate[1](x, 5000, target=CHIPS[0])
+    assert native.reports[0]["wall_microseconds"] > 0 and 1 < modelled.microseconds < 20
+    modelled.save(tmp_path / "trace.json")
+    assert json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    modelled.save(tmp_path / "report.html")
+    assert 'viewBox="0 0 1000.0 ' in (tmp_path / "report.html").read_text()
+    assert locale.str(1.5) == "1,5"
 
 
 def test_what_cannot_be_reported_says_why(tmp_path):

@@ -1,5 +1,0 @@
-// The generated conversions between memories or pipes and their names.
-
-#include "Target/Memory.h"
-
-#include "Target/Memory.cpp.inc"
