@@ -6,10 +6,8 @@
 // which alone knows the scratch, is the judge: the first copy whose peak fell
 // or moved elsewhere is kept.
 //
-// If that comes to a stop, a second attempt starts from the original kernel,
-// with the tiles that several steps need loaded once for each step. A third
-// keeps every large tile in a workspace in global memory, and a fourth gives
-// up unrolling.
+// If that comes to a stop, each of `kRemedies` in turn starts again from the
+// original kernel.
 
 #include "Ascend/Fit/CutSearch.h"
 #include "Ascend/Fit/LargeTiles.h"
@@ -35,15 +33,12 @@ constexpr int64_t kMaxRounds = 256;
 constexpr size_t kMaxEstimatedInRound = 8;
 constexpr size_t kMaxJudgedInRound = 3;
 constexpr size_t kMaxNotes = 3;
-/// A spilled kernel has a loop for nearly every op. The estimate keeps each to
-/// one part in this many of UB, so that few need a lowering to cut them again.
-constexpr int64_t kSpilledShareOfUB = 3;
 
 using Demands = SmallVector<Demand>;
 using Measure = function_ref<Demands(func::FuncOp)>;
 
-/// The cuts that were kept, in words.
-using Steps = SmallVector<std::pair<Location, std::string>>;
+/// For each cut that was kept, the remark to make if the kernel comes to fit.
+using Steps = SmallVector<std::function<void()>>;
 
 /// Why a kernel does not fit.
 struct Overflow {
@@ -112,11 +107,13 @@ public:
     if (after->bytes > before.bytes ||
         (after->bytes == before.bytes && !peakMoved))
       return std::nullopt;
-    steps.emplace_back(loc,
-                       llvm::formatv("{0} needed {1} bytes and has {2}, so an "
-                                     "axis of {3} is cut into slices of {4}",
-                                     stringifyEnum(before.memory), before.bytes,
-                                     before.capacity, extent, size));
+    steps.emplace_back([before, loc = loc, extent = extent, size = size] {
+      remarkDone(loc, "fitted",
+                 stringifyEnum(before.memory) + " needed " +
+                     Twine(before.bytes) + " bytes and has " +
+                     Twine(before.capacity) + ", so an axis of " +
+                     Twine(extent) + " is cut into slices of " + Twine(size));
+    });
     trial.commit();
     for (Demand &demand : demands)
       for (auto &buffer : demand.live)
@@ -182,6 +179,24 @@ bool stopUnrolling(func::FuncOp kernel) {
   return changed;
 }
 
+/// A rewrite after which cuts may go further.
+struct Remedy {
+  /// Tells whether it changed the kernel.
+  bool (*rewrite)(func::FuncOp);
+  StringRef how;
+  bool isOnlyForUB = true;
+  /// The estimate keeps each loop to one part in this many of UB.
+  int64_t shareOfUB = 1;
+};
+
+constexpr Remedy kRemedies[] = {
+    {[](func::FuncOp f) { return repeatOperands(f, mostOpsFor(f)); },
+     "tiles that several steps need are loaded for each"},
+    // Nearly every op gets a loop, and few should need a lowering to cut again.
+    {spillTiles, "large tiles wait in global memory between their uses",
+     /*isOnlyForUB=*/true, /*shareOfUB=*/3},
+    {stopUnrolling, "no loop is unrolled", /*isOnlyForUB=*/false}};
+
 LogicalResult report(const Overflow &overflow) {
   InFlightDiagnostic error = ascendc::emitOverflow(overflow.demand);
   error.attachNote() << (overflow.obstacles.empty()
@@ -222,49 +237,43 @@ private:
       return success();
 
     Steps steps;
-    auto fitted = [&] {
-      for (auto &[loc, how] : steps)
-        remarkDone(loc, "fitted", how);
-      return success();
-    };
-    Trial repeated(kernel), spilled(kernel), rolled(kernel);
+    // An overflow points into the copy that it was found in.
+    std::vector<Trial> trials;
+    while (trials.size() < std::size(kRemedies))
+      trials.emplace_back(kernel);
     std::optional<Overflow> least =
         cutUntilItFits(kernel, std::move(demands), byLowering, steps);
-    if (!least)
-      return fitted();
-
-    auto fits = [&](Trial &trial, int64_t shareOfUB, StringRef how) {
-      steps.assign(1, {kernel.getLoc(), how.str()});
+    bool isUB = least && least->demand.memory == Memory::UB;
+    for (auto [remedy, trial] : llvm::zip_equal(kRemedies, trials)) {
+      if (!least || (remedy.isOnlyForUB && !isUB) ||
+          !remedy.rewrite(trial.copy))
+        continue;
+      steps.assign(1, [&, how = remedy.how] {
+        remarkDone(kernel.getLoc(), "fitted", how);
+      });
       auto estimate = [&](func::FuncOp function) {
         Demands found = measureByLiveness(function);
         for (Demand &demand : found)
-          demand.capacity /= demand.memory == Memory::UB ? shareOfUB : 1;
+          demand.capacity /= demand.memory == Memory::UB ? remedy.shareOfUB : 1;
         return found;
       };
       // A lowering would merge the new ops, until loops have parted them.
       cutUntilItFits(trial.copy, estimate(trial.copy), estimate, steps);
       Demands lowered = byLowering(trial.copy);
       if (lowered.empty())
-        return false;
+        continue;
       std::optional<Overflow> left =
           cutUntilItFits(trial.copy, std::move(lowered), byLowering, steps);
       if (!left)
         trial.commit();
-      else if (left->demand.bytes <= least->demand.bytes)
+      if (!left || left->demand.bytes <= least->demand.bytes)
         least = left;
-      return !left;
-    };
-    if (least->demand.memory == Memory::UB &&
-        ((repeatOperands(repeated.copy, mostOpsFor(repeated.copy)) &&
-          fits(repeated, 1,
-               "tiles that several steps need are loaded for each")) ||
-         (spillTiles(spilled.copy) &&
-          fits(spilled, kSpilledShareOfUB,
-               "large tiles wait in global memory between their uses"))))
-      return fitted();
-    if (stopUnrolling(rolled.copy) && fits(rolled, 1, "no loop is unrolled"))
-      return fitted();
-    return report(*least);
+    }
+    if (least)
+      return report(*least);
+    for (const auto &remark : steps)
+      remark();
+    return success();
   }
 
   AddLowering lowering;

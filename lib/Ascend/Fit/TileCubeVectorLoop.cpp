@@ -401,19 +401,18 @@ private:
   bool advanceOverflowingStage(func::FuncOp function,
                                MutableArrayRef<Stage> stages) const {
     Tiler tiler(function, stages, /*remarks=*/false);
-    SmallVector<Demand> demands = measureByLiveness(tiler.trial.copy);
-    if (lowering && llvm::any_of(stages, std::mem_fn(&Stage::searches))) {
-      demands = measureByLowering(tiler.trial.copy, lowering);
-      for (Demand &demand : demands)
-        demand.capacity =
-            std::min(demand.capacity, capacityOf(function, demand.memory));
-    }
-    for (const Demand &demand : demands)
+    bool lowers =
+        lowering && llvm::any_of(stages, std::mem_fn(&Stage::searches));
+    for (Demand &demand : lowers ? measureByLowering(tiler.trial.copy, lowering)
+                                 : measureByLiveness(tiler.trial.copy)) {
+      demand.capacity =
+          std::min(demand.capacity, capacityOf(function, demand.memory));
       if (Stage *stage =
               demand.overflows() ? tiler.findCulprit(demand) : nullptr) {
         advance(*stage, demand);
         return true;
       }
+    }
     return false;
   }
 

@@ -14,28 +14,23 @@ namespace {
 
 using Neighbours = std::vector<SmallVector<unsigned, 8>>;
 
-/// A sort key: the least goes first.
-using Order = std::pair<int64_t, int64_t> (*)(const PackItem &);
+/// The least goes first.
+using Key = std::pair<int64_t, int64_t>;
+using Order = Key (*)(int64_t bytes, Interval life);
+
+Key largestFirst(int64_t bytes, Interval life) { return {-bytes, life.first}; }
+Key longestFirst(int64_t bytes, Interval life) {
+  return {life.first - life.last, -bytes};
+}
+Key earliestFirst(int64_t bytes, Interval life) { return {life.first, -bytes}; }
+Key latestFirst(int64_t bytes, Interval life) { return {-life.last, -bytes}; }
 
 SmallVector<unsigned> orderBy(ArrayRef<PackItem> items, Order key) {
   auto order = llvm::to_vector(llvm::seq<unsigned>(items.size()));
   std::ranges::sort(order, {}, [&](unsigned index) {
-    return std::pair(key(items[index]), index);
+    return std::pair(key(items[index].bytes, items[index].lifetime), index);
   });
   return order;
-}
-
-std::pair<int64_t, int64_t> largestFirst(const PackItem &item) {
-  return {-item.bytes, item.lifetime.first};
-}
-std::pair<int64_t, int64_t> longestFirst(const PackItem &item) {
-  return {item.lifetime.first - item.lifetime.last, -item.bytes};
-}
-std::pair<int64_t, int64_t> earliestFirst(const PackItem &item) {
-  return {item.lifetime.first, -item.bytes};
-}
-std::pair<int64_t, int64_t> latestFirst(const PackItem &item) {
-  return {-item.lifetime.last, -item.bytes};
 }
 
 /// For each item, those that are live with it.
