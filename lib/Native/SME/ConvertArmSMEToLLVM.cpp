@@ -73,12 +73,9 @@ LogicalResult lower(Operation *op) {
     return failure();
   IRRewriter rewriter(op);
   StringAttr callee = rewriter.getStringAttr("llvm.aarch64.sme." + name);
-  if (op->getNumResults() == 0)
-    rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(op, callee,
-                                                       op->getOperands());
-  else
-    rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
-        op, op->getResult(0).getType(), callee, op->getOperands());
+  rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(op, op->getResultTypes(),
+                                                     callee, op->getOperands(),
+                                                     LLVM::FastmathFlagsAttr());
   return success();
 }
 

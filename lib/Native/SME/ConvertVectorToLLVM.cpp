@@ -246,14 +246,14 @@ void SliceBuilder::multiply(Value id, OuterProductOp op) {
 /// for.
 class OpLowering {
 public:
-  OpLowering(Operation *op, const TilePlan &plan,
+  OpLowering(Operation *op, const Placement &place,
              const LLVMTypeConverter &converter)
-      : op(op), plan(plan), operand(findTile(op->getOperands())),
+      : op(op), planned(place.tile), operand(findTile(op->getOperands())),
         result(findTile(op->getResults())),
         type(cast<VectorType>((result ? result : operand).getType())),
-        operandSlot(plan.operandSlots.lookup(op)),
-        resultSlot(plan.resultSlots.lookup(op)), slices(op, type, converter),
-        b(slices.b), idType(b.getIntegerType(8 * getElementBytes(type))) {}
+        operandSlot(place.operandSlot), resultSlot(place.resultSlot),
+        slices(op, type, converter), b(slices.b),
+        idType(b.getIntegerType(8 * getElementBytes(type))) {}
 
   void run() {
     Value id = operandSlot || resultSlot ? lowerSpilled() : lowerInZA();
@@ -264,11 +264,8 @@ public:
 
 private:
   Value newTile() {
-    auto planned = plan.tiles.find(op);
-    return GetTileIdOp::create(b, idType,
-                               planned == plan.tiles.end()
-                                   ? IntegerAttr()
-                                   : b.getI32IntegerAttr(planned->second));
+    return GetTileIdOp::create(
+        b, idType, planned ? b.getI32IntegerAttr(*planned) : IntegerAttr());
   }
   Value operandId() { return CastVectorToTileOp::create(b, idType, operand); }
   Value lowerInZA();
@@ -276,7 +273,7 @@ private:
   void compute(Value id);
 
   Operation *op;
-  const TilePlan &plan;
+  std::optional<unsigned> planned;
   Value operand, result;
   VectorType type;
   Value operandSlot, resultSlot;
@@ -306,7 +303,7 @@ Value OpLowering::lowerSpilled() {
   Value firstTile = arith::ConstantIntOp::create(b, idType, 0);
   if (operand && !operandSlot) {
     slices.store(operandId(), slices.wholeOf(resultSlot));
-  } else if (plan.tiles.contains(op)) {
+  } else if (planned) {
     Value id = newTile();
     if (operandSlot)
       slices.load(id, slices.wholeOf(operandSlot));
@@ -382,7 +379,7 @@ LogicalResult lowerTiles(func::FuncOp function, StringRef only) {
     for (Type type : op->getOperandTypes())
       if (isa<MemRefType>(type) && !converter.convertType(type))
         return op->emitError("LLVM cannot address ") << type;
-    OpLowering(op, *plan, converter).run();
+    OpLowering(op, plan->lookup(op), converter).run();
   }
   lowerPredicates(function);
   return success();

@@ -251,7 +251,9 @@ void Planner::eraseIdleCopies() {
 TilePlan Planner::describe() {
   TilePlan plan;
   DenseMap<Webs::Web *, Value> slots;
-  auto slotOf = [&](Value tile) {
+  auto slotOf = [&](Value tile) -> Value {
+    if (!tile || webs.of(tile).tile)
+      return {};
     Value &slot = slots[&webs.of(tile)];
     if (!slot)
       slot = createTileSlot(function, cast<VectorType>(tile.getType()));
@@ -264,11 +266,6 @@ TilePlan Planner::describe() {
     Value result = findTile(op->getResults());
     if (!operand && !result)
       return;
-    if (operand && !webs.of(operand).tile)
-      plan.operandSlots[op] = slotOf(operand);
-    if (result && !webs.of(result).tile)
-      plan.resultSlots[op] = slotOf(result);
-
     Webs::Web &web = webs.of(result ? result : operand);
     std::optional<unsigned> tile = web.tile;
     if (!tile) {
@@ -276,8 +273,7 @@ TilePlan Planner::describe() {
       here.set(liveness->pointBefore(op)).set(liveness->pointAfter(op));
       tile = webs.findFreeTile(here, web.elementBytes);
     }
-    if (tile)
-      plan.tiles[op] = *tile;
+    plan[op] = {tile, slotOf(operand), slotOf(result)};
   });
   return plan;
 }

@@ -6,14 +6,15 @@
 
 namespace tilewright::sme {
 
-struct TilePlan {
-  /// The tile that each op works on, or fills. An op on a spilled value is
-  /// absent if ZA is full there, and so is every op if no choice matters.
-  llvm::DenseMap<mlir::Operation *, unsigned> tiles;
-  /// The stack slot of each tile operand, and of each op's tile result, that is
-  /// spilled.
-  llvm::DenseMap<mlir::Operation *, mlir::Value> operandSlots, resultSlots;
+/// Where one op finds its tile operand, and leaves its tile result.
+struct Placement {
+  /// The tile that it works on, or fills. An op on a spilled value has none if
+  /// ZA is full there, nor has any op if no choice matters.
+  std::optional<unsigned> tile;
+  /// The stack slots of those that are spilled.
+  mlir::Value operandSlot, resultSlot;
 };
+using TilePlan = llvm::DenseMap<mlir::Operation *, Placement>;
 
 /// Adds the copies that make updates in place safe, and with `place` chooses
 /// tiles and spills. A function that names tile ids itself is never placed.

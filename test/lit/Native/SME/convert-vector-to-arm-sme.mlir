@@ -44,3 +44,23 @@ func.func @no_tiles(%m: !m, %i: index, %fixed: vector<4x4xf32>, %slice: !s) {
   vector.store %slice, %m[%i, %i] : !m, !s
   return
 }
+
+// The op on a row belongs in the loop, between that row's extraction and its insertion. The first
+// operand is updated in place.
+// CHECK-LABEL: func @element_wise
+// CHECK: %[[A:.*]] = arm_sme.tile_load %arg0
+// CHECK: %[[B:.*]] = arm_sme.tile_load %arg1
+// CHECK: %[[RESULT:.*]] = scf.for %[[ROW:.*]] = {{.*}} iter_args(%[[TILE:.*]] = %[[A]])
+// CHECK-NEXT: %[[X:.*]] = arm_sme.extract_slice %[[TILE]][%[[ROW]]]
+// CHECK-NEXT: %[[Y:.*]] = arm_sme.extract_slice %[[B]][%[[ROW]]]
+// CHECK-NEXT: %[[Z:.*]] = arith.subf %[[X]], %[[Y]] fastmath<nnan> : vector<[4]xf32>
+// CHECK-NEXT: %[[NEXT:.*]] = arm_sme.insert_slice %[[Z]], %[[TILE]][%[[ROW]]]
+// CHECK-NEXT: scf.yield %[[NEXT]]
+// CHECK: arm_sme.tile_store %[[RESULT]]
+func.func @element_wise(%m: !m, %n: !m, %i: index) {
+  %a = vector.load %m[%i, %i] : !m, !t
+  %b = vector.load %n[%i, %i] : !m, !t
+  %c = arith.subf %a, %b fastmath<nnan> : !t
+  vector.store %c, %m[%i, %i] : !m, !t
+  return
+}
