@@ -79,8 +79,8 @@ public:
 private:
   using Narrow = function_ref<Value(ShadowBuilder &, Value shadow)>;
 
-  void check(Operation *user, Value operand, const Bounds &used, StringRef note,
-             Narrow narrow = {});
+  void check(Operation *user, Value operand, const LaneSet &used,
+             StringRef note, Narrow narrow = {});
   template <typename Op>
   Value isWild(ShadowBuilder &shadows, Op op);
   template <typename Op>
@@ -91,7 +91,7 @@ private:
   KeptShadows kept;
 };
 
-void Checker::check(Operation *user, Value operand, const Bounds &used,
+void Checker::check(Operation *user, Value operand, const LaneSet &used,
                     StringRef note, Narrow narrow) {
   Value value = flow.read(user, operand);
   Doubts doubts = analysis.within(analysis.of(value), lanesOf(value), used);
@@ -124,8 +124,9 @@ Value Checker::isWild(ShadowBuilder &shadows, Op op) {
   Affine offset = Affine::of(op.getOffsets().back());
   Affine size = Affine::of(
       sizeOf(op.getGlobal(), op.getDim(), &*shadows.b.getInsertionPoint()));
-  return isOutside(shadows.b, shadows.dataOf(op.getIndices()), offset * -1,
-                   size - offset);
+  Index low = kept.evaluate(shadows.b, offset * -1);
+  Index end = kept.evaluate(shadows.b, size - offset);
+  return isOutside(shadows.b, shadows.dataOf(op.getIndices()), low, end);
 }
 
 template <typename Op>

@@ -154,7 +154,7 @@ void DoubtAnalysis::visit(Operation *op) {
   }
 }
 
-Bounds DoubtAnalysis::windowOf(Operation *op) {
+LaneSet DoubtAnalysis::windowOf(Operation *op) {
   auto [entry, isNew] = windows.try_emplace(op);
   if (isNew)
     entry->second = movedLanes(op);
@@ -173,7 +173,7 @@ bool DoubtAnalysis::holdsEverywhere(const Affine &bound,
 }
 
 Doubts DoubtAnalysis::within(Doubts doubts, ArrayRef<int64_t> shape,
-                             const Bounds &bounds) {
+                             const LaneSet &bounds) {
   Doubts left;
   for (Doubt &doubt : doubts) {
     SmallVector<Affine, 0> escapes = doubt.escapes;
@@ -251,7 +251,7 @@ Doubts DoubtAnalysis::inheritedByRow(Operation *op, Value result) {
   Doubts doubts;
   ArrayRef<int64_t> shape = shapeOf(op->getOperand(0));
   size_t last = shape.size() - 1;
-  Bounds counted = below(shape, last, countOf(op));
+  LaneSet counted = below(shape, last, countOf(op));
   for (auto [index, operand] : llvm::enumerate(dataOperandsOf(op))) {
     Doubts own;
     SmallVector<Affine> place = broadcastFrom(lanesOf(operand), shape);

@@ -47,9 +47,9 @@ public:
   const Doubts &behindFlag(mlir::Value value) const { return found.at(value); }
   /// What is left of `doubts` if only the lanes in `bounds` matter.
   Doubts within(Doubts doubts, llvm::ArrayRef<int64_t> shape,
-                const Bounds &bounds);
+                const LaneSet &bounds);
   /// `movedLanes`, computed once.
-  Bounds windowOf(mlir::Operation *op);
+  LaneSet windowOf(mlir::Operation *op);
 
   /// The number of `op` as an origin, or 0.
   unsigned originOf(mlir::Operation *op) const { return numbers.lookup(op); }
@@ -82,7 +82,7 @@ private:
   asctile::IndexModel model{nullptr, 0};
   llvm::DenseMap<mlir::Value, Doubts> found;
   llvm::DenseMap<const Join *, Carried> carried;
-  llvm::DenseMap<mlir::Operation *, Bounds> windows;
+  llvm::DenseMap<mlir::Operation *, LaneSet> windows;
   llvm::DenseMap<mlir::Operation *, unsigned> numbers;
   llvm::SmallVector<mlir::Operation *> origins;
   llvm::DenseMap<mlir::Value, int> depths;

@@ -9,31 +9,18 @@ using namespace tilewright::asctile;
 
 namespace tilewright::native {
 
-static Value integer(TileBuilder &b, int64_t number, Type type) {
-  return b.make<arith::ConstantOp>(b.getIntegerAttr(type, number));
-}
-
-Value evaluate(TileBuilder &b, const Affine &uniform) {
-  Type i64 = b.getI64Type();
-  Value sum = integer(b, uniform.constant, i64);
-  for (auto [value, factor] : uniform.terms)
-    sum = b.createOrFold<arith::AddIOp>(
-        b.createOrFold<arith::MulIOp>(b.convertScalar(value, i64),
-                                      integer(b, factor, i64)),
-        sum);
-  return sum;
-}
-
 Value greatest(TileBuilder &b, Value tile) {
   return b.make<ReduceAs1dOp>(b.getI32Type(), ReduceKind::Max, tile);
 }
 
-Value isOutside(TileBuilder &b, Value indices, const Affine &low,
-                const Affine &end) {
+Value isOutside(TileBuilder &b, Value indices, Index low, Index end) {
   indices = b.convert(indices, b.getI64Type());
-  Value isLow = b.make<CmpSOp>(CompareMode::LT, indices, evaluate(b, low));
-  return b.make<arith::OrIOp>(
-      isLow, b.make<CmpSOp>(CompareMode::GE, indices, evaluate(b, end)));
+  auto compare = [&](CompareMode mode, Index edge) {
+    return b.make<CmpSOp>(mode, indices,
+                          edge.materialize(b, b.getLoc(), b.getI64Type()));
+  };
+  Value isLow = compare(CompareMode::LT, low);
+  return b.make<arith::OrIOp>(isLow, compare(CompareMode::GE, end));
 }
 
 static TileBuilder builderAfter(Value value) {
@@ -46,25 +33,29 @@ KeptShadows::KeptShadows(Flow &flow, DoubtAnalysis &analysis)
     : flow(flow), analysis(analysis) {
   for (Value value : analysis.checkpoints) {
     TileBuilder b = builderAfter(value);
-    anchors[value] = integer(b, 0, b.getI1Type()).getDefiningOp();
+    anchors[value] = b.scalar(b.getI1Type(), 0).getDefiningOp();
   }
+}
+
+Index KeptShadows::evaluate(TileBuilder &b, const Affine &uniform) {
+  Index sum = uniform.constant;
+  for (auto [value, factor] : uniform.terms) {
+    Value wide = b.convertScalar(value, b.getI64Type());
+    sum = Index::wrapping(b, b.getLoc(), wide, bounds) * factor + sum;
+  }
+  return sum;
 }
 
 Value KeptShadows::isClear(TileBuilder &b, const Doubts &doubts,
                            ArrayRef<int64_t> shape) {
-  Value all = integer(b, 1, b.getI1Type());
+  Condition all = true;
   for (const Doubt &doubt : doubts) {
-    Value any =
-        doubt.flagged ? flagOf(doubt.flagged) : integer(b, 0, b.getI1Type());
-    for (const Affine &escape : doubt.escapes) {
-      Value least = evaluate(b, escape.least(shape));
-      Value holds = b.createOrFold<arith::CmpIOp>(
-          arith::CmpIPredicate::sge, least, integer(b, 0, least.getType()));
-      any = b.createOrFold<arith::OrIOp>(holds, any);
-    }
-    all = b.createOrFold<arith::AndIOp>(any, all);
+    Condition any = doubt.flagged ? Condition(b, flagOf(doubt.flagged)) : false;
+    for (const Affine &escape : doubt.escapes)
+      any = evaluate(b, escape.least(shape)) >= 0 || any;
+    all = any && all;
   }
-  return all;
+  return all.materialize(b, b.getLoc());
 }
 
 Value KeptShadows::flagOf(Value value) {
@@ -79,7 +70,7 @@ Value KeptShadows::flagOf(Value value) {
                              typeOf(take.getSource()).getNumElements());
     Value any = greatest(b, b.convert(isWild, b.getI32Type()));
     flag = b.make<arith::CmpIOp>(arith::CmpIPredicate::eq, any,
-                                 integer(b, 0, any.getType()));
+                                 b.scalar(any.getType(), 0));
   } else {
     flag = isClear(b, analysis.behindFlag(value), lanesOf(value));
   }

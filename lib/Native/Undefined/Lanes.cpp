@@ -96,7 +96,7 @@ ArrayRef<int64_t> lanesOf(Value value) {
   return isTile(value) ? shapeOf(value) : ArrayRef(kOne);
 }
 
-Bounds below(ArrayRef<int64_t> shape, size_t axis, Value count) {
+LaneSet below(ArrayRef<int64_t> shape, size_t axis, Value count) {
   if (!count)
     return {};
   // No lane is below 0 either, and a count that is not clamped is easier to
@@ -145,8 +145,8 @@ static SmallVector<Affine> placeInSource(Operation *copy) {
                  shapeOf(copy->getOperand(0)).size());
 }
 
-Bounds movedLanes(Operation *op) {
-  Bounds bounds;
+LaneSet movedLanes(Operation *op) {
+  LaneSet bounds;
   auto confine = [&](const Affine &coordinate, const Affine &size) {
     bounds.append({coordinate, size - 1 - coordinate});
   };
@@ -312,16 +312,16 @@ static std::optional<Affine> formulaOf(Value value, int depth) {
   return std::nullopt;
 }
 
-static Bounds impliedByComparison(Operation *op, CompareMode mode,
-                                  bool outcome) {
+static LaneSet impliedByComparison(Operation *op, CompareMode mode,
+                                   bool outcome) {
   std::optional<Affine> left = formulaOf(op->getOperand(0), kDeepestMask),
                         right = formulaOf(op->getOperand(1), kDeepestMask);
   if (!left || !right)
     return {};
   Affine gap = *right - *left;
   if (mode == CompareMode::EQ || mode == CompareMode::NE)
-    return outcome == (mode == CompareMode::EQ) ? Bounds{gap, gap * -1}
-                                                : Bounds();
+    return outcome == (mode == CompareMode::EQ) ? LaneSet{gap, gap * -1}
+                                                : LaneSet();
   if (mode == CompareMode::GT || mode == CompareMode::GE)
     gap = gap * -1;
   if (mode == CompareMode::LT || mode == CompareMode::GT)
@@ -329,7 +329,7 @@ static Bounds impliedByComparison(Operation *op, CompareMode mode,
   return {outcome ? gap : gap * -1 - 1};
 }
 
-static Bounds impliedBy(Value mask, bool outcome, int depth) {
+static LaneSet impliedBy(Value mask, bool outcome, int depth) {
   Operation *op = mask.getDefiningOp();
   if (!op || depth == 0 || !isTile(mask))
     return {};
@@ -344,9 +344,9 @@ static Bounds impliedBy(Value mask, bool outcome, int depth) {
     std::optional<int64_t> bit =
         flips ? getConstantIntValue(flips) : std::nullopt;
     return bit ? impliedBy(op->getOperand(0), outcome == (*bit == 0), depth - 1)
-               : Bounds();
+               : LaneSet();
   }
-  Bounds bounds;
+  LaneSet bounds;
   if (outcome ? isa<arith::AndIOp>(op) : isa<arith::OrIOp>(op))
     for (Value operand : op->getOperands())
       bounds.append(impliedBy(operand, outcome, depth - 1));
@@ -361,7 +361,7 @@ static Bounds impliedBy(Value mask, bool outcome, int depth) {
   return bounds;
 }
 
-Bounds impliedBy(Value mask, bool outcome) {
+LaneSet impliedBy(Value mask, bool outcome) {
   return impliedBy(mask, outcome, kDeepestMask);
 }
 

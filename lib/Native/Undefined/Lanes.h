@@ -38,20 +38,20 @@ struct Affine {
 };
 
 /// The lanes where none of the functions is negative.
-using Bounds = llvm::SmallVector<Affine, 0>;
+using LaneSet = llvm::SmallVector<Affine, 0>;
 
 /// The shape of a tile. A scalar counts as a tile of one element.
 llvm::ArrayRef<int64_t> lanesOf(mlir::Value value);
 
 /// The lanes below `count` along `axis`; all lanes if `count` is null.
-Bounds below(llvm::ArrayRef<int64_t> shape, size_t axis, mlir::Value count);
+LaneSet below(llvm::ArrayRef<int64_t> shape, size_t axis, mlir::Value count);
 
 /// The size of an axis of a global tensor, as a value that `user` can see.
 mlir::OpFoldResult sizeOf(mlir::Value global, size_t axis,
                           mlir::Operation *user);
 /// The lanes of its tile that a transfer or a copy moves. The indexed axis of a
 /// gather or scatter is bounded by the count alone.
-Bounds movedLanes(mlir::Operation *op);
+LaneSet movedLanes(mlir::Operation *op);
 
 /// Whether each lane of the result is made from one lane of each operand, whose
 /// place does not depend on data.
@@ -67,6 +67,6 @@ llvm::SmallVector<Affine> broadcastFrom(llvm::ArrayRef<int64_t> from,
                                         llvm::ArrayRef<int64_t> to);
 
 /// Bounds that hold in every lane where `mask` equals `outcome`.
-Bounds impliedBy(mlir::Value mask, bool outcome);
+LaneSet impliedBy(mlir::Value mask, bool outcome);
 
 } // namespace tilewright::native

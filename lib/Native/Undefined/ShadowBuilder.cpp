@@ -35,8 +35,8 @@ Value ShadowBuilder::spreadAlong(Value shadow, size_t axis) {
                           shadow, b.getI32ArrayAttr(int32_t(axis)));
 }
 
-Value ShadowBuilder::isInside(ArrayRef<int64_t> shape, const Bounds &bounds) {
-  Type i32 = b.getI32Type(), i64 = b.getI64Type();
+Value ShadowBuilder::isInside(ArrayRef<int64_t> shape, const LaneSet &bounds) {
+  Type i32 = b.getI32Type();
   Value inside;
   for (const Affine &bound : bounds) {
     if (Affine least = bound.least(shape);
@@ -45,21 +45,20 @@ Value ShadowBuilder::isInside(ArrayRef<int64_t> shape, const Bounds &bounds) {
     size_t axis = bound.isUniform() ? 0 : bound.slopes.size() - 1;
     int64_t extent = bound.isUniform() ? 1 : shape[axis];
     bool isUpper = bound.slope(axis) < 0;
-    Value edge = evaluate(b, bound.at({}) * (isUpper ? 1 : -1));
-    edge = b.createOrFold<arith::MaxSIOp>(edge, b.scalar(i64, -1));
-    edge = b.createOrFold<arith::MinSIOp>(edge, b.scalar(i64, double(extent)));
+    Index edge = kept.evaluate(b, bound.at({}) * (isUpper ? 1 : -1));
+    Value limit = clamp(edge, -1, extent).materialize(b, b.getLoc(), i32);
     SmallVector<int64_t> line(shape.size(), 1);
     line[axis] = extent;
     Value lanes = b.make<ArangeOp>(tileType({extent}, i32), b.scalar(i32, 0));
-    Value holds = b.make<CmpSOp>(isUpper ? CompareMode::LE : CompareMode::GE,
-                                 b.broadcast(b.reshape(lanes, line), shape),
-                                 b.convertScalar(edge, i32));
+    Value holds =
+        b.make<CmpSOp>(isUpper ? CompareMode::LE : CompareMode::GE,
+                       b.broadcast(b.reshape(lanes, line), shape), limit);
     inside = inside ? b.make<arith::AndIOp>(inside, holds) : holds;
   }
   return inside;
 }
 
-Value ShadowBuilder::confine(Value shadow, const Bounds &bounds) {
+Value ShadowBuilder::confine(Value shadow, const LaneSet &bounds) {
   Value inside = shadow ? isInside(shapeOf(shadow), bounds) : Value();
   return inside ? b.select(inside, shadow, 0) : shadow;
 }
@@ -187,7 +186,7 @@ Value ShadowBuilder::throughBits(Operation *op, Shadows given) {
 Value ShadowBuilder::throughRows(Operation *op, Value result, Shadows given) {
   ArrayRef<int64_t> shape = shapeOf(op->getOperand(0));
   size_t last = shape.size() - 1;
-  Bounds counted = below(shape, last, countOf(op));
+  LaneSet counted = below(shape, last, countOf(op));
   SmallVector<Value> parts(given);
   parts[0] = spreadAlong(confine(given[0], counted), last);
   if (result == op->getResult(0))

@@ -6,18 +6,17 @@
 
 #pragma once
 
+#include "Analysis/Index.h"
 #include "Native/Undefined/Doubts.h"
 #include "Transforms/TileBuilder.h"
 
 namespace tilewright::native {
 
-/// The value of a uniform function, as an i64.
-mlir::Value evaluate(asctile::TileBuilder &b, const Affine &uniform);
 /// The greatest element of a tile of i32.
 mlir::Value greatest(asctile::TileBuilder &b, mlir::Value tile);
 /// Which of `indices` are below `low`, or not below `end`.
-mlir::Value isOutside(asctile::TileBuilder &b, mlir::Value indices,
-                      const Affine &low, const Affine &end);
+mlir::Value isOutside(asctile::TileBuilder &b, mlir::Value indices, Index low,
+                      Index end);
 
 /// The flags and shadows that outlive one guard: those that loops and branches
 /// carry, and those of checkpoints. Each is built when it is first asked for.
@@ -30,6 +29,8 @@ public:
 
   KeptShadows(Flow &flow, DoubtAnalysis &analysis);
 
+  /// The value of a uniform function, in 64 bits.
+  Index evaluate(asctile::TileBuilder &b, const Affine &uniform);
   /// An i1 that is true only if `doubts` spare every lane.
   mlir::Value isClear(asctile::TileBuilder &b, const Doubts &doubts,
                       llvm::ArrayRef<int64_t> shape);
@@ -48,6 +49,7 @@ private:
   void carry(const Join &join);
   Kept keep(mlir::Value value, mlir::Operation *before, bool isOwnCheckpoint);
 
+  BoundsAnalysis bounds;
   llvm::DenseMap<mlir::Value, Kept> kept;
   llvm::DenseMap<mlir::Value, mlir::Value> flags, snapshots;
   /// A checkpoint's shadow goes before this op: after the value's flag and
@@ -70,7 +72,7 @@ public:
   /// kernel's own need not be stored for the check's sake.
   mlir::Value dataOf(mlir::Value value);
   /// `shadow` with 0 outside `bounds`, each of which has at most one slope.
-  mlir::Value confine(mlir::Value shadow, const Bounds &bounds);
+  mlir::Value confine(mlir::Value shadow, const LaneSet &bounds);
   /// `shadow` with 0 where `mask`, which is broadcast, is true.
   mlir::Value clearWhere(mlir::Value mask, mlir::Value shadow);
 
@@ -83,7 +85,7 @@ private:
   mlir::Value full(llvm::ArrayRef<int64_t> shape, int64_t number);
   mlir::Value merge(Shadows shadows, llvm::ArrayRef<int64_t> shape);
   mlir::Value spreadAlong(mlir::Value shadow, size_t axis);
-  mlir::Value isInside(llvm::ArrayRef<int64_t> shape, const Bounds &bounds);
+  mlir::Value isInside(llvm::ArrayRef<int64_t> shape, const LaneSet &bounds);
 
   /// These take a shadow for each data operand, at least one of them not null.
   mlir::Value propagate(mlir::Operation *op, mlir::Value result, Shadows given);
