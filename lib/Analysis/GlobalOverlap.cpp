@@ -177,6 +177,10 @@ static bool differAlongAnAxis(const Box &a, const Box &b, IndexModel &model) {
   return false;
 }
 
+bool mayShareArray(Value a, Value b) {
+  return relate(a, b) != Addresses::Disjoint;
+}
+
 bool mayOverlapAcross(const GlobalWindow &earlier, const GlobalWindow &later,
                       Operation *loop, std::optional<int64_t> distance) {
   Addresses addresses = relate(earlier.pointer, later.pointer);

@@ -34,6 +34,9 @@ struct GlobalWindow {
 /// The window of an op with `GlobalAccessOpInterface`.
 GlobalWindow windowOf(mlir::Operation *access);
 
+/// Whether two pointers may reach the same memory. Null reaches any.
+bool mayShareArray(mlir::Value a, mlir::Value b);
+
 /// Whether they may overlap within one iteration of every loop around both.
 /// A loop around only one of them may be in any iteration.
 bool mayOverlap(const GlobalWindow &a, const GlobalWindow &b);

@@ -26,14 +26,6 @@ namespace {
 
 using Access = GlobalAccessOpInterface;
 
-/// Windows are those of one block, so between blocks only the pointer counts.
-bool mayShareArray(Access a, Access b) {
-  GlobalWindow first, second;
-  first.pointer = windowOf(a).pointer;
-  second.pointer = windowOf(b).pointer;
-  return mayOverlap(first, second);
-}
-
 /// Whether nothing that lasts depends on `root`.
 bool isDead(Operation *root) {
   SetVector<Operation *> users;
@@ -157,7 +149,8 @@ void markWaits(func::FuncOp function) {
         continue;
       mayWait |= isSteady;
       for (Access store : stores)
-        if (mayShareArray(store, load)) {
+        // Windows are those of one block, so here only the pointer counts.
+        if (mayShareArray(windowOf(store).pointer, windowOf(load).pointer)) {
           mayWait = true;
           fenced.insert(store);
         }

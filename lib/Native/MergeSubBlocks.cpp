@@ -5,15 +5,16 @@
 // loop or branch in which the cube core works is shared, and carries the copies
 // of all; any other is repeated whole for each vector core.
 
+#include "Analysis/AnyWithin.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Transforms/Rewrites.h"
+#include "Transforms/SubBlocks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
-#include "llvm/ADT/SetVector.h"
 
 #define GEN_PASS_DEF_MERGESUBBLOCKSPASS
 #include "Native/Passes.h"
@@ -25,16 +26,8 @@ namespace tilewright::native {
 
 namespace {
 
-using ascendc::GetBlockIdxOp, ascendc::GetSubBlockIdxOp,
-    ascendc::GetSubBlockNumOp;
-
-constexpr StringLiteral kDistrib = "distrib";
 /// The vector cores are 0 and 1.
 constexpr int kCube = 2;
-
-bool contains(Operation *root, function_ref<bool(Operation *)> matches) {
-  return llvm::any_of(collect(root), matches);
-}
 
 bool isCubeTile(Type type) {
   return isTile(type) && !isTileIn(type, Memory::UB);
@@ -48,55 +41,13 @@ bool runsOnCube(Operation *op) {
 
 bool isShared(Operation *op) { return runsOnCube(op) || isa<SyncAllOp>(op); }
 
-bool namesSubBlocks(Operation *op) {
-  return isa<GetSubBlockIdxOp, GetSubBlockNumOp>(op);
-}
-
 std::optional<DistribMode> takeDistrib(Operation *op) {
-  auto mode = op->getAttrOfType<DistribModeAttr>(kDistrib);
-  if (!mode)
-    return std::nullopt;
+  std::optional<DistribMode> mode = distribOf(op);
   if (auto copy = dyn_cast<CopyOp>(op))
     copy.removeDistribAttr();
   if (auto copy = dyn_cast<CopyFixpipeOp>(op))
     copy.removeDistribAttr();
-  return mode.getValue();
-}
-
-std::optional<size_t> halvedAxis(std::optional<DistribMode> mode) {
-  if (mode == DistribMode::SplitByM || mode == DistribMode::JoinByM)
-    return 0;
-  if (mode == DistribMode::SplitByN || mode == DistribMode::JoinByN)
-    return 1;
-  return std::nullopt;
-}
-
-/// In a kernel that names sub-blocks, the block index counts vector cores.
-void spellOutBlockIndex(func::FuncOp function) {
-  for (GetBlockIdxOp index : collect<GetBlockIdxOp>(function)) {
-    TileBuilder b(index);
-    Value block = b.clone(*index)->getResult(0);
-    for (Operation *user : llvm::to_vector(index->getUsers()))
-      if (isa<arith::DivSIOp>(user) &&
-          user->getOperand(1).getDefiningOp<GetSubBlockNumOp>())
-        replace(user, block);
-    if (index->use_empty())
-      continue;
-    Value first = b.mul(block, b.make<GetSubBlockNumOp>(block.getType()));
-    replace(index, b.add(first, b.make<GetSubBlockIdxOp>(block.getType())));
-  }
-}
-
-bool variesByCore(Value value) {
-  SetVector<Value> sources;
-  sources.insert(value);
-  for (size_t next = 0; next < sources.size(); ++next)
-    if (Operation *op = sources[next].getDefiningOp()) {
-      if (namesSubBlocks(op))
-        return true;
-      sources.insert_range(op->getOperands());
-    }
-  return false;
+  return mode;
 }
 
 /// Makes `root`, a copy for one core, say which core that is.
@@ -108,14 +59,15 @@ Value specialize(Operation *root, int core, int coreCount) {
         op->hasAttr(kCVStrategy))
       return op->erase();
     TileBuilder b(op);
-    if (namesSubBlocks(op)) {
-      Value number = b.scalar(op->getResult(0).getType(),
-                              isa<GetSubBlockIdxOp>(op) ? core : coreCount);
+    if (isSubBlockQuery(op)) {
+      Value number =
+          b.scalar(op->getResult(0).getType(),
+                   isa<ascendc::GetSubBlockIdxOp>(op) ? core : coreCount);
       if (op == root)
         replacement = number;
       return replace(op, number);
     }
-    if (std::optional<size_t> axis = halvedAxis(takeDistrib(op))) {
+    if (std::optional<unsigned> axis = halvedDimension(takeDistrib(op))) {
       OpOperand &offset = op->getOpOperand(1 + *axis);
       int64_t skipped = core * shapeOf(op->getResult(0))[*axis];
       offset.set(
@@ -218,11 +170,10 @@ LogicalResult Merger::mergeRegions(Operation *op) {
   };
   auto branch = dyn_cast<scf::IfOp>(op);
   if (!isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op) ||
-      (branch && variesByCore(branch.getCondition()) &&
-       (contains(op, isVectorWrite) || op->getNumResults() > 0))) {
-    bool needsBothCores = contains(op, [](Operation *inner) {
-      return isa<SyncAllOp>(inner) ||
-             (runsOnCube(inner) && inner->hasAttr(kDistrib));
+      (branch && variesBySubBlock(branch.getCondition()) &&
+       (anyWithin(op, isVectorWrite) || op->getNumResults() > 0))) {
+    bool needsBothCores = anyWithin(op, [](Operation *inner) {
+      return isa<SyncAllOp>(inner) || (runsOnCube(inner) && distribOf(inner));
     });
     if (!onlyToCheck || needsBothCores)
       return op->emitError("all the cores of a block must take this branch "
@@ -256,8 +207,8 @@ LogicalResult Merger::mergeRegions(Operation *op) {
       b.setInsertionPointToEnd(block);
       Value trip = b.make<arith::DivSIOp>(b.sub(shared, merged->getOperand(0)),
                                           merged->getOperand(2));
-      bool varies =
-          variesByCore(loop.getLowerBound()) || variesByCore(loop.getStep());
+      bool varies = variesBySubBlock(loop.getLowerBound()) ||
+                    variesBySubBlock(loop.getStep());
       for (IRMapping &mapping : copies) {
         Value own = b.add(mapping.lookupOrDefault(loop.getLowerBound()),
                           b.mul(trip, mapping.lookupOrDefault(loop.getStep())));
@@ -282,7 +233,7 @@ LogicalResult Merger::mergeAll(ArrayRef<Operation *> ops) {
     size_t count = 0;
     for (bool isInLine = false;
          count < ops.size() && (count == 0 || isInLine) &&
-         !contains(ops[count], isShared);
+         !anyWithin(ops[count], isShared);
          ++count)
       if (auto print = dyn_cast<PrintOp>(ops[count]))
         isInLine = !cast<StringAttr>(print.getTexts().getValue().back())
@@ -318,7 +269,7 @@ LogicalResult Merger::mergeShared(Operation *op) {
     Value halves[] = {copies[0].lookupOrDefault(op->getOperand(0)),
                       copies[1].lookupOrDefault(op->getOperand(0))};
     Value source = halves[mode == DistribMode::FullVec1];
-    if (std::optional<size_t> axis = halvedAxis(mode)) {
+    if (std::optional<unsigned> axis = halvedDimension(mode)) {
       SmallVector<int64_t> shape(shapeOf(source));
       shape[*axis] *= 2;
       source = TileBuilder(copy).make<ConcatOp>(
@@ -339,25 +290,24 @@ TW_PASS(native, MergeSubBlocksPass, func::FuncOp function) {
       inlineRegion(op);
       continue;
     }
-    auto mode = op->getAttrOfType<DistribModeAttr>(kDistrib);
+    std::optional<DistribMode> mode = distribOf(op);
     if (!mode)
       continue;
     if (cvRatio == 1)
       return op->emitError("a copy with `distrib` needs cv_ratio=2");
     if (!isa<CopyOp, CopyFixpipeOp>(op) ||
-        (halvedAxis(mode.getValue()) &&
-         (shapeOf(op->getOperand(0)).size() != 2 ||
-          shapeOf(op->getResult(0)).size() != 2)))
+        (halvedDimension(mode) && (shapeOf(op->getOperand(0)).size() != 2 ||
+                                   shapeOf(op->getResult(0)).size() != 2)))
       return op->emitError("only the copy of a matrix can be split or joined");
   }
-  if (cvRatio > 1 && contains(function, namesSubBlocks))
+  if (cvRatio > 1)
     spellOutBlockIndex(function);
   // A kernel that only divides its index back to the block's is one program.
-  bool isNamed = contains(function, [](Operation *op) {
-    return namesSubBlocks(op) && !op->use_empty();
+  bool isNamed = anyWithin(function, [](Operation *op) {
+    return isSubBlockQuery(op) && !op->use_empty();
   });
-  bool isSplit =
-      contains(function, [](Operation *op) { return op->hasAttr(kDistrib); });
+  bool isSplit = anyWithin(
+      function, [](Operation *op) { return distribOf(op).has_value(); });
   if (cvRatio == 1 || !(isNamed || isSplit)) {
     specialize(function, 0, 1);
     return success();

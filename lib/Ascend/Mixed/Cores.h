@@ -3,11 +3,9 @@
 
 #pragma once
 
-#include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "llvm/ADT/SetVector.h"
+#include "Transforms/Needs.h"
+#include "Transforms/SubBlocks.h"
 
 namespace tilewright::mixed {
 
@@ -37,12 +35,8 @@ bool isMixed(mlir::func::FuncOp function);
 /// The vector cores in each block of `function`.
 int64_t vectorCoresOf(mlir::func::FuncOp function);
 
-/// Whether `value` may differ between the cores of one block.
-bool variesBySubBlock(mlir::Value value);
 /// Whether `op` is a branch that the cores of a block may disagree on.
 bool isDivergent(mlir::Operation *op);
-/// Whether `function` asks for the index or the number of its sub-blocks.
-bool namesSubBlocks(mlir::func::FuncOp function);
 
 /// Whether their order may matter, judged by their pointers alone. This is all
 /// that can be said when one value may differ between the two cores.
@@ -53,35 +47,16 @@ bool mayConflictAnywhere(Access a, Access b);
 bool mayConflict(Access earlier, Access later, mlir::Operation *loop = nullptr);
 
 /// The ops and values that one core needs in order to have its effects.
-class CoreProgram {
+class CoreProgram : public Needs {
 public:
   CoreProgram(mlir::func::FuncOp function, CoreKind core);
 
-  bool needs(mlir::Operation *op) const { return ops.contains(op); }
-  bool needs(mlir::Value value) const;
-
   /// Values that it needs, but that only the other core can compute.
-  llvm::ArrayRef<mlir::Value> getImports() const {
-    return imports.getArrayRef();
-  }
-
-  /// Copies what the core needs of `block`, without the terminator.
-  void cloneInto(mlir::OpBuilder &builder, mlir::Block &block,
-                 mlir::IRMapping &mapping) const;
+  llvm::SmallVector<mlir::Value> imports;
 
 private:
-  void requirePending(CoreKind core);
-  void takeAssertions(mlir::func::FuncOp function, CoreKind core);
+  void addAssertions(mlir::func::FuncOp function, CoreKind core);
   bool hasInputsOf(mlir::Operation *assertion) const;
-  void require(mlir::Operation *op);
-  void require(mlir::Value value);
-  void cloneOp(mlir::OpBuilder &builder, mlir::Operation *op,
-               mlir::IRMapping &mapping) const;
-
-  llvm::DenseSet<mlir::Operation *> ops;
-  llvm::DenseSet<mlir::Value> values;
-  llvm::SmallVector<mlir::Value> pending;
-  llvm::SetVector<mlir::Value> imports;
 };
 
 /// Both programs of a kernel.

@@ -187,10 +187,9 @@ private:
 
 /// Whether the vector cores of a block may hold different tiles.
 bool sharesOutTiles(func::FuncOp function) {
-  return namesSubBlocks(function) || anyWithin(function, [](Operation *op) {
-           auto copy = dyn_cast<CopyOp>(op);
-           return copy && copy.getDistrib();
-         });
+  return anyWithin(function, [](Operation *op) {
+    return isSubBlockQuery(op) || (isa<CopyOp>(op) && distribOf(op));
+  });
 }
 
 } // namespace

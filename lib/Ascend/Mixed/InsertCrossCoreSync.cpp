@@ -25,15 +25,12 @@ enum BarrierFlag { kToCube = 1, kToVector, kBetweenVectors };
 constexpr int64_t kVectorPairMode = 1;
 
 /// Finds the ops that need a barrier in front of them.
-class BarrierPlacer {
-public:
+struct BarrierPlacer {
+  SetVector<Operation *> &barriers;
   /// `loop` is null, or the loop whose back edge lies between the two.
-  using Conflict = function_ref<bool(Access, Access, Operation *loop)>;
-
-  BarrierPlacer(SetVector<Operation *> &barriers, Conflict conflict,
-                function_ref<bool(Operation *)> canHoldBarrier)
-      : barriers(barriers), conflict(conflict), canHoldBarrier(canHoldBarrier) {
-  }
+  function_ref<bool(Access, Access, Operation *loop)> conflict;
+  /// Whether all the cores that meet run this op, unless they diverge in it.
+  function_ref<bool(Operation *)> isCommon;
 
   void run(func::FuncOp function) {
     Pending pending;
@@ -55,7 +52,8 @@ private:
 
   void visit(Block &block, Pending &pending) {
     for (Operation &op : block) {
-      bool descends = op.getNumRegions() > 0 && canHoldBarrier(&op);
+      bool descends =
+          op.getNumRegions() > 0 && isCommon(&op) && !isDivergent(&op);
       bool isLoop = isa<LoopLikeOpInterface>(op);
       // What came before a loop is waited for once, in front of it.
       if ((!descends || isLoop) && mustWait(&op, pending))
@@ -98,10 +96,6 @@ private:
     }
     pending = std::move(merged);
   }
-
-  SetVector<Operation *> &barriers;
-  Conflict conflict;
-  function_ref<bool(Operation *)> canHoldBarrier;
 };
 
 /// Whether each element that both touch is touched by one vector core only.
@@ -129,20 +123,16 @@ SetVector<Operation *> placeBlockBarriers(func::FuncOp function,
     return isDivergent(op) ? WalkResult::skip() : WalkResult::advance();
   });
   auto conflict = [&](Access earlier, Access later, Operation *loop) {
+    auto crosses = [&](CoreKind from) {
+      return programs.of(from).needs(earlier.getOperation()) &&
+             programs.of(otherCore(from)).needs(later.getOperation());
+    };
     return !guarded.contains(earlier.getGlobal()) &&
-           llvm::any_of(kCoreKinds,
-                        [&](CoreKind core) {
-                          return programs.of(core).needs(
-                                     earlier.getOperation()) &&
-                                 programs.of(otherCore(core))
-                                     .needs(later.getOperation());
-                        }) &&
+           llvm::any_of(kCoreKinds, crosses) &&
            mayConflict(earlier, later, loop);
   };
-  auto canHold = [&](Operation *op) {
-    return programs.bothNeed(op) && !isDivergent(op);
-  };
-  BarrierPlacer(barriers, conflict, canHold).run(function);
+  auto isCommon = [&](Operation *op) { return programs.bothNeed(op); };
+  BarrierPlacer{barriers, conflict, isCommon}.run(function);
   return barriers;
 }
 
@@ -152,17 +142,15 @@ void placeVectorBarriers(func::FuncOp function, const CorePrograms &programs,
                          SetVector<Operation *> &barriers) {
   if (function->hasAttr(kExplicitAttrName))
     return;
-  const CoreProgram &vector = programs.of(CoreKind::Vector);
+  auto isCommon = [&](Operation *op) {
+    return programs.of(CoreKind::Vector).needs(op);
+  };
   auto conflict = [&](Access earlier, Access later, Operation *) {
-    return !guarded.contains(earlier.getGlobal()) &&
-           vector.needs(earlier.getOperation()) &&
-           vector.needs(later.getOperation()) &&
-           !haveOneOwner(earlier, later) && mayConflictAnywhere(earlier, later);
+    return !guarded.contains(earlier.getGlobal()) && isCommon(earlier) &&
+           isCommon(later) && !haveOneOwner(earlier, later) &&
+           mayConflictAnywhere(earlier, later);
   };
-  auto canHold = [&](Operation *op) {
-    return vector.needs(op) && !isDivergent(op);
-  };
-  BarrierPlacer(barriers, conflict, canHold).run(function);
+  BarrierPlacer{barriers, conflict, isCommon}.run(function);
 }
 
 } // namespace

@@ -18,52 +18,11 @@ using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::asctile;
 using namespace tilewright::mixed;
-using ascendc::GetBlockIdxOp;
-using ascendc::GetSubBlockIdxOp;
-using ascendc::GetSubBlockNumOp;
 
 namespace {
 
-std::optional<DistribMode> distribOf(Operation *copy) {
-  if (auto fixpipe = dyn_cast<CopyFixpipeOp>(copy))
-    return fixpipe.getDistrib();
-  return cast<CopyOp>(copy).getDistrib();
-}
-
-//===- Sub-blocks ---------------------------------------------------------===//
-
-/// From here on `get_block_idx` is the launch's block on every core. A kernel
-/// that names sub-blocks counts vector cores with it, so that is spelt out.
-void spellOutBlockIndex(func::FuncOp function) {
-  if (!namesSubBlocks(function))
-    return;
-  for (GetBlockIdxOp index : collect<GetBlockIdxOp>(function)) {
-    MixBuilder builder(index);
-    Value block = builder.clone(*index)->getResult(0);
-    for (Operation *user : llvm::to_vector(index->getUsers()))
-      if (isa<arith::DivSIOp>(user) && user->getOperand(0) == index &&
-          user->getOperand(1).getDefiningOp<GetSubBlockNumOp>())
-        replace(user, block);
-    if (index->use_empty()) {
-      index.erase();
-      continue;
-    }
-    Value count = GetSubBlockNumOp::create(builder, builder.getI32Type());
-    Index first = builder.index(block) * builder.index(count);
-    replace(index, builder.value(first + builder.subBlock()));
-  }
-  function.walk([](GetSubBlockNumOp count) {
-    if (count->use_empty())
-      count.erase();
-  });
-}
-
-void assumeOneSubBlock(func::FuncOp function) {
-  function.walk([](Operation *op) {
-    if (isa<GetSubBlockIdxOp, GetSubBlockNumOp>(op))
-      replace(op, MixBuilder(op).integer(isa<GetSubBlockNumOp>(op)));
-  });
-}
+/// A scalar write moves its whole line of the data cache.
+constexpr int64_t kCacheLineBytes = 64;
 
 /// The outermost branch around `op` that the cores of a block may disagree on.
 Operation *divergentBranchAround(Operation *op) {
@@ -74,20 +33,18 @@ Operation *divergentBranchAround(Operation *op) {
   return outermost;
 }
 
-//===- Hand-overs ---------------------------------------------------------===//
+InFlightDiagnostic refuseUnder(Operation *branch, Operation *op,
+                               StringRef what) {
+  InFlightDiagnostic error =
+      op->emitError("all the cores of a block must take part in moving a ")
+      << what << " between cube and vector cores";
+  error.attachNote(branch->getLoc()) << "this branch depends on the sub-block";
+  return error;
+}
 
 bool crossesCores(Operation *op) {
   return isa<CopyOp, CopyFixpipeOp>(op) &&
          coreOfTile(op->getOperand(0)) != coreOfTile(op->getResult(0));
-}
-
-/// The dimension along which each vector core has half of the tile.
-std::optional<unsigned> halvedDimension(std::optional<DistribMode> mode) {
-  if (mode == DistribMode::SplitByM || mode == DistribMode::JoinByM)
-    return 0;
-  if (mode == DistribMode::SplitByN || mode == DistribMode::JoinByN)
-    return 1;
-  return std::nullopt;
 }
 
 /// Every core of a block must pass a hand-over equally often. So the cube core
@@ -102,14 +59,8 @@ FailureOr<Operation *> findPlaceToStore(Operation *copy) {
                   llvm::all_of(copy->getOperands(), [&](Value operand) {
                     return dominance.properlyDominates(operand, branch);
                   });
-  if (!canLeave) {
-    InFlightDiagnostic error =
-        copy->emitError("all the cores of a block must take part in moving a "
-                        "tile between cube and vector cores");
-    error.attachNote(branch->getLoc())
-        << "this branch depends on the sub-block";
-    return error;
-  }
+  if (!canLeave)
+    return refuseUnder(branch, copy, "tile");
   return branch;
 }
 
@@ -164,25 +115,37 @@ LogicalResult handOver(Operation *copy, bool isExplicit) {
   return success();
 }
 
-/// Lets the cube core have a scalar that a vector core computed.
-void handOverScalar(func::FuncOp function, Value scalar, bool isExplicit) {
-  MixBuilder builder(scalar.getDefiningOp());
-  builder.setInsertionPointAfterValue(scalar);
-  Value workspace = createWorkspace(function, scalar.getLoc(),
-                                    tileType({1}, scalar.getType()));
-  SmallVector<Value> origin = builder.zeroOffsets(2);
-  auto write = SetValueOp::create(builder, scalar, workspace, origin);
-  Value read = GetValueOp::create(builder, scalar.getType(), workspace, origin);
-  scalar.replaceAllUsesExcept(read, write);
-  if (isExplicit)
+/// Lets the cube core have a scalar that a vector core computed. If the two may
+/// disagree on it, each keeps its own, and the cube core takes the first's.
+LogicalResult handOverScalar(Value scalar, bool isExplicit) {
+  Operation *producer = scalar.getDefiningOp();
+  if (Operation *branch = divergentBranchAround(producer))
+    return refuseUnder(branch, producer, "scalar");
+  MixBuilder builder(producer);
+  builder.setInsertionPointAfter(producer);
+  bool varies = variesBySubBlock(scalar);
+  auto function = producer->getParentOfType<func::FuncOp>();
+  TensorOp workspace = createWorkspace(
+      function, scalar.getLoc(),
+      tileType({varies ? kCacheLineBytes : 1}, scalar.getType()));
+  SmallVector<Value> at = builder.zeroOffsets(2);
+  if (varies) {
+    setSlotCount(workspace, vectorCoresOf(function));
+    at.front() = builder.value(builder.subBlock());
+  }
+  auto write = SetValueOp::create(builder, scalar, workspace, at);
+  scalar.replaceAllUsesExcept(
+      GetValueOp::create(builder, scalar.getType(), workspace, at), write);
+  if (isExplicit && !varies)
     restrictToSubBlock(write, 0);
+  return success();
 }
 
 LogicalResult partition(func::FuncOp function, int cvRatio) {
   if (cvRatio < 1 || cvRatio > Chip::of(function).vectorCoresPerCube)
     return function.emitError("cv_ratio must be 1 or 2, not ") << cvRatio;
   if (cvRatio == 1)
-    assumeOneSubBlock(function);
+    assumeSubBlocks(function, 1);
   spellOutBlockIndex(function);
 
   bool usesCube = false, usesVector = false;
@@ -194,7 +157,7 @@ LogicalResult partition(func::FuncOp function, int cvRatio) {
     if (crossesCores(op))
       crossings.push_back(op);
   });
-  bool isExplicit = namesSubBlocks(function);
+  bool isExplicit = anyWithin(function, isSubBlockQuery);
   for (Operation *copy : crossings) {
     if (distribOf(copy) && cvRatio == 1)
       return copy->emitError("distrib shares a tile between two vector "
@@ -221,12 +184,13 @@ LogicalResult partition(func::FuncOp function, int cvRatio) {
 
   CorePrograms programs(function);
   for (CoreKind core : kCoreKinds)
-    for (Value value : programs.of(core).getImports()) {
+    for (Value value : programs.of(core).imports) {
       if (isTile(value))
         return emitError(value.getLoc())
                << "a tile in " << stringifyMemory(memoryOf(value))
                << " reaches the other kind of core only through a copy";
-      handOverScalar(function, value, isExplicit);
+      if (failed(handOverScalar(value, isExplicit)))
+        return failure();
     }
   return success();
 }

@@ -19,18 +19,13 @@ using namespace tilewright::mixed;
 namespace {
 
 void resolveIndices(CoreRegionOp region, int64_t coresInBlock) {
-  region.walk([&](Operation *op) {
-    MixBuilder builder(op);
-    if (isa<GetSubBlockNumOp>(op))
-      asctile::replace(op, builder.integer(coresInBlock));
-    else if (isa<GetSubBlockIdxOp>(op) && coresInBlock == 1)
-      asctile::replace(op, builder.integer(0));
-    else if (isa<GetBlockIdxOp>(op) && coresInBlock > 1)
-      asctile::replace(
-          op, arith::DivSIOp::create(builder, builder.clone(*op)->getResult(0),
-                                     builder.integer(coresInBlock))
-                  .getResult());
-  });
+  asctile::assumeSubBlocks(region, coresInBlock);
+  if (coresInBlock > 1)
+    region.walk([&](GetBlockIdxOp query) {
+      MixBuilder builder(query);
+      Value core = builder.clone(*query)->getResult(0);
+      asctile::replace(query, builder.div(core, builder.integer(coresInBlock)));
+    });
 }
 
 /// A flag belongs to one pipe, so a barrier spreads it over the others.
@@ -61,29 +56,31 @@ void narrowFlagsToOnePipe(CoreRegionOp region) {
 TW_PASS(mixed, SeparateCores, func::FuncOp function) {
   if (!isMixed(function) || function.getNumResults() > 0)
     return success();
-  CorePrograms programs(function);
-  for (CoreKind core : kCoreKinds)
-    for (Value value : programs.of(core).getImports()) {
-      emitError(value.getLoc(),
-                "this value is needed on the other kind of core, but has no "
-                "hand-over; run -asctile-partition-cores first");
-      return failure();
-    }
-
   Block &body = function.front();
-  Operation *lastOriginal = body.getTerminator()->getPrevNode();
+  OwningOpRef<func::FuncOp> whole = function.clone();
+  while (&body.front() != &body.back())
+    body.back().getPrevNode()->erase();
+
+  auto builder = OpBuilder::atBlockBegin(&body);
   for (CoreKind core : kCoreKinds) {
-    OpBuilder builder(body.getTerminator());
-    auto region = CoreRegionOp::create(builder, function.getLoc(), core);
-    builder.createBlock(&region.getRegion());
+    // A copy leaves out the arguments that are mapped already.
     IRMapping mapping;
-    programs.of(core).cloneInto(builder, body, mapping);
+    mapping.map(whole->getArguments(), body.getArguments());
+    OwningOpRef<func::FuncOp> copy = whole->clone(mapping);
+    CoreProgram program(*copy, core);
+    if (!program.imports.empty())
+      return emitError(program.imports.front().getLoc(),
+                       "this value is needed on the other kind of core, but "
+                       "has no hand-over; run -asctile-partition-cores first");
+    program.eraseRest(*copy);
+    copy->front().back().erase();
+
+    auto region = CoreRegionOp::create(builder, function.getLoc(), core);
+    region.getRegion().takeBody(copy->getBody());
     resolveIndices(region,
                    core == CoreKind::Cube ? 1 : vectorCoresOf(function));
     narrowFlagsToOnePipe(region);
   }
-  while (lastOriginal)
-    std::exchange(lastOriginal, lastOriginal->getPrevNode())->erase();
   function->removeAttr(kExplicitAttrName);
   return success();
 }

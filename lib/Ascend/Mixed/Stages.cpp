@@ -12,8 +12,6 @@
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/HandOver.h"
 
-#include "mlir/Transforms/RegionUtils.h"
-
 #include <deque>
 
 using namespace mlir;
@@ -26,14 +24,6 @@ std::optional<unsigned> StagePlan::stageOf(Value value) const {
     return found->second;
   auto found = stageOfOp.find(value.getDefiningOp());
   return found == stageOfOp.end() ? std::optional<unsigned>() : found->second;
-}
-
-SetVector<Value> inputsOf(Operation *op) {
-  SetVector<Value> inputs(llvm::from_range, op->getOperands());
-  getUsedValuesDefinedAbove(op->getRegions(), inputs);
-  inputs.remove_if(
-      [&](Value value) { return value.getParentBlock() != op->getBlock(); });
-  return inputs;
 }
 
 namespace {

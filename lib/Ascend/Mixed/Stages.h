@@ -21,10 +21,6 @@ struct StagePlan {
   std::optional<unsigned> stageOf(mlir::Value value) const;
 };
 
-/// The values from the loop's body or its arguments that `op`, or an op inside
-/// it, uses.
-llvm::SetVector<mlir::Value> inputsOf(mlir::Operation *op);
-
 /// Nothing if the body has no hand-over of its own, has control flow that both
 /// kinds of core work in, or makes one core wait for the other's last
 /// iteration.

@@ -70,13 +70,6 @@ GlobalWindow ascendc::windowOf(Value tensor) {
   return window;
 }
 
-bool ascendc::mayShareArray(Value a, Value b) {
-  GlobalWindow first, second;
-  first.pointer = a;
-  second.pointer = b;
-  return asctile::mayOverlap(first, second);
-}
-
 llvm::SmallMapVector<Value, bool, 4> ascendc::tensorsOf(Operation *call) {
   SmallVector<MemoryEffects::EffectInstance> effects;
   if (auto effectsOf = dyn_cast<MemoryEffectOpInterface>(call))

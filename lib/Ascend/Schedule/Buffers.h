@@ -52,8 +52,6 @@ int64_t blockBytesOf(mlir::Value tensor);
 
 /// The window behind a global tensor, as far as its views tell.
 asctile::GlobalWindow windowOf(mlir::Value tensor);
-/// Whether two pointers may reach the same memory. Null reaches any.
-bool mayShareArray(mlir::Value a, mlir::Value b);
 
 /// Each tensor, local or global, that `call` touches, and whether it writes it.
 llvm::SmallMapVector<mlir::Value, bool, 4> tensorsOf(mlir::Operation *call);

@@ -1,6 +1,7 @@
 // Gives each carried UB tile a buffer, which the yields copy to.
 
 #include "Ascend/Schedule/CarriedTiles.h"
+#include "Transforms/Needs.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -102,33 +103,6 @@ DenseMap<Value, Value> chooseBuffers(Operation *function,
   return buffers;
 }
 
-bool isBuffer(Value value) { return isa<LocalTensorType>(value.getType()); }
-
-void eraseBufferOperands(Operation *op) {
-  op->setOperands(llvm::filter_to_vector(
-      op->getOperands(), [](Value operand) { return !isBuffer(operand); }));
-}
-
-/// Rebuilds `op` without the buffers that it carried, which have no uses left.
-void stopCarrying(Operation *op) {
-  eraseBufferOperands(op);
-  SmallVector<Value> kept =
-      llvm::filter_to_vector(ValueRange(op->getResults()),
-                             [](Value result) { return !isBuffer(result); });
-  OperationState state(op->getLoc(), op->getName(), op->getOperands(),
-                       ValueRange(kept).getTypes(),
-                       op->getAttrDictionary().getValue());
-  for (Region &region : op->getRegions()) {
-    eraseBufferOperands(region.front().getTerminator());
-    region.front().eraseArguments(isBuffer);
-    state.addRegion()->takeBody(region);
-  }
-  Operation *rebuilt = OpBuilder(op).create(state);
-  for (auto [from, to] : llvm::zip_equal(kept, rebuilt->getResults()))
-    from.replaceAllUsesWith(to);
-  op->erase();
-}
-
 } // namespace
 
 void ascendc::carryByCopies(Operation *function) {
@@ -150,5 +124,7 @@ void ascendc::carryByCopies(Operation *function) {
   }
   for (auto &[op, moves] : edges)
     emitParallelCopy(op, std::move(moves));
-  llvm::for_each(carriers, stopCarrying);
+  for (Operation *op : carriers)
+    stopCarrying(
+        op, [](Value value) { return isa<LocalTensorType>(value.getType()); });
 }

@@ -3,9 +3,9 @@
 #include "Ascend/Schedule/LoopMotion.h"
 
 #include "Dialect/AscendC/CubeOps.h"
+#include "Transforms/Needs.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -40,7 +40,7 @@ Effects::Effects(Operation *op) {
 
 bool Effects::mayWriteArrayOf(const asctile::GlobalWindow &window) const {
   return llvm::any_of(storedPointers, [&](Value pointer) {
-    return mayShareArray(pointer, window.pointer);
+    return asctile::mayShareArray(pointer, window.pointer);
   });
 }
 
@@ -68,11 +68,7 @@ SmallVector<Operation *> Producers::usersOf(Value buffer) const {
 }
 
 bool Producers::hasMovableOperands(Operation *op) const {
-  SetVector<Value> operands(llvm::from_range, op->getOperands());
-  getUsedValuesDefinedAbove(op->getRegions(), operands);
-  return llvm::all_of(operands, [&](Value value) {
-    if (value.getParentBlock() != body)
-      return true;
+  return llvm::all_of(inputsOf(op), [&](Value value) {
     Operation *producer = value.getDefiningOp();
     return producer ? movable.contains(producer)
                     : motion == Motion::OneIteration &&
@@ -158,10 +154,8 @@ SmallVector<Operation *> Producers::ops() const {
         !(effects.contains(&op) || needed.contains(&op)))
       continue;
     ops.push_back(&op);
-    op.walk([&](Operation *nested) {
-      for (Value operand : nested->getOperands())
-        needed.insert(operand.getDefiningOp());
-    });
+    for (Value input : inputsOf(&op))
+      needed.insert(input.getDefiningOp());
   }
   std::reverse(ops.begin(), ops.end());
   return ops;

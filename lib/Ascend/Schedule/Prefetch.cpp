@@ -67,7 +67,7 @@ bool stallsIssue(scf::ForOp loop) {
 bool mayLoadEarly(const asctile::GlobalWindow &load, const Effects &body,
                   scf::ForOp loop, bool followsStore) {
   return llvm::none_of(body.stores, [&](const asctile::GlobalWindow &store) {
-    return mayShareArray(store.pointer, load.pointer) &&
+    return asctile::mayShareArray(store.pointer, load.pointer) &&
            (body.stores.size() > kMostStores ||
             (followsStore && asctile::mayOverlap(store, load)) ||
             asctile::mayOverlapAcross(store, load, loop, /*distance=*/1));

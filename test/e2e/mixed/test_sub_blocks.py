@@ -125,3 +125,53 @@ def lopsided(a, out):
 def test_hand_over_that_one_core_skips_is_refused(target):
     with pytest.raises(tw.CompileError, match="all the cores of a block must take part"):
         lopsided[1](factors(2), np.empty((SIDE, SIDE), np.float32), target=target)
+
+
+@tw.jit
+def put(tile, pointer, index):
+    tw.copy_out(tile, tw.global_tensor(pointer, [index + 1, SIDE, SIDE]), [index, 0, 0])
+
+
+@tw.jit(cv_ratio=2)
+def each_its_own_scalar(a, choices, out, count):
+    for turn in range(count):
+        choice = tile_of(choices, 2 * turn + tw.sub_block_idx()).max()
+        put(tile_of(a, choice) @ tile_of(a, 0) + choice, out, 2 * turn + tw.sub_block_idx())
+
+
+@every_target
+def test_scalar_for_the_cube_core_stays_each_cores_own(target):
+    a, chosen = factors(4), np.array([1, 3, 2, 0, 3, 1], np.int32)[:, None, None]
+    out = np.empty((6, SIDE, SIDE), np.float32)
+    each_its_own_scalar[1](a, np.tile(chosen, (SIDE, SIDE)), out, 3, target=target)
+    firsts = a[chosen.ravel()[::2].repeat(2)].astype(np.float32)
+    np.testing.assert_array_equal(out, firsts @ a[0] + chosen)
+
+
+@tw.jit(cv_ratio=2)
+def lopsided_scalar(a, choices, out):
+    if tw.sub_block_idx() == 0:
+        put(tile_of(a, tile_of(choices, 0).max()) @ tile_of(a, 0), out, 0)
+
+
+@pytest.mark.parametrize("target", CHIPS)
+def test_scalar_that_one_core_skips_is_refused(target):
+    choices, out = np.ones((SIDE, SIDE), np.int32), np.empty((SIDE, SIDE), np.float32)
+    with pytest.raises(tw.CompileError, match="must take part in moving a scalar"):
+        lopsided_scalar[1](factors(2), choices, out, target=target)
+
+
+@tw.jit(cv_ratio=2)
+def from_a_carried_start(a, out, rounds):
+    start = 0
+    for _ in range(rounds):
+        start = start + tw.sub_block_idx()
+    for index in range(start, start + 2):
+        put(tile_of(a, 0) @ tile_of(a, 1) + index, out, index)
+
+
+@every_target
+def test_loop_starts_from_a_carried_sub_block(target):
+    a, out = factors(2), np.zeros((4, SIDE, SIDE), np.float32)
+    from_a_carried_start[1](a, out, 2, target=target)
+    np.testing.assert_array_equal(out, a[0].astype(np.float32) @ a[1] + np.arange(4)[:, None, None])

@@ -288,7 +288,8 @@ private:
       const Access &kind = *list.front()->access;
       if (!collector.needsOrder(kind.pipe, kind.isWrite, kind.doneBefore,
                                 *use.access) ||
-          !mayShareArray(list.front()->window.pointer, use.window.pointer))
+          !asctile::mayShareArray(list.front()->window.pointer,
+                                  use.window.pointer))
         continue;
       int queries = 0;
       auto earlier = llvm::reverse(list);
