@@ -51,10 +51,10 @@ int64_t paddedBytes(Value tile, Memory memory) {
 SmallVector<RegionFlow> findCarried(Operation *op) {
   SmallVector<RegionFlow> flows;
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    for (BlockArgument carried : loop.getRegionIterArgs())
-      flows.push_back({{carried, loop.getTiedLoopResult(carried)},
-                       {loop.getTiedLoopInit(carried),
-                        loop.getTiedLoopYieldedValue(carried)}});
+    for (auto [argument, result, init, next] : llvm::zip_equal(
+             loop.getRegionIterArgs(), op->getResults(),
+             loop.getInitArgsMutable(), *loop.getYieldedValuesMutable()))
+      flows.push_back({{argument, result}, {&init, &next}});
   } else if (isa<scf::IfOp, scf::WhileOp>(op)) {
     if (auto loop = dyn_cast<scf::WhileOp>(op))
       for (Value carried : loop.getBeforeArguments())
