@@ -1,9 +1,12 @@
 // Moves elements within UB. In order of preference: copies of whole blocks, the
-// transposing instruction, Gather with a table of one row, and the scalar unit,
-// which alone can write to an address that starts no block.
+// transposing instruction, Gather, and the scalar unit, which alone can start
+// to write within a block.
 
 #include "Ascend/Lower/Rearrange.h"
 #include "Ascend/Lower/ScalarUnit.h"
+#include "Dialect/AscendC/Instructions.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace tilewright;
@@ -20,6 +23,9 @@ struct Axis {
 
 /// The rows that one repeat of the transposing instruction takes.
 constexpr int64_t kTransposedRows = 16;
+/// Short rows share a Gather, whose table has at most so many offsets. It takes
+/// about as long to make as so many calls.
+constexpr int64_t kLongestSharedTable = 1024, kCallsPerTable = 16;
 
 /// At least two axes, the last of which is the row.
 SmallVector<Axis> axesOf(const StridedView &dst, const StridedView &src,
@@ -49,8 +55,10 @@ public:
         ArrayRef<Index> counts, RowEnd rowEnd)
       : build(build), dst(dst), src(src),
         block(perBlock(elementOf(dst.buffer))),
-        maySpill(rowEnd == RowEnd::Spare), axes(axesOf(dst, src, counts)),
-        row(axes.back()), rows(axes.end()[-2]) {}
+        maySpill(rowEnd == RowEnd::Spare),
+        maySpillBack(rowEnd == RowEnd::SpareStart),
+        axes(axesOf(dst, src, counts)), row(axes.back()), rows(axes.end()[-2]) {
+  }
 
   void emit();
 
@@ -66,17 +74,25 @@ private:
   /// The elements from the first to the last of the last `inner` axes.
   int64_t span(size_t inner, int64_t Axis::*stride) const;
   bool isTranspose() const;
+  /// How many rows one Gather can write, with all that lies between them.
+  int64_t rowsPerGather() const;
+  /// Whether rows of `dst` follow each other without a gap, and those of `src`
+  /// lie further apart.
+  bool packsRows() const;
+  /// Gather's offsets for `height` rows of `width`, after `lead` spare lanes.
+  Value offsetTable(int64_t height, int64_t width, int64_t lead = 0);
 
   void copyRows();
-  void repeatRow();
+  void copyEachRow();
   void transpose();
-  void gatherRows();
+  void gatherRows(int64_t height, int64_t lead = 0);
+  void packRows();
   void copyScalars();
 
   CallBuilder &build;
   const StridedView &dst, &src;
   int64_t block;
-  bool maySpill;
+  bool maySpill, maySpillBack;
   SmallVector<Axis> axes;
   const Axis &row, &rows;
 };
@@ -84,15 +100,22 @@ private:
 void Mover::emit() {
   bool fillsBlocks = maySpill || row.count.isMultipleOf(block);
   build.when(row.count > 0 && rows.count > 0, [&] {
-    if (!startsRowsOnBlocks(dst.offset, &Axis::dstStride))
-      return copyScalars();
+    int64_t height = rowsPerGather();
+    int64_t lead = maySpillBack ? *dst.offset.constant() % block : 0;
+    if (!startsRowsOnBlocks(dst.offset - lead, &Axis::dstStride))
+      return height > 1    ? gatherRows(height)
+             : packsRows() ? packRows()
+                           : copyScalars();
+    if (lead > 0)
+      return gatherRows(1, lead);
     if (isTranspose())
       return transpose();
-    if (!fillsBlocks || row.srcStride != 1 || rows.srcStride < 0 ||
+    if (!fillsBlocks || row.srcStride != 1 ||
         !startsRowsOnBlocks(src.offset, &Axis::srcStride))
-      return row.count.is(1) ? copyScalars() : gatherRows();
-    if (rows.srcStride == 0 && !rows.count.is(1))
-      return repeatRow();
+      return row.count.is(1) && !maySpillBack ? copyScalars()
+                                              : gatherRows(height);
+    if (rows.srcStride <= 0 && !rows.count.is(1))
+      return copyEachRow();
     copyRows();
   });
 }
@@ -134,6 +157,30 @@ bool Mover::isTranspose() const {
          rows.count.highest() <= kMaxRepeats * block;
 }
 
+int64_t Mover::rowsPerGather() const {
+  int64_t pitch = rows.dstStride, count = rows.count.constant().value_or(0);
+  auto startsBlock = [&](const Axis &axis) {
+    return axis.dstStride % block == 0;
+  };
+  if (count < kCallsPerTable || !row.count.constant() || rows.srcStride < 0 ||
+      !hasGather(build.chip, bufferType(src.buffer)) ||
+      !dst.offset.isMultipleOf(block) ||
+      !llvm::all_of(ArrayRef(axes).drop_back(2), startsBlock) ||
+      !(row.count.is(pitch) ||
+        (maySpill && pitch == roundUp(row.count.highest(), block))))
+    return 1;
+  int64_t unit = block / std::gcd(block, pitch);
+  int64_t height = std::min(kLongestSharedTable / pitch / unit * unit, count);
+  return height < kCallsPerTable ? 1 : height;
+}
+
+bool Mover::packsRows() const {
+  return axes.size() == 2 && dst.offset.is(0) && row.count.is(rows.dstStride) &&
+         row.srcStride == 1 && rows.dstStride > block &&
+         rows.srcStride > rows.dstStride &&
+         hasGather(build.chip, bufferType(src.buffer));
+}
+
 void Mover::copyRows() {
   forOuterAxes(2, [&](Index dstOffset, Index srcOffset) {
     build.forEachApart(rows.count.within(1), kMaxCopyRows, [&](Index first) {
@@ -151,7 +198,7 @@ void Mover::copyRows() {
   });
 }
 
-void Mover::repeatRow() {
+void Mover::copyEachRow() {
   forOuterAxes(1, [&](Index dstOffset, Index srcOffset) {
     build.copyBlocks(build.view(dst.buffer, dstOffset, row.count.highest()),
                      build.view(src.buffer, srcOffset, row.count.highest()),
@@ -177,21 +224,72 @@ void Mover::transpose() {
   });
 }
 
-void Mover::gatherRows() {
-  int64_t width = row.count.highest(), bytes = kBlockBytes / block;
+Value Mover::offsetTable(int64_t height, int64_t width, int64_t lead) {
+  int64_t pitch = rows.dstStride, bytes = kBlockBytes / block;
+  int64_t size = (height - 1) * pitch + lead + width;
   // Offsets are unsigned, so a row that runs backwards counts from its far end.
   int64_t last = row.srcStride < 0 ? width - 1 : 0;
   Type i32 = build.integerType(4);
-  Value table = build.allocate(width, i32);
-  build.create<CreateVecIndexOp>(table, build.constant(i32, -last),
-                                 Index(width));
-  build.apply(Opcode::Muls, table,
-              {table, build.constant(i32, row.srcStride * bytes)}, width);
-  Value offsets = build.reinterpret(table, build.unsignedType(4));
-  forOuterAxes(1, [&](Index dstOffset, Index srcOffset) {
+  Value table = build.allocate(size, i32), down;
+  auto apply = [&](Opcode opcode, Value to, Value from, int64_t number) {
+    build.apply(opcode, to, {from, build.constant(i32, number)}, size);
+  };
+  build.create<CreateVecIndexOp>(
+      table, build.constant(i32, height > 1 ? 0 : -lead - last), Index(size));
+  if (height > 1) {
+    // A product with the reciprocal, which is exact in so short a table.
+    constexpr int kFractionBits = 20;
+    down = build.allocate(size, i32);
+    apply(Opcode::Muls, down, table,
+          llvm::divideCeil(1 << kFractionBits, pitch));
+    apply(Opcode::ShiftRight, down, down, kFractionBits);
+    Value starts =
+        build.compute(Opcode::Muls, {down, build.constant(i32, pitch)}, size);
+    build.apply(Opcode::Sub, table, {table, starts}, size);
+    if (width < pitch)
+      apply(Opcode::Mins, table, table, width - 1);
+    if (last > 0)
+      apply(Opcode::Adds, table, table, -last);
+    apply(Opcode::Muls, down, down, rows.srcStride * bytes);
+  }
+  if (lead > 0)
+    apply(Opcode::Maxs, table, table, -last);
+  apply(Opcode::Muls, table, table, row.srcStride * bytes);
+  if (down)
+    build.apply(Opcode::Add, table, {table, down}, size);
+  return build.reinterpret(table, build.unsignedType(4));
+}
+
+void Mover::gatherRows(int64_t height, int64_t lead) {
+  int64_t width = row.count.highest(), bytes = kBlockBytes / block;
+  Value offsets = offsetTable(height, width, lead);
+  int64_t back = std::min<int64_t>((width - 1) * row.srcStride, 0);
+  forOuterAxes(2, [&](Index dstOffset, Index srcOffset) {
+    build.forEachApart(rows.count, height, [&](Index first) {
+      Index more = height > 1 ? min(rows.count - first, height) - 1 : 0;
+      Index count = more * rows.dstStride + lead + row.count;
+      Value to =
+          build.view(dst.buffer, dstOffset - lead + first * rows.dstStride,
+                     count.highest());
+      build.create<GatherL2Op>(
+          to, src.buffer, offsets,
+          (srcOffset + first * rows.srcStride + back) * bytes, count);
+    });
+  });
+}
+
+/// Each row is written from the start of its block. The last goes first, so
+/// that the one before it mends what it spoils.
+void Mover::packRows() {
+  int64_t longest = rows.dstStride + block - 1, bytes = kBlockBytes / block;
+  Value offsets = offsetTable(1, longest);
+  build.forEach(0, rows.count, 1, [&](Index turn) {
+    Index at = (rows.count - 1 - turn).within(0);
+    Index start = at * rows.dstStride, lead = start % block;
     build.create<GatherL2Op>(
-        build.view(dst.buffer, dstOffset, width), src.buffer, offsets,
-        (srcOffset + last * row.srcStride) * bytes, row.count);
+        build.view(dst.buffer, start / block * block, longest), src.buffer,
+        offsets, (src.offset + at * rows.srcStride - lead) * bytes,
+        row.count + lead);
   });
 }
 

@@ -17,8 +17,9 @@ struct StridedView {
   llvm::SmallVector<int64_t> strides;
 };
 
-/// Whether a move may overwrite the rest of the block in which a row ends.
-enum class RowEnd : uint8_t { Exact, Spare };
+/// Whether a move may overwrite the rest of the block in which a row ends, or
+/// else, at a constant offset, of that in which it starts.
+enum class RowEnd : uint8_t { Exact, Spare, SpareStart };
 
 /// Copies a window of `counts` elements, by the fastest instruction that its
 /// strides and alignment allow. The views do not overlap, and `dst` has a last

@@ -2,6 +2,7 @@
 
 #include "Ascend/Lower/Rearrange.h"
 #include "Ascend/Lower/Rules.h"
+#include "Dialect/AscendC/Instructions.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #define GEN_PASS_DEF_DISPLACECONCATPASS
@@ -153,11 +154,26 @@ LogicalResult lowerConcat(asctile::ConcatOp concat, Lowering &lower) {
   Value combined = lower.allocateFor(concat);
   Operation *allocation = combined.getDefiningOp();
   StridedView place(combined, whole);
-
+  SmallVector<std::pair<Value, int64_t>> parts;
+  int64_t end = 0, unaligned = 0;
   for (Value input : concat.getInputs()) {
+    int64_t size = asctile::shapeOf(input)[axis] * place.strides[axis];
+    parts.emplace_back(input, end);
+    unaligned += end % block == 0 ? 0 : size;
+    end += size;
+  }
+  // A Gather writes from the start of a block, so the later parts go first.
+  // The scalar unit is quicker for an element or two of each part.
+  bool goesBackwards =
+      unaligned >= 2 * int64_t(parts.size()) + end / perRepeat(whole.element) &&
+      hasGather(lower.chip, bufferType(combined));
+  if (goesBackwards)
+    std::ranges::reverse(parts);
+
+  for (auto [input, start] : parts) {
     TileLayout part = TileLayout::of(input);
-    int64_t start = *place.offset.constant();
     int64_t size = part.shape[axis] * place.strides[axis];
+    place.offset = start;
     // An instruction may write on to the end of a block, so a part owns its
     // own.
     bool fits = partsAreContiguous && start % block == 0 &&
@@ -177,9 +193,10 @@ LogicalResult lowerConcat(asctile::ConcatOp concat, Lowering &lower) {
       // What a copy spills is overwritten by the next, which starts mid-block.
       bool ownsRowEnds = partsAreContiguous || whole.hasAlignedRows();
       moveElements(lower, place, {lower.lowered(input), part}, counts,
-                   ownsRowEnds ? RowEnd::Spare : RowEnd::Exact);
+                   goesBackwards ? RowEnd::SpareStart
+                   : ownsRowEnds ? RowEnd::Spare
+                                 : RowEnd::Exact);
     }
-    place.offset = start + size;
   }
   return lower.replace(combined);
 }

@@ -63,7 +63,8 @@ func.func @reshape_is_a_view(%t: !f) -> !matrix {
 
 // CHECK-LABEL: func @reshape_drops_padding
 // CHECK: ascendc.local_tensor_auto : !ascendc.local_tensor<UB, 40xf32>
-// CHECK: ascendc.local_tensor.set_value
+// CHECK: scf.for %{{.*}} = %c0_i64 to %c4_i64
+// CHECK: ascendc.gather_l2
 func.func @reshape_drops_padding(%t: !padded) -> tensor<40xf32, #asctile.local<UB>> {
   %0 = asctile.reshape %t : !padded to tensor<40xf32, #asctile.local<UB>>
   return %0 : tensor<40xf32, #asctile.local<UB>>

@@ -68,11 +68,21 @@ func.func @each_iteration_has_its_own_result(%x: f32, %n: i32, %init: !whole) ->
   return %r#0, %r#1 : !whole, !whole
 }
 
-// CHECK-LABEL: func @a_misaligned_operand_is_copied_exactly
+// CHECK-LABEL: func @a_few_misaligned_elements_are_copied_exactly
 // CHECK: ascendc.data_copy_l2
-// CHECK: scf.for %{{.*}} = %c0_i64 to %c16_i64
+// CHECK: scf.for %{{.*}} = %c0_i64 to %c2_i64
 // CHECK: ascendc.local_tensor.set_value
-func.func @a_misaligned_operand_is_copied_exactly(%x: f32, %y: f32) -> tensor<22xf32, #asctile.local<UB>> {
+func.func @a_few_misaligned_elements_are_copied_exactly(%x: f32, %y: f32) -> tensor<8xf32, #asctile.local<UB>> {
+  %a = asctile.splat %x : !odd
+  %b = asctile.splat %y : tensor<2xf32, #asctile.local<UB>>
+  %c = asctile.concat %a, %b : !odd, tensor<2xf32, #asctile.local<UB>> -> tensor<8xf32, #asctile.local<UB>>
+  return %c : tensor<8xf32, #asctile.local<UB>>
+}
+
+// CHECK-LABEL: func @a_misaligned_operand_is_gathered_first
+// CHECK: ascendc.gather_l2 {{.*}}, %c22_i64
+// CHECK: ascendc.gather_l2 {{.*}}, %c6_i64
+func.func @a_misaligned_operand_is_gathered_first(%x: f32, %y: f32) -> tensor<22xf32, #asctile.local<UB>> {
   %a = asctile.splat %x : !odd
   %b = asctile.splat %y : !part
   %c = asctile.concat %a, %b : !odd, !part -> tensor<22xf32, #asctile.local<UB>>
