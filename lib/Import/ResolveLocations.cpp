@@ -5,6 +5,7 @@
 // an `auto` result is *pending*: it is rebuilt for each memory that a use asks
 // it for, and the original is erased at the end.
 
+#include "Import/OperandLoads.h"
 #include "Target/Chip.h"
 #include "Transforms/Rewrites.h"
 
@@ -351,6 +352,7 @@ TW_PASS(asctile, ResolveLocations, Operation *root) {
   if (failed(inlineMasks(root)))
     return failure();
   readAccumulators(root);
+  traceFactorsToLoads(root);
   Resolver().run(root);
   return success();
 }
