@@ -16,6 +16,12 @@ namespace {
 
 unsigned rankOf(Value tensor) { return shapeOf(tensor).size(); }
 
+/// The first dimension whose size is not 1, or else the last.
+unsigned outermostDim(Value tile) {
+  auto isOne = [](int64_t size) { return size == 1; };
+  return shapeOf(tile).drop_back().take_while(isOne).size();
+}
+
 /// The axis on which `from` of the first operand becomes `to` of the result.
 OpAxis link(Operation *op, unsigned from, unsigned to) {
   return {.operands = {{&op->getOpOperand(0), from}},
@@ -376,19 +382,53 @@ SmallVector<OpAxis> axesOf(InsertOp op) {
   return axes;
 }
 
-SmallVector<OpAxis> axesOf(ReindexOp op) {
-  SmallVector<OpAxis> axes =
-      tieDimensions({&op.getIndicesMutable()}, {op.getResult()});
-  for (OpAxis &axis : axes)
-    axis.canClip = false;
-  return axes;
-}
-
 /// For ops that need nothing but new types.
 template <typename Op>
 struct ShapeModel : SlicingInterface::ExternalModel<ShapeModel<Op>, Op> {
   SmallVector<OpAxis> getAxes(Operation *op) const {
     return axesOf(cast<Op>(op));
+  }
+};
+
+/// Cut along its source, it keeps each lane from the last slice that starts at
+/// or before the lane's index.
+struct ReindexModel : SlicingInterface::ExternalModel<ReindexModel, ReindexOp> {
+  SmallVector<OpAxis> getAxes(Operation *op) const {
+    SmallVector<OpAxis> axes =
+        tieDimensions({&op->getOpOperand(1)}, {op->getResult(0)});
+    axes.push_back(
+        {.operands = {{&op->getOpOperand(0), outermostDim(op->getOperand(0))}},
+         .kind = AxisKind::Reduced});
+    for (OpAxis &axis : axes)
+      axis.canClip = false;
+    return axes;
+  }
+
+  void narrow(Operation *op, OpBuilder &builder, const OpAxis &axis,
+              const Slice &slice) const {
+    if (axis.kind != AxisKind::Reduced)
+      return;
+    Location loc = op->getLoc();
+    Type i32 = builder.getI32Type();
+    Value skipped = builder.createOrFold<arith::MulIOp>(
+        loc, getValueOrCreateCastToIndexLike(builder, loc, i32, slice.offset),
+        integerLike(builder, loc, i32,
+                    typeOf(op->getOperand(0)).getNumElements() / slice.size));
+    Value indices = convert(builder, loc, op->getOperand(1), i32);
+    op->setOperand(1, SubSOp::create(builder, loc, indices, skipped));
+  }
+
+  Value startReduction(Operation *op, OpBuilder &builder) const {
+    return EmptyOp::create(builder, op->getLoc(), op->getResultTypes()[0]);
+  }
+  Value continueReduction(Operation *op, OpBuilder &builder,
+                          Value running) const {
+    Location loc = op->getLoc();
+    builder.setInsertionPointAfter(op);
+    Value isReached =
+        CmpSOp::create(builder, loc, CompareMode::GE, op->getOperand(1),
+                       integerLike(builder, loc, builder.getI32Type(), 0));
+    return SelectOp::create(builder, loc, isReached, op->getResult(0), running);
   }
 };
 
@@ -433,10 +473,7 @@ struct SelectLanesModel
   }
 
   SmallVector<OpAxis> getAxes(Operation *op) const {
-    ArrayRef<int64_t> shape = shapeOf(op->getResult(0));
-    unsigned dim = 0;
-    while (dim + 1 < shape.size() && shape[dim] == 1)
-      ++dim;
+    unsigned dim = outermostDim(op->getResult(0));
     OpAxis axis = link(op, dim, dim);
     // The bits repeat every 128 elements, or at a divisor of that.
     if (!cast<SelectLanesOp>(op).isByCount())
@@ -471,8 +508,9 @@ void registerAscTileModels(DialectRegistry &registry) {
     attachModel<ReduceModel, ReduceOp, ReduceAs1dOp>(context);
     attachModel<RowwiseModel, SoftmaxOp, RmsNormOp, LayerNormOp>(context);
     attachModel<ShapeModel, MatmulAccOp, AccumulatorOp, CumSumOp, ConcatOp,
-                ReshapeOp, BroadcastOp, TransposeOp, SliceOp, InsertOp,
-                ReindexOp>(context);
+                ReshapeOp, BroadcastOp, TransposeOp, SliceOp, InsertOp>(
+        context);
+    ReindexOp::attachInterface<ReindexModel>(*context);
     attachModel<FillModel, SplatOp, EmptyOp>(context);
     ArangeOp::attachInterface<ArangeModel>(*context);
     SelectLanesOp::attachInterface<SelectLanesModel>(*context);
