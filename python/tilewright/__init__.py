@@ -47,33 +47,39 @@ from ._language.creation import (
     empty_like,
     full,
     full_like,
+    stack,
     zeros,
     zeros_like,
 )
 from ._language.debugging import device_assert, device_print, static_assert, static_print
 from ._language.functions import *  # noqa: F403
+from ._language.indexing import reindex, take_along_axis
 from ._language.loops import Range as range
 from ._language.loops import static_range
 from ._language.matrix import matmul, matmul_acc, zeros_acc
 from ._language.norms import layer_norm, rms_norm, softmax
 from ._language.reductions import (
+    all,
+    any,
     argmax,
     argmin,
-    cumsum,
+    mean,
     reduce_max,
     reduce_min,
     reduce_prod,
     reduce_sum,
 )
 from ._language.regions import mask
+from ._language.scans import associative_scan, cumprod, cumsum, reduce
 from ._language.shapes import (
     broadcast_shapes,
     broadcast_tensors,
     broadcast_to,
     expand_dims,
+    flip,
     ravel,
-    reindex,
     reshape,
+    split,
     squeeze,
     transpose,
 )
@@ -128,9 +134,12 @@ __all__ = [
     "TuningResult",
     "abs",
     "add",
+    "all",
+    "any",
     "arange",
     "argmax",
     "argmin",
+    "associative_scan",
     "atomic_add",
     "atomic_max",
     "atomic_min",
@@ -154,6 +163,7 @@ __all__ = [
     "copy",
     "copy_in",
     "copy_out",
+    "cumprod",
     "cumsum",
     "cv_strategy",
     "device_assert",
@@ -163,6 +173,7 @@ __all__ = [
     "empty_like",
     "equal",
     "expand_dims",
+    "flip",
     "float16",
     "float32",
     "float64",
@@ -188,6 +199,7 @@ __all__ = [
     "matmul",
     "matmul_acc",
     "maximum",
+    "mean",
     "minimum",
     "mul",
     "negative",
@@ -196,6 +208,7 @@ __all__ = [
     "profile",
     "range",
     "ravel",
+    "reduce",
     "reduce_max",
     "reduce_min",
     "reduce_prod",
@@ -210,7 +223,9 @@ __all__ = [
     "set_target",
     "sigmoid",
     "softmax",
+    "split",
     "squeeze",
+    "stack",
     "static_assert",
     "static_print",
     "static_range",
@@ -218,6 +233,7 @@ __all__ = [
     "sub_block_idx",
     "sub_block_num",
     "sync_all",
+    "take_along_axis",
     "transpose",
     "uint8",
     "where",

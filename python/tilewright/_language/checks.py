@@ -135,6 +135,11 @@ def axes(values: Sequence[Any], rank: int) -> list[int]:
     return found
 
 
+def some_axes(value: object, rank: int) -> list[int]:
+    """NumPy's `axis`: one axis, several, or None for all."""
+    return list(range(rank)) if value is None else axes([value], rank)
+
+
 def choice(kind: type[Choice], value: object) -> Choice:
     """A member of an enum, given as itself or by its name."""
     for member in kind:

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._dtypes import DataType, int32
 from .._errors import CompileError
-from . import casts, checks, scalars
+from . import casts, checks, scalars, shapes
 from .locations import Auto, anywhere, tile_op
 from .values import LocalTensor, ScalarLike, TensorLocation, describe
 
@@ -85,3 +85,19 @@ def concat(*inputs: Any, axis: int = 0) -> LocalTensor:
     return tile_op(
         "asctile.concat", operands, shape, first.dtype, axis=f"{axis} : i32" if axis else None
     )
+
+
+def stack(*inputs: LocalTensor | Sequence[LocalTensor], axis: int = 0) -> LocalTensor:
+    """Joins tiles of one shape and dtype along a new axis, which is `axis` of the result."""
+    tiles = [checks.tile(tile, "each input of stack") for tile in checks.spread(inputs)]
+    if not tiles:
+        raise CompileError("stack needs at least one tile")
+    first = tiles[0]
+    axis = checks.axis(axis, first.rank + 1)
+    for tile in tiles:
+        if (tile.dtype, tile.shape) != (first.dtype, first.shape):
+            raise CompileError(f"cannot stack {describe(first)} and {describe(tile)}")
+    if axis == first.rank:
+        # One transpose has vector code, where a join of single columns has none.
+        return shapes.transpose(stack(tiles), *builtins.range(1, axis + 1), 0)
+    return concat([shapes.expand_dims(tile, axis) for tile in tiles], axis=axis)

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
 
 from .. import _ir
 from .._dtypes import DataType, bfloat16, float16, float32, int8, int32
 from .._errors import CompileError
-from . import checks
+from . import checks, creation, shapes
 from .locations import Auto, place, tile_op
 from .values import LocalTensor, TensorLocation, describe
 
 
 def _product(input: LocalTensor, other: LocalTensor, hf32: bool) -> tuple[list[int], DataType]:
     """The shape and the dtype of a product."""
-    for tile in (input, other):
-        if checks.tile(tile, "each operand of matmul").rank != 2:
-            raise checks.wrong("each operand of matmul", "a tile of rank 2", tile)
-    if input.shape[1] != other.shape[0]:
+    left, right = (checks.tile(tile, "each operand of matmul").shape for tile in (input, other))
+    depth = right[-2:][0]
+    if left[-1] != depth:
         raise CompileError(
-            f"cannot multiply shapes {list(input.shape)} and {list(other.shape)}: "
-            f"the inner sizes {input.shape[1]} and {other.shape[0]} differ"
+            f"cannot multiply shapes {list(left)} and {list(right)}: "
+            f"the inner sizes {left[-1]} and {depth} differ"
         )
     if input.dtype is not other.dtype or input.dtype not in (float16, bfloat16, float32, int8):
         raise CompileError(
@@ -29,7 +30,8 @@ def _product(input: LocalTensor, other: LocalTensor, hf32: bool) -> tuple[list[i
         )
     if hf32 and input.dtype is not float32:
         raise CompileError(f"hf32 applies to float32 operands, but got {input.dtype}")
-    return [input.shape[0], other.shape[1]], _ir.builder().rules.product_dtype(input.dtype)
+    shape = [*shapes.broadcast_shapes(left[:-2], right[:-2]), *left[-2:-1], *right[1:][-1:]]
+    return shape, _ir.builder().rules.product_dtype(input.dtype)
 
 
 def _operand(tile: LocalTensor, home: TensorLocation) -> _ir.Value:
@@ -53,10 +55,35 @@ def _bias(bias: LocalTensor | None, shape: Sequence[int], dtype: DataType) -> _i
 def matmul(
     input: LocalTensor, other: LocalTensor, bias: LocalTensor | None = None, *, hf32: bool = False
 ) -> LocalTensor:
-    """`input @ other`, with `bias` added to each row: float32 from floats, int32 from int8."""
+    """`input @ other`, with `bias` added to each row: float32 from floats, int32 from int8.
+
+    Axes before the last two are a batch, and broadcast. A tile of rank 1 is a row on the left, and
+    a column on the right; two of them give a scalar.
+    """
     shape, dtype = _product(input, other, hf32)
-    operands = [*_operands(input, other), _bias(bias, shape, dtype)]
-    return tile_op("asctile.matmul", operands, shape, dtype, hf32=_ir.flag(hf32))
+    if input.rank == other.rank == 2:
+        operands = [*_operands(input, other), _bias(bias, shape, dtype)]
+        return tile_op("asctile.matmul", operands, shape, dtype, hf32=_ir.flag(hf32))
+    input = input.expand_dims(0) if input.rank == 1 else input
+    other = other.expand_dims(1) if other.rank == 1 else other
+    if all(size == 1 for size in other.shape[:-2]):
+        # The whole batch meets one matrix, so its rows make one product.
+        rows, matrix = input.reshape(-1, input.shape[-1]), other.reshape(other.shape[-2:])
+        result = matmul(rows, matrix, bias, hf32=hf32)
+    else:
+        batch = shapes.broadcast_shapes(input.shape[:-2], other.shape[:-2])
+        pairs = zip(_matrices(input, batch), _matrices(other, batch), strict=True)
+        result = creation.stack([matmul(*pair, bias, hf32=hf32) for pair in pairs])
+    return result.reshape(shape) if shape else result[0, 0]
+
+
+def _matrices(tile: LocalTensor, batch: Sequence[int]) -> Iterator[LocalTensor]:
+    """The tile's matrix for each position in `batch`, to which its leading axes broadcast."""
+    own = tile.shape[:-2]
+    matrix_at = functools.cache(tile.__getitem__)
+    for position in itertools.product(*map(range, batch)):
+        last = position[len(batch) - len(own) :]
+        yield matrix_at(tuple(at % size for at, size in zip(last, own, strict=True)))
 
 
 def zeros_acc(
@@ -84,6 +111,8 @@ def matmul_acc(
             "time; for any other tile write `acc = acc + a @ b`"
         )
     shape, dtype = _product(input, other, hf32)
+    if (input.rank, other.rank) != (2, 2):
+        raise CompileError("matmul_acc takes tiles of rank 2; for a batch write `acc + a @ b`")
     if (tuple(shape), dtype) != (acc.shape, acc.dtype):
         raise CompileError(f"cannot add a {dtype} product of shape {shape} to {describe(acc)}")
     _ir.effect("asctile.matmul_acc", [acc._value, *_operands(input, other)], hf32=_ir.flag(hf32))

@@ -1,14 +1,15 @@
-"""Reductions and running sums."""
+"""The reductions that have a name."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from .. import _ir
-from .._dtypes import float64, int1, int32, is_storage
+from .._dtypes import float16, float32, float64, int1, int32, is_storage
 from .._errors import CompileError
-from . import arithmetic, casts, checks, creation
+from . import arithmetic, casts, checks, creation, regions
 from .locations import anywhere, tile_op
 from .values import LocalTensor, Scalar, TileOrScalar
 
@@ -19,17 +20,23 @@ def _ordered(input: LocalTensor) -> LocalTensor:
     return input.to(int32) if input.dtype is int1 else casts.widened(input)
 
 
-def _summable(input: LocalTensor) -> LocalTensor:
+def summable(input: LocalTensor) -> LocalTensor:
     input = _ordered(input)
     return input.to(_ir.builder().rules.sum_dtype(input.dtype))
 
 
+def reduced_shape(input: LocalTensor, axes: Sequence[int], keep_dims: bool) -> list[int]:
+    sizes = enumerate(input.shape)
+    return [1 if at in axes else size for at, size in sizes if keep_dims or at not in axes]
+
+
 def _reduce(kind: str, input: LocalTensor, dims: Sequence[int], keep_dims: bool) -> Any:
     if checks.tile(input).dtype is int1 and kind in ("max", "min"):
-        return _reduce(kind, input.to(int32), dims, keep_dims) != 0
+        # Every chip has vector code for the extremes of floats.
+        return _reduce(kind, input.to(float16), dims, keep_dims) > 0
     if is_storage(input.dtype) and kind in ("max", "min"):
         return _reduce(kind, casts.widened(input), dims, keep_dims).to(input.dtype)
-    input = _ordered(input) if kind in ("max", "min") else _summable(input)
+    input = _ordered(input) if kind in ("max", "min") else summable(input)
     axes = sorted(checks.axes(dims, input.rank)) or list(range(input.rank))
     attribute = f"#asctile.reduce_kind<{kind}>"
     if len(axes) == input.rank and not keep_dims:
@@ -37,11 +44,7 @@ def _reduce(kind: str, input: LocalTensor, dims: Sequence[int], keep_dims: bool)
             return _reduce(kind, input, axes, keep_dims=True).max()
         value = _ir.op("asctile.reduce_as_1d", [anywhere(input)], input.dtype._ir, kind=attribute)
         return Scalar(value, input.dtype)
-    shape = [
-        1 if at in axes else size
-        for at, size in enumerate(input.shape)
-        if keep_dims or at not in axes
-    ]
+    shape = reduced_shape(input, axes, keep_dims)
     operands = [anywhere(input)]
     return tile_op(
         "asctile.reduce", operands, shape, input.dtype, kind=attribute, dims=_ir.i32_list(axes)
@@ -71,6 +74,38 @@ def reduce_prod(input: LocalTensor, *dims: int, keep_dims: bool = False) -> Tile
     return _reduce("prod", input, dims, keep_dims)
 
 
+def mean(
+    input: LocalTensor, axis: int | Sequence[int] | None = None, *, keep_dims: bool = False
+) -> TileOrScalar:
+    """The mean along `axis`, taken in float32. A tile of floats keeps its dtype."""
+    regions.check_unmasked("mean")
+    axes = checks.some_axes(axis, checks.tile(input).rank)
+    values = input.to(float32)
+    count = math.prod(input.shape[at] for at in axes)
+    result = _reduce("sum", values, axes, keep_dims) / float(count) if axes else values
+    return result.to(input.dtype) if input.dtype.is_float() else result
+
+
+def _of_truths(kind: str, input: LocalTensor, axis: object, keep_dims: bool) -> Any:
+    axes = checks.some_axes(axis, checks.tile(input).rank)
+    truths = input.to(int1)
+    return _reduce(kind, truths, axes, keep_dims) if axes else truths
+
+
+def any(
+    input: LocalTensor, axis: int | Sequence[int] | None = None, *, keep_dims: bool = False
+) -> TileOrScalar:
+    """Whether some element along `axis` is not zero. NaN is not."""
+    return _of_truths("max", input, axis, keep_dims)
+
+
+def all(
+    input: LocalTensor, axis: int | Sequence[int] | None = None, *, keep_dims: bool = False
+) -> TileOrScalar:
+    """Whether no element along `axis` is zero."""
+    return _of_truths("min", input, axis, keep_dims)
+
+
 def _first_extreme(kind: str, input: LocalTensor, axis: int | None, keep_dims: bool) -> Any:
     input = _ordered(input)
     if axis is None:
@@ -94,10 +129,3 @@ def argmax(input: LocalTensor, axis: int | None = None, *, keep_dims: bool = Fal
 def argmin(input: LocalTensor, axis: int | None = None, *, keep_dims: bool = False) -> TileOrScalar:
     """The int32 position of the first least element along `axis`, or in the flattened tile."""
     return _first_extreme("min", input, axis, keep_dims)
-
-
-def cumsum(input: LocalTensor, axis: int = -1) -> LocalTensor:
-    """The inclusive running sums along `axis`."""
-    input = _summable(input)
-    along = f"{checks.axis(axis, input.rank)} : i32"
-    return tile_op("asctile.cumsum", [anywhere(input)], input.shape, input.dtype, axis=along)

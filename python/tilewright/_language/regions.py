@@ -42,6 +42,15 @@ def counts_lanes_by_width() -> bool:
     )
 
 
+def check_unmasked(function: str) -> None:
+    """Refuses a function whose inner arithmetic an open mask would change."""
+    if any(
+        isinstance(region, Region) and region._name.endswith("_mask")
+        for region in _ir.builder().regions
+    ):
+        raise CompileError(f"`{function}` cannot stand in a mask; call it outside the `with`")
+
+
 def check_fill(dtype: DataType) -> None:
     """Refuses an open mask's `other` if it is an integer that a result of `dtype` would cut."""
     for region in _ir.builder().regions:

@@ -5,23 +5,25 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from .. import _ir
-from .._dtypes import computed, float16, int1
 from .._errors import CompileError
 from . import checks
 from .locations import Auto, anywhere, tile_op
-from .values import LocalTensor, Scalar, TensorLocation, describe
+from .values import LocalTensor, TensorLocation, describe
 
 _CUBE_INPUTS = (TensorLocation.L1, TensorLocation.L0A, TensorLocation.L0B)
 
 
 def reshape(input: LocalTensor, *shape: int | Sequence[int]) -> LocalTensor:
-    """The same elements, in row-major order, in another shape."""
-    sizes = checks.shape(checks.spread(shape))
-    if math.prod(sizes) != checks.tile(input).size:
-        raise CompileError(f"cannot reshape {describe(input)} to {list(sizes)}")
+    """The same elements, in row-major order, in another shape. One size may be -1: the rest."""
+    given = [checks.static_int(size, "a tile's shape") for size in checks.spread(shape)]
+    if given.count(-1) > 1:
+        raise CompileError(f"only one size of a shape can be -1, but got {given}")
+    rest = checks.tile(input).size // max(abs(math.prod(given)), 1)
+    sizes = checks.shape([max(rest, 1) if size == -1 else size for size in given])
+    if math.prod(sizes) != input.size:
+        raise CompileError(f"cannot reshape {describe(input)} to {given}")
     if sizes == input.shape:
         return input._now()
     return tile_op("asctile.reshape", [anywhere(input)], sizes, input.dtype)
@@ -98,60 +100,54 @@ def transpose(input: LocalTensor, *axis: int) -> LocalTensor:
     )
 
 
-def reindex(tile: LocalTensor, index: LocalTensor) -> LocalTensor:
-    """Takes elements of the flattened tile by a tile of integers, whose shape the result has."""
-    checks.tile(tile)
-    if checks.tile(index, "the index").dtype is int1 or index.dtype.is_float():
-        raise checks.wrong("the index", "a tile of integers", index)
-    if tile.dtype is int1:
-        return reindex(tile.to(float16), index).to(int1)
-    index = index.to(computed(index.dtype))
-    return tile_op("asctile.reindex", [anywhere(tile), anywhere(index)], index.shape, tile.dtype)
+def sliced(tile: LocalTensor, picked: Sequence[range]) -> LocalTensor:
+    """The elements at these positions along each axis."""
+    if list(picked) == [range(size) for size in tile.shape]:
+        return tile._now()
+    return tile_op(
+        "asctile.slice",
+        [anywhere(tile)],
+        [len(along) for along in picked],
+        tile.dtype,
+        starts=_ir.i64_array([along.start for along in picked]),
+        steps=_ir.i64_array([along.step if len(along) > 1 else 1 for along in picked]),
+    )
 
 
-def subscript(tile: LocalTensor, key: Any) -> LocalTensor | Scalar:
-    """NumPy's basic indexing, with static ints and slices, `None` and `...`."""
-    parts = list(key) if isinstance(key, tuple) else [key]
-    if not any(part is Ellipsis for part in parts):
-        parts.append(Ellipsis)
-    at = [part is Ellipsis for part in parts].index(True)
-    unnamed = tile.rank - (sum(part is not None for part in parts) - 1)
-    if unnamed < 0:
-        raise CompileError(f"too many subscripts for {describe(tile)}")
-    parts[at : at + 1] = [slice(None)] * unnamed
-
-    picked: list[range] = []
-    shape = []
-    for part in parts:
-        if part is not None:
-            picked.append(_pick(part, tile.shape[len(picked)]))
-        if part is None or isinstance(part, slice):
-            shape.append(1 if part is None else len(picked[-1]))
-    if picked != [range(size) for size in tile.shape]:
-        tile = tile_op(
-            "asctile.slice",
-            [anywhere(tile)],
-            [len(along) for along in picked],
-            tile.dtype,
-            starts=_ir.i64_array([along.start for along in picked]),
-            steps=_ir.i64_array([along.step if len(along) > 1 else 1 for along in picked]),
-        )
-    result: LocalTensor | Scalar = reshape(tile, shape) if shape else tile.max()
-    return result
+def part(tile: LocalTensor, axis: int, which: slice) -> LocalTensor:
+    """A slice along one axis, which is not empty."""
+    picked = [range(size) for size in tile.shape]
+    picked[axis] = picked[axis][which]
+    return sliced(tile, picked)
 
 
-def _pick(part: object, size: int) -> range:
-    bounds = (part.start, part.stop, part.step) if isinstance(part, slice) else (part,)
-    if any(isinstance(bound, Scalar | LocalTensor) for bound in bounds):
+def flip(input: LocalTensor, axis: int | Sequence[int] | None = None) -> LocalTensor:
+    """The elements in reverse order along `axis`, by default along all axes."""
+    axes = checks.some_axes(axis, checks.tile(input).rank)
+    steps = [-1 if at in axes else 1 for at in range(input.rank)]
+    return sliced(input, [range(n)[::step] for n, step in zip(input.shape, steps, strict=True)])
+
+
+def split(
+    input: LocalTensor, indices_or_sections: int | Sequence[int], axis: int = 0
+) -> list[LocalTensor]:
+    """The tile cut along `axis`: into that many equal parts, or before each of a list of places."""
+    axis = checks.axis(axis, checks.tile(input).rank)
+    length = input.shape[axis]
+    if isinstance(indices_or_sections, Sequence):
+        cuts = [checks.static_int(at, "each place of a split") for at in indices_or_sections]
+    else:
+        count = checks.static_int(indices_or_sections, "the number of parts")
+        if count < 1 or length % count:
+            raise CompileError(
+                f"cannot split an axis of size {length} into {count} equal parts; "
+                "give a list of the places to cut at"
+            )
+        cuts = list(range(0, length, length // count))[1:]
+    parts = [slice(*ends) for ends in itertools.pairwise([0, *cuts, length])]
+    if not all(range(length)[which] for which in parts):
         raise CompileError(
-            "a tile's subscripts must be static: use `copy` for a window at run-time offsets, "
-            "or `reindex` for a tile of indices"
+            f"splitting an axis of size {length} at {cuts} leaves an empty part, "
+            "and a tile cannot be empty"
         )
-    if isinstance(part, slice):
-        if not range(size)[part]:
-            raise CompileError(f"this slice of an axis of size {size} is empty")
-        return range(size)[part]
-    at = checks.static_int(part, "a tile's subscript")
-    if not -size <= at < size:
-        raise CompileError(f"subscript {at} is out of range for an axis of size {size}")
-    return range(at % size, at % size + 1)
+    return [part(input, axis, which) for which in parts]

@@ -98,6 +98,10 @@ def row_sums(x):
     return x.sum(1, keepdims=True)
 
 
+def two_rows(x):
+    return (x[-1] + x[ROWS - len(x)])[None]
+
+
 def softmax(x):
     return np.exp(x) / row_sums(np.exp(x))
 
@@ -201,6 +205,24 @@ CASES = {
     "counted softmax": (lambda c: c.store(tw.softmax(c.x, count=c.columns)), [], softmax),
     "softmax": (lambda c: c.store(tw.softmax(c.x)), [C], softmax),
     "running sums": (lambda c: c.store(c.x.cumsum(1)), [], lambda x: x.cumsum(1)),
+    "running products": (lambda c: c.store(c.x.cumprod(0)), [], lambda x: x.cumprod(0)),
+    "running sums from the end": (
+        lambda c: c.store(c.x.cumsum(1, reverse=True)),
+        [C],
+        lambda x: x[:, ::-1].cumsum(1)[:, ::-1],
+    ),
+    "reduced by a function": (
+        lambda c: c.store(c.x.reduce(1, tw.add, keep_dims=True)),
+        [C],
+        row_sums,
+    ),
+    "any": (lambda c: c.store((c.x > 4).any(0)), [R], lambda x: (x > 4).any(0)[None]),
+    "rows at run time": (lambda c: c.store(c.x[c.rows - 1] + c.x[-c.rows]), [], two_rows),
+    "taken": (
+        lambda c: c.store(c.x.take_along_axis(tw.full([1, 1], -1))),
+        [C],
+        lambda x: x[:, -1:],
+    ),
     "reversed": (lambda c: c.store(c.x[:, ::-1]), [C], lambda x: x[:, ::-1]),
     "flattened and back": (
         lambda c: c.store((c.x.ravel() + 1).reshape(SHAPE)),
