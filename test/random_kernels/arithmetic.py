@@ -7,8 +7,9 @@ import numpy as np
 from e2e.ops.cases.arithmetic import FLOAT_BINARY, INT_BINARY, WITH_SCALAR, reference
 from e2e.ops.cases.functions import APPROXIMATE, FUNCTIONS
 from support.elementwise import maximum
-from support.kernels import DTYPES
 from support.tolerance import is_float
+
+from random_kernels.program import DTYPES
 
 # What an inexact op gives: the true value, and the size that its error is measured against.
 ESTIMATE = np.dtype([("exact", np.float64), ("magnitude", np.float64)])

@@ -122,7 +122,8 @@ class Builder:
 
     def number(self, number, dtype="i32"):
         """A constant, or a value that only the launch knows."""
-        if self.chance(0.5):
+        number = number % 256 if dtype == "ui8" else number
+        if self.chance(0.5) and (dtype != "ui8" or self.program.is_python):
             return self.constant(number, dtype)
         return self.parameter(Type(dtype), number)
 

@@ -4,7 +4,14 @@ import functools
 import itertools
 import random
 
-from random_kernels import crowded, cube_steps, memory_steps, python_steps, vector_steps
+from random_kernels import (
+    crowded,
+    cube_steps,
+    memory_steps,
+    python_steps,
+    shape_steps,
+    vector_steps,
+)
 from random_kernels.arithmetic import Undefined
 from random_kernels.builder import Builder
 from random_kernels.control_steps import fill
@@ -46,7 +53,7 @@ RECIPES = {
     "crowded": (crowded.Crowded, crowded.VECTOR, [vector_steps.plain_binary], (4, 8)),
     "crowded-cube": (crowded.CrowdedCube, crowded.CUBE, [], (3, 6)),
     "large": (crowded.Large, crowded.LARGE, [vector_steps.plain_binary], (2, 5)),
-    "python": (Builder, python_steps.WEIGHTS, UPDATES, (8, 12)),
+    "python": (Builder, python_steps.WEIGHTS | shape_steps.WEIGHTS, UPDATES, (8, 12)),
 }
 
 
@@ -92,6 +99,8 @@ def draft(seed, attempt, kind):
             b.choice(CUBE_STEPS)(b)
     else:
         fill(b, b.between(*counts))
+    if kind == "vector" and b.chance(0.3):
+        vector_steps.storage(b)
     program = b.finish()
     remove_dead_code(program)
     return program

@@ -6,12 +6,11 @@ Targets may differ in the sign of a zero and the bits of a NaN, so those are nev
 from dataclasses import dataclass
 
 import numpy as np
-from support.kernels import DTYPES
 from support.tolerance import is_float
 
 from random_kernels import arithmetic
 from random_kernels.arithmetic import ESTIMATE, require
-from random_kernels.program import SMALL, Program
+from random_kernels.program import DTYPES, SMALL, Program
 from random_kernels.python_source import run_in_numpy
 from random_kernels.windows import overlap, view_of
 

@@ -3,6 +3,11 @@
 import json
 from dataclasses import asdict, dataclass, field
 
+import numpy as np
+from support import kernels
+
+# With the storage dtype, which tile IR only moves and casts.
+DTYPES = kernels.DTYPES | {"ui8": np.dtype(np.uint8)}
 INTS = ["i8", "i16", "i32", "i64"]
 FLOATS = ["f16", "bf16", "f32"]
 NUMBERS = INTS + FLOATS

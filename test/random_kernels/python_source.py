@@ -6,9 +6,9 @@ What a node means here is what its source means, so a spelling has only to keep 
 import types
 
 import numpy as np
-from support.kernels import DTYPES
 
-from random_kernels import stand_in
+from random_kernels import stand_in, stand_in_shapes
+from random_kernels.program import DTYPES
 from random_kernels.spelling import Items
 
 DTYPE_NAMES = {name: f"tw.{dtype.name}" for name, dtype in DTYPES.items()} | {"i1": "tw.bool_"}
@@ -49,6 +49,14 @@ SPELLINGS = {
     "cumsum": "tw.cast(tw.cumsum({v}, {axis}), {dtype})",
 }
 FORMATS = {name: text for names, text in SPELLINGS.items() for name in names.split()}
+# For scans and reductions. Both are exactly associative, and neither is commutative.
+COMBINES = """
+def last_nonzero(a, b):
+    return tw.where(b != 0, b, a)
+
+def affine(a, b, c, d):
+    return a * c, b * c + d
+"""
 
 
 def names(values):
@@ -84,7 +92,9 @@ class Writer:
         arguments, rest = Items(operands[: 2 - is_load]), operands[end:]
         arguments.append(f"[{Items(operands[2 - is_load : end]):}]")
         if node.op == "asctile.load":
-            arguments += [list(self.types[node.results[0]].shape), f"pad_value={rest.pop(0)}"]
+            arguments.append(list(self.types[node.results[0]].shape))
+        if node.attributes.get("pad"):
+            arguments.append(f"pad_value={rest.pop(0)}")
         arguments += [f"real_shape=[{Items(rest):}]"] * bool(rest)
         return f"tw.copy_{'in' if is_load else 'out'}({arguments:})"
 
@@ -181,14 +191,18 @@ def to_python(program):
     writer = Writer(program)
     writer.depth = 0
     writer.region(program.body, [])
-    return "\n".join([f"def kernel({names(program.body.parameters):}):", *writer.lines, ""])
+    return "\n".join([f"def kernel({names(program.body.parameters):}):", *writer.lines, COMBINES])
 
 
 def scope(block=0):
     """The globals under which the source runs in NumPy."""
     block_idx = stand_in.Value(np.int32(block))
-    tw = types.SimpleNamespace(**vars(stand_in), block_idx=lambda: block_idx)
-    return {"tw": tw, "min": stand_in.minimum, "max": stand_in.maximum}
+    tw = types.SimpleNamespace(
+        **vars(stand_in) | vars(stand_in_shapes), block_idx=lambda: block_idx
+    )
+    names_ = {"tw": tw, "min": stand_in.minimum, "max": stand_in.maximum}
+    exec(COMBINES, names_)
+    return names_
 
 
 def arguments_of(program, arrays):

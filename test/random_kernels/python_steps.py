@@ -1,11 +1,10 @@
 """Steps that only Python can spell: operators on mixed dtypes, scalar logic, and jumps."""
 
 import numpy as np
-from support.kernels import DTYPES
 
 from random_kernels import memory_steps, stand_in, vector_steps
 from random_kernels.arithmetic import Undefined
-from random_kernels.program import INTS, Type
+from random_kernels.program import DTYPES, INTS, Type
 from random_kernels.python_source import DTYPE_NAMES, scope
 
 NUMBERS = ["0", "1", "2", "7", "-3", "300", "True", "0.5", "-2.25", "0.1", "1e-8", "1e5"]
@@ -41,7 +40,7 @@ def expression(b, text, *operands):
 
 
 def any_dtype(b):
-    return b.choice([*b.dtypes, "i32", "i1"])
+    return b.choice([*b.dtypes, "i32", "i1", "ui8"])
 
 
 def any_scalar(b):

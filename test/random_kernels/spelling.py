@@ -2,7 +2,8 @@
 
 import numpy as np
 from e2e.ops.kernel import literal
-from support.kernels import DTYPES
+
+from random_kernels.program import DTYPES
 
 VECTOR_LOOP = "hivm.loop_core_type = #hivm.tcore_type<VECTOR>"
 # {v} is the operands, {t} their types and {T} the results' types; the rest are attributes.

@@ -11,14 +11,14 @@ import operator
 import numpy as np
 from e2e.python import operator_tables as tables
 from e2e.python.cases import bf16, f32, i32
-from support.kernels import DTYPES
 
 from random_kernels import arithmetic
 from random_kernels.arithmetic import require
+from random_kernels.program import DTYPES
 from random_kernels.windows import overlap, view_of
 
 bool_, int8, int16, int32, int64 = np.bool_, np.int8, np.int16, i32, np.int64
-float16, bfloat16, float32 = np.float16, bf16, f32
+uint8, float16, bfloat16, float32 = np.uint8, np.float16, bf16, f32
 NAMES = {dtype.type: name for name, dtype in DTYPES.items()} | {bool_: "i1"}
 RoundMode = enum.Enum("RoundMode", "Default Rint Round Floor Ceil Trunc Odd")
 
@@ -96,10 +96,14 @@ class Value:
         return int(self.array)
 
     def __getitem__(self, key):
-        return Value(self.array[key])
+        parts = key if isinstance(key, tuple) else (key,)
+        for part, size in zip(parts, self.shape, strict=False):
+            require(isinstance(part, slice) or -size <= int(part) < size, "out of range")
+        return Value(self.array[tuple(x if isinstance(x, slice) else int(x) for x in parts)])
 
     def __neg__(self):
-        return Value(-self.array) if tables.is_float(self.dtype) else self * -1
+        is_direct = tables.is_float(self.dtype) or self.dtype is uint8
+        return Value(-self.array) if is_direct else self * -1
 
     def __invert__(self):
         require(not tables.is_float(self.dtype), "`~` takes integers")
@@ -160,60 +164,12 @@ def relu(x):
     return maximum(x, 0)
 
 
-def _summed(x):
-    return x.array.astype(i32) if x.dtype in (bool_, int8, int16) else x.array
-
-
-def _reduce(kind, x, *dims, keep_dims=False):
-    array = _summed(x) if kind in ("sum", "prod") or x.dtype is bool_ else x.array
-    result = arithmetic.combine(
-        kind, array, lambda f, x: f.reduce(x, dims or None, keepdims=keep_dims)
-    )
-    return Value(result if kind in ("sum", "prod") else result.astype(x.dtype))
-
-
-reduce_sum, reduce_prod, reduce_max, reduce_min = (
-    functools.partial(_reduce, kind) for kind in ("sum", "prod", "max", "min")
-)
-
-
-def cumsum(x, axis):
-    return Value(arithmetic.combine("sum", _summed(x), lambda f, x: f.accumulate(x, axis)))
-
-
-def argmax(x, axis):
-    return Value(np.asarray(np.argmax(x.array, axis), i32))
-
-
 def full(shape, value):
     return Value(np.full(shape, value.array))
 
 
 def arange(count):
     return Value(np.arange(count, dtype=i32))
-
-
-def reshape(x, shape):
-    return Value(x.array.reshape(shape))
-
-
-def broadcast_to(x, shape):
-    return Value(np.broadcast_to(x.array, shape))
-
-
-def transpose(x, axes):
-    return Value(x.array.transpose(axes))
-
-
-def concat(*tiles, axis):
-    return Value(np.concatenate([tile.array for tile in tiles], axis))
-
-
-def copy(x, offsets, shape):
-    window = x.array[tuple(slice(at, at + n) for at, n in zip(offsets, shape, strict=True))]
-    require(builtins.min(map(operator.index, offsets)) >= 0, "the window is past the source")
-    require(list(window.shape) == shape, "the window is past the source")
-    return Value(window)
 
 
 class Address:
@@ -242,7 +198,8 @@ def copy_in(tensor, offsets, shape=None, real_shape=(), pad_value=None):
     if shape is None:
         return Value(tensor[_element(tensor, offsets)])
     outer, inner, padded = overlap(tensor, _integers(offsets), shape, _integers(real_shape))
-    tile = np.full(padded, pad_value.array)
+    # Only a product's factor comes without a pad.
+    tile = np.full(padded, 0 if pad_value is None else pad_value.array, tensor.dtype)
     tile[inner] = tensor[outer]
     return Value(tile.reshape(shape))
 

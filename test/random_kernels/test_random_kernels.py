@@ -14,6 +14,7 @@ from random_kernels.generator import QUICK_SEEDS, generate
 from random_kernels.oracle import case_of
 from random_kernels.planted_bugs import BUGS
 from random_kernels.program import from_json, nodes_of, to_json
+from random_kernels.python_source import to_python
 from random_kernels.sandbox import Died, Sandbox
 from random_kernels.saved_cases import CASES, read_case
 from random_kernels.shrinker import shrink
@@ -32,6 +33,16 @@ def test_random_python_kernels(target):
     seeds = range(30) if target == "cpu" else range(6)
     messages = {seed: failure(generate(seed, is_python=True), target) for seed in seeds}
     assert not {seed: message for seed, message in messages.items() if message}
+
+
+def test_the_first_seeds_have_bytes_and_every_composed_function():
+    source = "".join(to_python(generate(seed, is_python=True).program) for seed in range(80))
+    functions = (
+        "stack split flip take_along_axis matmul mean any all reduce associative_scan cumprod"
+    )
+    words = [f"tw.{name}(" for name in functions.split()] + ["tw.uint8", "reverse=True"]
+    assert not [word for word in words if word not in source]
+    assert any("ui8" in to_ir(generate(seed).program) for seed in QUICK_SEEDS)
 
 
 def test_a_wrong_rule_of_the_front_end_is_noticed(monkeypatch):

@@ -108,8 +108,10 @@ def convert(b, x, to):
     source, modes = b.type(x).dtype, ["default"]
     if source == to:
         return x
+    if to == "ui8" and source in FLOATS:
+        x = b.with_number("maxs", b.clamp(x, 255), 0)
     is_exact = (source, to) in [("f16", "f32"), ("bf16", "f32"), ("i16", "f32"), ("i8", "f16")]
-    if not is_exact and not (source in INTS and to in INTS):
+    if not is_exact and (source in FLOATS or to in FLOATS):
         modes += ["rint", "round", "floor", "ceil", "trunc"] + ["odd"] * (
             (source, to) == ("f32", "f16")
         )
@@ -195,6 +197,15 @@ def rearrange(b):
 
 def transposed_load(b):
     return transposed(b, b.load(b.choice(b.dtypes), b.shape(b.choice([2, 2, 3, 4]))))
+
+
+def storage(b):
+    """A tile of bytes without sign, loaded or cast, is rearranged, and then stored and widened."""
+    x = b.load("ui8", b.shape()) if b.chance(0.5) else convert(b, b.tile(), "ui8")
+    for _ in range(b.between(0, 2)):
+        x = b.choice([reshaped, transposed, broadcast, sliced, windowed])(b, x)
+    b.observe(x)
+    b.observe(b.emit("asctile.cast", b.like(x, dtype=b.choice(NUMBERS)), x, mode="default"))
 
 
 def concat(b):
