@@ -65,6 +65,26 @@ Compilation laneChecksOf(Compilation compilation) {
   return compilation;
 }
 
+/// A run before the one that counts. On copies, it changes no array.
+Error runAside(Variants &variants, ArrayRef<Argument> arguments, Launch launch,
+               bool onCopies) {
+  auto variant = variants.load(Aliasing::of(arguments), launch.cancel);
+  if (!variant)
+    return variant.takeError();
+  ArgumentCopies copies{arguments, {}};
+  if (onCopies)
+    if (Error error = ArgumentCopies::of(variant->kernel->parameters, arguments)
+                          .moveInto(copies))
+      return error;
+  launch.profile = nullptr;
+  return variant->executable->run(copies.arguments, launch,
+                                  variants.compilation.options);
+}
+
+int64_t fullBlocksOf(const Kernel &kernel, const Options &options) {
+  return kernel.target->chip ? kernel.ascend.fullBlocks : options.threadCount();
+}
+
 } // namespace
 
 struct Program::State {
@@ -77,7 +97,6 @@ struct Program::State {
     }
   }
 
-  Error runDebugBuild(ArrayRef<Argument> arguments, const Launch &launch);
   Error checkLanes(ArrayRef<Argument> arguments, const Launch &launch);
 
   Variants main;
@@ -86,35 +105,27 @@ struct Program::State {
   std::atomic<bool> isOnlyForChips = false;
 };
 
-/// Runs the prints and assertions that a device's code lacks. That is done on
-/// copies, so that results and times stay those of the device's code.
-Error Program::State::runDebugBuild(ArrayRef<Argument> arguments,
-                                    const Launch &launch) {
-  auto variant = debugBuild->load(Aliasing::of(arguments), launch.cancel);
-  if (!variant)
-    return variant.takeError();
-  auto copies = ArgumentCopies::of(variant->kernel->parameters, arguments);
-  if (!copies)
-    return copies.takeError();
-  return variant->executable->run(copies->arguments, launch,
-                                  debugBuild->compilation.options);
-}
-
 /// The code for a chip holds no checks, and the simulator cannot tell a stale
 /// lane from a loaded one. So the host runs those of the `cpu` target first.
 Error Program::State::checkLanes(ArrayRef<Argument> arguments,
                                  const Launch &launch) {
   if (isOnlyForChips)
     return Error::success();
-  auto variant = laneChecks->load(Aliasing::of(arguments), launch.cancel);
-  if (variant)
-    return variant->executable->run(arguments, launch,
-                                    laneChecks->compilation.options);
-  DriverError cause = DriverError::take(variant.takeError());
-  if (cause.kind != ErrorKind::Refused)
-    return llvm::make_error<DriverError>(std::move(cause));
+  auto kernel = laneChecks->compile(Aliasing::of(arguments), launch.cancel);
+  Error error = !kernel || kernel->source.empty()
+                    ? kernel.takeError()
+                    : runAside(*laneChecks, arguments, launch,
+                               kernel->native.checksWrite);
+  if (!error)
+    return error;
+  DriverError cause = DriverError::take(std::move(error));
   // What only a chip can run is left to the simulator's own poison.
-  isOnlyForChips = true;
+  if (cause.kind == ErrorKind::Refused)
+    isOnlyForChips = true;
+  // A fault of another kind has no note, and is the launch's own to report.
+  else if (cause.kind != ErrorKind::KernelFault ||
+           !cause.messages[0].notes.empty())
+    return llvm::make_error<DriverError>(std::move(cause));
   return Error::success();
 }
 
@@ -216,17 +227,18 @@ Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
   // The threads that the launch starts inherit this.
   runtime::DefaultFloatMode floatMode;
   const Kernel &kernel = *variant->kernel;
-  // Only the last run is measured.
-  Launch resolved{launch.blocks, launch.cancel, nullptr, launch.print};
+  Launch resolved = launch;
   if (launch.blocks == 0)
-    resolved.blocks = backendOf(target()).coreCount(kernel, options());
+    resolved.blocks = fullBlocksOf(kernel, options());
   if (target().chip && !options().timingOnly)
     if (Error error = state->checkLanes(arguments, resolved))
       return error;
+  // The prints and assertions that a device's code lacks run on copies, so that
+  // results and times stay those of that code.
   if (kernel.ascend.omitsDebugOps)
-    if (Error error = state->runDebugBuild(arguments, resolved))
+    if (Error error = runAside(*state->debugBuild, arguments, resolved,
+                               /*onCopies=*/true))
       return error;
-  resolved.profile = launch.profile;
   if (launch.profile)
     launch.profile->report = profile::startReport(kernel, resolved.blocks);
   return variant->executable->run(arguments, resolved, options());
@@ -253,7 +265,7 @@ Error Program::exportProject(StringRef folder, const Aliasing &aliasing,
   if (!kernel)
     return kernel.takeError();
   if (blocks == 0)
-    blocks = backendOf(target()).coreCount(*kernel, options());
+    blocks = fullBlocksOf(*kernel, options());
   auto run = [&](ArrayRef<Argument> copies) {
     return launch(copies, {blocks, cancel});
   };

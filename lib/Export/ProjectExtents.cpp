@@ -12,7 +12,6 @@
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Export/ProjectSources.h"
-#include "Launch/Signature.h"
 #include "Launch/Source.h"
 #include "Pipelines/Pipelines.h"
 #include "Support/CrashGuard.h"

@@ -21,16 +21,9 @@ public:
                           const Launch &launch, const Options &options) = 0;
 };
 
-/// What one `--emit` form yields.
-struct Emitted {
-  std::string contents;
-  /// A C header to write beside the output, or empty.
-  std::string header = {};
-};
-
-/// The steps are, in order: `buildPipeline`, `translate`, then either `emit` or
-/// `buildBinary` and `load`. The driver caches the results of `translate` and
-/// of `buildBinary` on disk, so a later step may run in another process.
+/// The steps are, in order: `buildPipeline`, `translate`, `buildBinary` and
+/// `load`. The driver caches the results of `translate` and of `buildBinary` on
+/// disk, so a later step may run in another process.
 class Backend {
 public:
   virtual ~Backend() = default;
@@ -39,9 +32,6 @@ public:
   virtual std::string describe(const Target &target) const = 0;
   /// What about this machine changes the code or the binary, for cache keys.
   virtual std::string hostKey() const { return {}; }
-  /// The block count that uses every core.
-  virtual int64_t coreCount(const Kernel &kernel,
-                            const Options &options) const = 0;
 
   /// The module holds the kernel as its only public function, with the
   /// attributes `ascendc.aicore` and `ascendc.global`.
@@ -52,11 +42,6 @@ public:
   virtual mlir::LogicalResult translate(mlir::ModuleOp lowered,
                                         const Options &options,
                                         Kernel &kernel) const = 0;
-
-  /// The forms that `emit` takes, the default first. The driver adds `mlir`.
-  virtual llvm::ArrayRef<llvm::StringLiteral> emitForms() const = 0;
-  virtual llvm::Expected<Emitted> emit(const Kernel &kernel,
-                                       llvm::StringRef form) const = 0;
 
   /// What the binary depends on, tools aside: by default the compiler's build,
   /// `hostKey` and the whole kernel.

@@ -2,8 +2,6 @@
 
 #include "Launch/Compile.h"
 
-#include "Launch/Limits.h"
-#include "Launch/Signature.h"
 #include "Support/CrashGuard.h"
 #include "Support/Installation.h"
 #include "Support/Remarks.h"
@@ -69,21 +67,6 @@ Error isolate(const Compilation &compilation, const Aliasing &aliasing,
 }
 
 } // namespace
-
-Error Compilation::inspect(ModuleOp module, StringRef kernelName) {
-  Expected<func::FuncOp> kernel = findKernel(module, kernelName);
-  if (!kernel)
-    return kernel.takeError();
-  blank.name = kernel->getSymName();
-  DiagnosticCollector diagnostics(module.getContext());
-  if (failed(checkLimits(*kernel)))
-    return diagnostics.takeError();
-  FailureOr<std::vector<Parameter>> found = parametersOf(*kernel);
-  if (failed(found))
-    return diagnostics.takeError();
-  blank.parameters = std::move(*found);
-  return Error::success();
-}
 
 Expected<Kernel>
 Compilation::lower(const Aliasing &aliasing, const std::atomic<bool> *cancel,

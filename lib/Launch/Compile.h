@@ -5,7 +5,6 @@
 #include "Launch/Backend.h"
 #include "Launch/Source.h"
 #include "Support/Fork.h"
-#include "tilewright/Launch/Aliasing.h"
 #include "tilewright/runtime/FloatMode.h"
 
 namespace tilewright {

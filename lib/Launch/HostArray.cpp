@@ -24,19 +24,15 @@ Expected<HostArray> HostArray::zeros(DType dtype, ArrayRef<int64_t> shape) {
   if (shape.size() > kMaxRank)
     return makeError(ErrorKind::Refused, "the array is past the limit of " +
                                              Twine(kMaxRank) + " dimensions");
-  HostArray array;
-  array.element = dtype;
-  array.sizes = shape;
-  array.byteCount = bytes;
   std::error_code error;
-  array.memory = sys::OwningMemoryBlock(sys::Memory::allocateMappedMemory(
+  sys::OwningMemoryBlock memory(sys::Memory::allocateMappedMemory(
       std::max<size_t>(bytes, 1), nullptr,
       sys::Memory::MF_READ | sys::Memory::MF_WRITE, error));
   if (error)
     return makeError(ErrorKind::Environment,
                      "cannot allocate " + Twine(bytes) +
                          " bytes for the array: " + error.message());
-  return array;
+  return HostArray{dtype, shape, bytes, std::move(memory)};
 }
 
 Expected<HostArray> HostArray::zeros(StringRef type) {

@@ -12,27 +12,21 @@
 namespace tilewright {
 
 /// Dense, row-major, in the host's byte order, and page-aligned.
-class HostArray {
-public:
+struct HostArray {
   static llvm::Expected<HostArray> zeros(DType dtype,
                                          llvm::ArrayRef<int64_t> shape);
   /// Zeros of a shape and dtype spelled like `128x64xf32`.
   static llvm::Expected<HostArray> zeros(llvm::StringRef type);
 
-  DType dtype() const { return element; }
-  llvm::ArrayRef<int64_t> shape() const { return sizes; }
-  llvm::MutableArrayRef<char> bytes() const {
-    return {static_cast<char *>(memory.base()), byteCount};
-  }
+  char *data() const { return static_cast<char *>(memory.base()); }
   /// Refers to this array, which must outlive the result.
   Argument argument() const {
-    return Argument::array(element, memory.base(), byteCount, true, sizes);
+    return Argument::array(dtype, data(), bytes, /*isWritable=*/true, shape);
   }
 
-private:
-  DType element = DType::I8;
-  std::vector<int64_t> sizes;
-  size_t byteCount = 0;
+  DType dtype = DType::I8;
+  std::vector<int64_t> shape;
+  size_t bytes = 0;
   llvm::sys::OwningMemoryBlock memory;
 };
 

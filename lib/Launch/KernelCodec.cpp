@@ -26,8 +26,8 @@ void visitFields(Codec &codec, T &value) {
   else if constexpr (std::is_same_v<Plain, MemoryUse>)
     fields(value.buffer, value.bytes);
   else if constexpr (std::is_same_v<Plain, AscendDetails>)
-    fields(value.symbol, value.loopsOverBlocks, value.isSteeredByData,
-           value.omitsDebugOps);
+    fields(value.symbol, value.fullBlocks, value.loopsOverBlocks,
+           value.isSteeredByData, value.omitsDebugOps);
   else if constexpr (std::is_same_v<Plain, RunTimeCheck>)
     fields(value.fault, value.array, value.isOfGaps);
   else if constexpr (std::is_same_v<Plain, NativeDetails>)

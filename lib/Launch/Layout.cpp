@@ -64,10 +64,10 @@ Expected<ArgumentCopies> ArgumentCopies::of(ArrayRef<Parameter> parameters,
     HostArray &copy = copies.memory.emplace_back();
     if (Error error = HostArray::zeros(DType::I8, group.bytes).moveInto(copy))
       return error;
-    std::copy_n(group.begin, group.bytes, copy.bytes().data());
+    std::copy_n(group.begin, group.bytes, copy.data());
     for (size_t i : group.indices) {
       Argument &array = copies.arguments[i];
-      array.data = copy.bytes().data() + group.offsetOf(array);
+      array.data = copy.data() + group.offsetOf(array);
       array.isWritable |= parameters[i].isWritten;
     }
   }

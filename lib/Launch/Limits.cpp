@@ -51,27 +51,24 @@ public:
       if (failed(checkTile(op, type)))
         return failure();
 
-    Extent inside;
-    if (auto call = dyn_cast<func::CallOp>(op)) {
-      FailureOr<Extent> callee = measureCallee(call, level);
-      if (failed(callee))
-        return failure();
-      inside = *callee;
-    }
+    auto call = dyn_cast<func::CallOp>(op);
+    FailureOr<Extent> inside = call ? measureCallee(call, level) : Extent();
+    if (failed(inside))
+      return failure();
     for (Region &region : op->getRegions()) {
       for (Operation &nested : region.getOps()) {
         FailureOr<Extent> extent = measure(&nested, level + 1);
         if (failed(extent))
           return failure();
-        inside.ops += extent->ops;
-        inside.depth = std::max(inside.depth, extent->depth + 1);
+        inside->ops += extent->ops;
+        inside->depth = std::max(inside->depth, extent->depth + 1);
       }
     }
-    if (level + inside.depth > kMaxNestingDepth)
+    if (level + inside->depth > kMaxNestingDepth)
       return tooDeep(op);
-    inside.ops =
-        llvm::SaturatingMultiplyAdd<uint64_t>(inside.ops, copiesOf(op), 1);
-    if (inside.ops > kMaxUnrolledOps)
+    inside->ops =
+        llvm::SaturatingMultiplyAdd<uint64_t>(inside->ops, copiesOf(op), 1);
+    if (inside->ops > kMaxUnrolledOps)
       return emitError(op->getLoc())
              << "with calls inlined and loops unrolled, this is past the limit "
                 "of "

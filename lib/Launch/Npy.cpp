@@ -34,8 +34,7 @@ static Expected<HostArray> readArray(std::FILE *file) try {
   }
   Expected<HostArray> array = HostArray::zeros(inMemory(*dtype), header.shape);
   if (array)
-    npy::readData(file, header, sizeOf(*dtype), array->bytes().data(),
-                  array->bytes().size());
+    npy::readData(file, header, sizeOf(*dtype), array->data(), array->bytes);
   return array;
 } catch (const std::runtime_error &cause) {
   return refuse(cause.what());

@@ -1,13 +1,12 @@
-// Reads a kernel's parameters from its function.
-
-#include "Launch/Signature.h"
+// Finds the kernel of a module, and what a launch must pass to it.
 
 #include "Analysis/GlobalOverlap.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
+#include "Launch/Compile.h"
+#include "Launch/Limits.h"
 #include "Native/Strided.h"
 #include "Target/ElementTypes.h"
-#include "tilewright/Support/Error.h"
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -18,8 +17,6 @@ using namespace mlir;
 using namespace tilewright;
 
 namespace {
-
-constexpr StringLiteral kAICoreAttr = "ascendc.aicore";
 
 bool refersToMemory(Value value) {
   return isa<BaseMemRefType>(value.getType()) ||
@@ -100,7 +97,8 @@ std::string nameOf(BlockArgument argument) {
   return "arg" + std::to_string(argument.getArgNumber());
 }
 
-FailureOr<Parameter> parameterOf(BlockArgument argument) {
+LogicalResult addParameter(BlockArgument argument, bool isWritten,
+                           Kernel &kernel) {
   Type type = argument.getType();
   auto array = dyn_cast<BaseMemRefType>(type);
   auto ranked = dyn_cast<MemRefType>(type);
@@ -113,25 +111,20 @@ FailureOr<Parameter> parameterOf(BlockArgument argument) {
            << "a kernel takes dense memrefs and scalars of "
            << listDTypes(&DTypeInfo::name) << ", but '" << nameOf(argument)
            << "' is " << type;
-  Parameter parameter{nameOf(argument), *dtype, bool(array)};
+  Parameter parameter{nameOf(argument), *dtype, bool(array),
+                      array && isWritten};
   if (ranked) {
     parameter.shape.emplace();
     for (int64_t size : ranked.getShape())
       parameter.shape->push_back(ShapedType::isDynamic(size) ? -1 : size);
   }
-  return parameter;
+  kernel.parameters.push_back(std::move(parameter));
+  return success();
 }
 
-std::string namesOf(ArrayRef<func::FuncOp> functions) {
-  return llvm::join(
-      llvm::map_range(functions, [](func::FuncOp f) { return f.getSymName(); }),
-      ", ");
-}
-
-} // namespace
-
-llvm::Expected<func::FuncOp> tilewright::findKernel(ModuleOp module,
-                                                    StringRef name) {
+/// The function `name`. With no name: the only one marked `ascendc.global`, or
+/// else the only public one.
+llvm::Expected<func::FuncOp> findKernel(ModuleOp module, StringRef name) {
   SmallVector<func::FuncOp> marked, exported;
   for (auto function : module.getOps<func::FuncOp>()) {
     if (function.isExternal())
@@ -148,33 +141,41 @@ llvm::Expected<func::FuncOp> tilewright::findKernel(ModuleOp module,
     return makeError(ErrorKind::Refused,
                      "there is no kernel: no public 'func.func' with a body",
                      callChainOf(module.getLoc()));
-  if (!name.empty())
-    return makeError(ErrorKind::Usage, "there is no kernel '" + name +
-                                           "'; the kernels are " +
-                                           namesOf(kernels));
-  if (kernels.size() > 1)
-    return makeError(ErrorKind::Usage,
-                     "there are several kernels; choose one with --kernel: " +
-                         namesOf(kernels));
-  return kernels.front();
+  if (name.empty() && kernels.size() == 1)
+    return kernels.front();
+  auto names =
+      llvm::map_range(kernels, [](func::FuncOp f) { return f.getSymName(); });
+  return makeError(
+      ErrorKind::Usage,
+      (name.empty()
+           ? "there are several kernels; choose one with --kernel: "
+           : "there is no kernel '" + name.str() + "'; the kernels are ") +
+          llvm::join(names, ", "));
 }
 
-FailureOr<std::vector<Parameter>>
-tilewright::parametersOf(func::FuncOp kernel) {
-  if (kernel.getNumResults())
-    return emitError(kernel.getLoc())
-           << "kernel '" << kernel.getSymName()
+LogicalResult readSignature(func::FuncOp function, Kernel &kernel) {
+  if (function.getNumResults())
+    return emitError(function.getLoc())
+           << "kernel '" << function.getSymName()
            << "' returns a value; a kernel stores its results to an array";
-  WrittenValues written(kernel->getParentOfType<ModuleOp>());
-  std::vector<Parameter> parameters;
-  for (BlockArgument argument : kernel.getArguments()) {
-    FailureOr<Parameter> parameter = parameterOf(argument);
-    if (failed(parameter))
+  kernel.name = function.getSymName();
+  WrittenValues written(function->getParentOfType<ModuleOp>());
+  for (BlockArgument argument : function.getArguments())
+    if (failed(addParameter(argument, written.contains(argument), kernel)))
       return failure();
-    parameter->isWritten = parameter->isArray && written.contains(argument);
-    parameters.push_back(std::move(*parameter));
-  }
-  return parameters;
+  return success();
+}
+
+} // namespace
+
+llvm::Error Compilation::inspect(ModuleOp module, StringRef kernelName) {
+  llvm::Expected<func::FuncOp> function = findKernel(module, kernelName);
+  if (!function)
+    return function.takeError();
+  DiagnosticCollector diagnostics(module.getContext());
+  if (failed(checkLimits(*function)) || failed(readSignature(*function, blank)))
+    return diagnostics.takeError();
+  return llvm::Error::success();
 }
 
 void tilewright::isolateKernel(func::FuncOp kernel, const Aliasing &aliasing) {
@@ -183,17 +184,17 @@ void tilewright::isolateKernel(func::FuncOp kernel, const Aliasing &aliasing) {
     function.setPrivate();
     function->removeAttr(ascendc::kGlobalAttrName);
   }
-  auto unit = UnitAttr::get(kernel.getContext());
+  Builder b(module);
   kernel.setPublic();
-  kernel->setAttr(ascendc::kGlobalAttrName, unit);
-  kernel->setAttr(kAICoreAttr, unit);
+  kernel->setAttr(ascendc::kGlobalAttrName, b.getUnitAttr());
+  kernel->setAttr("ascendc.aicore", b.getUnitAttr());
   for (unsigned index = 0; index < kernel.getNumArguments(); ++index) {
     if (aliasing.isUnaliased(index))
-      kernel.setArgAttr(index, asctile::kNoAlias, unit);
+      kernel.setArgAttr(index, asctile::kNoAlias, b.getUnitAttr());
     else if (std::optional<int> group = aliasing.groupOf(index))
       kernel.setArgAttr(index, asctile::kAliasGroup,
-                        Builder(kernel).getI64IntegerAttr(*group));
+                        b.getI64IntegerAttr(*group));
   }
   for (unsigned index : aliasing.stridedArrays())
-    kernel.setArgAttr(index, native::kIsStrided, unit);
+    kernel.setArgAttr(index, native::kIsStrided, b.getUnitAttr());
 }

@@ -2,8 +2,10 @@
 
 #pragma once
 
+#include "tilewright/Launch/Aliasing.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "llvm/Support/Error.h"
 
 namespace tilewright {
 
@@ -29,6 +31,9 @@ public:
   std::string bytes;
   std::string fileName;
 };
+
+/// Makes `kernel` the only entry of its module, and marks how its arrays alias.
+void isolateKernel(mlir::func::FuncOp kernel, const Aliasing &aliasing);
 
 /// Text that uses the values' own names, and shows no locations.
 std::string printForReading(mlir::ModuleOp module);

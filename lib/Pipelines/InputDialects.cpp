@@ -1,7 +1,7 @@
 // Upstream dialects that input may hold, but that no pass of ours makes. Their
 // headers are slow to compile, so they have a file that rarely changes.
 
-#include "Pipelines/InputDialects.h"
+#include "Pipelines/Registration.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"

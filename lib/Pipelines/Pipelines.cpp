@@ -8,7 +8,6 @@
 #include "Ascend/Schedule/Passes.h"
 #include "Ascend/Simplify/Passes.h"
 #include "Import/Passes.h"
-#include "Target/Chip.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -20,7 +19,7 @@ using namespace tilewright;
 void tilewright::addImportStage(Schedule &schedule) {
   using namespace asctile;
   schedule.add(createImportAttributes());
-  bool isAscend = Chip::lookup(schedule.options.target) != nullptr;
+  bool isAscend = schedule.chip != nullptr;
   schedule.add(createInlinePass());
   schedule.add(createSymbolDCEPass());
   schedule.add(createLowerStorageTypes({.viaHalf = isAscend}));
@@ -46,7 +45,7 @@ void tilewright::addImportStage(Schedule &schedule) {
 
 namespace {
 
-void addSimplifyStage(Schedule &schedule, const Chip &chip) {
+void addSimplifyStage(Schedule &schedule) {
   using namespace asctile;
   schedule.add(createDecompose());
   schedule.add(createExpandCasts());
@@ -58,14 +57,14 @@ void addSimplifyStage(Schedule &schedule, const Chip &chip) {
   schedule.addOptional(createTransformMathOps());
   schedule.add(createTransformStoreFixpipe());
   schedule.add(createDetectBiasLoad());
-  if (chip.has(Feature::StridedLoad)) {
+  if (schedule.chip->has(Feature::StridedLoad)) {
     schedule.addOptional(createVectorTransposeToLoad());
     schedule.addOptional(createUnscalarizeReduction());
   }
   schedule.cleanUp();
 }
 
-void addMixStage(Schedule &schedule, const Chip &chip) {
+void addMixStage(Schedule &schedule) {
   using namespace mixed;
   schedule.add(createLegalizeCubeMoves());
   schedule.add(createPartitionCores({.cvRatio = schedule.options.cvRatio}));
@@ -74,7 +73,7 @@ void addMixStage(Schedule &schedule, const Chip &chip) {
   schedule.cleanUp();
 }
 
-void addPadStage(Schedule &schedule, const Chip &chip) {
+void addPadStage(Schedule &schedule) {
   // From here on each kind of core has its own program.
   if (schedule.options.insertSync)
     schedule.add(mixed::createInsertCrossCoreSync());
@@ -82,7 +81,7 @@ void addPadStage(Schedule &schedule, const Chip &chip) {
   schedule.addOptional(asctile::createPadTiles());
 }
 
-void addUnrollStage(Schedule &schedule, const Chip &chip) {
+void addUnrollStage(Schedule &schedule) {
   using namespace asctile;
   bool densify = schedule.options.densifyLoadStore;
   if (densify)
@@ -96,7 +95,7 @@ void addUnrollStage(Schedule &schedule, const Chip &chip) {
   schedule.add(createDensifyUnrollGroups());
 }
 
-void addLowerStage(Schedule &schedule, const Chip &chip) {
+void addLowerStage(Schedule &schedule) {
   using namespace asclower;
   schedule.add(mixed::createLowerHandOvers());
   schedule.add(createFormMasksPass());
@@ -130,7 +129,7 @@ void addBufferPasses(Schedule &schedule) {
       {.multiBuffer = schedule.options.multiBuffer}));
 }
 
-void addScheduleStage(Schedule &schedule, const Chip &chip) {
+void addScheduleStage(Schedule &schedule) {
   // Slots decide the plan, and addresses decide the synchronisation.
   addBufferPasses(schedule);
   schedule.addOptional(ascendc::createSpreadBanksPass());
@@ -147,17 +146,18 @@ void addScheduleStage(Schedule &schedule, const Chip &chip) {
 slicing::AddLowering loweringFor(const Options &options) {
   return [options](OpPassManager &passes, const Chip &chip) {
     Schedule schedule(passes, options);
+    schedule.chip = &chip;
     // The last passes of the slicing stage are still to come.
     schedule.endStage();
     for (auto *add : {addPadStage, addUnrollStage, addLowerStage}) {
-      add(schedule, chip);
+      add(schedule);
       schedule.endStage();
     }
     addBufferPasses(schedule);
   };
 }
 
-void addSliceStage(Schedule &schedule, const Chip &chip) {
+void addSliceStage(Schedule &schedule) {
   const Options &options = schedule.options;
   schedule.add(slicing::createTileCubeVectorLoop(
       {.cubeCount = unsigned(options.tileMixCubeLoop),
@@ -171,7 +171,7 @@ void addSliceStage(Schedule &schedule, const Chip &chip) {
 struct Stage {
   StringLiteral flag;
   StringLiteral description;
-  void (*add)(Schedule &, const Chip &);
+  void (*add)(Schedule &);
 };
 
 constexpr Stage kAscendStages[] = {
@@ -190,25 +190,41 @@ constexpr Stage kAscendStages[] = {
      addScheduleStage},
 };
 
-/// Starts a pipeline that depends on the chip. For a target that is no chip,
-/// the first pass reports the error.
-const Chip &selectChip(Schedule &schedule) {
-  schedule.add(createSelectChipPass(schedule.options.target));
-  const Chip *chip = Chip::lookup(schedule.options.target);
-  return chip ? *chip : Chip::all().front();
+/// For a target that is no chip, the first pass reports the error.
+Schedule startOnChip(OpPassManager &passes, const Options &options) {
+  Schedule schedule(passes, options);
+  if (!schedule.chip)
+    schedule.chip = &Chip::all().front();
+  schedule.add(createSelectChipPass(options.target));
+  return schedule;
+}
+
+void addAllStages(Schedule &schedule) {
+  addImportStage(schedule);
+  for (const Stage &stage : kAscendStages) {
+    stage.add(schedule);
+    schedule.endStage();
+  }
 }
 
 } // namespace
 
 void tilewright::buildAscendPipeline(OpPassManager &passes,
                                      const Options &options) {
-  Schedule schedule(passes, options);
-  const Chip &chip = selectChip(schedule);
-  addImportStage(schedule);
-  for (const Stage &stage : kAscendStages) {
-    stage.add(schedule, chip);
-    schedule.endStage();
+  Schedule schedule = startOnChip(passes, options);
+  addAllStages(schedule);
+}
+
+std::set<StringRef> tilewright::optionalPasses() {
+  std::set<StringRef> flags;
+  for (const Chip &chip : Chip::all()) {
+    OpPassManager passes(ModuleOp::getOperationName());
+    Options options{.target = chip.name.str(), .densifyLoadStore = true};
+    Schedule schedule(passes, options);
+    addAllStages(schedule);
+    flags.insert(schedule.optionalFlags.begin(), schedule.optionalFlags.end());
   }
+  return flags;
 }
 
 void tilewright::registerPipelines() {
@@ -227,8 +243,8 @@ void tilewright::registerPipelines() {
   for (const Stage &stage : kAscendStages)
     registerPipeline(stage.flag, stage.description,
                      [&stage](OpPassManager &passes, const Options &options) {
-                       Schedule schedule(passes, options);
-                       stage.add(schedule, selectChip(schedule));
+                       Schedule schedule = startOnChip(passes, options);
+                       stage.add(schedule);
                        schedule.endStage();
                      });
 }

@@ -2,9 +2,12 @@
 
 #pragma once
 
+#include "Target/Chip.h"
 #include "tilewright/Pipelines/Options.h"
 
 #include "mlir/Pass/PassManager.h"
+
+#include <set>
 
 namespace tilewright {
 
@@ -25,6 +28,10 @@ public:
   void endStage();
 
   const Options &options;
+  /// Null unless the pipeline is for Ascend.
+  const Chip *chip = Chip::lookup(options.target);
+  /// Those that `addOptional` has met.
+  std::vector<llvm::StringRef> optionalFlags;
 
 private:
   mlir::OpPassManager &passes;
@@ -36,8 +43,8 @@ void addImportStage(Schedule &schedule);
 /// Every stage from tile IR to `ascendc` IR that is ready to print.
 void buildAscendPipeline(mlir::OpPassManager &passes, const Options &options);
 
-/// The flags that `disable-passes` takes, over all targets.
-std::vector<std::string> optionalPasses();
+/// The flags that `disable-passes` takes. Only Ascend's stages have any.
+std::set<llvm::StringRef> optionalPasses();
 
 /// The flags that `between-stages` takes.
 inline constexpr llvm::StringLiteral kBetweenStages[] = {
@@ -49,7 +56,6 @@ std::unique_ptr<mlir::Pass> createSelectChipPass(llvm::StringRef target = {});
 
 /// Inlines, without upstream's canonicalization of each callee.
 std::unique_ptr<mlir::Pass> createInlinePass();
-void registerGeneralPasses();
 
 /// Makes `build` available as `--flag="option=value ..."`.
 void registerPipeline(

@@ -1,7 +1,6 @@
 // Sets the module's chip to the one that its pipeline was built for.
 
 #include "Pipelines/Pipelines.h"
-#include "Target/Chip.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"

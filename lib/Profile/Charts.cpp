@@ -18,11 +18,6 @@ constexpr double kAxisHeight = 24, kPipeRow = 20, kMemoryRow = 64;
 /// The detail shows about this many transfers, but no more calls than this.
 constexpr size_t kDetailTransfers = 24, kDetailCalls = 900;
 
-/// A stretch of the run, in cycles.
-struct Window {
-  double begin, end;
-};
-
 bool ranFirstBlock(const sim::Timing &timing, const sim::Span &span) {
   const sim::CoreTiming &core = timing.cores[span.core];
   // Cores are listed as they start, so the first block's come first.
@@ -56,40 +51,34 @@ public:
                                   {"text", std::move(text)}});
   }
   json::Object finish(double width, double height) {
-    json::Object chart{{"width", coordinate(width)},
-                       {"height", coordinate(height)}};
-    chart["paths"] = std::move(paths);
-    chart["boxes"] = std::move(boxes);
-    chart["labels"] = std::move(labels);
-    return chart;
+    return json::Object{{"width", coordinate(width)},
+                        {"height", coordinate(height)},
+                        {"paths", std::move(paths)},
+                        {"boxes", std::move(boxes)},
+                        {"labels", std::move(labels)}};
   }
 
 private:
   json::Array paths, boxes, labels;
 };
 
-class TimeAxis {
-public:
-  explicit TimeAxis(Window window) : window(window) {}
-
+/// A stretch of the run, in cycles, as the axis of a chart.
+struct Window {
   double x(double cycles) const {
-    return kLeft +
-           (std::clamp(cycles, window.begin, window.end) - window.begin) /
-               (window.end - window.begin) * (kRight - kLeft);
+    return kLeft + (std::clamp(cycles, begin, end) - begin) / (end - begin) *
+                       (kRight - kLeft);
   }
-  bool shows(double start, double end) const {
-    return end > window.begin && start < window.end;
-  }
+  bool shows(double from, double to) const { return to > begin && from < end; }
 
   /// Draws its lines at round times.
   void drawGrid(Chart &chart, const sim::Timing &timing, double height) const {
     double perMicrosecond = timing.constants.gigahertz * 1000;
-    double rough = (window.end - window.begin) / perMicrosecond / 8;
+    double rough = (end - begin) / perMicrosecond / 8;
     double step = std::pow(10, std::floor(std::log10(rough)));
     step *= rough > 5 * step ? 10 : rough > 2 * step ? 5 : 2;
     int decimals = std::max(0, int(-std::floor(std::log10(step) + 1e-9)));
-    for (auto tick = int64_t(std::ceil(window.begin / perMicrosecond / step));
-         double(tick) * step * perMicrosecond <= window.end; ++tick) {
+    for (auto tick = int64_t(std::ceil(begin / perMicrosecond / step));
+         double(tick) * step * perMicrosecond <= end; ++tick) {
       double at = x(double(tick) * step * perMicrosecond);
       chart.path("grid", formatv("M{0:F1} 0V{1:F0}", at, height));
       chart.label(
@@ -98,8 +87,7 @@ public:
     }
   }
 
-private:
-  Window window;
+  double begin, end;
 };
 
 std::string describe(const Analysis &analysis, const sim::Span &span) {
@@ -110,11 +98,11 @@ std::string describe(const Analysis &analysis, const sim::Span &span) {
 
 /// Calls too short to tell apart become a bar for each pixel, as high as the
 /// pipe is busy there.
-void drawLoad(Chart &chart, const TimeAxis &axis,
-              ArrayRef<const sim::Span *> spans, double top) {
+void drawLoad(Chart &chart, Window window, ArrayRef<const sim::Span *> spans,
+              double top) {
   std::vector<double> busy(size_t(kRight) + 1);
   for (const sim::Span *span : spans) {
-    double left = axis.x(span->start), right = axis.x(span->end);
+    double left = window.x(span->start), right = window.x(span->end);
     for (auto pixel = size_t(left); double(pixel) < right; ++pixel)
       busy[pixel] +=
           std::min(right, double(pixel + 1)) - std::max(left, double(pixel));
@@ -212,16 +200,15 @@ Window detailWindow(const sim::Timing &timing) {
 
 json::Object drawTimeline(const Analysis &analysis, Window window) {
   const sim::Timing &timing = analysis.timing;
-  TimeAxis axis(window);
   // In the order in which data flows.
   constexpr int kRowOfPipe[] = {6, 3, 2, 1, 0, 5, 4};
   std::map<std::pair<int, int>, std::vector<const sim::Span *>> rows;
   for (const sim::Span &span : timing.spans)
-    if (ranFirstBlock(timing, span) && axis.shows(span.start, span.end))
+    if (ranFirstBlock(timing, span) && window.shows(span.start, span.end))
       rows[{span.core, kRowOfPipe[span.pipe]}].push_back(&span);
 
   Chart chart;
-  axis.drawGrid(chart, timing, kPipeRow * double(rows.size()));
+  window.drawGrid(chart, timing, kPipeRow * double(rows.size()));
   double top = 0;
   for (const auto &[key, spans] : rows) {
     const char *pipe = sim::timedPipeName(spans[0]->pipe);
@@ -230,10 +217,10 @@ json::Object drawTimeline(const Analysis &analysis, Window window) {
                 formatv("{0} {1}", kindOf(core.isCube), core.index));
     chart.label("end strong", kLeft - 10, top + 14, pipe);
     if (spans.size() > kDetailCalls / 2)
-      drawLoad(chart, axis, spans, top);
+      drawLoad(chart, window, spans, top);
     else
       for (const sim::Span *span : spans) {
-        double left = axis.x(span->start), right = axis.x(span->end);
+        double left = window.x(span->start), right = window.x(span->end);
         chart.box(pipe, left, right - (right - left > 3 ? 0.7 : 0), top + 3,
                   kPipeRow - 6, describe(analysis, *span));
       }
@@ -244,7 +231,6 @@ json::Object drawTimeline(const Analysis &analysis, Window window) {
 
 json::Object drawMemory(const Analysis &analysis, Window window) {
   const sim::Timing &timing = analysis.timing;
-  TimeAxis axis(window);
   // The two vector cores of a block run the same code, so one stands for both.
   std::map<sim::Memory,
            std::vector<std::pair<const sim::Span *, sim::LocalRange>>>
@@ -256,7 +242,7 @@ json::Object drawMemory(const Analysis &analysis, Window window) {
   rows.erase(sim::Memory::None);
 
   Chart chart;
-  axis.drawGrid(chart, timing, kMemoryRow * double(rows.size()));
+  window.drawGrid(chart, timing, kMemoryRow * double(rows.size()));
   double top = 0, height = kMemoryRow - 8;
   for (auto &[memory, uses] : rows) {
     std::ranges::sort(uses, {}, [](const auto &use) {
@@ -271,7 +257,7 @@ json::Object drawMemory(const Analysis &analysis, Window window) {
     chart.box("frame", kLeft, kRight, top, height);
     for (const Tenancy &tenancy : findTenancies(uses, window)) {
       const sim::Span &writer = *tenancy.writer;
-      if (!axis.shows(writer.start, tenancy.until))
+      if (!window.shows(writer.start, tenancy.until))
         continue;
       double y = top + height * (1 - tenancy.end / bytes);
       double tall = height * (tenancy.end - tenancy.begin) / bytes;
@@ -279,10 +265,10 @@ json::Object drawMemory(const Analysis &analysis, Window window) {
       std::string title =
           formatv("bytes {0} to {1}, written by {2}", tenancy.begin,
                   tenancy.end, describe(analysis, writer));
-      chart.box(pipe + " held", axis.x(writer.start), axis.x(tenancy.until), y,
-                tall, title);
-      if (axis.shows(writer.start, writer.end))
-        chart.box(pipe, axis.x(writer.start), axis.x(writer.end), y, tall,
+      chart.box(pipe + " held", window.x(writer.start), window.x(tenancy.until),
+                y, tall, title);
+      if (window.shows(writer.start, writer.end))
+        chart.box(pipe, window.x(writer.start), window.x(writer.end), y, tall,
                   title);
     }
     top += kMemoryRow;

@@ -10,14 +10,8 @@ namespace {
 
 struct AsDiagnostics : remark::detail::MLIRRemarkStreamerBase {
   void streamOptimizationRemark(const remark::detail::Remark &remark) override {
-    Location loc = remark.getLocation();
-    auto text = StringAttr::get(loc.getContext(), remark.getArgs().front().val);
-    // Unrolling and slicing copy ops, and the copies all have the same to say.
-    if (said.insert({loc, text}).second)
-      emitRemark(loc, text.getValue());
+    emitRemark(remark.getLocation(), remark.getArgs().front().val);
   }
-
-  DenseSet<std::pair<Location, StringAttr>> said;
 };
 
 remark::RemarkOpts about(StringRef topic) {

@@ -16,7 +16,7 @@ void remarkDone(mlir::Location loc, llvm::StringRef topic,
 void remarkDeclined(mlir::Location loc, llvm::StringRef topic,
                     const llvm::Twine &why);
 
-/// Turns those into the context's diagnostics, each once for its place.
+/// Turns those into the context's diagnostics.
 void enableRemarks(mlir::MLIRContext &context);
 
 } // namespace tilewright

@@ -9,7 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   auto array = llvm::expectedToOptional(tilewright::readNpy(file, "input"));
   std::fclose(file);
   // An array cannot hold more than its file did.
-  if (array && array->bytes().size() > size)
+  if (array && array->bytes > size)
     std::abort();
   return 0;
 }

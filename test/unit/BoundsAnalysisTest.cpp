@@ -294,21 +294,18 @@ private:
   bool hasBadLoop = false;
 };
 
-bool contains(Bounds bounds, int64_t number) {
+testing::AssertionResult holds(Bounds bounds, Value value, int64_t number) {
   uint64_t size = llvm::AbsoluteValue(number);
-  return bounds.low <= number && number <= bounds.high &&
-         (bounds.divisor ? size % bounds.divisor == 0 : size == 0);
-}
-
-std::string describe(Value value, int64_t number, Bounds bounds,
-                     Program &program) {
+  if (bounds.low <= number && number <= bounds.high &&
+      (bounds.divisor ? size % bounds.divisor == 0 : size == 0))
+    return testing::AssertionSuccess();
   std::string text;
   llvm::raw_string_ostream out(text);
   value.printAsOperand(out, OpPrintingFlags());
   out << " is " << number << ", not a multiple of " << bounds.divisor << " in ["
       << bounds.low << ", " << bounds.high << "], in\n"
-      << *program.function;
-  return text;
+      << value.getParentRegion()->getParentOfType<func::FuncOp>();
+  return testing::AssertionFailure() << text;
 }
 
 TEST(BoundsAnalysis, HoldsEveryValueOfRandomPrograms) {
@@ -325,14 +322,13 @@ TEST(BoundsAnalysis, HoldsEveryValueOfRandomPrograms) {
     for (int sample = 0; sample < 12 && !HasFailure(); ++sample)
       Sample checked(program, [&](Value value, const Number &number) {
         int64_t actual = number.bits.getSExtValue();
+        if (HasFailure())
+          return;
         Bounds certain = analysis.of(value), offset = analysis.ofOffset(value);
-        ASSERT_TRUE(HasFailure() || contains(certain, actual))
-            << "seed " << seed << ": "
-            << describe(value, actual, certain, program);
-        ASSERT_TRUE(HasFailure() || number.overflowed ||
-                    contains(offset, actual))
-            << "seed " << seed << ": offset "
-            << describe(value, actual, offset, program);
+        ASSERT_TRUE(holds(certain, value, actual)) << "seed " << seed;
+        if (!number.overflowed) {
+          ASSERT_TRUE(holds(offset, value, actual)) << "seed " << seed;
+        }
         if (certain.isConstant())
           return;
         ++varying;
@@ -393,60 +389,49 @@ TEST(Index, ComputesWhatUnfoldedArithmeticDoes) {
   }
 }
 
-TEST(BoundsAnalysis, AHashMayWrapEvenBehindAnOffset) {
-  Program program(0);
-  ImplicitLocOpBuilder &b = program.b;
-  Value block = program.visible.back();
-  Value product =
-      MulIOp::create(b, block, program.constant(block.getType(), 3 << 20));
-  Value rest =
-      RemSIOp::create(b, product, program.constant(block.getType(), 7));
+/// An empty program, to write one case into.
+struct Written : testing::Test, Program {
+  Written() : Program(0) {}
+  Value i32(int64_t value) { return constant(b.getI32Type(), value); }
+
+  Value block = visible.back();
   BoundsAnalysis analysis;
+};
+
+TEST_F(Written, AHashMayWrapEvenBehindAnOffset) {
+  Value product = MulIOp::create(b, block, i32(3 << 20));
   EXPECT_EQ(analysis.ofOffset(product).low, 0);
   EXPECT_EQ(analysis.ofOffset(product).divisor, 3u << 20);
   EXPECT_EQ(analysis.of(product).low, INT32_MIN);
   EXPECT_EQ(analysis.of(product).divisor, 1u << 20);
-  EXPECT_EQ(analysis.ofOffset(rest).low, -6);
+  EXPECT_EQ(analysis.ofOffset(RemSIOp::create(b, product, i32(7))).low, -6);
 }
 
-TEST(BoundsAnalysis, ACarriedOffsetKeepsItsSignAndAlignment) {
-  Program program(0);
-  ImplicitLocOpBuilder &b = program.b;
-  auto number = [&](int64_t value) {
-    return program.constant(b.getI32Type(), value);
+TEST_F(Written, ACarriedOffsetKeepsItsSignAndAlignment) {
+  auto body = [&](OpBuilder &, Location, Value, ValueRange carried) {
+    scf::YieldOp::create(b, Value(AddIOp::create(b, carried[0], i32(144))));
   };
-  auto loop = scf::ForOp::create(
-      b, number(0), number(4), number(1), number(96),
-      [&](OpBuilder &, Location, Value, ValueRange carried) {
-        scf::YieldOp::create(b,
-                             Value(AddIOp::create(b, carried[0], number(144))));
-      });
-  Bounds carried = BoundsAnalysis().ofOffset(loop.getRegionIterArg(0));
+  auto loop = scf::ForOp::create(b, i32(0), i32(4), i32(1), i32(96), body);
+  Bounds carried = analysis.ofOffset(loop.getRegionIterArg(0));
   EXPECT_EQ(carried.low, 96);
   EXPECT_EQ(carried.high, INT32_MAX);
   EXPECT_EQ(carried.divisor, 48u);
 }
 
-TEST(BoundsAnalysis, FollowsAChainOfAnyLengthThatItIsAskedInOrder) {
-  Program program(0);
-  Value sum = program.visible.back(), one = program.constant(sum.getType(), 1);
-  BoundsAnalysis analysis;
+TEST_F(Written, AChainOfAnyLengthIsFollowedIfAskedInOrder) {
+  Value sum = block, one = i32(1);
   for (int step = 1; step <= 100'000; ++step) {
-    sum = AddIOp::create(program.b, MaxSIOp::create(program.b, sum, sum), one);
+    sum = AddIOp::create(b, MaxSIOp::create(b, sum, sum), one);
     ASSERT_EQ(analysis.of(sum).low, step);
   }
   // Asked first about its end, it gives up and does not overflow the stack.
   EXPECT_EQ(BoundsAnalysis().of(sum).low, INT32_MIN);
 }
 
-TEST(BoundsAnalysis, ForgetsWhatItsRewriterErases) {
-  Program program(0);
-  BoundsAnalysis analysis;
-  IRRewriter rewriter(&Program::context(), &analysis);
-  Value block = program.visible.back();
+TEST_F(Written, WhatTheRewriterErasesIsForgotten) {
+  IRRewriter rewriter(&context(), &analysis);
   for (int64_t limit = 1; limit < 50; ++limit) {
-    auto least = MinSIOp::create(program.b, block,
-                                 program.constant(block.getType(), limit));
+    auto least = MinSIOp::create(b, block, i32(limit));
     EXPECT_EQ(analysis.of(least).high, limit);
     rewriter.eraseOp(least);
   }

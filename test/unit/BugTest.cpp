@@ -1,7 +1,6 @@
 // A bug of the compiler is reported as ours, and the process lives on.
 
 #include "Ascend/Fit/Passes.h"
-#include "Launch/Backend.h"
 #include "Launch/Compile.h"
 #include "Support/Assert.h"
 #include "Support/Files.h"
@@ -94,13 +93,6 @@ struct StepsBackend : Backend {
     return success();
   }
   std::string describe(const Target &) const override { return {}; }
-  int64_t coreCount(const Kernel &, const Options &) const override {
-    return 1;
-  }
-  ArrayRef<StringLiteral> emitForms() const override { return {}; }
-  Expected<Emitted> emit(const Kernel &, StringRef) const override {
-    return Emitted();
-  }
   Expected<std::string> buildBinary(const Kernel &,
                                     const std::atomic<bool> *) const override {
     return "";

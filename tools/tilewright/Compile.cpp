@@ -2,7 +2,7 @@
 
 #include "Command.h"
 
-#include "Driver/Backends.h"
+#include "Backends/Native/Backends.h"
 #include "Support/CrashGuard.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -15,10 +15,10 @@ using namespace tilewright::cli;
 namespace {
 
 Expected<StringRef> formOf(const CommandLine &line, const Target &target) {
-  SmallVector<StringRef> forms(backendOf(target).emitForms());
-  forms.push_back("mlir");
-  if (target.chip)
-    forms.push_back("project");
+  // The default comes first.
+  SmallVector<StringRef> forms{"llvm", "asm", "obj", "mlir"};
+  if (target.kind == Target::Ascend)
+    forms = {"ascendc", "mlir", "project"};
   StringRef form = line.get("emit", forms.front());
   if (is_contained(forms, form))
     return form;
@@ -39,11 +39,10 @@ Error writeProject(const CommandLine &line, Program &program,
     if (Error error =
             KernelArguments::parse(words, program.parameters()).moveInto(saved))
       return error;
-  Expected<const Kernel &> kernel = compileAndPrintRemarks(
-      program,
-      saved.arguments.empty() ? aliasing : Aliasing::of(saved.arguments));
-  if (!kernel)
-    return kernel.takeError();
+  Aliasing used =
+      saved.arguments.empty() ? aliasing : Aliasing::of(saved.arguments);
+  if (Error error = compileAndPrintRemarks(program, used).takeError())
+    return error;
   catchInterrupts();
   return program.exportProject(line.get("o"), aliasing, saved.arguments,
                                *blocks, &interrupted, inputsOf(line, saved));
@@ -92,11 +91,11 @@ Error cli::compile(const CommandLine &line) {
   Expected<const Kernel &> kernel = compileAndPrintRemarks(program, aliasing);
   if (!kernel)
     return kernel.takeError();
-  if (*form == "mlir")
-    return writeEmitted(line, {kernel->loweredIR});
+  if (*form != "asm" && *form != "obj")
+    return writeEmitted(line,
+                        {*form == "mlir" ? kernel->loweredIR : kernel->source});
   Emitted emitted;
-  const Backend &backend = backendOf(program.target());
-  auto emit = [&] { return backend.emit(*kernel, *form).moveInto(emitted); };
+  auto emit = [&] { return emitMachineCode(*kernel, *form == "obj", emitted); };
   if (Error error = runGuarded(emit, [&] { return program.tileIR(); }))
     return error;
   return writeEmitted(line, emitted);

@@ -14,30 +14,20 @@ namespace {
 
 using Array = KernelArguments::Array;
 
-bool isFile(StringRef word) {
-  return word.ends_with_insensitive(".npy") || sys::fs::exists(word);
-}
-
 Expected<Array> makeArray(StringRef word) {
-  Array array;
-  array.word = word;
-  if (isFile(word)) {
-    array.name = sys::path::stem(word);
-    array.path = word;
-    if (Error error = readNpy(word).moveInto(array.contents))
-      return error;
-    return array;
-  }
+  bool isFile = word.ends_with_insensitive(".npy") || sys::fs::exists(word);
   auto [name, type] = word.rsplit(':');
-  if (name.empty() || type.empty() || name.contains('/'))
+  if (!isFile && (name.empty() || type.empty() || name.contains('/')))
     return makeError(ErrorKind::Usage,
                      "'" + word +
                          "' is neither a .npy file nor a new array like "
                          "out:128x64xf32");
-  array.name = name;
-  if (Error error = HostArray::zeros(type).moveInto(array.contents))
-    return error;
-  return array;
+  Expected<HostArray> contents =
+      isFile ? readNpy(word) : HostArray::zeros(type);
+  if (!contents)
+    return contents.takeError();
+  return Array{word, (isFile ? sys::path::stem(word) : name).str(),
+               isFile ? word.str() : "", std::move(*contents)};
 }
 
 Expected<Array &> findOrAdd(std::list<Array> &arrays, StringRef word) {

@@ -23,6 +23,8 @@ inline constexpr llvm::StringLiteral kEmittedFileName = "kernel.asc";
 struct AscendDetails {
   /// The kernel's C++ name.
   std::string symbol;
+  /// The blocks that use every core.
+  int64_t fullBlocks = 0;
   /// If so, it takes their number after its own parameters.
   bool loopsOverBlocks = false;
   /// Whether its calls depend on what it computes.

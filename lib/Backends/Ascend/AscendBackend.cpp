@@ -84,13 +84,6 @@ public:
     return "runs in the simulator, built with " + compiler->name();
   }
 
-  int64_t coreCount(const Kernel &kernel, const Options &) const override {
-    const Chip &chip = *kernel.target->chip;
-    auto kind = sim::kernelKindIn(kernel.source, kernel.ascend.symbol);
-    return int64_t{chip.cubeCores} *
-           (kind && kind->cubeCores ? 1 : chip.vectorCoresPerCube);
-  }
-
   void buildPipeline(OpPassManager &passes,
                      const Options &options) const override {
     buildAscendPipeline(passes, options);
@@ -103,9 +96,13 @@ public:
     if (failed(printed))
       return failure();
     kernel.source = std::move(printed->text);
+    const Chip &chip = *kernel.target->chip;
+    auto kind = sim::kernelKindIn(kernel.source, printed->symbol);
+    int blocksPerCube = kind && kind->cubeCores ? 1 : chip.vectorCoresPerCube;
     size_t own = kernel.parameters.size();
     kernel.ascend = {
         .symbol = printed->symbol,
+        .fullBlocks = int64_t{chip.cubeCores} * blocksPerCube,
         .loopsOverBlocks = function.getNumArguments() > own &&
                            function.getArgAttr(own, ascendc::kBlocksAttrName),
         .isSteeredByData = isSteeredByData(function, kernel.parameters),
@@ -114,15 +111,6 @@ public:
       kernel.lineMap.push_back(callChainOf(line));
     readPlan(function, kernel);
     return success();
-  }
-
-  ArrayRef<StringLiteral> emitForms() const override {
-    static constexpr StringLiteral kForms[] = {"ascendc"};
-    return kForms;
-  }
-
-  Expected<Emitted> emit(const Kernel &kernel, StringRef) const override {
-    return Emitted{kernel.source};
   }
 
   /// The compiler's own build is no part of this: the same text gives the same

@@ -60,12 +60,8 @@ void addArray(sim::LaunchOptions &launch, sim::Array array) {
   launch.arrays.push_back(std::move(array));
 }
 
-class AscendExecutable : public Executable {
-public:
-  AscendExecutable(const Kernel &kernel, void *library,
-                   const sim::Kernel &entry)
-      : kernel(kernel), library(library), entry(entry) {}
-  ~AscendExecutable() override { dlclose(library); }
+struct AscendExecutable : Executable {
+  explicit AscendExecutable(const Kernel &kernel) : kernel(kernel) {}
 
   Error run(ArrayRef<Argument> arguments, const Launch &launch,
             const Options &options) override {
@@ -98,7 +94,7 @@ public:
     }
 
     if (kernel.ascend.loopsOverBlocks) {
-      bool isMixed = entry.kind.cubeCores > 0 && entry.kind.vectorCores > 0;
+      bool isMixed = entry->kind.cubeCores > 0 && entry->kind.vectorCores > 0;
       settings.arguments.push_back(launch.blocks);
       settings.blocks = std::min<int64_t>(
           launch.blocks,
@@ -106,23 +102,21 @@ public:
     }
 
     HostArray workspace;
-    if (kernel.workspaceBytesPerBlock) {
-      if (Error error =
-              HostArray::zeros(DType::I8,
-                               {settings.blocks, kernel.workspaceBytesPerBlock})
-                  .moveInto(workspace))
+    if (int64_t bytes = kernel.workspaceBytesPerBlock) {
+      if (Error error = HostArray::zeros(DType::I8, {settings.blocks, bytes})
+                            .moveInto(workspace))
         return error;
-      addArray(settings, {workspace.bytes().data(), workspace.bytes().size(),
-                          "workspace", /*writable=*/true, /*workspace=*/true});
+      addArray(settings, {workspace.data(), workspace.bytes, "workspace",
+                          /*writable=*/true, /*workspace=*/true});
     }
 
     std::unique_ptr<sim::Timer> timer;
     if (launch.profile)
-      timer = sim::Timer::create(entry, settings,
-                                 sim::TimingConstants::of(entry.arch, part),
+      timer = sim::Timer::create(*entry, settings,
+                                 sim::TimingConstants::of(entry->arch, part),
                                  launch.profile->wantsTrace);
     settings.observer = timer.get();
-    sim::LaunchResult result = sim::launch(entry, settings);
+    sim::LaunchResult result = sim::launch(*entry, settings);
     if (result.fault)
       return errorOf(kernel, *result.fault);
     if (timer)
@@ -130,10 +124,9 @@ public:
     return Error::success();
   }
 
-private:
   const Kernel &kernel;
-  void *library;
-  const sim::Kernel &entry;
+  std::unique_ptr<void, int (*)(void *)> library{nullptr, dlclose};
+  const sim::Kernel *entry = nullptr;
 };
 
 } // namespace
@@ -147,15 +140,14 @@ tilewright::loadAscendExecutable(const Kernel &kernel, StringRef binary) {
   std::string path = scratch->path("kernel.so");
   if (Error error = writeFile(path, {binary}))
     return error;
-  void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void *entry = library ? dlsym(library, sim::kKernelSymbol) : nullptr;
-  if (!entry) {
-    std::string cause = dlerror();
-    if (library)
-      dlclose(library);
+  auto loaded = std::make_unique<AscendExecutable>(kernel);
+  loaded->library.reset(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (void *library = loaded->library.get())
+    loaded->entry =
+        static_cast<sim::Kernel *>(dlsym(library, sim::kKernelSymbol));
+  if (!loaded->entry)
     return makeError(ErrorKind::Environment,
-                     "cannot load the kernel into the simulator: " + cause);
-  }
-  return std::make_unique<AscendExecutable>(kernel, library,
-                                            *static_cast<sim::Kernel *>(entry));
+                     "cannot load the kernel into the simulator: " +
+                         Twine(dlerror()));
+  return loaded;
 }

@@ -3,7 +3,6 @@
 #include "Backends/Native/Backends.h"
 
 #include "Backends/Native/Launcher.h"
-#include "Launch/Layout.h"
 #include "Native/LLVM/Machine.h"
 #include "Native/Passes.h"
 #include "Pipelines/Native.h"
@@ -50,10 +49,6 @@ generateObjects(const Kernel &kernel, size_t count,
 
 class NativeBackend : public Backend {
 public:
-  int64_t coreCount(const Kernel &, const Options &options) const override {
-    return options.threadCount();
-  }
-
   LogicalResult translate(ModuleOp lowered, const Options &options,
                           Kernel &kernel) const override {
     if (Error error = writeSource(lowered, options).moveInto(kernel.source))
@@ -61,25 +56,6 @@ public:
              << takeText(std::move(error));
     recordDetails(lowered, options, kernel);
     return success();
-  }
-
-  ArrayRef<StringLiteral> emitForms() const override {
-    static constexpr StringLiteral kForms[] = {"llvm", "asm", "obj"};
-    return kForms;
-  }
-
-  Expected<Emitted> emit(const Kernel &kernel, StringRef form) const override {
-    Emitted emitted{kernel.source};
-    if (form == "llvm")
-      return emitted;
-    CodeForm code = form == "asm" ? CodeForm::Assembly : CodeForm::Object;
-    if (Error error =
-            generateCode(kernel.source, code).moveInto(emitted.contents))
-      return error;
-    if (code == CodeForm::Object)
-      if (Error error = writeHeader(kernel).moveInto(emitted.header))
-        return error;
-    return emitted;
   }
 
 private:
@@ -148,36 +124,6 @@ private:
   }
 };
 
-class LaneChecks : public Executable {
-public:
-  /// `code` is null if the kernel needs no check.
-  LaneChecks(const Kernel &kernel, std::unique_ptr<Executable> code)
-      : kernel(kernel), code(std::move(code)) {}
-
-  Error run(ArrayRef<Argument> arguments, const Launch &launch,
-            const Options &options) override {
-    if (!code)
-      return Error::success();
-    ArgumentCopies copies{arguments, {}};
-    if (kernel.native.checksWrite)
-      if (Error error =
-              ArgumentCopies::of(kernel.parameters, arguments).moveInto(copies))
-        return error;
-    // A fault of another kind has no note, and is the launch's own to report.
-    return llvm::handleErrors(code->run(copies.arguments, launch, options),
-                              [](std::unique_ptr<DriverError> error) -> Error {
-                                if (error->kind == ErrorKind::KernelFault &&
-                                    error->messages[0].notes.empty())
-                                  return Error::success();
-                                return Error(std::move(error));
-                              });
-  }
-
-private:
-  const Kernel &kernel;
-  std::unique_ptr<Executable> code;
-};
-
 class LaneCheckBackend : public CPUBackend {
 public:
   std::string hostKey() const override {
@@ -197,23 +143,6 @@ public:
     kernel.native.checksWrite =
         lowered->getAttrOfType<BoolAttr>(kOnlyChecks).getValue();
     return result;
-  }
-
-  Expected<std::string>
-  buildBinary(const Kernel &kernel,
-              const std::atomic<bool> *cancel) const override {
-    if (kernel.source.empty())
-      return "";
-    return CPUBackend::buildBinary(kernel, cancel);
-  }
-
-  Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,
-                                             StringRef binary) const override {
-    std::unique_ptr<Executable> code;
-    if (!kernel.source.empty())
-      if (Error error = CPUBackend::load(kernel, binary).moveInto(code))
-        return error;
-    return std::make_unique<LaneChecks>(kernel, std::move(code));
   }
 };
 
@@ -265,6 +194,15 @@ private:
 };
 
 } // namespace
+
+Error tilewright::emitMachineCode(const Kernel &kernel, bool isObject,
+                                  Emitted &emitted) {
+  CodeForm form = isObject ? CodeForm::Object : CodeForm::Assembly;
+  Error error = generateCode(kernel.source, form).moveInto(emitted.contents);
+  if (error || !isObject)
+    return error;
+  return writeHeader(kernel).moveInto(emitted.header);
+}
 
 const Backend &tilewright::cpuBackend() {
   static const CPUBackend backend;

@@ -2,14 +2,24 @@
 
 #pragma once
 
-namespace tilewright {
+#include "Launch/Backend.h"
 
-class Backend;
+namespace tilewright {
 
 const Backend &cpuBackend();
 const Backend &smeBackend();
-/// `cpu`, but a launch runs only the kernel's checks for undefined lanes, and
-/// changes no array.
+/// `cpu`, but for only the kernel's checks for undefined lanes. If it needs
+/// none, the source is empty.
 const Backend &laneCheckBackend();
+
+struct Emitted {
+  std::string contents;
+  /// A C header to write beside an object.
+  std::string header = {};
+};
+
+/// Assembly, or else an object and its header.
+llvm::Error emitMachineCode(const Kernel &kernel, bool isObject,
+                            Emitted &emitted);
 
 } // namespace tilewright
