@@ -11,15 +11,17 @@
 #include "Analysis/IndexModel.h"
 #include "Dialect/AscTile/AscTile.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 
 namespace tilewright::asctile {
 namespace {
 
-enum class Addresses : uint8_t { Same, Disjoint, Unrelated };
+enum class Addresses : uint8_t { Disjoint, Same, Unrelated };
 
 struct Axis {
   Polynomial size, stride, offset, extent;
@@ -45,7 +47,7 @@ static bool isFunctionArgument(Value value) {
          isa<func::FuncOp>(value.getParentBlock()->getParentOp());
 }
 
-static Addresses relate(Value a, Value b) {
+static Addresses relateArguments(Value a, Value b) {
   if (!isFunctionArgument(a) || !isFunctionArgument(b))
     return Addresses::Unrelated;
   if (a == b)
@@ -59,6 +61,29 @@ static Addresses relate(Value a, Value b) {
   if (first || second || argumentAttr(a, kNoAlias) || argumentAttr(b, kNoAlias))
     return Addresses::Disjoint;
   return Addresses::Unrelated;
+}
+
+/// The pointers among which `pointer` is selected, or else itself.
+static SmallVector<Value> choicesOf(Value pointer) {
+  llvm::SmallSetVector<Value, 4> found;
+  found.insert(pointer);
+  SmallVector<Value> choices;
+  for (size_t next = 0; next < found.size(); ++next)
+    if (auto select = found[next] ? found[next].getDefiningOp<arith::SelectOp>()
+                                  : nullptr)
+      found.insert_range(select->getOperands().drop_front());
+    else
+      choices.push_back(found[next]);
+  return choices;
+}
+
+/// The worst case. `Same` then means one address, or else disjoint arrays.
+static Addresses relate(Value a, Value b) {
+  Addresses worst = Addresses::Disjoint;
+  for (Value first : choicesOf(a))
+    for (Value second : choicesOf(b))
+      worst = std::max(worst, relateArguments(first, second));
+  return worst;
 }
 
 static bool isLocated(const GlobalWindow &window) {

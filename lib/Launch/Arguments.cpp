@@ -127,6 +127,21 @@ bool tilewright::takesGrid(ArrayRef<Parameter> parameters) {
   return parameters.size() >= 2 && isAxis(2, "grid.y") && isAxis(1, "grid.z");
 }
 
+std::optional<ArrayAxis> tilewright::axisOf(ArrayRef<Parameter> parameters,
+                                            size_t at) {
+  if (at >= parameters.size() || parameters[at].isArray)
+    return std::nullopt;
+  auto [array, rest] = StringRef(parameters[at].name).split('.');
+  ArrayAxis axis{0, 0, rest.consume_front("strides.")};
+  if ((axis.isStride || rest.consume_front("shape.")) &&
+      to_integer(rest, axis.index, 10))
+    for (; axis.array < at; ++axis.array)
+      if (parameters[axis.array].isArray &&
+          parameters[axis.array].name == array)
+        return axis;
+  return std::nullopt;
+}
+
 Error tilewright::checkArgumentCount(ArrayRef<Parameter> parameters,
                                      size_t count) {
   if (parameters.size() == count)

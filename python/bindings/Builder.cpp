@@ -65,11 +65,12 @@ public:
     return {blocks.size() - 1, remember(block.getArguments())};
   }
 
-  Handle addArgument(Handle block, std::string_view type, std::string_view name,
-                     Handle location) {
+  Handle addArgument(Handle block, unsigned index, std::string_view type,
+                     std::string_view name, Handle location) {
     Location where =
         NameLoc::get(StringAttr::get(&context, name), locations.at(location));
-    return remember(detached(block)->addArgument(typeOf(type), where)).front();
+    return remember(detached(block)->insertArgument(index, typeOf(type), where))
+        .front();
   }
 
   /// Puts the ops of `prologue` first in `block`, and its `value` in the place

@@ -57,34 +57,30 @@ std::optional<DType> dtypeOf(nb::dlpack::dtype dtype) {
 
 } // namespace
 
-const char *ArgumentList::appendDLPack(nb::handle value) {
-  nb::object capsule = capsuleOf(value, isCopy);
-  const auto *plain = contentOf<nb::dlpack::dltensor>(capsule, "dltensor");
+std::string Passed::readDLPack(nb::handle value) {
+  owner = capsuleOf(value, isCopy);
+  const auto *plain = contentOf<nb::dlpack::dltensor>(owner, "dltensor");
   const auto *versioned =
-      contentOf<VersionedTensor>(capsule, "dltensor_versioned");
+      contentOf<VersionedTensor>(owner, "dltensor_versioned");
   if (!plain && (!versioned || versioned->major != 1))
     return "gives a DLPack capsule that cannot be read";
-  const nb::dlpack::dltensor &tensor = plain ? *plain : versioned->tensor;
+  const nb::dlpack::dltensor &array = plain ? *plain : versioned->tensor;
   uint64_t flags = plain ? 0 : versioned->flags;
   // Writes to memory that is not the array's own would be lost.
   isCopy |= (flags & kIsCopied) != 0;
-  if (tensor.device.device_type != nb::device::cpu::value)
+  if (array.device.device_type != nb::device::cpu::value)
     return "is not in the CPU's memory";
 
-  Layout layout{dtypeOf(tensor.dtype),
-                tensor.data
-                    ? static_cast<char *>(tensor.data) + tensor.byte_offset
-                    : nullptr,
-                !(flags & kReadOnly) && !isCopy};
-  layout.shape.append(tensor.shape, tensor.shape + tensor.ndim);
-  for (int axis = 0; axis < tensor.ndim; ++axis) {
+  shape.append(array.shape, array.shape + array.ndim);
+  for (int axis = 0; axis < array.ndim; ++axis) {
     int64_t stride =
-        tensor.strides
-            ? tensor.strides[axis]
-            : llvm::product_of(llvm::drop_begin(layout.shape, axis + 1),
-                               int64_t(1));
-    layout.strides.push_back(stride * (tensor.dtype.bits / 8));
+        array.strides
+            ? array.strides[axis]
+            : llvm::product_of(llvm::drop_begin(shape, axis + 1), int64_t(1));
+    strides.push_back(stride * (array.dtype.bits / 8));
   }
-  held.push_back(std::move(capsule));
-  return appendArray(layout);
+  auto *data = static_cast<char *>(array.data);
+  return readArray(dtypeOf(array.dtype),
+                   data ? data + array.byte_offset : nullptr,
+                   !(flags & kReadOnly) && !isCopy);
 }

@@ -6,7 +6,6 @@
 
 #include "Launch.h"
 #include "PyTorch.h"
-#include "Values.h"
 
 #include "Support/Environment.h"
 
@@ -26,6 +25,7 @@ enum SiteField : uint8_t {
   kDefaults,
   kIsStatic,
   kConversions,
+  kReadsLayout,
   kSpecializations,
   kIdentify,
   kLaunchSlowly,
@@ -62,7 +62,7 @@ public:
       addStatic(value.attr("value"));
       return true;
     }
-    if (field(field(site, kIsStatic), index).is(Py_True)) {
+    if (value.is_none() || field(field(site, kIsStatic), index).is(Py_True)) {
       addStatic(value);
       return true;
     }
@@ -70,12 +70,16 @@ public:
     nb::handle conversion = field(field(site, kConversions), index);
     if (!conversion.is_none() && !value.type().is(field(conversion, 0)))
       converted = field(conversion, 1)(value);
-    if (list.append(converted))
+    Passed &passed = list.emplace_back();
+    if (!passed.read(converted).empty())
       return false;
-    const Argument &argument = list.arguments().back();
-    add('a', std::array<uint8_t, 4>{static_cast<uint8_t>(list.lastDType()),
-                                    argument.isArray, argument.isWritable,
-                                    !argument.strides.empty()});
+    const Argument &argument = passed.argument;
+    add('a', std::array<uint8_t, 4>{
+                 static_cast<uint8_t>(passed.dtype), argument.isArray,
+                 argument.isArray && argument.isWritable, passed.isStrided});
+    if (PyByteArray_AS_STRING(field(site, kReadsLayout).ptr())[index])
+      add('r', std::array<size_t, 4>{passed.shape.size(), passed.isWide(),
+                                     passed.hasAddress, argument.isWritable});
     return true;
   }
 
@@ -85,7 +89,7 @@ public:
   }
 
   nb::bytes key() const { return nb::bytes(bytes.data(), bytes.size()); }
-  ArgumentList &values() { return list; }
+  const PassedValues &values() const { return list; }
 
 private:
   static constexpr int kMaxDepth = 4;
@@ -127,7 +131,7 @@ private:
   }
 
   nb::handle site;
-  ArgumentList list;
+  PassedValues list;
   llvm::SmallString<256> bytes;
 };
 
@@ -192,56 +196,41 @@ bool isProfiling(nb::handle site) {
   return profile && !nb::steal(profile).is_none();
 }
 
-/// As `Grid` in `_runtime/grid.py`.
-struct Grid {
-  int64_t blocks = 1;
-  std::array<int64_t, 3> counts = {1, 1, 1};
-
-  /// Takes only None and plain counts.
-  bool read(nb::handle given) {
-    if (given.is_none()) {
-      blocks = 0;
-      return true;
-    }
-    if (!PyTuple_CheckExact(given.ptr()))
-      return readAxis(0, given);
-    size_t rank = nb::len(given);
-    for (size_t axis = 0; axis < rank; ++axis)
-      if (axis == counts.size() || !readAxis(axis, field(given, axis)))
-        return false;
-    return rank > 0;
+/// Takes only None and plain, positive counts.
+std::optional<Grid> readGrid(nb::handle given) {
+  Grid grid = {given.is_none() ? 0 : 1, 1, 1};
+  if (given.is_none())
+    return grid;
+  bool isTuple = PyTuple_CheckExact(given.ptr());
+  size_t rank = isTuple ? nb::len(given) : 1;
+  if (rank == 0 || rank > grid.size())
+    return std::nullopt;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    nb::handle item = isTuple ? field(given, axis) : given;
+    int32_t count = 0;
+    if (!PyLong_CheckExact(item.ptr()) || !nb::try_cast(item, count) ||
+        count < 1 || grid[0] * count > INT32_MAX)
+      return std::nullopt;
+    grid[0] *= count;
+    if (axis > 0)
+      grid[axis] = count;
   }
-
-  bool readAxis(size_t axis, nb::handle given) {
-    int64_t &count = counts[axis];
-    if (!PyLong_CheckExact(given.ptr()) || !nb::try_cast(given, count) ||
-        count < 1 || count > INT32_MAX)
-      return false;
-    blocks *= count;
-    return blocks <= INT32_MAX;
-  }
-};
+  return grid;
+}
 
 bool tryLaunch(nb::handle site, nb::handle blocks, const nb::args &args,
                const nb::kwargs &kwargs) {
-  Grid grid;
-  if (!grid.read(blocks))
-    return false;
+  std::optional<Grid> grid = readGrid(blocks);
   Call call(site);
-  if (isProfiling(site) || !bind(call, site, args, kwargs))
+  if (!grid || isProfiling(site) || !bind(call, site, args, kwargs))
     return false;
   // Held, since another thread may replace the entry while the kernel runs.
   nb::object specialization = nb::borrow(
       PyDict_GetItem(field(site, kSpecializations).ptr(), call.key().ptr()));
   if (!specialization.is_valid() || !isCurrent(specialization))
     return false;
-  auto &program = nb::cast<Program &>(field(specialization, kProgram));
-  llvm::ArrayRef<Parameter> parameters = program.parameters();
-  ArgumentList &values = call.values();
-  if (parameters.size() > values.arguments().size())
-    values.appendGrid(grid.counts[1], grid.counts[2]);
-  values.announceWrites(parameters);
-  launch(program, values.arguments(), grid.blocks);
+  launch(nb::cast<Program &>(field(specialization, kProgram)), call.values(),
+         *grid);
   return true;
 }
 

@@ -73,8 +73,10 @@ void python::raiseError(llvm::Error error) {
   throw nb::python_error();
 }
 
-void python::launch(Program &program, llvm::ArrayRef<Argument> arguments,
-                    int64_t blocks, Profile *profile) {
+void python::launch(Program &program, const PassedValues &values,
+                    const Grid &grid, Profile *profile) {
+  values.announceWrites(program.parameters());
+  auto arguments = values.argumentsFor(program.parameters(), grid);
   DriverCall call;
   auto print = [&](llvm::StringRef text) {
     call.callBack([&] {
@@ -89,7 +91,7 @@ void python::launch(Program &program, llvm::ArrayRef<Argument> arguments,
       return text;
     };
   auto work = [&](const std::atomic<bool> *cancel) {
-    return program.launch(arguments, {blocks, cancel, profile, print});
+    return program.launch(arguments, {grid[0], cancel, profile, print});
   };
   bool mayBeTiny =
       program.target().kind == Target::CPU && program.isLoaded(arguments);

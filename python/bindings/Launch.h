@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Bindings.h"
+#include "Values.h"
 
 #include "tilewright/Driver/Program.h"
 
@@ -19,7 +19,7 @@ inline void check(llvm::Error error) {
 }
 
 /// Runs a kernel, whose prints go to `sys.stdout`.
-void launch(Program &program, llvm::ArrayRef<Argument> arguments,
-            int64_t blocks, Profile *profile = nullptr);
+void launch(Program &program, const PassedValues &values, const Grid &grid,
+            Profile *profile = nullptr);
 
 } // namespace tilewright::python

@@ -2,7 +2,6 @@
 
 #include "Calls.h"
 #include "Launch.h"
-#include "Values.h"
 
 #include "Support/DiskCache.h"
 #include "Support/Environment.h"
@@ -11,6 +10,7 @@
 
 #include "llvm/Support/Path.h"
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -46,23 +46,18 @@ Options optionsOf(const Settings &settings) {
   return options;
 }
 
-std::unique_ptr<Program> makeProgram(nb::handle builder,
+/// From a `Builder`, or from the text of tile IR.
+std::unique_ptr<Program> makeProgram(nb::handle source,
                                      const Settings &settings) {
-  mlir::ModuleOp module = moduleOf(builder);
+  std::string text;
+  mlir::ModuleOp module =
+      nb::try_cast(source, text) ? nullptr : moduleOf(source);
   Options options = optionsOf(settings);
   std::unique_ptr<Program> program;
   perform([&](Cancel) {
-    return Program::fromModule(module, options).moveInto(program);
-  });
-  return program;
-}
-
-std::unique_ptr<Program> parseProgram(const std::string &text,
-                                      const Settings &settings) {
-  Options options = optionsOf(settings);
-  std::unique_ptr<Program> program;
-  perform([&](Cancel) {
-    return Program::fromText(text, "<ir>", options).moveInto(program);
+    return (module ? Program::fromModule(module, options)
+                   : Program::fromText(text, "<ir>", options))
+        .moveInto(program);
   });
   return program;
 }
@@ -74,7 +69,8 @@ std::string cacheKeyOf(const std::vector<std::string> &parts) {
 }
 
 const Kernel &compile(Program &program, nb::handle values) {
-  Aliasing aliasing = Aliasing::of(ArgumentList::of(values).arguments());
+  Aliasing aliasing = Aliasing::of(
+      PassedValues::of(values).argumentsFor(program.parameters(), {1, 1, 1}));
   const Kernel *kernel = nullptr;
   perform([&](Cancel cancel) {
     llvm::Expected<const Kernel &> compiled = program.compile(aliasing, cancel);
@@ -85,21 +81,24 @@ const Kernel &compile(Program &program, nb::handle values) {
   return *kernel;
 }
 
-std::tuple<std::string, std::string, std::string>
-profile(Program &program, nb::handle values, int64_t blocks, bool wantsTrace) {
+std::tuple<std::string, std::string, std::string> profile(Program &program,
+                                                          nb::handle values,
+                                                          const Grid &grid,
+                                                          bool wantsTrace) {
   Profile measured;
   measured.wantsTrace = wantsTrace;
-  launch(program, ArgumentList::of(values).arguments(), blocks, &measured);
+  launch(program, PassedValues::of(values), grid, &measured);
   return {measured.printReport(), std::move(measured.trace),
           std::move(measured.html)};
 }
 
 void exportProject(Program &program, const nb::bytes &folder, nb::handle values,
-                   int64_t blocks) {
-  ArgumentList list = ArgumentList::of(values);
+                   const Grid &grid) {
+  PassedValues passed = PassedValues::of(values);
+  auto arguments = passed.argumentsFor(program.parameters(), grid);
   llvm::StringRef path = textOf(folder);
   perform([&](Cancel cancel) {
-    return program.exportProject(path, {}, list.arguments(), blocks, cancel);
+    return program.exportProject(path, {}, arguments, grid[0], cancel);
   });
 }
 
@@ -155,14 +154,16 @@ void python::bindProgram(nb::module_ &module) {
       .def("write", &Output::write);
   nb::class_<Program>(module, "Program")
       .def_static("create", makeProgram)
-      .def_static("parse", parseProgram)
       .def_prop_ro("target",
                    [](Program &program) { return program.target().name.str(); })
       .def_prop_ro("tile_ir", &Program::tileIR)
+      .def_prop_ro(
+          "takes_grid",
+          [](Program &program) { return takesGrid(program.parameters()); })
       .def("compile", compile, nb::rv_policy::reference_internal)
       .def("launch",
-           [](Program &program, nb::handle values, int64_t blocks) {
-             launch(program, ArgumentList::of(values).arguments(), blocks);
+           [](Program &program, nb::handle values, const Grid &grid) {
+             launch(program, PassedValues::of(values), grid);
            })
       .def("profile", profile)
       .def("export", exportProject);

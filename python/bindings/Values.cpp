@@ -4,8 +4,7 @@
 
 #include "PyTorch.h"
 
-#include "tilewright/Driver/Program.h"
-
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <nanobind/stl/string.h>
@@ -59,174 +58,200 @@ const char *findHiddenMeaning(nb::handle value) {
   return nullptr;
 }
 
+template <typename Items>
+nb::tuple tupleOf(const Items &items) {
+  nb::list list;
+  for (auto item : items)
+    list.append(item);
+  return nb::tuple(list);
+}
+
 } // namespace
 
-const char *ArgumentList::append(nb::handle value) {
-  isCopy = isBoolArray = false;
+std::string Passed::read(nb::handle value) {
   PyObject *object = value.ptr();
-  if (PyBool_Check(object)) {
-    list.push_back(Argument::integer(DType::I1, object == Py_True));
-    return nullptr;
-  }
+  if (PyBool_Check(object))
+    return readScalar(Argument::integer(DType::I1, object == Py_True));
   if (PyLong_Check(object)) {
     int overflow = 0;
     int64_t number = PyLong_AsLongLongAndOverflow(object, &overflow);
     if (overflow)
       return "is an int that does not fit 64 bits";
-    DType dtype = llvm::isInt<32>(number) ? DType::I32 : DType::I64;
-    list.push_back(Argument::integer(dtype, number));
-    return nullptr;
+    return readScalar(Argument::integer(
+        llvm::isInt<32>(number) ? DType::I32 : DType::I64, number));
   }
   // NumPy's float64 is a `float` too, and keeps its own dtype.
   if (!PyFloat_CheckExact(object)) {
     static PyObject *name = PyUnicode_InternFromString("__array_struct__");
     nb::object interface = nb::getattr(value, name, nb::handle());
     if (interface.is_valid() && PyCapsule_IsValid(interface.ptr(), nullptr))
-      return appendNumPy(value, interface);
+      return readNumPy(value, interface);
   }
-  if (PyFloat_Check(object)) {
-    list.push_back(Argument::real(DType::F32, PyFloat_AS_DOUBLE(object)));
-    return nullptr;
-  }
+  if (PyFloat_Check(object))
+    return readScalar(Argument::real(DType::F32, PyFloat_AS_DOUBLE(object)));
   if (nb::hasattr(value, "__dlpack__"))
-    return appendForeign(value);
+    return readForeign(value);
   return "is neither an array nor a number; to pass it at compile time, "
          "annotate the parameter with ConstExpr";
 }
 
-const char *ArgumentList::appendNumPy(nb::handle value, nb::handle interface) {
+std::string Passed::readScalar(Argument scalar) {
+  argument = scalar;
+  dtype = scalar.dtype;
+  return {};
+}
+
+std::string Passed::readNumPy(nb::handle value, nb::handle interface) {
   const auto &array = *static_cast<ArrayInterface *>(
       PyCapsule_GetPointer(interface.ptr(), nullptr));
   if (PyType_HasFeature(Py_TYPE(value.ptr()), Py_TPFLAGS_HEAPTYPE)) {
     if (const char *meaning = findHiddenMeaning(value))
       return meaning;
     // It may describe an array that nothing else holds.
-    held.push_back(nb::borrow(interface));
+    owner = nb::borrow(interface);
   }
-  Layout layout{dtypeOf(array, value), array.data,
-                (array.flags & kWritable) != 0};
-  if (layout.dtype && !(array.flags & kNativeByteOrder))
+  std::optional<DType> element = dtypeOf(array, value);
+  if (element && !(array.flags & kNativeByteOrder))
     return "is byte-swapped; convert it with .astype(x.dtype.newbyteorder())";
-  layout.shape.append(array.shape, array.shape + array.rank);
-  layout.strides.append(array.strides, array.strides + array.rank);
-  return appendArray(layout);
+  shape.append(array.shape, array.shape + array.rank);
+  strides.append(array.strides, array.strides + array.rank);
+  // A NumPy scalar describes a copy of itself.
+  hasAddress = array.rank > 0 || PySequence_Check(value.ptr());
+  return readArray(element, array.data, (array.flags & kWritable) != 0);
 }
 
-const char *ArgumentList::appendForeign(nb::handle value) {
+std::string Passed::readForeign(nb::handle value) {
+  hasAddress = true;
   try {
     if (!isTorchTensor(value))
-      return appendDLPack(value);
+      return readDLPack(value);
+    tensor = value;
     nb::object exportable = askPyTorch("exportable", value);
-    if (!nb::try_cast(exportable, problem)) {
-      tensors.emplace_back(list.size(), value);
-      return appendDLPack(exportable);
-    }
+    std::string problem;
+    return nb::try_cast(exportable, problem) ? problem : readDLPack(exportable);
   } catch (nb::python_error &error) {
     if (!error.matches(PyExc_Exception))
       throw;
-    problem = "cannot be exported through DLPack: " +
-              std::string(nb::str(error.value()).c_str());
+    return "cannot be exported through DLPack: " +
+           std::string(nb::str(error.value()).c_str());
   }
-  return problem.c_str();
 }
 
-const char *ArgumentList::appendArray(const Layout &layout) {
-  if (!layout.dtype) {
-    problem = "has a dtype that kernels lack; they take bool, " +
-              listDTypes(&DTypeInfo::numpyName);
-    return problem.c_str();
-  }
-  int64_t itemSize = sizeOf(*layout.dtype);
-  bool isEmpty = llvm::is_contained(layout.shape, 0), isStrided = false;
-  if (!layout.data && !isEmpty)
+std::string Passed::readArray(std::optional<DType> element, void *data,
+                              bool isWritable) {
+  if (!element)
+    return "has a dtype that kernels lack; they take bool, " +
+           listDTypes(&DTypeInfo::numpyName);
+  dtype = *element;
+  int64_t itemSize = sizeOf(dtype), span = 1;
+  bool isEmpty = llvm::is_contained(shape, 0);
+  if (!data && !isEmpty)
     return "has no memory for its elements";
-  if (layout.shape.empty()) {
-    Argument &scalar = list.emplace_back();
-    scalar.dtype = *layout.dtype;
-    std::memcpy(&scalar.bits, layout.data, itemSize);
-    return nullptr;
-  }
-
-  int64_t bytes = isEmpty ? 0 : itemSize;
-  for (size_t axis = layout.shape.size(); !isEmpty && axis-- > 0;) {
-    int64_t size = layout.shape[axis], stride = layout.strides[axis];
-    if (size == 1)
-      continue;
+  // An element's size is a power of two, and a division is slow.
+  int shift = llvm::countr_zero<uint64_t>(itemSize);
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    int64_t &stride = strides[axis];
+    // Producers give any stride to an axis that is never stepped along.
+    if (isEmpty || shape[axis] == 1)
+      stride = span * itemSize;
     if (stride < 0)
       return "has a negative stride; pass a contiguous copy";
-    if (axis + 1 == layout.shape.size() && stride != itemSize)
+    if (axis + 1 == shape.size() && stride != itemSize)
       return "is not contiguous along its last axis, like a transposed or "
              "Fortran-ordered array; pass a C-contiguous copy";
-    if (stride % itemSize != 0)
+    if (stride & (itemSize - 1))
       return "has a stride that is no multiple of its element size; pass a "
              "contiguous copy";
-    isStrided |= stride != bytes;
-    bytes += (size - 1) * stride;
+    stride >>= shift;
+    isStrided |= stride != span;
+    span += (shape[axis] - 1) * stride;
   }
-  if (!isEmpty && reinterpret_cast<uintptr_t>(layout.data) % itemSize != 0)
+  argument =
+      Argument::array(inMemory(dtype), data, span * itemSize, isWritable);
+  if (shape.empty()) {
+    argument.dtype = dtype;
+    argument.isArray = false;
+    std::memcpy(&argument.bits, data, itemSize);
+  } else if (!isEmpty && reinterpret_cast<uintptr_t>(data) & (itemSize - 1)) {
     return "is not aligned to its element size; pass a copy";
-  isBoolArray = layout.dtype == DType::I1;
-  list.push_back(Argument::array(inMemory(*layout.dtype), layout.data, bytes,
-                                 layout.isWritable));
-  if (isStrided) {
-    list.back().shape = axes.emplace_front(layout.shape);
-    for (int64_t &stride : axes.emplace_front(layout.strides))
-      stride /= itemSize;
-    list.back().strides = axes.front();
   }
-  return nullptr;
+  return {};
 }
 
-void ArgumentList::appendGrid(int64_t y, int64_t z) {
-  for (int64_t count : {y, z})
-    list.push_back(Argument::integer(DType::I32, count));
+bool Passed::isWide() const {
+  return !llvm::all_of(llvm::concat<const int64_t>(shape, strides),
+                       llvm::isInt<32>);
 }
 
-void ArgumentList::announceWrites(llvm::ArrayRef<Parameter> parameters) const {
-  if (tensors.empty())
-    return;
-  nb::list written;
-  for (auto [index, tensor] : tensors)
-    if (index < parameters.size() && parameters[index].isWritten)
-      written.append(tensor);
-  if (!written.empty())
-    askPyTorch("before_writing", written);
-}
-
-ArgumentList ArgumentList::of(nb::handle values) {
-  ArgumentList result;
+PassedValues PassedValues::of(nb::handle values) {
+  PassedValues result;
   for (nb::handle value : values)
-    if (const char *problem = result.append(value))
-      throw nb::type_error(problem);
+    if (std::string problem = result.emplace_back().read(value);
+        !problem.empty())
+      throw nb::type_error(problem.c_str());
   return result;
 }
 
+llvm::SmallVector<Argument, 16>
+PassedValues::argumentsFor(llvm::ArrayRef<Parameter> parameters,
+                           const Grid &grid) const {
+  llvm::SmallVector<Argument, 16> arguments;
+  for (auto [value, parameter] : llvm::zip(*this, parameters)) {
+    Argument &argument = arguments.emplace_back(value.argument);
+    if (value.shape.empty() && value.hasAddress && parameter.isArray) {
+      argument.dtype = inMemory(value.dtype);
+      argument.isArray = true;
+    }
+    if (value.isStrided) {
+      argument.shape = value.shape;
+      argument.strides = value.strides;
+    }
+  }
+  while (std::optional<ArrayAxis> axis = axisOf(parameters, arguments.size())) {
+    const Passed &array = (*this)[axis->array];
+    if (axis->index >= array.shape.size())
+      throw nb::value_error("an array's rank has changed since the compile");
+    arguments.push_back(Argument::integer(
+        parameters[arguments.size()].dtype,
+        (axis->isStride ? array.strides : array.shape)[axis->index]));
+  }
+  if (arguments.size() < parameters.size())
+    for (int64_t count : llvm::drop_begin(grid))
+      arguments.push_back(Argument::integer(DType::I32, count));
+  return arguments;
+}
+
+void PassedValues::announceWrites(llvm::ArrayRef<Parameter> parameters) const {
+  llvm::SmallVector<nb::handle> written;
+  for (auto [value, parameter] : llvm::zip(*this, parameters))
+    if (value.tensor && parameter.isWritten)
+      written.push_back(value.tensor);
+  if (!written.empty())
+    askPyTorch("before_writing", tupleOf(written));
+}
+
 void python::bindValues(nb::module_ &module) {
-  struct Description : Argument {
-    bool isStrided, isCopy;
-    /// Keeps the address valid, which may be that of a copy.
-    ArgumentList owner;
-  };
-  nb::class_<Description>(module, "Argument")
+  nb::class_<Passed>(module, "Argument")
       .def_prop_ro("dtype",
-                   [](Description &self) { return nameOf(self.dtype).str(); })
+                   [](Passed &self) { return nameOf(self.dtype).str(); })
       .def_prop_ro("address",
-                   [](Description &self) {
-                     return reinterpret_cast<uintptr_t>(self.data);
+                   [](Passed &self) {
+                     return reinterpret_cast<uintptr_t>(self.argument.data);
                    })
-      .def_ro("size", &Description::bytes)
-      .def_ro("is_array", &Description::isArray)
-      .def_ro("is_strided", &Description::isStrided)
-      .def_ro("is_copy", &Description::isCopy)
-      .def_ro("is_writable", &Description::isWritable);
+      .def_prop_ro("size", [](Passed &self) { return self.argument.bytes; })
+      .def_prop_ro("is_writable",
+                   [](Passed &self) { return self.argument.isWritable; })
+      .def_prop_ro("shape", [](Passed &self) { return tupleOf(self.shape); })
+      .def_prop_ro("strides",
+                   [](Passed &self) { return tupleOf(self.strides); })
+      .def_prop_ro("is_wide", &Passed::isWide)
+      .def_ro("has_address", &Passed::hasAddress)
+      .def_ro("is_strided", &Passed::isStrided)
+      .def_ro("is_copy", &Passed::isCopy);
   module.def(
       "describe",
       [](nb::handle value) {
-        ArgumentList read = ArgumentList::of(nb::make_tuple(value));
-        Argument argument = read.arguments().front();
-        argument.dtype = read.lastDType();
-        return Description{argument, !argument.strides.empty(),
-                           read.lastIsCopy(), std::move(read)};
+        return PassedValues::of(nb::make_tuple(value)).pop_back_val();
       },
       nb::arg().none());
   module.def("dtypes", [] {
@@ -238,9 +263,4 @@ void python::bindValues(nb::module_ &module) {
                                  nameOf(row.computedIn).data()));
     return rows;
   });
-  module.def("announce_writes", [](Program &program, nb::handle values) {
-    ArgumentList::of(values).announceWrites(program.parameters());
-  });
-  module.def("takes_grid",
-             [](Program &program) { return takesGrid(program.parameters()); });
 }

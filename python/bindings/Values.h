@@ -8,55 +8,56 @@
 
 #include "llvm/ADT/SmallVector.h"
 
-#include <forward_list>
+#include <array>
 
 namespace tilewright::python {
 
-/// The arguments of one launch. The Python values must outlive it.
-class ArgumentList {
-public:
-  /// Reads one more value. Gives null, or else what is wrong with the value.
-  const char *append(nb::handle value);
-  /// Reads every value, raising `TypeError` if one cannot be passed.
-  static ArgumentList of(nb::handle values);
+/// The count of all blocks, with 0 for one on each core, and the counts along
+/// axes 1 and 2. As `Grid` in `_runtime/grid.py`.
+using Grid = std::array<int64_t, 3>;
 
-  llvm::ArrayRef<Argument> arguments() const { return list; }
-  /// Whether the last value gave a copy of its memory.
-  bool lastIsCopy() const { return isCopy; }
-  /// The last value's dtype in the language. To tile IR a bool array is bytes.
-  DType lastDType() const {
-    return isBoolArray ? DType::I1 : list.back().dtype;
-  }
-  /// Adds the block counts along the later axes, for a kernel that takes them.
-  void appendGrid(int64_t y, int64_t z);
-  /// Lets PyTorch know which of its tensors a launch is about to write.
-  void announceWrites(llvm::ArrayRef<Parameter> parameters) const;
+/// One Python value that is passed to a kernel, and must outlive this.
+struct Passed {
+  /// Gives nothing, or else what is wrong with the value.
+  std::string read(nb::handle value);
+
+  /// Whether a size or a stride needs 64 bits.
+  bool isWide() const;
+
+  /// An array of rank 0 is a scalar here, and has its `data` too.
+  Argument argument;
+  /// In the language. To tile IR an array of bool is bytes.
+  DType dtype = DType::I32;
+  bool hasAddress = false, isStrided = false, isCopy = false;
+  /// Strides count elements.
+  llvm::SmallVector<int64_t, 6> shape, strides;
+  /// Null unless the value is PyTorch's.
+  nb::handle tensor;
 
 private:
-  struct Layout {
-    std::optional<DType> dtype;
-    void *data;
-    bool isWritable;
-    llvm::SmallVector<int64_t, 6> shape = {};
-    /// In bytes.
-    llvm::SmallVector<int64_t, 6> strides = {};
-  };
+  std::string readScalar(Argument scalar);
+  std::string readNumPy(nb::handle value, nb::handle interface);
+  std::string readForeign(nb::handle value);
+  std::string readDLPack(nb::handle value);
+  /// Takes `shape`, and `strides` in bytes.
+  std::string readArray(std::optional<DType> element, void *data,
+                        bool isWritable);
 
-  const char *appendArray(const Layout &layout);
-  const char *appendNumPy(nb::handle value, nb::handle interface);
-  const char *appendForeign(nb::handle value);
-  const char *appendDLPack(nb::handle value);
+  /// The capsule that keeps the memory alive.
+  nb::object owner;
+};
 
-  llvm::SmallVector<Argument, 12> list;
-  /// The capsules that keep memory alive.
-  llvm::SmallVector<nb::object, 0> held;
-  /// The shapes and strides that `list` refers to.
-  std::forward_list<llvm::SmallVector<int64_t, 6>> axes;
-  /// PyTorch's tensors, with their places in `list`.
-  llvm::SmallVector<std::pair<size_t, nb::handle>, 0> tensors;
-  std::string problem;
-  bool isCopy = false;
-  bool isBoolArray = false;
+/// The values of one launch.
+struct PassedValues : llvm::SmallVector<Passed, 8> {
+  /// Raises `TypeError` if one cannot be passed.
+  static PassedValues of(nb::handle values);
+
+  /// All that `parameters` take: after the values, the sizes, strides and block
+  /// counts that the kernel reads.
+  llvm::SmallVector<Argument, 16>
+  argumentsFor(llvm::ArrayRef<Parameter> parameters, const Grid &grid) const;
+  /// Lets PyTorch know which of its tensors a launch is about to write.
+  void announceWrites(llvm::ArrayRef<Parameter> parameters) const;
 };
 
 } // namespace tilewright::python

@@ -30,6 +30,7 @@ from ._language.arithmetic import (
     sub,
     where,
 )
+from ._language.arrays import global_tensor
 from ._language.blocks import (
     DistribMode,
     block_idx,
@@ -91,7 +92,6 @@ from ._language.transfers import (
     copy_in,
     copy_out,
     gather,
-    global_tensor,
     scatter,
 )
 from ._language.unary import abs, bitwise_not, ceil, floor, negative, relu, sigmoid

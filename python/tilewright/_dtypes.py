@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Union
 
 from . import _core
 
@@ -37,6 +37,12 @@ class DataType:
 
     def __repr__(self) -> str:
         return self.name
+
+    def __or__(self, other: object) -> object:
+        """For annotations such as `int64 | None`."""
+        return Union[self, other]  # noqa: UP007
+
+    __ror__ = __or__
 
     def __reduce__(self) -> str:
         return "int1" if self is int1 else self.name

@@ -101,11 +101,12 @@ class Builder:
         return block
 
     def add_parameter(self, type: str, name: str) -> Value:
-        """Gives the kernel one more argument, from anywhere inside it."""
-        body = self._blocks[0]
-        handle = self.native.add_argument(body.handle, type, name, self._location(self.position))
-        body.arguments.append(Value(handle, type, body))
-        return body.arguments[-1]
+        """Gives the kernel one more argument, from anywhere inside it. The grid's stay last."""
+        body, where = self._blocks[0], self._location(self.position)
+        at = len(body.arguments) - len(self.grid)
+        handle = self.native.add_argument(body.handle, at, type, name, where)
+        body.arguments.insert(at, Value(handle, type, body))
+        return body.arguments[at]
 
     @contextmanager
     def inside(self, block: Block) -> Iterator[None]:

@@ -203,3 +203,15 @@ def test_torch_compile_leaves_a_launch_between_its_graphs(x):
 def test_either_package_may_be_imported_first(order):
     script = f"import {order}; assert torch.ones(2).sum() == tilewright.ceildiv(3, 2)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_tensor_gives_its_own_shape_and_may_be_an_output_of_rank_0():
+    @tw.jit(target="cpu")
+    def total(x, out):
+        tile = tw.copy_in(tw.global_tensor(x), [0, 0], [4, 8], pad_value=0)
+        tw.copy_out(tile.sum() * x.strides[0], tw.global_tensor(out), [])
+
+    x, out = torch.arange(24.0).reshape(4, 6)[::2, 1:], torch.zeros(())
+    for version in 1, 2:
+        total[1](x, out)
+        assert (out, out._version) == (x.sum() * 12, version)

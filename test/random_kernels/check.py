@@ -24,11 +24,11 @@ def launch_python(program, options, arguments, only_compile):
 
 
 def launch_ir(program, options, arguments, only_compile):
-    parsed = _core.Program.parse(to_ir(program), [(k, str(v)) for k, v in options.items()])
+    parsed = _core.Program.create(to_ir(program), [(k, str(v)) for k, v in options.items()])
     if only_compile:
         parsed.compile(arguments)
     else:
-        parsed.launch(arguments, program.blocks)
+        parsed.launch(arguments, (program.blocks, 1, 1))
 
 
 def failure(case, target, only_compile=False):

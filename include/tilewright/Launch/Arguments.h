@@ -56,6 +56,16 @@ struct Argument {
 /// along the later axes of the launch's grid.
 bool takesGrid(llvm::ArrayRef<Parameter> parameters);
 
+/// What a parameter named like `x.shape.0` or `x.strides.1` stands for.
+struct ArrayAxis {
+  /// The place of `x` among the parameters.
+  size_t array;
+  size_t index;
+  bool isStride;
+};
+std::optional<ArrayAxis> axisOf(llvm::ArrayRef<Parameter> parameters,
+                                size_t at);
+
 llvm::Error checkArgumentCount(llvm::ArrayRef<Parameter> parameters,
                                size_t count);
 

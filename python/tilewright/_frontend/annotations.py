@@ -99,8 +99,9 @@ def meaning(annotation: Any, names: Names, depth: int = 0) -> Static | DataType 
         kinds = [
             o.type if isinstance(o, Static) else a for o, a in zip(options, arguments, strict=True)
         ]
-        is_static = any(isinstance(option, Static) for option in options)
-        return Static(typing.Union[tuple(kinds)]) if is_static else None  # noqa: UP007
+        if any(isinstance(option, Static) for option in options):
+            return Static(typing.Union[tuple(kinds)])  # noqa: UP007
+        return options[0] or options[1] if len(kinds) == 2 and type(None) in kinds else None
     if origin in (typing.Annotated, typing.Final):
         marks = [meaning(mark, names, depth + 1) for mark in arguments[1:] if type(mark) is not str]
         return next(filter(None, marks), None) or meaning(arguments[0], names, depth + 1)

@@ -7,6 +7,7 @@ to tell, as for a file or the environment, the kernel is traced again at each la
 
 from __future__ import annotations
 
+import inspect
 import types
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -98,6 +99,13 @@ class Captures:
             else:
                 self._holders.append((holder, contents(holder)))
         return value
+
+    def use_if_packed(self, kind: object, value: Any) -> bool:
+        """Uses the items of `*args` and `**kwargs`, whose reads nothing records."""
+        is_packed = kind in (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+        for item in (value.values() if isinstance(value, dict) else value) if is_packed else ():
+            self.use(item)
+        return is_packed
 
     def _bind(self, variable: Global | types.CellType) -> Any:
         holder: object

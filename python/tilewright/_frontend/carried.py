@@ -6,17 +6,20 @@ A value's *layout* says which parts of it travel as IR values, and in which type
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from .. import _dtypes, _ir
 from .._dtypes import DataType
 from .._errors import CompileError
-from .._language import locations, scalars
+from .._language import arrays, locations, scalars
 from .._language.creation import full
 from .._language.values import (
+    ArrayParameter,
     GlobalAddress,
+    GlobalTensor,
+    IndexLike,
     LocalTensor,
     Scalar,
     Symbolic,
@@ -108,17 +111,52 @@ class AsTile(Layout):
 
 
 @dataclass
-class AsOffset(Layout):
-    """An address within one argument, of which only the offset travels."""
+class AsView(Layout):
+    """An address or a global tensor, of which only the integers that differ travel."""
+
+    arrays: tuple[ArrayParameter, ...]
+    is_strided: bool
+    l2_cache: bool
+    #: By their places in `integers_of`.
+    parts: dict[int, DataType]
 
     def types(self) -> list[str]:
-        return ["i64"]
+        return [dtype._ir for dtype in self.parts.values()]
 
     def flatten(self, value: Any) -> list[_ir.Value]:
-        return [scalars.convert(value._offset, _dtypes.int64)._value]
+        integers = integers_of(value)
+        if self.is_strided and not value._strides:
+            integers += arrays.dense_strides(value.shape)
+        return [scalars.convert(integers[at], dtype)._value for at, dtype in self.parts.items()]
 
     def build(self, values: Iterator[_ir.Value], like: Any) -> Any:
-        return GlobalAddress(like._array, Scalar(next(values), _dtypes.int64))
+        integers = integers_of(like)
+        if self.is_strided and not like._strides:
+            integers += [1] * like.rank
+        for at, dtype in self.parts.items():
+            integers[at] = Scalar(next(values), dtype)
+        chosen, offset, *axes = integers
+        base = GlobalAddress(self.arrays, chosen, offset)
+        if isinstance(like, GlobalAddress):
+            return base
+        shape, strides = tuple(axes[: like.rank]), tuple(axes[like.rank :])
+        return GlobalTensor(base, shape, strides or None, self.l2_cache)
+
+
+def integers_of(view: GlobalAddress | GlobalTensor) -> list[IndexLike]:
+    """The number of its array, its offset, and any sizes and strides."""
+    if isinstance(view, GlobalAddress):
+        return [view._chosen, view._offset]
+    return [*integers_of(view._base), *view.shape, *(view._strides or ())]
+
+
+def view_layout(view: GlobalAddress | GlobalTensor, travels: Callable[[Scalar], bool]) -> AsView:
+    """The layout of one view, in which some of its scalars travel."""
+    integers = enumerate(integers_of(view))
+    parts = {at: x.dtype for at, x in integers if isinstance(x, Scalar) and travels(x)}
+    if isinstance(view, GlobalAddress):
+        return AsView(view._arrays, False, True, parts)
+    return AsView(view._base._arrays, bool(view._strides), view._l2_cache, parts)
 
 
 @dataclass
@@ -160,7 +198,10 @@ def stand_in(value: Any) -> Any:
         return scalars.constant(0, value.dtype)
     if isinstance(value, LocalTensor):
         return full(value.shape, 0, value.dtype)
-    return GlobalAddress(value._array) if isinstance(value, GlobalAddress) else value
+    if isinstance(value, GlobalAddress | GlobalTensor):
+        layout = view_layout(value, lambda _: True)
+        return layout.build((scalars.constant(0, d)._value for d in layout.parts.values()), value)
+    return value
 
 
 def expected_layout(value: Any, is_certain: bool) -> Layout | None:
@@ -199,15 +240,15 @@ def merge(first: Any, second: Any, construct: str, so_far: Layout | None = None)
         f"changes from {describe(first)} to {describe(second)} in {construct}, but "
         + (
             "a value that is carried must keep its type"
-            if isinstance(first, Scalar | LocalTensor) or is_number(first)
-            else "only scalars, tiles and lists of them can be chosen at run time"
+            if isinstance(first, Symbolic) or is_number(first)
+            else "only run-time values, numbers and lists of them can be chosen at run time"
         )
     )
 
 
 def _merge_leaves(first: Any, second: Any, so_far: Layout | None) -> Layout | None:
-    if isinstance(first, GlobalAddress) and isinstance(second, GlobalAddress):
-        return AsOffset() if first._array is second._array else None
+    if isinstance(first, GlobalAddress | GlobalTensor):
+        return _merge_views(first, second, so_far)
     tiles = [value for value in (first, second) if isinstance(value, LocalTensor)]
     if tiles:
         tile = tiles[0]
@@ -230,6 +271,31 @@ def _merge_leaves(first: Any, second: Any, so_far: Layout | None) -> Layout | No
         if isinstance(option, AsScalar) and _suits(first, option) and _suits(second, option):
             return option
     return None
+
+
+def _merge_views(first: Any, second: Any, so_far: Layout | None) -> AsView | None:
+    rank = first.rank if isinstance(first, GlobalTensor) else 0
+    is_alike = type(first) is type(second) and first.dtype is second.dtype
+    if not is_alike or (isinstance(first, GlobalTensor) and second.rank != rank):
+        return None
+    known = [view_layout(view, lambda _: False) for view in (first, second)]
+    known += [so_far] if isinstance(so_far, AsView) else []
+    parts = dict(known[-1].parts)
+    for at, (a, b) in enumerate(zip(integers_of(first), integers_of(second), strict=False)):
+        is_static = not isinstance(a, Scalar) and not isinstance(b, Scalar)
+        if at in parts or not (a == b if is_static else a is b):
+            is_wide = at == 1 or parts.get(at) is _dtypes.int64  # An offset usually grows.
+            parts[at] = _dtypes.int64 if is_wide else scalars.index_dtype(a, b)
+    is_strided = any(layout.is_strided for layout in known)
+    if is_strided and not all(layout.is_strided for layout in known):
+        parts |= dict.fromkeys(range(2 + rank, 1 + 2 * rank), _dtypes.int64)
+    reached = {array.number: array for layout in known for array in layout.arrays}
+    return AsView(
+        tuple(reached[number] for number in sorted(reached)),
+        is_strided,
+        all(layout.l2_cache for layout in known),
+        dict(sorted(parts.items())),
+    )
 
 
 def _is_adaptable(value: Any) -> bool:

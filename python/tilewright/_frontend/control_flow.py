@@ -8,10 +8,9 @@ from typing import Any
 from .. import _ir
 from .._errors import CompileError
 from .._language.regions import Region
-from .._language.values import GlobalAddress, LocalTensor, Scalar
+from .._language.values import GlobalAddress, GlobalTensor, LocalTensor, Scalar
 from . import jumps
 from .carried import (
-    AsOffset,
     AsScalar,
     AsTile,
     Layout,
@@ -22,6 +21,7 @@ from .carried import (
     keys_of,
     merge,
     stand_in,
+    view_layout,
 )
 from .python_state import MISSING
 from .snapshot import Slot, Snapshot
@@ -136,6 +136,7 @@ def _layout_within(block: _ir.Block, value: Any) -> Layout:
         return AsScalar(value.dtype)
     if isinstance(value, LocalTensor) and value._value.block is block:
         return AsTile(value.shape, value.dtype, value.location)
-    if isinstance(value, GlobalAddress) and _layout_within(block, value._offset).types():
-        return AsOffset()
+    if isinstance(value, GlobalAddress | GlobalTensor):
+        layout = view_layout(value, lambda scalar: scalar._value.block is block)
+        return layout if layout.parts else Unchanged()
     return Unchanged()

@@ -14,9 +14,10 @@ from .._constexpr import ConstExpr
 from .._errors import CompileError
 from .._language import python_numbers, scalars
 from .._language.debugging import Field, FormattedText
-from .._language.values import LocalTensor, Scalar, Symbolic, describe
+from .._language.values import IF_NONE, LocalTensor, Scalar, Symbolic, describe
 from . import builtins, comparisons
 from .carried import Undefined
+from .closures import Closure, Names
 from .conditions import Conditions
 from .function import KernelFunction, plain_number
 from .python_state import MISSING, is_inert
@@ -54,10 +55,9 @@ _OF_RUN_TIME: dict[int, Callable[[Any], Any]] = {
 
 _UNSUPPORTED = {
     "AsyncFor": "`async for`",
-    "AsyncFunctionDef": "a nested `def`",
+    "AsyncFunctionDef": "`async def`",
     "AsyncWith": "`async with`",
     "ClassDef": "`class`",
-    "FunctionDef": "a nested `def`",
     "ImportFrom": "`import`",
     "TryStar": "`try`",
     "YieldFrom": "`yield`",
@@ -65,10 +65,21 @@ _UNSUPPORTED = {
 
 
 class Evaluator(Conditions):
-    """The expressions of one call to a jit function."""
+    """The expressions of one call to a jit function, or to a function defined in one."""
 
-    def __init__(self, trace: Trace, function: KernelFunction, variables: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        trace: Trace,
+        function: KernelFunction,
+        variables: dict[str, Any],
+        names: Names | None = None,
+        outer: Evaluator | None = None,
+    ) -> None:
         super().__init__(trace, [variables])
+        self._names = names or function._names
+        #: Where the function was defined, if that is in a kernel.
+        self._outer = outer
+        self._depth = trace.depth
         self.builder = trace.builder
         self.function = function
         self.variables = variables
@@ -100,13 +111,32 @@ class Evaluator(Conditions):
 
     def assign(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Name):
-            self.scopes[-1][target.id] = value
+            self.bind(target.id, value, self.scopes[-1])
         elif isinstance(target, ast.Subscript):
             self.call(operator.setitem, self.visit(target.value), self.visit(target.slice), value)
         elif isinstance(target, ast.Attribute):
             self.set_attribute(self.visit(target.value), target.attr, value)
         elif isinstance(target, ast.Tuple | ast.List):
             self._unpack(target.elts, list(self.iterate(self.trace.captures.use(value))))
+
+    def bind(self, name: str, value: Any, scope: dict[str, Any]) -> None:
+        if scope is self.variables and name in self._names.enclosing:
+            owner = self.owner_of(name)
+            scope = owner.variables
+            self.trace.check_reach(scope, name, owner._depth)
+        scope[name] = value
+
+    def owner_of(self, name: str) -> Evaluator:
+        """The call whose variable a `nonlocal` name is."""
+        owner = self._outer
+        while owner and name not in owner.variables and name not in owner._names.local:
+            owner = owner._outer
+        if owner is None:
+            raise CompileError(
+                f"'{name}' is a variable from outside the kernel, which a kernel cannot assign; "
+                "copy it to a variable of the kernel's own"
+            )
+        return owner
 
     def set_attribute(self, owner: object, name: str, value: Any) -> None:
         if is_inert(owner):
@@ -160,11 +190,14 @@ class Evaluator(Conditions):
 
     def visit_Name(self, node: ast.Name) -> Any:
         name = node.id
-        for scope in reversed(self.scopes):
-            if name in scope:
-                return self._usable(scope[name], f"'{name}'")
-        if name in self.function._local_names:
-            raise CompileError(f"'{name}' is used before it is assigned")
+        call: Evaluator | None = self
+        while call:
+            for scope in reversed(call.scopes):
+                if name in scope:
+                    return self._usable(scope[name], f"'{name}'")
+            if name in call._names.local:
+                raise CompileError(f"'{name}' is used before it is assigned")
+            call = call._outer
         value = self.trace.captures.name(self.function.fn, name)
         return self._usable(builtins.lookup(name) if value is MISSING else value, name)
 
@@ -176,13 +209,16 @@ class Evaluator(Conditions):
         return plain_number(value)
 
     def visit_NamedExpr(self, node: ast.NamedExpr) -> Any:
-        self.variables[node.target.id] = value = self.visit(node.value)
+        value = self.visit(node.value)
+        self.bind(node.target.id, value, self.variables)
         return value
 
     def visit_Attribute(self, node: ast.Attribute) -> Any:
         return self.attribute(self.peek(node.value), node.attr)
 
     def attribute(self, owner: object, name: str) -> Any:
+        if owner is None and not hasattr(owner, name):
+            raise CompileError(f"None has no attribute '{name}'{IF_NONE}")
         is_stored = is_inert(owner) or name in getattr(owner, "__dict__", ())
         if is_stored or type(owner) in (list, tuple, dict, set):
             value = getattr(owner, name)
@@ -293,6 +329,8 @@ class Evaluator(Conditions):
         return value
 
     def apply(self, op: ast.operator, left: Any, right: Any, in_place: bool = False) -> Any:
+        if (left is None or right is None) and not isinstance(op, ast.Mod | ast.BitOr):
+            raise CompileError(f"an operand is None{IF_NONE}")
         return self.call(getattr(operator, f"__{'i' * in_place}{_BINARY[type(op)]}__"), left, right)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
@@ -337,7 +375,7 @@ class Evaluator(Conditions):
                 kwargs[name] = item
         if not callable(callee):
             raise CompileError(f"cannot call {describe(callee)}")
-        if isinstance(callee, KernelFunction):
+        if isinstance(callee, KernelFunction | Closure):
             return callee(*args, **kwargs)
         if (callee is any or callee is all) and len(args) == 1 and not kwargs:
             return self._any_or_all(self.iterate(self.trace.captures.use(args[0])), callee is any)

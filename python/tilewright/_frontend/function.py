@@ -7,14 +7,14 @@ import functools
 import inspect
 import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from .. import _dtypes, _ir
 from .._constexpr import ConstExpr
 from .._dtypes import DataType
-from .._errors import Span
-from . import source
+from .._errors import CompileError, Span
+from . import closures, source
 from .annotations import Names, Static, enclosing_names, is_of, meaning, signature_of
 from .python_state import cell_contents
 
@@ -23,6 +23,8 @@ class KernelFunction:
     """What kernels and their helpers have in common. Calling one inlines it."""
 
     def __init__(self, fn: Callable[..., Any]) -> None:
+        if isinstance(fn, closures.Closure):
+            raise CompileError("a function that a kernel defines is inlined as it is: remove `jit`")
         if not isinstance(fn, types.FunctionType) or fn.__name__ == "<lambda>":
             raise TypeError(f"jit takes a function defined with `def`, but got {fn!r}")
         functools.update_wrapper(self, fn)
@@ -44,8 +46,8 @@ class KernelFunction:
         return source.definition_of(self.fn, self._lines)
 
     @functools.cached_property
-    def _local_names(self) -> frozenset[str]:
-        return frozenset(name for statement in self._tree.body for name in _bound_in(statement))
+    def _names(self) -> closures.Names:
+        return closures.names_in(self._tree.body)
 
     def _span(self, node: ast.expr | ast.stmt) -> Span:
         return Span(
@@ -86,7 +88,11 @@ class KernelFunction:
         import numpy
 
         dtype, number = self._dtypes[name], plain_number(value)
-        if isinstance(number, numpy.ndarray) and number.ndim == 0:
+        if (
+            isinstance(number, numpy.ndarray)
+            and not number.ndim
+            and number.dtype.name != dtype.name
+        ):
             number = number.item()
         if not isinstance(number, int | float):
             return value
@@ -116,13 +122,3 @@ def plain_number(value: Any) -> Any:
     """A NumPy scalar as the Python number of the same value; anything else as it is."""
     numpy = sys.modules.get("numpy")
     return value.item() if numpy and isinstance(value, numpy.generic) else value
-
-
-def _bound_in(statement: ast.stmt) -> Iterator[str]:
-    """The names that `statement` assigns, but for the variables of its comprehensions."""
-    nodes = list(ast.walk(statement))
-    clauses = [node for node in nodes if isinstance(node, ast.comprehension)]
-    private = {part for clause in clauses for part in ast.walk(clause.target)}
-    for node in nodes:
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node not in private:
-            yield node.id

@@ -60,6 +60,15 @@ _MOST_OBJECTS = 5_000
 _MOST_BYTES = 1 << 18
 
 
+class Interpreted:
+    """A function whose body the interpreter runs, and so sees all that it reads and changes."""
+
+    __slots__ = ()
+
+    def _holds(self) -> Iterable[object]:
+        raise NotImplementedError
+
+
 def is_inert(value: object) -> bool:
     """Whether `value` neither changes nor leads to anything that does."""
     if isinstance(value, ATOMS) or value is MISSING:
@@ -70,7 +79,7 @@ def is_inert(value: object) -> bool:
     package = _package(kind.__module__)
     if package == "numpy":
         return isinstance(value, sys.modules["numpy"].generic | sys.modules["numpy"].dtype)
-    return package in ("tilewright", "logging") and kind is not ConstExpr
+    return package in ("tilewright", "logging") and not issubclass(kind, (ConstExpr, Interpreted))
 
 
 def contents(holder: Any) -> tuple[object, ...]:
@@ -121,7 +130,8 @@ class Global(NamedTuple):
 class Reach:
     """All that can be reached from `roots` without passing through an object in `stop`.
 
-    Without `through_code`, that leaves out classes and the globals of functions.
+    Without `through_code`, that leaves out classes and the globals of functions. With it, it leaves
+    out the variables around a function that is `Interpreted`.
     """
 
     def __init__(
@@ -151,6 +161,8 @@ class Reach:
             return [*value]
         if type(value) in (list, dict, set, types.CellType):
             return self._hold(value)
+        if isinstance(value, Interpreted):
+            return vars(value), *(() if self._through_code else value._holds())
         if isinstance(value, _WRAPPERS):
             return gc.get_referents(value)
         if isinstance(value, types.FunctionType):

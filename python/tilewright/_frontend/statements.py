@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import operator
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -15,24 +16,23 @@ from .._language import debugging, scalars
 from .._language.loops import Range
 from .._language.regions import Region
 from .._language.values import Scalar, describe, is_number
-from . import control_flow, jumps, run_time_loops
+from . import closures, control_flow, jumps, run_time_loops
 from .conditions import Thunk
 from .expressions import Evaluator
 from .python_state import MISSING
 
 
 class Frame(Evaluator):
-    """One call to a jit function."""
+    """One call to a jit function, or to a function defined in one."""
 
-    def run(self, caller: _ir.Position | None) -> Any:
+    def run(self, body: list[ast.stmt], caller: _ir.Position | None) -> Any:
         """Executes the function's body, and gives what it returns."""
         self._caller = caller
-        body = self.function._tree.body
         jumps.clear(self.variables)
         self._execute([*body, ast.copy_location(ast.Return(None), body[-1])])
         if caller:
             self.builder.position = caller
-        return self._usable(self.variables[jumps.RESULT], "what this call returns")
+        return self._usable(self.variables.pop(jumps.RESULT), "what this call returns")
 
     def _execute(self, body: Sequence[ast.stmt]) -> None:
         for at, statement in enumerate(body):
@@ -74,13 +74,47 @@ class Frame(Evaluator):
     def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
         if not node.value:
             return
-        value = self.peek(node.value)
-        dtype = self.function._meaning(ast.unparse(node.annotation))
-        # `scale: float = 0.1` stays static.
-        is_plain = isinstance(node.annotation, ast.Name) and node.annotation.id == "float"
-        if isinstance(dtype, DataType) and not is_plain:
-            value = with_dtype(value, dtype, f"'{ast.unparse(node.target)}'")
+        value = self._annotated(self.peek(node.value), node.annotation, ast.unparse(node.target))
         self.assign(node.target, value)
+
+    def _annotated(self, value: Any, annotation: ast.expr, name: str) -> Any:
+        text = ast.unparse(annotation)
+        dtype = self.function._meaning(text)
+        # `scale: float = 0.1` stays static.
+        is_plain = "float" in re.findall(r"\w+", text)
+        if isinstance(dtype, DataType) and not is_plain:
+            return with_dtype(value, dtype, f"'{name}'")
+        return value
+
+    def visit_Lambda(self, node: closures.Definition) -> closures.Closure:
+        body = closures.body_of(node)
+        names = closures.names_in(body)
+
+        def run(closure: closures.Closure, variables: dict[str, Any]) -> Any:
+            if _ir.builder() is not self.builder:
+                raise CompileError(f"{closure!r} belongs to another kernel; define it in this one")
+            for parameter, kind, _ in closures.parameters_of(node.args):
+                name, value = parameter.arg, variables[parameter.arg]
+                if not self.trace.captures.use_if_packed(kind, value) and parameter.annotation:
+                    variables[name] = self._annotated(value, parameter.annotation, name)
+            # Through it, the call's own loops and branches reach the variables around it.
+            variables["<closure>"] = closure
+            frame = Frame(self.trace, self.function, variables, names, self)
+            return frame.run(body, self.builder.position)
+
+        return closures.Closure(node, self.visit, self.scopes, run)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
+        decorators = [(self.visit(decorator), decorator) for decorator in node.decorator_list]
+        function = self.visit_Lambda(node)
+        for decorator, where in reversed(decorators):
+            self.move_to(where)
+            function = self.call(decorator, function)
+        self.bind(node.name, function, self.variables)
+
+    def visit_Nonlocal(self, node: ast.Nonlocal) -> None:
+        for name in node.names:
+            self.owner_of(name)
 
     def visit_AugAssign(self, node: ast.AugAssign) -> None:
         def updated(old: Any) -> Any:

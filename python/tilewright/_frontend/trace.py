@@ -70,6 +70,24 @@ class Trace:
         finally:
             self._controls.pop()
 
+    @property
+    def depth(self) -> int:
+        return len(self._controls)
+
+    def check_reach(self, variables: dict[str, Any], name: str, depth: int) -> None:
+        """Refuses a `nonlocal` assignment that a loop or a branch begun at `depth` would lose."""
+        for control in self._controls[depth:]:
+            if id(variables) not in control.objects:
+                raise CompileError(
+                    f"this assigns '{name}' in {control.construct}, which cannot carry it, since "
+                    "only an object from outside the kernel holds this function; pass it instead"
+                )
+            if name not in variables and variables is not control.containers[0]:
+                raise CompileError(
+                    f"'{name}' is assigned only inside {control.construct}; give it a value "
+                    "before that"
+                )
+
     def entangle(self, containers: Iterable[object], construct: str) -> None:
         self._entangled.update({id(each): (each, construct) for each in containers})
 

@@ -3,35 +3,34 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import os
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import _core, _ir
 from .._constexpr import ConstExpr
-from .._dtypes import DataType, in_memory
+from .._dtypes import BY_IR_NAME, in_memory, int32, int64
 from .._errors import CompileError, Message, Span, render
 from .._language import blocks, scalars
-from .._language.values import ArrayParameter, GlobalAddress, Scalar, Symbolic, describe, is_number
+from .._language.arrays import AddressNeeded
+from .._language.values import (
+    ArrayOfRankZero,
+    ArrayParameter,
+    GlobalAddress,
+    Scalar,
+    Symbolic,
+    describe,
+    is_number,
+)
+from . import closures
 from .captures import Captures
 from .function import KernelFunction
 from .statements import Frame, with_dtype
 from .trace import Trace
 
-MOST_CALL_DEPTH = 64
-
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-
-
-class RunTimeParameter(NamedTuple):
-    dtype: DataType
-    is_array: bool
-
-    def ir_type(self) -> str:
-        return f"memref<*x{in_memory(self.dtype)._ir}, 22>" if self.is_array else self.dtype._ir
 
 
 @dataclass
@@ -39,11 +38,26 @@ class TracedKernel:
     module: _core.Builder
     arrays: dict[str, ArrayParameter]
     captures: Captures
+    takes_grid: bool
 
 
 def trace_kernel(
     function: KernelFunction,
-    parameters: Mapping[str, RunTimeParameter],
+    parameters: Mapping[str, _core.Argument],
+    statics: Mapping[str, object],
+) -> TracedKernel:
+    arrays = {name for name, argument in parameters.items() if argument.shape}
+    while True:
+        try:
+            return _trace(function, parameters, arrays, statics)
+        except AddressNeeded as needed:
+            arrays.update(needed.args)
+
+
+def _trace(
+    function: KernelFunction,
+    parameters: Mapping[str, _core.Argument],
+    array_names: Container[str],
     statics: Mapping[str, object],
 ) -> TracedKernel:
     tree = function._tree
@@ -53,7 +67,10 @@ def trace_kernel(
     builder.inline = functools.partial(_inline, trace)
     token = _ir.active_builder.set(builder)
     try:
-        arrays = _build_kernel(trace, function, parameters, statics)
+        arrays = _build_kernel(trace, function, parameters, array_names, statics)
+    except AddressNeeded:
+        builder.reports.clear()
+        raise
     except Exception as error:
         raise _located(error, builder.position) from (
             None if isinstance(error, CompileError | RecursionError) else error
@@ -63,34 +80,43 @@ def trace_kernel(
         del builder.inline
         for report in builder.reports:
             report()
-    return TracedKernel(builder.native, arrays, trace.captures)
+    return TracedKernel(builder.native, arrays, trace.captures, bool(builder.grid))
 
 
 def _build_kernel(
     trace: Trace,
     function: KernelFunction,
-    parameters: Mapping[str, RunTimeParameter],
+    parameters: Mapping[str, _core.Argument],
+    array_names: Container[str],
     statics: Mapping[str, object],
 ) -> dict[str, ArrayParameter]:
     builder = trace.builder
-    types = [parameter.ir_type() for parameter in parameters.values()]
+    dtypes = {name: BY_IR_NAME[argument.dtype] for name, argument in parameters.items()}
+    types = [
+        f"memref<*x{in_memory(dtype)._ir}, 22>" if name in array_names else dtype._ir
+        for name, dtype in dtypes.items()
+    ]
     body = builder.new_block(types, list(parameters))
     variables = {name: _static(trace.captures, value) for name, value in statics.items()}
-    arrays = {}
-    for (name, parameter), value in zip(parameters.items(), body.arguments, strict=True):
-        if function._dtypes.get(name, parameter.dtype) is not parameter.dtype:
+    arrays: dict[str, ArrayParameter] = {}
+    for (name, given), value in zip(parameters.items(), body.arguments, strict=True):
+        dtype = dtypes[name]
+        if function._dtypes.get(name, dtype) is not dtype:
             raise CompileError(
                 f"parameter '{name}' is annotated with {function._dtypes[name]}, but got an array "
-                f"of {parameter.dtype}"
+                f"of {dtype}"
             )
-        if parameter.is_array:
-            arrays[name] = ArrayParameter(value, parameter.dtype)
-            variables[name] = GlobalAddress(arrays[name])
+        if name in array_names:
+            layout = len(given.shape), given.is_strided, int64 if given.is_wide else int32
+            arrays[name] = array = ArrayParameter(name, len(arrays), value, dtype, *layout)
+            variables[name] = GlobalAddress((array,), array.number)
+        elif given.has_address:
+            variables[name] = ArrayOfRankZero(value, dtype, name)
         else:
-            variables[name] = Scalar(value, parameter.dtype)
+            variables[name] = Scalar(value, dtype)
     start = builder.position
     with builder.inside(body):
-        Frame(trace, function, variables).run(caller=None)
+        Frame(trace, function, variables).run(function._tree.body, caller=None)
         builder.position = start
         _ir.effect("func.return")
     blocks.finish_grid(body)
@@ -119,21 +145,13 @@ def _inline(
 ) -> Any:
     call = trace.builder.position
     name = function.fn.__name__
-    if len(call.chain()) > MOST_CALL_DEPTH:
-        raise CompileError(f"calls to {name} nest deeper than the limit of {MOST_CALL_DEPTH}")
-    try:
-        bound = function._signature.bind(*args, **kwargs)
-    except TypeError as error:
-        raise CompileError(f"cannot call {name}: {error}") from None
+    bound = closures.bind(function._signature, name, args, kwargs)
     given = set(bound.arguments)
     bound.apply_defaults()
     variables = {}
     for parameter, value in bound.arguments.items():
         kind = function._signature.parameters[parameter].kind
-        if kind is inspect.Parameter.VAR_POSITIONAL or kind is inspect.Parameter.VAR_KEYWORD:
-            for item in value.values() if isinstance(value, dict) else value:
-                trace.captures.use(item)
-        elif parameter not in given:
+        if not trace.captures.use_if_packed(kind, value) and parameter not in given:
             trace.captures.enter(value)
         if parameter in function._static_types and isinstance(value, Symbolic):
             raise CompileError(
@@ -146,9 +164,7 @@ def _inline(
         elif is_number(value):
             value = scalars.convert(value, scalars.dtype_of(value))
         variables[parameter] = value
-    result = Frame(trace, function, variables).run(caller=call)
-    trace.builder.position = call
-    return result
+    return Frame(trace, function, variables).run(function._tree.body, call)
 
 
 def _located(error: Exception, position: _ir.Position) -> CompileError:

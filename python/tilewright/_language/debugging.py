@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .. import _ir
 from .._dtypes import int1
 from .._errors import CompileError
-from . import checks, scalars
+from . import arrays, checks, scalars
 from .values import GlobalTensor, LocalTensor, Scalar, Symbolic, describe
 
 _Printable = Scalar | LocalTensor | GlobalTensor
@@ -97,7 +97,9 @@ def device_print(*values: object, sep: str | None = None, end: str | None = None
     parts.append("\n" if end is None else end)
     start = 0
     for at, part in enumerate(parts):
-        if isinstance(part, Field) and not isinstance(part.value, Scalar):
+        if isinstance(part, Field) and isinstance(part.value, GlobalTensor) and not part.value.rank:
+            parts[at] = part._replace(value=arrays.element(part.value, []))
+        elif isinstance(part, Field) and not isinstance(part.value, Scalar):
             _print(parts[start:at])
             _ir.effect("asctile.dump_tensor", [part.value._value], **_formats([part]))
             start = at + 1

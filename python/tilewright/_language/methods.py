@@ -8,6 +8,7 @@ from typing import Any
 from .._dtypes import DataType
 from . import (
     arithmetic,
+    arrays,
     casts,
     checks,
     indexing,
@@ -18,12 +19,12 @@ from . import (
     reductions,
     scans,
     shapes,
-    transfers,
     unary,
 )
 from .functions import _Methods
 from .values import (
     GlobalAddress,
+    GlobalTensor,
     LocalTensor,
     Operand,
     RoundMode,
@@ -114,7 +115,14 @@ _bind(
 )
 _bind(
     GlobalAddress,
-    __add__=transfers.advance,
-    __radd__=transfers.advance,
-    __sub__=lambda address, elements: transfers.advance(address, -elements),
+    shape=property(arrays.shape_of),
+    strides=property(arrays.strides_of),
+    __add__=arrays.advance,
+    __radd__=arrays.advance,
+    __sub__=lambda address, elements: arrays.advance(address, -elements),
+)
+_bind(
+    GlobalTensor,
+    strides=property(lambda tensor: tensor._strides or arrays.dense_strides(tensor.shape)),
+    _value=property(arrays.view),
 )

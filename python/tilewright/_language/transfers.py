@@ -1,4 +1,4 @@
-"""Views of global memory, and the copies between it and tiles."""
+"""The copies between global memory and tiles."""
 
 from __future__ import annotations
 
@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from typing import Any, overload
 
 from .. import _ir
-from .._dtypes import bfloat16, float16, float32, in_memory, int1, int16, int32, int64
+from .._dtypes import bfloat16, float16, float32, in_memory, int1, int16, int32
 from .._errors import CompileError
-from . import casts, checks, creation, scalars
+from . import arrays, casts, checks, creation, scalars
 from .blocks import CVStrategy, DistribMode
 from .locations import Auto, anywhere, move, tile_op
 from .values import (
     AnyScalar,
-    GlobalAddress,
     GlobalTensor,
     IndexLike,
     LocalTensor,
@@ -27,57 +26,6 @@ from .values import (
 _BLOCK_BYTES = 32
 
 
-def advance(address: GlobalAddress, elements: IndexLike) -> GlobalAddress:
-    elements = checks.index(elements, "what is added to an address")
-    if isinstance(elements, Scalar):
-        elements = scalars.convert(elements, int64)
-    is_at_start = not isinstance(address._offset, Scalar) and address._offset == 0
-    return GlobalAddress(address._array, elements if is_at_start else address._offset + elements)
-
-
-def global_tensor(
-    base: GlobalAddress,
-    shape: Sequence[IndexLike],
-    strides: Sequence[IndexLike] | None = None,
-    l2_cache: bool = True,
-) -> GlobalTensor:
-    """Views an array argument in row-major order. `strides` count elements, and end in 1."""
-    if not isinstance(base, GlobalAddress):
-        raise checks.wrong("the base of global_tensor", "an array argument", base)
-    if isinstance(strides, bool):  # PyAsc's third parameter.
-        strides, l2_cache = None, strides
-    sizes = checks.indices(shape, "the shape")
-    if not sizes or any(isinstance(size, int) and size < 0 for size in sizes):
-        raise CompileError("a global tensor needs one or more sizes, none of them negative")
-    steps: list[IndexLike] = []
-    if strides is None:
-        base._array.viewed_dense_at = base._array.viewed_dense_at or _ir.builder().position
-    else:
-        *steps, last = checks.indices(strides, "strides", len(sizes))
-        if isinstance(last, Scalar) or last != 1:
-            raise checks.wrong("the last stride", "a static 1", last)
-        if any(isinstance(step, int) and step < 0 for step in steps):
-            raise CompileError("strides cannot be negative")
-    offset = base._offset
-    dimensions = "x".join("?" if isinstance(size, Scalar) else str(size) for size in sizes)
-    value = _ir.op(
-        "asctile.tensor",
-        [
-            base._array.value,
-            [scalars.as_index(size) for size in sizes if isinstance(size, Scalar)],
-            scalars.as_index(offset) if isinstance(offset, Scalar) or offset else None,
-            [scalars.as_index(step) for step in steps],
-        ],
-        f"tensor<{dimensions}x{in_memory(base.dtype)._ir}, #asctile.global>",
-        disableL2Cache=_ir.flag(not l2_cache),
-    )
-    return GlobalTensor(value, base._array, tuple(sizes))
-
-
-def _offsets(offsets: Sequence[IndexLike], count: int) -> list[_ir.Value]:
-    return [scalars.as_index(offset) for offset in checks.indices(offsets, "offsets", count)]
-
-
 def _real_shape(real_shape: Sequence[IndexLike] | None, shape: Sequence[int]) -> list[_ir.Value]:
     if real_shape is None:
         return []
@@ -89,17 +37,16 @@ def _real_shape(real_shape: Sequence[IndexLike] | None, shape: Sequence[int]) ->
 
 
 def _check_rank(shape: Sequence[int], tensor: GlobalTensor) -> None:
-    if len(shape) > tensor.rank:
+    if len(shape) > (tensor.rank or 1):
         raise CompileError(f"a tile of shape {list(shape)} has more axes than {describe(tensor)}")
 
 
 def _destination(dst: GlobalTensor, tile: LocalTensor | None = None) -> _ir.Value:
-    array = checks.global_tensor(dst, "the destination")._array
+    arrays.note_write(checks.global_tensor(dst, "the destination")._base)
     if tile is not None and tile.dtype is not dst.dtype:
         raise CompileError(
             f"cannot write {describe(tile)} to {describe(dst)}; cast it with `.to({dst.dtype})`"
         )
-    array.written_at = array.written_at or _ir.builder().position
     return dst._value
 
 
@@ -140,15 +87,14 @@ def copy_in(
     what is not read is `pad_value`, by default 0; otherwise it is undefined, and using it is a
     fault.
     """
-    origin = _offsets(offsets, checks.global_tensor(src, "the source").rank)
-    element = in_memory(src.dtype)
+    checks.global_tensor(src, "the source")
     if shape is None:
         if real_shape is not None or pad_value is not None:
             raise CompileError(
                 "real_shape and pad_value need a shape; without one a scalar is read"
             )
-        value = _ir.op("asctile.get_value", [src._value, origin], element._ir)
-        return casts.cast(Scalar(value, element), src.dtype)
+        return arrays.element(src, offsets)
+    origin, element = arrays.origin(offsets, src.rank), in_memory(src.dtype)
     shape, location = checks.shape(shape), checks.choice(TensorLocation, location)
     _check_rank(shape, src)
     if location in (TensorLocation.L0C, TensorLocation.FIX):
@@ -174,7 +120,7 @@ def copy_out(
 
     A number, a scalar, a mask or a tile of one element is converted to the tensor's dtype.
     """
-    origin = _offsets(offsets, checks.global_tensor(dst, "the destination").rank)
+    origin = arrays.origin(offsets, checks.global_tensor(dst, "the destination").rank)
     src = checks.operand(src, "the source of copy_out")
     if not isinstance(src, LocalTensor):
         value = casts.implicitly(src, dst.dtype)
@@ -217,7 +163,7 @@ def copy(
     if len(window) != src.rank:
         raise CompileError(f"cannot take a window of shape {list(window)} from {describe(src)}")
     distrib = distrib or split
-    origin = _offsets([0] * src.rank if offsets is None else offsets, src.rank)
+    origin = arrays.origin([0] * src.rank if offsets is None else offsets, src.rank)
     if distrib is None:
         is_whole = window == src.shape and all(type(at) is int and not at for at in offsets or ())
         if is_whole:
@@ -238,7 +184,7 @@ def _atomic(kind: str, src: LocalTensor, dst: GlobalTensor, offsets: Sequence[In
             f"atomics take int16, int32, float16, bfloat16 or float32, but got {src.dtype}"
         )
     _check_rank(src.shape, dst)
-    operands: _ir.Operands = [anywhere(src), target, _offsets(offsets, dst.rank)]
+    operands: _ir.Operands = [anywhere(src), target, arrays.origin(offsets, dst.rank)]
     _ir.effect("asctile.atomic_rmw", operands, kind=f"#asctile.atomic_kind<{kind}>")
 
 
@@ -297,7 +243,7 @@ def gather(
     count = _index_count(num_indices, index)
     return tile_op(
         "asctile.gather",
-        [src._value, _offsets(offsets, dim + 1), anywhere(casts.widened(index)), count, pad],
+        [src._value, arrays.origin(offsets, dim + 1), anywhere(casts.widened(index)), count, pad],
         checks.shape(shape),
         in_memory(src.dtype),
         dim=f"{dim} : i32",
@@ -324,7 +270,7 @@ def scatter(
         "asctile.scatter",
         [
             target,
-            _offsets(offsets, dim + 1),
+            arrays.origin(offsets, dim + 1),
             anywhere(casts.widened(index)),
             anywhere(_stored(src)),
             count,

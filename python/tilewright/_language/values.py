@@ -12,7 +12,7 @@ import enum
 import math
 import numbers
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, TypeAlias, TypeGuard, overload
 
 from .. import _ir
@@ -45,6 +45,10 @@ class RoundMode(enum.Enum):
     Ceil = "ceil"
     Trunc = "trunc"
     Odd = "odd"
+
+
+#: Ends a message about a None where a value is needed.
+IF_NONE = "; test an argument that may be None with `is None` first"
 
 
 def tile_type(shape: Sequence[int], dtype: DataType, location: TensorLocation) -> str:
@@ -277,30 +281,56 @@ else:
     _Number = _Either = _Arithmetic
 
 
+class ArrayOfRankZero(Scalar):
+    """Such an argument is a scalar, unless the kernel asks for its address."""
+
+    shape = strides = ()
+
+    def __init__(self, value: _ir.Value, dtype: DataType, name: str) -> None:
+        super().__init__(value, dtype)
+        self._name = name
+
+
 @dataclass(eq=False)
 class ArrayParameter:
     """An array that the kernel is given, and what the kernel does with it."""
 
+    name: str
+    #: Its place among the kernel's arrays.
+    number: int
     value: _ir.Value
     dtype: DataType
+    rank: int
+    is_strided: bool
+    index_dtype: DataType
+    #: Its "shape" and "strides", once the kernel has asked for them.
+    given: dict[str, tuple[IndexLike, ...]] = field(default_factory=dict)
     #: The first place that writes it, and the first that views it without strides.
     written_at: _ir.Position | None = None
     viewed_dense_at: _ir.Position | None = None
 
 
 class GlobalAddress(Symbolic):
-    """An array argument. It has no shape: `global_tensor` gives it one."""
+    """An array argument, or a place in one. `global_tensor` makes a view of it."""
 
-    def __init__(self, array: ArrayParameter, offset: IndexLike = 0) -> None:
-        self._array = array
+    def __init__(
+        self, arrays: tuple[ArrayParameter, ...], chosen: IndexLike, offset: IndexLike = 0
+    ) -> None:
+        #: All that it may lie in, and the number of the one that it does.
+        self._arrays = arrays
+        self._chosen = chosen
         self._offset = offset
-        self.dtype = array.dtype
+        self.dtype = arrays[0].dtype
 
     def _describe(self) -> str:
         return f"an address of {self.dtype}"
 
     if TYPE_CHECKING:
 
+        @property
+        def shape(self) -> tuple[AnyScalar, ...]: ...
+        @property
+        def strides(self) -> tuple[AnyScalar, ...]: ...
         def __add__(self, elements: IndexLike) -> GlobalAddress: ...
         def __radd__(self, elements: IndexLike) -> GlobalAddress: ...
         def __sub__(self, elements: IndexLike) -> GlobalAddress: ...
@@ -310,12 +340,18 @@ class GlobalTensor(Symbolic):
     """A row-major view of global memory."""
 
     def __init__(
-        self, value: _ir.Value, array: ArrayParameter, shape: tuple[IndexLike, ...]
+        self,
+        base: GlobalAddress,
+        shape: tuple[IndexLike, ...],
+        strides: tuple[IndexLike, ...] | None,
+        l2_cache: bool,
     ) -> None:
-        self._value = value
-        self._array = array
-        self.shape = shape
-        self.dtype = array.dtype
+        self._base = base
+        self.shape: tuple[AnyScalar, ...] = shape
+        self._strides = strides
+        self._l2_cache = l2_cache
+        self._made: _ir.Value | None = None
+        self.dtype = base.dtype
 
     def _describe(self) -> str:
         return f"a {self.dtype} global tensor of rank {self.rank}"
@@ -323,6 +359,13 @@ class GlobalTensor(Symbolic):
     @property
     def rank(self) -> int:
         return len(self.shape)
+
+    if TYPE_CHECKING:
+
+        @property
+        def strides(self) -> tuple[AnyScalar, ...]: ...
+        @property
+        def _value(self) -> _ir.Value: ...
 
 
 IndexLike: TypeAlias = int | Scalar

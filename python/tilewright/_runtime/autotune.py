@@ -113,7 +113,12 @@ class Autotuner:
         return self.kernel.compile(*args, **kwargs, **config)
 
     def _launch(self, blocks: Blocks, /, *args: Any, **kwargs: Any) -> None:
-        self.kernel[blocks](*args, **kwargs, **self._choose(grid_of(blocks), args, kwargs))
+        def reads_axes() -> bool:
+            call = self.kernel._bind(args, kwargs | (self._pinned or self.configs[0]))
+            return self.kernel._trace(call).takes_grid
+
+        if grid := grid_of(blocks, reads_axes):
+            self.kernel[blocks](*args, **kwargs, **self._choose(grid, args, kwargs))
 
     def _checked(self, config: object) -> Config:
         if not isinstance(config, Mapping):
@@ -148,8 +153,9 @@ class Autotuner:
     def _kind_of(self, name: str, value: Any) -> Hashable:
         """An argument's type and its size to a power of two: a new kind is tuned anew."""
         argument = self.kernel._describe(name, value)
-        is_size = not argument.is_array and argument.dtype.startswith("i")
-        return argument.dtype, (int(value) if is_size else argument.size).bit_length()
+        is_size = not argument.has_address and argument.dtype.startswith("i")
+        sizes = [int(value)] if is_size else [argument.size, *argument.shape]
+        return argument.dtype, *(size.bit_length() for size in sizes)
 
     def _tune(
         self, grid: Grid, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -183,7 +189,7 @@ class Autotuner:
         program = _core.Program.create(self.kernel._trace(call).module, call.options.settings)
         trial = Trial(grid, self._runs, self._warmups, _core.is_modelled(program.target))
         described = [(_core.describe(value), value) for value in call.run_time.values()]
-        sizes = [argument.size if argument.is_array else value for argument, value in described]
+        sizes = [(a.shape, a.strides) if a.shape else value for a, value in described]
         machine = "" if trial.is_modelled else f"{platform.node()} {_core.default_threads()}"
         key = ["trial", program.tile_ir, repr([call.options.settings, trial, sizes]), machine]
         return _Candidate(call, program, trial, key)

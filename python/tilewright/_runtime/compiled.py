@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from .. import _core
-from .grid import Blocks, Grid, grid_of
+from .grid import Blocks, grid_of
 
 
 class CompiledKernel:
@@ -15,7 +15,7 @@ class CompiledKernel:
     def __init__(self, program: _core.Program, arguments: Sequence[object]) -> None:
         self._program = program
         self._arguments = arguments
-        self._kernel = program.compile(Grid(1).arguments(program, arguments))
+        self._kernel = program.compile(arguments)
 
     @property
     def target(self) -> str:
@@ -42,6 +42,7 @@ class CompiledKernel:
         Its checking program gets the arguments given to `compile`, as they are now, and the
         results of launching `kernel[blocks]` on the simulator. The arguments stay unchanged.
         """
-        grid = grid_of(blocks)
-        values = grid.arguments(self._program, self._arguments)
-        self._program.export(os.fsencode(folder), values, grid.blocks)
+        grid = grid_of(blocks, lambda: self._program.takes_grid)
+        if grid is None:
+            raise ValueError("an export saves a launch to check, so it needs at least one block")
+        self._program.export(os.fsencode(folder), self._arguments, grid)

@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 import numbers
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from .. import _core
 from .._language.blocks import GRID_AXES
 
 #: A count of blocks or one for each axis, which a stream may follow.
@@ -21,14 +20,11 @@ class Grid(NamedTuple):
     y: int = 1
     z: int = 1
 
-    def arguments(self, program: _core.Program, given: Iterable[object]) -> list[object]:
-        """All that `program` takes: a kernel that reads an axis has two more parameters."""
-        return [*given, self.y, self.z] if _core.takes_grid(program) else [*given]
 
-
-def grid_of(blocks: object) -> Grid:
+def grid_of(blocks: object, reads_axes: Callable[[], bool]) -> Grid | None:
+    """None if there are no blocks to run."""
     items = list(blocks) if isinstance(blocks, tuple | list) else [blocks]
-    if _ends_in_stream(items):
+    if _ends_in_stream(items, reads_axes):
         items.pop()
     if len(items) == 1 and isinstance(items[0], tuple | list):
         items = list(items[0])
@@ -39,16 +35,17 @@ def grid_of(blocks: object) -> Grid:
     counts = [_count(item) for item in items]
     if math.prod(counts) >= 2**63:
         raise ValueError(f"the number of blocks must fit 64 bits, but got {math.prod(counts)}")
-    return Grid(math.prod(counts), *counts[1:])
+    return Grid(math.prod(counts), *counts[1:]) if all(counts) else None
 
 
-def _ends_in_stream(items: Sequence[Any]) -> bool:
+def _ends_in_stream(items: Sequence[Any], reads_axes: Callable[[], bool]) -> bool:
     if len(items) < 2:
         return False
     last = items[-1]
     if hasattr(last, "__index__"):
-        # After several counts, a 0 is more likely an axis that came out empty.
-        return len(items) == 2 and operator.index(last) == 0
+        # The 0 of `[n, 0]` is the default stream, or an axis that came out empty.
+        is_ambiguous = len(items) == 2 and operator.index(last) == 0
+        return is_ambiguous and not (hasattr(items[0], "__index__") and reads_axes())
     return not isinstance(last, numbers.Number | tuple | list)
 
 
@@ -58,6 +55,6 @@ def _count(item: Any) -> int:
             f"the number of blocks must be None, or an int for each axis, but got {item!r}"
         )
     count = operator.index(item)
-    if count < 1:
-        raise ValueError(f"the number of blocks must be positive, but got {count}")
+    if count < 0:
+        raise ValueError(f"the number of blocks cannot be negative, but got {count}")
     return count

@@ -19,9 +19,9 @@ from .._constexpr import ConstExpr
 from .._errors import CompileError, Message, render
 from .._frontend.function import KernelFunction
 from .._frontend.keys import freeze
-from .._frontend.tracing import RunTimeParameter, TracedKernel, trace_kernel
+from .._frontend.tracing import TracedKernel, trace_kernel
 from .compiled import CompiledKernel
-from .grid import Blocks, Grid, grid_of
+from .grid import Blocks, grid_of
 from .options import Options
 from .profiling import active_profile
 
@@ -50,6 +50,8 @@ class LaunchSite(NamedTuple):
     is_static: tuple[bool, ...]
     #: For a parameter with a dtype: a type whose values all have it, and what converts the others.
     conversions: tuple[tuple[type | None, Callable[[object], object]] | None, ...]
+    #: For each parameter, whether any trace has depended on the rank of its array.
+    reads_layout: bytearray
     specializations: dict[bytes, Specialization]
     identify: Callable[[object], int]
     launch_slowly: Callable[[object, tuple[object, ...], dict[str, object]], None]
@@ -112,6 +114,7 @@ class JitFunction(KernelFunction, Generic[Result]):
             defaults={p.name: p.default for p in parameters if p.default is not p.empty},
             is_static=tuple(parameter.name in self._static_types for parameter in parameters),
             conversions=tuple(self._conversion(parameter.name) for parameter in parameters),
+            reads_layout=bytearray(len(parameters)),
             specializations={},
             identify=self._identify,
             launch_slowly=self._launch_slowly,
@@ -136,15 +139,15 @@ class JitFunction(KernelFunction, Generic[Result]):
     ) -> None:
         if _ir.active_builder.get() is not None:
             raise CompileError(f"a kernel cannot launch another: call {self.fn.__name__}(...)")
-        grid = grid_of(blocks)
         call = self._bind(args, kwargs)
-        program = self._program(call, args, kwargs)
-        values = grid.arguments(program, call.run_time.values())
-        _core.announce_writes(program, values)
+        grid = grid_of(blocks, lambda: self._program(call, args, kwargs).takes_grid)
+        if grid is None:
+            return
+        program, values = self._program(call, args, kwargs), list(call.run_time.values())
         if profile := active_profile.get():
-            profile._launch(program, values, grid.blocks)
+            profile._launch(program, values, grid)
         else:
-            program.launch(values, grid.blocks)
+            program.launch(values, grid)
 
     def _bind(self, args: tuple[object, ...], kwargs: Mapping[str, object]) -> Call:
         names = self._site.names
@@ -159,6 +162,8 @@ class JitFunction(KernelFunction, Generic[Result]):
         for name, value in bound.arguments.items():
             if name in self._static_types or isinstance(value, ConstExpr):
                 call.statics[name] = self._check_static(name, value)
+            elif value is None:
+                call.statics[name] = None
             else:
                 call.run_time[name] = (
                     self._with_dtype(name, value) if name in self._dtypes else value
@@ -178,13 +183,13 @@ class JitFunction(KernelFunction, Generic[Result]):
         if found and found.program.tile_ir == program.tile_ir:
             program = found.program
         else:
-            values = Grid(1).arguments(program, call.run_time.values())
-            kernel = program.compile(values)
+            kernel = program.compile(list(call.run_time.values()))
             for warning in kernel.warnings:
                 warnings.warn(render([warning]), stacklevel=3)
             for remark in kernel.remarks if call.options.remarks else ():
                 print(f"remark: {render([remark])}", file=sys.stderr)
-        if key:
+        # The trace may have shown that more of the arguments matters.
+        if key and (key := _core.key_of(self._site, *args, **kwargs)):
             known[key] = Specialization(program, *traced.captures.guards())
             for oldest in list(known)[:-_MOST_SPECIALIZATIONS]:
                 known.pop(oldest, None)
@@ -192,16 +197,14 @@ class JitFunction(KernelFunction, Generic[Result]):
 
     def _trace(self, call: Call) -> TracedKernel:
         described = {name: self._describe(name, value) for name, value in call.run_time.items()}
-        parameters = {
-            name: RunTimeParameter(_dtypes.BY_IR_NAME[argument.dtype], argument.is_array)
-            for name, argument in described.items()
-        }
-        traced = trace_kernel(self, parameters, call.statics)
+        traced = trace_kernel(self, described, call.statics)
         for name, array in traced.arrays.items():
+            if array.given or not array.rank:
+                self._site.reads_layout[self._site.names.index(name)] = True
             if described[name].is_strided and array.viewed_dense_at:
                 problem = (
                     "is a strided view, but the kernel takes it for contiguous; give "
-                    "global_tensor its `strides`, or pass a contiguous copy"
+                    "global_tensor its `strides` or no shape, or pass a contiguous copy"
                 )
                 raise ArgumentError(self._blame(name, problem, array.viewed_dense_at))
             if array.written_at and not described[name].is_writable:

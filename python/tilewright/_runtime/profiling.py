@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import _core
+from .grid import Grid
 
 #: Past this much trace, a profile keeps only the figures of further launches.
 _MOST_TRACE_BYTES = 256 << 20
@@ -74,8 +75,8 @@ class Profile:
                 joined["traceEvents"].append(event)
         return json.dumps(joined)
 
-    def _launch(self, program: _core.Program, values: Sequence[object], blocks: int) -> None:
-        report, trace, page = program.profile(values, blocks, True)
+    def _launch(self, program: _core.Program, values: Sequence[object], grid: Grid) -> None:
+        report, trace, page = program.profile(values, grid, True)
         profile: Profile | None = self
         while profile:
             profile._record(json.loads(report), trace, page)

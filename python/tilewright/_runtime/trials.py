@@ -18,8 +18,10 @@ from .grid import Grid
 class _ArrayPlace(NamedTuple):
     buffer: int
     start: int
-    size: int
     dtype: str
+    shape: tuple[int, ...]
+    #: In bytes.
+    strides: list[int]
 
 
 class SavedArguments:
@@ -29,14 +31,15 @@ class SavedArguments:
         self._values = list(values)
         described = [_core.describe(value) for value in values]
         ranges: list[list[int]] = []
-        arrays = [(at, argument) for at, argument in enumerate(described) if argument.is_array]
+        arrays = [(at, argument) for at, argument in enumerate(described) if argument.has_address]
         for at, array in sorted(arrays, key=lambda entry: entry[1].address):
             if not ranges or array.address >= ranges[-1][1]:
                 ranges.append([array.address, array.address])
             ranges[-1][1] = max(ranges[-1][1], array.address + array.size)
-            dtype = _dtypes.BY_IR_NAME[array.dtype].name
+            dtype = _dtypes.BY_IR_NAME[array.dtype]
+            strides = [stride * dtype.sizeof() for stride in array.strides]
             start = array.address - ranges[-1][0]
-            self._values[at] = _ArrayPlace(len(ranges) - 1, start, array.size, dtype)
+            self._values[at] = _ArrayPlace(len(ranges) - 1, start, dtype.name, array.shape, strides)
         self._buffers = [
             bytes((ctypes.c_char * (end - start)).from_address(start)) for start, end in ranges
         ]
@@ -48,7 +51,7 @@ class SavedArguments:
 
         buffers = [np.frombuffer(saved, np.uint8).copy() for saved in self._buffers]
         return [
-            buffers[value.buffer][value.start :][: value.size].view(value.dtype)
+            np.ndarray(value.shape, value.dtype, buffers[value.buffer], value.start, value.strides)
             if isinstance(value, _ArrayPlace)
             else value
             for value in self._values
@@ -72,11 +75,9 @@ class Trial:
     def run(self, program: _core.Program, arguments: SavedArguments) -> Outcome:
         try:
             if self.is_modelled:  # The model gives the same time at every run.
-                report = program.profile(self._values(program, arguments), self.grid.blocks, False)[
-                    0
-                ]
+                report = program.profile(arguments.restore(), self.grid, False)[0]
                 return Outcome(json.loads(report)["microseconds"])
-            program.compile(self._values(program, arguments))
+            program.compile(arguments.restore())
             times = [self._time(program, arguments) for _ in range(self.warmups + self.runs)]
         except MemoryOverflowError as error:
             return Outcome(None, str(error))
@@ -85,13 +86,10 @@ class Trial:
     def run_from_text(
         self, ir: str, settings: Sequence[tuple[str, str]], arguments: SavedArguments
     ) -> Outcome:
-        return self.run(_core.Program.parse(ir, settings), arguments)
-
-    def _values(self, program: _core.Program, arguments: SavedArguments) -> list[object]:
-        return self.grid.arguments(program, arguments.restore())
+        return self.run(_core.Program.create(ir, settings), arguments)
 
     def _time(self, program: _core.Program, arguments: SavedArguments) -> float:
-        values = self._values(program, arguments)
+        values = arguments.restore()
         start = time.perf_counter()
-        program.launch(values, self.grid.blocks)
+        program.launch(values, self.grid)
         return (time.perf_counter() - start) * 1e6

@@ -117,7 +117,6 @@ MISTAKES = [
     ("for i in range(0, n, 0):\n    pass", "range(0, n, 0)", "cannot be zero"),
     ("for i in tw.static_range(n):\n    pass", "tw.static_range(n)", "must be static"),
     ("while True:\n    pass", "while True", "never ends"),
-    ("x = lambda: 1", "lambda: 1", "`lambda` is not supported"),
     ("try:\n    pass\nfinally:\n    pass", "try:", "`try` is not supported"),
     ("tw.inline('x;')", "tw.inline", "tier 3"),
     ("x = tw.float8_e5m2", "tw.float8_e5m2", "tier 3"),

@@ -54,11 +54,27 @@ def test_a_kernel_that_reads_no_axis_runs_every_block(target):
 
 @pytest.mark.parametrize("stream", [None, 0, object(), ctypes.c_void_p(8)])
 def test_a_stream_is_no_axis(stream):
-    assert located(locate, (2, stream)) == places(2)
+    out = np.zeros((64, 16), np.int32)
+    count[2, stream](out)
+    assert out[:3, 0].tolist() == [2, 2, 0]
     assert located(locate, ((2, 3), stream)) == places(2, 3)
     assert located(locate, (None, stream)) == located(locate, None)
     if stream != 0:
+        assert located(locate, (2, stream)) == places(2)
         assert located(locate, (2, 3, stream)) == places(2, 3)
+
+
+@pytest.mark.parametrize("grid", [0, np.int64(0), (0, 3), (3, 0), (2, 3, 0), ((2, 0), None)])
+def test_no_blocks_do_nothing(grid, tmp_path):
+    assert located(locate, 1) == places(1)
+    tuned = tw.autotune({"WIDTH": 16}, progress=False)(locate)
+    with tw.profile() as profile:
+        assert located(locate, grid) == located(tuned, grid) == []
+    assert located(locate, grid) == tuned.results == profile.reports == []
+    with pytest.raises(TypeError, match="missing a required argument"):
+        locate[grid]()
+    with pytest.raises(ValueError, match="at least one block"):
+        locate.compile(np.zeros(16, np.int32), target=CHIPS[0]).export(tmp_path, grid)
 
 
 def test_a_grid_may_be_a_list_or_hold_numpy_integers():
@@ -67,7 +83,7 @@ def test_a_grid_may_be_a_list_or_hold_numpy_integers():
 
 @pytest.mark.parametrize(
     "grid",
-    [(), (2, -1), (0, 3), (2, 3, 0), (2, 3.0), (2, True), (None, 3), (1, 1, 1, 1), (2**16, 2**16)],
+    [(), (2, -1), (0, -1), (2, 3.0), (2, True), (None, 3), (1, 1, 1, 1), (2**16, 2**16)],
 )
 def test_a_bad_grid_is_refused(grid):
     located(locate, 1)

@@ -54,7 +54,7 @@ def test_every_form_of_launch():
         out = np.zeros_like(x)
         assert scale[blocks](x, n=37, dst=out) is None
         np.testing.assert_array_equal(out, 2 * x)
-    for blocks, error in [(0, ValueError), (-1, ValueError), (1.0, TypeError), (2**40, Exception)]:
+    for blocks, error in [(-1, ValueError), (1.0, TypeError), (2**40, Exception)]:
         with pytest.raises(error, match="block"):
             scale[blocks](x, out, 37)
 
@@ -75,7 +75,6 @@ SQUARE = np.zeros((4, 4), f32)
 @pytest.mark.parametrize(
     ("value", "words"),
     [
-        (None, "neither an array nor a number"),
         ("text", "annotate the parameter with ConstExpr"),
         ((1, 2), "neither an array nor a number"),
         (2**70, "does not fit 64 bits"),

@@ -140,7 +140,7 @@ def ctrl_c_during_a_compile():
     os.environ["TILEWRIGHT_CACHE_DIR"] = "cache"
     program, values = long_program(400)
     signal_soon(signal.SIGINT, 0.02)
-    expect(KeyboardInterrupt, lambda: program.launch(values, 1))
+    expect(KeyboardInterrupt, lambda: program.launch(values, (1, 1, 1)))
     assert not Path("cache").exists()
     assert launch(1, always_compile=True) == 2
 
@@ -169,11 +169,11 @@ def fork_during_a_compile():
     os.environ["TILEWRIGHT_CACHE_MB"] = "0"
     os.environ["TILEWRIGHT_CACHE_DIR"] = "cache"
     program, values = long_program(20)
-    in_background(lambda: program.launch([values[0].copy()], 1))
+    in_background(lambda: program.launch([values[0].copy()], (1, 1, 1)))
     time.sleep(0.02)
 
     def check():
-        program.launch(values, 1)
+        program.launch(values, (1, 1, 1))
         assert values[0][30] == 20
 
     assert in_child(check) == 0
