@@ -44,7 +44,7 @@ endif()
 # Kernels compile against a copy of the headers, which lies beside the library.
 set(copy ${PROJECT_BINARY_DIR}/share/tilewright/ascend)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS
-  RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/include include/*.h)
+  RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/include include/*.h include/ascendc/*.def)
 set(digest)
 foreach(header ${headers})
   configure_file(include/${header} ${copy}/${header} COPYONLY)

@@ -8,20 +8,7 @@
 #error "__NPU_ARCH__ must be 2201 (Ascend 910B) or 3510 (Ascend 950)"
 #endif
 
-#include "ascendc/Copy.h"
-#include "ascendc/Cube.h"
-#include "ascendc/Debug.h"
-#include "ascendc/Fixpipe.h"
-#include "ascendc/Library.h"
-#include "ascendc/Permute.h"
-#include "ascendc/Pipe.h"
-#include "ascendc/Reduce.h"
-#include "ascendc/Select.h"
-#include "ascendc/Sort.h"
-#include "ascendc/Sync.h"
-#include "ascendc/System.h"
-#include "ascendc/Traits.h"
-#include "ascendc/Vector.h"
+#include "ascendc/Api.h"
 
 // A kernel's kind is read from its text, so the qualifiers mean nothing here.
 // `tilewright cc` reads them after preprocessing, and removes them itself.

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "ascendc/Api.h"
+
 #include <algorithm>
 #include <array>
 #include <atomic>

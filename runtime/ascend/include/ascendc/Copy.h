@@ -150,42 +150,34 @@ namespace tilewright::sim {
 
 enum class AtomicMode : uint8_t { None, Add, Max, Min };
 
-TILEWRIGHT_SIM_API void copyElements(const TensorRef &dst, const TensorRef &src,
-                                     int64_t count, Site site);
+void copyElements(const TensorRef &dst, const TensorRef &src, int64_t count,
+                  Site site);
 /// `subBlock` names the vector core of a copy from L1 to UB.
-TILEWRIGHT_SIM_API void copyBlocks(const TensorRef &dst, const TensorRef &src,
-                                   const AscendC::DataCopyParams &params,
-                                   int subBlock, Site site);
-TILEWRIGHT_SIM_API void copyPadded(const TensorRef &dst, const TensorRef &src,
-                                   const AscendC::DataCopyExtParams &params,
-                                   const AscendC::DataCopyPadParams &padding,
-                                   AscendC::PaddingMode mode, Site site);
+void copyBlocks(const TensorRef &dst, const TensorRef &src,
+                const AscendC::DataCopyParams &params, int subBlock, Site site);
+void copyPadded(const TensorRef &dst, const TensorRef &src,
+                const AscendC::DataCopyExtParams &params,
+                const AscendC::DataCopyPadParams &padding,
+                AscendC::PaddingMode mode, Site site);
 /// With `byColumns` the source is DN: `srcDValue` is the pitch of its columns.
-TILEWRIGHT_SIM_API void copyToFractals(const TensorRef &dst,
-                                       const TensorRef &src,
-                                       const AscendC::Nd2NzParams &params,
-                                       bool byColumns, Site site);
-TILEWRIGHT_SIM_API void copyFromFractals(const TensorRef &dst,
-                                         const TensorRef &src,
-                                         const AscendC::Nz2NdParamsFull &params,
-                                         Site site);
-TILEWRIGHT_SIM_API void copySlices(const TensorRef &dst, const TensorRef &src,
-                                   const AscendC::SliceInfo *dstSlices,
-                                   const AscendC::SliceInfo *srcSlices,
-                                   int rank, Site site);
-TILEWRIGHT_SIM_API void copyStrided(const TensorRef &dst, const TensorRef &src,
-                                    const AscendC::NdDmaLoopInfo<5> &loops,
-                                    int rank, bool padNearest,
-                                    uint64_t padValue, Site site);
-TILEWRIGHT_SIM_API void fillGlobal(const TensorRef &dst, int64_t count,
-                                   uint64_t value, Site site);
-TILEWRIGHT_SIM_API void setPadValue(uint64_t word);
+void copyToFractals(const TensorRef &dst, const TensorRef &src,
+                    const AscendC::Nd2NzParams &params, bool byColumns,
+                    Site site);
+void copyFromFractals(const TensorRef &dst, const TensorRef &src,
+                      const AscendC::Nz2NdParamsFull &params, Site site);
+void copySlices(const TensorRef &dst, const TensorRef &src,
+                const AscendC::SliceInfo *dstSlices,
+                const AscendC::SliceInfo *srcSlices, int rank, Site site);
+void copyStrided(const TensorRef &dst, const TensorRef &src,
+                 const AscendC::NdDmaLoopInfo<5> &loops, int rank,
+                 bool padNearest, uint64_t padValue, Site site);
+void fillGlobal(const TensorRef &dst, int64_t count, uint64_t value, Site site);
+void setPadValue(uint64_t word);
 /// Null `loops` ends the mode.
-TILEWRIGHT_SIM_API void setLoopMode(const AscendC::LoopModeParams *loops,
-                                    AscendC::DataCopyMVType direction,
-                                    Site site);
-TILEWRIGHT_SIM_API void setAtomicMode(AtomicMode mode, DType type, Site site);
-TILEWRIGHT_SIM_API void setAtomicType(DType type, Site site);
+void setLoopMode(const AscendC::LoopModeParams *loops,
+                 AscendC::DataCopyMVType direction, Site site);
+void setAtomicMode(AtomicMode mode, DType type, Site site);
+void setAtomicType(DType type, Site site);
 
 } // namespace tilewright::sim
 

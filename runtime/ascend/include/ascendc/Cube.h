@@ -124,27 +124,21 @@ enum class HF32TransMode { NEAREST_ZERO, NEAREST_EVEN };
 
 namespace tilewright::sim {
 
-TILEWRIGHT_SIM_API void loadFractals(const TensorRef &dst, const TensorRef &src,
-                                     const AscendC::LoadData2DParams &params,
-                                     Site site);
-TILEWRIGHT_SIM_API void loadFractals(const TensorRef &dst, const TensorRef &src,
-                                     const AscendC::LoadData2DParamsV2 &params,
-                                     Site site);
-TILEWRIGHT_SIM_API void
-loadTransposed(const TensorRef &dst, const TensorRef &src,
-               const AscendC::LoadData2dTransposeParams &params, Site site);
-TILEWRIGHT_SIM_API void
-loadTransposed(const TensorRef &dst, const TensorRef &src,
-               const AscendC::LoadData2dTransposeParamsV2 &params, Site site);
-TILEWRIGHT_SIM_API void loadImage(const TensorRef &dst, const TensorRef &src,
-                                  const AscendC::Load3DShape &shape, Site site);
-TILEWRIGHT_SIM_API void setImagePadding(uint64_t word);
-TILEWRIGHT_SIM_API void fillCube(const TensorRef &dst, Field repeats,
-                                 Field blocks, Field gap, uint64_t word,
-                                 Site site);
-TILEWRIGHT_SIM_API void mmad(const TensorRef &c, const TensorRef &a,
-                             const TensorRef &b, const TensorRef *bias,
-                             const AscendC::MmadParams &params, Site site);
+void loadFractals(const TensorRef &dst, const TensorRef &src,
+                  const AscendC::LoadData2DParams &params, Site site);
+void loadFractals(const TensorRef &dst, const TensorRef &src,
+                  const AscendC::LoadData2DParamsV2 &params, Site site);
+/// The older form's parameters are a part of these, in other units.
+void loadTransposed(const TensorRef &dst, const TensorRef &src,
+                    const AscendC::LoadData2dTransposeParamsV2 &params,
+                    bool isV2, Site site);
+void loadImage(const TensorRef &dst, const TensorRef &src,
+               const AscendC::Load3DShape &shape, Site site);
+void setImagePadding(uint64_t word);
+void fillCube(const TensorRef &dst, Field repeats, Field blocks, Field gap,
+              uint64_t word, Site site);
+void mmad(const TensorRef &c, const TensorRef &a, const TensorRef &b,
+          const TensorRef *bias, const AscendC::MmadParams &params, Site site);
 
 } // namespace tilewright::sim
 
@@ -162,24 +156,27 @@ void LoadData(const LocalTensor<T> &dst, const Tensor<T> &src,
 }
 template <typename T>
 void LoadDataWithTranspose(const LocalTensor<T> &dst, const LocalTensor<T> &src,
-                           const LoadData2dTransposeParams &params,
+                           const LoadData2dTransposeParams &p,
                            TILEWRIGHT_SITE) {
-  sim::loadTransposed(dst.ref, src.ref, params, site);
+  sim::loadTransposed(dst.ref, src.ref,
+                      {p.startIndex, p.repeatTimes, p.srcStride, p.dstGap,
+                       p.dstFracGap, 0, p.addrMode},
+                      false, site);
 }
 template <typename T>
 void LoadDataWithTranspose(const LocalTensor<T> &dst, const LocalTensor<T> &src,
                            const LoadData2dTransposeParamsV2 &params,
                            TILEWRIGHT_SITE) {
-  sim::loadTransposed(dst.ref, src.ref, params, site);
+  sim::loadTransposed(dst.ref, src.ref, params, true, site);
 }
 
-TILEWRIGHT_SIM_API void SetFmatrix(sim::Field height, sim::Field width,
-                                   const uint8_t *padding, FmatrixMode);
+void SetFmatrix(sim::Field height, sim::Field width, const uint8_t *padding,
+                FmatrixMode);
 template <typename T>
 void SetLoadDataPaddingValue(T value) {
   sim::setImagePadding(sim::toWord(value));
 }
-TILEWRIGHT_SIM_API void SetLoadDataRepeat(const LoadDataRepeatParam &repeat);
+void SetLoadDataRepeat(const LoadDataRepeatParam &repeat);
 inline void SetLoadDataRepeatWithStride(const LoadDataRepeatParam &repeat) {
   SetLoadDataRepeat(repeat);
 }
@@ -231,11 +228,11 @@ void Mmad(const LocalTensor<C> &c, const LocalTensor<A> &a,
   sim::mmad(c.ref, a.ref, b.ref, &bias.ref, params, site);
 }
 
-TILEWRIGHT_SIM_API void SetHF32Mode(bool enabled);
+void SetHF32Mode(bool enabled);
 inline void SetHF32Mode(HF32Mode mode) {
   SetHF32Mode(mode == HF32Mode::ENABLE);
 }
-TILEWRIGHT_SIM_API void SetHF32TransMode(bool towardZero);
+void SetHF32TransMode(bool towardZero);
 inline void SetHF32TransMode(HF32TransMode mode) {
   SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO);
 }

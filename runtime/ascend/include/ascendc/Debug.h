@@ -33,19 +33,16 @@ struct PrintArgument {
   double real = 0;
 };
 
-TILEWRIGHT_SIM_API void print(const char *format,
-                              const PrintArgument *arguments, size_t count);
-TILEWRIGHT_SIM_API void dumpTensor(const TensorRef &tensor, uint32_t label,
-                                   int64_t count,
-                                   const AscendC::ShapeInfo *shape, Site site);
+void print(const char *format, const PrintArgument *arguments, size_t count);
+void dumpTensor(const TensorRef &tensor, uint32_t label, int64_t count,
+                const AscendC::ShapeInfo *shape, Site site);
 /// Prints the elements alone, each by the conversion `format`, and `?` for one
 /// that is undefined.
-TILEWRIGHT_SIM_API void printElements(const char *format,
-                                      const TensorRef &tensor, int64_t count,
-                                      Site site);
-[[noreturn]] TILEWRIGHT_SIM_API void
-failAssertion(const char *condition, const char *format,
-              const PrintArgument *arguments, size_t count, Site site);
+void printElements(const char *format, const TensorRef &tensor, int64_t count,
+                   Site site);
+[[noreturn]] void failAssertion(const char *condition, const char *format,
+                                const PrintArgument *arguments, size_t count,
+                                Site site);
 
 template <typename Tensor>
 void printRow(const char *format, const Tensor &row, int64_t count,

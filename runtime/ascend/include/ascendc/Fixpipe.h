@@ -145,14 +145,12 @@ struct FixpipeRequest : AscendC::FixpipeCommon {
   int subBlock = 0;
 };
 
-TILEWRIGHT_SIM_API void fixpipe(const TensorRef &dst, const TensorRef &src,
-                                const TensorRef *scales,
-                                const FixpipeRequest &request, Site site);
+void fixpipe(const TensorRef &dst, const TensorRef &src,
+             const TensorRef *scales, const FixpipeRequest &request, Site site);
 /// Takes the rest of its parameters from the core's registers.
-TILEWRIGHT_SIM_API void
-copyAccumulator(const TensorRef &dst, const TensorRef &src,
-                const AscendC::DataCopyCO12DstParams &params, Site site);
-TILEWRIGHT_SIM_API void setFixpipeScales(const TensorRef &scales);
+void copyAccumulator(const TensorRef &dst, const TensorRef &src,
+                     const AscendC::DataCopyCO12DstParams &params, Site site);
+void setFixpipeScales(const TensorRef &scales);
 
 } // namespace tilewright::sim
 
@@ -183,10 +181,9 @@ void DataCopy(const Tensor<T> &dst, const LocalTensor<U> &src,
               const Params &params, TILEWRIGHT_SITE) {
   sim::copyAccumulator(dst.ref, src.ref, params, site);
 }
-TILEWRIGHT_SIM_API void SetFixpipeNz2ndFlag(sim::Field matrices,
-                                            sim::Field srcStride,
-                                            sim::Field dstStride);
-TILEWRIGHT_SIM_API void SetFixpipePreQuantFlag(uint64_t scale);
+void SetFixpipeNz2ndFlag(sim::Field matrices, sim::Field srcStride,
+                         sim::Field dstStride);
+void SetFixpipePreQuantFlag(uint64_t scale);
 template <typename T, bool IsRelu = false>
 void SetFixPipeConfig(const LocalTensor<T> &scales, bool = false,
                       TILEWRIGHT_SITE) {

@@ -45,52 +45,29 @@ using AscendC::SoftMaxTiling;
 namespace tilewright::sim {
 
 enum class MathFunction : uint8_t {
-  Log,
-  Log2,
-  Log10,
-  Erf,
-  Sin,
-  Cos,
-  Tan,
-  Asin,
-  Acos,
-  Atan,
-  Sinh,
-  Cosh,
-  Tanh,
-  Ceil,
-  Floor,
-  Round,
-  Trunc,
-  Sigmoid,
+#define TILEWRIGHT_MATH(Name, ...) Name,
+#include "ascendc/MathFunctions.def"
 };
 enum class AxisReduction : uint8_t { Sum, Max, Min, Prod, Mean };
 
 // A null `scratch` stands for what the TPipe has not handed out.
-TILEWRIGHT_SIM_API void applyMath(MathFunction function, const TensorRef &dst,
-                                  const TensorRef &src,
-                                  const TensorRef *scratch, int64_t count,
-                                  bool reusesSource, Site site);
-TILEWRIGHT_SIM_API void broadcast(const TensorRef &dst, const TensorRef &src,
-                                  const TensorRef *scratch,
-                                  const uint32_t *dstShape,
-                                  const uint32_t *srcShape, int rank, int axis,
-                                  Site site);
-TILEWRIGHT_SIM_API void reduceAxis(AxisReduction kind, bool alongRows,
-                                   const TensorRef &dst, const TensorRef &src,
-                                   const TensorRef *scratch,
-                                   const uint32_t *shape, bool padded,
-                                   bool reusesSource, Site site);
+void applyMath(MathFunction function, const TensorRef &dst,
+               const TensorRef &src, const TensorRef *scratch, int64_t count,
+               bool reusesSource, Site site);
+void broadcast(const TensorRef &dst, const TensorRef &src,
+               const TensorRef *scratch, const uint32_t *dstShape,
+               const uint32_t *srcShape, int rank, int axis, Site site);
+void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
+                const TensorRef &src, const TensorRef *scratch,
+                const uint32_t *shape, bool padded, bool reusesSource,
+                Site site);
 /// `sum` and `max` are both null, or neither is.
-TILEWRIGHT_SIM_API void softmax(const TensorRef &dst, const TensorRef *sum,
-                                const TensorRef *max, const TensorRef &src,
-                                const TensorRef *scratch,
-                                const AscendC::SoftMaxShapeInfo &shape,
-                                Site site);
-TILEWRIGHT_SIM_API void rmsNorm(const TensorRef &dst, const TensorRef &src,
-                                const TensorRef &gamma,
-                                const TensorRef *scratch, float epsilon,
-                                const RmsNormTiling &tiling, Site site);
+void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
+             const TensorRef &src, const TensorRef *scratch,
+             const AscendC::SoftMaxShapeInfo &shape, Site site);
+void rmsNorm(const TensorRef &dst, const TensorRef &src, const TensorRef &gamma,
+             const TensorRef *scratch, float epsilon,
+             const RmsNormTiling &tiling, Site site);
 
 /// The shape given, or else that of the tensor's ShapeInfo.
 inline AscendC::SoftMaxShapeInfo softmaxShape(AscendC::SoftMaxShapeInfo given,
@@ -111,7 +88,7 @@ inline AscendC::SoftMaxShapeInfo softmaxShape(AscendC::SoftMaxShapeInfo given,
 
 namespace AscendC {
 
-#define TILEWRIGHT_MATH(Name)                                                  \
+#define TILEWRIGHT_MATH(Name, ...)                                             \
   template <typename T, bool ReusesSource = false>                             \
   void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src,              \
             const LocalTensor<uint8_t> &scratch, int64_t count = -1,           \
@@ -125,25 +102,7 @@ namespace AscendC {
     sim::applyMath(sim::MathFunction::Name, dst.ref, src.ref, nullptr, count,  \
                    ReusesSource, site);                                        \
   }
-TILEWRIGHT_MATH(Log)
-TILEWRIGHT_MATH(Log2)
-TILEWRIGHT_MATH(Log10)
-TILEWRIGHT_MATH(Erf)
-TILEWRIGHT_MATH(Sin)
-TILEWRIGHT_MATH(Cos)
-TILEWRIGHT_MATH(Tan)
-TILEWRIGHT_MATH(Asin)
-TILEWRIGHT_MATH(Acos)
-TILEWRIGHT_MATH(Atan)
-TILEWRIGHT_MATH(Sinh)
-TILEWRIGHT_MATH(Cosh)
-TILEWRIGHT_MATH(Tanh)
-TILEWRIGHT_MATH(Ceil)
-TILEWRIGHT_MATH(Floor)
-TILEWRIGHT_MATH(Round)
-TILEWRIGHT_MATH(Trunc)
-TILEWRIGHT_MATH(Sigmoid)
-#undef TILEWRIGHT_MATH
+#include "ascendc/MathFunctions.def"
 
 #define TILEWRIGHT_BROADCAST(Name)                                             \
   template <typename T, int32_t Rank, int32_t Axis, bool = false>              \

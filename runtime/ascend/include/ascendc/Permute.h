@@ -54,36 +54,28 @@ struct TransposeParamsExt {
 
 namespace tilewright::sim {
 
-TILEWRIGHT_SIM_API void broadcastToBlocks(const Operand &dst,
-                                          const TensorRef &src, int64_t repeats,
-                                          Site site);
+void broadcastToBlocks(const Operand &dst, const TensorRef &src,
+                       int64_t repeats, Site site);
 /// `linear` is the operand that is walked in order; `indexed` the other.
-TILEWRIGHT_SIM_API void moveIndexed(bool isScatter, const Extent &extent,
-                                    const Operand &linear,
-                                    const TensorRef &indexed,
-                                    const TensorRef &offsets, int64_t base,
-                                    Site site);
-TILEWRIGHT_SIM_API void gatherBlocks(const Operand &dst, const TensorRef &src,
-                                     const TensorRef &offsets, int64_t repeats,
-                                     Site site);
+void moveIndexed(bool isScatter, const Extent &extent, const Operand &linear,
+                 const TensorRef &indexed, const TensorRef &offsets,
+                 int64_t base, Site site);
+void gatherBlocks(const Operand &dst, const TensorRef &src,
+                  const TensorRef &offsets, int64_t repeats, Site site);
 /// `pattern` is a tensor of bits, or a scalar that names a built-in one.
-TILEWRIGHT_SIM_API uint64_t
-gatherMasked(const TensorRef &dst, const TensorRef &src, const Operand &pattern,
-             bool counts, int64_t count,
-             const AscendC::GatherMaskParams &params, Site site);
-TILEWRIGHT_SIM_API void transpose(const TensorRef &dst, const TensorRef &src,
-                                  const TensorRef *scratch,
-                                  const AscendC::TransposeParamsExt &params,
-                                  Site site);
-TILEWRIGHT_SIM_API void
-transposeBlocks(const TensorRef *dst, const TensorRef *src,
-                const AscendC::TransDataTo5HDParams &params, Site site);
-TILEWRIGHT_SIM_API void interleave(bool undo, const TensorRef &dst0,
-                                   const TensorRef &dst1, const TensorRef &src0,
-                                   const TensorRef &src1, int64_t count,
-                                   Site site);
+uint64_t gatherMasked(const TensorRef &dst, const TensorRef &src,
+                      const Operand &pattern, bool counts, int64_t count,
+                      const AscendC::GatherMaskParams &params, Site site);
+void transpose(const TensorRef &dst, const TensorRef &src,
+               const TensorRef *scratch,
+               const AscendC::TransposeParamsExt &params, Site site);
+void transposeBlocks(const TensorRef *dst, const TensorRef *src,
+                     const AscendC::TransDataTo5HDParams &params, Site site);
+void interleave(bool undo, const TensorRef &dst0, const TensorRef &dst1,
+                const TensorRef &src0, const TensorRef &src1, int64_t count,
+                Site site);
 /// UB from `address` on.
-TILEWRIGHT_SIM_API TensorRef tensorAt(uint64_t address);
+TensorRef tensorAt(uint64_t address);
 
 } // namespace tilewright::sim
 

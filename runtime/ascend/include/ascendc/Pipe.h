@@ -8,7 +8,7 @@ namespace AscendC {
 class TPipe;
 } // namespace AscendC
 
-TILEWRIGHT_SIM_API AscendC::TPipe *GetTPipePtr();
+AscendC::TPipe *GetTPipePtr();
 
 namespace tilewright::sim {
 
@@ -18,41 +18,37 @@ struct Pool {
   int64_t begin = 0, next = 0, end = 0;
 };
 
-enum class QueueQuery : uint8_t { Queued, Idle, Vacant };
+struct QueueState {
+  int queued;
+  bool hasRoom, hasIdleBuffer;
+};
 
-TILEWRIGHT_SIM_API void openPipe(AscendC::TPipe *pipe, Site site);
-TILEWRIGHT_SIM_API void closePipe(AscendC::TPipe *pipe, bool drain, Site site);
-TILEWRIGHT_SIM_API void resetPipe(Site site);
-TILEWRIGHT_SIM_API int allocateEvent(AscendC::HardEvent event, bool keep,
-                                     Site site);
-TILEWRIGHT_SIM_API void releaseEvent(AscendC::HardEvent event, int id,
-                                     Site site);
+void openPipe(AscendC::TPipe *pipe, Site site);
+void closePipe(AscendC::TPipe *pipe, bool drain, Site site);
+void resetPipe(Site site);
+int allocateEvent(AscendC::HardEvent event, bool keep, Site site);
+void releaseEvent(AscendC::HardEvent event, int id, Site site);
 
 /// A null `pool` stands for the TPipe.
-TILEWRIGHT_SIM_API TensorRef allocateBuffer(Pool *pool,
-                                            AscendC::TPosition position,
-                                            int64_t bytes, Site site);
-TILEWRIGHT_SIM_API void resetPool(Pool &pool, Site site);
-TILEWRIGHT_SIM_API TensorRef viewBuffer(const TensorRef &buffer, int64_t offset,
-                                        int64_t bytes, Site site);
+TensorRef allocateBuffer(Pool *pool, AscendC::TPosition position, int64_t bytes,
+                         Site site);
+void resetPool(Pool &pool, Site site);
+TensorRef viewBuffer(const TensorRef &buffer, int64_t offset, int64_t bytes,
+                     Site site);
 /// What the TPipe has not handed out.
-TILEWRIGHT_SIM_API TensorRef spareBuffer(AscendC::TPosition position,
-                                         Site site);
+TensorRef spareBuffer(AscendC::TPosition position, Site site);
 
 /// Queues are numbered from 1.
-TILEWRIGHT_SIM_API int createQueue(Pool *pool, AscendC::TPosition from,
-                                   AscendC::TPosition to, int depth,
-                                   int buffers, int64_t bytes, Site site);
-TILEWRIGHT_SIM_API TensorRef allocateTensor(int queue, Site site);
-TILEWRIGHT_SIM_API void freeTensor(int queue, const TensorRef &tensor,
-                                   Site site);
+int createQueue(Pool *pool, AscendC::TPosition from, AscendC::TPosition to,
+                int depth, int buffers, int64_t bytes, Site site);
+TensorRef allocateTensor(int queue, Site site);
+void freeTensor(int queue, const TensorRef &tensor, Site site);
 /// `from` and `to` are MAX for the queue's own positions.
-TILEWRIGHT_SIM_API void enqueue(int queue, const TensorRef &tensor,
-                                AscendC::TPosition from, AscendC::TPosition to,
-                                Site site);
-TILEWRIGHT_SIM_API TensorRef dequeue(int queue, Site site);
-TILEWRIGHT_SIM_API void freeQueueEvents(int queue, Site site);
-TILEWRIGHT_SIM_API int queryQueue(int queue, QueueQuery query, Site site);
+void enqueue(int queue, const TensorRef &tensor, AscendC::TPosition from,
+             AscendC::TPosition to, Site site);
+TensorRef dequeue(int queue, Site site);
+void freeQueueEvents(int queue, Site site);
+QueueState stateOf(int queue, Site site);
 
 constexpr AscendC::TPosition producerOf(AscendC::TPosition position) {
   using P = AscendC::TPosition;
@@ -118,14 +114,14 @@ public:
   }
 
   int32_t GetTensorCountInQue(TILEWRIGHT_SITE) {
-    return sim::queryQueue(queue, sim::QueueQuery::Queued, site);
+    return sim::stateOf(queue, site).queued;
   }
   bool HasTensorInQue(TILEWRIGHT_SITE) { return GetTensorCountInQue(site) > 0; }
   bool VacantInQue(TILEWRIGHT_SITE) {
-    return sim::queryQueue(queue, sim::QueueQuery::Vacant, site) > 0;
+    return sim::stateOf(queue, site).hasRoom;
   }
   bool HasIdleBuffer(TILEWRIGHT_SITE) {
-    return sim::queryQueue(queue, sim::QueueQuery::Idle, site) > 0;
+    return sim::stateOf(queue, site).hasIdleBuffer;
   }
   void FreeAllEvent(TILEWRIGHT_SITE) { sim::freeQueueEvents(queue, site); }
 

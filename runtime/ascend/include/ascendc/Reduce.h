@@ -19,18 +19,15 @@ namespace tilewright::sim {
 /// The lanes that give one result.
 enum class ReduceGroup : uint8_t { Pair, Block, Repeat };
 
-TILEWRIGHT_SIM_API void reduceGroups(const char *api, ReduceGroup group,
-                                     AscendC::ReduceType type,
-                                     const Extent &extent, const TensorRef &dst,
-                                     Field dstStride, const Operand &src,
-                                     AscendC::ReduceOrder order, Site site);
-TILEWRIGHT_SIM_API void reduceAll(AscendC::ReduceType type,
-                                  const Extent &extent, const TensorRef &dst,
-                                  const Operand &src, const TensorRef &scratch,
-                                  bool withIndex, Site site);
+void reduceGroups(const char *api, ReduceGroup group, AscendC::ReduceType type,
+                  const Extent &extent, const TensorRef &dst, Field dstStride,
+                  const Operand &src, AscendC::ReduceOrder order, Site site);
+void reduceAll(AscendC::ReduceType type, const Extent &extent,
+               const TensorRef &dst, const Operand &src,
+               const TensorRef &scratch, bool withIndex, Site site);
 /// The registers in which the last reduction of that type left its result.
-TILEWRIGHT_SIM_API uint64_t reducedValue(bool isSum);
-TILEWRIGHT_SIM_API uint64_t reducedIndex();
+uint64_t reducedValue(bool isSum);
+uint64_t reducedIndex();
 
 } // namespace tilewright::sim
 

@@ -1,4 +1,5 @@
-// Compare and Select, which work on masks of one bit an element.
+// Compare and Select, which work on masks of one bit an element, and the
+// operators on tensors.
 
 #pragma once
 
@@ -17,16 +18,22 @@ namespace tilewright::sim {
 
 /// A `bits` in no memory stands for the compare-mask register. `scalarIndex`
 /// is as in `VectorOptions`, or -1 for two whole tensors.
-TILEWRIGHT_SIM_API void compare(const Extent &extent, const TensorRef &bits,
-                                const Operand &a, const Operand &b,
-                                AscendC::CMPMODE mode, int scalarIndex,
-                                Site site);
-TILEWRIGHT_SIM_API void select(const Extent &extent, const Operand &dst,
-                               const TensorRef &bits, const Operand &a,
-                               const Operand &b, AscendC::SELMODE mode,
-                               int scalarIndex, Site site);
-TILEWRIGHT_SIM_API void moveCompareMask(const TensorRef &tensor,
-                                        bool toRegister, Site site);
+void compare(const Extent &extent, const TensorRef &bits, const Operand &a,
+             const Operand &b, AscendC::CMPMODE mode, int scalarIndex,
+             Site site);
+void select(const Extent &extent, const Operand &dst, const TensorRef &bits,
+            const Operand &a, const Operand &b, AscendC::SELMODE mode,
+            int scalarIndex, Site site);
+void moveCompareMask(const TensorRef &tensor, bool toRegister, Site site);
+
+/// `dst = a + b` covers the whole of `dst`, and `dst = a < b` the whole of `a`.
+template <auto Op>
+void evaluate(const TensorRef &dst, const Expression &e, Site site) {
+  if constexpr (__is_same(decltype(Op), VectorOp))
+    elementwise(Op, dst.bytes * 8 / dst.bits, dst, e.a, e.b, {}, site);
+  else
+    compare(e.a.bytes * 8 / e.a.bits, dst, e.a, e.b, Op, -1, site);
+}
 
 /// The element type of whichever of the two is a tensor.
 template <typename T, typename B>
@@ -137,23 +144,24 @@ void Select(const LocalTensor<T> &dst, const LocalTensor<U> &bits,
               SELMODE::VSEL_TENSOR_SCALAR_MODE, 1, site);
 }
 
-#define TILEWRIGHT_OPERATOR(symbol, Mode)                                      \
+#define TILEWRIGHT_OPERATOR(symbol, Op)                                        \
   template <typename T>                                                        \
   sim::Expression operator symbol(const LocalTensor<T> &a,                     \
                                   const LocalTensor<T> &b) {                   \
-    return {a.ref, b.ref,                                                      \
-            [](const sim::TensorRef &dst, const sim::Expression &test,         \
-               sim::Site site) {                                               \
-              sim::compare(test.a.bytes * 8 / test.a.bits, dst, test.a,        \
-                           test.b, CMPMODE::Mode, -1, site);                   \
-            }};                                                                \
+    return {a.ref, b.ref, sim::evaluate<Op>};                                  \
   }
-TILEWRIGHT_OPERATOR(<, LT)
-TILEWRIGHT_OPERATOR(>, GT)
-TILEWRIGHT_OPERATOR(==, EQ)
-TILEWRIGHT_OPERATOR(<=, LE)
-TILEWRIGHT_OPERATOR(>=, GE)
-TILEWRIGHT_OPERATOR(!=, NE)
+TILEWRIGHT_OPERATOR(+, sim::VectorOp::Add)
+TILEWRIGHT_OPERATOR(-, sim::VectorOp::Sub)
+TILEWRIGHT_OPERATOR(*, sim::VectorOp::Mul)
+TILEWRIGHT_OPERATOR(/, sim::VectorOp::Div)
+TILEWRIGHT_OPERATOR(&, sim::VectorOp::And)
+TILEWRIGHT_OPERATOR(|, sim::VectorOp::Or)
+TILEWRIGHT_OPERATOR(<, CMPMODE::LT)
+TILEWRIGHT_OPERATOR(>, CMPMODE::GT)
+TILEWRIGHT_OPERATOR(==, CMPMODE::EQ)
+TILEWRIGHT_OPERATOR(<=, CMPMODE::LE)
+TILEWRIGHT_OPERATOR(>=, CMPMODE::GE)
+TILEWRIGHT_OPERATOR(!=, CMPMODE::NE)
 #undef TILEWRIGHT_OPERATOR
 
 } // namespace AscendC

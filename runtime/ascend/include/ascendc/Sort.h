@@ -34,14 +34,10 @@ struct MrgSortSrcList {
 
 namespace tilewright::sim {
 
-TILEWRIGHT_SIM_API void sortGroups(const TensorRef &dst,
-                                   const TensorRef &scores,
-                                   const TensorRef &indices, int64_t repeats,
-                                   Site site);
-TILEWRIGHT_SIM_API void mergeSorted(const TensorRef &dst,
-                                    const TensorRef *lists,
-                                    const AscendC::MrgSort4Info &params,
-                                    Site site);
+void sortGroups(const TensorRef &dst, const TensorRef &scores,
+                const TensorRef &indices, int64_t repeats, Site site);
+void mergeSorted(const TensorRef &dst, const TensorRef *lists,
+                 const AscendC::MrgSort4Info &params, Site site);
 
 } // namespace tilewright::sim
 
@@ -61,7 +57,7 @@ void MrgSort(const LocalTensor<T> &dst, const MrgSortSrcList<T> &src,
   sim::mergeSorted(dst.ref, lists, params, site);
 }
 /// How many records the last merge took from each list.
-TILEWRIGHT_SIM_API void GetMrgSortResult(uint16_t &first, uint16_t &second,
-                                         uint16_t &third, uint16_t &fourth);
+void GetMrgSortResult(uint16_t &first, uint16_t &second, uint16_t &third,
+                      uint16_t &fourth);
 
 } // namespace AscendC

@@ -53,26 +53,31 @@ namespace tilewright::sim {
 constexpr AscendC::HardEvent eventOf(pipe_t from, pipe_t to) {
   return static_cast<AscendC::HardEvent>(from * 8 + to);
 }
+constexpr pipe_t sourceOf(AscendC::HardEvent event) {
+  return static_cast<pipe_t>(static_cast<int>(event) / 8);
+}
+constexpr pipe_t targetOf(AscendC::HardEvent event) {
+  return static_cast<pipe_t>(static_cast<int>(event) % 8);
+}
 
-TILEWRIGHT_SIM_API void setFlag(AscendC::HardEvent event, int id, Site site);
-TILEWRIGHT_SIM_API void waitFlag(AscendC::HardEvent event, int id, Site site);
-TILEWRIGHT_SIM_API void pipeBarrier(pipe_t pipe, Site site);
-TILEWRIGHT_SIM_API void dataBarrier(Site site);
-TILEWRIGHT_SIM_API void lockMutex(pipe_t pipe, int id, Site site);
-TILEWRIGHT_SIM_API void unlockMutex(pipe_t pipe, int id, Site site);
+void setFlag(AscendC::HardEvent event, int id, Site site);
+void waitFlag(AscendC::HardEvent event, int id, Site site);
+void pipeBarrier(pipe_t pipe, Site site);
+void dataBarrier(Site site);
+void lockMutex(pipe_t pipe, int id, Site site);
+void unlockMutex(pipe_t pipe, int id, Site site);
 
-TILEWRIGHT_SIM_API void crossCoreSet(int mode, pipe_t pipe, int id, Site site);
-TILEWRIGHT_SIM_API void crossCoreWait(int mode, pipe_t pipe, int id, Site site);
+void crossCoreSet(int mode, pipe_t pipe, int id, Site site);
+void crossCoreWait(int mode, pipe_t pipe, int id, Site site);
 /// The hardware barrier over the vector cores, or over all cores.
-TILEWRIGHT_SIM_API void syncAll(bool vectorOnly, Site site);
+void syncAll(bool vectorOnly, Site site);
 /// The barrier that the vendor builds on counters in global memory.
-TILEWRIGHT_SIM_API void softSyncAll(int64_t cores, Site site);
+void softSyncAll(int64_t cores, Site site);
 /// One end of a signal that the vendor passes through global memory.
-TILEWRIGHT_SIM_API void signalCore(const char *api, bool isSender,
-                                   int64_t sender, int64_t event, Site site);
-TILEWRIGHT_SIM_API void groupBarrier(const void *workspace, int64_t cores,
-                                     bool waits, Site site);
-TILEWRIGHT_SIM_API void passTurn(bool isSender, Site site);
+void signalCore(const char *api, bool isSender, int64_t sender, int64_t event,
+                Site site);
+void groupBarrier(const void *workspace, int64_t cores, bool waits, Site site);
+void passTurn(bool isSender, Site site);
 
 } // namespace tilewright::sim
 
@@ -119,8 +124,8 @@ struct Mutex {
     sim::unlockMutex(Pipe, id, site);
   }
 };
-TILEWRIGHT_SIM_API MutexID AllocMutexID(TILEWRIGHT_SITE);
-TILEWRIGHT_SIM_API void ReleaseMutexID(MutexID id, TILEWRIGHT_SITE);
+MutexID AllocMutexID(TILEWRIGHT_SITE);
+void ReleaseMutexID(MutexID id, TILEWRIGHT_SITE);
 
 template <uint8_t Mode, pipe_t Pipe>
 void CrossCoreSetFlag(int32_t id, TILEWRIGHT_SITE) {

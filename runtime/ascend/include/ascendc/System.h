@@ -15,13 +15,12 @@ struct CoreId {
   int subBlocks = 1;
 };
 
-TILEWRIGHT_SIM_API const CoreId &coreId();
+const CoreId &coreId();
 /// For loops that make no other call.
-TILEWRIGHT_SIM_API void stopIfCancelled();
-TILEWRIGHT_SIM_API uint64_t controlBits(int first, int last);
-TILEWRIGHT_SIM_API void setControlBits(int first, int last, uint64_t value,
-                                       Site site);
-TILEWRIGHT_SIM_API void resetControlBits(int first, int last, Site site);
+void stopIfCancelled();
+uint64_t controlBits(int first, int last);
+void setControlBits(int first, int last, uint64_t value, Site site);
+void resetControlBits(int first, int last, Site site);
 
 } // namespace tilewright::sim
 
@@ -38,9 +37,9 @@ TILEWRIGHT_PREBUILT int64_t GetBlockIdx() {
   return sim::coreId().block * GetSubBlockNum() + GetSubBlockIdx();
 }
 /// Counts the core's instructions: it only grows, and is not a time.
-TILEWRIGHT_SIM_API int64_t GetSystemCycle();
+int64_t GetSystemCycle();
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
-TILEWRIGHT_SIM_API void InitSocState();
+void InitSocState();
 
 template <int First, int Last>
 void SetCtrlSpr(int64_t value, TILEWRIGHT_SITE) {

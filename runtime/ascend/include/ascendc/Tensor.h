@@ -39,19 +39,14 @@ struct TensorRef {
 
 enum class ScalarAtomic : uint8_t { Add, Max, Min, Exchange, CompareAndSwap };
 
-TILEWRIGHT_SIM_API TensorRef staticTensor(AscendC::TPosition position,
-                                          int64_t address, int64_t bytes,
-                                          Site site);
-TILEWRIGHT_SIM_API uint64_t loadScalar(const TensorRef &element, bool cached,
-                                       Site site);
-TILEWRIGHT_SIM_API void storeScalar(const TensorRef &element, uint64_t word,
-                                    bool cached, Site site);
-TILEWRIGHT_SIM_API uint64_t updateScalar(ScalarAtomic operation,
-                                         const TensorRef &element,
-                                         uint64_t operand, uint64_t replacement,
-                                         Site site);
-TILEWRIGHT_SIM_API void flushCache(const TensorRef &line, bool entire,
-                                   Site site);
+TensorRef staticTensor(AscendC::TPosition position, int64_t address,
+                       int64_t bytes, Site site);
+uint64_t loadScalar(const TensorRef &element, bool cached, Site site);
+void storeScalar(const TensorRef &element, uint64_t word, bool cached,
+                 Site site);
+uint64_t updateScalar(ScalarAtomic operation, const TensorRef &element,
+                      uint64_t operand, uint64_t replacement, Site site);
+void flushCache(const TensorRef &line, bool entire, Site site);
 
 template <typename T>
 TILEWRIGHT_INLINE TensorRef globalRef(const T *pointer) {

@@ -6,8 +6,8 @@
 
 namespace tilewright::sim {
 /// Converts the scalar in `word` as the vector Cast would.
-TILEWRIGHT_SIM_API uint64_t castScalar(uint64_t word, DType from, DType to,
-                                       AscendC::RoundMode mode);
+uint64_t castScalar(uint64_t word, DType from, DType to,
+                    AscendC::RoundMode mode);
 } // namespace tilewright::sim
 
 namespace AscendC {

@@ -129,7 +129,7 @@ template <typename T>
 using Same = typename Identity<T>::Type;
 
 /// Ends the launch: the simulator lacks `what`.
-[[noreturn]] TILEWRIGHT_SIM_API void unsupported(const char *what, Site site);
+[[noreturn]] void unsupported(const char *what, Site site);
 
 } // namespace tilewright::sim
 

@@ -55,51 +55,8 @@ Operand operandOf(const AscendC::LocalTensor<S> &tensor, Field blockStride = 1,
 }
 
 enum class VectorOp : uint8_t {
-  Add,
-  Sub,
-  Mul,
-  Div,
-  Max,
-  Min,
-  And,
-  Or,
-  Adds,
-  Subs,
-  Muls,
-  Divs,
-  Maxs,
-  Mins,
-  Ands,
-  Ors,
-  ShiftLeft,
-  ShiftRight,
-  Not,
-  Abs,
-  Neg,
-  Exp,
-  Ln,
-  Sqrt,
-  Rsqrt,
-  Reciprocal,
-  Relu,
-  LeakyRelu,
-  Prelu,
-  Axpy,
-  MulAddDst,
-  FusedMulAdd,
-  MulAddRelu,
-  AddRelu,
-  SubRelu,
-  AbsSub,
-  ExpSub,
-  AddReluCast,
-  SubReluCast,
-  MulCast,
-  MulsCast,
-  AddDeqRelu,
-  Duplicate,
-  Copy,
-  CreateVecIndex,
+#define TILEWRIGHT_OP(Name, ...) Name,
+#include "ascendc/VectorOps.def"
 };
 
 struct VectorOptions {
@@ -111,18 +68,15 @@ struct VectorOptions {
   bool rounds = false;
 };
 
-TILEWRIGHT_SIM_API void elementwise(VectorOp op, const Extent &extent,
-                                    const Operand &dst, const Operand &a,
-                                    const Operand &b, VectorOptions options,
-                                    Site site);
-TILEWRIGHT_SIM_API void cast(const Extent &extent, const Operand &dst,
-                             const Operand &src, AscendC::RoundMode mode,
-                             Site site);
-TILEWRIGHT_SIM_API void truncate(const TensorRef &dst, const TensorRef &src,
-                                 AscendC::RoundMode mode, int64_t count,
-                                 Site site);
-TILEWRIGHT_SIM_API void setMaskMode(bool counts, Site site);
-TILEWRIGHT_SIM_API void setVectorMask(const Mask &mask);
+void elementwise(VectorOp op, const Extent &extent, const Operand &dst,
+                 const Operand &a, const Operand &b, VectorOptions options,
+                 Site site);
+void cast(const Extent &extent, const Operand &dst, const Operand &src,
+          AscendC::RoundMode mode, Site site);
+void truncate(const TensorRef &dst, const TensorRef &src,
+              AscendC::RoundMode mode, int64_t count, Site site);
+void setMaskMode(bool counts, Site site);
+void setVectorMask(const Mask &mask);
 
 } // namespace tilewright::sim
 
@@ -233,16 +187,6 @@ void SetVectorMask(int64_t count) {
                      {src.ref, p.srcBlkStride, p.srcRepStride}, {},            \
                      Config.options(), site);                                  \
   }
-TILEWRIGHT_UNARY(Not)
-TILEWRIGHT_UNARY(Abs)
-TILEWRIGHT_UNARY(Neg)
-TILEWRIGHT_UNARY(Exp)
-TILEWRIGHT_UNARY(Ln)
-TILEWRIGHT_UNARY(Sqrt)
-TILEWRIGHT_UNARY(Rsqrt)
-TILEWRIGHT_UNARY(Reciprocal)
-TILEWRIGHT_UNARY(Relu)
-#undef TILEWRIGHT_UNARY
 
 // `Source` is the sources' element type, and the rest declares it.
 #define TILEWRIGHT_BINARY_FROM(Name, Op, Source, ...)                          \
@@ -263,36 +207,10 @@ TILEWRIGHT_UNARY(Relu)
                      {b.ref, p.src1BlkStride, p.src1RepStride},                \
                      Config.options(), site);                                  \
   }
-#define TILEWRIGHT_BINARY(Name, Op)                                            \
-  TILEWRIGHT_BINARY_FROM(Name, Op, T, typename T)
-#define TILEWRIGHT_CONVERTING(Name, Op)                                        \
-  TILEWRIGHT_BINARY_FROM(Name, Op, U, typename T, typename U)
-TILEWRIGHT_BINARY(Add, Add)
-TILEWRIGHT_BINARY(Sub, Sub)
-TILEWRIGHT_BINARY(Mul, Mul)
-TILEWRIGHT_BINARY(Div, Div)
-TILEWRIGHT_BINARY(Max, Max)
-TILEWRIGHT_BINARY(Min, Min)
-TILEWRIGHT_BINARY(And, And)
-TILEWRIGHT_BINARY(Or, Or)
-TILEWRIGHT_BINARY(Prelu, Prelu)
-TILEWRIGHT_BINARY(AddRelu, AddRelu)
-TILEWRIGHT_BINARY(SubRelu, SubRelu)
-TILEWRIGHT_BINARY(AbsSub, AbsSub)
-TILEWRIGHT_BINARY(FusedAbsSub, AbsSub)
-TILEWRIGHT_BINARY(FusedMulAdd, FusedMulAdd)
-TILEWRIGHT_BINARY(MulAddRelu, MulAddRelu)
-TILEWRIGHT_BINARY(FusedMulAddRelu, MulAddRelu)
-TILEWRIGHT_CONVERTING(MulAddDst, MulAddDst)
-TILEWRIGHT_CONVERTING(ExpSub, ExpSub)
-TILEWRIGHT_CONVERTING(FusedExpSub, ExpSub)
-TILEWRIGHT_CONVERTING(AddReluCast, AddReluCast)
-TILEWRIGHT_CONVERTING(SubReluCast, SubReluCast)
-TILEWRIGHT_CONVERTING(MulCast, MulCast)
-TILEWRIGHT_CONVERTING(AddDeqRelu, AddDeqRelu)
-#undef TILEWRIGHT_CONVERTING
-#undef TILEWRIGHT_BINARY
-#undef TILEWRIGHT_BINARY_FROM
+#define TILEWRIGHT_BINARY(Name)                                                \
+  TILEWRIGHT_BINARY_FROM(Name, Name, T, typename T)
+#define TILEWRIGHT_CONVERTING(Name)                                            \
+  TILEWRIGHT_BINARY_FROM(Name, Name, U, typename T, typename U)
 
 // On the 950 the scalar may come first, or be a tensor's first element.
 #define TILEWRIGHT_WITH_SCALAR(Name)                                           \
@@ -316,16 +234,6 @@ TILEWRIGHT_CONVERTING(AddDeqRelu, AddDeqRelu)
                      sim::operandOf<T>(b, p.srcBlkStride, p.srcRepStride),     \
                      {Config.scalarTensorIndex}, site);                        \
   }
-TILEWRIGHT_WITH_SCALAR(Adds)
-TILEWRIGHT_WITH_SCALAR(Subs)
-TILEWRIGHT_WITH_SCALAR(Muls)
-TILEWRIGHT_WITH_SCALAR(Divs)
-TILEWRIGHT_WITH_SCALAR(Maxs)
-TILEWRIGHT_WITH_SCALAR(Mins)
-TILEWRIGHT_WITH_SCALAR(Ands)
-TILEWRIGHT_WITH_SCALAR(Ors)
-TILEWRIGHT_WITH_SCALAR(LeakyRelu)
-#undef TILEWRIGHT_WITH_SCALAR
 
 // On the 950 the distance may be a tensor.
 #define TILEWRIGHT_SHIFT(Name)                                                 \
@@ -345,9 +253,17 @@ TILEWRIGHT_WITH_SCALAR(LeakyRelu)
                      {src.ref, p.srcBlkStride, p.srcRepStride},                \
                      sim::operandOf<T>(distance), {1, false, rounds}, site);   \
   }
-TILEWRIGHT_SHIFT(ShiftLeft)
-TILEWRIGHT_SHIFT(ShiftRight)
-#undef TILEWRIGHT_SHIFT
+
+// Overloads that no other op shares are written out below.
+#define TILEWRIGHT_OWN(Name)
+
+#define TILEWRIGHT_OP(Name, Overloads, ...) TILEWRIGHT_##Overloads(Name)
+#include "ascendc/VectorOps.def"
+
+// Former names.
+TILEWRIGHT_BINARY_FROM(FusedAbsSub, AbsSub, T, typename T)
+TILEWRIGHT_BINARY_FROM(FusedMulAddRelu, MulAddRelu, T, typename T)
+TILEWRIGHT_BINARY_FROM(FusedExpSub, ExpSub, U, typename T, typename U)
 
 template <typename T, typename U>
 void Axpy(const LocalTensor<T> &dst, const LocalTensor<U> &src,
@@ -428,32 +344,12 @@ void Cast(const LocalTensor<T> &dst, const LocalTensor<U> &src, RoundMode mode,
             {dst.ref, p.dstBlkStride, p.dstRepStride},
             {src.ref, p.srcBlkStride, p.srcRepStride}, mode, site);
 }
-TILEWRIGHT_SIM_API void SetDeqScale(half scale);
+void SetDeqScale(half scale);
 
 template <typename T, RoundMode Mode>
 void Truncate(const LocalTensor<T> &dst, const LocalTensor<T> &src,
               int64_t count, TILEWRIGHT_SITE) {
   sim::truncate(dst.ref, src.ref, Mode, count, site);
 }
-
-// `dst = a + b` is the instruction over the whole of `dst`.
-#define TILEWRIGHT_OPERATOR(symbol, Name)                                      \
-  template <typename T>                                                        \
-  sim::Expression operator symbol(const LocalTensor<T> &a,                     \
-                                  const LocalTensor<T> &b) {                   \
-    return {a.ref, b.ref,                                                      \
-            [](const sim::TensorRef &dst, const sim::Expression &sum,          \
-               sim::Site site) {                                               \
-              sim::elementwise(sim::VectorOp::Name, dst.bytes * 8 / dst.bits,  \
-                               dst, sum.a, sum.b, {}, site);                   \
-            }};                                                                \
-  }
-TILEWRIGHT_OPERATOR(+, Add)
-TILEWRIGHT_OPERATOR(-, Sub)
-TILEWRIGHT_OPERATOR(*, Mul)
-TILEWRIGHT_OPERATOR(/, Div)
-TILEWRIGHT_OPERATOR(&, And)
-TILEWRIGHT_OPERATOR(|, Or)
-#undef TILEWRIGHT_OPERATOR
 
 } // namespace AscendC

@@ -74,31 +74,25 @@ void checkConversion(Operation &call, DType to, DType from, RoundMode mode) {
               nameOf(to), kModes[static_cast<int>(mode)], call.chip.name);
 }
 
-} // namespace
-
-static void issueCast(Operation &call, const Extent &extent, const Operand &dst,
-                      const Operand &src, RoundMode mode) {
+void issueCast(VectorCall &call, const Operand &dst, const Operand &src,
+               RoundMode mode) {
   const Registers &registers = call.core.registers;
-  call.setTypes(dst.tensor.type, src.tensor.type);
   const bool scales = src.tensor.type == I32 && dst.tensor.type == F16;
   if (scales && !registers.deqScale)
     call.fail(FaultKind::State,
               "Cast from int32_t to half uses the scale that the previous "
               "kernel left; call SetDeqScale first");
 
-  const Lanes lanes =
-      resolveLanes(call, extent, std::max(dst.tensor.bits, src.tensor.bits));
-  if (lanes.empty())
+  if (!call.resolveLanes(std::max(dst.tensor.bits, src.tensor.bits)))
     return;
+  const Lanes &lanes = call.lanes;
   if (dst.tensor.type == I4 || src.tensor.type == I4)
     lanes.forEachRun(lanes.repeats - 1, [&](int64_t first, int64_t count) {
       call.require((first | count) % 2 == 0, "4-bit elements go in pairs");
     });
-  const Stream to = openStream(call, "the destination", dst, extent, lanes,
-                               AccessMode::Write, {65535});
-  const Stream from = openStream(call, "the source", src, extent, lanes,
-                                 AccessMode::Read, {65535});
-  checkOverlap(call, lanes, to, from);
+  const Stream to = call.output(dst, {65535}),
+               from = call.input("the source", src, {65535});
+  call.checkOverlap(to, from);
 
   call.issue([=, scale = registers.deqScale.value_or(1),
               wraps = registers.control >> Registers::kWrapsCasts &
@@ -123,24 +117,26 @@ static void issueCast(Operation &call, const Extent &extent, const Operand &dst,
   });
 }
 
+} // namespace
+
 void cast(const Extent &extent, const Operand &dst, const Operand &src,
           RoundMode mode, Site site) {
-  Operation call("Cast", site, PIPE_V);
+  VectorCall call("Cast", site, extent);
   if (!call.runsOn(false))
     return;
   checkConversion(call, dst.tensor.type, src.tensor.type, mode);
-  issueCast(call, extent, dst, src, mode);
+  issueCast(call, dst, src, mode);
 }
 
 void truncate(const TensorRef &dst, const TensorRef &src, RoundMode mode,
               int64_t count, Site site) {
-  Operation call("Truncate", site, PIPE_V);
+  VectorCall call("Truncate", site, count);
   if (!call.runsOn(false))
     return;
   call.checkType(src.type, kNone, kReal | kBF16);
   call.require(Rounded >> static_cast<int>(mode) & 1,
                "the mode must round to a whole number");
-  issueCast(call, count, dst, src, mode);
+  issueCast(call, dst, src, mode);
 }
 
 } // namespace tilewright::sim

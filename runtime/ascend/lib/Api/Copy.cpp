@@ -42,7 +42,6 @@ bool choosePath(Operation &call, const TensorRef &dst, const TensorRef &src) {
                    call.core.grid->kernel.kind.vectorCores == 2,
                "the path from L1 to UB needs a __mix__(1, 2) kernel");
   call.record.pipe = path->pipe;
-  call.setTypes(dst.type, src.type);
   return true;
 }
 
@@ -55,63 +54,34 @@ Core &ownerOf(Operation &call, Memory memory, int subBlock) {
   return *call.core.block->cores[memory == UB ? 1 + subBlock : 0];
 }
 
+void moveRows(Operation &call, const TensorRef &dst, const TensorRef &src,
+              const Nest &rows, int64_t bytes, int subBlock) {
+  if (rows.empty() || bytes == 0)
+    return;
+  const Place from = call.read(src, rows.source(run(bytes)));
+  const Place to = call.write(dst, rows.target(run(bytes)),
+                              &ownerOf(call, dst.memory, subBlock));
+  if (rows.inner.srcStep != rows.inner.dstStep || to.data != from.data)
+    call.forbidOverlap("the source and the destination");
+  call.issue([=](const Context &context) {
+    rows.forEach([&](int64_t target, int64_t source) {
+      context.move(to + target, from + source, bytes);
+    });
+  });
+}
+
 namespace {
 
 /// The rows of a copy, within the two outer loops of the 950's loop mode.
-struct Rows {
-  int64_t count, srcPitch, dstPitch;
-  LoopModeParams loops = {1, 1};
-
-  Rows(const Operation &call, const TensorRef &dst, const TensorRef &src,
-       int64_t count, int64_t srcPitch, int64_t dstPitch)
-      : count(count), srcPitch(srcPitch), dstPitch(dstPitch) {
-    if ((src.memory == GM && dst.memory == UB) ||
-        (src.memory == UB && dst.memory == GM))
-      loops = call.core.registers.loops[dst.memory == UB].value_or(loops);
-  }
-  bool empty() const {
-    return count == 0 || loops.loop1Size == 0 || loops.loop2Size == 0;
-  }
-  Footprint source(int64_t bytes) const {
-    return run(bytes)
-        .repeated(count, srcPitch)
-        .repeated(loops.loop1Size, loops.loop1SrcStride)
-        .repeated(loops.loop2Size, loops.loop2SrcStride);
-  }
-  Footprint target(int64_t bytes) const {
-    return run(bytes)
-        .repeated(count, dstPitch)
-        .repeated(loops.loop1Size, loops.loop1DstStride)
-        .repeated(loops.loop2Size, loops.loop2DstStride);
-  }
-
-  template <typename Visit>
-  void forEach(Place dst, Place src, Visit visit) const {
-    for (int64_t k = 0; k < loops.loop2Size; ++k)
-      for (int64_t j = 0; j < loops.loop1Size; ++j)
-        for (int64_t i = 0; i < count; ++i)
-          visit(dst + (k * loops.loop2DstStride + j * loops.loop1DstStride +
-                       i * dstPitch),
-                src + (k * loops.loop2SrcStride + j * loops.loop1SrcStride +
-                       i * srcPitch),
-                i);
-  }
-};
-
-void moveRows(Operation &call, const TensorRef &dst, const TensorRef &src,
-              const Rows &rows, int64_t bytes, int subBlock = 0) {
-  if (rows.empty() || bytes == 0)
-    return;
-  const Place from = call.read(src, rows.source(bytes));
-  const Place to =
-      call.write(dst, rows.target(bytes), &ownerOf(call, dst.memory, subBlock));
-  if (rows.srcPitch != rows.dstPitch || to.data != from.data)
-    call.forbidOverlap("the source and the destination");
-  call.issue([=](const Context &context) {
-    rows.forEach(to, from, [&](Place row, Place source, int64_t) {
-      context.move(row, source, bytes);
-    });
-  });
+Nest inLoopMode(const Operation &call, const TensorRef &dst,
+                const TensorRef &src, Nest::Loop rows) {
+  const auto &mode = call.core.registers.loops[dst.memory == UB];
+  if (!mode || !((src.memory == GM && dst.memory == UB) ||
+                 (src.memory == UB && dst.memory == GM)))
+    return {rows};
+  return {rows,
+          {mode->loop1Size, mode->loop1DstStride, mode->loop1SrcStride},
+          {mode->loop2Size, mode->loop2DstStride, mode->loop2SrcStride}};
 }
 
 /// `blockLen` counts the source's bytes, and 16-bit floats widen on the way.
@@ -124,19 +94,18 @@ void copyBias(Operation &call, const TensorRef &dst, const TensorRef &src,
   const int64_t unit = call.chip.biasBlock, bytes = params.blockLen * unit,
                 growth = 4 / widthOf(src.type);
   call.require(bytes * growth % 64 == 0, "blockLen must be even");
-  const Rows rows(call, dst, src, params.blockCount,
-                  bytes + params.srcGap * kBlock,
-                  bytes * growth + params.dstGap * unit);
+  const Nest rows = {{params.blockCount, bytes * growth + params.dstGap * unit,
+                      bytes + params.srcGap * kBlock}};
   if (growth == 1 || rows.empty() || bytes == 0)
     return moveRows(call, dst, src, rows, bytes);
-  const Place from = call.read(src, rows.source(bytes));
-  const Place to = call.write(dst, rows.target(2 * bytes));
+  const Place from = call.read(src, rows.source(run(bytes)));
+  const Place to = call.write(dst, rows.target(run(2 * bytes)));
   call.issue([=, type = src.type](const Context &) {
-    rows.forEach(to, from, [&](Place row, Place source, int64_t) {
-      convert(row.data, F32, source.data, type, bytes / 2);
+    rows.forEach([&](int64_t target, int64_t source) {
+      convert(to.data + target, F32, from.data + source, type, bytes / 2);
       for (int64_t i = 0; i < 2 * bytes; ++i) {
-        row.poison[i] = source.poison[i / 2];
-        row.origin[i] = source.origin[i / 2];
+        to.poison[target + i] = from.poison[source + i / 2];
+        to.origin[target + i] = from.origin[source + i / 2];
       }
     });
   });
@@ -174,10 +143,9 @@ void copyBlocks(const TensorRef &dst, const TensorRef &src,
       dst.memory == FB && call.core.options->assumeAutoSync;
   const int64_t unit = dst.memory == FB ? 128 : kBlock,
                 bytes = params.blockLen * unit;
-  moveRows(call, dst, src,
-           {call, dst, src, params.blockCount, bytes + params.srcGap * kBlock,
-            bytes + params.dstGap * unit},
-           bytes, subBlock);
+  const Nest::Loop rows = {params.blockCount, bytes + params.dstGap * unit,
+                           bytes + params.srcGap * kBlock};
+  moveRows(call, dst, src, inLoopMode(call, dst, src, rows), bytes, subBlock);
 }
 
 void copyPadded(const TensorRef &dst, const TensorRef &src,
@@ -188,7 +156,7 @@ void copyPadded(const TensorRef &dst, const TensorRef &src,
     return;
   const bool loads = src.memory == GM, compact = mode == PaddingMode::Compact,
              wide = call.chip.has(Feature::ExtendedCopies);
-  const int64_t bytes = params.blockLen, width = divideUp(src.bits, 8);
+  const int64_t bytes = params.blockLen, width = widthOf(src);
   const int64_t globalGap = wide ? (int64_t(1) << 40) - 1 : UINT32_MAX,
                 localGap = wide ? 65535 : UINT32_MAX;
   call.require(src.memory != L1, "the source must not be in L1");
@@ -203,13 +171,12 @@ void copyPadded(const TensorRef &dst, const TensorRef &src,
                   loads ? localGap : globalGap);
   call.require(bytes % width == 0,
                "blockLen must be a multiple of the element's size");
-  if (!loads)
-    return moveRows(
-        call, dst, src,
-        {call, dst, src, params.blockCount,
-         compact ? bytes : roundUp(bytes, kBlock) + params.srcStride * kBlock,
-         bytes + params.dstStride},
-        bytes);
+  if (!loads) {
+    const Nest::Loop rows = {
+        params.blockCount, bytes + params.dstStride,
+        compact ? bytes : roundUp(bytes, kBlock) + params.srcStride * kBlock};
+    return moveRows(call, dst, src, inLoopMode(call, dst, src, rows), bytes);
+  }
 
   call.checkField("leftPadding", padding.leftPadding, 0, kBlock / width);
   call.checkField("rightPadding", padding.rightPadding, 0, kBlock / width);
@@ -220,8 +187,9 @@ void copyPadded(const TensorRef &dst, const TensorRef &src,
       compact ? bytes
               : roundUp(left + bytes + padding.rightPadding * width, kBlock);
   const int64_t tail = compact ? -bytes * params.blockCount & (kBlock - 1) : 0;
-  const Rows rows(call, dst, src, params.blockCount, bytes + params.srcStride,
-                  compact ? bytes : rowBytes + params.dstStride * kBlock);
+  const int64_t pitch = compact ? bytes : rowBytes + params.dstStride * kBlock;
+  const Nest rows = inLoopMode(
+      call, dst, src, {params.blockCount, pitch, bytes + params.srcStride});
   if (rows.empty() || bytes == 0)
     return;
   // Without padding on either side, the filler repeats the row's first element;
@@ -233,13 +201,15 @@ void copyPadded(const TensorRef &dst, const TensorRef &src,
                                         : padding.isPad
                                             ? padding.paddingValue
                                             : call.core.registers.padValue;
-  const Place from = call.read(src, rows.source(bytes));
-  const Place to = call.write(dst, rows.target(rowBytes + tail));
+  const Place from = call.read(src, rows.source(run(bytes)));
+  const Place to = call.write(dst, rows.target(run(rowBytes + tail)));
   call.issue([=](const Context &context) {
     const Origin origin = value || rowBytes + tail == bytes
                               ? kNeverWritten
                               : context.origin(PoisonKind::Padding);
-    rows.forEach(to, from, [&](Place row, Place source, int64_t index) {
+    int64_t done = 0;
+    rows.forEach([&](int64_t target, int64_t offset) {
+      const Place row = to + target, source = from + offset;
       context.fetch(row + left, source, bytes);
       auto pad = [&](Place place, int64_t size) {
         uint64_t word = value.value_or(kGarbage * 0x0001000100010001u);
@@ -251,8 +221,8 @@ void copyPadded(const TensorRef &dst, const TensorRef &src,
       };
       if (left > 0)
         pad(row, left);
-      if (const int64_t right =
-              rowBytes - left - bytes + (index + 1 == rows.count ? tail : 0))
+      const bool hasTail = tail > 0 && ++done % rows.inner.count == 0;
+      if (const int64_t right = rowBytes - left - bytes + hasTail * tail)
         pad(row + (left + bytes), right);
     });
   });
@@ -263,8 +233,7 @@ void fillGlobal(const TensorRef &dst, int64_t count, uint64_t value,
   Operation call("InitOutput", site, PIPE_MTE3);
   if (!call.runsOn(false) || count <= 0)
     return;
-  const int width = widthOf(dst.type);
-  call.setTypes(dst.type, dst.type);
+  const int width = widthOf(dst);
   const Place to = call.access("the destination", dst, run(count * width),
                                AccessMode::Write);
   call.issue([=](const Context &) { to.fill(count * width, value, width); });

@@ -31,7 +31,7 @@ void copyToFractals(const TensorRef &dst, const TensorRef &src,
   if (byColumns)
     call.requireFeature(Feature::ExtendedCopies, "Dn2Nz");
   const bool wide = call.chip.has(Feature::ExtendedCopies);
-  const int64_t width = divideUp(src.bits, 8),
+  const int64_t width = widthOf(src),
                 farthest = wide ? (int64_t(1) << 40) - 1 : 65535;
   call.require(width <= 4, "Nd2Nz takes elements of at most 32 bits");
   call.checkField("ndNum", p.ndNum, 0, 4095);
@@ -125,29 +125,13 @@ void copyFromFractals(const TensorRef &dst, const TensorRef &src,
   call.checkField("dstDStride", p.dstDStride, 1, 65535);
   call.checkField("dstNdMatrixStride", p.dstNdMatrixStride, 0, 65535);
   call.require(p.dValue % 16 == 0, "dValue must be a multiple of 16");
-  if (p.ndNum == 0)
-    return;
-  const int64_t width = widthOf(src.type), piece = 16 * width,
-                pieces = p.dValue / 16;
-  const Place from =
-      call.read(src, run(p.nValue * piece)
-                         .repeated(pieces, p.srcNStride * piece)
-                         .repeated(p.ndNum, p.srcNdMatrixStride * 16 * piece));
-  const Place to =
-      call.write(dst, run(p.dValue * width)
-                          .repeated(p.nValue, p.dstDStride * width)
-                          .repeated(p.ndNum, p.dstNdMatrixStride * width));
-  call.issue([=](const Context &context) {
-    for (int64_t m = 0; m < p.ndNum; ++m)
-      for (int64_t r = 0; r < p.nValue; ++r)
-        for (int64_t c = 0; c < pieces; ++c)
-          context.move(
-              to + ((m * p.dstNdMatrixStride + r * p.dstDStride) * width +
-                    c * piece),
-              from +
-                  (m * p.srcNdMatrixStride * 16 + c * p.srcNStride + r) * piece,
-              piece);
-  });
+  const int64_t width = widthOf(src), piece = 16 * width;
+  moveRows(call, dst, src,
+           {{p.dValue / 16, piece, p.srcNStride * piece},
+            {p.nValue, p.dstDStride * width, piece},
+            {p.ndNum, p.dstNdMatrixStride * width,
+             p.srcNdMatrixStride * 16 * piece}},
+           piece);
 }
 
 /// Where each burst of a slice starts, in elements.
@@ -200,7 +184,7 @@ void copyStrided(const TensorRef &dst, const TensorRef &src,
                       "copy with a stride for each dimension");
   if (!choosePath(call, dst, src))
     return;
-  const int width = widthOf(src.type);
+  const int width = widthOf(src);
   Footprint read = run(width), written = run(width);
   std::array<int64_t, 5> sizes;
   int64_t total = 1;

@@ -43,8 +43,8 @@ void meetOtherBlocks(const Context &call) {
   core.block->meetsOtherBlocks = true;
 }
 
-void push(Core &core, std::vector<Core::Signal> &counter,
-          const Core::Signal &signal, int id) {
+void push(Core &core, std::vector<Signal> &counter, const Signal &signal,
+          int id) {
   if (counter.size() == kCounterLimit)
     core.fail(
         {FaultKind::Flag,
@@ -56,22 +56,22 @@ void push(Core &core, std::vector<Core::Signal> &counter,
 }
 
 /// Adds one vector core's set, and gives the joint signal once both have one.
-std::optional<Core::Signal> joinHalves(Core &core, int mode, int id,
-                                       const Core::Signal &signal) {
+std::optional<Signal> joinHalves(Core &core, int mode, int id,
+                                 const Signal &signal) {
   if (core.id.subBlocks == 1)
     return signal;
   auto &halves = core.block->halfSignals[{mode, id}];
   push(core, halves[core.id.subBlock], signal, id);
   if (halves[0].empty() || halves[1].empty())
     return std::nullopt;
-  Core::Signal joint = halves[0].front();
+  Signal joint = halves[0].front();
   joint.clock.join(halves[1].front().clock);
-  for (std::vector<Core::Signal> &side : halves)
+  for (std::vector<Signal> &side : halves)
     side.erase(side.begin());
   return joint;
 }
 
-void send(Core &core, int mode, int id, const Core::Signal &signal) {
+void send(Core &core, int mode, int id, const Signal &signal) {
   Block &block = *core.block;
   auto post = [&](Post::Key key, int64_t participants) {
     block.posts.push_back({key, participants, core.index, id, signal});
@@ -90,22 +90,11 @@ void send(Core &core, int mode, int id, const Core::Signal &signal) {
     return push(core, block.cores[0]->inbox[id + kFlagIds * core.id.subBlock],
                 signal, id);
 
-  const std::optional<Core::Signal> joint = joinHalves(core, mode, id, signal);
+  const std::optional<Signal> joint = joinHalves(core, mode, id, signal);
   const bool toCube = mode == 2 && !core.isCube;
   for (std::unique_ptr<Core> &target : block.cores)
     if (joint && target->isCube == toCube)
       push(core, target->inbox[id], *joint, id);
-}
-
-void receive(Core &core, const Instruction &wait, int slot) {
-  core.issue(wait, [&core, slot, pipe = wait.pipe] {
-    std::vector<Core::Signal> &signals = core.inbox[slot];
-    if (signals.empty())
-      return false;
-    core.lanes[pipe].known.join(signals.front().clock);
-    signals.erase(signals.begin());
-    return true;
-  });
 }
 
 void checkFlag(Operation &call, int mode, int id) {
@@ -143,7 +132,7 @@ void rendezvous(const Context &call, Post::Key key, int64_t participants,
     return;
   meetOtherBlocks(call);
   drainCore(call);
-  const Core::Signal signal = {core.lanes[PIPE_S].known, call.site};
+  const Signal signal = {core.lanes[PIPE_S].known, call.site};
   core.block->posts.push_back({key, participants, core.index,
                                waits ? Core::kRendezvousSlot : -1, signal});
   const bool vectorOnly = key[0] != HardBarrier || key[1];
@@ -151,8 +140,8 @@ void rendezvous(const Context &call, Post::Key key, int64_t participants,
                            ? Priced("SyncAll")
                            : Priced("IBWait");
   if (waits)
-    receive(core, call.instruction(price, PIPE_S, vectorOnly),
-            Core::kRendezvousSlot);
+    core.await(call.instruction(price, PIPE_S, vectorOnly),
+               core.inbox[Core::kRendezvousSlot]);
 }
 
 } // namespace
@@ -180,13 +169,12 @@ void crossCoreWait(int mode, pipe_t pipe, int id, Site site) {
                  core.chip->has(Feature::CrossCoreWaitIsPerPipe) ? pipe
                                                                  : PIPE_S);
   checkFlag(call, mode, id);
-  ++core.block->crossCoreWaits;
   // Giving the sender a turn first spares most of the queueing.
   if (core.inbox[id].empty()) {
     ++core.block->progress;
     core.yield();
   }
-  receive(core, call.record, id);
+  core.await(call.record, core.inbox[id]);
 }
 
 void syncAll(bool vectorOnly, Site site) {

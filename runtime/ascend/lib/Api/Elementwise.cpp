@@ -24,173 +24,78 @@ enum Trait : uint8_t {
 
 struct OpInfo {
   Priced price;
-  /// Source types.
   TypeSet basic, extended;
-  int traits = 0;
+  int traits;
 };
 
 constexpr TypeSet kWithScalar = kArithmetic | kBF16 | kInt64;
 constexpr TypeSet kSigned = kArithmetic | TypeSet{I8, I64};
 constexpr TypeSet kRectified = kReal | TypeSet{I16};
+constexpr TypeSet kDivided = kReal | kInt16 | kInt32 | kInt64;
+constexpr TypeSet kWholeBytes = kNumbers | kF8 | TypeSet{F64, Bool, Other};
 
 constexpr OpInfo kOps[] = {
-    {"Add", kArithmetic, kNumbers, Accumulates},
-    {"Sub", kArithmetic, kNumbers, Accumulates},
-    {"Mul", kArithmetic, kWide | kInt64, Accumulates},
-    {"Div", kReal, kReal | kInt16 | kInt32 | kInt64, Flushes},
-    {"Max", kArithmetic, kNumbers, Accumulates},
-    {"Min", kArithmetic, kNumbers, Accumulates},
-    {"And", kInt16, kInts, Bitwise},
-    {"Or", kInt16, kInts, Bitwise},
-    {"Adds", kArithmetic, kWithScalar | kInt8, TakesScalar},
-    {"Subs", kNone, kWithScalar, TakesScalar},
-    {"Muls", kArithmetic, kWithScalar, TakesScalar},
-    {"Divs", kNone, kReal | kInt64, TakesScalar},
-    {"Maxs", kArithmetic, kWithScalar | kInt8, TakesScalar},
-    {"Mins", kArithmetic, kWithScalar | kInt8, TakesScalar},
-    {"Ands", kNone, kInt16 | kInt64, TakesScalar | Bitwise},
-    {"Ors", kNone, kInt16 | kInt64, TakesScalar | Bitwise},
-    {"ShiftLeft", kInt16 | kInt32, kInts},
-    {"ShiftRight", kInt16 | kInt32, kInts},
-    {"Not", kInt16, kInts | kReal, Bitwise},
-    {"Abs", kReal, kSigned},
-    {"Neg", kNone, kSigned},
-    {"Exp", kReal, kReal, Flushes},
-    {"Ln", kReal, kReal, Flushes},
-    {"Sqrt", kReal, kReal, Flushes},
-    {"Rsqrt", kReal, kReal, Flushes},
-    {"Reciprocal", kReal, kReal, Flushes},
-    {"Relu", {F16, F32, I32}, {F16, F32, I32, I64}},
-    {"LeakyRelu", kReal, kReal, TakesScalar},
-    {"Prelu", kNone, kReal},
-    {"Axpy", kReal, kReal | kBF16 | kInt64, ReadsDst},
-    {"MulAddDst", kReal, kReal | kInt64, ReadsDst},
-    {"FusedMulAdd", kReal, kReal | kBF16 | kInt64, ReadsDst},
-    {"MulAddRelu", kReal, kReal | kInt64, ReadsDst},
-    {"AddRelu", kRectified, kRectified | kInt64, Accumulates},
-    {"SubRelu", kRectified, kRectified | kInt64, Accumulates},
-    {"AbsSub", kNone, kReal},
-    {"ExpSub", kNone, kReal},
-    {"AddReluCast", kRectified, kRectified | TypeSet{I64}, Converts},
-    {"SubReluCast", kRectified, kRectified | TypeSet{I64}, Converts},
-    {"MulCast", {F16}, {F16, I64}, Converts},
-    {"MulsCast", kNone, {F32}, TakesScalar | Converts},
-    {"AddDeqRelu", {I32}, {I32}, Converts},
-    {"Duplicate", kWide, kAny, Bitwise},
-    {"Copy", kWide, kAny, Bitwise},
-    {"CreateVecIndex", kArithmetic, kSigned},
+#define TILEWRIGHT_OP(Name, overloads, basic, extended, traits, ...)           \
+  {#Name, basic, extended, traits},
+#include "ascendc/VectorOps.def"
 };
-static_assert(std::size(kOps) == static_cast<size_t>(Op::CreateVecIndex) + 1);
 
 struct Task {
   Op op;
   int traits;
   DType dstType, type, secondType;
+  int width;
   bool flushes, rounds, dropsNans;
   float deqScale;
 };
+
+template <typename T>
+T relu(T x) {
+  return largerOf(T(0), x);
+}
+
+template <typename T>
+Wrapping<T> magnitude(T x) {
+  if constexpr (std::is_integral_v<T>)
+    return x > 0 ? x : -Wrapping<T>(x);
+  else
+    return std::abs(x);
+}
+
+template <typename T>
+Wrapping<T> quotient(T x, T y) {
+  if constexpr (std::is_integral_v<T>)
+    if (y == 0 || (std::is_signed_v<T> && y == T(-1)))
+      return -Wrapping<T>(y == 0 ? 1 : x);
+  return x / y;
+}
+
+template <typename T>
+T shiftedRight(T x, uint64_t distance, bool rounds) {
+  const T shifted = distance < 64 ? x >> distance : x >> 63 >> 1;
+  return rounds && std::is_signed_v<T> && distance - 1 < 63
+             ? shifted + (x >> (distance - 1) & 1)
+             : shifted;
+}
 
 /// `T` is float, int64_t or uint64_t. `d` holds the old results on entry.
 template <typename T>
 void compute(const Task &task, T *d, const T *a, const T *b, int64_t count,
              int64_t first) {
-  constexpr bool kIsFloat = std::is_same_v<T, float>;
   using W = Wrapping<T>;
-  auto each = [&](auto f) {
+  constexpr TypeSet kComputed = std::is_integral_v<T> ? kInts : kReal;
+  const bool rounds = task.rounds;
+  auto each = [=](auto formula) {
     for (int64_t i = 0; i < count; ++i)
-      d[i] = static_cast<T>(f(a[i], b[i]));
+      d[i] = static_cast<T>(formula(a[i], b[i], d[i], first + i));
   };
-  auto relu = [](W x) { return largerOf(T(0), static_cast<T>(x)); };
-  const int bits = 8 * widthOf(task.type);
   switch (task.op) {
-  case Op::Add:
-  case Op::Adds:
-    return each([](W x, W y) { return x + y; });
-  case Op::Sub:
-  case Op::Subs:
-    return each([](W x, W y) { return x - y; });
-  case Op::Mul:
-  case Op::Muls:
-  case Op::MulCast:
-  case Op::MulsCast:
-    return each([](W x, W y) { return x * y; });
-  case Op::Max:
-  case Op::Maxs:
-    return each([](T x, T y) { return largerOf(x, y); });
-  case Op::Min:
-  case Op::Mins:
-    return each([](T x, T y) { return smallerOf(x, y); });
-  case Op::Neg:
-    return each([](W x, W) { return -x; });
-  case Op::Relu:
-    return each([&](W x, W) { return relu(x); });
-  case Op::AddRelu:
-  case Op::AddReluCast:
-  case Op::AddDeqRelu:
-    return each([&](W x, W y) { return relu(x + y); });
-  case Op::SubRelu:
-  case Op::SubReluCast:
-    return each([&](W x, W y) { return relu(x - y); });
-  case Op::CreateVecIndex:
-    return each([&](W x, W) { return x + static_cast<W>(first++); });
-  case Op::Axpy:
-  case Op::MulAddDst:
-    for (int64_t i = 0; i < count; ++i)
-      d[i] = static_cast<T>(W(a[i]) * W(b[i]) + W(d[i]));
-    return;
-  case Op::FusedMulAdd:
-  case Op::MulAddRelu:
-    for (int64_t i = 0; i < count; ++i) {
-      const W sum = W(a[i]) * W(d[i]) + W(b[i]);
-      d[i] = task.op == Op::MulAddRelu ? relu(sum) : static_cast<T>(sum);
-    }
-    return;
-  default:
+#define TILEWRIGHT_OP(Name, overloads, basic, extended, traits, ...)           \
+  case Op::Name:                                                               \
+    if constexpr (kComputed.meets(extended) && !((traits) & Bitwise))          \
+      each([=](W x, W y, const T &old, W lane) { return __VA_ARGS__; });       \
     break;
-  }
-  if constexpr (kIsFloat) {
-    switch (task.op) {
-    case Op::Div:
-    case Op::Divs:
-      return each([](T x, T y) { return x / y; });
-    case Op::Abs:
-      return each([](T x, T) { return std::abs(x); });
-    case Op::AbsSub:
-      return each([](T x, T y) { return std::abs(x - y); });
-    case Op::Exp:
-      return each([](T x, T) { return std::exp(x); });
-    case Op::ExpSub:
-      return each([](T x, T y) { return std::exp(x - y); });
-    case Op::Ln:
-      return each([](T x, T) { return std::log(x); });
-    case Op::Sqrt:
-      return each([](T x, T) { return std::sqrt(x); });
-    case Op::Rsqrt:
-      return each([](T x, T) { return 1 / std::sqrt(x); });
-    case Op::Reciprocal:
-      return each([](T x, T) { return 1 / x; });
-    default:
-      return each([](T x, T y) { return std::signbit(x) ? x * y : x; });
-    }
-  } else {
-    constexpr bool kIsSigned = std::is_signed_v<T>;
-    switch (task.op) {
-    case Op::Abs:
-      return each([](T x, T) { return x > 0 ? W(x) : -W(x); });
-    case Op::ShiftLeft:
-      return each([&](W x, W y) { return y < W(bits) ? x << y : 0; });
-    case Op::ShiftRight:
-      return each([&](T x, W y) {
-        const T shifted = y < 64 ? x >> y : x >> 63 >> 1;
-        return task.rounds && kIsSigned && y - 1 < 63
-                   ? shifted + (x >> (y - 1) & 1)
-                   : shifted;
-      });
-    default:
-      return each([](T x, T y) {
-        return y == 0 ? ~W(0) : kIsSigned && y == T(-1) ? -W(x) : W(x / y);
-      });
-    }
+#include "ascendc/VectorOps.def"
   }
 }
 
@@ -252,7 +157,7 @@ void computeIntegers(const Task &task, const LaneRun &run) {
 
 // A bit is defined if the other operand decides it.
 void computeBits(const Task &task, const LaneRun &run) {
-  const int64_t bytes = run.count * widthOf(task.type);
+  const int64_t bytes = run.count * task.width;
   const auto [d, a, b, first, count] = run;
   if (!b.data) {
     d.copyFrom(a, bytes);
@@ -273,7 +178,7 @@ void computeBits(const Task &task, const LaneRun &run) {
 void execute(const Context &context, const Task &task, const LaneRun &run) {
   if (task.traits & Bitwise)
     return computeBits(task, run);
-  const int width = widthOf(task.type), dstWidth = widthOf(task.dstType);
+  const int width = task.width, dstWidth = widthOf(task.dstType);
   const Place old = task.traits & ReadsDst ? run.dst : Place();
   const bool checksNans = context.checksNans() && isFloat(task.type);
   bool hadNan[kLaneChunk];
@@ -296,8 +201,8 @@ void execute(const Context &context, const Task &task, const LaneRun &run) {
 }
 
 void checkResultType(Operation &call, int traits, DType result, DType source) {
-  bool fits = result == source ||
-              (source == F16 && result == F32 && !(traits & TakesScalar));
+  bool fits = result == source || (source == F16 && result == F32 &&
+                                   !(traits & (TakesScalar | Bitwise)));
   if (traits & Converts)
     fits = source == F32 || source == I32 ? result == F16
            : source == I64                ? result == F32 || result == I32
@@ -329,16 +234,18 @@ void elementwise(Op op, const Extent &extent, const Operand &dst,
                  const Operand &first, const Operand &second,
                  VectorOptions options, Site site) {
   const OpInfo &info = kOps[static_cast<int>(op)];
-  Operation call(info.price, site, PIPE_V);
+  VectorCall call(info.price, site, extent);
   if (!call.runsOn(false))
     return;
   Operand a = first, b = second;
   const DType type = a.tensor.type;
   call.checkType(type, info.basic, info.extended);
   checkResultType(call, info.traits, dst.tensor.type, type);
-  call.setTypes(dst.tensor.type, type);
+  call.require(type != Other || (a.tensor.bits == dst.tensor.bits &&
+                                 64 % a.tensor.bits == 0),
+               "the elements must have one size, of 1, 2, 4 or 8 bytes");
   if (info.traits & TakesScalar)
-    markScalar(call, a, b, options.scalarIndex);
+    call.markScalar(a, b, options.scalarIndex);
   if (op == Op::Duplicate && a.kind == Operand::Tensor) {
     call.requireFeature(Feature::FlexibleOperands,
                         "form that takes its value from a tensor");
@@ -359,23 +266,18 @@ void elementwise(Op op, const Extent &extent, const Operand &dst,
     call.needsReservedUB();
   }
 
-  const Lanes lanes =
-      resolveLanes(call, extent, std::max(dst.tensor.bits, a.tensor.bits));
-  if (lanes.empty())
+  if (!call.resolveLanes(std::max(dst.tensor.bits, a.tensor.bits)))
     return;
   const StrideLimits limits = {b.kind == Operand::Tensor ? 255 : 65535,
                                op == Op::Copy ? 4095 : 255};
-  const Stream to = openStream(call, "the destination", dst, extent, lanes,
-                               AccessMode::Write, limits);
-  const Stream x = openStream(call, "the first source", a, extent, lanes,
-                              AccessMode::Read, limits);
-  const Stream y = openStream(call, "the second source", b, extent, lanes,
-                              AccessMode::Read, limits);
+  const Stream to = call.output(dst, limits),
+               x = call.input("the first source", a, limits),
+               y = call.input("the second source", b, limits);
   call.record.updatesInPlace |= (info.traits & ReadsDst) != 0;
-  checkOverlap(call, lanes, to, x);
+  call.checkOverlap(to, x);
   if (!(info.traits & Accumulates) ||
       (to.repeatStride != 0 && y.repeatStride != 0))
-    checkOverlap(call, lanes, to, y);
+    call.checkOverlap(to, y);
 
   const bool canFlush = info.traits & Flushes && isFloat(type) &&
                         call.chip.has(Feature::FlushesSubnormals);
@@ -384,13 +286,14 @@ void elementwise(Op op, const Extent &extent, const Operand &dst,
       op == Op::CreateVecIndex && call.chip.has(Feature::ScalarRamp);
   call.record.amounts[2] = (canFlush && !flushes) || usesScalarPipe;
   if (usesScalarPipe)
-    startRamp(call, dst.tensor, lanes.end());
+    startRamp(call, dst.tensor, call.lanes.end());
   const bool dropsNans = (op == Op::AddReluCast || op == Op::SubReluCast) &&
                          call.chip.has(Feature::PlainZeros);
   const float deqScale = call.core.registers.deqScale.value_or(1);
-  const Task task = {op,      info.traits,    to.type,   type,    y.type,
-                     flushes, options.rounds, dropsNans, deqScale};
-  call.issue([=](const Context &context) {
+  const Task task = {op,        info.traits,       to.type, type,
+                     y.type,    widthOf(a.tensor), flushes, options.rounds,
+                     dropsNans, deqScale};
+  call.issue([=, lanes = call.lanes](const Context &context) {
     forEachLaneRun(context.core, lanes, to, x, y,
                    [&](const LaneRun &run) { execute(context, task, run); });
   });

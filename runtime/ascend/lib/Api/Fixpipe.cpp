@@ -253,7 +253,6 @@ void issue(Operation &call, const TensorRef &dst, const TensorRef &src,
                .fractalWidth =
                    r.isChannelSplit ? 8 : std::max<int64_t>(16, kBlock / width),
                .shifts = !wide};
-  call.setTypes(dst.type, src.type);
   call.setAmounts(r.mSize, r.nSize, count);
   task.from = call.read(
       src, run(((r.mSize - 1) * r.matrices.srcNzC0Stride + 1) * kPiece)

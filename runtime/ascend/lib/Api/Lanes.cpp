@@ -30,17 +30,15 @@ void setVectorMask(const Mask &mask) {
   storeMask(Core::current().registers, mask);
 }
 
-static void setMaskedLanes(Operation &call, Lanes &lanes, const Extent &extent,
-                           int64_t mostRepeats) {
-  const Registers &registers = call.core.registers;
-  call.require(lanes.perRepeat == 64 || lanes.perRepeat == 128,
-               "8-bit and 64-bit elements take a count, not a mask");
-  call.checkField("repeatTime", extent.repeats, 0, mostRepeats);
+void VectorCall::resolveMask(int64_t mostRepeats) {
+  require(lanes.perRepeat == 64 || lanes.perRepeat == 128,
+          "8-bit and 64-bit elements take a count, not a mask");
+  checkField("repeatTime", extent.repeats, 0, mostRepeats);
   if (extent.kind == Extent::Masked && !extent.mask.isBits)
-    call.checkField("the mask", static_cast<int64_t>(extent.mask.low), 0,
-                    lanes.perRepeat);
-  lanes.bits[0] = registers.maskBits[0];
-  lanes.bits[1] = lanes.perRepeat > 64 ? registers.maskBits[1] : 0;
+    checkField("the mask", static_cast<int64_t>(extent.mask.low), 0,
+               lanes.perRepeat);
+  lanes.bits[0] = core.registers.maskBits[0];
+  lanes.bits[1] = lanes.perRepeat > 64 ? core.registers.maskBits[1] : 0;
   const int active =
       std::popcount(lanes.bits[0]) + std::popcount(lanes.bits[1]);
   const int leading = std::countr_one(lanes.bits[0]);
@@ -49,61 +47,43 @@ static void setMaskedLanes(Operation &call, Lanes &lanes, const Extent &extent,
   lanes.repeats = active > 0 ? extent.repeats : 0;
 }
 
-Lanes resolveLanes(Operation &call, const Extent &extent, int bits,
-                   int64_t mostRepeats) {
-  Registers &registers = call.core.registers;
+bool VectorCall::resolveLanes(int bits, int64_t mostRepeats) {
+  Registers &registers = core.registers;
   if (extent.kind == Extent::Count) {
     registers.maskCounts = false;
     storeMask(registers, 128);
   } else if (extent.kind == Extent::Masked) {
     storeMask(registers, extent.mask);
   } else if (!registers.maskIsSet) {
-    call.fail(FaultKind::State,
-              "%s uses the mask that the previous kernel left; call "
-              "InitSocState or SetVectorMask first",
-              call.api);
+    fail(FaultKind::State,
+         "%s uses the mask that the previous kernel left; call "
+         "InitSocState or SetVectorMask first",
+         api);
   }
 
-  Lanes lanes = {.perRepeat = 8 * kRepeat / bits};
+  lanes.perRepeat = 8 * kRepeat / bits;
   if (extent.kind == Extent::Count || registers.maskCounts) {
     const int64_t count = extent.kind == Extent::Count
                               ? static_cast<int64_t>(extent.mask.low)
                               : registers.maskCount;
-    call.checkField("the count", count, 0, INT32_MAX);
+    checkField("the count", count, 0, INT32_MAX);
     lanes.repeats = divideUp(count, lanes.perRepeat);
     lanes.leading = lanes.perRepeat;
     lanes.leadingInLast = count - (lanes.repeats - 1) * lanes.perRepeat;
   } else {
-    setMaskedLanes(call, lanes, extent, mostRepeats);
+    resolveMask(mostRepeats);
   }
-  if (lanes.empty() && call.chip.has(Feature::RegisterVectors))
-    call.fail(FaultKind::InvalidArgument,
-              "%s has no elements to work on, which %s does not promise to be "
-              "harmless",
-              call.api, call.chip.name);
-  call.setAmounts(lanes.repeats, lanes.end());
-  return lanes;
+  if (lanes.repeats == 0 && chip.has(Feature::RegisterVectors))
+    fail(FaultKind::InvalidArgument,
+         "%s has no elements to work on, which %s does not promise to be "
+         "harmless",
+         api, chip.name);
+  setAmounts(lanes.repeats, lanes.end());
+  return lanes.repeats > 0;
 }
 
-/// Records the accesses to the first `count` lanes of some repeats.
-static void accessLeading(Operation &call, const char *name,
-                          const TensorRef &tensor, Stream &stream,
-                          AccessMode mode, int64_t count, int64_t firstRepeat,
-                          int64_t repeats) {
-  const int64_t bytes = divideUp(count * stream.bits, 8),
-                offset = firstRepeat * stream.repeatStride;
-  const int64_t blocks = stream.blockStride == kBlock ? 0 : bytes / kBlock;
-  for (const Footprint &part :
-       {run(kBlock, offset).repeated(blocks, stream.blockStride),
-        run(bytes - blocks * kBlock, offset + blocks * stream.blockStride)})
-    if (!part.empty() && repeats > 0)
-      stream.start = call.access(
-          name, tensor, part.repeated(repeats, stream.repeatStride), mode);
-}
-
-Stream openStream(Operation &call, const char *name, const Operand &operand,
-                  const Extent &extent, const Lanes &lanes, AccessMode mode,
-                  StrideLimits limits) {
+Stream VectorCall::open(const char *name, const Operand &operand,
+                        AccessMode mode, StrideLimits limits) {
   const TensorRef &tensor = operand.tensor;
   Stream stream = {.kind = operand.kind,
                    .type = tensor.type,
@@ -111,67 +91,71 @@ Stream openStream(Operation &call, const char *name, const Operand &operand,
                    .repeatStride = lanes.perRepeat * tensor.bits / 8,
                    .scalar = operand.scalar};
   if (operand.kind == Operand::Scalar)
-    stream.scalarOrigin = scalarPoison(call.core, operand.scalar, tensor.type);
+    stream.scalarOrigin = scalarPoison(core, operand.scalar, tensor.type);
   if (operand.kind == Operand::FirstElement) {
-    call.checkPlace(name, tensor, Memory::UB, 1);
-    stream.start = call.read(name, tensor, run(tensor.bits / 8));
+    checkPlace(name, tensor, Memory::UB, 1);
+    stream.start = read(name, tensor, run(tensor.bits / 8));
   }
   if (operand.kind != Operand::Tensor)
     return stream;
 
-  call.checkPlace(name, tensor);
+  checkPlace(name, tensor);
   if (extent.kind != Extent::Count) {
-    call.checkField("a block stride", operand.blockStride, 0, limits.block);
-    call.checkField("a repeat stride", operand.repeatStride, 0, limits.repeat);
+    checkField("a block stride", operand.blockStride, 0, limits.block);
+    checkField("a repeat stride", operand.repeatStride, 0, limits.repeat);
     stream.blockStride = operand.blockStride * kBlock;
     stream.repeatStride = operand.repeatStride * kBlock;
   }
   const int64_t perBlock = 8 * kBlock / stream.bits;
-  call.require(mode == AccessMode::Read || stream.blockStride != 0 ||
-                   lanes.endInLast() <= perBlock,
-               "a destination block stride of 0 is undefined");
-  if (stream.blockStride == kBlock &&
-      stream.repeatStride * 8 == lanes.leading * stream.bits &&
-      lanes.leading == lanes.perRepeat) {
-    accessLeading(call, name, tensor, stream, mode, lanes.end(), 0, 1);
+  require(mode == AccessMode::Read || stream.blockStride != 0 ||
+              lanes.endInLast() <= perBlock,
+          "a destination block stride of 0 is undefined");
+  auto touch = [&](const Footprint &part, int64_t repeats) {
+    if (!part.empty() && repeats > 0)
+      stream.start = access(name, tensor,
+                            part.repeated(repeats, stream.repeatStride), mode);
+  };
+  auto touchLeading = [&](int64_t count, int64_t firstRepeat, int64_t repeats) {
+    const int64_t bytes = divideUp(count * stream.bits, 8),
+                  offset = firstRepeat * stream.repeatStride,
+                  blocks = stream.blockStride == kBlock ? 0 : bytes / kBlock;
+    touch(run(kBlock, offset).repeated(blocks, stream.blockStride), repeats);
+    touch(run(bytes - blocks * kBlock, offset + blocks * stream.blockStride),
+          repeats);
+  };
+  if (lanes.leading == lanes.perRepeat && stream.isDense(lanes)) {
+    touchLeading(lanes.end(), 0, 1);
   } else if (lanes.leading > 0) {
     const int64_t whole =
         lanes.repeats - (lanes.leading != lanes.leadingInLast);
-    accessLeading(call, name, tensor, stream, mode, lanes.leading, 0, whole);
-    accessLeading(call, name, tensor, stream, mode, lanes.leadingInLast, whole,
-                  lanes.repeats - whole);
+    touchLeading(lanes.leading, 0, whole);
+    touchLeading(lanes.leadingInLast, whole, lanes.repeats - whole);
   } else {
     // In each block, from the first active lane to the last.
-    call.record.updatesInPlace = true;
+    record.updatesInPlace = true;
     for (int64_t block = 0; block * perBlock < lanes.perRepeat; ++block) {
       int64_t first = 0, end = perBlock;
       while (first < end && !lanes.isActive(0, block * perBlock + first))
         ++first;
       while (first < end && !lanes.isActive(0, block * perBlock + end - 1))
         --end;
-      const Footprint part =
-          run((end - first) * stream.bits / 8,
-              block * stream.blockStride + first * stream.bits / 8);
-      if (first < end)
-        stream.start = call.access(
-            name, tensor, part.repeated(lanes.repeats, stream.repeatStride),
-            mode);
+      touch(run((end - first) * stream.bits / 8,
+                block * stream.blockStride + first * stream.bits / 8),
+            lanes.repeats);
     }
   }
   return stream;
 }
 
-void markScalar(Operation &call, Operand &a, Operand &b, int scalarIndex) {
+void VectorCall::markScalar(Operand &a, Operand &b, int scalarIndex) {
   if (a.kind != Operand::Tensor || b.kind != Operand::Scalar)
-    call.requireFeature(
-        Feature::FlexibleOperands,
-        "form in which the scalar comes first, or from a tensor");
+    requireFeature(Feature::FlexibleOperands,
+                   "form in which the scalar comes first, or from a tensor");
   if (a.kind == Operand::Tensor && b.kind == Operand::Tensor)
     (scalarIndex == 0 ? a : b).kind = Operand::FirstElement;
 }
 
-void checkOverlap(Operation &call, const Lanes &lanes, const Stream &dst,
-                  const Stream &src) {
+void VectorCall::checkOverlap(const Stream &dst, const Stream &src) {
   auto blocksOf = [&](const Stream &stream, int64_t repeat) {
     const bool isLikeLast = repeat + 1 == lanes.repeats || lanes.leading == 0;
     return divideUp((isLikeLast ? lanes.endInLast() : lanes.leading) *
@@ -200,12 +184,11 @@ void checkOverlap(Operation &call, const Lanes &lanes, const Stream &dst,
   for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
     const int64_t reads = blocksOf(src, repeat), writes = blocksOf(dst, repeat);
     for (int64_t i = 0; i < reads; ++i) {
-      call.require(!written[blockOf(src, repeat, i)],
-                   "a repeat reads what an earlier repeat has written");
+      require(!written[blockOf(src, repeat, i)],
+              "a repeat reads what an earlier repeat has written");
       for (int64_t j = 0; j < writes; ++j)
-        call.require(
-            i == j || blockOf(src, repeat, i) != blockOf(dst, repeat, j),
-            "the destination and a source must coincide or be disjoint");
+        require(i == j || blockOf(src, repeat, i) != blockOf(dst, repeat, j),
+                "the destination and a source must coincide or be disjoint");
     }
     for (int64_t j = 0; j < writes; ++j)
       written.set(blockOf(dst, repeat, j));
@@ -237,13 +220,8 @@ void forEachLaneRun(Core &core, const Lanes &lanes, const Stream &dst,
   const Place scalars[] = {
       expand(core.scratch[0], a, std::min(end, kLaneChunk)),
       expand(core.scratch[1], b, std::min(end, kLaneChunk))};
-  auto isDense = [&](const Stream &stream) {
-    return stream.kind != Operand::Tensor ||
-           (stream.blockStride == kBlock &&
-            stream.repeatStride * 8 == lanes.perRepeat * stream.bits);
-  };
-  if (lanes.leading == lanes.perRepeat && isDense(dst) && isDense(a) &&
-      isDense(b)) {
+  if (lanes.leading == lanes.perRepeat && dst.isDense(lanes) &&
+      a.isDense(lanes) && b.isDense(lanes)) {
     for (int64_t first = 0; first < end; first += kLaneChunk) {
       auto at = [&](const Stream &stream, Place scalar) {
         return stream.kind == Operand::Tensor

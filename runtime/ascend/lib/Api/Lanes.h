@@ -5,7 +5,6 @@
 #pragma once
 
 #include "Api/Operation.h"
-#include "ascendc/Vector.h"
 
 namespace tilewright::sim {
 
@@ -19,7 +18,6 @@ struct Lanes {
   /// Applies if `leading` is 0.
   uint64_t bits[2] = {};
 
-  bool empty() const { return repeats == 0; }
   /// One past the last active lane: of the last repeat, and of them all.
   int64_t endInLast() const {
     if (leading > 0)
@@ -27,7 +25,7 @@ struct Lanes {
     return bits[1] ? 64 + std::bit_width(bits[1]) : std::bit_width(bits[0]);
   }
   int64_t end() const {
-    return empty() ? 0 : (repeats - 1) * perRepeat + endInLast();
+    return repeats == 0 ? 0 : (repeats - 1) * perRepeat + endInLast();
   }
   bool isActive(int64_t repeat, int64_t lane) const {
     if (leading > 0)
@@ -48,11 +46,6 @@ struct Lanes {
   }
 };
 
-/// Checks the extent for elements of `bits` bits, and sets the record's
-/// amounts.
-Lanes resolveLanes(Operation &call, const Extent &extent, int bits,
-                   int64_t mostRepeats = 255);
-
 /// An operand that has been checked, and whose access has been recorded.
 struct Stream {
   Operand::Kind kind = Operand::None;
@@ -64,6 +57,12 @@ struct Stream {
   uint64_t scalar = 0;
   std::optional<Origin> scalarOrigin = {};
 
+  /// Whether all its lanes lie end to end.
+  bool isDense(const Lanes &lanes) const {
+    return kind != Operand::Tensor ||
+           (blockStride == kBlock &&
+            repeatStride * 8 == lanes.perRepeat * bits);
+  }
   Place at(int64_t repeat, int64_t lane) const {
     const int64_t byte = lane * bits / 8;
     return start + (repeat * repeatStride + byte / kBlock * blockStride +
@@ -75,17 +74,36 @@ struct StrideLimits {
   int64_t block = 255, repeat = 255;
 };
 
-Stream openStream(Operation &call, const char *name, const Operand &operand,
-                  const Extent &extent, const Lanes &lanes, AccessMode mode,
-                  StrideLimits limits = {});
+/// A call that works on lanes.
+class VectorCall : public Operation {
+public:
+  VectorCall(Priced price, Site site, const Extent &extent,
+             const char *api = nullptr)
+      : Operation(price, site, PIPE_V, api), extent(extent) {}
 
-/// Of the two operands of a tensor-scalar call, marks the one that is a scalar.
-void markScalar(Operation &call, Operand &a, Operand &b, int scalarIndex);
+  /// Checks the extent for elements of `bits` bits, and sets `lanes` and the
+  /// record's amounts. False if no lane is active.
+  bool resolveLanes(int bits, int64_t mostRepeats = 255);
+  Stream input(const char *name, const Operand &src, StrideLimits limits = {}) {
+    return open(name, src, AccessMode::Read, limits);
+  }
+  Stream output(const Operand &dst, StrideLimits limits = {}) {
+    return open("the destination", dst, AccessMode::Write, limits);
+  }
+  /// Of the two operands of a tensor-scalar call, marks the scalar.
+  void markScalar(Operand &a, Operand &b, int scalarIndex);
+  /// Faults unless each block of `src` is either read where it is written, or
+  /// before it is written.
+  void checkOverlap(const Stream &dst, const Stream &src);
 
-/// Faults unless each block of `src` is either read where it is written, or
-/// before it is written.
-void checkOverlap(Operation &call, const Lanes &lanes, const Stream &dst,
-                  const Stream &src);
+  Extent extent;
+  Lanes lanes;
+
+private:
+  void resolveMask(int64_t mostRepeats);
+  Stream open(const char *name, const Operand &operand, AccessMode mode,
+              StrideLimits limits);
+};
 
 /// The most lanes that a kernel is given at once.
 inline constexpr int64_t kLaneChunk = 1024;

@@ -2,8 +2,6 @@
 // It computes its result directly, demands the least temporary that the
 // vendor's tiling functions allow, and leaves all of that temporary undefined.
 
-#include "ascendc/Library.h"
-
 #include "Api/Lanes.h"
 
 namespace tilewright::sim {
@@ -12,76 +10,43 @@ namespace {
 
 using namespace types;
 
-struct Temporary {
-  Place start;
-  int64_t bytes = 0;
-
-  void clobber(const Context &context) const {
-    context.clobber(start, bytes, PoisonKind::Scratch);
-  }
-};
-
 /// Must follow the accesses to the other operands.
-Temporary takeTemporary(Operation &call, const TensorRef *given,
-                        int64_t least) {
-  if (!given && least == 0)
-    return {};
+template <typename Effect>
+void issueWithTemporary(Operation &call, const TensorRef *given, int64_t least,
+                        Effect effect) {
   const TensorRef tensor =
-      given ? *given : spareBuffer(AscendC::TPosition::VECCALC, call.site);
+      given       ? *given
+      : least > 0 ? spareBuffer(AscendC::TPosition::VECCALC, call.site)
+                  : TensorRef();
   if (tensor.bytes < least)
     call.fail(FaultKind::OutOfBounds,
               "%s needs a temporary of %ld bytes, but %s %ld", call.api, least,
               given ? "is given" : "the TPipe has spare", tensor.bytes);
-  if (tensor.bytes == 0)
-    return {};
-  call.checkPlace("the temporary", tensor);
+  if (tensor.bytes > 0)
+    call.checkPlace("the temporary", tensor);
   for (const Access &access : call.accesses())
     call.require(
         !findOverlap(access.footprint, run(tensor.bytes, tensor.address)),
         "the temporary must not overlap an operand");
-  return {call.write("the temporary", tensor, run(tensor.bytes)), tensor.bytes};
-}
-
-/// Stores results that all depend on the same inputs.
-template <typename T>
-void storeRow(const Context &context, Place to, DType type, const T *values,
-              int64_t count, std::optional<Origin> poison, bool hadNan) {
-  storeValues(to.data, values, type, count);
-  context.mark(to, count * widthOf(type), poison);
-  if (context.checksNans() && !hadNan)
-    context.flagNans(to, type, count);
+  const Place spare = call.write("the temporary", tensor, run(tensor.bytes));
+  call.issue([=, bytes = tensor.bytes](const Context &context) {
+    effect(context);
+    context.clobber(spare, bytes, PoisonKind::Scratch);
+  });
 }
 
 struct MathInfo {
   Priced price;
   double (*evaluate)(double);
-  /// The least temporary, in repeats, for f32 and for f16.
   int floatRepeats, halfRepeats;
-  /// The largest magnitude that the vendor's page allows.
   float range = INFINITY;
 };
 
 constexpr MathInfo kMath[] = {
-    {"Log", std::log, 0, 0},
-    {"Log2", std::log2, 0, 1},
-    {"Log10", std::log10, 0, 0},
-    {"Erf", std::erf, 3, 8},
-    {"Sin", std::sin, 3, 8, 65504},
-    {"Cos", std::cos, 3, 8, 65504},
-    {"Tan", std::tan, 4, 10, 65503.996f},
-    {"Asin", std::asin, 2, 6, 1},
-    {"Acos", std::acos, 2, 6, 1},
-    {"Atan", std::atan, 5, 12},
-    {"Sinh", std::sinh, 1, 4},
-    {"Cosh", std::cosh, 2, 6},
-    {"Tanh", std::tanh, 1, 4},
-    {"Ceil", std::ceil, 1, 2},
-    {"Floor", std::floor, 0, 2},
-    {"Round", std::rint, 0, 1},
-    {"Trunc", std::trunc, 1, 2},
-    {"Sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }, 1, 1}};
-static_assert(std::size(kMath) ==
-              static_cast<size_t>(MathFunction::Sigmoid) + 1);
+#define TILEWRIGHT_MATH(Name, formula, ...)                                    \
+  {#Name, [](double x) { return formula; }, __VA_ARGS__},
+#include "ascendc/MathFunctions.def"
+};
 
 int64_t broadcastTemporary(int64_t srcCount, int64_t dstCount, int64_t columns,
                            bool repeatsRows, int width) {
@@ -146,9 +111,7 @@ void reduceLine(const Context &context, AxisReduction kind, Place to,
   loadValues(reinterpret_cast<Stored *>(values), line.data, type, count);
   const auto result =
       static_cast<Stored>(fold(kind, reinterpret_cast<T *>(values), count));
-  storeRow(context, to, type, &result, 1,
-           line.firstPoison(count * widthOf(type)),
-           context.checksNans() && hasNan(line, type, count));
+  context.store(to, type, &result, 1, context.inspect(line, type, count));
 }
 
 } // namespace
@@ -175,10 +138,9 @@ void applyMath(MathFunction function, const TensorRef &dst,
                   spoilsSource ? AccessMode::Write : AccessMode::Read);
   if (function != MathFunction::Round || to.data != from.data)
     call.forbidOverlap("the source and the destination");
-  const Temporary temporary = takeTemporary(
-      call, scratch,
+  const int64_t least =
       ((type == F32 ? info.floatRepeats : info.halfRepeats) - spoilsSource) *
-          kRepeat);
+      kRepeat;
   using enum MathFunction;
   // In f16, Log2 and Log10 go through f32.
   const bool flushes =
@@ -189,7 +151,7 @@ void applyMath(MathFunction function, const TensorRef &dst,
   const bool dropsMinusZero = call.chip.has(Feature::PlainZeros) &&
                               (function == Ceil || function == Floor ||
                                function == Round || function == Trunc);
-  call.issue([=, &info](const Context &context) {
+  issueWithTemporary(call, scratch, least, [=, &info](const Context &context) {
     float *values = context.core.scratch[0].floats(count);
     loadValues(values, from.data, type, count);
     spreadPoison(context, {to, 8 * width}, {{from, 8 * width}}, count);
@@ -209,8 +171,8 @@ void applyMath(MathFunction function, const TensorRef &dst,
         (to + i * width).taint(width, context.origin(PoisonKind::NotANumber));
     }
     storeValues(to.data, values, type, count);
-    temporary.clobber(context);
-    Temporary{from, spoilsSource ? count * width : 0}.clobber(context);
+    context.clobber(from, spoilsSource ? count * width : 0,
+                    PoisonKind::Scratch);
   });
 }
 
@@ -249,13 +211,11 @@ void broadcast(const TensorRef &dst, const TensorRef &src,
   const Place target = call.write(dst, run(dstCount * width)),
               source = call.read(src, run(srcCount * width));
   call.forbidOverlap("the source and the destination");
-  const Temporary temporary =
-      takeTemporary(call, scratch,
-                    call.chip.has(Feature::RegisterVectors)
-                        ? 0
-                        : broadcastTemporary(srcCount, dstCount, columns,
-                                             repeatsRows, width));
-  call.issue([=](const Context &context) {
+  const int64_t least =
+      call.chip.has(Feature::RegisterVectors)
+          ? 0
+          : broadcastTemporary(srcCount, dstCount, columns, repeatsRows, width);
+  issueWithTemporary(call, scratch, least, [=](const Context &context) {
     for (int64_t row = 0; row * columns < dstCount; ++row) {
       int64_t index = 0, pitch = from.back(), rest = row;
       for (int d = rank - 2; d >= 0; pitch *= from[d], rest /= to[d--])
@@ -266,7 +226,6 @@ void broadcast(const TensorRef &dst, const TensorRef &src,
         (line + done * width)
             .copyFrom(line, std::min(done, columns - done) * width);
     }
-    temporary.clobber(context);
   });
 }
 
@@ -281,11 +240,9 @@ void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
                  site, PIPE_V, kNames[static_cast<int>(kind)]);
   const bool compares =
       kind == AxisReduction::Max || kind == AxisReduction::Min;
-  if (!call.startInUB(dst, src, compares ? kReal : TypeSet{F32},
-                      compares ? kNumbers
-                               : TypeSet{F32} | (kind == AxisReduction::Sum
-                                                     ? kInt32 | kInt64
-                                                     : kNone)))
+  const TypeSet summed = kind == AxisReduction::Sum ? kInt32 | kInt64 : kNone;
+  if (!call.startInUB(dst, src, compares ? kReal : kF32,
+                      compares ? kNumbers : kF32 | summed))
     return;
   if (!padded)
     call.requireFeature(Feature::RegisterVectors,
@@ -304,14 +261,13 @@ void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
       call.access("the source", src, run(srcBytes),
                   reusesSource ? AccessMode::Write : AccessMode::Read);
   call.forbidOverlap("the source and the destination");
-  const Temporary temporary = takeTemporary(
-      call, scratch,
-      reductionTemporary(kind, alongRows, rows, columns, width, reusesSource));
+  const int64_t least =
+      reductionTemporary(kind, alongRows, rows, columns, width, reusesSource);
   const DType type = src.type;
   const auto reduce = isFloat(type) ? reduceLine<float>
                       : type == U64 ? reduceLine<uint64_t>
                                     : reduceLine<int64_t>;
-  call.issue([=](const Context &context) {
+  issueWithTemporary(call, scratch, least, [=](const Context &context) {
     const Place column = context.core.scratch[0].get(length * width);
     for (int64_t i = 0; i < results; ++i) {
       for (int64_t row = 0; !alongRows && row < rows; ++row)
@@ -320,8 +276,7 @@ void reduceAxis(AxisReduction kind, bool alongRows, const TensorRef &dst,
       reduce(context, kind, to + i * width,
              alongRows ? from + i * pitch : column, type, length);
     }
-    temporary.clobber(context);
-    Temporary{from, reusesSource ? srcBytes : 0}.clobber(context);
+    context.clobber(from, reusesSource ? srcBytes : 0, PoisonKind::Scratch);
   });
 }
 
@@ -335,6 +290,7 @@ void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
   const int64_t width = widthOf(type), rows = shape.srcM,
                 pitch = shape.srcK * width, columns = shape.oriSrcK,
                 perBlock = kBlock / width;
+  call.checkType(statisticType, kReal, kReal);
   call.require(rows > 0 && columns > 0 && columns <= shape.srcK,
                "it needs its padded and its true shape, in SoftMaxShapeInfo or "
                "in the source's ShapeInfo");
@@ -356,13 +312,11 @@ void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
           ? std::max(rows * (8 + shape.srcK) + 256 + roundUp(rows, 8),
                      rows * (perBlock + shape.srcK))
           : perBlock + shape.srcK + 64;
-  const Temporary temporary = takeTemporary(call, scratch, 4 * least);
-  call.issue([=](const Context &context) {
+  issueWithTemporary(call, scratch, 4 * least, [=](const Context &context) {
     float *values = context.core.scratch[0].floats(columns);
     for (int64_t row = 0; row < rows; ++row) {
       const Place line = from + row * pitch;
-      const std::optional<Origin> poison = line.firstPoison(columns * width);
-      const bool hadNan = context.checksNans() && hasNan(line, type, columns);
+      const Inputs inputs = context.inspect(line, type, columns);
       loadValues(values, line.data, type, columns);
       float largest = values[0];
       double total = 0;
@@ -372,18 +326,16 @@ void softmax(const TensorRef &dst, const TensorRef *sum, const TensorRef *max,
         total += values[i] = std::exp(values[i] - largest);
       for (int64_t i = 0; i < columns; ++i)
         values[i] /= static_cast<float>(total);
-      storeRow(context, to + row * pitch, type, values, columns, poison,
-               hadNan);
+      context.store(to + row * pitch, type, values, columns, inputs);
       context.clobber(to + (row * pitch + columns * width),
                       pitch - columns * width, PoisonKind::Padding);
       for (int i = 0; statistics[0].data && i < 2; ++i) {
         std::array<float, 16> block;
         block.fill(i ? largest : static_cast<float>(total));
-        storeRow(context, statistics[i] + row * kBlock, statisticType,
-                 block.data(), kBlock / widthOf(statisticType), poison, hadNan);
+        context.store(statistics[i] + row * kBlock, statisticType, block.data(),
+                      kBlock / widthOf(statisticType), inputs);
       }
     }
-    temporary.clobber(context);
   });
 }
 
@@ -413,19 +365,18 @@ void rmsNorm(const TensorRef &dst, const TensorRef &src, const TensorRef &gamma,
               weights = call.read("gamma", gamma, run(columns * width));
   call.forbidOverlap("the destination and gamma");
   const Place from = call.read(src, run(rows * pitch));
-  const Temporary temporary =
-      takeTemporary(call, scratch,
-                    4 * (int64_t(t.mainBshLength) * (type == F16 ? 2 : 1) +
-                         t.mainBsLengthAlign));
-  call.issue([=, reciprocal = t.reciprocalOfHLength](const Context &context) {
+  const int64_t least =
+      int64_t(t.mainBshLength) * (type == F16 ? 2 : 1) + t.mainBsLengthAlign;
+  const float reciprocal = t.reciprocalOfHLength;
+  issueWithTemporary(call, scratch, 4 * least, [=](const Context &context) {
     float *values = context.core.scratch[0].floats(columns),
           *scales = context.core.scratch[1].floats(columns);
     loadValues(scales, weights.data, type, columns);
+    const bool scalesHaveNan = context.inspect(weights, type, columns).hasNan;
     for (int64_t row = 0; row < rows; ++row) {
       const Place line = from + row * pitch, result = to + row * pitch;
-      const bool hadNan =
-          context.checksNans() &&
-          (hasNan(line, type, columns) || hasNan(weights, type, columns));
+      Inputs inputs = context.inspect(line, type, columns);
+      inputs.hasNan |= scalesHaveNan;
       loadValues(values, line.data, type, columns);
       double squares = 0;
       for (int64_t i = 0; i < columns; ++i)
@@ -434,15 +385,13 @@ void rmsNorm(const TensorRef &dst, const TensorRef &src, const TensorRef &gamma,
           std::sqrt(static_cast<float>(squares) * reciprocal + epsilon);
       for (int64_t i = 0; i < columns; ++i)
         values[i] = values[i] / root * scales[i];
-      storeRow(context, result, type, values, columns,
-               line.firstPoison(columns * width), hadNan);
+      context.store(result, type, values, columns, inputs);
       spreadPoison(context, {result, 8 * int(width)},
                    {{result, 8 * int(width)}, {weights, 8 * int(width)}},
                    columns);
       context.clobber(result + columns * width, pitch - columns * width,
                       PoisonKind::Padding);
     }
-    temporary.clobber(context);
   });
 }
 

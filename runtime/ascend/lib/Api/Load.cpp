@@ -2,7 +2,7 @@
 // block. A transposing load works on squares: one fractal of 16-bit elements,
 // two side by side of 32-bit ones, or two on top of each other of 8-bit ones.
 
-#include "Api/Operation.h"
+#include "Api/Copy.h"
 
 namespace tilewright::sim {
 
@@ -95,7 +95,6 @@ bool startLoad(Operation &call, const TensorRef &dst, const TensorRef &src,
   if (transposes && src.bits < 8)
     unsupported("transposing loads of 4-bit elements", call.site);
   call.record.pipe = fromGlobal ? PIPE_MTE2 : PIPE_MTE1;
-  call.setTypes(dst.type, src.type);
   return true;
 }
 
@@ -105,41 +104,35 @@ Transfer openTransfer(Operation &call, const TensorRef &dst,
   const Place from = call.read(src, read);
   return {{call.write(dst, written), dst.memory, dst.address},
           {from, src.memory, src.address},
-          widthOf(src.type)};
+          widthOf(src)};
 }
 
-/// Distances are in fractals.
-struct Squares {
-  int64_t count, first, srcPitch, srcStep, dstPitch, dstStep;
-  /// Otherwise each is one fractal, and is copied as it is.
-  bool transposes = true;
-};
+Nest::Loop inFractals(int64_t count, int64_t dstStep, int64_t srcStep) {
+  return {count, dstStep * kFractal, srcStep * kFractal};
+}
+
+/// The inner loop leads to a square's second fractal.
+void issueLoad(Operation &call, const Transfer &transfer, int64_t first,
+               Nest nest, bool transposes) {
+  const Nest::Loop part = std::exchange(nest.inner, {});
+  call.issue([=](const Context &context) {
+    nest.forEach([&](int64_t dst, int64_t src) {
+      if (transposes)
+        transfer.transpose(context.core, dst, part.dstStep, first + src,
+                           part.srcStep);
+      else
+        transfer.copy(context.core, dst, first + src);
+    });
+  });
+}
 
 void loadSquares(Operation &call, const TensorRef &dst, const TensorRef &src,
-                 const Squares &s) {
-  const int64_t parts = src.bits == 16 || !s.transposes ? 1 : 2;
-  if (s.count == 0)
-    return;
-  const Transfer transfer =
-      openTransfer(call, dst,
-                   run(kFractal)
-                       .repeated(parts, s.dstStep * kFractal)
-                       .repeated(s.count, s.dstPitch * kFractal),
-                   src,
-                   run(kFractal, s.first * kFractal)
-                       .repeated(parts, s.srcStep * kFractal)
-                       .repeated(s.count, s.srcPitch * kFractal));
-  call.issue([=](const Context &context) {
-    for (int64_t i = 0; i < s.count; ++i) {
-      const int64_t to = i * s.dstPitch * kFractal,
-                    from = (s.first + i * s.srcPitch) * kFractal;
-      if (s.transposes)
-        transfer.transpose(context.core, to, s.dstStep * kFractal, from,
-                           s.srcStep * kFractal);
-      else
-        transfer.copy(context.core, to, from);
-    }
-  });
+                 int64_t first, const Nest &nest, bool transposes) {
+  if (!nest.empty())
+    issueLoad(call,
+              openTransfer(call, dst, nest.target(run(kFractal)), src,
+                           nest.source(run(kFractal, first))),
+              first, nest, transposes);
 }
 
 template <typename Params>
@@ -165,9 +158,9 @@ void loadFractals(const TensorRef &dst, const TensorRef &src,
   // meaning.
   if (call.chip.has(Feature::LoadDataV2) && src.memory == Memory::L1)
     first *= p.ifTranspose && dst.memory == Memory::L0B ? 0 : p.srcStride;
-  loadSquares(call, dst, src,
-              {p.repeatTimes, first, p.addrMode ? -p.srcStride : p.srcStride, 0,
-               p.dstGap + 1, 0, p.ifTranspose});
+  const Nest::Loop repeats = inFractals(
+      p.repeatTimes, p.dstGap + 1, p.addrMode ? -p.srcStride : p.srcStride);
+  loadSquares(call, dst, src, first * kFractal, {{}, repeats}, p.ifTranspose);
 }
 
 void loadFractals(const TensorRef &dst, const TensorRef &src,
@@ -195,33 +188,31 @@ void loadFractals(const TensorRef &dst, const TensorRef &src,
                "to transpose 32-bit elements, kStep must be even");
   const int64_t first =
       (p.kStartPosition * std::abs(p.srcStride) + p.mStartPosition) * kFractal;
-  const int64_t srcPitch = p.srcStride * kFractal,
-                dstPitch = p.dstStride * kFractal;
   const int64_t dstRows = p.ifTranspose ? p.kStep * down / across : p.mStep,
                 dstColumns = p.mStep * p.kStep / dstRows;
   const Transfer transfer = openTransfer(
-      call, dst, run(dstRows * kFractal).repeated(dstColumns, dstPitch), src,
-      run(p.mStep * kFractal, first).repeated(p.kStep, srcPitch));
-  call.issue([=](const Context &context) {
-    for (int64_t k = 0; k < p.kStep; k += across)
-      for (int64_t m = 0; m < p.mStep; m += down) {
-        const int64_t source = first + k * srcPitch + m * kFractal;
-        if (p.ifTranspose)
-          transfer.transpose(context.core,
-                             m * across / down * dstPitch +
-                                 k * down / across * kFractal,
-                             across == 2 ? dstPitch : kFractal, source,
-                             across == 2 ? srcPitch : kFractal);
-        else
-          transfer.copy(context.core, k * dstPitch + m * kFractal, source);
-      }
-  });
+      call, dst,
+      run(dstRows * kFractal).repeated(dstColumns, p.dstStride * kFractal), src,
+      run(p.mStep * kFractal, first).repeated(p.kStep, p.srcStride * kFractal));
+  issueLoad(call, transfer, first,
+            {across == 2 ? inFractals(2, p.dstStride, p.srcStride)
+                         : inFractals(down, 1, 1),
+             inFractals(p.mStep / down,
+                        p.ifTranspose ? across * p.dstStride : 1, down),
+             inFractals(p.kStep / across, p.ifTranspose ? down : p.dstStride,
+                        across * p.srcStride)},
+            p.ifTranspose);
 }
 
-/// `unit` is the fractals that `startIndex` and `srcStride` count.
-static void loadTransposed(const TensorRef &dst, const TensorRef &src,
-                           const LoadData2dTransposeParamsV2 &p, int64_t unit,
-                           Operation &call) {
+void loadTransposed(const TensorRef &dst, const TensorRef &src,
+                    const LoadData2dTransposeParamsV2 &p, bool isV2,
+                    Site site) {
+  Operation call("LoadDataWithTranspose", site, PIPE_MTE1);
+  if (isV2)
+    call.requireFeature(Feature::LoadDataV2,
+                        "form with LoadData2dTransposeParamsV2");
+  if (isV2 && src.bits == 32)
+    unsupported("LoadData2dTransposeParamsV2 with 32-bit elements", site);
   if (!startLoad(call, dst, src, true))
     return;
   if (dst.memory != Memory::L0B && call.chip.has(Feature::LoadDataV2))
@@ -230,29 +221,13 @@ static void loadTransposed(const TensorRef &dst, const TensorRef &src,
   checkRepeats(call, p);
   call.checkField("dstFracGap", p.dstFracGap, 0, 65535);
   call.checkField("srcFracGap", p.srcFracGap, 0, 65535);
-  loadSquares(call, dst, src,
-              {p.repeatTimes, p.startIndex * unit,
-               (p.addrMode ? -unit : unit) * p.srcStride, p.srcFracGap + 1,
-               p.dstGap + 1, p.dstFracGap + 1});
-}
-
-void loadTransposed(const TensorRef &dst, const TensorRef &src,
-                    const LoadData2dTransposeParams &p, Site site) {
-  Operation call("LoadDataWithTranspose", site, PIPE_MTE1);
-  loadTransposed(dst, src,
-                 {p.startIndex, p.repeatTimes, p.srcStride, p.dstGap,
-                  p.dstFracGap, 0, p.addrMode},
-                 src.bits == 16 ? 1 : 2, call);
-}
-
-void loadTransposed(const TensorRef &dst, const TensorRef &src,
-                    const LoadData2dTransposeParamsV2 &p, Site site) {
-  Operation call("LoadDataWithTranspose", site, PIPE_MTE1);
-  call.requireFeature(Feature::LoadDataV2,
-                      "form with LoadData2dTransposeParamsV2");
-  if (src.bits == 32)
-    unsupported("LoadData2dTransposeParamsV2 with 32-bit elements", site);
-  loadTransposed(dst, src, p, 1, call);
+  // The older form's startIndex and srcStride count squares.
+  const int64_t parts = src.bits == 16 ? 1 : 2, unit = isV2 ? 1 : parts;
+  loadSquares(call, dst, src, p.startIndex * unit * kFractal,
+              {inFractals(parts, p.dstFracGap + 1, p.srcFracGap + 1),
+               inFractals(p.repeatTimes, p.dstGap + 1,
+                          (p.addrMode ? -unit : unit) * p.srcStride)},
+              true);
 }
 
 void fillCube(const TensorRef &dst, Field repeats, Field blocks, Field gap,
@@ -274,7 +249,6 @@ void fillCube(const TensorRef &dst, Field repeats, Field blocks, Field gap,
       run(blocks * unit).repeated(repeats, (blocks + gap) * unit);
   if (written.empty())
     return;
-  call.setTypes(dst.type, dst.type);
   const Place to = call.write(dst, written);
   call.issue([=, width = widthOf(dst.type)](const Context &) {
     written.forEachRun([&](int64_t offset) {

@@ -64,7 +64,6 @@ void loadImage(const TensorRef &dst, const TensorRef &src,
   call.require(src.bits <= 32 && (src.bits > 8 || !transposes ||
                                   call.chip.has(Feature::LoadDataV2)),
                "it does not take elements of this width here");
-  call.setTypes(dst.type, src.type);
   for (Field field :
        {shape.channelSize, shape.mExtension, shape.kExtension, shape.mStartPt,
         shape.kStartPt, registers.imageHeight, registers.imageWidth})
@@ -72,7 +71,7 @@ void loadImage(const TensorRef &dst, const TensorRef &src,
   if (shape.mExtension * shape.kExtension == 0 ||
       shape.channelSize * registers.imageHeight * registers.imageWidth == 0)
     return;
-  const int width = widthOf(src.type);
+  const int width = widthOf(src);
   const int64_t lanes = kBlock / width;
   if (src.bits < 8 || registers.imageRepeat.repeatTime != 1 ||
       shape.filterSizeW || shape.filterSizeH ||

@@ -39,11 +39,6 @@ struct Task {
   }
 };
 
-struct RowFacts {
-  std::optional<Origin> poison;
-  bool hasNan = false;
-};
-
 void multiply(const Product &product) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
@@ -65,11 +60,10 @@ void roundToHf32(float *values, int64_t count, int droppedBits,
 }
 
 /// Elements beyond k play no part, whatever they hold.
-std::vector<RowFacts> unpack(const Context &context, const Task &task,
-                             const Factor &factor, float *values,
-                             int64_t pitch) {
+std::vector<Inputs> unpack(const Context &context, const Task &task,
+                           const Factor &factor, float *values, int64_t pitch) {
   const int64_t perBlock = 8 * kBlock / factor.tensor.bits;
-  std::vector<RowFacts> facts(factor.rows);
+  std::vector<Inputs> facts(factor.rows);
   float fractal[2 * kFractal];
   for (int64_t first = 0; first < factor.rows; first += 16)
     for (int64_t index = 0; index * perBlock < task.k; ++index) {
@@ -160,8 +154,7 @@ void addProducts(const Task &task, const float *products, int64_t pitch,
 }
 
 void markPoison(const Context &context, const Task &task,
-                const std::vector<RowFacts> &rows,
-                std::vector<RowFacts> columns) {
+                const std::vector<Inputs> &rows, std::vector<Inputs> columns) {
   const int64_t m = task.a.rows, n = task.b.rows, height = roundUp(m, 16),
                 width = roundUp(n, 16);
   if (!task.accumulates)
@@ -193,13 +186,14 @@ void execute(const Context &context, const Task &task) {
   Scratch *scratch = context.core.scratch;
   float *a = scratch[0].floats(m * pitch), *b = scratch[1].floats(n * pitch),
         *products = scratch[2].floats(m * cPitch);
-  const std::vector<RowFacts> rows = unpack(context, task, task.a, a, pitch),
-                              columns = unpack(context, task, task.b, b, pitch);
+  const std::vector<Inputs> rows = unpack(context, task, task.a, a, pitch),
+                            columns = unpack(context, task, task.b, b, pitch);
   const int64_t elements = roundUp(m, 16) * roundUp(n, 16);
   const bool passesNans =
       context.checksNans() &&
-      ((task.accumulates && hasNan(task.c, task.type, elements)) ||
-       (task.bias.data && hasNan(task.bias, task.type, n)));
+      ((task.accumulates &&
+        context.inspect(task.c, task.type, elements).hasNan) ||
+       (task.bias.data && context.inspect(task.bias, task.type, n).hasNan));
 
   // A sum of this many products of 8-bit integers is exact in f32.
   const int64_t step = task.type == I32 ? 1024 : task.k;
@@ -219,7 +213,6 @@ void execute(const Context &context, const Task &task) {
 }
 
 void checkTypes(Operation &call, DType c, DType a, DType b) {
-  constexpr TypeSet kF8 = {F8E4M3, F8E5M2};
   if (a == Other)
     unsupported("Mmad of hifloat8_t and fp4 types", call.site);
   call.checkType(a, {I4, I8, F16, BF16, F32},
@@ -227,7 +220,6 @@ void checkTypes(Operation &call, DType c, DType a, DType b) {
   if ((a != b && !(kF8.has(a) && kF8.has(b))) || c != (isFloat(a) ? F32 : I32))
     call.fail(FaultKind::InvalidArgument, "Mmad cannot make %s from %s and %s",
               nameOf(c), nameOf(a), nameOf(b));
-  call.setTypes(c, a);
 }
 
 } // namespace

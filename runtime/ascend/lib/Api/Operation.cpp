@@ -63,7 +63,6 @@ bool Operation::startInUB(const TensorRef &dst, const TensorRef &src,
   checkType(src.type, basic, extended);
   checkPlace("the destination", dst);
   checkPlace("the source", src);
-  setTypes(dst.type, src.type);
   return true;
 }
 
@@ -126,8 +125,7 @@ Place Operation::accessGlobal(const char *name, const TensorRef &tensor,
   return region.start + (pointer + tensor.address - region.begin);
 }
 
-Place Operation::accessLocal(const char *name, const TensorRef &tensor,
-                             Access &access, Core &owner) {
+void Operation::checkHeld(const char *name, const TensorRef &tensor) {
   if (tensor.buffer > core.pipe.buffers.size())
     fail(FaultKind::Buffer,
          "%s: %s belongs to a TPipe that was reset or destroyed", api, name);
@@ -137,6 +135,11 @@ Place Operation::accessLocal(const char *name, const TensorRef &tensor,
                noteAt(site, "%s uses %s after it was freed", api, name),
                {noteAt(core.pipe.buffers[tensor.buffer - 1].lastChange,
                        "FreeTensor gave it back here")}});
+}
+
+Place Operation::accessLocal(const char *name, const TensorRef &tensor,
+                             Access &access, Core &owner) {
+  checkHeld(name, tensor);
   const int64_t begin = access.footprint.offset, end = access.footprint.end();
   if (begin < 0 || end > chip.size(tensor.memory))
     fail(FaultKind::OutOfBounds,
@@ -187,6 +190,9 @@ Place Operation::access(const char *name, const TensorRef &tensor,
     return {};
   if (tensor.memory == Memory::None)
     checkPlace(name, tensor);
+  DType &type = mode == AccessMode::Read ? record.sourceType : record.type;
+  if (type == DType::Other)
+    type = tensor.type;
   Access &entry = storage.accesses[accessCount++];
   entry = {footprint, tensor.memory, mode, tensor.bypassesL2, 0};
   entry.footprint.offset += tensor.address;
@@ -348,11 +354,11 @@ void Context::combine(Place dst, Place src, int64_t bytes) const {
       (dst + i).taint(1, src.origin[i]);
 }
 
-bool hasNan(Place values, DType type, int64_t count) {
-  for (int64_t i = 0; i < count; ++i)
-    if (isNan(values.data + i * widthOf(type), type))
-      return true;
-  return false;
+Inputs Context::inspect(Place values, DType type, int64_t count) const {
+  Inputs inputs = {values.firstPoison(count * widthOf(type))};
+  for (int64_t i = 0; checksNans() && i < count; ++i)
+    inputs.hasNan |= isNan(values.data + i * widthOf(type), type);
+  return inputs;
 }
 
 void Context::flagNans(Place results, DType type, int64_t count) const {

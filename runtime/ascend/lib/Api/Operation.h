@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include "ascendc/Api.h"
+
 #include "Machine/Grid.h"
 #include "Numeric/Numbers.h"
 
@@ -12,6 +14,16 @@ namespace tilewright::sim {
 constexpr Footprint run(int64_t bytes, int64_t offset = 0) {
   return {offset, bytes};
 }
+
+/// An element's bytes, whatever its type.
+constexpr int widthOf(const TensorRef &tensor) { return (tensor.bits + 7) / 8; }
+
+/// What the elements behind a result pass on to it.
+struct Inputs {
+  std::optional<Origin> poison = {};
+  /// Known only if NaNs are checked.
+  bool hasNan = false;
+};
 
 /// A call that the running core makes: what its checks need, and what the code
 /// of its instruction may use when its turn comes.
@@ -34,13 +46,11 @@ struct Context {
   fail(FaultKind kind, const char *format, ...) const;
   Instruction instruction(Priced price, pipe_t pipe, int64_t first = 0,
                           int64_t second = 0, int64_t third = 0) const {
-    return {api,
-            site,
-            pipe,
-            price,
-            DType::Other,
-            DType::Other,
-            {first, second, third}};
+    return {.api = api,
+            .site = site,
+            .pipe = pipe,
+            .price = price,
+            .amounts = {first, second, third}};
   }
 
   Origin origin(PoisonKind kind) const {
@@ -70,11 +80,19 @@ struct Context {
   bool checksNans() const { return core.options->checkNan; }
   /// Poisons the NaNs among these results, as made by this call.
   void flagNans(Place results, DType type, int64_t count) const;
+  /// Stores results that all depend on the same inputs.
+  template <typename T>
+  void store(Place to, DType type, const T *values, int64_t count,
+             const Inputs &inputs) const {
+    storeValues(to.data, values, type, count);
+    mark(to, count * widthOf(type), inputs.poison);
+    if (checksNans() && !inputs.hasNan)
+      flagNans(to, type, count);
+  }
+  Inputs inspect(Place values, DType type, int64_t count) const;
   /// The work of an atomic `move`.
   void combine(Place dst, Place src, int64_t bytes) const;
 };
-
-bool hasNan(Place values, DType type, int64_t count);
 
 class Operation : public Context {
 public:
@@ -102,6 +120,9 @@ public:
   /// Checks that the operand lies in `memory`, at a multiple of `alignment`.
   void checkPlace(const char *name, const TensorRef &tensor,
                   Memory memory = Memory::UB, int64_t alignment = kBlock);
+
+  /// Checks that a tensor from a queue has not been given back.
+  void checkHeld(const char *name, const TensorRef &tensor);
 
   /// `runsOn` a vector core, with the checks of a destination and a source.
   bool startInUB(const TensorRef &dst, const TensorRef &src, TypeSet basic,
@@ -135,10 +156,6 @@ public:
     record.amounts[0] = first;
     record.amounts[1] = second;
     record.amounts[2] = third;
-  }
-  void setTypes(DType result, DType source) {
-    record.type = result;
-    record.sourceType = source;
   }
   std::span<const Access> accesses() const {
     return {storage.accesses, accessCount};

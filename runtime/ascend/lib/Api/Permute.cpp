@@ -1,8 +1,6 @@
 // Vector instructions that move elements, and their poison, without changing
 // them.
 
-#include "ascendc/Permute.h"
-
 #include "Api/Lanes.h"
 
 namespace tilewright::sim {
@@ -55,12 +53,24 @@ void broadcastToBlocks(const Operand &dst, const TensorRef &src,
   });
 }
 
+/// What can be checked of a tensor before the offsets into it are known.
+static void checkIndexed(Operation &call, const char *name,
+                         const TensorRef &tensor) {
+  call.checkHeld(name, tensor);
+  if (tensor.address < 0)
+    call.fail(FaultKind::OutOfBounds, "%s: %s starts at byte %ld of UB",
+              call.api, name, tensor.address);
+}
+
 /// The offsets are data, so the access through them is known only as it runs.
 static Place accessIndexed(const Context &context, const TensorRef &tensor,
                            Range bytes, AccessMode mode) {
   Core &core = context.core;
-  const int64_t limit =
-      std::min(tensor.bytes, core.chip->size(Memory::UB) - tensor.address);
+  const Chip &chip = context.chip;
+  const int64_t end = chip.has(Feature::AlwaysReservesUB)
+                          ? chip.unreservedUB
+                          : chip.size(Memory::UB),
+                limit = std::min(tensor.bytes, end - tensor.address);
   if (bytes.end > limit)
     context.fail(
         FaultKind::OutOfBounds,
@@ -100,23 +110,22 @@ static void cover(const Context &context, Range &reach, Place offset,
 void moveIndexed(bool isScatter, const Extent &extent, const Operand &linear,
                  const TensorRef &indexed, const TensorRef &offsets,
                  int64_t base, Site site) {
-  Operation call(isScatter ? Priced("Scatter") : Priced("Gather"), site,
-                 PIPE_V);
+  VectorCall call(isScatter ? Priced("Scatter") : Priced("Gather"), site,
+                  extent);
   if (!call.startInUB(linear.tensor, indexed, isScatter ? kNone : kWide,
-                      kNumbers))
+                      kNumbers) ||
+      !call.resolveLanes(indexed.bits))
     return;
-  const Lanes lanes = resolveLanes(call, extent, indexed.bits);
-  if (lanes.empty())
-    return;
+  const Lanes &lanes = call.lanes;
+  checkIndexed(call, isScatter ? "the destination" : "the source", indexed);
   call.checkField("the base offset", base, 0, UINT32_MAX);
   call.checkPlace("the offsets", offsets);
   const int width = widthOf(indexed.type);
   const int64_t limit = call.chip.has(Feature::RegisterVectors) && width <= 2
                             ? int64_t(width) << 16
                             : INT64_MAX;
-  const Stream walked = openStream(
-      call, isScatter ? "the source" : "the destination", linear, extent, lanes,
-      isScatter ? AccessMode::Read : AccessMode::Write, {1, 4095});
+  const Stream walked = isScatter ? call.input("the source", linear, {1, 4095})
+                                  : call.output(linear, {1, 4095});
   const Place table = call.read("the offsets", offsets, run(4 * lanes.end()));
   call.issue([=](const Context &context) {
     auto forEachLane = [&](auto visit) {
@@ -154,6 +163,7 @@ void gatherBlocks(const Operand &dst, const TensorRef &src,
   if (!call.startInUB(dst.tensor, src, {U16, U32}, kNumbers) ||
       !writeBlocks(call, dst, repeats, to))
     return;
+  checkIndexed(call, "the source", src);
   call.checkPlace("the offsets", offsets);
   const Place table = call.read("the offsets", offsets, run(32 * repeats));
   call.issue([=](const Context &context) {
@@ -172,9 +182,13 @@ uint64_t gatherMasked(const TensorRef &dst, const TensorRef &src,
   Operation call("GatherMask", site, PIPE_V);
   if (!call.startInUB(dst, src, kWide, kWide | kInt8))
     return 0;
+  checkIndexed(call, "the destination", dst);
   const int width = widthOf(src.type);
   const int64_t perRepeat = counts ? count : kRepeat / width;
   call.checkField("repeatTimes", p.repeatTimes, 0, 65535);
+  call.checkField("src0BlockStride", p.src0BlockStride, 0, 255);
+  call.checkField("src0RepeatStride", p.src0RepeatStride, 0, 65535);
+  call.checkField("src1RepeatStride", p.src1RepeatStride, 0, 255);
   call.checkField("the count", perRepeat, 0, call.chip.size(Memory::UB));
   if (p.repeatTimes == 0 || perRepeat == 0)
     return 0;

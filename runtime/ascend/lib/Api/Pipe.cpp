@@ -379,14 +379,13 @@ void freeQueueEvents(int index, Site site) {
   retireQueue(call, queueOf(call, index));
 }
 
-int queryQueue(int index, QueueQuery query, Site site) {
+QueueState stateOf(int index, Site site) {
   const Context call("a query", site);
   const Queue &queue = queueOf(call, index);
   const int queued = static_cast<int>(queue.queued.size());
-  if (query == QueueQuery::Idle)
-    return static_cast<int>(std::ranges::count(
-        buffersOf(call.core, queue), QueueBuffer::Free, &QueueBuffer::state));
-  return query == QueueQuery::Queued ? queued : queue.depth - queued;
+  return {queued, queued < queue.depth,
+          std::ranges::count(buffersOf(call.core, queue), QueueBuffer::Free,
+                             &QueueBuffer::state) > 0};
 }
 
 } // namespace tilewright::sim

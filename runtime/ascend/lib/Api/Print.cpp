@@ -1,7 +1,6 @@
 // printf, DumpTensor and failed assertions.
 
 #include "Api/Sync.h"
-#include "ascendc/Debug.h"
 #include "tilewright/native/Format.h"
 
 #include <charconv>
@@ -153,8 +152,7 @@ static std::optional<Place> readForDump(const TensorRef &tensor, int64_t count,
   if (tensor.memory < Memory::GM && !call.runsOn(tensor.memory != Memory::UB))
     return std::nullopt;
   const TypeSet accepted = types::kNumbers | TypeSet{DType::Bool};
-  call.checkType(tensor.type, accepted,
-                 accepted | TypeSet{DType::F8E4M3, DType::F8E5M2});
+  call.checkType(tensor.type, accepted, accepted | types::kF8);
   const int width = widthOf(tensor.type);
   // The vendor's implementation drains the core on either side of its copy.
   drainCore(call);

@@ -1,8 +1,6 @@
 // The reduction instructions. A sum is a binary tree within a repeat, rounded
 // to the element type at each level.
 
-#include "ascendc/Reduce.h"
-
 #include "Api/Lanes.h"
 
 namespace tilewright::sim {
@@ -15,11 +13,10 @@ using AscendC::ReduceType;
 
 /// The outcome of reducing some lanes. `T` is float or int64_t.
 template <typename T>
-struct Partial {
+struct Partial : Inputs {
   T value;
   int64_t index = 0;
-  bool hasLanes = false, hadNan = false;
-  std::optional<Origin> poison = {};
+  bool hasLanes = false;
 };
 
 template <typename T>
@@ -53,13 +50,13 @@ public:
     const int64_t firstActive =
         std::find(active + first, active + first + count, true) -
         (active + first);
-    Partial<T> result = {part[0], 0, firstActive < count};
+    Partial<T> result = {{}, part[0], 0, firstActive < count};
     for (int64_t lane = first;
          !isClean && !result.poison && lane < first + count; ++lane)
       if (active[lane])
         result.poison = src.at(repeat, lane).firstPoison(src.bits / 8);
     for (int64_t i = 0; context.checksNans() && i < count; ++i)
-      result.hadNan |= std::isnan(part[i]);
+      result.hasNan |= std::isnan(part[i]);
     if (kind == ReduceType::SUM) {
       for (; count > 1; round(part, count)) {
         count /= 2;
@@ -78,7 +75,7 @@ public:
   }
 
   void merge(Partial<T> &total, const Partial<T> &next) const {
-    total.hadNan |= next.hadNan;
+    total.hasNan |= next.hasNan;
     total.poison = total.poison ? total.poison : next.poison;
     if (kind == ReduceType::SUM) {
       total.value = add(total.value, next.value);
@@ -90,10 +87,7 @@ public:
   }
 
   void storeValue(Place place, DType type, const Partial<T> &result) const {
-    storeValues(place.data, &result.value, type, 1);
-    context.mark(place, widthOf(type), result.poison);
-    if (context.checksNans() && !result.hadNan)
-      context.flagNans(place, type, 1);
+    context.store(place, type, &result.value, 1, result);
   }
 
   void storeIndex(Place place, int width, const Partial<T> &result) const {
@@ -174,7 +168,7 @@ void reduceGroups(const char *api, ReduceGroup group, ReduceType kind,
                   const Operand &src, ReduceOrder order, Site site) {
   static constexpr Priced kCalls[] = {"ReducePairElem", "ReduceDataBlock",
                                       "ReduceRepeat"};
-  Operation call(kCalls[static_cast<int>(group)], site, PIPE_V, api);
+  VectorCall call(kCalls[static_cast<int>(group)], site, extent, api);
   if (!call.runsOn(false))
     return;
   const DType type = src.tensor.type;
@@ -186,10 +180,9 @@ void reduceGroups(const char *api, ReduceGroup group, ReduceType kind,
   call.require(group != ReduceGroup::Pair || kind == ReduceType::SUM,
                "pairs can only be summed");
   call.checkField("dstRepStride", dstStride, 0, 65535);
-  call.setTypes(dst.type, type);
-  const Lanes lanes = resolveLanes(call, extent, src.tensor.bits);
-  if (lanes.empty())
+  if (!call.resolveLanes(src.tensor.bits))
     return;
+  const Lanes &lanes = call.lanes;
 
   if (!perRepeat || kind == ReduceType::SUM)
     order = ReduceOrder::ORDER_ONLY_VALUE;
@@ -219,8 +212,7 @@ void reduceGroups(const char *api, ReduceGroup group, ReduceType kind,
   if (whole < lanes.repeats)
     to = call.write(
         dst, run(groupsIn(inLast) * resultBytes, whole * dstStride * unit));
-  const Stream from = openStream(call, "the source", src, extent, lanes,
-                                 AccessMode::Read, kStrides);
+  const Stream from = call.input("the source", src, kStrides);
 
   call.issue([=, resultType = dst.type](const Context &context) {
     withReducer(context, kind, lanes, from, [&](auto reducer) {
@@ -258,17 +250,16 @@ void reduceAll(ReduceType kind, const Extent &extent, const TensorRef &dst,
                const Operand &src, const TensorRef &scratch, bool withIndex,
                Site site) {
   static constexpr Priced kCalls[] = {"ReduceSum", "ReduceMax", "ReduceMin"};
-  Operation call(kCalls[static_cast<int>(kind)], site, PIPE_V);
+  VectorCall call(kCalls[static_cast<int>(kind)], site, extent);
   if (!call.runsOn(false))
     return;
   const DType type = dst.type;
   const bool sums = kind == ReduceType::SUM;
   call.checkType(type, kReal,
                  kReal | kInt32 | kInt64 | (sums ? kNone : kInt16));
-  call.setTypes(type, type);
-  const Lanes lanes = resolveLanes(call, extent, dst.bits, INT32_MAX);
-  if (lanes.empty())
+  if (!call.resolveLanes(dst.bits, INT32_MAX))
     return;
+  const Lanes &lanes = call.lanes;
 
   const int width = widthOf(type);
   const bool inSequence = sums && extent.kind == Extent::Count &&
@@ -283,8 +274,7 @@ void reduceAll(ReduceType kind, const Extent &extent, const TensorRef &dst,
   const Place to = call.write(dst, run(withIndex && !sums ? 2 * width : width));
   const Place spare = call.write("the temporary", scratch, run(scratchBytes));
   call.record.updatesInPlace = true;
-  const Stream from = openStream(call, "the source", src, extent, lanes,
-                                 AccessMode::Read, kStrides);
+  const Stream from = call.input("the source", src, kStrides);
 
   call.issue([=](const Context &context) {
     withReducer(context, kind, lanes, from, [&](auto reducer) {

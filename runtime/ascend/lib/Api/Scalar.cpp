@@ -71,9 +71,8 @@ void writeBack(Core &core, int64_t address, const CacheLine &line) {
 Place issueAccess(Operation &call, const TensorRef &element, AccessMode mode) {
   if (element.memory != Memory::GM)
     call.checkPlace("the tensor", element, Memory::UB, 1);
-  call.setTypes(element.type, element.type);
   const Place place =
-      call.access("the tensor", element, run(divideUp(element.bits, 8)), mode);
+      call.access("the tensor", element, run(widthOf(element)), mode);
   call.require(element.bits <= 64, "the element is wider than 8 bytes");
   call.issueScalar();
   return place;
@@ -131,8 +130,9 @@ std::optional<Origin> scalarPoison(Core &core, uint64_t word, DType type) {
   const uint64_t garbage = kGarbage * (0x0001000100010001u >> (64 - 8 * width));
   // Arithmetic keeps the payload of a NaN, and an ordinary NaN has none.
   const uint64_t plainNan = type == DType::F16 ? 0x7e00
-                            : width == 2       ? 0x7fc0
-                                               : 0x7fc00000;
+                            : type == DType::F64
+                                ? toWord(__builtin_nan(""))
+                                : uint64_t{0x7fc0} << (8 * width - 16);
   const uint64_t magnitude = word & ~(uint64_t{1} << (8 * width - 1));
   const bool hasPayload =
       isNan(reinterpret_cast<const uint8_t *>(&word), type) &&
@@ -214,7 +214,7 @@ uint64_t updateScalar(ScalarAtomic operation, const TensorRef &element,
   Operation call(kCalls[static_cast<int>(operation)], site, PIPE_S);
   const DType type = element.type;
   call.checkType(type, types::kNone,
-                 types::kInt32 | types::kInt64 | TypeSet{DType::F32});
+                 types::kInt32 | types::kInt64 | types::kF32);
   const Place place = issueAccess(call, element, AccessMode::Atomic);
   Core &core = call.core;
   core.grid->awaitTurn(*core.block);

@@ -1,7 +1,5 @@
 // Compare and Select. Each bit of a mask has poison of its own.
 
-#include "ascendc/Select.h"
-
 #include "Api/Lanes.h"
 
 namespace tilewright::sim {
@@ -56,14 +54,14 @@ static void compareRun(const Context &context, Place bits, const LaneRun &run,
 
 void compare(const Extent &extent, const TensorRef &bits, const Operand &first,
              const Operand &second, CMPMODE mode, int scalarIndex, Site site) {
-  Operation call(scalarIndex < 0 ? Priced("Compare") : Priced("Compares"), site,
-                 PIPE_V);
+  VectorCall call(scalarIndex < 0 ? Priced("Compare") : Priced("Compares"),
+                  site, extent);
   if (!call.runsOn(false))
     return;
   Operand a = first, b = second;
   const DType type = a.tensor.type;
   const bool toRegister = bits.memory == Memory::None && bits.type == Other;
-  call.checkType(type, kReal | TypeSet{I32}, kNumbers | TypeSet{F64});
+  call.checkType(type, kReal | kI32, kNumbers | TypeSet{F64});
   if (type == I32 && mode != CMPMODE::EQ &&
       !call.chip.has(Feature::IntegerCompare))
     call.fail(FaultKind::InvalidArgument,
@@ -71,21 +69,23 @@ void compare(const Extent &extent, const TensorRef &bits, const Operand &first,
               call.chip.name);
   call.require(toRegister || kInt8.has(bits.type),
                "the destination must hold int8_t or uint8_t");
-  call.setTypes(U8, type);
+  call.require(b.tensor.type == type, "the sources must have one type");
   if (scalarIndex >= 0)
-    markScalar(call, a, b, scalarIndex);
+    call.markScalar(a, b, scalarIndex);
 
   // The 910B ignores the mask.
-  const bool ignoresMask = extent.kind != Extent::Count &&
-                           !call.chip.has(Feature::RegisterVectors) &&
-                           !toRegister && !call.core.registers.maskCounts;
-  const Lanes lanes = resolveLanes(
-      call,
-      ignoresMask ? Extent(8 * kRepeat / a.tensor.bits, extent.repeats)
-                  : extent,
-      a.tensor.bits);
-  if (lanes.empty())
+  if (extent.kind != Extent::Count &&
+      !call.chip.has(Feature::RegisterVectors) && !toRegister &&
+      !call.core.registers.maskCounts)
+    call.extent = Extent(8 * kRepeat / a.tensor.bits, extent.repeats);
+  if (!call.resolveLanes(a.tensor.bits))
     return;
+  Lanes &lanes = call.lanes;
+  // The register holds one repeat, whatever the counter says.
+  if (toRegister && lanes.repeats > 1) {
+    lanes.repeats = 1;
+    lanes.leadingInLast = lanes.leading;
+  }
   call.require(extent.kind != Extent::Count ||
                    lanes.end() % lanes.perRepeat == 0,
                "the count must cover a multiple of 256 bytes");
@@ -94,10 +94,8 @@ void compare(const Extent &extent, const TensorRef &bits, const Operand &first,
     call.checkPlace("the destination", bits);
   const Place to = toRegister ? call.core.registers.compareMask.place()
                               : call.write(bits, run(bytes));
-  const Stream x = openStream(call, "the first source", a, extent, lanes,
-                              AccessMode::Read, {65535});
-  const Stream y = openStream(call, "the second source", b, extent, lanes,
-                              AccessMode::Read, {65535});
+  const Stream x = call.input("the first source", a, {65535}),
+               y = call.input("the second source", b, {65535});
   call.issue([=](const Context &context) {
     const Place result = context.core.scratch[2].get(bytes);
     result.fill(bytes, 0, 1);
@@ -128,7 +126,7 @@ void moveCompareMask(const TensorRef &tensor, bool toRegister, Site site) {
 void select(const Extent &extent, const Operand &dst, const TensorRef &bits,
             const Operand &first, const Operand &second, SELMODE mode,
             int scalarIndex, Site site) {
-  Operation call("Select", site, PIPE_V);
+  VectorCall call("Select", site, extent);
   if (!call.runsOn(false))
     return;
   Operand a = first, b = second;
@@ -138,7 +136,9 @@ void select(const Extent &extent, const Operand &dst, const TensorRef &bits,
              scalarInRegister = b.kind == Operand::None;
   const bool reusesBits = mode == SELMODE::VSEL_CMPMASK_SPR;
   call.checkType(type, kReal, kNumbers);
-  call.setTypes(type, type);
+  call.require(a.tensor.type == type &&
+                   (scalarInRegister || b.tensor.type == type),
+               "the sources must have the destination's type");
   call.require(bitsInRegister || isUnsigned(bits.type),
                "the mask must hold unsigned integers");
   if (bitsInRegister && !reusesBits)
@@ -149,23 +149,19 @@ void select(const Extent &extent, const Operand &dst, const TensorRef &bits,
     call.require(a.kind == Operand::Tensor && b.kind == Operand::Tensor,
                  "only VSEL_TENSOR_SCALAR_MODE takes a scalar");
   else if (!scalarInRegister)
-    markScalar(call, a, b, scalarIndex);
+    call.markScalar(a, b, scalarIndex);
   if (!reusesBits)
     call.needsReservedUB();
 
-  const Lanes lanes = resolveLanes(call, extent, dst.tensor.bits);
-  if (lanes.empty())
+  if (!call.resolveLanes(dst.tensor.bits))
     return;
-  const Stream to = openStream(call, "the destination", dst, extent, lanes,
-                               AccessMode::Write);
-  const Stream x =
-      openStream(call, "the first source", a, extent, lanes, AccessMode::Read);
-  Stream y =
-      openStream(call, "the second source", b, extent, lanes, AccessMode::Read);
-  if (scalarInRegister)
-    y = {Operand::FirstElement, type, to.bits, mask};
-  checkOverlap(call, lanes, to, x);
-  checkOverlap(call, lanes, to, y);
+  const Lanes &lanes = call.lanes;
+  const Stream to = call.output(dst), x = call.input("the first source", a),
+               y = scalarInRegister
+                       ? Stream{Operand::FirstElement, type, to.bits, mask}
+                       : call.input("the second source", b);
+  call.checkOverlap(to, x);
+  call.checkOverlap(to, y);
   if (!bitsInRegister)
     call.checkPlace("the mask", bits);
   const int64_t bitCount =

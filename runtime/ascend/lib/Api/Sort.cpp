@@ -1,7 +1,5 @@
 // Sort32 and MrgSort. Scores descend, and equal ones keep their order.
 
-#include "ascendc/Sort.h"
-
 #include "Api/Operation.h"
 
 namespace tilewright::sim {
@@ -21,7 +19,6 @@ static bool startSort(Operation &call, const TensorRef &dst, int64_t repeats) {
   call.checkPlace("the destination", dst);
   call.checkField("repeatTimes", repeats,
                   call.chip.has(Feature::RegisterVectors), 255);
-  call.setTypes(dst.type, dst.type);
   return repeats > 0;
 }
 

@@ -6,36 +6,15 @@ namespace tilewright::sim {
 
 using AscendC::HardEvent;
 
-static pipe_t sourceOf(HardEvent event) {
-  return static_cast<pipe_t>(static_cast<int>(event) / 8);
-}
-static pipe_t targetOf(HardEvent event) {
-  return static_cast<pipe_t>(static_cast<int>(event) % 8);
-}
-
 bool hasEvent(const Core &core, HardEvent event) {
   return sourceOf(event) != PIPE_ALL && targetOf(event) != PIPE_ALL &&
          core.hasPipe(sourceOf(event)) && core.hasPipe(targetOf(event));
 }
 
-std::string nameOf(HardEvent event) {
-  return eventName(sourceOf(event), targetOf(event));
-}
-
-static size_t findFlag(Core &core, HardEvent event, int id) {
-  const int key = static_cast<int>(event) << 8 | id;
-  const size_t index =
-      std::ranges::find(core.flags, key, &Flag::key) - core.flags.begin();
-  if (index == core.flags.size())
-    core.flags.push_back({key});
-  return index;
-}
-
 // The n-th wait pairs with the n-th set, so a set is judged in program order.
 void raiseFlag(const Context &call, HardEvent event, int id) {
   Core &core = call.core;
-  const size_t index = findFlag(core, event, id);
-  Flag &flag = core.flags[index];
+  Flag &flag = core.flags[{event, id}];
   if (flag.balance > 0)
     core.fail({FaultKind::Flag,
                noteAt(call.site,
@@ -48,26 +27,18 @@ void raiseFlag(const Context &call, HardEvent event, int id) {
   flag.lastSet = call.site;
   const pipe_t from = sourceOf(event);
   core.issue(call.instruction("SetFlag", from, from, targetOf(event), id),
-             [&core, index, from] {
-               core.flags[index].raised.push_back(core.publish(from));
+             [&core, &flag, from] {
+               flag.raised.push_back({core.publish(from)});
                return true;
              });
 }
 
 void awaitFlag(const Context &call, HardEvent event, int id) {
-  Core &core = call.core;
-  const size_t index = findFlag(core, event, id);
-  --core.flags[index].balance;
+  Flag &flag = call.core.flags[{event, id}];
+  --flag.balance;
   const pipe_t to = targetOf(event);
-  core.issue(call.instruction("WaitFlag", to, sourceOf(event), to, id),
-             [&core, index, to] {
-               std::vector<Clock> &raised = core.flags[index].raised;
-               if (raised.empty())
-                 return false;
-               core.lanes[to].known.join(raised.front());
-               raised.erase(raised.begin());
-               return true;
-             });
+  call.core.await(call.instruction("WaitFlag", to, sourceOf(event), to, id),
+                  flag.raised);
 }
 
 /// Whether a flag that the kernel names applies on this core.

@@ -9,7 +9,6 @@ namespace tilewright::sim {
 inline constexpr int kEventIds = 8, kUnreservedEventIds = 6;
 
 bool hasEvent(const Core &core, AscendC::HardEvent event);
-std::string nameOf(AscendC::HardEvent event);
 
 /// SetFlag and WaitFlag, without the checks of event and id.
 void raiseFlag(const Context &call, AscendC::HardEvent event, int id);

@@ -1,7 +1,6 @@
 // A core's identity and its control register.
 
 #include "Api/Operation.h"
-#include "ascendc/Traits.h"
 
 namespace tilewright::sim {
 

@@ -17,7 +17,7 @@ struct BlockAccess {
   int64_t block;
   int region;
   /// The first synchronisation between blocks that comes after it.
-  uint32_t published;
+  uint32_t published = kNever;
 };
 
 class Ledger {

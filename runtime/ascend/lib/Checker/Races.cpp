@@ -78,7 +78,7 @@ static std::string remedy(const Core &core, pipe_t from, pipe_t to) {
   if (from == to || hasNoEvent)
     return text("PipeBarrier<PIPE_%s>() between the two",
                 nameOf(from == to ? from : PIPE_ALL));
-  const std::string event = eventName(from, to);
+  const std::string event = nameOf(eventOf(from, to));
   return text("SetFlag<HardEvent::%s> after it and WaitFlag<HardEvent::%s> "
               "before the other",
               event.c_str(), event.c_str());

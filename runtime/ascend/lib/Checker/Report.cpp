@@ -40,9 +40,8 @@ const char *verbOf(AccessMode mode) {
   return kVerbs[static_cast<int>(mode)];
 }
 
-std::string eventName(int64_t from, int64_t to) {
-  return text("%s_%s", nameOf(static_cast<pipe_t>(from)),
-              nameOf(static_cast<pipe_t>(to)));
+std::string nameOf(AscendC::HardEvent event) {
+  return text("%s_%s", nameOf(sourceOf(event)), nameOf(targetOf(event)));
 }
 
 Fault falseSharing(const std::string &place, Site later, Site earlier,

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "ascendc/Api.h"
 #include "tilewright/sim/Launch.h"
 #include "tilewright/sim/Observer.h"
 
@@ -27,7 +28,7 @@ inline Fault refusal(std::string why) {
 const char *verbOf(AccessMode mode);
 
 /// Such as "MTE2_V".
-std::string eventName(int64_t from, int64_t to);
+std::string nameOf(AscendC::HardEvent event);
 
 /// Two cores that write into one line of the scalar cache, around `place`.
 Fault falseSharing(const std::string &place, Site later, Site earlier,

@@ -2,10 +2,9 @@
 // fails also says why on standard error.
 
 #include "Host/Device.h"
-#include "Machine/Parts.h"
 
 #include "Checker/Report.h"
-#include "ascendc/Types.h"
+#include "Machine/Chip.h"
 
 #include <chrono>
 #include <cstdio>

@@ -49,7 +49,7 @@ std::string quoted(std::string_view text) {
 class Translator {
 public:
   explicit Translator(std::string_view source)
-      : source(source), code(userCodeOf(source)), tokens(tokenize(code)) {}
+      : source(source), code(userCodeOf(source)), tokens(code) {}
 
   std::string translate() {
     for (size_t at = 0; at < tokens.size(); ++at) {
@@ -61,7 +61,7 @@ public:
         edits[at] = "";
       else if (token == "__mix__" || token == "__schedmode__" ||
                token == "KERNEL_TASK_TYPE_DEFAULT")
-        erase(at, is(at + 1, "(") ? closerOf(tokens, at + 1, ")") : at);
+        erase(at, is(at + 1, "(") ? tokens.closerOf(at + 1) : at);
       else if (isTriple(at, "<") && at > 0 && !is(at - 1, "operator"))
         rewriteLaunch(at);
     }
@@ -78,10 +78,7 @@ public:
 
 private:
   bool is(size_t at, std::string_view token) const {
-    return at < tokens.size() && tokens[at] == token;
-  }
-  bool isWord(size_t at) const {
-    return at < tokens.size() && isWordCharacter(tokens[at].front());
+    return tokens.is(at, token);
   }
   bool isTriple(size_t at, std::string_view mark) const {
     return is(at, mark) && is(at + 1, mark) && is(at + 2, mark);
@@ -94,9 +91,8 @@ private:
   /// The first token from `at` on that `stops` accepts, outside any brackets.
   template <typename Predicate>
   size_t scan(size_t at, Predicate stops) const {
-    for (; at < tokens.size() && !stops(at); ++at)
-      if (is(at, "(") || is(at, "[") || is(at, "{"))
-        at = closerOf(tokens, at, is(at, "(") ? ")" : is(at, "[") ? "]" : "}");
+    while (at < tokens.size() && !stops(at))
+      at = tokens.closerOf(at) + 1;
     return at;
   }
 
@@ -107,7 +103,7 @@ private:
     if (!is(body, "{") || is(qualifier - 1, "__host__") ||
         is(qualifier + 1, "__host__"))
       return;
-    for (size_t at = body, end = closerOf(tokens, body, "}"); at < end; ++at)
+    for (size_t at = body, end = tokens.closerOf(body); at < end; ++at)
       if (is(at, "printf") && !isScope(at - 2) && !is(at - 1, "."))
         edits[at] = "::AscendC::printf";
   }
@@ -134,8 +130,8 @@ private:
   size_t startOfQualifiedName(size_t name) const {
     while (name >= 2 && isScope(name - 2)) {
       name -= 2;
-      if (!isWord(name - 1) || is(name - 1, "return") || is(name - 1, "else") ||
-          is(name - 1, "do"))
+      if (!tokens.isWord(name - 1) || is(name - 1, "return") ||
+          is(name - 1, "else") || is(name - 1, "do"))
         break;
       --name;
     }
@@ -144,7 +140,7 @@ private:
 
   /// Quotes each argument of the call whose parenthesis is at `open`.
   std::string spellArguments(size_t open) {
-    const size_t close = closerOf(tokens, open, ")");
+    const size_t close = tokens.closerOf(open);
     std::string list;
     for (size_t first = open + 1, end; first < close; first = end + 1) {
       end = scan(first, [&](size_t at) { return at >= close || is(at, ","); });
@@ -165,7 +161,7 @@ private:
     const size_t close = scan(open + 3, [&](size_t at) {
       return is(at, ";") || (isTriple(at, ">") && is(at + 3, "("));
     });
-    if (!isWord(name) || !is(close, ">"))
+    if (!tokens.isWord(name) || !is(close, ">"))
       return;
     const std::optional<KernelKind> kind = findKind(tokens, tokens[name]);
     const std::string refusal =

@@ -10,9 +10,8 @@ namespace tilewright::sim {
 
 static constexpr size_t kEnd = std::string_view::npos;
 
-bool isWordCharacter(char c) {
-  return std::isalnum(static_cast<unsigned char>(c)) || c == '_' || c == '$' ||
-         c < 0;
+static bool isWordCharacter(unsigned char c) {
+  return std::isalnum(c) || c == '_' || c == '$' || c >= 0x80;
 }
 
 static size_t endOfLiteral(std::string_view source, size_t start, bool isRaw) {
@@ -32,8 +31,7 @@ static size_t endOfLiteral(std::string_view source, size_t start, bool isRaw) {
   return end + 1;
 }
 
-Tokens tokenize(std::string_view source) {
-  Tokens tokens;
+Tokens::Tokens(std::string_view source) {
   for (size_t i = 0, end; i < source.size(); i = end) {
     const char c = source[i];
     end = i + 1;
@@ -50,19 +48,26 @@ Tokens tokenize(std::string_view source) {
           isWordCharacter(c) && end < source.size() &&
           (isWordCharacter(source[end]) || (isNumber && source[end] == '\'')))
         ++end;
-      tokens.push_back(source.substr(i, end - i));
+      push_back(source.substr(i, end - i));
     }
   }
-  return tokens;
 }
 
-size_t closerOf(const Tokens &tokens, size_t open, std::string_view closer) {
-  size_t i = open;
-  for (int depth = 1; depth > 0 && i + 1 < tokens.size();) {
-    ++i;
-    depth += (tokens[i] == tokens[open]) - (tokens[i] == closer);
+bool Tokens::isWord(size_t at) const {
+  return at < size() && isWordCharacter((*this)[at].front());
+}
+
+size_t Tokens::closerOf(size_t open) const {
+  const std::string_view closer = is(open, "(")   ? ")"
+                                  : is(open, "[") ? "]"
+                                  : is(open, "{") ? "}"
+                                                  : "";
+  size_t at = open;
+  for (int depth = !closer.empty(); depth > 0 && at + 1 < size();) {
+    ++at;
+    depth += is(at, (*this)[open]) - is(at, closer);
   }
-  return i;
+  return at;
 }
 
 static std::optional<KernelKind> kindOfTaskType(std::string_view type) {
@@ -85,9 +90,8 @@ static KernelKind kindFromCalls(const Tokens &tokens) {
                             tokens[i - 3] == "Hardware";
     usesCube |= isPosition &&
                 (word == "A1" || word == "B1" || word == "L1" || word == "CO1");
-    usesVector |=
-        (isPosition && (word.starts_with("VEC") || word == "UB")) ||
-        (word == "TBuf" && i + 2 < tokens.size() && tokens[i + 2] == ">");
+    usesVector |= (isPosition && (word.starts_with("VEC") || word == "UB")) ||
+                  (word == "TBuf" && tokens.is(i + 2, ">"));
     meets |= word == "SyncAll" || word == "CrossCoreSetFlag";
   }
   return {usesCube,
@@ -108,8 +112,7 @@ std::optional<KernelKind> findKind(const Tokens &tokens,
     for (size_t i = at;
          i-- > 0 && tokens[i] != ";" && tokens[i] != "{" && tokens[i] != "}";) {
       isKernel |= tokens[i] == "__global__";
-      startsAtOnce |=
-          tokens[i] == "__schedmode__" && i + 2 < at && tokens[i + 2] == "1";
+      startsAtOnce |= tokens[i] == "__schedmode__" && tokens.is(i + 2, "1");
       if (tokens[i] == "__vector__" || tokens[i] == "__cube__")
         kind = tokens[i] == "__cube__" ? KernelKind{1, 0} : KernelKind{0, 1};
       if (tokens[i] == "__mix__" && i + 4 < at)
@@ -122,9 +125,8 @@ std::optional<KernelKind> findKind(const Tokens &tokens,
     while (body + 1 < tokens.size() && tokens[body] != "{" &&
            tokens[body] != ";")
       ++body;
-    for (size_t i = body,
-                end = tokens[body] == "{" ? closerOf(tokens, body, "}") : body;
-         !kind && i + 2 < end; ++i)
+    for (size_t i = body, end = tokens.closerOf(body); !kind && i + 2 < end;
+         ++i)
       if (tokens[i] == "KERNEL_TASK_TYPE_DEFAULT")
         kind = kindOfTaskType(tokens[i + 2]);
     if (kind) {
@@ -143,7 +145,7 @@ std::string spell(const KernelKind &kind) {
 
 std::optional<KernelKind> kernelKindIn(std::string_view source,
                                        std::string_view name) {
-  return findKind(tokenize(source), name);
+  return findKind(Tokens(source), name);
 }
 
 std::string entrySource(std::string_view source, std::string_view name) {

@@ -11,14 +11,20 @@
 
 namespace tilewright::sim {
 
-/// Each token points into the source.
-using Tokens = std::vector<std::string_view>;
+/// Words, literals and single marks; no comments and no directives. Each token
+/// points into the source.
+struct Tokens : std::vector<std::string_view> {
+  explicit Tokens(std::string_view source);
 
-/// Words, literals and single marks; no comments and no directives.
-Tokens tokenize(std::string_view source);
-bool isWordCharacter(char c);
-/// The token that closes the bracket at `open`, or the last token.
-size_t closerOf(const Tokens &tokens, size_t open, std::string_view closer);
+  /// These two are false for a place outside the source.
+  bool is(size_t at, std::string_view token) const {
+    return at < size() && (*this)[at] == token;
+  }
+  bool isWord(size_t at) const;
+  /// The token that closes the bracket at `open`, or the last token. If that is
+  /// no bracket, `open` itself.
+  size_t closerOf(size_t open) const;
+};
 
 /// The kind of the `__global__` function `name`, if one is declared.
 std::optional<KernelKind> findKind(const Tokens &tokens, std::string_view name);

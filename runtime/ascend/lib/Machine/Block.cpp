@@ -93,15 +93,8 @@ std::vector<BlockAccess> Block::collectAccesses() const {
   for (int region = 0;
        grid.options.blocks > 1 && region < std::ssize(histories); ++region)
     histories[region].forEach([&](const PastAccess &access) {
-      if (grid.polling.isPoll(*cores[coreOfLane(access.lane)], access))
-        return;
-      const auto first =
-          std::ranges::find_if(published, [&](const auto &entry) {
-            return entry.second[access.lane] >= access.time;
-          });
-      accesses.push_back(
-          {access, index, region,
-           first == published.end() ? BlockAccess::kNever : first->first});
+      if (!grid.polling.isPoll(*cores[coreOfLane(access.lane)], access))
+        accesses.push_back({access, index, region});
     });
   return accesses;
 }
@@ -121,7 +114,7 @@ std::optional<Fault> Block::findLeftoverSignal() const {
         return leftover(core->inbox[id].back().site, id,
                         core->name() + " never waits for it");
   for (const auto &[key, halves] : halfSignals)
-    for (const std::vector<Core::Signal> &signals : halves)
+    for (const std::vector<Signal> &signals : halves)
       if (!signals.empty())
         return leftover(signals.back().site, key.second,
                         "only one of the two vector cores sets it");

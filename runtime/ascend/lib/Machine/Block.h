@@ -16,7 +16,7 @@ struct Post {
   int core;
   /// The slot of the core's inbox that hears of it, or -1.
   int slot;
-  Core::Signal signal;
+  Signal signal;
 };
 
 class Block {
@@ -42,18 +42,14 @@ public:
   uint64_t progress = 0;
   std::optional<Fault> fault, tolerated;
   std::string output;
-  int64_t crossCoreWaits = 0;
   /// By region of global memory.
   std::vector<History> histories;
 
   /// Sets that wait for their twin from the other vector core, by mode and id,
   /// and then by core.
-  std::map<std::pair<int, int>, std::array<std::vector<Core::Signal>, 2>>
-      halfSignals;
+  std::map<std::pair<int, int>, std::array<std::vector<Signal>, 2>> halfSignals;
   bool meetsOtherBlocks = false;
   std::vector<Post> posts;
-  /// What each synchronisation between blocks has published of this one.
-  std::vector<std::pair<uint32_t, Clock>> published;
 };
 
 } // namespace tilewright::sim

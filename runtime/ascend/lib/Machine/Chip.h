@@ -5,6 +5,8 @@
 
 #include "ascendc/Types.h"
 
+#include <string_view>
+
 namespace tilewright::sim {
 
 inline constexpr int64_t kBlock = 32, kRepeat = 256, kFractal = 512,
@@ -109,6 +111,22 @@ inline constexpr Chip kChips[] = {
          Feature::CubeScalarEvents, Feature::Mutexes, Feature::CrossCoreMode4,
          Feature::CrossCoreWaitIsPerPipe)},
 };
+
+/// One of the vendor's products.
+struct Part {
+  const char *name;
+  const Chip &chip;
+  /// Each has two vector cores.
+  int cubeCores;
+  /// 0 in a row that stands for the architecture's largest part.
+  int megahertz = 0, l2Megabytes = 0;
+
+  bool isVendors() const { return megahertz != 0; }
+};
+
+/// The part of that architecture with this name, or null. An empty name gives
+/// the largest.
+const Part *findPart(int arch, std::string_view name);
 
 constexpr int64_t divideUp(int64_t value, int64_t unit) {
   return (value + unit - 1) / unit;

@@ -92,30 +92,29 @@ void Core::end() {
 void Core::checkExit() {
   finishQueued();
   flushDataCache(*this);
-  for (const Flag &flag : flags)
+  for (const auto &[key, flag] : flags)
     if (flag.balance > 0)
       fail({FaultKind::Flag,
-            noteAt(flag.lastSet,
-                   "flag %s with id %d is still raised when the kernel ends, "
-                   "and would "
-                   "release a wait of the next kernel; add its WaitFlag",
-                   eventName(flag.key >> 11, flag.key >> 8 & 7).c_str(),
-                   flag.key & 0xff)});
+            noteAt(
+                flag.lastSet,
+                "flag %s with id %d is still raised when the kernel ends, and "
+                "would release a wait of the next kernel; add its WaitFlag",
+                nameOf(key.first).c_str(), key.second)});
   for (const MutexState &mutex : mutexes)
     if (mutex.holder)
       fail({FaultKind::Flag,
             noteAt(mutex.lockSite,
                    "this mutex is still locked when the kernel ends")});
   if (registers.atomic != AtomicMode::None)
-    fail({FaultKind::State, noteAt(registers.atomicSite,
-                                   "the atomic mode is still on when the "
-                                   "kernel ends, and would apply to "
-                                   "the next kernel; call DisableDmaAtomic")});
+    fail({FaultKind::State,
+          noteAt(registers.atomicSite,
+                 "the atomic mode is still on when the kernel ends, and would "
+                 "apply to the next kernel; call DisableDmaAtomic")});
   if (registers.maskCounts)
-    fail({FaultKind::State, noteAt(registers.maskModeSite,
-                                   "the mask is still in counter mode when the "
-                                   "kernel ends, and would be "
-                                   "for the next kernel; call SetMaskNorm")});
+    fail({FaultKind::State,
+          noteAt(registers.maskModeSite,
+                 "the mask is still in counter mode when the kernel ends, and "
+                 "would be for the next kernel; call SetMaskNorm")});
 }
 
 // The kernel's frames are dropped, not unwound: it may lack unwind tables, and
@@ -198,6 +197,16 @@ Clock Core::publish(pipe_t which) {
   return clock;
 }
 
+void Core::await(const Instruction &wait, std::vector<Signal> &signals) {
+  issue(wait, [&known = lanes[wait.pipe].known, &signals] {
+    if (signals.empty())
+      return false;
+    known.join(signals.front().clock);
+    signals.erase(signals.begin());
+    return true;
+  });
+}
+
 void Core::describeWaits(std::vector<FaultNote> &notes) const {
   if (polls.isParked)
     notes.push_back(Polling::describeWait(*this));
@@ -208,15 +217,16 @@ void Core::describeWaits(std::vector<FaultNote> &notes) const {
     const int64_t *amounts = wait.amounts;
     std::string what = "cores that never arrive";
     if (wait.price->work == Work::WaitFlag) {
+      const auto source = static_cast<pipe_t>(amounts[0]);
       const bool isStuck = std::ranges::any_of(
-          lanes[amounts[0]].queue, [&](const Lane::Waiting &other) {
+          lanes[source].queue, [&](const Lane::Waiting &other) {
             return other.instruction.price->work == Work::SetFlag &&
                    std::ranges::equal(other.instruction.amounts, wait.amounts);
           });
       what = text("flag %s with id %ld, ",
-                  eventName(amounts[0], amounts[1]).c_str(), amounts[2]) +
+                  nameOf(eventOf(source, wait.pipe)).c_str(), amounts[2]) +
              (isStuck ? text("whose SetFlag is held up behind the wait of %s",
-                             nameOf(static_cast<pipe_t>(amounts[0])))
+                             nameOf(source))
                       : "which no SetFlag has raised");
     } else if (wait.price->work == Work::CrossCoreWait) {
       what = block->describeMissingSignal(*this, static_cast<int>(amounts[1]));

@@ -76,6 +76,8 @@ public:
 
   /// What a flag set on `pipe` now tells its waiter.
   Clock publish(pipe_t pipe);
+  /// Issues a wait that ends with the oldest of `signals`, and takes that.
+  void await(const Instruction &wait, std::vector<Signal> &signals);
   /// Checks the instruction's accesses for races, and records them.
   void checkAccesses(const Instruction &instruction);
   void recordAccess(const Instruction &instruction, const Access &access);
@@ -109,12 +111,9 @@ public:
 
   Lane lanes[kPipes];
   Registers registers;
-  std::vector<Flag> flags;
+  /// By event and id.
+  std::map<std::pair<AscendC::HardEvent, int>, Flag> flags;
   std::vector<MutexState> mutexes;
-  struct Signal {
-    Clock clock;
-    Site site;
-  };
   static constexpr int kRendezvousSlot = 32;
   /// Cross-core signals that have arrived, by flag id.
   std::vector<Signal> inbox[kRendezvousSlot + 1];

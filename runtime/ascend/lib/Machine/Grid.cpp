@@ -114,7 +114,6 @@ Grid::Outcome Grid::advance(Block &block, int64_t task) {
     return {Fault{FaultKind::Cancelled, {"", 0, "the launch was cancelled"}}};
   block.advance();
   return {block.fault, std::exchange(block.output, {}),
-          std::exchange(block.crossCoreWaits, 0),
           std::exchange(block.tolerated, {})};
 }
 
@@ -149,7 +148,6 @@ void Grid::retire(int64_t task, Outcome outcome) {
       print(next.output);
     result.fault = std::move(next.fault);
     tolerate(std::move(next.tolerated), result.tolerated);
-    result.crossCoreWaits += next.crossCoreWaits;
     for (const BlockAccess &access : next.accesses)
       ledger.add(access);
     if (next.block)
@@ -185,23 +183,20 @@ bool Grid::settlePosts() {
     if (parts.empty() || std::ssize(parts) < parts.front().second.participants)
       continue;
     ++epoch;
+    std::map<const Block *, Clock> known;
     for (const auto &[block, post] : parts) {
-      if (block->published.empty() || block->published.back().first != epoch)
-        block->published.emplace_back(epoch, Clock());
-      block->published.back().second.join(post.signal.clock);
+      known[block].join(post.signal.clock);
+      known[block].epoch() = epoch;
       polling.publish(block->index, post.signal.clock);
       block->posts.erase(
           std::ranges::find_if(block->posts, [&own = post](const Post &other) {
             return other.key == own.key && other.core == own.core;
           }));
     }
-    for (const auto &[block, post] : parts) {
-      Clock clock = block->published.back().second;
-      clock.epoch() = epoch;
+    for (const auto &[block, post] : parts)
       if (post.slot >= 0)
         block->cores[post.core]->inbox[post.slot].push_back(
-            {clock, post.signal.site});
-    }
+            {known[block], post.signal.site});
   }
   return epoch != before;
 }
@@ -213,12 +208,15 @@ std::optional<Fault> Grid::findFinalFault() {
     if (std::optional<Fault> leftover =
             tolerate(block->findLeftoverSignal(), result.tolerated))
       return leftover;
-    for (const BlockAccess &access : block->collectAccesses())
+    for (BlockAccess &access : block->collectAccesses()) {
+      access.published = polling.publishedAt(access);
       ledger.add(access);
+    }
   }
   // A block may have ended before its flag was found.
-  ledger.republish(
-      [&](const BlockAccess &entry) { return polling.publishedAt(entry); });
+  if (options.flagBytes > 0)
+    ledger.republish(
+        [&](const BlockAccess &entry) { return polling.publishedAt(entry); });
   return tolerate(ledger.findRace(memory), result.tolerated);
 }
 

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "Machine/Block.h"
-#include "Machine/Parts.h"
 
 #include <condition_variable>
 #include <mutex>
@@ -56,7 +55,6 @@ private:
   struct Outcome {
     std::optional<Fault> fault;
     std::string output = {};
-    int64_t crossCoreWaits = 0;
     std::optional<Fault> tolerated = {};
     std::vector<BlockAccess> accesses = {};
     /// A block that must be kept for later phases.

@@ -1,6 +1,6 @@
 // The table of parts, from the platform tables of the vendor's runtime.
 
-#include "Machine/Parts.h"
+#include "Machine/Chip.h"
 
 namespace tilewright::sim {
 

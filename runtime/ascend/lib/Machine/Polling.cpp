@@ -251,11 +251,6 @@ uint32_t Polling::publishedAt(const BlockAccess &entry) const {
   return BlockAccess::kNever;
 }
 
-void Polling::publish(int64_t block, const Clock &clock) {
-  if (grid.options.flagBytes > 0)
-    publications[block].push_back({epoch, clock});
-}
-
 bool Polling::acquire(Core &core, const Footprint &footprint,
                       bool onlyAtomics) {
   // A block that is further behind than this sees a later value, no more.

@@ -76,7 +76,9 @@ public:
   void followAtomics(Core &core, const Footprint &footprint);
 
   /// Between phases: notes what a barrier has published of a block.
-  void publish(int64_t block, const Clock &clock);
+  void publish(int64_t block, const Clock &clock) {
+    publications[block].push_back({epoch, clock});
+  }
   /// Between phases: lets the parked cores go on. False if none can.
   bool settle(std::span<const std::unique_ptr<Block>> blocks);
 

@@ -5,10 +5,7 @@
 
 #include "Checker/History.h"
 #include "Machine/Memory.h"
-#include "ascendc/Copy.h"
-#include "ascendc/Cube.h"
-#include "ascendc/Fixpipe.h"
-#include "ascendc/Pipe.h"
+#include "ascendc/Api.h"
 
 namespace tilewright::sim {
 
@@ -61,14 +58,18 @@ struct Registers {
   std::optional<Site> reservedUse, reservedNeed;
 };
 
+/// What a flag that has been set tells its waiter, within a core or between.
+struct Signal {
+  Clock clock;
+  Site site = {};
+};
+
 struct Flag {
-  /// The event times 256, plus the id.
-  int key;
   /// Sets less waits, in program order.
   int balance = 0;
-  Site lastSet = {};
-  /// What the sets that have run and not been waited for publish.
-  std::vector<Clock> raised = {};
+  Site lastSet;
+  /// The sets that have run, and have not been waited for.
+  std::vector<Signal> raised;
 };
 
 struct MutexState {

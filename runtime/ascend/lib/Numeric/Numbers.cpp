@@ -45,10 +45,20 @@ void widen(To *values, const uint8_t *bytes, int64_t count) {
     values[i] = static_cast<To>(loadAt<From>(bytes, i));
 }
 
-template <typename To>
-void narrow(uint8_t *bytes, const int64_t *values, int64_t count) {
-  for (int64_t i = 0; i < count; ++i)
-    storeAt(bytes, i, static_cast<To>(values[i]));
+/// Calls `visit` with a zero of the C++ integer that holds the type's bits.
+template <typename Visit>
+void withInteger(DType type, Visit visit) {
+  const bool isSigned = !isUnsigned(type);
+  switch (widthOf(type)) {
+  case 1:
+    return isSigned ? visit(int8_t{}) : visit(uint8_t{});
+  case 2:
+    return isSigned ? visit(int16_t{}) : visit(uint16_t{});
+  case 4:
+    return isSigned ? visit(int32_t{}) : visit(uint32_t{});
+  default:
+    return visit(int64_t{});
+  }
 }
 
 template <typename To>
@@ -58,20 +68,8 @@ void loadWholes(To *values, const uint8_t *bytes, DType type, int64_t count) {
       values[i] = static_cast<int8_t>(bytes[i / 2] << (i % 2 ? 0 : 4)) >> 4;
     return;
   }
-  const bool extendsSign = !isUnsigned(type);
-  switch (widthOf(type)) {
-  case 1:
-    return extendsSign ? widen<int8_t>(values, bytes, count)
-                       : widen<uint8_t>(values, bytes, count);
-  case 2:
-    return extendsSign ? widen<int16_t>(values, bytes, count)
-                       : widen<uint16_t>(values, bytes, count);
-  case 4:
-    return extendsSign ? widen<int32_t>(values, bytes, count)
-                       : widen<uint32_t>(values, bytes, count);
-  default:
-    return widen<int64_t>(values, bytes, count);
-  }
+  withInteger(type,
+              [=](auto zero) { widen<decltype(zero)>(values, bytes, count); });
 }
 
 #ifdef __x86_64__
@@ -304,16 +302,10 @@ void storeValues(uint8_t *bytes, const int64_t *values, DType type,
           static_cast<uint8_t>((values[i] & 15) | values[i + 1] << 4);
     return;
   }
-  switch (widthOf(type)) {
-  case 1:
-    return narrow<uint8_t>(bytes, values, count);
-  case 2:
-    return narrow<uint16_t>(bytes, values, count);
-  case 4:
-    return narrow<uint32_t>(bytes, values, count);
-  default:
-    return narrow<uint64_t>(bytes, values, count);
-  }
+  withInteger(type, [=]<typename To>(To) {
+    for (int64_t i = 0; i < count; ++i)
+      storeAt(bytes, i, static_cast<To>(values[i]));
+  });
 }
 
 void convert(void *to, DType toType, const void *from, DType fromType,

@@ -10,7 +10,7 @@
 namespace tilewright::sim {
 
 const char *nameOf(DType type);
-/// In bytes; not for 4-bit types.
+/// In bytes; not for 4-bit types, nor for `Other`.
 constexpr int widthOf(DType type) {
   constexpr int kWidths[] = {1, 1, 1, 2, 2, 4, 4, 8, 8, 1, 1, 2, 2, 4, 8, 1, 1};
   return kWidths[static_cast<int>(type)];
@@ -29,6 +29,7 @@ public:
     return bits >> static_cast<int>(type) & 1;
   }
   constexpr bool empty() const { return bits == 0; }
+  constexpr bool meets(TypeSet other) const { return bits & other.bits; }
   constexpr TypeSet operator|(TypeSet other) const {
     other.bits |= bits;
     return other;
@@ -40,7 +41,9 @@ private:
 
 namespace types {
 using enum DType;
-inline constexpr TypeSet kNone, kReal = {F16, F32}, kBF16 = {BF16};
+inline constexpr TypeSet kNone, kI32 = {I32}, kI64 = {I64}, kF16 = {F16},
+                                kBF16 = {BF16}, kF32 = {F32},
+                                kReal = {F16, F32}, kF8 = {F8E4M3, F8E5M2};
 inline constexpr TypeSet kInt8 = {I8, U8}, kInt16 = {I16, U16},
                          kInt32 = {I32, U32}, kInt64 = {I64, U64};
 inline constexpr TypeSet kInts = kInt8 | kInt16 | kInt32 | kInt64;
@@ -48,8 +51,6 @@ inline constexpr TypeSet kUnsigned = {U8, U16, U32, U64, Bool};
 inline constexpr TypeSet kArithmetic = {F16, F32, I16, I32};
 inline constexpr TypeSet kWide = kInt16 | kInt32 | kReal | kBF16;
 inline constexpr TypeSet kNumbers = kInts | kReal | kBF16;
-inline constexpr TypeSet kAny =
-    kNumbers | TypeSet{I4, F8E4M3, F8E5M2, F64, Bool, Other};
 } // namespace types
 
 constexpr bool isUnsigned(DType type) { return types::kUnsigned.has(type); }

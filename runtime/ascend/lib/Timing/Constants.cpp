@@ -2,7 +2,7 @@
 
 #include "tilewright/sim/Timing.h"
 
-#include "Machine/Parts.h"
+#include "Machine/Chip.h"
 
 namespace tilewright::sim {
 

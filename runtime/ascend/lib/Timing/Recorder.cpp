@@ -42,12 +42,10 @@ public:
       unlocks[amounts[0]] = {pipe, program.tokens};
       return add(Step::Set, pipe, program.tokens++);
     case Work::CrossCoreSet:
-      return add(Step::CrossCoreSet, pipe, uint32_t(amounts[1]) % kSyncAllFlag,
-                 uint8_t(amounts[0]));
+      return add(Step::CrossCoreSet, pipe, amounts[1], amounts[0]);
     case Work::CrossCoreWait:
       ++program.crossCoreWaits;
-      return add(Step::CrossCoreWait, pipe == PIPE_ALL ? uint8_t(PIPE_S) : pipe,
-                 uint32_t(amounts[1]) % kSyncAllFlag);
+      return add(Step::CrossCoreWait, pipe, amounts[1]);
     case Work::SyncAll:
       return syncAll(/*vectorOnly=*/amounts[0]);
     case Work::Signal:
@@ -108,8 +106,6 @@ private:
 
   void syncAll(bool vectorOnly) {
     drainAll();
-    if (vectorOnly && program.core.isCube)
-      return;
     ++program.crossCoreWaits;
     add(Step::CrossCoreSet, PIPE_S, kSyncAllFlag,
         vectorOnly ? kAllOfAKind : kAllCores);
@@ -162,8 +158,7 @@ private:
   void work(const Instruction &instruction) {
     if (instruction.unitFlag)
       orderByUnitFlag(instruction);
-    auto pipe =
-        uint8_t(instruction.pipe == PIPE_ALL ? PIPE_S : instruction.pipe);
+    auto pipe = uint8_t(instruction.pipe);
     hasWork[pipe] = true;
     ++program.calls;
     if (keepsRanges && program.calls <= kMaxSpans)
@@ -175,16 +170,16 @@ private:
     program.conflictCycles += cost.conflictCycles;
     auto global =
         std::ranges::find(instruction.accesses, Memory::GM, &Access::memory);
-    if (global == instruction.accesses.end() || global->footprint.empty())
+    if (global == instruction.accesses.end())
       return addWork(pipe, cost.cycles);
     if (pipe == PIPE_S)
       return addWork(pipe, cost.cycles + (missesScalarCache(locate(*global))
                                               ? constants.hitCycles
                                               : 0));
 
-    // A call of several matrices has an access for each.
+    // A last, narrower fractal has an access of its own.
     for (const Access &access : instruction.accesses) {
-      if (access.memory != Memory::GM || access.footprint.empty())
+      if (access.memory != Memory::GM)
         continue;
       Transfer transfer = locate(access);
       if (&access == &*global)
@@ -198,7 +193,7 @@ private:
   void keepRanges(const Instruction &instruction) {
     program.ranges.resize(program.steps.size() + 1);
     for (const Access &access : instruction.accesses)
-      if (access.memory != Memory::GM && !access.footprint.empty())
+      if (access.memory != Memory::GM)
         program.ranges.back().push_back({access.memory,
                                          access.mode != AccessMode::Read,
                                          uint32_t(access.footprint.offset),
@@ -235,8 +230,6 @@ public:
   std::unique_ptr<CoreObserver> watch(const CoreId &core) override {
     std::scoped_lock lock(mutex);
     Program &program = programs[{core.block, !core.isCube, core.subBlock}];
-    // A block that is run again starts afresh.
-    program = {};
     program.core = core;
     return std::make_unique<CoreRecorder>(program, arrays, constants,
                                           keepsSpans && core.block == 0);

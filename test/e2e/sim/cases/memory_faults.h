@@ -29,6 +29,18 @@ CASE(gather_past_its_source, Vector, 1) {
   Gather(ub(2), source, ub<uint32_t>(1), 0, 8);
 }
 
+CASE(gather_before_the_start_of_ub, Vector, 1) {
+  Duplicate(ub<uint32_t>(1), 0u, 8);
+  // error: out of bounds: Gather: the source starts at byte -32 of UB
+  Gather(ub(2), ub(0)[faulty ? -8 : 0], ub<uint32_t>(1), 0, 8);
+}
+
+CASE(gather_past_the_usable_ub, Vector, 1) {
+  Duplicate(ub<uint32_t>(1), faulty ? 1024u : 1020u, 8);
+  // error: out of bounds: Gather has an offset that reaches byte 1027
+  Gather(ub(2), k950 ? ub(247, 512) : ub(191), ub<uint32_t>(1), 0, 8);
+}
+
 CASE(reserved_ub, Vector, 1) {
   const auto values = counting(0);
   Duplicate(ub<uint16_t>(1), 0, 16);
@@ -54,6 +66,36 @@ CASE(type_that_the_chip_lacks, Vector, 1) {
     Exp(ub<bfloat16_t>(0), ub<bfloat16_t>(0), 16);
 }
 
+CASE(fill_of_half_bytes, Vector, 1) {
+  if (faulty)
+    // error: invalid argument: Duplicate does not take int4b_t
+    Duplicate(ub<int4b_t>(0), int4b_t{}, 64);
+}
+
+CASE(select_from_another_type, Vector, 1) {
+  if (faulty)
+    // error: invalid argument: Select: the sources must have the destination's type
+    Select(ub(0), ub<uint8_t>(1), ub<half>(2), ub<half>(3), SELMODE::VSEL_TENSOR_TENSOR_MODE, 64);
+}
+
+CASE(compare_with_another_type, Vector, 1) {
+  if (faulty)
+    // error: invalid argument: Compares: the sources must have one type
+    Compares(ub<uint8_t>(0), ub(1), ub<half>(2), CMPMODE::LT, 64);
+}
+
+CASE(fill_from_another_type, Vector, 1) {
+  if (faulty)
+    // error: invalid argument: Duplicate cannot make float from half
+    Duplicate(ub(0), ub<half>(1), 64);
+}
+
+CASE(statistics_of_another_type, Vector, 1) {
+  if (faulty)
+    // error: invalid argument: SoftMax does not take int8_t
+    SoftMax(ub(0), ub<int8_t>(1), ub<int8_t>(2), ub(0), ub<uint8_t>(3, 8192), {}, {1, 8, 1, 8});
+}
+
 CASE(rounding_that_the_chip_lacks, Vector, 1) {
   const auto mode = faulty ? RoundMode::CAST_NONE : RoundMode::CAST_RINT;
   // error: invalid argument: Cast from float to int32_t does not take CAST_NONE
@@ -63,6 +105,12 @@ CASE(rounding_that_the_chip_lacks, Vector, 1) {
 CASE(stride_beyond_its_field, Vector, 1) {
   // error: invalid argument: .* repeat stride is 256, but .* 0 to 255
   Duplicate(ub(0, 4096), 0.0f, 64, 2, 1, faulty ? 256 : 255);
+}
+
+CASE(pattern_stride_beyond_its_field, Vector, 1) {
+  uint64_t kept;
+  // error: invalid argument: GatherMask: src1RepeatStride is 256
+  GatherMask(ub(1), ub(0), 1, false, 0, {1, 1, 8, faulty ? 256 : 255}, kept);
 }
 
 CASE(operands_overlap_in_part, Vector, 1) {
@@ -127,6 +175,11 @@ CASE(undefined_scalar, Vector, 1) {
   y.SetValue(0, 2 * ub(0).GetValue(faulty ? 8 : 7));
 }
 
+CASE(nan_after_an_undefined_scalar, Vector, 1) {
+  ub(0).GetValue(0);
+  y.ReinterpretCast<double>().SetValue(0, __builtin_nan(""));
+}
+
 struct OneQueue {
   TPipe pipe;
   TQue<TPosition::VECIN, 1> queue;
@@ -141,6 +194,19 @@ CASE(use_after_free, Vector, 1) {
     state.queue.FreeTensor(tensor);
   // error: buffer misuse: .* after it was freed
   DataCopy(tensor, x, 8);
+  state.queue.FreeTensor(tensor);
+}
+
+CASE(gather_after_free, Vector, 1) {
+  OneQueue state;
+  TBuf<> buffer;
+  state.pipe.InitBuffer(buffer, 64);
+  const auto offsets = buffer.Get<uint32_t>(), tensor = state.queue.AllocTensor<uint32_t>();
+  Duplicate(offsets, 0u, 8);
+  if (faulty)
+    state.queue.FreeTensor(tensor);
+  // error: buffer misuse: Gather uses the source after it was freed
+  Gather(offsets[8], tensor, offsets, 0, 8);
   state.queue.FreeTensor(tensor);
 }
 

@@ -177,3 +177,35 @@ CASE(sorting_is_stable_and_descends, Vector, 1) {
   for (int i = 0; i < 64; ++i)
     assert(merged.GetValue(2 * i) == 31 - i / 2 && ub<uint32_t>(3).GetValue(2 * i + 1) == uint32_t((63 - i) ^ 1));
 }
+
+// The register holds one repeat, and its neighbours stay as they were.
+CASE(compare_to_the_register_in_counter_mode, Vector, 1) {
+  const auto a = counting(0, 2048), b = ub(8, 2048);
+  Duplicate(b, 9.0f, 2048);
+  ReduceSum(ub(16), b, ub(17), 2);
+  SetMaskCount();
+  Compare(a, b, CMPMODE::GE, 2048, {});
+  SetMaskNorm();
+  GetCmpMask(ub<uint64_t>(16));
+  assert(ub<uint64_t>(16).GetValue(0) == ~uint64_t(0) << 9 && GetAccVal<float>() == 18);
+}
+
+CASE(elements_of_the_kernels_own_type, Vector, 1) {
+  struct Pair {
+    int16_t low, high;
+  };
+  InitOutput(y.ReinterpretCast<Pair>(), 16, Pair{0, 0x4040});
+  drain();
+  EXPECT_EACH(y, 32, i < 16 ? 3 : 0);
+  if (!k950)
+    return;
+  Duplicate(ub<Pair>(0), Pair{0, 0x4040}, 100);
+  Copy(ub<Pair>(1), ub<Pair>(0), 100);
+  EXPECT_EACH(ub(1), 100, 3);
+}
+
+CASE(rows_from_fractals, Vector, 1) {
+  DataCopy(y, counting(0), Nz2NdParamsFull{1, 3, 32, 1, 4, 40, 1});
+  drain();
+  EXPECT_EACH(y, 120, i % 40 < 32 ? i / 40 * 16 + i % 40 / 16 * 64 + i % 40 % 16 : 0);
+}

@@ -162,8 +162,6 @@ struct LaunchResult {
   std::optional<Fault> fault;
   /// The calls of block 0 that touch memory, each pipe's in program order.
   std::vector<Call> calls = {};
-  /// The calls of CrossCoreWaitFlag, over all cores.
-  int64_t crossCoreWaits = 0;
   /// The first fault that `keepGoing` let pass.
   std::optional<Fault> tolerated = {};
 };
