@@ -3,10 +3,12 @@
 #include "Ascend/CallBuilder.h"
 
 #include "Dialect/AscTile/Tiles.h"
+#include "Support/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -19,10 +21,13 @@ Index CallBuilder::index(OpFoldResult integer) {
 
 Value CallBuilder::constant(Type type, int64_t number) {
   if (type.isFloat())
-    return create<arith::ConstantOp>(
-        builder.getFloatAttr(type, double(number)));
+    return real(type, number);
   APInt bits = APInt(64, number, true).trunc(type.getIntOrFloatBitWidth());
   return create<arith::ConstantOp>(builder.getIntegerAttr(type, bits));
+}
+
+Value CallBuilder::real(Type type, double number) {
+  return create<arith::ConstantOp>(builder.getFloatAttr(type, number));
 }
 
 Value CallBuilder::convert(Value scalar, Type type) {
@@ -70,8 +75,7 @@ Value CallBuilder::allocate(int64_t size, Type element, Memory memory) {
 
 Value CallBuilder::view(Value buffer, Index offset, int64_t size) {
   LocalTensorType type = bufferType(buffer);
-  int64_t room = roundUp(type.getSize(), perBlock(type.getElementType())) -
-                 std::max<int64_t>(offset.lowest(), 0);
+  int64_t room = type.getCapacity() - std::max<int64_t>(offset.lowest(), 0);
   size = std::max<int64_t>(std::min(size, room), 1);
   if (offset.is(0) && size == type.getSize())
     return buffer;
@@ -104,12 +108,10 @@ Level2Op CallBuilder::apply(Opcode opcode, Value dst, ValueRange inputs,
 
 Value CallBuilder::compute(Opcode opcode, ValueRange inputs, Index count) {
   Value first = inputs.front();
-  bool isBuffer = isa<LocalTensorType>(first.getType());
   int64_t size = count.highest();
-  if (isBuffer)
-    size = std::min(
-        size, roundUp(bufferType(first).getSize(), perBlock(elementOf(first))));
-  Value dst = allocate(size, isBuffer ? elementOf(first) : first.getType());
+  if (isBuffer(first))
+    size = std::min(size, bufferType(first).getCapacity());
+  Value dst = allocate(size, elementOf(first));
   apply(opcode, dst, inputs, count);
   return dst;
 }
@@ -125,7 +127,7 @@ void CallBuilder::castInto(Value dst, Value src, Index count, RoundMode mode) {
 Value CallBuilder::cast(Value src, Type element, Index count, RoundMode mode) {
   if (elementOf(src) == element)
     return src;
-  int64_t room = roundUp(bufferType(src).getSize(), perBlock(elementOf(src)));
+  int64_t room = bufferType(src).getCapacity();
   Value dst = allocate(std::min(count.highest(), room), element);
   castInto(dst, src, count, mode);
   return dst;
@@ -134,4 +136,10 @@ Value CallBuilder::cast(Value src, Type element, Index count, RoundMode mode) {
 void CallBuilder::copyBlocks(Value dst, Value src, Index count) {
   Value whole = value(alignUp(count, perBlock(elementOf(src))));
   create<DataCopyL2Op>(dst, src, ValueRange(whole));
+}
+
+void CallBuilder::remarkOnScalarUnit(const Twine &what, Type element) const {
+  remarkDone(loc, "left on the scalar unit",
+             chip.name + " has no vector form of " + what +
+                 llvm::formatv(" on {0}", element));
 }

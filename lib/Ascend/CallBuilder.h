@@ -4,8 +4,8 @@
 
 #include "Analysis/BoundsAnalysis.h"
 #include "Analysis/Index.h"
+#include "Dialect/AscendC/Instructions.h"
 #include "Dialect/AscendC/VectorOps.h"
-#include "Target/Chip.h"
 
 namespace tilewright::ascendc {
 
@@ -28,9 +28,6 @@ inline int64_t perBlock(mlir::Type element) {
 }
 inline int64_t perRepeat(mlir::Type element) {
   return kRepeatBytes / bytesOf(element);
-}
-inline mlir::Type elementOf(mlir::Value buffer) {
-  return bufferType(buffer).getElementType();
 }
 inline int64_t roundUp(int64_t size, int64_t unit) {
   return llvm::alignTo(size, unit);
@@ -61,6 +58,7 @@ public:
   }
   /// `number` as an integer or a float of `type`.
   mlir::Value constant(mlir::Type type, int64_t number);
+  mlir::Value real(mlir::Type type, double number);
   /// Converts as C does, reading integers as signed.
   mlir::Value convert(mlir::Value scalar, mlir::Type type);
   mlir::Type integerType(int64_t bytes) {
@@ -82,6 +80,10 @@ public:
   // Buffers.
   mlir::Value allocate(int64_t size, mlir::Type element,
                        Memory memory = Memory::UB);
+  /// For an instruction that reads whole repeats.
+  mlir::Value allocateRepeats(int64_t size, mlir::Type element) {
+    return allocate(roundUp(size, perRepeat(element)), element);
+  }
   /// Scratch for a library call.
   mlir::Value allocateBytes(int64_t bytes) {
     return allocate(roundUp(std::max<int64_t>(bytes, 1), kBlockBytes),
@@ -100,6 +102,11 @@ public:
                  Index count);
   /// `apply`, into a new buffer. Its elements are those of the first input.
   mlir::Value compute(Opcode opcode, mlir::ValueRange inputs, Index count);
+  /// `compute` of a buffer of floats and a number.
+  mlir::Value computeWith(Opcode opcode, mlir::Value buffer, double number,
+                          Index count) {
+    return compute(opcode, {buffer, real(elementOf(buffer), number)}, count);
+  }
   /// Exact and integer casts ignore `mode`.
   void castInto(mlir::Value dst, mlir::Value src, Index count,
                 RoundMode mode = RoundMode::CAST_RINT);
@@ -108,6 +115,9 @@ public:
                    RoundMode mode = RoundMode::CAST_RINT);
   /// Copies whole blocks, so it may write past `count` to the end of one.
   void copyBlocks(mlir::Value dst, mlir::Value src, Index count);
+
+  /// Tells the user of work on `element` that goes one element at a time.
+  void remarkOnScalarUnit(const llvm::Twine &what, mlir::Type element) const;
 
   mlir::OpBuilder &builder;
   mlir::Location loc;

@@ -6,11 +6,12 @@
 // any other access the whole view must fit, if that is fixed. A loop is skipped
 // when its views fit, so that a right launch seldom pays for its iterations.
 
-#include "Analysis/BoundsAnalysis.h"
 #include "Analysis/Owners.h"
 #include "Analysis/RegionFlow.h"
+#include "Ascend/Emit/CppText.h"
+#include "Ascend/Emit/Prelude.h"
+#include "Ascend/Emit/StatementPrinter.h"
 #include "Dialect/AscTile/AscTile.h"
-#include "Dialect/AscendC/AscendC.h"
 #include "Export/ProjectSources.h"
 #include "Launch/Source.h"
 #include "Pipelines/Pipelines.h"
@@ -18,7 +19,7 @@
 #include "Support/RunPasses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -35,51 +36,6 @@ namespace {
 using Values = SmallVector<Value, 4>;
 using Edges = DenseMap<Value, Values>;
 
-/// C++ for an op or a predicate. `a`, `b` and `c` are the operands, and in
-/// upper case they are unsigned.
-StringRef formulaOf(Operation *op) {
-  static const llvm::StringMap<StringRef> kFormulas = {
-      {"addi", "$A + $B"},
-      {"subi", "$A - $B"},
-      {"muli", "$A * $B"},
-      {"divsi", "quotient($a, $b)"},
-      {"floordivsi", "quotient($a, $b) - (dropped($a, $b) < 0)"},
-      {"ceildivsi", "quotient($a, $b) + (dropped($a, $b) > 0)"},
-      {"remsi", "remainderOf($a, $b)"},
-      {"divui", "$b ? $A / $B : 0"},
-      {"remui", "$b ? $A % $B : 0"},
-      {"minsi", "std::min($a, $b)"},
-      {"maxsi", "std::max($a, $b)"},
-      {"minui", "std::min($A, $B)"},
-      {"maxui", "std::max($A, $B)"},
-      {"andi", "$a & $b"},
-      {"ori", "$a | $b"},
-      {"xori", "$a ^ $b"},
-      {"shli", "$B < 64 ? $A << $B : 0"},
-      {"shrui", "$B < 64 ? $A >> $B : 0"},
-      {"shrsi", "$a >> std::min<uint64_t>($B, 63)"},
-      {"absi", "$a < 0 ? 0 - $A : $A"},
-      {"select", "$a ? $b : $c"},
-      {"extsi", "$a"},
-      {"trunci", "$a"},
-      {"index_cast", "$a"},
-      {"extui", "$A"},
-      {"index_castui", "$A"},
-      {"eq", "$a == $b"},
-      {"ne", "$a != $b"},
-      {"slt", "$a < $b"},
-      {"sle", "$a <= $b"},
-      {"sgt", "$a > $b"},
-      {"sge", "$a >= $b"},
-      {"ult", "$A < $B"},
-      {"ule", "$A <= $B"},
-      {"ugt", "$A > $B"},
-      {"uge", "$A >= $B"}};
-  if (auto compare = dyn_cast<arith::CmpIOp>(op))
-    return kFormulas.lookup(stringifyEnum(compare.getPredicate()));
-  return kFormulas.lookup(op->getName().stripDialect());
-}
-
 /// What decides whether, and how often, the regions of `op` run.
 Values controlOf(Operation *op) {
   if (auto loop = dyn_cast<scf::ForOp>(op))
@@ -91,7 +47,7 @@ Values controlOf(Operation *op) {
   return {};
 }
 
-void close(SetVector<Value> &values, const Edges &edges) {
+void spread(SetVector<Value> &values, const Edges &edges) {
   for (size_t next = 0; next < values.size(); ++next)
     values.insert_range(edges.lookup(values[next]));
 }
@@ -111,10 +67,10 @@ public:
         for (Value result : op.getResults())
           classify(result);
     });
-    close(unknown, users);
-    close(varying, users);
+    spread(unknown, users);
+    spread(varying, users);
     kernel.walk([&](GlobalAccessOpInterface access) { choose(access); });
-    close(needed, inputs);
+    spread(needed, inputs);
   }
 
   bool isFixed(Value value) const {
@@ -144,12 +100,14 @@ private:
       return Values(op->getOperands().drop_front());
     }
     if (!value.getType().isIntOrIndex() ||
+        ascendc::cppType(value.getType()).empty() ||
         (namesSubBlocks && isa<ascendc::GetBlockIdxOp>(op)))
       return std::nullopt;
-    if (isa<func::FuncOp, arith::ConstantOp, ascendc::GetBlockIdxOp,
-            ascendc::GetBlockNumOp>(op))
+    if (isa<func::FuncOp, ascendc::GetBlockIdxOp, ascendc::GetBlockNumOp>(op))
       return Values();
-    if (!formulaOf(op).empty())
+    if (op->getNumResults() == 1 &&
+        (isa_and_present<arith::ArithDialect>(op->getDialect()) ||
+         isa<math::AbsIOp>(op)))
       return Values(op->getOperands());
     RegionFlow flow = flowThroughRegions(value);
     if (flow.sources.empty())
@@ -157,9 +115,6 @@ private:
     Values sources = controlOf(op);
     for (OpOperand *source : flow.sources)
       sources.push_back(source->get());
-    // A result is the last value of its argument.
-    if (isa<scf::ForOp>(op))
-      sources.push_back(flow.values.front());
     return sources;
   }
 
@@ -206,75 +161,62 @@ private:
   SetVector<Value> unknown, varying;
 };
 
-class TestWriter {
+class TestWriter : ascendc::StatementPrinter {
 public:
-  explicit TestWriter(func::FuncOp kernel) : kernel(kernel), plan(kernel) {}
+  explicit TestWriter(func::FuncOp kernel)
+      : StatementPrinter(kernel, /*bounds=*/nullptr), kernel(kernel),
+        plan(kernel) {}
 
   std::string write() {
+    for (StringRef word : {"arguments", "block", "blocks"})
+      names.reserve(word);
+    open("static inline Overrun findOverrun(const Value *arguments, int32_t "
+         "blocks)");
     for (BlockArgument argument : kernel.getArguments())
-      if (isNeeded(argument))
-        define(argument,
-               formatv("arguments[{0}].bits", argument.getArgNumber()));
+      if (isKept(argument))
+        define(argument, formatv("fromBits<{0}>(arguments[{1}].bits)",
+                                 ascendc::cppType(argument.getType()),
+                                 argument.getArgNumber()));
     kernel.walk([&](Operation *op) {
-      if (op->getNumResults() == 1 && plan.isFixed(op->getResult(0)))
-        writeValue(op);
+      if (givesFixed(op))
+        printValue(op);
     });
-    open(skipping(kernel) + "for (int64_t block = 0; block < blocks; ++block)");
-    writeBlock(kernel.front());
-    close();
+    ifTestsMayFail(kernel, [&] {
+      open("for (int32_t block = 0; block < blocks; ++block)");
+      printBlock(kernel.front());
+      close();
+    });
     line("return {};");
-    return text;
+    close();
+    // The helpers are those of a kernel, less what puts them on the device.
+    std::string prelude = ascendc::preludeFor(text);
+    return llvm::join(llvm::split(prelude, "__aicore__ "), "") + text;
   }
 
 private:
-  bool isNeeded(Value value) const { return plan.needed.contains(value); }
+  /// A loop's result and its argument share one variable.
+  bool isKept(Value value) const override {
+    return llvm::any_of(flowThroughRegions(value).values,
+                        [&](Value same) { return plan.needed.contains(same); });
+  }
   bool givesNeeded(Operation *op) const {
-    return llvm::any_of(op->getResults(), [&](Value v) { return isNeeded(v); });
+    return llvm::any_of(op->getResults(), [&](Value result) {
+      return plan.needed.contains(result);
+    });
   }
-  std::string nameOf(Value value) {
-    return "v" + std::to_string(
-                     numbers.try_emplace(value, numbers.size()).first->second);
+  bool givesFixed(Operation *op) const {
+    return op->getNumResults() == 1 && plan.isFixed(op->getResult(0));
   }
-  std::string spell(OpFoldResult index) {
+  std::string spell(OpFoldResult index) const {
     auto value = dyn_cast<Value>(index);
-    return value ? nameOf(value) : std::to_string(*getConstantIntValue(index));
+    return value ? lookup(value).untyped()
+                 : std::to_string(*getConstantIntValue(index));
   }
   template <typename Range>
-  std::string listOf(Range &&indices) {
+  std::string listOf(Range &&indices) const {
     return llvm::join(
         llvm::map_range(indices, [&](OpFoldResult i) { return spell(i); }),
         ", ");
-  }
-
-  void line(const std::string &code) {
-    text += std::string(2 * depth, ' ') + code + "\n";
-  }
-  void open(const std::string &head) {
-    line(head + " {");
-    ++depth;
-  }
-  void close() {
-    --depth;
-    line("}");
-  }
-  void define(Value value, const std::string &formula) {
-    line(formatv("const int64_t {0} = wrap({1}, {2});", nameOf(value), formula,
-                 widthOf(value.getType())));
-  }
-  void declare(ValueRange variables) {
-    for (Value variable : variables)
-      if (isNeeded(variable))
-        line("int64_t " + nameOf(variable) + " = 0;");
-  }
-  /// All at once, since an iteration may swap its values.
-  void assign(ValueRange variables, ValueRange values) {
-    SmallVector<OpFoldResult> to, from;
-    for (auto [variable, value] : llvm::zip(variables, values))
-      if (isNeeded(variable))
-        to.push_back(variable), from.push_back(value);
-    if (!to.empty())
-      line(formatv("std::tie({0}) = std::make_tuple({1});", listOf(to),
-                   listOf(from)));
   }
 
   /// The views that `op` tests, and whether it is enough that they all fit.
@@ -291,57 +233,45 @@ private:
     return {views, isEnough};
   }
 
-  /// What to put before a loop, so that it runs only if it has to.
-  std::string skipping(Operation *loop) {
+  /// Makes the loop that `print` prints run only if it has to.
+  void ifTestsMayFail(Operation *loop, function_ref<void()> print) {
     auto [views, isEnough] = testsIn(loop);
     if (!isEnough || views.empty())
-      return "";
+      return print();
     auto misfits = llvm::map_range(
-        views, [&](Value view) { return "!" + nameOf(view) + ".fits"; });
-    return "if (" + llvm::join(misfits, " || ") + ") ";
+        views, [&](Value view) { return "!" + spell(view) + ".fits"; });
+    open("if (" + llvm::join(misfits, " || ") + ")");
+    print();
+    close();
   }
 
   static bool isElement(Operation *access) {
     return isa<asctile::GetValueOp, asctile::SetValueOp>(access);
   }
 
-  void writeView(TensorOp view) {
+  void printView(TensorOp view) {
     RankedTensorType type = view.getType();
     line(formatv("View<{0}> {1}(arguments, {2}, {3}, {4}, {{{5}}{6});",
-                 type.getRank(), nameOf(view),
+                 type.getRank(), bindName(view),
                  cast<BlockArgument>(view.getBase()).getArgNumber(),
                  llvm::divideCeil(type.getElementTypeBitWidth(), 8),
-                 view.getOffset() ? nameOf(view.getOffset()) : "0",
+                 view.getOffset() ? spell(view.getOffset()) : "0",
                  listOf(view.getMixedSizes()),
                  view.getStrides().empty()
                      ? ""
                      : ", {" + listOf(view.getStrides()) + ", 1}"));
   }
 
-  void writeValue(Operation *op) {
+  void printValue(Operation *op) {
     if (!givesNeeded(op))
       return;
-    Value result = op->getResult(0);
     if (auto view = dyn_cast<TensorOp>(op))
-      return writeView(view);
-    if (std::optional<int64_t> constant = getConstantIntValue(result))
-      return define(result, formatv("{0}u", uint64_t(*constant)));
-    if (op->getNumOperands() == 0)
-      return define(result,
-                    isa<ascendc::GetBlockIdxOp>(op) ? "block" : "blocks");
-    SmallVector<StringRef> parts;
-    formulaOf(op).split(parts, '$');
-    std::string formula = parts.front().str();
-    for (StringRef part : llvm::drop_begin(parts)) {
-      Value operand = op->getOperand(llvm::toLower(part[0]) - 'a');
-      formula += llvm::isLower(part[0])
-                     ? nameOf(operand)
-                     : formatv("unsignedOf({0}, {1})", nameOf(operand),
-                               widthOf(operand.getType()))
-                           .str();
-      formula += part.drop_front();
-    }
-    define(result, formula);
+      printView(view);
+    else if (isa<ascendc::GetBlockIdxOp, ascendc::GetBlockNumOp>(op))
+      bind(op->getResult(0),
+           isa<ascendc::GetBlockIdxOp>(op) ? "block" : "blocks");
+    else
+      StatementPrinter::printOp(op);
   }
 
   std::string testOf(GlobalAccessOpInterface access) {
@@ -356,90 +286,38 @@ private:
     OperandRange limits = access.getRealShape();
     for (auto [size, limit] :
          llvm::zip(MutableArrayRef(shape).take_back(limits.size()), limits))
-      size = formatv("std::min<int64_t>({0}, {1})", size, nameOf(limit));
+      size = formatv("std::min<int64_t>({0}, {1})", size, spell(limit));
     return "holdsWindow({" + origin + "}, {" + llvm::join(shape, ", ") + "})";
   }
 
-  void writeFor(scf::ForOp loop) {
-    declare(loop.getRegionIterArgs());
-    declare(loop.getResults());
-    assign(loop.getRegionIterArgs(), loop.getInitArgs());
-    open(skipping(loop) +
-         formatv("for (int64_t {0} = {1}; {0} < {2} && {3} > 0; "
-                 "{0} = nextIndex({0}, {3}, {2}))",
-                 nameOf(loop.getInductionVar()), nameOf(loop.getLowerBound()),
-                 nameOf(loop.getUpperBound()), nameOf(loop.getStep()))
-             .str());
-    writeBlock(*loop.getBody());
-    assign(loop.getRegionIterArgs(), loop.getYieldedValues());
-    close();
-    assign(loop.getResults(), loop.getRegionIterArgs());
-  }
-
-  void writeWhile(scf::WhileOp loop) {
-    scf::ConditionOp condition = loop.getConditionOp();
-    declare(loop.getBeforeArguments());
-    declare(loop.getAfterArguments());
-    declare(loop.getResults());
-    assign(loop.getBeforeArguments(), loop.getInits());
-    open(skipping(loop) + "for (;;)");
-    writeBlock(*loop.getBeforeBody());
-    assign(loop.getResults(), condition.getArgs());
-    line("if (!" + nameOf(condition.getCondition()) + ") break;");
-    assign(loop.getAfterArguments(), condition.getArgs());
-    writeBlock(*loop.getAfterBody());
-    assign(loop.getBeforeArguments(), loop.getYieldOp().getOperands());
-    close();
-  }
-
-  void writeIf(scf::IfOp branch) {
-    declare(branch.getResults());
-    std::string head = "if (" + nameOf(branch.getCondition()) + ")";
-    for (Region &arm : branch->getRegions()) {
-      if (arm.empty())
-        continue;
-      open(std::exchange(head, "else"));
-      writeBlock(arm.front());
-      assign(branch.getResults(), arm.front().getTerminator()->getOperands());
-      close();
-    }
-  }
-
-  void writeRegions(Operation *op) {
+  void printRegions(Operation *op) {
     if (!givesNeeded(op) && testsIn(op).first.empty())
       return;
     if (!plan.follows(op)) {
       for (Region &region : op->getRegions())
         for (Block &block : region)
-          writeBlock(block);
-    } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
-      writeFor(loop);
-    } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
-      writeIf(branch);
+          printBlock(block);
+    } else if (isa<scf::IfOp>(op)) {
+      StatementPrinter::printOp(op);
     } else {
-      writeWhile(cast<scf::WhileOp>(op));
+      ifTestsMayFail(op, [&] { StatementPrinter::printOp(op); });
     }
   }
 
-  void writeBlock(Block &block) {
-    for (Operation &op : block) {
-      if (plan.isPlaced.contains(&op)) {
-        auto access = cast<GlobalAccessOpInterface>(op);
-        line(formatv("if (!{0}.{1}) return {0}.overrun;",
-                     nameOf(access.getGlobal()), testOf(access)));
-      } else if (op.getNumRegions() > 0) {
-        writeRegions(&op);
-      } else if (op.getNumResults() == 1 && !plan.isFixed(op.getResult(0))) {
-        writeValue(&op);
-      }
+  void printOp(Operation *op) override {
+    if (plan.isPlaced.contains(op)) {
+      auto access = cast<GlobalAccessOpInterface>(op);
+      statement(formatv("if (!{0}.{1}) return {0}.overrun;",
+                        spell(access.getGlobal()), testOf(access)));
+    } else if (op->getNumRegions() > 0) {
+      printRegions(op);
+    } else if (!givesFixed(op)) {
+      printValue(op);
     }
   }
 
   func::FuncOp kernel;
   const Plan plan;
-  DenseMap<Value, size_t> numbers;
-  std::string text;
-  int depth = 1;
 };
 
 } // namespace

@@ -66,10 +66,8 @@ public:
 /// does not test its arguments, as `findRefusal` in refusals.h does.
 {1};
 
-namespace tilewright_project {{
-static inline Overrun overrun_{0}(const Value *arguments, int64_t blocks) {{
-{6}}
-} // namespace tilewright_project
+namespace tilewright_project::of_{0} {{
+{6}} // namespace tilewright_project::of_{0}
 
 static inline const tilewright_project::Signature &signature_{0}() {{
   using namespace tilewright_project;
@@ -81,7 +79,7 @@ static inline const tilewright_project::Signature &signature_{0}() {{
       [](uint32_t blocks, void *stream, const Value *arguments, void *workspace) {{
         return launch_{0}(blocks, stream{4}, workspace);
       },
-      overrun_{0}};
+      of_{0}::findOverrun};
   return signature;
 }
 )",

@@ -12,7 +12,7 @@ namespace tilewright {
 /// and as file names.
 std::vector<std::string> projectNamesOf(llvm::ArrayRef<Parameter> parameters);
 
-/// The body of a `Signature::findOverrun`, over runtime/project/extents.h.
+/// Defines a `findOverrun` for the `Signature`, over runtime/project/extents.h.
 llvm::Expected<std::string> writeOverrunTest(const Project &project);
 
 llvm::Error addProjectSources(OutputFiles &files, llvm::StringRef folder,

@@ -56,12 +56,14 @@ struct Array {
   void *device = nullptr;
 };
 
-inline Array zeros(const std::vector<int64_t> &shape, DType dtype) {
+inline Array zeros(const std::vector<int64_t> &shape, DType dtype) try {
   size_t bytes = sizeOf(dtype);
   for (size_t size : shape)
     if (__builtin_mul_overflow(bytes, size, &bytes))
       bytes = SIZE_MAX;
   return {dtype, shape, std::string(bytes, '\0')};
+} catch (const std::exception &) {
+  throw std::runtime_error("an array is too large for the host's memory");
 }
 
 inline Array loadNpy(const std::string &path, DType dtype) try {
@@ -167,8 +169,10 @@ public:
   /// `sourceFile` is the path of a file in the project's folder.
   int run(int argc, char **argv, const std::string &sourceFile) {
     readWords({argv + 1, argv + argc});
-    if (operands.empty())
+    if (operands.empty()) {
       readSavedLaunch(sourceFile.substr(0, sourceFile.rfind('/') + 1));
+      readWords({argv + 1, argv + argc}); // These override the saved ones.
+    }
     if (operands.size() != kernel.parameters.size())
       fail("the kernel takes " + std::to_string(kernel.parameters.size()) +
                " arguments\n" + kUsage,
@@ -280,7 +284,8 @@ private:
   }
 
   bool collectResults() {
-    double tolerance = std::atof(flags["--tolerance"].c_str());
+    double tolerance =
+        fromBits<double>(parseNumber(flags["--tolerance"], DType::F64));
     bool isRight = true;
     for (auto &[name, array] : arrays) {
       if (!array.isWritten)

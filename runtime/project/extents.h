@@ -8,37 +8,8 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 namespace tilewright_project {
-
-/// Every integer is held sign-extended from its `bits`, so that true is -1.
-inline int64_t wrap(uint64_t value, int bits) {
-  return static_cast<int64_t>(value << (64 - bits)) >> (64 - bits);
-}
-
-inline uint64_t unsignedOf(int64_t value, int bits) {
-  return static_cast<uint64_t>(value) << (64 - bits) >> (64 - bits);
-}
-
-inline uint64_t quotient(int64_t a, int64_t b) {
-  return b == 0 ? 0 : b == -1 ? 0 - static_cast<uint64_t>(a) : a / b;
-}
-
-inline int64_t remainderOf(int64_t a, int64_t b) {
-  return b == 0 || b == -1 ? 0 : a % b;
-}
-
-/// The sign of what `quotient` drops.
-inline int dropped(int64_t a, int64_t b) {
-  return remainderOf(a, b) == 0 ? 0 : (a < 0) == (b < 0) ? 1 : -1;
-}
-
-/// A loop's next index, which stops at `end` so that it cannot overflow.
-inline int64_t nextIndex(int64_t index, int64_t step, int64_t end) {
-  return unsignedOf(end, 64) - index > unsignedOf(step, 64) ? index + step
-                                                            : end;
-}
 
 /// A global tensor of the kernel. Positions are doubles, which cannot overflow
 /// and are exact for any that an array has.

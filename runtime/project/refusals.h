@@ -38,7 +38,7 @@ inline std::string findForbiddenOverlap(const Signature &kernel,
 
 inline std::string findShortArray(const Signature &kernel,
                                   const std::vector<Value> &arguments,
-                                  int64_t blocks) {
+                                  int32_t blocks) {
   // The test may take as many steps as the kernel, and most launches repeat.
   constexpr size_t kMostRemembered = 256;
   thread_local std::set<std::vector<uint64_t>> passed;
@@ -70,7 +70,7 @@ inline std::string findShortArray(const Signature &kernel,
 /// Empty if nothing speaks against the launch.
 inline std::string findRefusal(const Signature &kernel,
                                const std::vector<Value> &arguments,
-                               int64_t blocks) {
+                               int32_t blocks) {
   if (kernel.takesGrid) {
     int64_t y = fromBits<int32_t>(arguments.end()[-2].bits);
     int64_t z = fromBits<int32_t>(arguments.back().bits);

@@ -69,7 +69,7 @@ struct Signature {
   int64_t workspaceBytesPerBlock;
   int (*launch)(uint32_t blocks, void *stream, const Value *arguments,
                 void *workspace);
-  Overrun (*findOverrun)(const Value *arguments, int64_t blocks);
+  Overrun (*findOverrun)(const Value *arguments, int32_t blocks);
 };
 
 template <typename To, typename From>

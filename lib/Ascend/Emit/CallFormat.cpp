@@ -11,118 +11,55 @@ using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
 
-static Type elementTypeOf(Type type) {
-  if (auto local = dyn_cast<LocalTensorType>(type))
-    return local.getElementType();
-  if (auto global = dyn_cast<GlobalTensorType>(type))
-    return global.getElementType();
-  return type;
-}
-
 bool ascendc::takesWideTensor(Operation *call) {
-  return llvm::any_of(call->getOperandTypes(), [](Type type) {
-    return elementTypeOf(type) != type && elementTypeOf(type).isInteger(64);
+  return llvm::any_of(call->getOperands(), [](Value operand) {
+    return !operand.getType().isInteger() && elementOf(operand).isInteger(64);
   });
 }
 
-/// The text of `attr`. A list takes a `.N` from the front of `rest`.
-static std::optional<std::string> textOf(Attribute attr, StringRef &rest) {
-  auto list = [&](auto numbers) -> std::optional<std::string> {
-    size_t index = 0;
-    StringRef afterDot = rest;
-    if (afterDot.consume_front(".") && !afterDot.consumeInteger(10, index)) {
-      rest = afterDot;
-      if (index >= numbers.size())
-        return std::nullopt;
-      numbers = numbers.slice(index, 1);
-    }
-    return llvm::join(
-        llvm::map_range(numbers, [](int64_t n) { return std::to_string(n); }),
-        ", ");
-  };
-  return TypeSwitch<Attribute, std::optional<std::string>>(attr)
-      .Case([](CppValue value) { return value.getCppText(); })
+static std::string textOf(Attribute attr) {
+  TW_ASSERT(attr, "a format names only what its call has");
+  return TypeSwitch<Attribute, std::string>(attr)
       .Case([](BoolAttr flag) { return flag.getValue() ? "true" : "false"; })
       .Case([](IntegerAttr number) { return std::to_string(number.getInt()); })
-      .Case([](FloatAttr number) { return cppLiteral(number); })
       .Case([](StringAttr text) { return cppString(text); })
       .Case([](TypeAttr type) { return cppType(type.getValue()); })
-      .Case<DenseI64ArrayAttr, DenseI32ArrayAttr>(
-          [&](auto numbers) { return list(numbers.asArrayRef()); })
-      .Default([](Attribute) { return std::nullopt; });
+      .Case([](DenseI64ArrayAttr numbers) {
+        return llvm::join(llvm::map_range(numbers.asArrayRef(), llvm::itostr),
+                          ", ");
+      })
+      .Default(
+          [](Attribute value) { return cast<CppValue>(value).getCppText(); });
 }
 
-FailureOr<std::string> ascendc::expandCallFormat(ApiCall call,
-                                                 ExpressionLookup lookup) {
+std::string ascendc::expandCallFormat(StringRef format, Operation *call,
+                                      ExpressionLookup lookup) {
   // Templates deduce their type from a scalar, which must then match the
   // tensor.
   bool needsTypedScalars = takesWideTensor(call);
-  std::string format = call.getCallFormat(), text;
-  for (StringRef rest = format; !rest.empty();) {
-    StringRef plain = rest.take_until([](char c) { return c == '$'; });
-    text += plain;
-    rest = rest.drop_front(plain.size());
-    if (!rest.consume_front("$"))
-      break;
+  std::string text;
+  while (format.contains('$')) {
+    auto [before, rest] = format.split('$');
     StringRef name =
         rest.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
-    rest = rest.drop_front(name.size());
+    text += before;
+    format = rest.drop_front(name.size());
 
-    std::optional<std::string> piece;
-    StringRef digits = name;
-    bool wantsType = digits.consume_front("T");
+    bool wantsType = name.consume_front("T");
     unsigned index = 0;
-    if (!digits.getAsInteger(10, index) && index < call->getNumOperands()) {
-      Value operand = call->getOperand(index);
-      Expression value = lookup(operand);
-      bool standsAlone =
-          StringRef("([{ ").contains(text.empty() ? '.' : text.back()) &&
-          !StringRef(text).rtrim().ends_with("*") &&
-          (rest.empty() || StringRef(",;)]}").contains(rest[0]));
-      piece = wantsType           ? cppType(elementTypeOf(operand.getType()))
-              : !standsAlone      ? value.asOperand()
-              : needsTypedScalars ? value.text
-                                  : value.untyped();
-    } else if (Attribute attr = call->getAttr(name)) {
-      piece = textOf(attr, rest);
+    if (!llvm::to_integer(name, index, 10)) {
+      text += textOf(call->getAttr(name));
+      continue;
     }
-    if (!piece)
-      return call->emitOpError("has nothing to print for '$") << name << "'";
-    text += *piece;
+    Expression value = lookup(call->getOperand(index));
+    bool standsAlone =
+        !text.empty() && StringRef("([{ ").contains(text.back()) &&
+        !StringRef(text).rtrim().ends_with("*") &&
+        (format.empty() || StringRef(",;)]}").contains(format[0]));
+    text += wantsType           ? cppType(elementOf(call->getOperand(index)))
+            : !standsAlone      ? value.asOperand()
+            : needsTypedScalars ? value.text
+                                : value.untyped();
   }
-  return text;
-}
-
-SmallVector<std::string> ascendc::splitStatements(StringRef code) {
-  SmallVector<std::string> lines;
-  bool isBlock = code.starts_with("{") && code.ends_with("}");
-  if (isBlock) {
-    lines.push_back("{");
-    code = code.drop_front().drop_back();
-  }
-  auto add = [&](StringRef statement) {
-    if (!statement.trim().empty())
-      lines.push_back((isBlock ? "  " : "") + statement.trim().str() + ";");
-  };
-  size_t start = 0;
-  int depth = 0;
-  bool inString = false;
-  for (size_t i = 0; i < code.size(); ++i) {
-    char c = code[i];
-    if (inString && c == '\\')
-      ++i;
-    else if (c == '"')
-      inString = !inString;
-    else if (!inString)
-      depth += (c == '(' || c == '{') - (c == ')' || c == '}');
-    if (c == ';' && !inString && depth == 0) {
-      add(code.slice(start, i));
-      start = i + 1;
-    }
-  }
-  TW_ASSERT(depth == 0 && !inString, "a call closes its brackets and strings");
-  add(code.drop_front(start));
-  if (isBlock)
-    lines.push_back("}");
-  return lines;
+  return text + format.str();
 }

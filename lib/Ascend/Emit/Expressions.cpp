@@ -85,7 +85,7 @@ enum class Sign : uint8_t { Any, Signed, Unsigned };
 class ExpressionBuilder {
 public:
   ExpressionBuilder(Operation *op, ExpressionLookup lookup,
-                    BoundsAnalysis &bounds)
+                    BoundsAnalysis *bounds)
       : op(op), type(op->getResult(0).getType()), lookup(lookup),
         bounds(bounds) {}
 
@@ -171,13 +171,14 @@ private:
   Operation *op;
   Type type;
   ExpressionLookup lookup;
-  BoundsAnalysis &bounds;
+  BoundsAnalysis *bounds;
 };
 
 /// A sum, difference or product. Where it may overflow it is done without sign,
 /// and a chain of them is cast back only once.
 Expression ExpressionBuilder::ring(StringRef symbol) const {
-  if (widthOf(type) < 32 || !bounds.mayWrap(op) || computesOffset(op))
+  if (widthOf(type) < 32 ||
+      (bounds && (!bounds->mayWrap(op) || computesOffset(op))))
     return binary(symbol);
   Expression sides[] = {operand(0), operand(1)};
   bool isUnsigned = false;
@@ -381,7 +382,7 @@ Result ExpressionBuilder::arithmetic() {
 } // namespace
 
 Result ascendc::expressionOf(Operation *op, ExpressionLookup lookup,
-                             BoundsAnalysis &bounds) {
+                             BoundsAnalysis *bounds) {
   if (op->getNumResults() != 1)
     return std::nullopt;
   ExpressionBuilder builder(op, lookup, bounds);

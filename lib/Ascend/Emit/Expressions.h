@@ -31,20 +31,17 @@ struct Expression {
 
 using ExpressionLookup = llvm::function_ref<Expression(mlir::Value)>;
 
-/// The value of `op`, if it is scalar arithmetic or a view.
+/// The value of `op`, if it is scalar arithmetic or a view. Without `bounds`,
+/// any arithmetic may overflow.
 std::optional<Expression> expressionOf(mlir::Operation *op,
                                        ExpressionLookup lookup,
-                                       BoundsAnalysis &bounds);
+                                       BoundsAnalysis *bounds);
 
 /// Whether `call` takes a tensor of 64-bit integers.
 bool takesWideTensor(mlir::Operation *call);
 
-/// Fails, with a diagnostic, if the format names something that `call` lacks.
-mlir::FailureOr<std::string> expandCallFormat(ApiCall call,
-                                              ExpressionLookup lookup);
-
-/// Cuts one line of C++ into its statements, each with its semicolon. A block
-/// in braces gives a line for each brace, and indented lines between.
-llvm::SmallVector<std::string> splitStatements(llvm::StringRef code);
+/// Fills in `format`, which is that of `call` or a part of it.
+std::string expandCallFormat(llvm::StringRef format, mlir::Operation *call,
+                             ExpressionLookup lookup);
 
 } // namespace tilewright::ascendc

@@ -104,7 +104,7 @@ bool mentions(StringRef code, const Helper &helper) {
 
 } // namespace
 
-std::vector<std::string> tilewright::ascendc::preludeFor(StringRef code) {
+std::string tilewright::ascendc::preludeFor(StringRef code) {
   std::string helpers;
   for (const Helper &helper : reverse(kHelpers))
     if (mentions(code, helper) || mentions(helpers, helper))
@@ -117,10 +117,5 @@ std::vector<std::string> tilewright::ascendc::preludeFor(StringRef code) {
                       macro.name, macro.text);
   if (!helpers.empty())
     text += "namespace tw {\n" + helpers + "} // namespace tw\n\n";
-  std::vector<std::string> lines;
-  if (text.empty())
-    return lines;
-  for (StringRef line : split(StringRef(text).drop_back(), '\n'))
-    lines.push_back(line.str());
-  return lines;
+  return text;
 }

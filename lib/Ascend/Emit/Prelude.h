@@ -5,7 +5,6 @@
 #include "llvm/ADT/StringRef.h"
 
 #include <string>
-#include <vector>
 
 namespace tilewright::ascendc {
 
@@ -17,6 +16,6 @@ inline constexpr llvm::StringLiteral kSimulatedMacros =
 
 /// The lines that define what `code` uses: macros, and helpers in a namespace
 /// `tw`.
-std::vector<std::string> preludeFor(llvm::StringRef code);
+std::string preludeFor(llvm::StringRef code);
 
 } // namespace tilewright::ascendc

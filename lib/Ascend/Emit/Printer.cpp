@@ -1,24 +1,16 @@
 // Prints a planned `ascendc` function as an Ascend C kernel: the frame that
-// takes memory and event ids from a TPipe, the control flow, and the calls.
-//
-// EmitC would give every value a numbered variable. People read this output, so
-// here short expressions stay inline and buffers have names.
+// takes memory and event ids from a TPipe, and the calls.
 
 #include "Ascend/Emit/Printer.h"
 
 #include "Ascend/BlockLoop.h"
 #include "Ascend/Emit/CppText.h"
-#include "Ascend/Emit/Expressions.h"
 #include "Ascend/Emit/Prelude.h"
-#include "Ascend/Emit/ValueNames.h"
+#include "Ascend/Emit/StatementPrinter.h"
 #include "Dialect/AscTile/Debugging.h"
-#include "Dialect/AscendC/WaitOps.h"
+#include "Dialect/AscendC/Instructions.h"
 #include "Support/Assert.h"
-#include "Target/Chip.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -32,8 +24,6 @@ using namespace tilewright::ascendc;
 
 namespace {
 
-constexpr size_t kLongestInlineExpression = 48;
-
 StringRef positionOf(Memory memory) {
   static constexpr StringLiteral kPositions[] = {
       "VECCALC", "A1", "A2", "B2", "CO1", "C2", "C2PIPE2GM"};
@@ -46,75 +36,41 @@ std::string eventOf(FlagOp flag) {
       .str();
 }
 
-class KernelPrinter {
+class KernelPrinter : StatementPrinter {
 public:
-  explicit KernelPrinter(func::FuncOp kernel)
-      : kernel(kernel), names(kernel), here(kernel.getLoc()) {}
+  KernelPrinter(func::FuncOp kernel, BoundsAnalysis &bounds)
+      : StatementPrinter(kernel, &bounds), kernel(kernel) {}
 
   FailureOr<PrintedKernel> print();
 
 private:
+  void statement(const Twine &code) override;
   void countUses();
   std::string signature(StringRef symbol);
   void printMemories();
   void declareCounters(Block &block);
-  LogicalResult printCore(Block &block);
-  LogicalResult printBlock(Block &block);
-  LogicalResult printOp(Operation *op);
-  LogicalResult printAllocation(LocalTensorAutoOp allocation);
-  LogicalResult printAssertion(AssertOp assertion);
-  LogicalResult printOutput(ApiCall call);
-  LogicalResult printCall(ApiCall call);
-  LogicalResult printRotation(RotationOp rotation);
-  LogicalResult printFor(scf::ForOp loop);
-  LogicalResult printIf(scf::IfOp branch);
-  LogicalResult printWhile(scf::WhileOp loop);
-  LogicalResult printExpression(Operation *op);
-
+  void printCore(Block &block);
+  void printBlock(Block &block) override;
+  void printOp(Operation *op) override;
+  void printAllocation(LocalTensorAutoOp allocation);
+  void printGlobalTensor(GlobalTensorOp tensor);
+  void printAssertion(AssertOp assertion);
+  void printOutput(ApiCall call);
+  void printCall(ApiCall call);
+  void printRotation(RotationOp rotation);
   template <typename FlagOp>
-  LogicalResult printFlag(FlagOp flag, StringRef function);
-
-  void declare(ValueRange variables, ValueRange initial);
-  void assign(ValueRange variables, ValueRange sources);
-  void alias(ValueRange values, ValueRange sources);
-  std::string bindName(Value value);
-  Expression lookup(Value value) const {
-    TW_ASSERT(expressions.contains(value),
-              "a value is printed before its uses");
-    return expressions.lookup(value);
-  }
-
-  void line(const Twine &text);
-  /// A line, under a comment if it is the first from its source line.
-  void statement(const Twine &text);
-  void open(const Twine &head);
-  void close(StringRef tail = "}");
+  void printFlag(FlagOp flag, StringRef function);
 
   func::FuncOp kernel;
-  ValueNames names;
-  BoundsAnalysis bounds;
-  DenseMap<Value, Expression> expressions;
-  /// How often the text names each value.
-  DenseMap<Value, unsigned> uses;
   std::map<Memory, std::string> memoryNames;
   std::map<std::string, std::string> eventNames;
   /// The variable that holds the next value of each rotation.
   DenseMap<Operation *, std::string> counterNames;
-
-  std::vector<std::pair<std::string, Location>> lines;
-  Location here;
   std::string lastSourceLine;
-  unsigned depth = 0;
 };
 
-void KernelPrinter::line(const Twine &text) {
-  std::string code = text.str();
-  if (!code.empty())
-    code.insert(0, 2 * depth, ' ');
-  lines.emplace_back(std::move(code), here);
-}
-
-void KernelPrinter::statement(const Twine &text) {
+/// The first statement from each source line gets a comment that names it.
+void KernelPrinter::statement(const Twine &code) {
   if (auto source = here->findInstanceOf<FileLineColRange>()) {
     std::string sourceLine =
         cppComment(llvm::sys::path::filename(source.getFilename())) + ":" +
@@ -122,24 +78,7 @@ void KernelPrinter::statement(const Twine &text) {
     if (std::exchange(lastSourceLine, sourceLine) != sourceLine)
       line("// " + sourceLine);
   }
-  line(text);
-}
-
-void KernelPrinter::open(const Twine &head) {
-  statement(head + " {");
-  ++depth;
-}
-
-void KernelPrinter::close(StringRef tail) {
-  --depth;
-  line(tail);
-  depth += tail.ends_with("{");
-}
-
-std::string KernelPrinter::bindName(Value value) {
-  std::string name = names.nameOf(value);
-  expressions[value] = {name};
-  return name;
+  line(code);
 }
 
 /// Walks backwards, so that what only feeds unprinted operands is dropped too.
@@ -171,13 +110,12 @@ void KernelPrinter::countUses() {
 }
 
 std::string KernelPrinter::signature(StringRef symbol) {
-  bool usesCube = false, isMixed = false, waitsForAll = false, polls = false;
+  bool usesCube = allocatesOnCube(kernel);
+  bool isMixed = false, waitsForAll = false, polls = false;
   kernel.walk([&](Operation *op) {
     isMixed |= isa<CoreRegionOp>(op);
     waitsForAll |= isa<SyncAllOp>(op);
     polls |= isa<DataSyncBarrierOp>(op);
-    if (auto allocation = dyn_cast<LocalTensorAutoOp>(op))
-      usesCube |= allocation.getType().getMemory() != Memory::UB;
   });
   std::string kind = usesCube ? "__cube__" : "__vector__";
   auto ratio = kernel->getAttrOfType<IntegerAttr>(kCvRatioAttrName);
@@ -191,7 +129,7 @@ std::string KernelPrinter::signature(StringRef symbol) {
     std::string type = cppType(parameter.getType()), name = bindName(parameter);
     // The host's code sees this list too, and can hold no bfloat16_t.
     if (parameter.getType().isBF16()) {
-      expressions[parameter] = {"tw::bit_cast<bfloat16_t>(" + name + ")"};
+      bind(parameter, "tw::bit_cast<bfloat16_t>(" + name + ")");
       type = "uint16_t";
     }
     parameters.push_back(type + " " + name);
@@ -233,7 +171,7 @@ void KernelPrinter::declareCounters(Block &block) {
 }
 
 /// Prints what one core runs, between taking its event ids and returning them.
-LogicalResult KernelPrinter::printCore(Block &block) {
+void KernelPrinter::printCore(Block &block) {
   std::map<std::string, int64_t> counts;
   auto count = [&](auto flag) {
     int64_t &ids = counts[eventOf(flag)];
@@ -254,8 +192,7 @@ LogicalResult KernelPrinter::printCore(Block &block) {
                        name, event));
   }
   line("");
-  if (failed(printBlock(block)))
-    return failure();
+  printBlock(block);
   here = block.getParentOp()->getLoc();
   if (!counts.empty())
     line("");
@@ -264,65 +201,57 @@ LogicalResult KernelPrinter::printCore(Block &block) {
         "for (auto id : {0}) pipe.ReleaseEventID<AscendC::HardEvent::{1}>(id);",
         eventNames[event], event));
   eventNames = std::move(outerNames);
-  return success();
 }
 
-LogicalResult KernelPrinter::printBlock(Block &block) {
-  for (Operation &op : block) {
-    here = op.getLoc();
-    if (!isa<scf::YieldOp, scf::ConditionOp, func::ReturnOp>(op) &&
-        failed(printOp(&op)))
-      return failure();
-  }
-  return success();
+void KernelPrinter::printBlock(Block &block) {
+  if (isa<scf::ForOp>(block.getParentOp()) &&
+      block.getParentOp()->hasAttr(kBlocksAttrName))
+    declareCounters(block);
+  StatementPrinter::printBlock(block);
 }
 
-LogicalResult KernelPrinter::printOp(Operation *op) {
+void KernelPrinter::printOp(Operation *op) {
   if (op->getNumResults() == 1 && op->getNumRegions() == 0 &&
       wouldOpBeTriviallyDead(op) && !uses.contains(op->getResult(0)))
-    return success();
+    return;
   for (Type type : op->getResultTypes())
-    if (cppType(type).empty())
-      return op->emitError() << "'" << op->getName() << "' on " << type
-                             << " is not supported on " << Chip::of(op).name;
-  return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case([&](LocalTensorAutoOp buffer) { return printAllocation(buffer); })
-      .Case([&](AssertOp assertion) { return printAssertion(assertion); })
-      .Case<PrintfOp, DumpTensorOp>(
-          [&](auto call) { return printOutput(call); })
-      .Case([&](ApiCall call) { return printCall(call); })
-      .Case([&](SetFlagOp flag) { return printFlag(flag, "SetFlag"); })
-      .Case([&](WaitFlagOp flag) { return printFlag(flag, "WaitFlag"); })
-      .Case([&](RotationOp rotation) { return printRotation(rotation); })
-      .Case([&](scf::ForOp loop) { return printFor(loop); })
-      .Case([&](scf::IfOp branch) { return printIf(branch); })
-      .Case([&](scf::WhileOp loop) { return printWhile(loop); })
-      .Case([&](GlobalTensorOp tensor) {
-        std::string pointer = lookup(tensor.getPointer()).text;
-        std::string name = names.named(pointer + "_gm");
-        expressions[tensor] = {name};
-        statement(cppType(tensor.getType()) + " " + name + ";");
-        line(llvm::formatv("{0}.SetGlobalBuffer((__gm__ {1} *){2});", name,
-                           cppType(tensor.getType().getElementType()),
-                           lookup(tensor.getPointer()).asOperand()));
-        if (tensor.getBypassL2())
-          line(name +
-               ".SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);");
-        return success();
-      })
+    if (cppType(type).empty()) {
+      status = unsupported(op, "'", op->getName(), "' on ", type);
+      return;
+    }
+  TypeSwitch<Operation *>(op)
+      .Case([&](LocalTensorAutoOp buffer) { printAllocation(buffer); })
+      .Case([&](GlobalTensorOp tensor) { printGlobalTensor(tensor); })
+      .Case([&](AssertOp assertion) { printAssertion(assertion); })
+      .Case<PrintfOp, DumpTensorOp>([&](auto call) { printOutput(call); })
+      .Case([&](ApiCall call) { printCall(call); })
+      .Case([&](SetFlagOp flag) { printFlag(flag, "SetFlag"); })
+      .Case([&](WaitFlagOp flag) { printFlag(flag, "WaitFlag"); })
+      .Case([&](RotationOp rotation) { printRotation(rotation); })
       .Case([&](CoreRegionOp core) {
         open(core.getKind() == CoreKind::Cube ? "if ASCEND_IS_AIC"
                                               : "if ASCEND_IS_AIV");
-        LogicalResult printed = printCore(core.getRegion().front());
+        printCore(core.getRegion().front());
         close();
-        return printed;
       })
-      .Default([&](Operation *) { return printExpression(op); });
+      .Default([&](Operation *) { StatementPrinter::printOp(op); });
 }
 
-LogicalResult KernelPrinter::printAllocation(LocalTensorAutoOp allocation) {
-  if (!allocation.getAddress())
-    return allocation.emitOpError("has no address: plan memory first");
+void KernelPrinter::printGlobalTensor(GlobalTensorOp tensor) {
+  Expression pointer = lookup(tensor.getPointer());
+  std::string name = bind(tensor, names.named(pointer.text + "_gm"));
+  statement(cppType(tensor.getType()) + " " + name + ";");
+  line(llvm::formatv("{0}.SetGlobalBuffer((__gm__ {1} *){2});", name,
+                     cppType(elementOf(tensor)), pointer.asOperand()));
+  if (tensor.getBypassL2())
+    line(name + ".SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);");
+}
+
+void KernelPrinter::printAllocation(LocalTensorAutoOp allocation) {
+  if (!allocation.getAddress()) {
+    status = allocation.emitOpError("has no address: plan memory first");
+    return;
+  }
   LocalTensorType type = allocation.getType();
   const std::string &memory = memoryNames[type.getMemory()];
   std::string name = bindName(allocation);
@@ -330,20 +259,18 @@ LogicalResult KernelPrinter::printAllocation(LocalTensorAutoOp allocation) {
                           memory, cppType(type.getElementType()),
                           allocation.getTotalBytes() / type.getElementBytes(),
                           *allocation.getAddress()));
-  return success();
 }
 
-LogicalResult KernelPrinter::printAssertion(AssertOp assertion) {
+void KernelPrinter::printAssertion(AssertOp assertion) {
   if (matchPattern(assertion.getCondition(), m_One()))
-    return success();
+    return;
   if (!assertion->hasAttr(asctile::kSimulatedAssertions))
     return printCall(assertion);
   statement("TW_CHECK(" + lookup(assertion.getCondition()).text + ", " +
             cppString(assertion.getMessage()) + ");");
-  return success();
 }
 
-LogicalResult KernelPrinter::printOutput(ApiCall call) {
+void KernelPrinter::printOutput(ApiCall call) {
   auto simulated = call->getAttrOfType<StringAttr>(asctile::kSimulatedFormat);
   if (!simulated)
     return printCall(call);
@@ -354,27 +281,33 @@ LogicalResult KernelPrinter::printOutput(ApiCall call) {
     statement("TW_PRINTF(" + cppString(print.getFormat()) + ", " + rest + ");");
   else
     statement("TW_DUMP(" + rest + ");");
-  return success();
 }
 
-LogicalResult KernelPrinter::printCall(ApiCall call) {
-  FailureOr<std::string> text =
-      expandCallFormat(call, [&](Value value) { return lookup(value); });
-  if (failed(text))
-    return failure();
-  if (call->getNumResults() == 0) {
-    for (const std::string &code : splitStatements(*text))
-      statement(code);
-    return success();
+void KernelPrinter::printCall(ApiCall call) {
+  auto expand = [&](StringRef format) {
+    return expandCallFormat(format, call,
+                            [&](Value value) { return lookup(value); });
+  };
+  std::string format = call.getCallFormat(), pending;
+  if (call->getNumResults() > 0)
+    return define(call->getResult(0), expand(format));
+  StringRef rest = format;
+  bool isBlock = rest.consume_front("{ ") && rest.consume_back("; }");
+  if (isBlock)
+    statement("{");
+  for (StringRef piece : llvm::split(rest, "; ")) {
+    pending += piece.str() + "; ";
+    // The semicolons in the head of a `for` end no statement.
+    if (llvm::count(pending, '(') == llvm::count(pending, ')'))
+      statement((isBlock ? "  " : "") +
+                expand(StringRef(std::exchange(pending, "")).rtrim()));
   }
-  Value result = call->getResult(0);
-  statement(llvm::formatv("const {0} {1} = {2};", cppType(result.getType()),
-                          bindName(result), *text));
-  return success();
+  if (isBlock)
+    line("}");
 }
 
 template <typename FlagOp>
-LogicalResult KernelPrinter::printFlag(FlagOp flag, StringRef function) {
+void KernelPrinter::printFlag(FlagOp flag, StringRef function) {
   std::string index = std::to_string(flag.getId());
   if (Value slot = flag.getSlot())
     index = flag.getId() == 0 ? lookup(slot).untyped()
@@ -382,151 +315,14 @@ LogicalResult KernelPrinter::printFlag(FlagOp flag, StringRef function) {
   statement(llvm::formatv("AscendC::{0}<AscendC::HardEvent::{1}>({2}[{3}]);",
                           function, eventOf(flag), eventNames[eventOf(flag)],
                           index));
-  return success();
 }
 
-LogicalResult KernelPrinter::printRotation(RotationOp rotation) {
+void KernelPrinter::printRotation(RotationOp rotation) {
   const std::string &counter = counterNames[rotation];
-  std::string turn = names.numbered("turn");
-  expressions[rotation] = {turn};
+  std::string turn = bind(rotation, names.numbered("turn"));
   line("const int32_t " + turn + " = " + counter + ";");
   line(llvm::formatv("{0} = {1} == {2} ? 0 : {1} + 1;", counter, turn,
                      rotation.getPeriod() - 1));
-  return success();
-}
-
-LogicalResult KernelPrinter::printExpression(Operation *op) {
-  std::optional<Expression> expression =
-      expressionOf(op, [&](Value value) { return lookup(value); }, bounds);
-  if (!expression)
-    return op->emitError() << "'" << op->getName() << "' is not supported on "
-                           << Chip::of(op).name;
-  Value result = op->getResult(0);
-  // A view is formed where it is used: elsewhere its offset may be out of
-  // range.
-  bool isView = isa<ViewLikeOpInterface>(op) && !isa<SlotOp>(op);
-  bool widensName = isa<arith::ExtSIOp>(op) &&
-                    llvm::count(expression->text, '(') == 1 &&
-                    !StringRef(expression->text).contains(' ');
-  if (isView || widensName || isa<arith::ConstantOp>(op) ||
-      (uses[result] == 1 &&
-       expression->text.size() <= kLongestInlineExpression)) {
-    expressions[result] = std::move(*expression);
-    return success();
-  }
-  bool isScalar = result.getType().isIntOrIndexOrFloat();
-  std::string name;
-  if (isa<SlotOp>(op)) {
-    name = names.named(lookup(op->getOperand(0)).text + "_slot");
-    expressions[result] = {name};
-  } else {
-    name = bindName(result);
-  }
-  statement((isScalar ? "const " + cppType(result.getType()) : "auto") + " " +
-            name + " = " + expression->text + ";");
-  return success();
-}
-
-void KernelPrinter::declare(ValueRange variables, ValueRange initial) {
-  for (auto [index, variable] : llvm::enumerate(variables)) {
-    std::string value =
-        initial.empty() ? "{}" : " = " + lookup(initial[index]).untyped();
-    statement(cppType(variable.getType()) + " " + bindName(variable) + value +
-              ";");
-  }
-}
-
-/// Assigns all at once: a source that reads an assigned variable is saved
-/// first.
-void KernelPrinter::assign(ValueRange variables, ValueRange sources) {
-  llvm::StringSet<> assigned;
-  SmallVector<std::string> assignments;
-  for (auto [variable, source] : llvm::zip_equal(variables, sources)) {
-    std::string name = lookup(variable).text, value = lookup(source).untyped();
-    if (name == value)
-      continue;
-    bool isStale = false;
-    forEachIdentifier(
-        value, [&](StringRef word) { isStale |= assigned.contains(word); });
-    if (isStale) {
-      std::string saved = names.numbered("next");
-      line("auto " + saved + " = " + value + ";");
-      value = saved;
-    }
-    assigned.insert(name);
-    assignments.push_back(name + " = " + value + ";");
-  }
-  for (const std::string &assignment : assignments)
-    line(assignment);
-}
-
-void KernelPrinter::alias(ValueRange values, ValueRange sources) {
-  for (auto [value, source] : llvm::zip_equal(values, sources))
-    expressions[value] = lookup(source);
-}
-
-LogicalResult KernelPrinter::printFor(scf::ForOp loop) {
-  if (loop.getUnsignedCmp())
-    return loop.emitError("a loop with unsigned bounds is not supported");
-  declare(loop.getRegionIterArgs(), loop.getInitArgs());
-  Type type = loop.getInductionVar().getType();
-  std::string counter = bindName(loop.getInductionVar());
-  Expression end = lookup(loop.getUpperBound()), step = lookup(loop.getStep());
-  std::optional<int64_t> knownStep = getConstantIntValue(loop.getStep());
-  bool cannotWrap =
-      Bounds::add(bounds.of(loop.getUpperBound()), bounds.of(loop.getStep()))
-          .fits(widthOf(type));
-  std::string advance = knownStep == 1 ? "++" + counter
-                        : cannotWrap
-                            ? counter + " += " + step.untyped()
-                            : llvm::formatv("{0} = tw::next({0}, {1}, {2})",
-                                            counter, step.text, end.text)
-                                  .str();
-  open(llvm::formatv("for ({0} {1} = {2}; {1} < {3}; {4})", cppType(type),
-                     counter, lookup(loop.getLowerBound()).untyped(),
-                     end.digits.empty() ? end.asOperand() : end.digits,
-                     advance));
-  if (loop->hasAttr(kBlocksAttrName))
-    declareCounters(*loop.getBody());
-  if (failed(printBlock(*loop.getBody())))
-    return failure();
-  assign(loop.getRegionIterArgs(), loop.getYieldedValues());
-  close();
-  alias(loop.getResults(), loop.getRegionIterArgs());
-  return success();
-}
-
-LogicalResult KernelPrinter::printIf(scf::IfOp branch) {
-  declare(branch.getResults(), {});
-  open("if (" + lookup(branch.getCondition()).text + ")");
-  for (Block *block : {branch.thenBlock(), branch.elseBlock()}) {
-    if (!block)
-      continue;
-    if (block == branch.elseBlock())
-      close("} else {");
-    if (failed(printBlock(*block)))
-      return failure();
-    assign(branch.getResults(), block->getTerminator()->getOperands());
-  }
-  close();
-  return success();
-}
-
-LogicalResult KernelPrinter::printWhile(scf::WhileOp loop) {
-  declare(loop.getBeforeArguments(), loop.getInits());
-  declare(loop.getResults(), {});
-  open("while (true)");
-  if (failed(printBlock(*loop.getBeforeBody())))
-    return failure();
-  scf::ConditionOp condition = loop.getConditionOp();
-  assign(loop.getResults(), condition.getArgs());
-  line("if (!" + lookup(condition.getCondition()).asOperand() + ") break;");
-  alias(loop.getAfterArguments(), loop.getResults());
-  if (failed(printBlock(*loop.getAfterBody())))
-    return failure();
-  assign(loop.getBeforeArguments(), loop.getYieldOp().getOperands());
-  close();
-  return success();
 }
 
 FailureOr<PrintedKernel> KernelPrinter::print() {
@@ -537,10 +333,6 @@ FailureOr<PrintedKernel> KernelPrinter::print() {
       return emitError(parameter.getLoc(),
                        "a kernel takes pointers and scalars, but got ")
              << parameter.getType();
-
-  for (BlockArgument parameter : kernel.getArguments())
-    if (kernel.getArgAttr(parameter.getArgNumber(), kBlocksAttrName))
-      bounds.assume(parameter, {0, kMaxBlocks});
 
   // The suffix keeps a kernel named `abs` or `main` clear of the C library.
   PrintedKernel printed;
@@ -556,22 +348,17 @@ FailureOr<PrintedKernel> KernelPrinter::print() {
   countUses();
   open(signature(printed.symbol));
   printMemories();
-  if (failed(printCore(kernel.getBody().front())))
-    return failure();
+  printCore(kernel.getBody().front());
   close();
+  if (failed(status))
+    return failure();
 
-  TW_ASSERT(depth == 0, "every brace is closed");
-
-  std::string body;
-  for (const auto &[code, loc] : lines)
-    body += code + "\n";
-  std::vector<std::string> head = {"// Generated by Tilewright for " +
-                                       Chip::of(kernel).name.str() + ".",
-                                   "#include \"kernel_operator.h\"", ""};
-  llvm::append_range(head, preludeFor(body));
-  printed.text = llvm::join(head, "\n") + "\n" + body;
-  printed.lines.assign(head.size(), kernel.getLoc());
-  llvm::append_range(printed.lines, llvm::make_second_range(lines));
+  std::string head = "// Generated by Tilewright for " +
+                     Chip::of(kernel).name.str() +
+                     ".\n#include \"kernel_operator.h\"\n\n" + preludeFor(text);
+  printed.text = head + text;
+  printed.lines.assign(llvm::count(head, '\n'), kernel.getLoc());
+  llvm::append_range(printed.lines, locations);
   TW_ASSERT(printed.lines.size() == StringRef(printed.text).count('\n'),
             "each line of the text has one location");
   return printed;
@@ -580,5 +367,9 @@ FailureOr<PrintedKernel> KernelPrinter::print() {
 } // namespace
 
 FailureOr<PrintedKernel> ascendc::printKernel(func::FuncOp kernel) {
-  return KernelPrinter(kernel).print();
+  BoundsAnalysis bounds;
+  for (BlockArgument parameter : kernel.getArguments())
+    if (kernel.getArgAttr(parameter.getArgNumber(), kBlocksAttrName))
+      bounds.assume(parameter, {0, kMaxBlocks});
+  return KernelPrinter(kernel, bounds).print();
 }

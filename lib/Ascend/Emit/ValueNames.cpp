@@ -2,10 +2,10 @@
 
 #include "Ascend/Emit/ValueNames.h"
 
+#include "Analysis/RegionFlow.h"
 #include "Ascend/Emit/CppText.h"
 #include "Dialect/AscendC/AscendC.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -30,7 +30,7 @@ static constexpr StringLiteral kReservedWords =
 
 /// What the first call that touches `buffer` does, as a word.
 static StringRef roleOf(Value buffer) {
-  if (bufferType(buffer).getElementType().isUnsignedInteger())
+  if (elementOf(buffer).isUnsignedInteger())
     return "scratch";
   while (!buffer.use_empty()) {
     Operation *first = nullptr;
@@ -57,7 +57,7 @@ static StringRef roleOf(Value buffer) {
 
 static StringRef stemOf(Value value) {
   Operation *op = value.getDefiningOp();
-  if (scf::getForInductionVarOwner(value))
+  if (loopCountedBy(value))
     return "i";
   if (!op)
     return isa<FunctionOpInterface>(value.getParentBlock()->getParentOp())

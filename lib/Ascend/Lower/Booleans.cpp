@@ -1,7 +1,6 @@
 // Comparisons, selects and logic on booleans packed eight to a byte.
 
 #include "Ascend/Lower/Booleans.h"
-#include "Ascend/Lower/ScalarUnit.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -16,8 +15,6 @@ namespace {
 /// follow.
 constexpr int64_t kRepeatsPerCall = 252;
 
-bool isBuffer(Value value) { return isa<LocalTensorType>(value.getType()); }
-
 Value bitsFrom(CallBuilder &build, Value bits, Index element, int64_t count) {
   Value bytes = build.reinterpret(bits, build.unsignedType(1));
   return build.view(bytes, element / 8, llvm::divideCeil(count, 8));
@@ -26,10 +23,9 @@ Value bitsFrom(CallBuilder &build, Value bits, Index element, int64_t count) {
 /// `buffer`, or a copy of it that is long enough to be read in whole repeats.
 Value inWholeRepeats(CallBuilder &build, Value buffer, int64_t count) {
   Type element = elementOf(buffer);
-  int64_t size = roundUp(count, perRepeat(element));
-  if (size <= roundUp(bufferType(buffer).getSize(), perBlock(element)))
+  if (roundUp(count, perRepeat(element)) <= bufferType(buffer).getCapacity())
     return buffer;
-  Value longer = build.allocate(size, element);
+  Value longer = build.allocateRepeats(count, element);
   build.copyBlocks(longer, buffer, count);
   return longer;
 }
@@ -59,7 +55,7 @@ Value compareNatively(CallBuilder &build, CompareMode mode, Value lhs,
 Value widen(CallBuilder &build, Value operand, Type wide, int64_t count) {
   if (!isBuffer(operand))
     return build.convert(operand, wide);
-  Value buffer = build.allocate(roundUp(count, perRepeat(wide)), wide);
+  Value buffer = build.allocateRepeats(count, wide);
   build.castInto(buffer, operand, count);
   return buffer;
 }
@@ -79,7 +75,7 @@ Value compareThroughMin(CallBuilder &build, CompareMode mode, Value lhs,
   Opcode opcode = isBuffer(rhs) ? (mode == LE ? Opcode::Max : Opcode::Min)
                                 : (mode == LE ? Opcode::Maxs : Opcode::Mins);
   Type element = elementOf(lhs);
-  Value extreme = build.allocate(roundUp(count, perRepeat(element)), element);
+  Value extreme = build.allocateRepeats(count, element);
   build.apply(opcode, extreme, {lhs, rhs}, count);
   return compareNatively(build, EQ, extreme, rhs, count);
 }
@@ -88,9 +84,9 @@ Value compareThroughMin(CallBuilder &build, CompareMode mode, Value lhs,
 /// sign.
 Value compareBySign(CallBuilder &build, CompareMode mode, Value lhs, Value rhs,
                     int64_t count) {
-  remarkOnScalarUnit(build, "a comparison", elementOf(lhs));
+  build.remarkOnScalarUnit("a comparison", elementOf(lhs));
   Type f32 = build.builder.getF32Type();
-  Value signs = build.allocate(roundUp(count, perRepeat(f32)), f32);
+  Value signs = build.allocateRepeats(count, f32);
   build.forEachApart(count, 1, [&](Index k) {
     Index a = build.index(build.get(lhs, k));
     Index b = build.index(isBuffer(rhs) ? build.get(rhs, k) : rhs);
@@ -155,7 +151,7 @@ Value asclower::select(CallBuilder &build, Value bits, Value ifSet,
   }
   Value dst = build.allocate(count, element);
   if (bytesOf(element) == 8) {
-    remarkOnScalarUnit(build, "a select", element);
+    build.remarkOnScalarUnit("a select", element);
     build.forEachApart(count, 1, [&](Index k) {
       Value byte = build.get(bits, k / 8);
       Value shifted = build.create<arith::ShRSIOp>(

@@ -42,9 +42,8 @@ LogicalResult checkCubeTile(Operation *op, Value tile, bool allowsVector) {
                        ? isSum || Chip::anyHas(Instruction::FloatBias, element)
                        : chip.has(Instruction::MmadFactor, element);
   if (!isAllowed)
-    return op->emitError() << "'" << op->getName() << "' on " << element
-                           << " in " << stringifyMemory(memory)
-                           << " is not supported on " << chip.name;
+    return unsupported(op, "'", op->getName(), "' on ", element, " in ",
+                       stringifyMemory(memory));
   return success();
 }
 

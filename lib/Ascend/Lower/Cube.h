@@ -61,17 +61,14 @@ void copyToFractals(ascendc::CallBuilder &calls, const FractalBuffer &dst,
                     Index row, mlir::Value src, int64_t srcPitch, Index rows,
                     int64_t columns);
 
-/// Builds `dst = (isFresh ? bias or zero : dst) + lhs @ rhs` from the buffers
-/// of a `matmul` or `matmul_acc`.
-struct Product {
-  mlir::Value dst, lhs, rhs;
-  mlir::Value bias = {};
-  mlir::RankedTensorType lhsType, rhsType;
-  bool hf32;
+/// Reports an error at `op` unless the cube core can multiply these tiles.
+mlir::LogicalResult checkProduct(mlir::Operation *op, mlir::Value lhs,
+                                 mlir::Value rhs, mlir::Value result);
 
-  static mlir::LogicalResult check(mlir::Operation *op, mlir::Value lhs,
-                                   mlir::Value rhs, mlir::Value result);
-  void build(ascendc::CallBuilder &calls, mlir::Value isFresh) const;
-};
+/// Builds `dst = (isFresh ? bias or zero : dst) + lhs @ rhs` for a `matmul` or
+/// `matmul_acc`. `dst` and `bias`, which may be null, are buffers.
+template <typename Op>
+void multiply(Op product, Lowering &lower, mlir::Value dst, mlir::Value bias,
+              mlir::Value isFresh);
 
 } // namespace tilewright::asclower

@@ -18,16 +18,6 @@ using asctile::MatmulAccOp;
 
 namespace {
 
-Value joinTo(OpBuilder &builder, Type type, Value value) {
-  return UnrealizedConversionCastOp::create(builder, value.getLoc(), type,
-                                            value)
-      .getResult(0);
-}
-
-Value bufferOf(OpBuilder &builder, Value tile) {
-  return tile ? joinTo(builder, storageOf(tile.getType()), tile) : Value();
-}
-
 /// The users of a tile. Those that were lowered earlier reach it through casts
 /// and views.
 SmallVector<Operation *> usersOf(Value tile) {
@@ -105,19 +95,19 @@ public:
       return failure();
     for (Operation *user : accumulator->getUsers())
       if (auto product = dyn_cast<MatmulAccOp>(user))
-        if (failed(Product::check(user, product.getLhs(), product.getRhs(),
-                                  product.getAcc())))
+        if (failed(checkProduct(user, product.getLhs(), product.getRhs(),
+                                product.getAcc())))
           return failure();
 
     buffer = LocalTensorAutoOp::create(builder, loc,
                                        storageOf(accumulator.getType()));
-    bias = bufferOf(builder, accumulator.getBias());
+    if (accumulator.getBias())
+      bias = Lowering::lowered(accumulator.getBias());
     no = arith::ConstantIntOp::create(builder, loc, 0, 1);
     Value yes = arith::ConstantIntOp::create(builder, loc, 1, 1);
-    Value tile = joinTo(builder, accumulator.getType(), buffer);
     findUses();
     visit(*accumulator->getBlock(), yes);
-    accumulator.replaceAllUsesWith(tile);
+    accumulator.replaceAllUsesWith(join(buffer, accumulator.getType()));
     accumulator.erase();
     return success();
   }
@@ -147,7 +137,9 @@ private:
         continue;
       }
       if (auto product = dyn_cast<MatmulAccOp>(op)) {
-        multiply(product, isFresh);
+        Lowering lower(builder, product);
+        multiply(product, lower, buffer, bias, isFresh);
+        product.erase();
       } else {
         clearIf(&op, isFresh);
         for (Region &region : op.getRegions())
@@ -190,19 +182,6 @@ private:
     return runs ? no : op->getResults().back();
   }
 
-  void multiply(MatmulAccOp op, Value isFresh) {
-    CallBuilder calls(builder, op);
-    Product{.dst = buffer,
-            .lhs = bufferOf(builder, op.getLhs()),
-            .rhs = bufferOf(builder, op.getRhs()),
-            .bias = bias,
-            .lhsType = op.getLhs().getType(),
-            .rhsType = op.getRhs().getType(),
-            .hf32 = op.getHf32()}
-        .build(calls, isFresh);
-    op.erase();
-  }
-
   /// Multiplies a fractal of zeros into each fractal of the accumulator, so
   /// that next to no room is needed in L0A and L0B.
   void clearIf(Operation *reader, Value isFresh) {
@@ -210,8 +189,7 @@ private:
       return;
     CallBuilder calls(builder, reader);
     calls.loc = loc;
-    bool isKnown = matchPattern(isFresh, m_One());
-    calls.when(isKnown ? Condition(true) : Condition(builder, isFresh), [&] {
+    calls.when(Condition(builder, isFresh), [&] {
       Type element = elementOf(buffer).isFloat() ? Type(builder.getF16Type())
                                                  : builder.getI8Type();
       int64_t size = kFractalRows * perBlock(element);
@@ -276,7 +254,7 @@ LogicalResult asclower::lowerAccumulators(Operation *root) {
     if (failed(readInPlace(read)))
       return failure();
   for (auto accumulator : asctile::collect<AccumulatorOp>(root))
-    if (LoweringRules::isOnCubeCore(accumulator) &&
+    if (isOnCubeCore(accumulator) &&
         failed(AccumulatorLowering(accumulator).run()))
       return failure();
   return success();

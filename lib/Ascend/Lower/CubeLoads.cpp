@@ -102,5 +102,5 @@ LogicalResult lowerLoad(asctile::LoadOp load, Lowering &lower) {
 } // namespace
 
 void asclower::addCubeLoadRules(LoweringRules &rules) {
-  rules.add(lowerLoad, LoweringRules::isOnCubeCore);
+  rules.add(lowerLoad, isOnCubeCore);
 }

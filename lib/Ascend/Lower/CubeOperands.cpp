@@ -190,7 +190,7 @@ LogicalResult lowerCopy(CopyOp copy, Lowering &lower) {
 
 void asclower::addCubeOperandRules(LoweringRules &rules) {
   rules.add(lowerCopy, [](Operation *op) {
-    return LoweringRules::isOnCubeCore(op) &&
+    return isOnCubeCore(op) &&
            !asctile::isTileIn(op->getOperand(0), Memory::L0C);
   });
 }

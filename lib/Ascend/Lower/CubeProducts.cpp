@@ -7,8 +7,8 @@ using namespace tilewright;
 using namespace tilewright::ascendc;
 using namespace tilewright::asclower;
 
-LogicalResult Product::check(Operation *op, Value lhs, Value rhs,
-                             Value result) {
+LogicalResult asclower::checkProduct(Operation *op, Value lhs, Value rhs,
+                                     Value result) {
   for (Value tile : {lhs, rhs, result})
     if (failed(checkCubeTile(op, tile)))
       return failure();
@@ -26,71 +26,68 @@ static int64_t sizeForLayout(int64_t size, Type element) {
   return std::max(size, roundUp(size, squareSide(element)) - kFractalRows + 1);
 }
 
-void Product::build(CallBuilder &calls, Value isFresh) const {
+template <typename Op>
+void asclower::multiply(Op product, Lowering &lower, Value dst, Value bias,
+                        Value isFresh) {
+  RankedTensorType lhsType = product.getLhs().getType();
+  Value lhs = lower.lowered(product.getLhs()),
+        rhs = lower.lowered(product.getRhs());
   Type element = lhsType.getElementType();
   int64_t m = sizeForLayout(lhsType.getDimSize(0), element);
-  int64_t n = sizeForLayout(rhsType.getDimSize(1), element);
+  int64_t n = sizeForLayout(asctile::shapeOf(product.getRhs())[1], element);
   int64_t k = lhsType.getDimSize(1);
   // With one row Mmad would read its left factor as a flat vector.
-  bool disableGemv = m == 1 && calls.chip.has(Feature::CanDisableGemv);
+  bool disableGemv = m == 1 && lower.chip.has(Feature::CanDisableGemv);
   if (m == 1 && !disableGemv)
     m = 2;
   bool alignsK =
-      !calls.chip.has(Feature::L0AIsNZ) &&
+      !lower.chip.has(Feature::L0AIsNZ) &&
       roundUp(k, perBlock(element)) != roundUp(k, squareSide(element));
-  auto multiply = [&](Value fromZero, Value start) {
-    calls.create<MmadOp>(dst, lhs, rhs, fromZero, start, m, n, k, alignsK,
+  auto call = [&](Value fromZero, Value start) {
+    lower.create<MmadOp>(dst, lhs, rhs, fromZero, start, m, n, k, alignsK,
                          disableGemv);
   };
 
-  bool rounds = hf32 && element.isF32();
+  bool rounds = product.getHf32() && element.isF32();
   if (rounds)
-    calls.create<SetHF32ModeOp>(true);
+    lower.create<SetHF32ModeOp>(true);
   if (bias) {
-    Value never = calls.constant(isFresh.getType(), 0);
-    std::optional<int64_t> known = getConstantIntValue(isFresh);
-    calls.when(
-        known ? Condition(*known != 0) : Condition(calls.builder, isFresh),
-        [&] { multiply(never, bias); }, [&] { multiply(never, Value()); });
+    Value never = lower.constant(isFresh.getType(), 0);
+    lower.when(
+        Condition(lower.builder, isFresh), [&] { call(never, bias); },
+        [&] { call(never, Value()); });
   } else {
-    multiply(isFresh, Value());
+    call(isFresh, Value());
   }
   if (rounds)
-    calls.create<SetHF32ModeOp>(false);
+    lower.create<SetHF32ModeOp>(false);
 }
 
+template void asclower::multiply(asctile::MatmulAccOp, Lowering &, Value, Value,
+                                 Value);
+
 static LogicalResult lowerMatmul(asctile::MatmulOp matmul, Lowering &lower) {
-  if (failed(Product::check(matmul, matmul.getLhs(), matmul.getRhs(), matmul)))
+  if (failed(checkProduct(matmul, matmul.getLhs(), matmul.getRhs(), matmul)))
     return failure();
-  Product product{.dst = lower.allocateFor(matmul),
-                  .lhs = lower.lowered(matmul.getLhs()),
-                  .rhs = lower.lowered(matmul.getRhs()),
-                  .bias = matmul.getBias() ? lower.lowered(matmul.getBias())
-                                           : Value(),
-                  .lhsType = matmul.getLhs().getType(),
-                  .rhsType = matmul.getRhs().getType(),
-                  .hf32 = matmul.getHf32()};
-  product.build(lower, lower.constant(lower.builder.getI1Type(), 1));
-  return lower.replace(product.dst);
+  Value dst = lower.allocateFor(matmul);
+  Value bias = matmul.getBias() ? lower.lowered(matmul.getBias()) : Value();
+  multiply(matmul, lower, dst, bias,
+           lower.constant(lower.builder.getI1Type(), 1));
+  return lower.replace(dst);
 }
 
 /// One that is left adds to a tile that came from outside, and holds a value.
 static LogicalResult lowerMatmulAcc(asctile::MatmulAccOp matmul,
                                     Lowering &lower) {
-  if (failed(Product::check(matmul, matmul.getLhs(), matmul.getRhs(),
-                            matmul.getAcc())))
+  if (failed(checkProduct(matmul, matmul.getLhs(), matmul.getRhs(),
+                          matmul.getAcc())))
     return failure();
-  Product product{.dst = lower.lowered(matmul.getAcc()),
-                  .lhs = lower.lowered(matmul.getLhs()),
-                  .rhs = lower.lowered(matmul.getRhs()),
-                  .lhsType = matmul.getLhs().getType(),
-                  .rhsType = matmul.getRhs().getType(),
-                  .hf32 = matmul.getHf32()};
-  product.build(lower, lower.constant(lower.builder.getI1Type(), 0));
+  multiply(matmul, lower, lower.lowered(matmul.getAcc()), Value(),
+           lower.constant(lower.builder.getI1Type(), 0));
   return lower.erase();
 }
 
 void asclower::addCubeProductRules(LoweringRules &rules) {
-  rules.add(lowerMatmul, LoweringRules::isOnCubeCore);
-  rules.add(lowerMatmulAcc, LoweringRules::isOnCubeCore);
+  rules.add(lowerMatmul, isOnCubeCore);
+  rules.add(lowerMatmulAcc, isOnCubeCore);
 }

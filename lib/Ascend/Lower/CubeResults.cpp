@@ -100,15 +100,12 @@ LogicalResult lowerCopy(Operation *copy, Lowering &lower) {
 }
 
 bool readsL0C(Operation *op) {
-  return LoweringRules::isOnCubeCore(op) &&
-         asctile::isTileIn(op->getOperand(0), Memory::L0C);
+  return isOnCubeCore(op) && asctile::isTileIn(op->getOperand(0), Memory::L0C);
 }
 
 } // namespace
 
 void asclower::addCubeResultRules(LoweringRules &rules) {
-  rules.add(asctile::StoreOp::getOperationName(), readsL0C, lowerStore);
-  rules.add(asctile::StoreFixpipeOp::getOperationName(), readsL0C, lowerStore);
-  rules.add(asctile::CopyOp::getOperationName(), readsL0C, lowerCopy);
-  rules.add(asctile::CopyFixpipeOp::getOperationName(), readsL0C, lowerCopy);
+  rules.add<asctile::StoreOp, asctile::StoreFixpipeOp>(lowerStore, readsL0C);
+  rules.add<asctile::CopyOp, asctile::CopyFixpipeOp>(lowerCopy, readsL0C);
 }

@@ -68,8 +68,6 @@ LogicalResult lowerPrint(asctile::PrintOp op, Lowering &lower) {
 
 LogicalResult dumpTile(asctile::DumpTensorOp op, Lowering &lower) {
   TileLayout tile = TileLayout::of(op.getSource());
-  if (tile.element.isInteger(1))
-    return lower.unsupported(tile.element);
   Value elements =
       relayout(lower, lower.lowered(op.getSource()), tile, tile.dense());
   if (tile.element.isF64())
@@ -84,7 +82,7 @@ LogicalResult dumpTile(asctile::DumpTensorOp op, Lowering &lower) {
 } // namespace
 
 void asclower::addDebugRules(LoweringRules &rules) {
-  rules.add(lowerAssert, LoweringRules::always);
-  rules.add(lowerPrint, LoweringRules::always);
+  rules.add(lowerAssert, always);
+  rules.add(lowerPrint, always);
   rules.add(dumpTile);
 }

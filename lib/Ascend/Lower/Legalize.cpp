@@ -3,8 +3,6 @@
 // wider type that holds every value, and a loop on the scalar unit.
 
 #include "Ascend/Lower/Rules.h"
-#include "Ascend/Lower/ScalarUnit.h"
-#include "Dialect/AscendC/Instructions.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -20,8 +18,6 @@ using namespace tilewright::ascendc;
 using namespace tilewright::asclower;
 
 namespace {
-
-bool isBuffer(Value value) { return isa<LocalTensorType>(value.getType()); }
 
 /// The ops with which the scalar unit does an instruction to one element.
 constexpr struct {
@@ -56,8 +52,7 @@ public:
       : build(build), opcode(op.getOpcode()), dst(op.getDst()),
         inputs(op.getInputs()), element(elementOf(dst)),
         count(build.index(op.getCount())
-                  .within(0, roundUp(bufferType(dst).getSize(),
-                                     perBlock(element)))) {}
+                  .within(0, bufferType(dst).getCapacity())) {}
 
   LogicalResult emit();
 
@@ -179,9 +174,7 @@ bool Level2Builder::emitFill() {
 void Level2Builder::emitRootOfSubnormals() {
   using enum Opcode;
   auto with = [&](Opcode step, Value x, float number) {
-    Value scalar =
-        build.create<arith::ConstantOp>(build.builder.getF32FloatAttr(number));
-    return build.compute(step, {x, scalar}, count);
+    return build.computeWith(step, x, number, count);
   };
   auto root = [&](Value to, Value x) {
     build.apply(Sqrt, to, x, count)
@@ -220,8 +213,8 @@ void Level2Builder::emitWidened(Type wide) {
 }
 
 void Level2Builder::emitScalarLoop() {
-  remarkOnScalarUnit(build, "'" + stringifyOpcode(opcode).lower() + "'",
-                     element);
+  build.remarkOnScalarUnit("'" + stringifyOpcode(opcode).lower() + "'",
+                           element);
   build.forEachApart(count, 1, [&](Index k) {
     SmallVector<Value> scalars = llvm::map_to_vector(inputs, [&](Value input) {
       return isBuffer(input) ? build.get(input, k) : input;
@@ -230,10 +223,35 @@ void Level2Builder::emitScalarLoop() {
   });
 }
 
+/// What `legalize` did with a call. It has reported a refusal.
+enum class Outcome : uint8_t { Kept, Replaced, Refused };
+using enum Outcome;
+
+Outcome refuse(Operation *op, auto... what) {
+  (void)unsupported(op, what...);
+  return Refused;
+}
+
+Outcome legalize(CallBuilder &build, Level2Op op) {
+  Opcode opcode = op.getOpcode();
+  Type element = elementOf(op.getDst());
+  bool losesSubnormals = opcode == Opcode::Sqrt && element.isF32() &&
+                         build.chip.has(Feature::FlushesSubnormals) &&
+                         !op->hasAttr(kMayFlushAttrName);
+  if (hasLevel2(build.chip, opcode, element) && !losesSubnormals &&
+      !isCheaperInF32(build.chip, opcode, element))
+    return Kept;
+  if (failed(Level2Builder(build, op).emit()))
+    return refuse(op, "'" + stringifyOpcode(opcode).lower() + "' on ", element);
+  return Replaced;
+}
+
 /// Goes through a float that holds the source exactly, or that loses only what
 /// the second step would saturate, or round away in the same direction.
-LogicalResult splitCast(CallBuilder &build, CastL2Op op) {
+Outcome legalize(CallBuilder &build, CastL2Op op) {
   Type from = elementOf(op.getSrc()), to = elementOf(op.getDst());
+  if (build.chip.has(Conversion::Cast, from, to))
+    return Kept;
   Type f16 = build.builder.getF16Type(), f32 = build.builder.getF32Type();
   Type middle;
   if ((from.isInteger(8) && !to.isF16()) ||
@@ -243,13 +261,13 @@ LogicalResult splitCast(CallBuilder &build, CastL2Op op) {
     middle = f32;
   if (!middle || middle == from || middle == to ||
       !build.chip.has(Conversion::Cast, middle, to))
-    return failure();
+    return refuse(op, "a cast from ", from, " to ", to);
   RoundMode mode = op.getMode() == RoundMode::CAST_NONE ? RoundMode::CAST_RINT
                                                         : op.getMode();
   Index count = build.index(op.getCount());
   build.castInto(op.getDst(), build.cast(op.getSrc(), middle, count, mode),
                  count, mode);
-  return success();
+  return Replaced;
 }
 
 /// Combines `units` runs of `unit` elements into the first run of `dst`, by
@@ -273,20 +291,25 @@ void foldInto(CallBuilder &build, Opcode opcode, Value dst, Value src,
   }
 }
 
-void expandReduce(CallBuilder &build, ReduceOp op) {
+Outcome legalize(CallBuilder &build, ReduceOp op) {
+  if (op.getShape().size() != 2 ||
+      hasAxisReduction(build.chip, op.getKind(), elementOf(op.getSrc())))
+    return Kept;
   Opcode opcode = opcodeOf(op.getKind());
   int64_t rows = op.getShape()[0], width = op.getShape()[1];
   Value dst = op.getDst(), src = op.getSrc();
   Type element = elementOf(src);
   int64_t block = perBlock(element), pitch = roundUp(width, block);
-  if (op.getPattern() == ReducePattern::RA)
-    return foldInto(build, opcode, dst, src, rows, pitch);
+  if (op.getPattern() == ReducePattern::RA) {
+    foldInto(build, opcode, dst, src, rows, pitch);
+    return Replaced;
+  }
 
   // Whole blocks fold into one. The scalar unit takes that, and the row's end.
   int64_t blocks = width / block;
   bool folds = blocks > 1 && hasLevel2(build.chip, opcode, element);
-  remarkOnScalarUnit(
-      build, folds ? "this reduction's last steps" : "this reduction", element);
+  build.remarkOnScalarUnit(
+      folds ? "this reduction's last steps" : "this reduction", element);
   build.forEach(0, rows, 1, [&](Index row) {
     Value whole = build.view(src, row * pitch, width), head = whole;
     if (folds) {
@@ -305,10 +328,13 @@ void expandReduce(CallBuilder &build, ReduceOp op) {
     if (folds)
       combine(whole, blocks * block, width);
   });
+  return Replaced;
 }
 
-void expandGather(CallBuilder &build, GatherL2Op op) {
-  remarkOnScalarUnit(build, "a gather", elementOf(op.getSrc()));
+Outcome legalize(CallBuilder &build, GatherL2Op op) {
+  if (hasGather(build.chip, op.getSrc().getType()))
+    return Kept;
+  build.remarkOnScalarUnit("a gather", elementOf(op.getSrc()));
   Value offsets = build.reinterpret(op.getOffsets(), build.integerType(4));
   Index base = build.index(op.getBase());
   build.forEachApart(build.index(op.getCount()), 1, [&](Index k) {
@@ -316,18 +342,20 @@ void expandGather(CallBuilder &build, GatherL2Op op) {
     build.set(op.getDst(), k,
               build.get(op.getSrc(), byte / bytesOf(elementOf(op.getSrc()))));
   });
+  return Replaced;
 }
 
 /// The scalar unit counts through one block, and each addition doubles that.
-void expandRamp(CallBuilder &build, CreateVecIndexOp op) {
+Outcome legalize(CallBuilder &build, CreateVecIndexOp op) {
   Value dst = op.getDst(), first = op.getFirst();
   Type element = elementOf(dst);
+  if (build.chip.has(Instruction::CreateVecIndex, element))
+    return Kept;
   Index count =
-      build.index(op.getCount())
-          .within(0, roundUp(bufferType(dst).getSize(), perBlock(element)));
+      build.index(op.getCount()).within(0, bufferType(dst).getCapacity());
   bool doubles = hasLevel2(build.chip, Opcode::Adds, element);
   if (!doubles)
-    remarkOnScalarUnit(build, "a range", element);
+    build.remarkOnScalarUnit("a range", element);
   // A float counts from zero, so that each element is rounded once.
   build.forEachApart(
       doubles ? min(count, perBlock(element)) : count, 1, [&](Index k) {
@@ -346,87 +374,51 @@ void expandRamp(CallBuilder &build, CreateVecIndexOp op) {
     });
   if (element.isFloat() && !matchPattern(first, m_AnyZeroFloat()))
     build.apply(Opcode::Adds, dst, {dst, first}, count);
+  return Replaced;
 }
 
 /// Each core caches whole lines, so of two blocks' scalar stores to one line,
 /// one is lost. A transfer from UB writes only its own bytes.
-void storeThroughUB(CallBuilder &build, GlobalTensorSetValueOp op) {
+Outcome legalize(CallBuilder &build, GlobalTensorSetValueOp op) {
   Type element = op.getValue().getType();
   Value buffer = build.allocate(1, element);
   build.set(buffer, 0, op.getValue());
   build.create<DataCopyPadExtL2Op>(op.getTensor(), buffer, Index(1),
                                    Index(bytesOf(element)), Index(0), Index(0));
+  return Replaced;
 }
 
-bool isLegal(Operation *op, const Chip &chip, bool usesCube) {
-  return TypeSwitch<Operation *, bool>(op)
-      .Case([&](Level2Op call) {
-        Type element = elementOf(call.getDst());
-        bool losesSubnormals = isa<SqrtL2Op>(op) && element.isF32() &&
-                               chip.has(Feature::FlushesSubnormals) &&
-                               !op->hasAttr(kMayFlushAttrName);
-        return hasLevel2(chip, call.getOpcode(), element) && !losesSubnormals &&
-               !isCheaperInF32(chip, call.getOpcode(), element);
+Outcome legalize(Operation *op, bool usesCube) {
+  // A cube core has no UB to store through.
+  if (isa<GlobalTensorSetValueOp>(op)) {
+    auto core = op->getParentOfType<CoreRegionOp>();
+    if (core ? core.getKind() == CoreKind::Cube : usesCube)
+      return Kept;
+  }
+  return TypeSwitch<Operation *, Outcome>(op)
+      .Case<Level2Op, CastL2Op, ReduceOp, GatherL2Op, CreateVecIndexOp,
+            GlobalTensorSetValueOp>([&](auto call) {
+        OpBuilder builder(op);
+        CallBuilder build(builder, op);
+        return legalize(build, call);
       })
-      .Case([&](CastL2Op call) {
-        return chip.has(Conversion::Cast, elementOf(call.getSrc()),
-                        elementOf(call.getDst()));
-      })
-      .Case([&](ReduceOp call) {
-        return call.getShape().size() != 2 ||
-               hasAxisReduction(chip, call.getKind(), elementOf(call.getSrc()));
-      })
-      .Case([&](GatherL2Op call) {
-        return hasGather(chip, call.getSrc().getType());
-      })
-      .Case([&](CreateVecIndexOp call) {
-        return chip.has(Instruction::CreateVecIndex, elementOf(call.getDst()));
-      })
-      .Case([&](GlobalTensorSetValueOp) {
-        // A cube core has no UB.
-        auto core = op->getParentOfType<CoreRegionOp>();
-        return core ? core.getKind() == CoreKind::Cube : usesCube;
-      })
-      .Default([](Operation *) { return true; });
-}
-
-LogicalResult rewrite(Operation *op) {
-  OpBuilder builder(op);
-  CallBuilder build(builder, op);
-  auto call = dyn_cast<Level2Op>(op);
-  if (call && failed(Level2Builder(build, call).emit()))
-    return op->emitError() << "'" << stringifyOpcode(call.getOpcode()).lower()
-                           << "' on " << elementOf(call.getDst())
-                           << " is not supported on " << build.chip.name;
-  auto cast = dyn_cast<CastL2Op>(op);
-  if (cast && failed(splitCast(build, cast)))
-    return op->emitError() << "a cast from " << elementOf(cast.getSrc())
-                           << " to " << elementOf(cast.getDst())
-                           << " is not supported on " << build.chip.name;
-  TypeSwitch<Operation *>(op)
-      .Case([&](ReduceOp reduce) { expandReduce(build, reduce); })
-      .Case([&](GatherL2Op gather) { expandGather(build, gather); })
-      .Case([&](CreateVecIndexOp ramp) { expandRamp(build, ramp); })
-      .Case([&](GlobalTensorSetValueOp set) { storeThroughUB(build, set); });
-  op->erase();
-  return success();
+      .Default(Kept);
 }
 
 } // namespace
 
 TW_PASS(asclower, LegalizePass, func::FuncOp function) {
-  const Chip &chip = Chip::of(function);
-  bool usesCube = false;
-  function.walk([&](LocalTensorAutoOp allocation) {
-    usesCube |= allocation.getType().getMemory() != Memory::UB;
-  });
+  bool usesCube = allocatesOnCube(function);
   // Each round leaves only calls that are nearer to the chip's own.
   for (bool changed = true; std::exchange(changed, false);)
-    for (Operation *op : asctile::collect(function))
-      if (!isLegal(op, chip, usesCube)) {
+    for (Operation *op : asctile::collect(function)) {
+      Outcome outcome = legalize(op, usesCube);
+      if (outcome == Refused)
+        return failure();
+      if (outcome == Replaced) {
+        op->erase();
         changed = true;
-        if (failed(rewrite(op)))
-          return failure();
       }
+    }
   return success();
 }

@@ -2,7 +2,6 @@
 
 #include "Ascend/Lower/Booleans.h"
 #include "Ascend/Lower/Rules.h"
-#include "Ascend/Lower/ScalarUnit.h"
 #include "Transforms/StorageFormats.h"
 
 #define GEN_PASS_DEF_LOWERARITHPASS
@@ -34,7 +33,7 @@ LogicalResult lowerConstant(arith::ConstantOp constant, Lowering &lower) {
 
 /// Constants of `i1` wait for `asclower-redress-i1-tensor`.
 bool isNumericConstant(Operation *op) {
-  return LoweringRules::isOnVectorCore(op) &&
+  return isOnVectorCore(op) &&
          isa<DenseElementsAttr>(cast<arith::ConstantOp>(op).getValue()) &&
          !getElementTypeOrSelf(op->getResult(0)).isInteger(1);
 }
@@ -46,7 +45,7 @@ LogicalResult lowerBitcast(arith::BitcastOp bitcast, Lowering &lower) {
 }
 
 bool castsBytes(Operation *op) {
-  return LoweringRules::isOnVectorCore(op) && asctile::isByteCast(op);
+  return isOnVectorCore(op) && asctile::isByteCast(op);
 }
 
 template <typename Op, RoundMode Mode>
@@ -70,11 +69,18 @@ bool showsItsBits(Value tile) {
     for (Operation *user : copies[i].getUsers()) {
       if (isa<arith::BitcastOp>(user))
         return true;
-      if (!user->hasTrait<OpTrait::Elementwise>() ||
-          isa<asctile::SelectOp>(user))
-        copies.insert_range(user->hasTrait<OpTrait::IsTerminator>()
-                                ? user->getParentOp()->getResults()
-                                : user->getResults());
+      if (user->hasTrait<OpTrait::Elementwise>() &&
+          !isa<asctile::SelectOp>(user))
+        continue;
+      if (user->hasTrait<OpTrait::IsTerminator>())
+        user = user->getParentOp();
+      copies.insert_range(user->getResults());
+      if (isa<LoopLikeOpInterface>(user))
+        for (Region &region : user->getRegions())
+          copies.insert_range(
+              llvm::make_filter_range(region.getArguments(), [](Value carried) {
+                return asctile::isTile(carried);
+              }));
     }
   return false;
 }
@@ -106,35 +112,25 @@ struct Operands {
   int64_t count;
 };
 
-LogicalResult lowerInstruction(Operation *op, Lowering &lower, Opcode opcode) {
-  if (Type element = getElementTypeOrSelf(op->getResult(0));
-      element.isInteger(1))
-    return lower.unsupported(element);
-  if (Value result = applyToRepeatedOperand(lower, op, opcode))
-    return lower.replace(result);
-  Operands in(op, lower);
-  return lower.replaceWith(opcode, {in.lhs, in.rhs});
-}
-
-LogicalResult lowerIgnoringNan(Operation *op, Lowering &lower, Opcode opcode) {
+template <Opcode Extreme>
+LogicalResult lowerIgnoringNan(Operation *op, Lowering &lower) {
   arith::FastMathFlags flags =
       cast<arith::ArithFastMathInterface>(op).getFastMathFlagsAttr().getValue();
   if (bitEnumContainsAll(flags, arith::FastMathFlags::nnan))
-    return lowerInstruction(op, lower, opcode);
+    return LoweringRules::toInstruction(Extreme, op, lower);
   Operands in(op, lower);
-  if (in.element.isF64())
-    return lower.unsupported(in.element);
   auto orElse = [&](Value value, Value other) {
     Value isNumber = compare(lower, CompareMode::EQ, value, value, in.count);
     return select(lower, isNumber, value, other, in.count);
   };
   Value lhs = orElse(in.lhs, in.rhs);
-  return lower.replaceWith(opcode, {lhs, orElse(in.rhs, in.lhs)});
+  return lower.replaceWith(Extreme, {lhs, orElse(in.rhs, in.lhs)});
 }
 
-LogicalResult lowerBitwise(Operation *op, Lowering &lower, Opcode opcode) {
+template <Opcode Logic>
+LogicalResult lowerBitwise(Operation *op, Lowering &lower) {
   Operands in(op, lower);
-  return lower.replace(bitwise(lower, opcode, {in.lhs, in.rhs}));
+  return lower.replace(bitwise(lower, Logic, {in.lhs, in.rhs}));
 }
 
 LogicalResult lowerXor(arith::XOrIOp op, Lowering &lower) {
@@ -148,10 +144,8 @@ LogicalResult lowerXor(arith::XOrIOp op, Lowering &lower) {
 /// No chip has these between two tiles, so the scalar unit does the same op.
 LogicalResult lowerOnScalarUnit(Operation *op, Lowering &lower) {
   Operands in(op, lower);
-  if (in.element.isInteger(1))
-    return lower.unsupported(in.element);
-  remarkOnScalarUnit(
-      lower, "'" + op->getName().stripDialect() + "' of two tiles", in.element);
+  lower.remarkOnScalarUnit(
+      "'" + op->getName().stripDialect() + "' of two tiles", in.element);
   Value dst = lower.allocateFor(op->getResult(0));
   lower.forEachApart(in.count, 1, [&](Index k) {
     Value lhs = lower.get(in.lhs, k);
@@ -163,22 +157,12 @@ LogicalResult lowerOnScalarUnit(Operation *op, Lowering &lower) {
   return lower.replace(dst);
 }
 
-/// Gives each of `Ops` the same rule, which takes `arguments` last.
-template <typename... Ops>
-void add(LoweringRules &rules, auto rule, auto... arguments) {
-  for (StringRef name : {Ops::getOperationName()...})
-    rules.add(name, LoweringRules::isOnVectorCore,
-              [=](Operation *op, Lowering &lower) {
-                return rule(op, lower, arguments...);
-              });
-}
-
 } // namespace
 
 TW_PASS(asclower, LowerArithPass, func::FuncOp function) {
   LoweringRules rules;
   rules.add(lowerConstant, isNumericConstant);
-  rules.add(lowerBitcast);
+  rules.add(lowerBitcast, isOnVectorCore, Takes::Anything);
   rules.add(lowerByteCast<arith::UIToFPOp, RoundMode::CAST_NONE>, castsBytes);
   rules.add(lowerByteCast<arith::FPToUIOp, RoundMode::CAST_TRUNC>, castsBytes);
   rules.add(lowerNegation);
@@ -192,18 +176,20 @@ TW_PASS(asclower, LowerArithPass, func::FuncOp function) {
 TW_PASS(asclower, LowerArithBinaryPass, func::FuncOp function) {
   LoweringRules rules;
   using namespace arith;
-  add<AddFOp, AddIOp>(rules, lowerInstruction, Opcode::Add);
-  add<SubFOp, SubIOp>(rules, lowerInstruction, Opcode::Sub);
-  add<MulFOp, MulIOp>(rules, lowerInstruction, Opcode::Mul);
-  add<DivFOp, DivSIOp>(rules, lowerInstruction, Opcode::Div);
-  add<MaximumFOp, MaxSIOp>(rules, lowerInstruction, Opcode::Max);
-  add<MinimumFOp, MinSIOp>(rules, lowerInstruction, Opcode::Min);
-  add<MaxNumFOp>(rules, lowerIgnoringNan, Opcode::Max);
-  add<MinNumFOp>(rules, lowerIgnoringNan, Opcode::Min);
-  add<AndIOp>(rules, lowerBitwise, Opcode::And);
-  add<OrIOp>(rules, lowerBitwise, Opcode::Or);
-  rules.add(lowerXor);
-  add<RemSIOp, ShLIOp, ShRSIOp>(rules, lowerOnScalarUnit);
+  rules.add<AddFOp, AddIOp>(Opcode::Add);
+  rules.add<SubFOp, SubIOp>(Opcode::Sub);
+  rules.add<MulFOp, MulIOp>(Opcode::Mul);
+  rules.add<DivFOp, DivSIOp>(Opcode::Div);
+  rules.add<MaximumFOp, MaxSIOp>(Opcode::Max);
+  rules.add<MinimumFOp, MinSIOp>(Opcode::Min);
+  rules.add<MaxNumFOp>(lowerIgnoringNan<Opcode::Max>, isOnVectorCore,
+                       Takes::Computable);
+  rules.add<MinNumFOp>(lowerIgnoringNan<Opcode::Min>, isOnVectorCore,
+                       Takes::Computable);
+  rules.add<AndIOp>(lowerBitwise<Opcode::And>, isOnVectorCore, Takes::Anything);
+  rules.add<OrIOp>(lowerBitwise<Opcode::Or>, isOnVectorCore, Takes::Anything);
+  rules.add(lowerXor, isOnVectorCore, Takes::Anything);
+  rules.add<RemSIOp, ShLIOp, ShRSIOp>(lowerOnScalarUnit);
   rules.claim([](Operation *op) {
     return isa_and_present<ArithDialect>(op->getDialect()) &&
            op->getNumOperands() == 2 && !isa<CmpFOp, CmpIOp>(op);

@@ -3,7 +3,6 @@
 #include "Ascend/Lower/Cube.h"
 #include "Ascend/Lower/Rules.h"
 #include "Dialect/AscTile/WaitOps.h"
-#include "Dialect/AscendC/WaitOps.h"
 #include "Transforms/Rewrites.h"
 
 #define GEN_PASS_DEF_LOWERASCTILEPASS
@@ -23,12 +22,9 @@ LogicalResult lowerTensor(asctile::TensorOp tensor, Lowering &lower) {
     if (!isPlain && !isa<UnrealizedConversionCastOp>(user))
       return user->emitError("a global tensor with an offset or strides cannot "
                              "be carried by a loop or chosen by a branch");
-  Type type = GlobalTensorType::get(tensor.getContext(),
-                                    tensor.getType().getElementType());
-  return lower.replace(lower
-                           .create<GlobalTensorOp>(type, tensor.getBase(),
-                                                   tensor.getDisableL2Cache())
-                           .getResult());
+  return lower.replace(lower.create<GlobalTensorOp>(
+      loweredType(tensor.getType()), tensor.getBase(),
+      tensor.getDisableL2Cache()));
 }
 
 bool hasNoTileAccess(Operation *tensor) {
@@ -55,12 +51,10 @@ LogicalResult lowerSplat(asctile::SplatOp splat, Lowering &lower) {
 
 /// The instruction takes no count above the width, which already shifts every
 /// bit out.
-template <typename Op, Opcode Direction>
-LogicalResult lowerShift(Op shift, Lowering &lower) {
+template <Opcode Direction>
+LogicalResult lowerShift(Operation *shift, Lowering &lower) {
   Value count = shift->getOperand(1);
   Type type = count.getType();
-  if (type.isInteger(1))
-    return lower.unsupported(type);
   count = lower.builder.createOrFold<arith::MinUIOp>(
       lower.loc, count, lower.constant(type, type.getIntOrFloatBitWidth()));
   return lower.replaceWith(Direction,
@@ -73,8 +67,6 @@ LogicalResult lowerEmpty(asctile::EmptyOp empty, Lowering &lower) {
 
 LogicalResult lowerArange(asctile::ArangeOp arange, Lowering &lower) {
   TileLayout tile = TileLayout::of(arange.getType());
-  if (tile.element.isInteger(1) || tile.element.isF64())
-    return lower.unsupported(tile.element);
   // A 16-bit float cannot count far, so it counts in f32 and rounds once.
   Type counter =
       tile.element.isFloat() ? lower.builder.getF32Type() : tile.element;
@@ -93,8 +85,6 @@ RoundMode hardwareMode(asctile::RoundMode mode) {
 LogicalResult lowerCast(asctile::CastOp cast, Lowering &lower) {
   TileLayout from = TileLayout::of(cast.getSource());
   Type to = cast.getType().getElementType();
-  if (from.element.isInteger(1) || to.isInteger(1))
-    return lower.unsupported(lower.builder.getI1Type());
   return lower.replace(lower.cast(lower.lowered(cast.getSource()), to,
                                   from.size(),
                                   hardwareMode(cast.getResolvedMode())));
@@ -102,7 +92,7 @@ LogicalResult lowerCast(asctile::CastOp cast, Lowering &lower) {
 
 bool usesCube(Operation *op) {
   auto call = dyn_cast<ApiCall>(op);
-  return LoweringRules::isOnCubeCore(op) || isa<CoreRegionOp>(op) ||
+  return isOnCubeCore(op) || isa<CoreRegionOp>(op) ||
          (call && call.getPipe() == Pipe::FIX);
 }
 
@@ -155,17 +145,17 @@ TW_PASS(asclower, LowerAscTilePass, func::FuncOp function) {
   rules.add<asctile::DivSOp>(Opcode::Divs);
   rules.add<asctile::MinSOp>(Opcode::Mins);
   rules.add<asctile::MaxSOp>(Opcode::Maxs);
-  rules.add(lowerShift<asctile::ShLSOp, Opcode::ShiftLeft>);
-  rules.add(lowerShift<asctile::ShRSOp, Opcode::ShiftRight>);
+  rules.add<asctile::ShLSOp>(lowerShift<Opcode::ShiftLeft>);
+  rules.add<asctile::ShRSOp>(lowerShift<Opcode::ShiftRight>);
   rules.add<asctile::ReluOp>(Opcode::Relu);
-  rules.add(lowerSplat);
-  rules.add(lowerEmpty);
-  rules.add(lowerArange);
+  rules.add(lowerSplat, isOnVectorCore, Takes::Anything);
+  rules.add(lowerEmpty, isOnVectorCore, Takes::Anything);
+  rules.add(lowerArange, isOnVectorCore, Takes::Computable);
   rules.add(lowerCast);
   rules.add(lowerDim, hasKnownTensor);
-  rules.add(lowerSyncAll, LoweringRules::always);
-  rules.add(lowerFence, LoweringRules::always);
-  rules.add(lowerPoll, LoweringRules::always);
+  rules.add(lowerSyncAll, always);
+  rules.add(lowerFence, always);
+  rules.add(lowerPoll, always);
   addShapeRules(rules);
   addReductionRules(rules);
   addDebugRules(rules);
@@ -174,7 +164,7 @@ TW_PASS(asclower, LowerAscTilePass, func::FuncOp function) {
 
   // A tensor goes last, once nothing asks for its sizes.
   LoweringRules tensors;
-  tensors.add(lowerTensor, hasNoTileAccess);
+  tensors.add(lowerTensor, hasNoTileAccess, Takes::Anything);
   if (failed(lowerAccumulators(function)) || failed(rules.applyTo(function)) ||
       failed(tensors.applyTo(function)))
     return failure();

@@ -31,8 +31,6 @@ TileLayout windowLayout(const GlobalAccess &access, const TileLayout &tile,
 
 LogicalResult lowerLoad(asctile::LoadOp load, Lowering &lower) {
   TileLayout tile = TileLayout::of(load.getType());
-  if (tile.element.isInteger(1))
-    return lower.unsupported(tile.element);
   GlobalAccess access(lower, load);
   SmallVector<int64_t> dims = asctile::transposeDimsOf(load);
   TileLayout window = windowLayout(access, tile, dims);
@@ -47,8 +45,6 @@ LogicalResult lowerLoad(asctile::LoadOp load, Lowering &lower) {
 
 LogicalResult lowerStore(asctile::StoreOp store, Lowering &lower) {
   TileLayout tile = TileLayout::of(store.getValue());
-  if (tile.element.isInteger(1))
-    return lower.unsupported(tile.element);
   GlobalAccess access(lower, store);
   SmallVector<int64_t> dims = asctile::transposeDimsOf(store);
   TileLayout window = windowLayout(access, tile, dims);
@@ -67,8 +63,6 @@ LogicalResult lowerStore(asctile::StoreOp store, Lowering &lower) {
 LogicalResult lowerCopy(asctile::CopyOp copy, Lowering &lower) {
   TileLayout from = TileLayout::of(copy.getSource());
   TileLayout to = TileLayout::of(copy.getType());
-  if (to.element.isInteger(1))
-    return lower.unsupported(to.element);
   if (from.shape.size() != to.shape.size())
     return copy.emitError("a copy within UB keeps the rank");
   StridedView window(lower.lowered(copy.getSource()), from);
@@ -98,8 +92,6 @@ LogicalResult lowerCopy(asctile::CopyOp copy, Lowering &lower) {
 LogicalResult lowerInsert(asctile::InsertOp insert, Lowering &lower) {
   TileLayout part = TileLayout::of(insert.getSource());
   TileLayout whole = TileLayout::of(insert.getType());
-  if (whole.element.isInteger(1))
-    return lower.unsupported(whole.element);
   // Where the old tile is dead, coalescing drops this copy.
   Value buffer = lower.allocateFor(insert);
   if (!insert.getDestination().getDefiningOp<asctile::EmptyOp>())
@@ -119,8 +111,7 @@ LogicalResult lowerInsert(asctile::InsertOp insert, Lowering &lower) {
 LogicalResult lowerGetValue(asctile::GetValueOp read, Lowering &lower) {
   Value pointer = GlobalAccess(lower, read, /*clipped=*/false).pointer();
   return lower.replace(
-      lower.create<GlobalTensorGetValueOp>(read.getType(), pointer)
-          .getResult());
+      lower.create<GlobalTensorGetValueOp>(read.getType(), pointer));
 }
 
 LogicalResult lowerSetValue(asctile::SetValueOp write, Lowering &lower) {
@@ -136,7 +127,7 @@ LogicalResult lowerSetValue(asctile::SetValueOp write, Lowering &lower) {
 bool isScalarAccess(Operation *op) {
   Type type = cast<asctile::GlobalAccessOpInterface>(op).getData().getType();
   return !getElementTypeOrSelf(type).isInteger(1) &&
-         (type.isIntOrFloat() || LoweringRules::isOnVectorCore(op));
+         (type.isIntOrFloat() || isOnVectorCore(op));
 }
 
 /// Offsets computed from sizes then need no path for negative ones.
@@ -181,15 +172,9 @@ void transferSlabs(Op op, Lowering &lower, Value buffer, const TileLayout &tile,
   lower.forEach(0, count, 1, body, isIndependent);
 }
 
-TileLayout withAlignedRows(const TileLayout &tile) {
-  return tile.hasAlignedRows() ? tile : tile.aligned();
-}
-
 LogicalResult lowerGather(asctile::GatherOp gather, Lowering &lower) {
   TileLayout result = TileLayout::of(gather.getType());
-  if (result.element.isInteger(1))
-    return lower.unsupported(result.element);
-  TileLayout tile = withAlignedRows(result);
+  TileLayout tile = result.withAlignedRows();
   Value pad =
       gather.getPad() ? gather.getPad() : lower.constant(tile.element, 0);
   Value buffer = lower.compute(Opcode::Duplicate, pad, tile.size());
@@ -199,9 +184,7 @@ LogicalResult lowerGather(asctile::GatherOp gather, Lowering &lower) {
 
 LogicalResult lowerScatter(asctile::ScatterOp scatter, Lowering &lower) {
   TileLayout source = TileLayout::of(scatter.getValue());
-  if (source.element.isInteger(1))
-    return lower.unsupported(source.element);
-  TileLayout tile = withAlignedRows(source);
+  TileLayout tile = source.withAlignedRows();
   Value buffer =
       relayout(lower, lower.lowered(scatter.getValue()), source, tile);
   transferSlabs(scatter, lower, buffer, tile);
@@ -252,6 +235,6 @@ TW_PASS(asclower, LowerAscTileDataTransferPass, func::FuncOp function) {
 TW_PASS(asclower, LowerAtomicPass, func::FuncOp function) {
   LoweringRules rules;
   rules.add(lowerAtomic);
-  rules.add(lowerAtomic, LoweringRules::isOnCubeCore);
+  rules.add(lowerAtomic, isOnCubeCore);
   return rules.applyTo(function);
 }

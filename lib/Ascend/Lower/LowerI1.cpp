@@ -57,9 +57,9 @@ SmallVector<int8_t> pack(DenseElementsAttr bits, const TileLayout &tile) {
 
 TW_PASS(asclower, LowerAscTileI1Pass, func::FuncOp function) {
   LoweringRules rules;
-  rules.add(lowerCompare<asctile::CmpOp>);
-  rules.add(lowerCompare<asctile::CmpSOp>);
-  rules.add(lowerSelect);
+  rules.add(lowerCompare<asctile::CmpOp>, isOnVectorCore, Takes::Anything);
+  rules.add(lowerCompare<asctile::CmpSOp>, isOnVectorCore, Takes::Anything);
+  rules.add(lowerSelect, isOnVectorCore, Takes::Anything);
   rules.claim([](Operation *op) {
     return isa<arith::CmpFOp, arith::CmpIOp>(op) ||
            (isa<arith::SelectOp>(op) && asctile::isTile(op->getOperand(0)));
@@ -80,8 +80,7 @@ TW_PASS(asclower, RedressI1TensorPass, func::FuncOp function) {
     Value value = arith::ConstantOp::create(
         builder, constant.getLoc(),
         DenseElementsAttr::get(packed, ArrayRef(bytes)));
-    constant->replaceAllUsesWith(UnrealizedConversionCastOp::create(
-        builder, constant.getLoc(), constant.getType(), value));
+    constant.replaceAllUsesWith(join(value, constant.getType()));
     constant.erase();
   });
   LoweringRules check;

@@ -88,9 +88,7 @@ private:
   }
 
   Value with(Opcode opcode, Value x, double number) {
-    Value scalar = build.create<arith::ConstantOp>(
-        build.builder.getFloatAttr(elementOf(x), number));
-    return build.compute(opcode, {x, scalar}, count);
+    return build.computeWith(opcode, x, number, count);
   }
 
   Value ofAngle(Value x) {
@@ -140,12 +138,10 @@ Value withSignOf(CallBuilder &build, Value rounded, Value source,
   return rounded;
 }
 
-LogicalResult lowerToLibrary(Operation *op, Lowering &lower,
-                             const LibraryFunction &entry) {
+LogicalResult lowerToLibrary(const LibraryFunction &entry, Operation *op,
+                             Lowering &lower) {
   using enum MathFunction;
   TileLayout tile = TileLayout::of(op->getResult(0));
-  if (tile.element.isF64())
-    return lower.unsupported(tile.element);
   Value source = lower.lowered(op->getOperand(0));
   // The library's Log has no form that keeps subnormals.
   if (entry.function == Log && lower.chip.has(Feature::FlushesSubnormals))
@@ -168,8 +164,6 @@ LogicalResult lowerToLibrary(Operation *op, Lowering &lower,
 template <typename Op, RoundMode Mode>
 LogicalResult lowerRounding(Op op, Lowering &lower) {
   TileLayout tile = TileLayout::of(op->getResult(0));
-  if (tile.element.isF64())
-    return lower.unsupported(tile.element);
   Type f32 = lower.builder.getF32Type();
   Value source = lower.lowered(op->getOperand(0));
   Value wide = lower.cast(source, f32, tile.size());
@@ -183,14 +177,9 @@ LogicalResult lowerRounding(Op op, Lowering &lower) {
 /// exp2(10) 1026.
 template <typename Op, Value (*Expand)(TileBuilder &, Value)>
 LogicalResult expandInF32(Op op, Lowering &lower) {
-  Type element = getElementTypeOrSelf(op.getType());
-  if (element.isF64())
-    return lower.unsupported(element);
   TileBuilder b(op);
-  b.setListener(lower.rewriter.getListener());
   Value wide = Expand(b, b.convert(op.getOperand(), b.getF32Type()));
-  lower.rewriter.replaceOp(op, b.convert(wide, element));
-  return success();
+  return lower.replace(b.convert(wide, getElementTypeOrSelf(op.getType())));
 }
 
 Value inverseRoot(TileBuilder &b, Value x) {
@@ -208,18 +197,17 @@ Value powerOfTwo(TileBuilder &b, Value x) {
 
 TW_PASS(asclower, LowerMathPass, func::FuncOp function) {
   LoweringRules rules;
-  rules.add<math::AbsFOp>(Opcode::Abs);
-  rules.add<math::AbsIOp>(Opcode::Abs);
+  rules.add<math::AbsFOp, math::AbsIOp>(Opcode::Abs);
   rules.add<math::ExpOp>(Opcode::Exp);
   rules.add<math::SqrtOp>(Opcode::Sqrt);
   rules.add<math::RsqrtOp>(Opcode::Rsqrt);
   for (const LibraryFunction &entry : kLibrary)
-    rules.add(entry.opName, LoweringRules::isOnVectorCore,
-              [&entry](Operation *op, Lowering &lower) {
-                return lowerToLibrary(op, lower, entry);
-              });
-  rules.add(lowerRounding<math::RoundOp, RoundMode::CAST_ROUND>);
-  rules.add(lowerRounding<math::RoundEvenOp, RoundMode::CAST_RINT>);
+    rules.add(entry.opName, std::bind_front(lowerToLibrary, entry),
+              isOnVectorCore, Takes::Computable);
+  rules.add(lowerRounding<math::RoundOp, RoundMode::CAST_ROUND>, isOnVectorCore,
+            Takes::Computable);
+  rules.add(lowerRounding<math::RoundEvenOp, RoundMode::CAST_RINT>,
+            isOnVectorCore, Takes::Computable);
   rules.claim([](Operation *op) {
     return isa_and_present<math::MathDialect>(op->getDialect());
   });
@@ -228,7 +216,9 @@ TW_PASS(asclower, LowerMathPass, func::FuncOp function) {
 
 TW_PASS(asclower, ExpandMathPass, func::FuncOp function) {
   LoweringRules rules;
-  rules.add(expandInF32<math::RsqrtOp, inverseRoot>);
-  rules.add(expandInF32<math::Exp2Op, powerOfTwo>);
+  rules.add(expandInF32<math::RsqrtOp, inverseRoot>, isOnVectorCore,
+            Takes::Computable);
+  rules.add(expandInF32<math::Exp2Op, powerOfTwo>, isOnVectorCore,
+            Takes::Computable);
   return rules.applyTo(function);
 }

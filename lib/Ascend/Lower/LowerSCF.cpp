@@ -1,8 +1,6 @@
 // Makes control flow carry buffers in place of tiles.
 
-#include "Ascend/Lower/Rules.h"
-
-#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "Ascend/Lower/Lowering.h"
 
 #define GEN_PASS_DEF_LOWERSCFPASS
 #include "Ascend/Lower/Passes.h"
@@ -11,41 +9,34 @@ using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::asclower;
 
-namespace {
-
 /// A select on one condition is what canonicalizing leaves of a branch.
-struct ConvertSelect : OpConversionPattern<arith::SelectOp> {
-  using OpConversionPattern::OpConversionPattern;
+static bool onlyPassesValuesOn(Operation *op) {
+  if (isa<arith::SelectOp>(op))
+    return op->getOperand(0).getType().isInteger();
+  return isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::IndexSwitchOp>(
+      op->hasTrait<OpTrait::IsTerminator>() ? op->getParentOp() : op);
+}
 
-  LogicalResult
-  matchAndRewrite(arith::SelectOp select, OpAdaptor converted,
-                  ConversionPatternRewriter &rewriter) const override {
-    rewriter.replaceOpWithNewOp<arith::SelectOp>(select, select.getCondition(),
-                                                 converted.getTrueValue(),
-                                                 converted.getFalseValue());
-    return success();
-  }
-};
-
-} // namespace
+static void lowerInPlace(Value value) {
+  Type type = value.getType();
+  value.setType(loweredType(type));
+  if (Value tile = join(value, type); tile != value)
+    value.replaceAllUsesExcept(tile, tile.getDefiningOp());
+}
 
 TW_PASS(asclower, LowerSCFPass, func::FuncOp function) {
-  TensorTypeConverter converter;
-  ConversionTarget target(*function.getContext());
-  RewritePatternSet patterns(function.getContext());
-  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,
-                                                       target);
-  patterns.add<ConvertSelect>(converter, function.getContext());
-  target.addDynamicallyLegalOp<arith::SelectOp>([&](arith::SelectOp select) {
-    return !select.getCondition().getType().isInteger() ||
-           converter.isLegal(select.getType());
+  function.walk<WalkOrder::PreOrder>([](Operation *op) {
+    if (!onlyPassesValuesOn(op))
+      return;
+    op->setOperands(llvm::map_to_vector(op->getOperands(), Lowering::lowered));
+    llvm::for_each(op->getResults(), lowerInPlace);
+    for (Region &region : op->getRegions())
+      llvm::for_each(region.getArguments(), lowerInPlace);
   });
+  dropNeedlessJoins(function);
   LoweringRules check;
   check.claim([](Operation *op) {
     return isa_and_present<scf::SCFDialect>(op->getDialect());
   });
-  if (failed(applyPartialConversion(function, target, std::move(patterns))))
-    return failure();
   return check.reportWhatIsLeft(function);
 }

@@ -1,11 +1,13 @@
 // What the lowering passes share.
 
-#include "Ascend/Lower/Lowering.h"
+#include "Ascend/Lower/Rules.h"
 
 #include "Target/ElementTypes.h"
 #include "Target/Fractal.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/IR/Iterators.h"
+#include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -32,40 +34,62 @@ static bool isStorable(Type type) {
          isComputed(getElementTypeOrSelf(type));
 }
 
-TensorTypeConverter::TensorTypeConverter() {
-  addConversion([](Type type) -> Type {
-    if (isStorable(type))
-      return storageOf(type);
-    if (asctile::isGlobal(type))
-      return GlobalTensorType::get(type.getContext(),
-                                   getElementTypeOrSelf(type));
-    return type;
-  });
-  auto join = [](OpBuilder &builder, Type type, ValueRange inputs,
-                 Location loc) -> Value {
-    return UnrealizedConversionCastOp::create(builder, loc, type, inputs)
-        .getResult(0);
-  };
-  addSourceMaterialization(join);
-  addTargetMaterialization(join);
+Type asclower::loweredType(Type type) {
+  if (asctile::isGlobal(type))
+    return GlobalTensorType::get(type.getContext(), getElementTypeOrSelf(type));
+  return isStorable(type) ? storageOf(type) : type;
 }
 
-Value Lowering::lowered(Value value) {
-  return rewriter.getRemappedValue(value);
+Value asclower::joinedFrom(Value value) {
+  auto cast = value.getDefiningOp<UnrealizedConversionCastOp>();
+  return cast && cast.getNumOperands() == 1 && cast.getNumResults() == 1
+             ? cast.getOperand(0)
+             : Value();
+}
+
+Value asclower::join(Value value, Type type) {
+  for (Value known : {value, joinedFrom(value)})
+    if (known && known.getType() == type)
+      return known;
+  OpBuilder builder(value.getContext());
+  builder.setInsertionPointAfterValue(value);
+  for (Operation &next : llvm::make_range(builder.getInsertionPoint(),
+                                          builder.getBlock()->end())) {
+    if (!isa<UnrealizedConversionCastOp>(next))
+      break;
+    for (Value known : next.getResults())
+      if (known.getType() == type && joinedFrom(known) == value)
+        return known;
+  }
+  return UnrealizedConversionCastOp::create(builder, value.getLoc(), type,
+                                            value)
+      .getResult(0);
+}
+
+void asclower::dropNeedlessJoins(Operation *root) {
+  reconcileUnrealizedCasts(asctile::collect<UnrealizedConversionCastOp>(root));
 }
 
 Value Lowering::allocateFor(Value tile) {
   return create<LocalTensorAutoOp>(storageOf(tile.getType()));
 }
 
-LogicalResult Lowering::replace(ValueRange results) {
-  if (!asctile::isMasked(op) || !LoweringRules::isOnVectorCore(op) ||
-      getElementTypeOrSelf(op->getResult(0)).isInteger(1)) {
-    rewriter.replaceOp(op, results);
-    return success();
-  }
+LogicalResult Lowering::erase() {
+  IRRewriter(builder).eraseOp(op);
+  return success();
+}
+
+LogicalResult Lowering::finish(Value result) {
+  op->getResult(0).replaceAllUsesWith(join(result, op->getResultTypes()[0]));
+  return erase();
+}
+
+LogicalResult Lowering::replace(Value result) {
+  if (!asctile::isMasked(op) || !isOnVectorCore(op) || !isBuffer(result) ||
+      getElementTypeOrSelf(op->getResult(0)).isInteger(1))
+    return finish(result);
   // A result that took several instructions is masked by copying it.
-  return replaceWith(Opcode::Max, {results[0], results[0]});
+  return replaceWith(Opcode::Max, {result, result});
 }
 
 LogicalResult Lowering::replaceWith(Opcode opcode, ValueRange inputs) {
@@ -73,109 +97,70 @@ LogicalResult Lowering::replaceWith(Opcode opcode, ValueRange inputs) {
   Level2Op instruction = apply(opcode, dst, inputs, bufferType(dst).getSize());
   if (asctile::isMasked(op))
     instruction->setAttr(kMaskedAttrName, builder.getUnitAttr());
-  rewriter.replaceOp(op, dst);
-  return success();
+  return finish(dst);
 }
 
 LogicalResult Lowering::unsupported(Type element) {
-  return op->emitError() << "'" << op->getName() << "' on " << element
-                         << " is not supported on " << chip.name;
+  return ascendc::unsupported(op, "'", op->getName(), "' on ", element);
 }
 
-/// The memories of the tiles of `op`; none if one of them cannot be stored.
-static SmallVector<Memory> memoriesOf(Operation *op) {
-  SmallVector<Memory> memories;
-  for (TypeRange types :
-       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
-    for (Type type : types) {
-      if (isStorable(type))
-        memories.push_back(asctile::memoryOf(type));
-      else if (isa<ShapedType>(type) && !asctile::isGlobal(type))
-        return {};
-    }
-  return memories;
-}
-
-bool LoweringRules::isOnVectorCore(Operation *op) {
-  SmallVector<Memory> memories = memoriesOf(op);
-  return !memories.empty() && llvm::all_equal(memories) &&
-         memories.front() == Memory::UB;
-}
-
-bool LoweringRules::isOnCubeCore(Operation *op) {
-  return llvm::any_of(memoriesOf(op),
-                      [](Memory memory) { return memory != Memory::UB; });
-}
-
-void LoweringRules::add(StringRef opName, Filter filter, Rule rule) {
-  rules[opName].emplace_back(filter, std::move(rule));
-}
-
-void LoweringRules::add(StringRef opName, Opcode opcode) {
-  add(opName, isOnVectorCore, [opcode](Operation *op, Lowering &lower) {
-    if (Type element = getElementTypeOrSelf(op->getResult(0));
-        element.isInteger(1))
-      return lower.unsupported(element);
-    return lower.replaceWith(
-        opcode, llvm::map_to_vector(op->getOperands(), [&](Value operand) {
-          return lower.lowered(operand);
-        }));
+/// The types of the operands and results of `op`, but for scalars and pointers.
+static SmallVector<Type> tilesOf(Operation *op) {
+  SmallVector<Type> types(op->getOperandTypes());
+  llvm::append_range(types, op->getResultTypes());
+  llvm::erase_if(types, [](Type type) {
+    return !isa<ShapedType>(type) || asctile::isGlobal(type);
   });
+  return types;
+}
+
+static bool isInUB(Type tile) { return asctile::isTileIn(tile, Memory::UB); }
+
+bool asclower::isOnVectorCore(Operation *op) {
+  SmallVector<Type> tiles = tilesOf(op);
+  return !tiles.empty() && llvm::all_of(tiles, isStorable) &&
+         llvm::all_of(tiles, isInUB);
+}
+
+bool asclower::isOnCubeCore(Operation *op) {
+  SmallVector<Type> tiles = tilesOf(op);
+  return llvm::all_of(tiles, isStorable) && !llvm::all_of(tiles, isInUB);
+}
+
+LogicalResult LoweringRules::toInstruction(Opcode opcode, Operation *op,
+                                           Lowering &lower) {
+  if (Value result = applyToRepeatedOperand(lower, op, opcode))
+    return lower.replace(result);
+  return lower.replaceWith(
+      opcode, llvm::map_to_vector(op->getOperands(), Lowering::lowered));
 }
 
 const LoweringRules::Rule *LoweringRules::ruleFor(Operation *op) const {
   auto found = rules.find(op->getName().getStringRef());
   if (found != rules.end())
-    for (const auto &[filter, rule] : found->second)
-      if (filter(op))
+    for (const Rule &rule : found->second)
+      if (rule.filter(op))
         return &rule;
   return nullptr;
 }
 
-namespace {
-
-class RulePattern : public ConversionPattern {
-public:
-  using Body = std::function<void(Operation *, ConversionPatternRewriter &)>;
-
-  RulePattern(const TypeConverter &converter, MLIRContext *context, Body body)
-      : ConversionPattern(converter, MatchAnyOpTypeTag(), 1, context),
-        body(std::move(body)) {
-    setHasBoundedRewriteRecursion();
-  }
-
-  LogicalResult
-  matchAndRewrite(Operation *op, ArrayRef<Value>,
-                  ConversionPatternRewriter &rewriter) const override {
-    body(op, rewriter);
-    return success();
-  }
-
-private:
-  Body body;
-};
-
-} // namespace
-
 /// Why no rule takes `op`; empty if it does not work on tiles.
 static std::string explainRefusal(Operation *op, bool hasRule) {
   std::string why;
-  for (TypeRange types :
-       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
-    for (Type type : types) {
-      if (!asctile::isTile(type))
-        continue;
-      if (asctile::isTileIn(type, Memory::Auto))
-        return "a tile has no location; run -asctile-resolve-locations first";
-      if (!isStorable(type))
-        return llvm::formatv("no buffer can hold {0}", type);
-      if (!why.empty() && asctile::isTileIn(type, Memory::UB))
-        continue;
-      why = hasRule ? llvm::formatv(
-                          "this pass has no instruction for it on {0}", type)
-                          .str()
-                    : "this pass has no instruction for it";
-    }
+  for (Type type : tilesOf(op)) {
+    if (!asctile::isTile(type))
+      continue;
+    if (asctile::isTileIn(type, Memory::Auto))
+      return "a tile has no location; run -asctile-resolve-locations first";
+    if (!isStorable(type))
+      return llvm::formatv("no buffer can hold {0}", type);
+    if (!why.empty() && isInUB(type))
+      continue;
+    why = hasRule ? llvm::formatv("this pass has no instruction for it on {0}",
+                                  type)
+                        .str()
+                  : "this pass has no instruction for it";
+  }
   return why;
 }
 
@@ -204,40 +189,30 @@ LogicalResult LoweringRules::reportWhatIsLeft(Operation *root) const {
 
 LogicalResult LoweringRules::applyWhereMatched(Operation *root) const {
   // A tile that an earlier pass read in place would still get a buffer.
-  bool hasWork = false;
   root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if (op->getNumResults() == 1 && isa<TensorType>(op->getResultTypes()[0]) &&
         isOpTriviallyDead(op))
       op->erase();
-    else
-      hasWork = hasWork || ruleFor(op);
   });
-  if (!hasWork)
-    return success();
-
-  // After a rule's own error the rest is left, so that MLIR adds no second one.
-  bool hasFailed = false;
-  MLIRContext *context = root->getContext();
-  ConversionTarget target(*context);
-  target.markUnknownOpDynamicallyLegal(
-      [&](Operation *op) { return hasFailed || !ruleFor(op); });
-  TensorTypeConverter converter;
+  SmallVector<std::pair<Operation *, const Rule *>> work;
+  root->walk([&](Operation *op) {
+    if (const Rule *rule = ruleFor(op))
+      work.emplace_back(op, rule);
+  });
   BoundsAnalysis bounds;
-  RewritePatternSet patterns(context);
-  patterns.add<RulePattern>(
-      converter, context,
-      [&](Operation *op, ConversionPatternRewriter &rewriter) {
-        Lowering lower(rewriter, op, bounds);
-        if (failed((*ruleFor(op))(op, lower))) {
-          hasFailed = true;
-          rewriter.modifyOpInPlace(op, [] {});
-        }
-      });
-  ConversionConfig config;
-  config.listener = &bounds;
-  config.allowPatternRollback = false;
-  config.foldingMode = DialectConversionFoldingMode::Never;
-  LogicalResult converted =
-      applyPartialConversion(root, target, std::move(patterns), config);
-  return failure(hasFailed || failed(converted));
+  for (auto [op, rule] : work) {
+    OpBuilder builder(op, &bounds);
+    Lowering lower(builder, op, &bounds);
+    for (Type tile : tilesOf(op)) {
+      Type element = getElementTypeOrSelf(tile);
+      if ((element.isInteger(1) && rule->takes != Takes::Anything) ||
+          (element.isF64() && rule->takes == Takes::Computable))
+        return lower.unsupported(element);
+    }
+    if (failed(rule->body(op, lower)))
+      return failure();
+  }
+  if (!work.empty())
+    dropNeedlessJoins(root);
+  return success();
 }

@@ -2,7 +2,6 @@
 // and once that is lowered the mask is applied to its instructions.
 
 #include "Ascend/Lower/Rules.h"
-#include "Dialect/AscendC/Instructions.h"
 #include "Transforms/Rewrites.h"
 
 #define GEN_PASS_DEF_FORMMASKSPASS
@@ -51,7 +50,7 @@ void MaskedInstruction::call(Index start, Index repeats, ValueRange mask) {
   Value dst = build.view(op.getDst(), start, span), scalar;
   SmallVector<Value> sources;
   for (Value input : op.getInputs()) {
-    if (isa<LocalTensorType>(input.getType()))
+    if (isBuffer(input))
       sources.push_back(build.view(input, start, span));
     else
       scalar = input;
@@ -146,8 +145,7 @@ LogicalResult expand(Operation *mask) {
     return mask->emitError("a mask within a mask must first become selects");
   SmallVector<Level2Op> instructions;
   WalkResult walk = mask->walk([&](Operation *op) -> WalkResult {
-    if (op != mask && asctile::isMasked(op) &&
-        LoweringRules::isOnVectorCore(op))
+    if (op != mask && asctile::isMasked(op) && isOnVectorCore(op))
       return op->emitError()
              << "'" << op->getName() << "' under a mask has not been lowered";
     if (auto instruction = dyn_cast<Level2Op>(op);
@@ -191,8 +189,7 @@ TW_PASS(asclower, ExpandMaskPass, func::FuncOp function) {
         failed(expand(op)))
       return failure();
   // Casts on the two sides of a region's result now meet.
-  reconcileUnrealizedCasts(
-      asctile::collect<UnrealizedConversionCastOp>(function));
+  dropNeedlessJoins(function);
   return success();
 }
 

@@ -13,38 +13,23 @@ using namespace tilewright::asclower;
 
 namespace {
 
-Value inputOf(Value value) {
-  auto cast = value.getDefiningOp<UnrealizedConversionCastOp>();
-  return cast && cast.getNumOperands() == 1 && cast.getNumResults() == 1
-             ? cast.getOperand(0)
-             : Value();
-}
-
 /// Whether a value of `type` is `bytes` of UB in plain order.
 bool isPlainUB(Type type, int64_t bytes) {
   if (asctile::isTileIn(type, Memory::UB) && TileLayout::of(type).isDense())
-    type = TensorTypeConverter().convertType(type);
+    type = loweredType(type);
   auto buffer = dyn_cast<LocalTensorType>(type);
   return buffer && buffer.getMemory() == Memory::UB &&
          buffer.getBytes() == bytes;
 }
 
-/// FoldCastChain: the value of the same type from which `result` was cast.
-Value findSameType(Value result) {
-  for (Value earlier = inputOf(result); earlier; earlier = inputOf(earlier))
-    if (earlier.getType() == result.getType())
-      return earlier;
-  return {};
-}
-
-/// RewriteReinterpretCast: the buffer of the same bytes from which it was cast.
+/// The buffer of the same bytes from which `result` was cast.
 Value findSameBytes(Value result) {
   auto type = dyn_cast<LocalTensorType>(result.getType());
   if (!type)
     return {};
   for (Value link = result; link && isPlainUB(link.getType(), type.getBytes());
-       link = inputOf(link))
-    if (link != result && isa<LocalTensorType>(link.getType()))
+       link = joinedFrom(link))
+    if (link != result && isBuffer(link))
       return link;
   return {};
 }
@@ -52,17 +37,14 @@ Value findSameBytes(Value result) {
 } // namespace
 
 TW_PASS(asclower, RealizeConversionCastPass, func::FuncOp function) {
+  dropNeedlessJoins(function);
   auto casts = asctile::collect<UnrealizedConversionCastOp>(function);
   for (UnrealizedConversionCastOp cast : llvm::reverse(casts)) {
-    if (cast.getNumResults() == 1 && !cast->use_empty()) {
-      Value result = cast.getResult(0);
-      OpBuilder builder(cast);
-      if (Value same = findSameType(result))
-        result.replaceAllUsesWith(same);
-      else if (Value bytes = findSameBytes(result))
+    OpBuilder builder(cast);
+    for (Value result : cast.getResults())
+      if (Value bytes = result.use_empty() ? Value() : findSameBytes(result))
         result.replaceAllUsesWith(LocalTensorReinterpretCastOp::create(
             builder, cast.getLoc(), result.getType(), bytes));
-    }
     if (cast->use_empty())
       cast.erase();
   }

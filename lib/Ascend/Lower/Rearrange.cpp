@@ -3,8 +3,6 @@
 // to write within a block.
 
 #include "Ascend/Lower/Rearrange.h"
-#include "Ascend/Lower/ScalarUnit.h"
-#include "Dialect/AscendC/Instructions.h"
 
 #include <numeric>
 
@@ -218,8 +216,7 @@ void Mover::transpose() {
                      (height - 1) * rows.dstStride + kTransposedRows),
           build.view(from, srcOffset + column * row.srcStride,
                      (kTransposedRows - 1) * row.srcStride + height),
-          uint64_t(height / block), uint64_t(rows.dstStride),
-          uint64_t(row.srcStride));
+          height / block, rows.dstStride, row.srcStride);
     });
   });
 }
@@ -294,7 +291,7 @@ void Mover::packRows() {
 }
 
 void Mover::copyScalars() {
-  remarkOnScalarUnit(build, "this rearrangement", elementOf(dst.buffer));
+  build.remarkOnScalarUnit("this rearrangement", elementOf(dst.buffer));
   forOuterAxes(0, [&](Index dstOffset, Index srcOffset) {
     build.set(dst.buffer, dstOffset, build.get(src.buffer, srcOffset));
   });

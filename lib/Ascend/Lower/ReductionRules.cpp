@@ -3,7 +3,6 @@
 
 #include "Ascend/Lower/Rearrange.h"
 #include "Ascend/Lower/Rules.h"
-#include "Dialect/AscendC/Instructions.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -145,7 +144,7 @@ Value reduceAxes(Lowering &lower, Reduction kind, Value buffer, TileLayout tile,
   for (size_t axis = runs.shape.size() - 1; axis-- > 0;) {
     if (!runs.isReduced[axis])
       continue;
-    TileLayout aligned = tile.hasAlignedRows() ? tile : tile.aligned();
+    TileLayout aligned = tile.withAlignedRows();
     buffer = reduceSlabs(lower, kind, relayout(lower, buffer, tile, aligned),
                          aligned, axis);
     runs.shape[axis] = 1;
@@ -158,20 +157,13 @@ Value reduceAxes(Lowering &lower, Reduction kind, Value buffer, TileLayout tile,
   return lower.view(reshape(lower, buffer, tile, result), 0, result.size());
 }
 
-LogicalResult checkReduction(Operation *op, asctile::ReduceKind kind,
-                             Lowering &lower) {
-  Type element = getElementTypeOrSelf(op->getOperand(0));
-  if (element.isInteger(1) || element.isF64())
-    return lower.unsupported(element);
-  if (!reductionOf(kind))
-    return op->emitError() << "the reduction '" << stringifyReduceKind(kind)
-                           << "' is not supported on " << lower.chip.name;
-  return success();
+LogicalResult refuse(Operation *op, asctile::ReduceKind kind) {
+  return unsupported(op, "the reduction '", stringifyReduceKind(kind), "'");
 }
 
 LogicalResult lowerReduce(asctile::ReduceOp op, Lowering &lower) {
-  if (failed(checkReduction(op, op.getKind(), lower)))
-    return failure();
+  if (!reductionOf(op.getKind()))
+    return refuse(op, op.getKind());
   TileLayout tile = TileLayout::of(op.getSource()),
              result = TileLayout::of(op.getType());
   SmallVector<int64_t> dims = op.getReducedDims();
@@ -186,8 +178,8 @@ LogicalResult lowerReduce(asctile::ReduceOp op, Lowering &lower) {
 }
 
 LogicalResult lowerReduceAs1d(asctile::ReduceAs1dOp op, Lowering &lower) {
-  if (failed(checkReduction(op, op.getKind(), lower)))
-    return failure();
+  if (!reductionOf(op.getKind()))
+    return refuse(op, op.getKind());
   Reduction kind = *reductionOf(op.getKind());
   TileLayout tile = TileLayout::of(op.getSource());
   Value buffer = lower.lowered(op.getSource());
@@ -235,8 +227,6 @@ struct Rows {
 
 LogicalResult lowerSoftmax(asctile::SoftmaxOp op, Lowering &lower) {
   Type element = op.getType().getElementType();
-  if (element.isF64())
-    return lower.unsupported(element);
   Rows rows(lower, op.getSource(),
             element.isF16() ? element : lower.builder.getF32Type());
   int64_t count = rows.given.rows, lanes = kRepeatBytes / kFloatBytes;
@@ -245,16 +235,14 @@ LogicalResult lowerSoftmax(asctile::SoftmaxOp op, Lowering &lower) {
                        ? count * rowFloats + 4 * lanes + roundUp(count, 8)
                        : rows.atOnce((rowFloats + lanes) * kFloatBytes) *
                              (rowFloats + lanes);
-  lower.create<SoftMaxOp>(
-      rows.dst, rows.src, lower.allocateBytes(floats * kFloatBytes),
-      uint64_t(count), uint64_t(rows.given.width), uint64_t(rows.pitch));
+  lower.create<SoftMaxOp>(rows.dst, rows.src,
+                          lower.allocateBytes(floats * kFloatBytes), count,
+                          rows.given.width, rows.pitch);
   return lower.replace(rows.result());
 }
 
 LogicalResult lowerRmsNorm(asctile::RmsNormOp op, Lowering &lower) {
   Type element = op.getType().getElementType();
-  if (element.isF64())
-    return lower.unsupported(element);
   TileLayout weights = TileLayout::of(op.getGamma());
   if (weights.size() != op.getType().getShape().back())
     return op.emitError("gamma must have one element for each column");
@@ -271,15 +259,15 @@ LogicalResult lowerRmsNorm(asctile::RmsNormOp op, Lowering &lower) {
                                       roundUp(atOnce, 16) * kFloatBytes);
   lower.create<RmsNormOp>(rows.dst, rows.src, gamma, scratch,
                           lower.convert(op.getEpsilon(), element),
-                          uint64_t(rows.given.rows), uint64_t(rows.given.width),
-                          uint64_t(rows.pitch), uint64_t(atOnce));
+                          rows.given.rows, rows.given.width, rows.pitch,
+                          atOnce);
   return lower.replace(rows.result());
 }
 
 /// `asctile-decompose` takes the forms with a count.
 template <typename Op>
 bool takesWholeRows(Operation *op) {
-  return LoweringRules::isOnVectorCore(op) && !cast<Op>(op).getCount();
+  return isOnVectorCore(op) && !cast<Op>(op).getCount();
 }
 
 } // namespace
@@ -296,8 +284,10 @@ Value asclower::reduceWhole(CallBuilder &build, Reduction kind, Value buffer,
 }
 
 void asclower::addReductionRules(LoweringRules &rules) {
-  rules.add(lowerReduce);
-  rules.add(lowerReduceAs1d);
-  rules.add(lowerSoftmax, takesWholeRows<asctile::SoftmaxOp>);
-  rules.add(lowerRmsNorm, takesWholeRows<asctile::RmsNormOp>);
+  rules.add(lowerReduce, isOnVectorCore, Takes::Computable);
+  rules.add(lowerReduceAs1d, isOnVectorCore, Takes::Computable);
+  rules.add(lowerSoftmax, takesWholeRows<asctile::SoftmaxOp>,
+            Takes::Computable);
+  rules.add(lowerRmsNorm, takesWholeRows<asctile::RmsNormOp>,
+            Takes::Computable);
 }

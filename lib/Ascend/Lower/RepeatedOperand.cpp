@@ -2,7 +2,6 @@
 // first spread to one block for each row, which every block of the row reads.
 
 #include "Ascend/Lower/Rules.h"
-#include "Dialect/AscendC/Instructions.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -44,8 +43,7 @@ Value spread(Lowering &lower, Value column, int64_t rows) {
   Type element = elementOf(column);
   int64_t repeats = llvm::divideCeil(rows, kSpreadPerRepeat);
   Value blocks = lower.allocate(repeats * perRepeat(element), element);
-  lower.create<BrcbOp>(blocks, column, Index(repeats), uint64_t(1),
-                       uint64_t(kBlocksPerRepeat));
+  lower.create<BrcbOp>(blocks, column, Index(repeats), 1, kBlocksPerRepeat);
   return blocks;
 }
 
@@ -115,6 +113,8 @@ private:
 
 Value asclower::applyToRepeatedOperand(Lowering &lower, Operation *op,
                                        Opcode opcode) {
+  if (op->getNumOperands() != 2 || !asctile::isTile(op->getOperand(1)))
+    return {};
   TileLayout tile = TileLayout::of(op->getResult(0));
   Repeats kinds[] = {classify(op->getOperand(0), tile),
                      classify(op->getOperand(1), tile)};

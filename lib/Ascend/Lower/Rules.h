@@ -16,7 +16,7 @@ void addDebugRules(LoweringRules &rules);
 mlir::Value reduceWhole(ascendc::CallBuilder &build, ascendc::Reduction kind,
                         mlir::Value buffer, int64_t count);
 
-/// If an operand of the binary `op` is a broadcast that level 0 can read
+/// If `op` takes two tiles, and one is a broadcast that level 0 can read
 /// through a stride of zero, emits the instruction that way and returns its
 /// result.
 mlir::Value applyToRepeatedOperand(Lowering &lower, mlir::Operation *op,

@@ -15,12 +15,6 @@ using namespace tilewright::asclower;
 
 namespace {
 
-/// Booleans share bytes, so `asctile-decompose` moves them as numbers.
-bool movesNumbers(Operation *op) {
-  return LoweringRules::isOnVectorCore(op) &&
-         !getElementTypeOrSelf(op->getResult(0)).isInteger(1);
-}
-
 LogicalResult lowerReshape(asctile::ReshapeOp op, Lowering &lower) {
   TileLayout from = TileLayout::of(op.getSource()),
              to = TileLayout::of(op.getType());
@@ -52,7 +46,7 @@ Value broadcastByLibrary(Lowering &lower, Value source, const TileLayout &from,
   Value floats = lower.reinterpret(dst, carrier);
   lower.create<BroadcastOp>(floats, lower.reinterpret(source, carrier), scratch,
                             ArrayRef(dstShape), ArrayRef(srcShape),
-                            uint64_t(repeatsColumn));
+                            repeatsColumn ? 1 : 0);
   return dst;
 }
 
@@ -100,8 +94,6 @@ LogicalResult lowerReindex(asctile::ReindexOp op, Lowering &lower) {
   TileLayout from = TileLayout::of(op.getSource()),
              to = TileLayout::of(op.getType());
   TileLayout table = TileLayout::of(op.getIndices());
-  if (table.element.isInteger(1))
-    return lower.unsupported(table.element);
   Value source =
       relayout(lower, lower.lowered(op.getSource()), from, from.dense());
   int64_t count = table.size();
@@ -131,9 +123,8 @@ LogicalResult lowerReindex(asctile::ReindexOp op, Lowering &lower) {
 /// The allocation that holds `tile` and nothing else, or null.
 LocalTensorAutoOp allocationOf(Value tile) {
   Value buffer = tile;
-  while (isa_and_present<UnrealizedConversionCastOp>(buffer.getDefiningOp()) &&
-         buffer.getDefiningOp()->getNumOperands() == 1)
-    buffer = buffer.getDefiningOp()->getOperand(0);
+  while (Value earlier = joinedFrom(buffer))
+    buffer = earlier;
   auto allocation = buffer.getDefiningOp<LocalTensorAutoOp>();
   return allocation && allocation.getType() == storageOf(tile.getType()) &&
                  allocation.getSlots() == 1
@@ -144,8 +135,6 @@ LocalTensorAutoOp allocationOf(Value tile) {
 /// Builds the operands in place where it can.
 LogicalResult lowerConcat(asctile::ConcatOp concat, Lowering &lower) {
   TileLayout whole = TileLayout::of(concat.getType());
-  if (whole.element.isInteger(1))
-    return lower.unsupported(whole.element);
   size_t axis = concat.getAxis();
   int64_t block = perBlock(whole.element);
   bool partsAreContiguous =
@@ -183,11 +172,12 @@ LogicalResult lowerConcat(asctile::ConcatOp concat, Lowering &lower) {
     // In another block it would not be made once for each result.
     if (own && own->getBlock() == concat->getBlock()) {
       if (own->isBeforeInBlock(allocation))
-        lower.rewriter.moveOpBefore(allocation, own);
+        allocation->moveBefore(own);
       OpBuilder::InsertionGuard guard(lower.builder);
       lower.builder.setInsertionPoint(own);
-      lower.rewriter.replaceOp(
-          own, lower.create<SubIndexOp>(own.getType(), combined, Index(start)));
+      own->replaceAllUsesWith(
+          lower.create<SubIndexOp>(own.getType(), combined, Index(start)));
+      own.erase();
     } else {
       SmallVector<Index> counts(part.shape.begin(), part.shape.end());
       // What a copy spills is overwritten by the next, which starts mid-block.
@@ -204,11 +194,11 @@ LogicalResult lowerConcat(asctile::ConcatOp concat, Lowering &lower) {
 } // namespace
 
 void asclower::addShapeRules(LoweringRules &rules) {
-  rules.add(lowerReshape, movesNumbers);
-  rules.add(lowerBroadcast, movesNumbers);
-  rules.add(lowerTranspose, movesNumbers);
-  rules.add(lowerSlice, movesNumbers);
-  rules.add(lowerReindex, movesNumbers);
+  rules.add(lowerReshape);
+  rules.add(lowerBroadcast);
+  rules.add(lowerTranspose);
+  rules.add(lowerSlice);
+  rules.add(lowerReindex);
 }
 
 TW_PASS(asclower, DisplaceConcatPass, func::FuncOp function) {

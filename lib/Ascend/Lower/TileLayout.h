@@ -16,6 +16,10 @@ struct TileLayout {
   /// The same shape with no padding, or with just enough to align each row.
   TileLayout dense() const { return {shape, element}; }
   TileLayout aligned() const;
+  /// `aligned`, unless its rows already are.
+  TileLayout withAlignedRows() const {
+    return hasAlignedRows() ? *this : aligned();
+  }
 
   /// In elements, padding included.
   int64_t size() const { return rows * pitch; }

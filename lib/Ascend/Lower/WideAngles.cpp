@@ -58,9 +58,7 @@ private:
   Value apply(Value a, int64_t b) {
     return apply<Op>(a, build.value(b));
   }
-  Value real(double number) {
-    return build.create<ConstantOp>(build.builder.getFloatAttr(f32, number));
-  }
+  Value real(double number) { return build.real(f32, number); }
   Value choose(Value condition, Value a, Value b) {
     return build.create<SelectOp>(condition, a, b);
   }
@@ -141,7 +139,7 @@ Condition isAnyNonZero(CallBuilder &build, Value words, int64_t count) {
 void asclower::redoWideAngles(CallBuilder &build, MathFunction function,
                               Value results, Value angles, int64_t count) {
   Type f32 = build.builder.getF32Type(), i32 = build.integerType(4);
-  Value sizes = build.allocate(roundUp(count, perRepeat(f32)), f32);
+  Value sizes = build.allocateRepeats(count, f32);
   build.apply(Opcode::Abs, sizes, angles, count);
   Value isWide =
       build.reinterpret(compare(build, CompareMode::GT, sizes,

@@ -123,7 +123,7 @@ private:
   void storeToL1(Lowering &lower, Value slot) {
     // A single column is packed, but the copy takes a block from each row.
     TileLayout stored = TileLayout::of(access.getData());
-    TileLayout layout = stored.hasAlignedRows() ? stored : stored.aligned();
+    TileLayout layout = stored.withAlignedRows();
     Value tile =
         relayout(lower, lower.lowered(access.getData()), stored, layout);
     WindowPart part = storedRows(lower, 0, rows);
@@ -156,12 +156,11 @@ TW_PASS(mixed, LowerHandOvers, func::FuncOp function) {
     return success();
 
   LoweringRules rules;
-  for (StringRef name : {asctile::LoadOp::getOperationName(),
-                         asctile::StoreOp::getOperationName(),
-                         asctile::StoreFixpipeOp::getOperationName()})
-    rules.add(name, isOnChipAccess, [&](Operation *op, Lowering &lower) {
-      SlotAccess access(op);
-      return access.lower(lower, buffers.lookup(access.getPointer()));
-    });
+  rules.add<asctile::LoadOp, asctile::StoreOp, asctile::StoreFixpipeOp>(
+      [&](Operation *op, Lowering &lower) {
+        SlotAccess access(op);
+        return access.lower(lower, buffers.lookup(access.getPointer()));
+      },
+      isOnChipAccess);
   return rules.applyWhereMatched(function);
 }

@@ -1,7 +1,6 @@
 // Keeps scalar accesses to global memory coherent with transfers.
 
 #include "Ascend/Schedule/LoopMotion.h"
-#include "Dialect/AscendC/WaitOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -34,10 +34,19 @@ inline constexpr llvm::StringLiteral kGlobalAttrName = "ascendc.global";
 /// The vector cores in each block of a mixed kernel.
 inline constexpr llvm::StringLiteral kCvRatioAttrName = "ascendc.cv_ratio";
 
+inline bool isBuffer(mlir::Value value) {
+  return mlir::isa<LocalTensorType>(value.getType());
+}
 /// The type of `buffer`, which must be a local tensor.
 inline LocalTensorType bufferType(mlir::Value buffer) {
   return mlir::cast<LocalTensorType>(buffer.getType());
 }
+
+/// The type of a local or global tensor's elements, or a scalar's own.
+mlir::Type elementOf(mlir::Value value);
+
+/// Whether `root` allocates in a memory of the cube core.
+bool allocatesOnCube(mlir::Operation *root);
 
 /// `$first, $(first + 1), ...`: the format of `count` consecutive operands.
 std::string formatOperands(unsigned first, unsigned count);

@@ -28,12 +28,6 @@ def AscendC_Dialect : Dialect {
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
-  let extraClassDeclaration = [{
-  private:
-    void addCoreOps();
-    void addCubeOps();
-    void addVectorOps();
-  }];
 }
 
 def AscendC_LocalTensor : TypeDef<AscendC_Dialect, "LocalTensor"> {
@@ -57,6 +51,8 @@ def AscendC_LocalTensor : TypeDef<AscendC_Dialect, "LocalTensor"> {
       return getElementType().getIntOrFloatBitWidth() / 8;
     }
     int64_t getBytes() const { return getSize() * getElementBytes(); }
+    /// The elements that a call may touch.
+    int64_t getCapacity() const;
   }];
 }
 
@@ -95,6 +91,7 @@ def AscendC_CompareModeAttr
 
 defvar AscendC_Int = AnySignlessIntegerOrIndex;
 def AscendC_Scalar : AnyTypeOf<[AnyInteger, AnyFloat]>;
+def AscendC_Tensor : AnyTypeOf<[AscendC_LocalTensor, AscendC_GlobalTensor]>;
 
 class Reads<Type type = AscendC_LocalTensor> : Arg<type, "", [MemRead]>;
 class Writes<Type type = AscendC_LocalTensor> : Arg<type, "", [MemWrite]>;
@@ -103,19 +100,16 @@ class Updates<Type type = AscendC_LocalTensor> : Arg<type, "", [MemRead, MemWrit
 class AscendC_Op<string mnemonic, list<Trait> traits = []>
     : Op<AscendC_Dialect, mnemonic, traits>;
 
-// A call whose pipe or text depends on its operands: define `getPipe` and
-// `getCallFormat` in C++.
-class AscendC_CustomCallOp<string mnemonic, list<Trait> traits = []>
-    : AscendC_Op<mnemonic, traits # [DeclareOpInterfaceMethods<AscendC_ApiCall>]>;
-
-// A call on one pipe, with one format: see `ApiCall`.
-class AscendC_CallOp<string mnemonic, string pipe, string format, list<Trait> traits = []>
+// One call: see `ApiCall`. Without a `format`, C++ defines `getCallFormat`.
+// Without a `pipe`, an attribute of that name or `moreMembers` gives `getPipe`.
+class AscendC_CallOp<string mnemonic, string pipe, string format = "", list<Trait> traits = []>
     : AscendC_Op<mnemonic, traits # [AscendC_ApiCall]> {
+  code moreMembers = "";
   let assemblyFormat = "operands attr-dict `:` type(operands)";
-  let extraClassDeclaration = [{
-    ::tilewright::Pipe getPipe() { return ::tilewright::Pipe::}] # pipe # [{; }
-    std::string getCallFormat() { return "}] # format # [{"; }
-  }];
+  let extraClassDeclaration =
+      !if(!empty(pipe), "", "Pipe getPipe() { return Pipe::" # pipe # "; }\n")
+      # "std::string getCallFormat()"
+      # !if(!empty(format), ";\n", [{ { return "}] # format # [{"; } }]) # moreMembers;
 }
 
 #endif // TILEWRIGHT_DIALECT_ASCENDC_ASCENDCBASE_TD

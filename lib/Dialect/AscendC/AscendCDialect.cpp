@@ -1,9 +1,10 @@
-// The `ascendc` dialect, its types and its attributes.
+// The `ascendc` dialect, its types and its attributes. The ops' generated code
+// is slow to compile, so it is here too, in a file that rarely changes.
 
-#include "Dialect/AscendC/AscendC.h"
-
-#include "Dialect/AscendC/WaitOps.h"
+#include "Dialect/AscendC/CubeOps.h"
+#include "Dialect/AscendC/VectorOps.h"
 #include "Support/AlwaysInline.h"
+#include "Target/Chip.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FoldInterfaces.h"
@@ -24,6 +25,13 @@ using namespace tilewright::ascendc;
 #define GET_TYPEDEF_CLASSES
 #include "Dialect/AscendC/AscendCTypes.cpp.inc"
 
+#define GET_OP_CLASSES
+#include "Dialect/AscendC/CoreOps.cpp.inc"
+#define GET_OP_CLASSES
+#include "Dialect/AscendC/CubeOps.cpp.inc"
+#define GET_OP_CLASSES
+#include "Dialect/AscendC/VectorOps.cpp.inc"
+
 namespace {
 
 /// A constant tile belongs to one core, so it stays in that core's region.
@@ -37,9 +45,6 @@ struct ConstantsPerCore final : DialectFoldInterface {
 
 } // namespace
 
-#define GET_OP_CLASSES
-#include "Dialect/AscendC/WaitOps.cpp.inc"
-
 void AscendCDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST
@@ -49,10 +54,16 @@ void AscendCDialect::initialize() {
 #define GET_TYPEDEF_LIST
 #include "Dialect/AscendC/AscendCTypes.cpp.inc"
       >();
-  addCoreOps();
-  addCubeOps();
-  addVectorOps();
-  addOperations<DataSyncBarrierOp>();
+  addOperations<
+#define GET_OP_LIST
+#include "Dialect/AscendC/CoreOps.cpp.inc"
+      ,
+#define GET_OP_LIST
+#include "Dialect/AscendC/CubeOps.cpp.inc"
+      ,
+#define GET_OP_LIST
+#include "Dialect/AscendC/VectorOps.cpp.inc"
+      >();
   addInterfaces<AlwaysInline, ConstantsPerCore>();
 }
 
@@ -79,6 +90,25 @@ Type LocalTensorType::parse(AsmParser &parser) {
 void LocalTensorType::print(AsmPrinter &printer) const {
   printer << '<' << stringifyMemory(getMemory()) << ", " << getSize() << 'x'
           << getElementType() << '>';
+}
+
+int64_t LocalTensorType::getCapacity() const {
+  return llvm::alignTo(getSize(), kBlockBytes / getElementBytes());
+}
+
+Type ascendc::elementOf(Value value) {
+  return TypeSwitch<Type, Type>(value.getType())
+      .Case<LocalTensorType, GlobalTensorType>(
+          [](auto tensor) { return tensor.getElementType(); })
+      .Default(value.getType());
+}
+
+bool ascendc::allocatesOnCube(Operation *root) {
+  bool found = false;
+  root->walk([&](LocalTensorAutoOp allocation) {
+    found |= allocation.getType().getMemory() != Memory::UB;
+  });
+  return found;
 }
 
 std::string ascendc::formatOperands(unsigned first, unsigned count) {

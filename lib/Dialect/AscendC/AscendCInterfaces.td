@@ -9,14 +9,14 @@ def AscendC_ApiCall : OpInterface<"ApiCall"> {
   let cppNamespace = "::tilewright::ascendc";
   let description = [{
     A call of the Ascend C API. Its format is one line of C++, an expression
-    if the op has a result, without the closing semicolon. In it:
+    if the op has a result, without the closing semicolon. Statements are joined
+    by `; `, and may be a block in braces. In it:
 
     | Text | Stands for |
     |---|---|
     | `$0` | operand 0 |
     | `$T0` | the C++ element type of operand 0 |
     | `$name` | the attribute `name`: a number, a list of them, a boolean, a type, a `CppValue`, or a string as a literal |
-    | `$name.1` | element 1 of that list |
 
     A call that declares no memory effects changes or depends on a mode of the
     core, and nothing moves across it.

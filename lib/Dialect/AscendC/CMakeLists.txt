@@ -22,6 +22,3 @@ tilewright_tablegen(VectorOps.td
 tilewright_tablegen(CubeOps.td
   CubeOps.h.inc "-gen-op-decls"
   CubeOps.cpp.inc "-gen-op-defs")
-tilewright_tablegen(WaitOps.td
-  WaitOps.h.inc "-gen-op-decls"
-  WaitOps.cpp.inc "-gen-op-defs")

@@ -37,15 +37,14 @@ std::string FreeSlotOp::getCallFormat() {
   return text;
 }
 
-static LogicalResult verifyView(Operation *view, int64_t startBytes) {
+static LogicalResult verifyView(Operation *view) {
   LocalTensorType source = bufferType(view->getOperand(0));
   LocalTensorType result = bufferType(view->getResult(0));
   if (source.getMemory() != result.getMemory())
     return view->emitOpError("cannot change the memory");
-  int64_t end = startBytes + result.getBytes();
-  if (end > int64_t(llvm::alignTo(source.getBytes(), kBlockBytes)))
+  if (result.getBytes() > source.getCapacity() * source.getElementBytes())
     return view->emitOpError("ends at byte ")
-           << end << " of a buffer of " << source.getBytes();
+           << result.getBytes() << " of a buffer of " << source.getBytes();
   return success();
 }
 
@@ -53,7 +52,7 @@ LogicalResult SubIndexOp::verify() {
   if (getSource().getType().getElementType() != getType().getElementType())
     return emitOpError("cannot change the element type");
   // The offset is not checked: folding may make it constant on a dead path.
-  return verifyView(*this, 0);
+  return verifyView(*this);
 }
 
 OpFoldResult SubIndexOp::fold(FoldAdaptor) {
@@ -63,7 +62,7 @@ OpFoldResult SubIndexOp::fold(FoldAdaptor) {
 }
 
 LogicalResult LocalTensorReinterpretCastOp::verify() {
-  return verifyView(*this, 0);
+  return verifyView(*this);
 }
 
 OpFoldResult LocalTensorReinterpretCastOp::fold(FoldAdaptor) {
@@ -90,8 +89,6 @@ LogicalResult DataCopyPadExtL0Op::verify() {
   return success();
 }
 
-Pipe DataCopyPadExtL0Op::getPipe() { return Pipe::MTE2; }
-
 std::string DataCopyPadExtL0Op::getCallFormat() {
   return std::string("AscendC::DataCopyPad($0, $1, "
                      "AscendC::DataCopyExtParams($2, $3, $4, $5, 0), "
@@ -113,10 +110,6 @@ static Pipe pipeOfCopy(Value dst, Value src) {
 
 Pipe DataCopyL0Op::getPipe() { return pipeOfCopy(getDst(), getSrc()); }
 
-std::string DataCopyL0Op::getCallFormat() {
-  return "AscendC::DataCopy($0, $1, AscendC::DataCopyParams($2, $3, $4, $5))";
-}
-
 constexpr unsigned kNd2NzFields = 8;
 
 LogicalResult DataCopyL2Op::verify() {
@@ -133,8 +126,6 @@ std::string DataCopyL2Op::getCallFormat() {
   return "AscendC::DataCopy($0, $1, AscendC::Nd2NzParams(" +
          formatOperands(2, kNd2NzFields) + "))";
 }
-
-Pipe PrintfOp::getPipe() { return Pipe::S; }
 
 std::string PrintfOp::getCallFormat() {
   if (getValues().empty())

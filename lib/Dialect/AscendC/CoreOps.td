@@ -84,9 +84,7 @@ class AscendC_ViewOp<string mnemonic, list<Trait> traits = []>
     : AscendC_Op<mnemonic, traits # [Pure, ViewLikeOpInterface]> {
   let results = (outs AscendC_LocalTensor:$result);
   let hasVerifier = 1;
-  let extraClassDeclaration = [{
-    ::mlir::Value getViewSource() { return getSource(); }
-  }];
+  let extraClassDeclaration = "::mlir::Value getViewSource() { return getSource(); }";
 }
 
 def SlotOp : AscendC_ViewOp<"slot", [AllTypesMatch<["source", "result"]>]> {
@@ -108,7 +106,7 @@ def RotationOp : AscendC_Op<"rotation"> {
   let assemblyFormat = "$period attr-dict";
 }
 
-def FreeSlotOp : AscendC_Op<"free_slot", [AscendC_ApiCall]> {
+def FreeSlotOp : AscendC_CallOp<"free_slot", "S"> {
   let summary = "The lowest slot index that differs from every operand";
   let description = [{
     The first `live` operands are slots in use. The planner drops the others
@@ -117,10 +115,6 @@ def FreeSlotOp : AscendC_Op<"free_slot", [AscendC_ApiCall]> {
   let arguments = (ins Variadic<I32>:$taken, I64Attr:$live);
   let results = (outs I32:$result);
   let assemblyFormat = "`(` $taken `)` attr-dict";
-  let extraClassDeclaration = [{
-    ::tilewright::Pipe getPipe() { return ::tilewright::Pipe::S; }
-    std::string getCallFormat();
-  }];
 }
 
 def SubIndexOp : AscendC_ViewOp<"sub_index"> {
@@ -155,9 +149,7 @@ def GlobalTensorOp : AscendC_Op<"global_tensor", [Pure, ViewLikeOpInterface]> {
   let arguments = (ins AnyRankedOrUnrankedMemRef:$pointer, UnitAttr:$bypass_l2);
   let results = (outs AscendC_GlobalTensor:$result);
   let assemblyFormat = "$pointer attr-dict `:` type($pointer) `to` qualified(type($result))";
-  let extraClassDeclaration = [{
-    ::mlir::Value getViewSource() { return getPointer(); }
-  }];
+  let extraClassDeclaration = "::mlir::Value getViewSource() { return getPointer(); }";
 }
 
 def GlobalWindowOp : AscendC_Op<"global_window", [
@@ -186,9 +178,7 @@ def GlobalWindowOp : AscendC_Op<"global_window", [
     `extents` $extents attr-dict `:` qualified(type($result))
   }];
   let hasVerifier = 1;
-  let extraClassDeclaration = [{
-    ::mlir::Value getViewSource() { return getSource(); }
-  }];
+  let extraClassDeclaration = "::mlir::Value getViewSource() { return getSource(); }";
 }
 
 //===----------------------------------------------------------------------===//
@@ -231,7 +221,7 @@ def DataCacheCleanOp : AscendC_CallOp<"data_cache_clean", "S",
 // Transfers
 //===----------------------------------------------------------------------===//
 
-def DataCopyPadExtL0Op : AscendC_CustomCallOp<"data_copy_pad_ext_l0"> {
+def DataCopyPadExtL0Op : AscendC_CallOp<"data_copy_pad_ext_l0", "MTE2"> {
   let summary = "Copies rows of any length from global memory to UB";
   let description = [{
     The source's gap is in bytes, the destination's in blocks. `padding` is
@@ -240,7 +230,6 @@ def DataCopyPadExtL0Op : AscendC_CustomCallOp<"data_copy_pad_ext_l0"> {
   let arguments = (ins Writes<>:$dst, Reads<AscendC_GlobalTensor>:$src,
       AscendC_Int:$rows, AscendC_Int:$row_bytes, AscendC_Int:$src_gap,
       AscendC_Int:$dst_gap, Variadic<AscendC_Scalar>:$padding);
-  let assemblyFormat = "operands attr-dict `:` type(operands)";
   let hasVerifier = 1;
 }
 
@@ -253,18 +242,21 @@ def DataCopyPadExtL2Op : AscendC_CallOp<"data_copy_pad_ext_l2", "MTE3",
       AscendC_Int:$dst_gap);
 }
 
-def AscendC_Tensor : AnyTypeOf<[AscendC_LocalTensor, AscendC_GlobalTensor]>;
+// The operands' memories decide the pipe.
+class AscendC_CopyOp<string mnemonic, string format = ""> : AscendC_CallOp<mnemonic, "", format> {
+  let moreMembers = "Pipe getPipe();";
+}
 
-def DataCopyL0Op : AscendC_CustomCallOp<"data_copy_l0"> {
+def DataCopyL0Op : AscendC_CopyOp<"data_copy_l0",
+    "AscendC::DataCopy($0, $1, AscendC::DataCopyParams($2, $3, $4, $5))"> {
   let summary = "Copies rows of whole blocks";
   let description = [{ The operands' memories decide the pipe and the unit. }];
   let arguments = (ins Writes<AscendC_Tensor>:$dst, Reads<AscendC_Tensor>:$src,
       AscendC_Int:$rows, AscendC_Int:$row_blocks, AscendC_Int:$src_gap,
       AscendC_Int:$dst_gap);
-  let assemblyFormat = "operands attr-dict `:` type(operands)";
 }
 
-def DataCopyL2Op : AscendC_CustomCallOp<"data_copy_l2"> {
+def DataCopyL2Op : AscendC_CopyOp<"data_copy_l2"> {
   let summary = "Copies whole blocks, or a row-major matrix into fractals";
   let description = [{
     `params` is a count of elements, or the eight fields of `Nd2NzParams`.
@@ -272,7 +264,6 @@ def DataCopyL2Op : AscendC_CustomCallOp<"data_copy_l2"> {
   }];
   let arguments = (ins Writes<AscendC_Tensor>:$dst, Reads<AscendC_Tensor>:$src,
       Variadic<AscendC_Int>:$params);
-  let assemblyFormat = "operands attr-dict `:` type(operands)";
   let hasVerifier = 1;
 }
 
@@ -317,13 +308,16 @@ def WaitFlagOp : AscendC_FlagOp<"wait_flag"> {
   let summary = "Stalls the second pipe until a flag is raised, and lowers it";
 }
 
-def PipeBarrierOp : AscendC_Op<"pipe_barrier", [AscendC_ApiCall]> {
+def PipeBarrierOp : AscendC_CallOp<"pipe_barrier", "", "AscendC::PipeBarrier<PIPE_$pipe>()"> {
   let summary = "Lets a pipe's earlier work finish before its later work starts";
   let arguments = (ins AscendC_PipeAttr:$pipe);
   let assemblyFormat = "$pipe attr-dict";
-  let extraClassDeclaration = [{
-    std::string getCallFormat() { return "AscendC::PipeBarrier<PIPE_$pipe>()"; }
-  }];
+}
+
+def DataSyncBarrierOp : AscendC_CallOp<"data_sync_barrier", "S",
+    "AscendC::DataSyncBarrier<AscendC::MemDsbT::DDR>()"> {
+  let summary = "Waits for the scalar unit's earlier accesses to global memory";
+  let assemblyFormat = "attr-dict";
 }
 
 def SyncAllOp : AscendC_CallOp<"sync_all", "ALL", "AscendC::SyncAll<$vector_only>()"> {
@@ -336,7 +330,7 @@ def SyncAllOp : AscendC_CallOp<"sync_all", "ALL", "AscendC::SyncAll<$vector_only
 // Debugging
 //===----------------------------------------------------------------------===//
 
-def PrintfOp : AscendC_CustomCallOp<"printf"> {
+def PrintfOp : AscendC_CallOp<"printf", "S"> {
   let summary = "Prints scalars by a `printf` format";
   let arguments = (ins StrAttr:$format, Variadic<AscendC_Scalar>:$values);
   let assemblyFormat = "$format (`,` $values^ `:` type($values))? attr-dict";

@@ -7,8 +7,6 @@ using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::ascendc;
 
-Pipe MmadOp::getPipe() { return Pipe::M; }
-
 std::string MmadOp::getCallFormat() {
   std::string call = getBias() ? "AscendC::Mmad($0, $1, $2, $4, "
                                : "AscendC::Mmad($0, $1, $2, ";
@@ -22,8 +20,6 @@ std::string MmadOp::getCallFormat() {
   return text + call + "params); }";
 }
 
-Pipe SetHF32ModeOp::getPipe() { return Pipe::S; }
-
 std::string SetHF32ModeOp::getCallFormat() {
   if (!getEnable())
     return "AscendC::SetHF32Mode(AscendC::HF32Mode::DISABLE)";
@@ -31,14 +27,9 @@ std::string SetHF32ModeOp::getCallFormat() {
          "AscendC::SetHF32TransMode(AscendC::HF32TransMode::NEAREST_ZERO)";
 }
 
-static Type elementOf(Value tensor) {
-  if (auto local = dyn_cast<LocalTensorType>(tensor.getType()))
-    return local.getElementType();
-  return cast<GlobalTensorType>(tensor.getType()).getElementType();
-}
-
-std::optional<StringRef> FixpipeOp::getQuantMode() {
-  Type from = elementOf(getSrc()), to = elementOf(getDst());
+/// The vendor's name for the conversion, or nothing if there is none such.
+static std::optional<StringRef> quantModeOf(FixpipeOp op) {
+  Type from = elementOf(op.getSrc()), to = elementOf(op.getDst());
   if (from == to)
     return "NoQuant";
   if (to.isInteger(8))
@@ -51,13 +42,11 @@ std::optional<StringRef> FixpipeOp::getQuantMode() {
 }
 
 LogicalResult FixpipeOp::verify() {
-  if (!getQuantMode())
+  if (!quantModeOf(*this))
     return emitOpError("cannot convert ")
            << elementOf(getSrc()) << " to " << elementOf(getDst());
   return success();
 }
-
-Pipe FixpipeOp::getPipe() { return Pipe::FIX; }
 
 /// The scale 1.0f in the low word; for 8 bits, also the flag for a signed
 /// result.
@@ -82,7 +71,7 @@ std::string FixpipeOp::getCallFormat() {
     os << "AscendC::FixpipeParamsV220 params($3, $2, $src_rows, "
        << (toL1 ? "$4 * sizeof($T0) / 32" : "$4") << ", false); ";
 
-  if (StringRef mode = *getQuantMode(); mode != "NoQuant")
+  if (StringRef mode = *quantModeOf(*this); mode != "NoQuant")
     os << "params.quantPre = QuantMode_t::" << mode
        << "; params.deqScalar = " << unitScale(mode) << "; ";
   if (getRelu())

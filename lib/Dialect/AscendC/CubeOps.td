@@ -52,7 +52,7 @@ def LoadDataG2LV2Op : AscendC_CallOp<"load_data_g2l_v2", "MTE1",
 // Products
 //===----------------------------------------------------------------------===//
 
-def MmadOp : AscendC_CustomCallOp<"mmad"> {
+def MmadOp : AscendC_CallOp<"mmad", "M"> {
   let summary = "Multiplies L0A by L0B into L0C";
   let description = [{
     The product is added to zero if `from_zero`, else to the rows of `bias` if
@@ -70,7 +70,7 @@ def MmadOp : AscendC_CustomCallOp<"mmad"> {
   }];
 }
 
-def SetHF32ModeOp : AscendC_CustomCallOp<"set_hf32_mode"> {
+def SetHF32ModeOp : AscendC_CallOp<"set_hf32_mode", "S"> {
   let summary = "Makes later products round f32 operands toward zero to HF32, or not";
   let arguments = (ins BoolAttr:$enable);
   let assemblyFormat = "$enable attr-dict";
@@ -80,7 +80,7 @@ def SetHF32ModeOp : AscendC_CustomCallOp<"set_hf32_mode"> {
 // Results
 //===----------------------------------------------------------------------===//
 
-def FixpipeOp : AscendC_CustomCallOp<"fixpipe"> {
+def FixpipeOp : AscendC_CallOp<"fixpipe", "FIX"> {
   let summary = "Copies from L0C, with an optional relu and conversion";
   let description = [{
     The result is NZ in L1, and row-major elsewhere. `dst_pitch` is in elements,
@@ -90,16 +90,9 @@ def FixpipeOp : AscendC_CustomCallOp<"fixpipe"> {
     In UB the result goes to vector core `sub_block`; with `split_rows`, each of
     the two gets half of the rows.
   }];
-  let arguments = (ins
-      Writes<AnyTypeOf<[AscendC_LocalTensor, AscendC_GlobalTensor]>>:$dst,
-      Reads<>:$src, AscendC_Int:$rows, AscendC_Int:$columns, AscendC_Int:$dst_pitch,
-      I64Attr:$src_rows, UnitAttr:$relu,
+  let arguments = (ins Writes<AscendC_Tensor>:$dst, Reads<>:$src, AscendC_Int:$rows,
+      AscendC_Int:$columns, AscendC_Int:$dst_pitch, I64Attr:$src_rows, UnitAttr:$relu,
       DefaultValuedAttr<I64Attr, "0">:$sub_block, UnitAttr:$split_rows);
-  let assemblyFormat = "operands attr-dict `:` type(operands)";
-  let extraClassDeclaration = [{
-    /// The vendor's name for the conversion, or nothing if there is none such.
-    std::optional<::llvm::StringRef> getQuantMode();
-  }];
   let hasVerifier = 1;
 }
 

@@ -24,4 +24,11 @@ bool hasAxisReduction(const Chip &chip, Reduction kind, mlir::Type element);
 /// The instruction that combines two buffers as `kind` does.
 Opcode opcodeOf(Reduction kind);
 
+/// Reports at `op` that its chip lacks `what`.
+template <typename... Parts>
+mlir::LogicalResult unsupported(mlir::Operation *op, Parts &&...what) {
+  return op->emitError().append(std::forward<Parts>(what)...,
+                                " is not supported on ", Chip::of(op).name);
+}
+
 } // namespace tilewright::ascendc

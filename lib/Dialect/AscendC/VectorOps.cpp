@@ -21,10 +21,11 @@ Level2Op ascendc::createLevel2(OpBuilder &builder, Location loc, Opcode opcode,
   return cast<Level2Op>(builder.create(state));
 }
 
-std::string ascendc::calleeOf(Operation *op, Opcode opcode, bool isLevel0) {
+/// The function that `op` calls, with the template arguments that it needs.
+static std::string calleeOf(Operation *op, Opcode opcode, bool isLevel0) {
   using enum Opcode;
   std::string name = "AscendC::" + stringifyOpcode(opcode).str();
-  Type element = bufferType(op->getOperand(0)).getElementType();
+  Type element = elementOf(op->getOperand(0));
   // In f32, Sqrt has no sound form that keeps subnormals, so legalisation
   // scales them, and Exp loses less than the least normal, as the manual
   // allows.
@@ -39,6 +40,11 @@ std::string ascendc::calleeOf(Operation *op, Opcode opcode, bool isLevel0) {
                        stringifyOpcode(opcode).lower());
 }
 
+std::string ascendc::formatOf(Level2Op op) {
+  return calleeOf(op, op.getOpcode(), /*isLevel0=*/false) + "(" +
+         formatOperands(0, op->getNumOperands()) + ")";
+}
+
 LogicalResult VectorL0Op::verify() {
   size_t tensors = getSources().size() + 1;
   if (tensors > 3 || getBlockStrides().size() != tensors ||
@@ -48,8 +54,6 @@ LogicalResult VectorL0Op::verify() {
     return emitOpError("expects a mask of one count or two words");
   return success();
 }
-
-Pipe VectorL0Op::getPipe() { return Pipe::V; }
 
 std::string VectorL0Op::getCallFormat() {
   unsigned mask = getMask().getBeginOperandIndex();
@@ -70,8 +74,6 @@ std::string VectorL0Op::getCallFormat() {
          "), uint64_t(" + formatOperands(mask + 1, 1) + ")}; " + call + "; }";
 }
 
-Pipe TransposeBlocksOp::getPipe() { return Pipe::V; }
-
 std::string TransposeBlocksOp::getCallFormat() {
   // A row of the result takes 16 elements, which at 32 bits is two blocks.
   int64_t bytes = getSrc().getType().getElementBytes();
@@ -88,14 +90,10 @@ std::string TransposeBlocksOp::getCallFormat() {
       row, repeats ? getDstPitch() : 0, repeats ? 1 : 0);
 }
 
-Pipe MathOp::getPipe() { return Pipe::V; }
-
 std::string MathOp::getCallFormat() {
   return getScratch() ? "AscendC::$function($0, $1, $3, $2)"
                       : "AscendC::$function($0, $1, $2)";
 }
-
-Pipe RmsNormOp::getPipe() { return Pipe::V; }
 
 std::string RmsNormOp::getCallFormat() {
   int64_t step = getRowsAtOnce(), pitch = getPitch();

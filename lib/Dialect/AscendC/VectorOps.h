@@ -4,15 +4,13 @@
 
 #include "Dialect/AscendC/AscendC.h"
 
-namespace tilewright::ascendc {
-/// The function that `op` calls, with the template arguments that it needs.
-std::string calleeOf(mlir::Operation *op, Opcode opcode, bool isLevel0);
-} // namespace tilewright::ascendc
-
 #define GET_OP_CLASSES
 #include "Dialect/AscendC/VectorOps.h.inc"
 
 namespace tilewright::ascendc {
+
+/// The call format of a level-2 op.
+std::string formatOf(Level2Op op);
 
 /// Creates the level-2 op of `opcode`.
 Level2Op createLevel2(mlir::OpBuilder &builder, mlir::Location loc,

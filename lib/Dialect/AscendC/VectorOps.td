@@ -5,40 +5,27 @@
 
 include "Dialect/AscendC/AscendCBase.td"
 
-class AscendC_VectorOp<string mnemonic, string format>
-    : AscendC_CallOp<mnemonic, "V", format>;
+class AscendC_VectorOp<string mnemonic, string format = "", list<Trait> traits = []>
+    : AscendC_CallOp<mnemonic, "V", format, traits>;
 
 //===----------------------------------------------------------------------===//
 // Level 2: a count of contiguous elements
 //===----------------------------------------------------------------------===//
 
-class AscendC_Level2<string mnemonic, string opcode, string operands, string text>
-    : AscendC_Op<mnemonic # "_l2", [AscendC_ApiCall, AscendC_Level2Op]> {
+class AscendC_Level2<string mnemonic, string opcode, string text, dag inputs>
+    : AscendC_VectorOp<mnemonic # "_l2", "", [AscendC_Level2Op]> {
   let summary = text;
-  let assemblyFormat = "operands attr-dict `:` type(operands)";
-  let extraClassDeclaration = [{
-    ::tilewright::Pipe getPipe() { return ::tilewright::Pipe::V; }
-    Opcode getOpcode() { return Opcode::}] # opcode # [{; }
-    std::string getCallFormat() {
-      return calleeOf(*this, getOpcode(), /*isLevel0=*/false) + "}] # operands # [{";
-    }
-  }];
+  let arguments = !con((ins Writes<>:$dst), inputs, (ins AscendC_Int:$count));
+  let moreMembers = "Opcode getOpcode() { return Opcode::" # opcode # "; }";
+  let extraClassDefinition = "std::string $cppClass::getCallFormat() { return formatOf(*this); }";
 }
 
 class BinaryL2<string mnemonic, string opcode, string text>
-    : AscendC_Level2<mnemonic, opcode, "($0, $1, $2, $3)", text> {
-  let arguments = (ins Writes<>:$dst, Reads<>:$src0, Reads<>:$src1, AscendC_Int:$count);
-}
-
+    : AscendC_Level2<mnemonic, opcode, text, (ins Reads<>:$src0, Reads<>:$src1)>;
 class ScalarL2<string mnemonic, string opcode, string text>
-    : AscendC_Level2<mnemonic, opcode, "($0, $1, $2, $3)", text> {
-  let arguments = (ins Writes<>:$dst, Reads<>:$src, AscendC_Scalar:$scalar, AscendC_Int:$count);
-}
-
+    : AscendC_Level2<mnemonic, opcode, text, (ins Reads<>:$src, AscendC_Scalar:$scalar)>;
 class UnaryL2<string mnemonic, string opcode, string text>
-    : AscendC_Level2<mnemonic, opcode, "($0, $1, $2)", text> {
-  let arguments = (ins Writes<>:$dst, Reads<>:$src, AscendC_Int:$count);
-}
+    : AscendC_Level2<mnemonic, opcode, text, (ins Reads<>:$src)>;
 
 def AddL2Op : BinaryL2<"add", "Add", "Adds">;
 def SubL2Op : BinaryL2<"sub", "Sub", "Subtracts">;
@@ -67,9 +54,7 @@ def ReluL2Op : UnaryL2<"relu", "Relu", "Takes the greater of each element and ze
 def NotL2Op : UnaryL2<"not", "Not", "Bitwise not">;
 
 def DuplicateL2Op
-    : AscendC_Level2<"duplicate", "Duplicate", "($0, $1, $2)", "Fills with a scalar"> {
-  let arguments = (ins Writes<>:$dst, AscendC_Scalar:$scalar, AscendC_Int:$count);
-}
+    : AscendC_Level2<"duplicate", "Duplicate", "Fills with a scalar", (ins AscendC_Scalar:$scalar)>;
 
 def FusedL2Op : AscendC_VectorOp<"fused_l2", "AscendC::$opcode($0, $1, $2, $3)"> {
   let summary = "Adds or subtracts, and applies a function to the result";
@@ -115,7 +100,7 @@ def ReduceL2Op : AscendC_VectorOp<"reduce_l2", "AscendC::Reduce$kind($0, $1, $2,
 // Level 0: repeats of eight blocks, with a mask and strides
 //===----------------------------------------------------------------------===//
 
-def VectorL0Op : AscendC_CustomCallOp<"vector_l0", [AttrSizedOperandSegments]> {
+def VectorL0Op : AscendC_VectorOp<"vector_l0", "", [AttrSizedOperandSegments]> {
   let summary = "The level-0 form of an element-wise instruction";
   let description = [{
     `mask` is a count of leading lanes, or the low and high words of a bit set.
@@ -174,7 +159,7 @@ def ReduceBlocksOp : AscendC_VectorOp<"reduce_blocks",
   let assemblyFormat = "$kind operands attr-dict `:` type(operands)";
 }
 
-def TransposeBlocksOp : AscendC_CustomCallOp<"transpose_blocks"> {
+def TransposeBlocksOp : AscendC_VectorOp<"transpose_blocks"> {
   let summary = "Transposes 16 rows of one block each in a repeat (`TransDataTo5HD`)";
   let description = [{
     Each repeat takes the next block of the same 16 source rows. Pitches are in
@@ -182,14 +167,13 @@ def TransposeBlocksOp : AscendC_CustomCallOp<"transpose_blocks"> {
   }];
   let arguments = (ins Writes<>:$dst, Reads<>:$src, I64Attr:$repeats, I64Attr:$dst_pitch,
       I64Attr:$src_pitch);
-  let assemblyFormat = "operands attr-dict `:` type(operands)";
 }
 
 //===----------------------------------------------------------------------===//
 // Library calls. No operand may overlap another.
 //===----------------------------------------------------------------------===//
 
-def MathOp : AscendC_CustomCallOp<"math"> {
+def MathOp : AscendC_VectorOp<"math"> {
   let summary = "An element-wise function of the math library";
   let arguments = (ins Writes<>:$dst, Reads<>:$src, AscendC_Int:$count,
       Arg<Optional<AscendC_LocalTensor>, "", [MemWrite]>:$scratch,
@@ -224,13 +208,12 @@ def SoftMaxOp : AscendC_VectorOp<"softmax",
       I64Attr:$width, I64Attr:$pitch);
 }
 
-def RmsNormOp : AscendC_CustomCallOp<"rms_norm"> {
+def RmsNormOp : AscendC_VectorOp<"rms_norm"> {
   let summary = "Scales each row by `gamma` over its root mean square";
   let description = [{ The library handles `rows_at_once` rows in each of its steps. }];
   let arguments = (ins Writes<>:$dst, Reads<>:$src, Reads<>:$gamma, Writes<>:$scratch,
       AscendC_Scalar:$epsilon, I64Attr:$rows, I64Attr:$width, I64Attr:$pitch,
       I64Attr:$rows_at_once);
-  let assemblyFormat = "operands attr-dict `:` type(operands)";
 }
 
 #endif // TILEWRIGHT_DIALECT_ASCENDC_VECTOROPS_TD

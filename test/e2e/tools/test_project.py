@@ -41,6 +41,8 @@ def test_the_program_repeats_compares_and_times_a_saved_launch(tmp_path, chip):
     assert result.returncode == 0, result.stderr
     assert "c: ok, 0 of 7200" in result.stdout
     assert "over 2 launches" in result.stdout
+    # The command line overrides the saved launch.
+    assert "--blocks must be positive" in check("--blocks", 0).stderr
 
     spoiled = np.load(expected)
     spoiled[99, 71] += 0.5
@@ -60,6 +62,11 @@ def test_the_program_takes_the_arguments_of_run(tmp_path):
     assert np.array_equal(np.load(tmp_path / "z.npy"), (x[:-1] + x[1:]).reshape(3, 3000))
     result = check("x.npy", "x.npy", "z:10xf32", 9000)
     assert (result.returncode, "has 10 elements" in result.stderr) == (2, True)
+    for size in (2**30, 2**40):
+        result = check("x.npy", "x.npy", f"z:{size}x{size}xf32", 9000)
+        assert (result.returncode, "too large" in result.stderr) == (2, True)
+    result = check("--tolerance", "1%", "x.npy", "x.npy", "z:60xf32", 60)
+    assert (result.returncode, "'1%' is not a value" in result.stderr) == (2, True)
 
     np.save(tmp_path / "f.npy", np.asfortranarray(x[:60].reshape(3, 4, 5), ">f4"))
     assert check("--out", ".", "f.npy", "x.npy", "z:60xf32", 60).returncode == 0

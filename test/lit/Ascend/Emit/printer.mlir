@@ -29,7 +29,7 @@ func.func @frame(%data: memref<*xf32, 22>, %n: i32) {
 }
 
 // Carried values are assigned all at once, and no arithmetic can overflow or trap.
-// SCALARS: int32_t [[A:[a-z_0-9]+]] = x;
+// SCALARS: int32_t [[A:carried_0]] = x;
 // SCALARS-NEXT: int32_t [[B:[a-z_0-9]+]] = y;
 // SCALARS: TW_CHECK(y != 0, "division by zero");
 // SCALARS: const int32_t [[SAVED:[a-z_0-9]+]] = int32_t((uint32_t([[A]]) - [[B]]) * x - tw::quotient<int32_t>([[A]], y));
@@ -38,10 +38,10 @@ func.func @frame(%data: memref<*xf32, 22>, %n: i32) {
 func.func @scalars(%out: memref<*xi32, 22>, %x: i32, %y: i32) {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
-  %r:2 = scf.for %i = %zero to %x step %one iter_args(%a = %x, %b = %y) -> (i32, i32) : i32 {
-    %0 = arith.subi %a, %b : i32
+  %r:2 = scf.for %i = %zero to %x step %one iter_args(%4 = %x, %b = %y) -> (i32, i32) : i32 {
+    %0 = arith.subi %4, %b : i32
     %1 = arith.muli %0, %x : i32
-    %2 = arith.divsi %a, %y : i32
+    %2 = arith.divsi %4, %y : i32
     %3 = arith.subi %1, %2 : i32
     scf.yield %b, %3 : i32, i32
   }

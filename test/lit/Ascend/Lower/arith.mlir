@@ -51,6 +51,19 @@ func.func @negf_then_bitcast_flips_the_bit(%x: !f) -> !i {
   return %b : !i
 }
 
+// CHECK-LABEL: func @negf_carried_to_a_bitcast_flips_the_bit
+// CHECK-NOT: muls_l2
+// CHECK: ascendc.adds_l2 %{{.*}}, %{{.*}}, %c-2147483648_i32
+func.func @negf_carried_to_a_bitcast_flips_the_bit(%x: !f, %i: !i, %from: i32, %to: i32) -> !i {
+  %n = arith.negf %x : !f
+  %one = arith.constant 1 : i32
+  %r:2 = scf.for %k = %from to %to step %one iter_args(%carried = %n, %bits = %i) -> (!f, !i) : i32 {
+    %b = arith.bitcast %carried : !f to !i
+    scf.yield %x, %b : !f, !i
+  }
+  return %r#1 : !i
+}
+
 // CHECK-LABEL: func @scalars_and_plain_tensors_stay
 // CHECK-NOT: ascendc
 func.func @scalars_and_plain_tensors_stay(%s: f32, %t: tensor<4xf32>) -> (f32, tensor<4xf32>) {
