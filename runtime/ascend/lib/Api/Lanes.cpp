@@ -124,12 +124,14 @@ Stream VectorCall::open(const char *name, const Operand &operand,
           repeats);
   };
   if (lanes.leading == lanes.perRepeat && stream.isDense(lanes)) {
-    touchLeading(lanes.end(), 0, 1);
+    stream.start =
+        access(name, tensor, run(divideUp(lanes.end() * stream.bits, 8)), mode);
   } else if (lanes.leading > 0) {
     const int64_t whole =
         lanes.repeats - (lanes.leading != lanes.leadingInLast);
     touchLeading(lanes.leading, 0, whole);
-    touchLeading(lanes.leadingInLast, whole, lanes.repeats - whole);
+    if (whole < lanes.repeats)
+      touchLeading(lanes.leadingInLast, whole, 1);
   } else {
     // In each block, from the first active lane to the last.
     record.updatesInPlace = true;

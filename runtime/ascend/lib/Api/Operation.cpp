@@ -139,7 +139,8 @@ void Operation::checkHeld(const char *name, const TensorRef &tensor) {
 
 Place Operation::accessLocal(const char *name, const TensorRef &tensor,
                              Access &access, Core &owner) {
-  checkHeld(name, tensor);
+  if (tensor.buffer != 0)
+    checkHeld(name, tensor);
   const int64_t begin = access.footprint.offset, end = access.footprint.end();
   if (begin < 0 || end > chip.size(tensor.memory))
     fail(FaultKind::OutOfBounds,
