@@ -15,7 +15,7 @@ START, END = "<!-- generated: ops -->", "<!-- end -->"
 CHIPS = ["ascend910b", "ascend950"]
 INTS, FLOATS = ["i8", "i16", "i32", "i64"], ["f16", "bf16", "f32"]
 DTYPES = INTS + FLOATS
-VALUES = {"x": "%a", "y": "%b", "s": "%s"}
+VALUES = {"x": "%a", "y": "%b", "z": "%z", "s": "%s"}
 
 
 def only(dtypes: list[str], text: str) -> dict[str, str]:
@@ -32,9 +32,10 @@ def elementwise_rows() -> dict[str, dict[str, str]]:
     pattern = r'^ELEMENTWISE\("(.+?)", +(\w+), +\w+, +"(.+)"\)'
     for op, elements, meaning in re.findall(pattern, ELEMENTWISE.read_text(), re.M):
         operands = [value for name, value in VALUES.items() if re.search(rf"\b{name}\b", meaning)]
-        dtypes = {"Floats": FLOATS, "Numbers": DTYPES}.get(elements, INTS)
+        dtypes = {"Floats": FLOATS, "Tested": FLOATS, "Numbers": DTYPES}.get(elements, INTS)
         title = "`" + meaning.replace("|", "\\|") + "`"
-        rows[title] |= only(dtypes, f"{op} {', '.join(operands)} : !t")
+        result = " // !mask" if elements == "Tested" else ""
+        rows[title] |= only(dtypes, f"{op} {', '.join(operands)} : !t{result}")
     return rows
 
 
@@ -60,13 +61,14 @@ PROLOGUE = """
 !floats = tensor<32x32xf32, #asctile.local<UB>>
 !indices = tensor<32x32xi32, #asctile.local<UB>>
 !mask = tensor<32x32xi1, #asctile.local<UB>>
-!g = tensor<64x32x{0}, #asctile.global>
+!g = tensor<96x32x{0}, #asctile.global>
 !gf = tensor<32x32xf32, #asctile.global>
 !gi = tensor<32x32xi32, #asctile.global>
 func.func @k(%p: memref<*x{0}, 22>, %q: memref<*xf32, 22>, %r: memref<*xi32, 22>,
              %go: i1, %s: {0}) {{
 %0 = arith.constant 0 : i32
 %32 = arith.constant 32 : i32
+%64 = arith.constant 64 : i32
 %g = asctile.tensor %p() : memref<*x{0}, 22>, !g
 %gf = asctile.tensor %q() : memref<*xf32, 22>, !gf
 %gi = asctile.tensor %r() : memref<*xi32, 22>, !gi
@@ -75,6 +77,7 @@ func.func @k(%p: memref<*x{0}, 22>, %q: memref<*xf32, 22>, %r: memref<*xi32, 22>
 OPERANDS = """scf.if %go {
 %a = asctile.load %g[%0, %0] : !g, !t
 %b = asctile.load %g[%32, %0] : !g, !t
+%z = asctile.load %g[%64, %0] : !g, !t
 %c = asctile.load %g[%0, %0] : !g, !column
 %f = asctile.load %gf[%0, %0] : !gf, !floats
 %i = asctile.load %gi[%0, %0] : !gi, !indices

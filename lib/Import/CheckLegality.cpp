@@ -187,13 +187,15 @@ LogicalResult checkVectorOp(Operation *op, ArrayRef<Value> tiles) {
     return failure();
   if (!isa_and_present<AscTileDialect>(op->getDialect()) &&
       !ElementwiseRow::of(op) &&
-      !isa<arith::ConstantOp, arith::BitcastOp>(op) && !isByteCast(op))
+      !isa<arith::ConstantOp, arith::BitcastOp, arith::TruncIOp>(op) &&
+      !isByteCast(op))
     return refuse(op) << nameOf(op) << " is not supported on tiles";
   if (isa<CastOp>(op) && getElementTypeOrSelf(tiles[0]).isF64() !=
                              getElementTypeOrSelf(tiles[1]).isF64())
     return refuse(op) << "there is no cast to or from f64";
   for (Value tile : tiles) {
-    bool isCondition = isa<CmpOp, CmpSOp>(op) && tile == op->getResult(0);
+    bool isCondition = (isa<CmpOp, CmpSOp>(op) || ElementwiseRow::of(op)) &&
+                       tile == op->getResult(0);
     if (getElementTypeOrSelf(tile).isInteger(1) && !isCondition &&
         !worksOnConditions(op))
       return refuse(op) << nameOf(op)

@@ -1,5 +1,7 @@
 // Brings every accepted spelling of tile IR to one form.
 
+#include "Target/ElementTypes.h"
+#include "Transforms/Formulas.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -140,6 +142,18 @@ void importTransposeFlags(Operation *op) {
   tile.replaceAllUsesExcept(transposed, transposed.getDefiningOp());
 }
 
+/// No later pass expects an element-wise op to have two results.
+void importWideProduct(Operation *op) {
+  TileBuilder b(op);
+  formula::Expr x(b, op->getOperand(0)), y(b, op->getOperand(1));
+  if (!isComputed(x.element()) || x.width() == 1 ||
+      (isa<TensorType>(x.value.getType()) && !isTile(x.value)))
+    return;
+  Value low = (x * y).value;
+  replace(op, {low, highProduct(x, y, isa<arith::MulSIExtendedOp>(op)).value});
+  eraseIfDead(low);
+}
+
 void importOp(Operation *op) {
   if (auto strategy = dyn_cast<CVStrategyOp>(op)) {
     if (auto function = op->getParentOfType<func::FuncOp>();
@@ -154,6 +168,8 @@ void importOp(Operation *op) {
     return inlineRegion(op);
   if (isa<LoadOp, CopyOp>(op))
     return importTransposeFlags(op);
+  if (isa<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(op))
+    return importWideProduct(op);
   if (op->getNumResults() != 1 || !isTile(op->getResult(0)) ||
       importStructuralOp(op))
     return;

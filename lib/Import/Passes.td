@@ -103,6 +103,7 @@ def ImportUpstream : AscTilePass<"import-upstream"> {
     | `arith.select` on a tile of conditions | `select` |
     | `arith.extf`, `truncf`, `extsi`, `sitofp`, `fptosi` | `cast` |
     | `math.powf`, `math.ipowi` | `power` |
+    | `arith.mulsi_extended`, `mului_extended` | products of half words |
     | a maximum with +0 | `relu` |
     | a `transpose` that keeps the order | `reshape` |
     | `transpose_a_l0`, `transpose_a_l1` and their B twins | `transpose_a`, `transpose_b`, or a `transpose` |

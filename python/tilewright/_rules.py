@@ -18,7 +18,7 @@ COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 #: What each operator that has a meaning of its own on booleans does to them.
 _LOGIC = {"&": "&", "|": "|", "^": "^", "minimum": "&", "maximum": "|"}
 #: Here a rounded operand gives another result than the exact one, rounded afterwards.
-_SENSITIVE = ("+", "-", "*", "/", "//", "%", "ceildiv", "**", *COMPARISONS)
+_SENSITIVE = ("+", "-", "*", "/", "//", "%", "rem", "ceildiv", "**", *COMPARISONS)
 
 
 class Form(enum.IntEnum):
@@ -129,7 +129,7 @@ class Rules:
         return was_number and scalar._bits <= dtype._bits
 
     def plan(self, operator: str, left: Term, right: Term) -> Plan:
-        """How to compute `left operator right`. "div" and "ceildiv" are those functions."""
+        """How to compute `left operator right`. A name, such as "div", is that function."""
         dtype = self.common_dtype(left, right)
         if dtype is int1:
             # Scalars add up as Python's booleans do, and tiles as NumPy's.
@@ -142,7 +142,7 @@ class Rules:
         if dtype.is_int() and (operator == "/" or (is_reciprocal and right.form is Form.NUMBER)):
             return Plan(operator, float32, float32)
 
-        operation = "/" if operator == "div" else operator
+        operation = {"div": "/", "fmod": "rem"}.get(operator, operator)
         weak = min(left, right, key=lambda term: term.form)
         if left.form == right.form or fits(weak, dtype):
             return Plan(operation, dtype, dtype)

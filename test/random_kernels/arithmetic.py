@@ -5,8 +5,8 @@ import math
 import ml_dtypes
 import numpy as np
 from e2e.ops.cases.arithmetic import FLOAT_BINARY, INT_BINARY, WITH_SCALAR, reference
-from e2e.ops.cases.functions import APPROXIMATE, FUNCTIONS
-from support.elementwise import maximum
+from e2e.ops.cases.functions import APPROXIMATE, FUNCTIONS, PREDICATES
+from support.elementwise import fma, maximum
 from support.tolerance import is_float
 
 from random_kernels.program import DTYPES
@@ -40,11 +40,11 @@ def require_whole(x, total):
 
 def binary(name, a, b):
     b = np.asarray(b, a.dtype)
-    if name in ("divsi", "remsi"):
+    if name in ("divsi", "floordivsi", "remsi"):
         require((b != 0) & (b != -1), "the division may overflow")
     if name in ("shli", "shrsi"):
         require((b >= 0) & (b < 8 * a.itemsize), "the shift is out of range")
-    result = np.asarray(np.fmod(a, b) if name == "remsi" else reference(name, a, b)).astype(a.dtype)
+    result = np.asarray(reference(name, a, b)).astype(a.dtype)
     if name == "divf":
         require(b != 0, "the sign of a zero is not kept")
         require_normal(a, b, result)
@@ -119,6 +119,10 @@ def integer_power(a, b):
     return np.where((b < 0) & (a != 1) & (a != -1), 0, size).astype(a.dtype)
 
 
+def high_product(a, b):
+    return np.asarray(a.astype(object) * b.astype(object) >> 8 * a.itemsize).astype(a.dtype)
+
+
 def estimate(exact, magnitude=None):
     result = np.empty(exact.shape, ESTIMATE)
     result["exact"], result["magnitude"] = exact, exact if magnitude is None else magnitude
@@ -155,17 +159,19 @@ def element_wise(name, operands, attributes, type_):
     a, b = [*operands, None, None][:2]
     if name in ("andi", "ori", "xori") and a.dtype == bool:
         return INT_BINARY[name](a, b)
-    if name in FLOAT_BINARY or name in INT_BINARY or name == "remsi":
+    if name in FLOAT_BINARY or name in INT_BINARY:
         return binary(name, a, b)
     if name in WITH_SCALAR:
         return binary(WITH_SCALAR[name][not is_float(a.dtype)], a, b)
-    if name in ("sqrt", "ceil", "floor", "round"):
+    if name in ("sqrt", "ceil", "floor", "round", "roundeven", "trunc"):
         if name == "sqrt":
             require_normal(a)
         return FUNCTIONS[name](wide(a)).astype(a.dtype)
     if name in APPROXIMATE:
         require(a != 0 if name == "rsqrt" else True, "the sign of a zero is not kept")
-        return estimate(FUNCTIONS[name](wide(a)))
+        return estimate(APPROXIMATE[name](*map(wide, operands)))
+    if name in PREDICATES:
+        return PREDICATES[name](wide(a))
     multiply = "mulf" if type_.dtype[0] != "i" else "muli"
     table = {
         "negf": lambda: -a,
@@ -188,6 +194,8 @@ def element_wise(name, operands, attributes, type_):
         "select": lambda: np.where(*operands),
         "cast": lambda: cast(a, type_.dtype, attributes["mode"]),
         "bitcast": lambda: bitcast(a, type_.dtype),
+        "fma": lambda: cast(fma(*map(wide, operands)), type_.dtype, "rint"),
+        "trunci": lambda: a.astype(DTYPES[type_.dtype]),
         "extsi": lambda: a.astype(np.int64),
     }
     return np.asarray(table[name]()) if name in table else None

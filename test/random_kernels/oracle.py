@@ -14,7 +14,7 @@ from random_kernels.program import DTYPES, SMALL, Program
 from random_kernels.python_source import run_in_numpy
 from random_kernels.windows import overlap, view_of
 
-UNMASKED = {"cast", "bitcast", "select", "extsi"}
+UNMASKED = {"cast", "bitcast", "select", "extsi", "trunci"}
 
 
 def initial_arrays(program):
@@ -75,11 +75,14 @@ class Block:
         if name in ("softmax", "rms_norm", "layer_norm"):
             self.require_specified(node.operands)
             return arithmetic.rows(name, *operands, **node.attributes)
+        if name == "mulsi_extended":
+            self.require_specified(node.operands)
+            return [np.multiply(*operands), arithmetic.high_product(*operands)]
         result = arithmetic.element_wise(name, operands, node.attributes, type_)
         if result is None:
             self.require_specified(node.operands)
             return [arithmetic.whole_tile(name, operands, node.attributes, type_)]
-        if name in ("divsi", "remsi", "shli", "shrsi"):
+        if name in ("divsi", "floordivsi", "remsi", "shli", "shrsi"):
             self.require_specified(node.operands[1:])
         lanes = [self.unspecified.get(value, False) for value in node.operands]
         self.unspecified[node.results[0]] = np.any(np.broadcast_arrays(*lanes), axis=0)

@@ -6,6 +6,7 @@ What a node means here is what its source means, so a spelling has only to keep 
 import types
 
 import numpy as np
+from e2e.ops.cases.functions import PREDICATES
 
 from random_kernels import stand_in, stand_in_shapes
 from random_kernels.program import DTYPES
@@ -21,6 +22,13 @@ SPELLINGS = {
     "divf divs": "tw.div({v})",
     "divsi": "{v[0]} // {v[1]}",
     "remsi": "{v[0]} % {v[1]}",
+    "floordivsi": "tw.floor_divide({v})",
+    "remf": "tw.fmod({v})",
+    "mulsi_extended": "{v[0]} * {v[1]}, tw.mulhi({v})",
+    " ".join(["fma", "trunc", *PREDICATES]): "tw.{name}({v})",
+    "roundeven": "tw.round({v})",
+    "trunci": "tw.cast({v}, {dtype}, saturate=False)",
+    "bitcast": "tw.bitcast({v}, {dtype})",
     "maxsi maximumf maxnumf maxs": "tw.maximum({v})",
     "minsi minimumf minnumf mins": "tw.minimum({v})",
     "andi": "{v[0]} & {v[1]}",
@@ -127,7 +135,7 @@ class Writer:
         mode = fields.get("mode") or fields.get("predicate", "")
         relation = RELATIONS.get(mode[-2:].lower())
         return FORMATS[name].format(
-            v=v, dtype=dtype, shape=shape, relation=relation, Mode=mode.title(), **fields
+            name=name, v=v, dtype=dtype, shape=shape, relation=relation, Mode=mode.title(), **fields
         )
 
     def jump(self, node):

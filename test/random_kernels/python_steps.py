@@ -1,6 +1,9 @@
 """Steps that only Python can spell: operators on mixed dtypes, scalar logic, and jumps."""
 
+import re
+
 import numpy as np
+from e2e.ops.cases.functions import PREDICATES
 
 from random_kernels import memory_steps, stand_in, vector_steps
 from random_kernels.arithmetic import Undefined
@@ -10,8 +13,12 @@ from random_kernels.python_source import DTYPE_NAMES, scope
 NUMBERS = ["0", "1", "2", "7", "-3", "300", "True", "0.5", "-2.25", "0.1", "1e-8", "1e5"]
 OPERATORS = [f"{{0}} {symbol} {{1}}" for symbol in ["+", "-", "*", "/", "//", "%", "&", "|", "^"]]
 FUNCTIONS = [f"{name}({{0}}, {{1}})" for name in ("min", "max", "tw.div", "tw.ceildiv")]
+_NAMED = ["true_divide", "floor_divide", "remainder", "fmod", "mulhi"]
+FUNCTIONS += [f"tw.{name}({{0}}, {{1}})" for name in _NAMED]
 RELATIONS = [f"{{0}} {symbol} {{1}}" for symbol in ["<", "<=", ">", ">=", "==", "!="]]
 UNARY = ["-{0}", "~{0}", "abs({0})", "tw.floor({0})", "{0} ** 2", "{0} << 3", "{0} >> 2"]
+UNARY += [f"tw.{name}({{0}})" for name in ("sign", "round", "trunc", *PREDICATES)]
+UNARY += ["tw.clip({0}, 1, 7)"]
 # The divisions fault unless their guard keeps them from running.
 TESTS = [
     "{0} and not {1}",
@@ -73,7 +80,7 @@ def binary(b, x=None, forms=OPERATORS + FUNCTIONS + RELATIONS[:4]):
         operands = [x, partner(b, x)]
     if b.chance(0.3):
         first, second = second, first
-    if ("/" in text or "%" in text or "div" in text) and second.startswith("{"):
+    if re.search("/|%|div|fmod|remainder", text) and second.startswith("{"):
         second = f"tw.where({second} == 0, 3, {second})" if b.chance(0.9) else second
     return expression(b, text.format(first, second), *operands)
 
@@ -87,7 +94,8 @@ def unary(b):
 
 
 def cast(b):
-    return expression(b, f"tw.cast({{0}}, {DTYPE_NAMES[any_dtype(b)]})", any_value(b))
+    wraps = ", saturate=False" * b.chance(0.4)
+    return expression(b, f"tw.cast({{0}}, {DTYPE_NAMES[any_dtype(b)]}{wraps})", any_value(b))
 
 
 def choose(b):
@@ -134,7 +142,8 @@ def observe(b, scalar):
     b.emit("asctile.set_value", None, scalar, view.value, turn)
 
 
-WEIGHTS = {binary: 22, compare: 3, unary: 4, cast: 4, choose: 4, reduce: 4, condition: 3, jump: 7}
+WEIGHTS = {binary: 22, compare: 3, unary: 7, cast: 4, choose: 4, reduce: 4, condition: 3, jump: 7}
 _SHARED = "binary with_scalar unary select cast rearrange concat reduce reduce_all cumsum"
+_SHARED += " bitcast fused_or_wide_product"
 WEIGHTS |= {getattr(vector_steps, name): 1 for name in _SHARED.split()}
 WEIGHTS |= {memory_steps.store: 3, memory_steps.update: 1, memory_steps.scalar_access: 2}

@@ -12,6 +12,7 @@ CONVERTS = "{op} {v} : {t[0]} to {T}"
 FORMATS = {
     "ascendc.get_block_idx": "{op} : i32",
     "arith.extsi": CONVERTS,
+    "arith.trunci": CONVERTS,
     "arith.bitcast": CONVERTS,
     "arith.cmpi": "{op} {predicate}, {v} : {t[0]}",
     "arith.cmpf": "{op} {predicate}, {v} : {t[0]}",

@@ -29,6 +29,8 @@ UFUNCS = {
     ),
     tables.tw.minimum: np.minimum,
     tables.tw.maximum: np.maximum,
+    tables.tw.fmod: np.fmod,
+    tables.tw.mulhi: arithmetic.high_product,
 }
 
 
@@ -77,7 +79,10 @@ def binary(function, *operands):
     if function in tables.DIVISIONS and form < tables.TILE:
         require(y != 0, "a scalar is divided by zero")
     result = np.asarray(compute(x, y)).astype(dtype)
-    if dtype is i32 and form < tables.TILE:
+    if function is tables.tw.mulhi:
+        scalars = [side.dtype for side in sides if side.form == tables.SCALAR]
+        require(form != tables.SCALAR or dtype in scalars or bool_ in scalars, "a number is wide")
+    elif dtype is i32 and form < tables.TILE:
         require(result == compute(x.astype(int64), y.astype(int64)), "an offset would not wrap")
     return Value(result)
 
@@ -123,13 +128,28 @@ def _bind(function):
 for _function in tables.OPERATORS:
     if _function not in UFUNCS:
         _bind(_function)
-div, ceildiv, minimum, maximum = (functools.partial(binary, function) for function in UFUNCS)
+div, ceildiv, minimum, maximum, fmod, mulhi = (functools.partial(binary, f) for f in UFUNCS)
+true_divide, floor_divide, remainder = (
+    functools.partial(binary, f) for f in (operator.truediv, operator.floordiv, operator.mod)
+)
 
 
-def cast(x, dtype, round_mode=RoundMode.Default):
+def _low_bits(array, dtype):
+    numbers = (arithmetic.wide(array) if tables.is_float(array.dtype) else array).ravel().tolist()
+    whole = [int(number) % 2**64 if np.isfinite(number) else 0 for number in numbers]
+    return np.array(whole, np.uint64).astype(dtype).reshape(array.shape)
+
+
+def bitcast(x, dtype):
+    return Value(arithmetic.bitcast(x.array, NAMES[dtype]))
+
+
+def cast(x, dtype, round_mode=RoundMode.Default, saturate=True):
     array, mode = np.asarray(getattr(x, "array", x)), round_mode.name.lower()
     if dtype is bool_ or array.dtype == bool:
         return Value(array.astype(dtype))
+    if not saturate and not tables.is_float(dtype):
+        return Value(_low_bits(array, dtype))
     if mode == "default" and tables.is_float(dtype):
         # ml_dtypes alone would round an integer twice.
         is_double = dtype is bf16 and not tables.is_float(array.dtype)
@@ -152,7 +172,22 @@ def _of_floats(function):
     return lambda x: Value(function(x.array)) if tables.is_float(x.dtype) else x
 
 
-floor, ceil = _of_floats(np.floor), _of_floats(np.ceil)
+floor, ceil, round, trunc = map(_of_floats, (np.floor, np.ceil, np.rint, np.trunc))
+for _name, _test in arithmetic.PREDICATES.items():
+    globals()[_name] = lambda x, test=_test: Value(test(arithmetic.wide(x.array)))
+
+
+def sign(x):
+    return Value(np.sign(arithmetic.wide(x.array)).astype(x.dtype))
+
+
+def clip(x, least, greatest):
+    return minimum(maximum(x, least), greatest)
+
+
+def fma(*tiles):
+    exact = arithmetic.fma(*(arithmetic.wide(tile.array) for tile in tiles))
+    return Value(arithmetic.cast(exact, NAMES[tiles[0].dtype], "rint"))
 
 
 def sqrt(x):

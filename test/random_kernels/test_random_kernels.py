@@ -40,7 +40,10 @@ def test_the_first_seeds_have_bytes_and_every_composed_function():
     functions = (
         "stack split flip take_along_axis matmul mean any all reduce associative_scan cumprod"
     )
-    words = [f"tw.{name}(" for name in functions.split()] + ["tw.uint8", "reverse=True"]
+    functions += " true_divide floor_divide remainder fmod mulhi fma sign round trunc clip bitcast"
+    functions += " isnan isinf isfinite"
+    words = [f"tw.{name}(" for name in functions.split()]
+    words += ["tw.uint8", "reverse=True", "saturate=False"]
     assert not [word for word in words if word not in source]
     assert any("ui8" in to_ir(generate(seed).program) for seed in QUICK_SEEDS)
 

@@ -3,7 +3,7 @@
 import math
 
 from e2e.ops.cases.arithmetic import FLOAT_BINARY, INT_BINARY
-from e2e.ops.cases.functions import APPROXIMATE
+from e2e.ops.cases.functions import APPROXIMATE, PREDICATES
 
 from random_kernels.program import FLOATS, INTS, NUMBERS, Type
 
@@ -33,12 +33,12 @@ def create(b):
 def binary(b, x=None):
     x = b.tile() if x is None else x
     y = b.tile_of(b.type(x))
-    name = b.choice(FLOAT_BINARY if is_float(b, x) else [*INT_BINARY, "remsi"])
-    if name in ("divf", "divsi", "remsi"):
+    name = b.choice(FLOAT_BINARY if is_float(b, x) else INT_BINARY)
+    if name in ("divf", "divsi", "floordivsi", "remsi"):
         y = b.with_number(b.choice(["adds", "subs"]), b.tame(y), 7)
     elif name in ("shli", "shrsi"):
         amount = b.full(b.type(x), b.between(0, 7))
-        y = amount if b.chance(0.7) else b.same("arith.andi", y, amount)
+        y = amount if b.chance(0.5) else b.same("arith.andi", y, amount)
     elif b.chance(0.5):
         x, y = y, x
     return b.same(f"arith.{name}", x, y)
@@ -56,6 +56,7 @@ def with_scalar(b, x=None):
 def unary(b, x=None):
     x = b.tile() if x is None else x
     floats = ["arith.negf", "math.absf", "math.sqrt", "math.floor", "math.ceil", "math.round"]
+    floats += ["math.roundeven", "math.trunc"]
     ints = ["math.absi", "asctile.bitwise_not"]
     return b.same(b.choice([*(floats if is_float(b, x) else ints), "asctile.relu"]), x)
 
@@ -70,6 +71,14 @@ def compound(b):
     )
 
 
+def fused_or_wide_product(b):
+    x = b.tile()
+    y = b.tile_of(b.type(x))
+    if is_float(b, x):
+        return b.same("math.fma", x, y, b.tile_of(b.type(x)))
+    return b.nest("arith.mulsi_extended", [b.type(x)] * 2, [x, y], [])[1]
+
+
 def condition(b, x):
     """A tile of i1 with the shape of `x`."""
     type_, dtype = b.like(x, dtype="i1"), b.type(x).dtype
@@ -78,6 +87,10 @@ def condition(b, x):
         return b.same(op, condition(b, x), condition(b, b.tile_of(b.type(x))))
     if b.chance(0.25):
         return b.emit("asctile.cmps", type_, x, b.scalar(dtype), mode=b.choice(MODES))
+    if dtype in FLOATS and b.chance(0.2):
+        # Zeros become NaN, and what is large an infinity.
+        x = b.same("arith.remf", x, x) if b.chance(0.5) else b.same("arith.mulf", x, x)
+        return b.emit(f"math.{b.choice(PREDICATES)}", type_, x)
     if b.chance(0.1):
         return b.emit("asctile.cast", type_, x, mode="default")
     y = b.splat(b.type(x), b.scalar(dtype)) if b.chance(0.5) else b.tile_of(b.type(x))
@@ -108,6 +121,8 @@ def convert(b, x, to):
     source, modes = b.type(x).dtype, ["default"]
     if source == to:
         return x
+    if {source, to} <= set(INTS) and int(to[1:]) < int(source[1:]) and b.chance(0.4):
+        return b.emit("arith.trunci", b.like(x, dtype=to), x)
     if to == "ui8" and source in FLOATS:
         x = b.with_number("maxs", b.clamp(x, 255), 0)
     is_exact = (source, to) in [("f16", "f32"), ("bf16", "f32"), ("i16", "f32"), ("i8", "f16")]
@@ -268,7 +283,8 @@ def inexact_function(b):
     name = b.choice([*APPROXIMATE, "power", "fused_exp_sub"])
     x = b.with_number("adds", b.with_number("muls", x, 0.25), 0.125)
     if name in APPROXIMATE:
-        result = b.same(f"math.{name}", x)
+        others = [b.tame(b.tile_of(b.type(x))) for _ in APPROXIMATE[name].operands[1:]]
+        result = b.same(f"math.{name}", x, *others)
     else:
         result = b.same(f"asctile.{name}", x, b.tame(b.tile_of(b.type(x))))
     b.observe(result, "approximate")
@@ -347,6 +363,7 @@ WEIGHTS = {
     with_scalar: 4,
     unary: 3,
     compound: 1,
+    fused_or_wide_product: 2,
     select: 5,
     cast: 4,
     bitcast: 1,

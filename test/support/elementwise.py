@@ -29,8 +29,19 @@ def round_away(x):
     return np.where(np.abs(x - whole) >= 0.5, whole + np.sign(x), whole)
 
 
+def fma(x, y, z):
+    """Of operands that f32 holds. Rounded to odd, so that it can be rounded again."""
+    product = x.astype(np.float64) * y
+    total = np.asarray(product + z)
+    part = total - product
+    lost = (product - (total - part)) + (z - part)
+    is_even_and_inexact = (total.view(np.int64) & 1 == 0) & (np.abs(lost) > 0)
+    return np.where(is_even_and_inexact, np.nextafter(total, lost * np.inf), total)
+
+
 NAMES = vars(np) | {
     "erf": np.vectorize(math.erf),
+    "fma": fma,
     "maximum": maximum,
     "minimum": minimum,
     "quotient": quotient,
@@ -50,11 +61,12 @@ class Op:
 
     @property
     def operands(self):
-        """Their names, in order: `x` and `y` are tiles, and `s` is a scalar."""
-        return "".join(sorted(set(re.findall(r"\b[xys]\b", self.meaning)), key="xys".index))
+        """Their names, in order: `x`, `y` and `z` are tiles, and `s` is a scalar."""
+        return "".join(sorted(set(re.findall(r"\b[xyzs]\b", self.meaning)), key="xyzs".index))
 
     def takes(self, dtype):
-        return self.elements == "Numbers" or (self.elements == "Floats") == (dtype[0] != "i")
+        takes_floats = self.elements in ("Floats", "Tested")
+        return self.elements == "Numbers" or takes_floats == (dtype[0] != "i")
 
     def __call__(self, *operands):
         """The meaning, in the operands' own dtype."""

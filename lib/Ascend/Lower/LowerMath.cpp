@@ -208,6 +208,8 @@ TW_PASS(asclower, LowerMathPass, func::FuncOp function) {
             Takes::Computable);
   rules.add(lowerRounding<math::RoundEvenOp, RoundMode::CAST_RINT>,
             isOnVectorCore, Takes::Computable);
+  rules.add(lowerRounding<math::TruncOp, RoundMode::CAST_TRUNC>, isOnVectorCore,
+            Takes::Computable);
   rules.claim([](Operation *op) {
     return isa_and_present<math::MathDialect>(op->getDialect());
   });

@@ -1,22 +1,24 @@
 // Builds ops that no chip has from simpler tile ops.
 
+#include "Ascend/Simplify/Arithmetic.h"
 #include "Dialect/AscTile/Elementwise.h"
 #include "Target/Chip.h"
 #include "Target/ElementTypes.h"
+#include "Transforms/Expr.h"
 #include "Transforms/Rewrites.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
-#include <numbers>
+#include <cmath>
 
 #define GEN_PASS_DEF_DECOMPOSE
 #include "Ascend/Simplify/Passes.h"
 
 using namespace mlir;
+using tilewright::formula::Expr;
 
 namespace tilewright::asctile {
 
@@ -34,10 +36,6 @@ Value widen(Value tile, TileBuilder &b) {
 
 Value narrowLike(Value tile, Value model, TileBuilder &b) {
   return b.convert(tile, getElementTypeOrSelf(model));
-}
-
-Value magnitude(Value tile, TileBuilder &b) {
-  return b.make<math::AbsFOp>(tile);
 }
 
 Value powerBySquaring(Value base, uint64_t exponent, TileBuilder &b) {
@@ -77,35 +75,20 @@ Value intPower(Value base, Value exponent, TileBuilder &b) {
   return b.select(survives, loop.getResult(0), 0);
 }
 
-Value generalPower(Value x, Value y, TileBuilder &b) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  Type type = x.getType(), i32 = b.getI32Type();
-  Value zero = b.full(type, 0), size = magnitude(x, b);
-  // These give 1 whatever the other operand is, even an infinity or a NaN.
-  Value zeroExponent = b.compare(CompareMode::EQ, y, 0);
-  Value unitBase = b.compare(CompareMode::EQ, size, 1);
-  Value logarithm = b.select(zeroExponent, zero, b.make<math::LogOp>(size));
-  Value result =
-      b.make<math::ExpOp>(b.mul(b.select(unitBase, zero, y), logarithm));
+Expr generalPower(Expr x, Expr y) {
+  using formula::make;
+  // A zero exponent and a unit base give 1, even beside an infinity or a NaN.
+  Expr zero = Expr(0.0).like(x), size = abs(x);
+  Expr logarithm = select(y == 0, zero, make<math::LogOp>(size));
+  Expr result = make<math::ExpOp>(select(size == 1, zero, y) * logarithm);
   // The largest float would round to infinity on the way back from its
   // logarithm.
-  result = b.select(b.compare(CompareMode::EQ, y, 1), size, result);
-
-  Value isWhole = b.make<CmpOp>(CompareMode::EQ, b.make<math::FloorOp>(y), y);
-  Value half = b.make<MulSOp>(y, b.scalar(type, 0.5));
-  Value isOdd = b.make<arith::AndIOp>(
-      isWhole,
-      b.make<CmpOp>(CompareMode::LT, b.make<math::FloorOp>(half), half));
-  Value bits = b.bitcast(x, i32);
-  Value sign = b.make<arith::AndIOp>(bits, b.full(bits.getType(), INT32_MIN));
-  Value withSign = b.make<arith::OrIOp>(b.bitcast(result, i32), sign);
-  result = b.select(isOdd, b.bitcast(withSign, b.getF32Type()), result);
-
-  Value isNegative = b.compare(CompareMode::LT, x, 0);
-  Value hasNoRoot = b.make<arith::AndIOp>(
-      isNegative, b.compare(CompareMode::GT, x, -kInfinity));
-  Value nan = b.full(type, std::numeric_limits<double>::quiet_NaN());
-  return b.select(isWhole, result, b.select(hasNoRoot, nan, result));
+  result = select(y == 1, size, result);
+  Expr isWhole = make<math::FloorOp>(y) == y, half = y * 0.5;
+  Expr isOdd = isWhole & (make<math::FloorOp>(half) < half);
+  result = select(isOdd, withSignOf(result, x), result);
+  Expr hasNoRoot = (x < 0) & (x > -INFINITY);
+  return select(isWhole, result, select(hasNoRoot, NAN, result));
 }
 
 Value power(PowerOp op, TileBuilder &b) {
@@ -116,21 +99,12 @@ Value power(PowerOp op, TileBuilder &b) {
       dyn_cast_if_present<Attribute>(matchSplat(op.getRhs())));
   if (!constant || !constant.getValue().isInteger() ||
       std::abs(constant.getValueAsDouble()) > kMaxSquaredExponent)
-    return narrowLike(generalPower(base, widen(op.getRhs(), b), b), op, b);
+    return narrowLike(generalPower({b, base}, {b, widen(op.getRhs(), b)}).value,
+                      op, b);
   auto exponent = static_cast<int64_t>(constant.getValueAsDouble());
   if (exponent < 0)
     base = b.div(b.full(base.getType(), 1), base);
   return narrowLike(powerBySquaring(base, std::abs(exponent), b), op, b);
-}
-
-/// A quarter of the logarithm is exact, which keeps powers of ten exact.
-Value log10(Value x, TileBuilder &b) {
-  Value logarithm = b.make<math::LogOp>(widen(x, b));
-  auto times = [&](double factor) {
-    return b.make<MulSOp>(logarithm, b.scalar(logarithm.getType(), factor));
-  };
-  Value quarter = times(0.25);
-  return narrowLike(b.add(quarter, times(std::numbers::log10e - 0.25)), x, b);
 }
 
 /// Statistics over the valid part of each row of a tile, in f32.
@@ -292,14 +266,15 @@ bool isScalarFunction(Operation *op) {
 /// The scalar unit has no functions, so the vector unit takes one element.
 void moveToOneElement(Operation *op) {
   TileBuilder b(op);
-  Type f32 = b.getF32Type(), tile = tileType({1}, f32);
+  Type type = op->getResult(0).getType(), tile = tileType({1}, type);
   IRMapping tiles;
   for (Value scalar : op->getOperands())
-    tiles.map(scalar, b.make<SplatOp>(tile, b.convertScalar(scalar, f32)));
+    tiles.map(scalar, b.make<SplatOp>(tile, scalar));
   Value result = b.clone(*op, tiles)->getResult(0);
   result.setType(tile);
-  Value value = b.make<ReduceAs1dOp>(f32, ReduceKind::Max, result);
-  replace(op, b.convertScalar(value, op->getResult(0).getType()));
+  Value value =
+      b.make<ReduceAs1dOp>(b.getF32Type(), ReduceKind::Max, widen(result, b));
+  replace(op, b.convertScalar(value, type));
 }
 
 Value decompose(Operation *op, TileBuilder &b) {
@@ -312,7 +287,7 @@ Value decompose(Operation *op, TileBuilder &b) {
   }
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](FusedAbsSubOp fused) {
-        return magnitude(b.sub(fused.getLhs(), fused.getRhs()), b);
+        return b.make<math::AbsFOp>(b.sub(fused.getLhs(), fused.getRhs()));
       })
       .Case([&](FusedExpSubOp fused) {
         Value lhs = widen(fused.getLhs(), b);
@@ -326,7 +301,6 @@ Value decompose(Operation *op, TileBuilder &b) {
       })
       .Case([&](BitwiseNotOp flip) { return bitwiseNot(flip.getSource(), b); })
       .Case([&](PowerOp raise) { return power(raise, b); })
-      .Case([&](math::Log10Op) { return log10(op->getOperand(0), b); })
       .Case([&](SoftmaxOp rows) {
         return rows.getCount() || rows.getType().getElementType().isBF16()
                    ? softmax(rows, b)
@@ -374,7 +348,8 @@ bool isDecomposable(Operation *op) {
     return !isa<TensorType>(type) || (isTileIn(type, Memory::UB) &&
                                       isComputed(element) && !element.isF64());
   };
-  return !op->getResult(0).getType().isF64() &&
+  return op->getNumResults() > 0 &&
+         (!op->getResult(0).getType().isF64() || isa<arith::RemFOp>(op)) &&
          llvm::all_of(op->getOperandTypes(), isPlain) &&
          llvm::all_of(op->getResultTypes(), isPlain);
 }
@@ -383,12 +358,17 @@ bool isDecomposable(Operation *op) {
 
 TW_PASS(asctile, Decompose, Operation *root) {
   for (Operation *op : collect(root))
-    if (isa<arith::DivSIOp, DivSOp>(op))
-      defineDivisionByZero(op);
-    else if (isScalarFunction(op) && isDecomposable(op))
+    if (isScalarFunction(op) && isDecomposable(op))
       moveToOneElement(op);
+  for (bool hasChanged = true; std::exchange(hasChanged, false);)
+    for (Operation *op : collect(root))
+      hasChanged |= isDecomposable(op) && expandArithmetic(op);
   for (Operation *op : collect(root)) {
-    if (op->getNumResults() == 0 || !isDecomposable(op))
+    if (isa<arith::DivSIOp, DivSOp>(op)) {
+      defineDivisionByZero(op);
+      continue;
+    }
+    if (!isDecomposable(op))
       continue;
     TileBuilder b(op);
     if (auto norm = dyn_cast<LayerNormOp>(op))

@@ -13,6 +13,8 @@ def Decompose : AscTilePass<"decompose"> {
     | `fused_abs_sub`, `leaky_relu`, `bitwise_not` | arithmetic and selects | exact |
     | `fused_exp_sub` | `subf`, `exp`, in f32 | that of `exp` |
     | a `math` function that is no call of the vendor's | others, in f32 | a few units of f32's last place |
+    | `remf`; `fma` | integer and f32 arithmetic | exact; rounded once |
+    | `trunci`, `floordivsi`; on 64 elements or more `remsi`, shifts by a tile, and an integer division that the chip lacks | shifts by a scalar, and quotients in f32 | exact |
     | integer `power` | squaring | exact |
     | float `power` to a whole constant of at most 16 | squaring, in f32 | one rounding a step |
     | other float `power` | `exp(y * log(abs(x)))` in f32, with C's special cases | about `1 + abs(y * log(x))` units of f32's last place |

@@ -6,8 +6,9 @@
 
 namespace tilewright::asctile {
 
-/// `Bits` are integers and `i1`.
-enum class Elements : uint8_t { Floats, Integers, Numbers, Bits };
+/// `Bits` are integers and `i1`. `Tested` are floats, of which it gives an
+/// `i1`.
+enum class Elements : uint8_t { Floats, Integers, Numbers, Bits, Tested };
 
 /// Of a float result. Integer results are exact, and wrap.
 enum class Accuracy : uint8_t {

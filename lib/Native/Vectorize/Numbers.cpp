@@ -4,6 +4,7 @@
 
 #include "Dialect/AscTile/Elementwise.h"
 #include "Native/Vectorize/Emitter.h"
+#include "Transforms/Formulas.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -382,19 +383,31 @@ static Value compare(Builder &b, asctile::CompareMode mode, Value x, Value y) {
   return CmpIOp::create(b, (widthOf(x) == 1 ? kBoolean : kSigned)[index], x, y);
 }
 
+/// Every processor has a fused multiply-add of f32.
+static formula::Formula formulaOf(Operation *op) {
+  bool isF32 = getElementTypeOrSelf(op->getResult(0)).isF32();
+  return isF32 && isa<math::FmaOp>(op) ? nullptr : formula::formulaOf(op);
+}
+
 int64_t costOf(Operation *op) {
-  if (isa<math::AbsFOp, math::AbsIOp, math::FloorOp, math::CeilOp>(op))
-    return 1;
-  if (isa<math::MathDialect>(op->getDialect()) ||
-      asctile::hasAccuracy(op, asctile::Accuracy::Close))
+  using enum asctile::Accuracy;
+  if (isa<DivFOp, DivSIOp, RemSIOp, FloorDivSIOp, asctile::DivSOp>(op))
+    return 8;
+  if (asctile::hasAccuracy(op, Close) || isa<math::SqrtOp>(op))
     return 16;
-  return isa<DivFOp, DivSIOp, RemSIOp, asctile::DivSOp>(op) ? 8 : 1;
+  return formulaOf(op) && !asctile::hasAccuracy(op, Exact) ? 64 : 1;
 }
 
 /// The result of an arithmetic op before it is rounded to f16 or bf16.
 static Value computeUnrounded(Builder &b, Operation *op, ValueRange operands,
                               Type element) {
   using namespace asctile;
+  if (formula::Formula build = formulaOf(op)) {
+    TileBuilder here(op);
+    here.restoreInsertionPoint(b.saveInsertionPoint());
+    auto wrap = [&](Value operand) { return formula::Expr(here, operand); };
+    return build(llvm::map_to_vector<3>(operands, wrap)).value;
+  }
   Value x = operands.front(), y = operands.back();
   auto difference = [&] {
     return roundTo(b, SubFOp::create(b, x, y), element);

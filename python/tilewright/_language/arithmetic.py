@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 from .. import _dtypes, _ir
 from .._dtypes import DataType, float32, float64, int1
 from .._errors import CompileError
-from .._rules import COMPARISONS, Plan, fits
+from .._rules import COMPARISONS, Plan, Term, fits
 from . import (
     casts,
     checks,
@@ -24,7 +25,7 @@ from .signatures import of_two
 from .values import LocalTensor, Operand, Scalar, TileOrScalar, describe, is_number
 
 _DIVISIONS = ("/", "rem", "//", "%", "ceildiv")
-_ON_BITS = ("&", "|", "^", "<<", ">>")
+_ON_BITS = ("&", "|", "^", "<<", ">>", "mulhi")
 
 
 def binary(operator: str, left: Operand, right: Operand) -> Any:
@@ -100,7 +101,12 @@ def _on_integers(operation: str, left: Operand, right: Operand, dtype: DataType)
     left = casts.fitted(left, dtype)
     if operation in ("<<", ">>"):
         return primitives.apply(operation, left, _count(operation, right, dtype), dtype)
-    right, dtype = casts.fitted(right, dtype), _dtypes.computed(dtype)
+    right = casts.fitted(right, dtype)
+    if operation == "mulhi" and _dtypes.is_storage(dtype):
+        return primitives.apply("*", left, right, dtype) >> dtype._bits
+    if operation == "mulhi":
+        return primitives.of_several("arith.mulsi_extended", [left, right], dtype, results=2)
+    dtype = _dtypes.computed(dtype)
     if operation in ("//", "%", "ceildiv"):
         return integer_division.divide(operation, left, right, dtype)
     if operation == "**":
@@ -156,6 +162,45 @@ def _by_squaring(base: Scalar, exponent: int) -> Scalar:
     return scalars.binary("*", square, base) if exponent % 2 else square
 
 
+def math(
+    function: str, inputs: Sequence[Operand], on_integers: Callable[..., Any] | None = None
+) -> Any:
+    """The op of that name in the `math` dialect, on operands that meet as those of `+` do."""
+    inputs = [_operand(x, f"each operand of {function}") for x in inputs]
+    terms = sorted(map(scalars.term, inputs), key=lambda term: -term.form)
+    dtype = terms[0].dtype
+    for term in terms[1:]:
+        dtype = _ir.builder().rules.common_dtype(Term(terms[0].form, dtype), term)
+    if dtype.is_int() and on_integers:
+        widened = (casts.fitted(x, dtype) for x in inputs)
+        return on_integers(*(primitives.convert(x, dtype) for x in widened))
+    if dtype is float64:
+        raise CompileError(f"{function} of a float64 is not supported; cast it to float32")
+    tiles = [x for x in inputs if isinstance(x, LocalTensor)]
+    dtype = working = dtype if tiles and dtype.is_float() else float32
+    if regions.counts_lanes_by_width():
+        inputs = [casts.fitted(x, dtype, as_normal=dtype._bits < 32) for x in inputs]
+    elif dtype._bits < 32 and not all(fits(term, dtype) for term in terms[len(tiles) :]):
+        working = float32
+        inputs = [_rounded(x, tiles[0], Plan(function, working, dtype)) for x in inputs]
+    return casts.cast(primitives.of_several(f"math.{function}", inputs, working), dtype)
+
+
+@overload
+def clip(
+    input: LocalTensor, min: Operand | None = ..., max: Operand | None = ...
+) -> LocalTensor: ...
+@overload
+def clip(input: Operand, min: Operand | None = ..., max: Operand | None = ...) -> TileOrScalar: ...
+def clip(input: Any, min: Operand | None = None, max: Operand | None = None) -> Any:
+    """`minimum(maximum(input, min), max)`. Either bound may be `None`, and NaN wins."""
+    input = _operand(input, "the input of clip")
+    for extreme, bound in (("maximum", min), ("minimum", max)):
+        if bound is not None:
+            input = binary(extreme, input, _operand(bound, "each bound of clip"))
+    return casts.cast(input, scalars.dtype_of(input))
+
+
 def where(mask: Operand, src0: Operand, src1: Operand) -> TileOrScalar:
     """`src0` where `mask` is not zero and `src1` elsewhere. All three broadcast."""
     mask, src0, src1 = (_operand(x, "each operand of where") for x in (mask, src0, src1))
@@ -197,6 +242,40 @@ def mul(input: Operand, other: Operand) -> Any:
 def div(input: Operand, other: Operand) -> Any:
     """`input / other` for floats. Integers give an integer, rounded toward zero."""
     return binary("div", input, other)
+
+
+@of_two
+def true_divide(input: Operand, other: Operand) -> Any:
+    """`input / other`. Integers give a float32."""
+    return binary("/", input, other)
+
+
+@of_two
+def floor_divide(input: Operand, other: Operand) -> Any:
+    """`input // other`."""
+    return binary("//", input, other)
+
+
+@of_two
+def remainder(input: Operand, other: Operand) -> Any:
+    """`input % other`, which has the sign of `other`."""
+    return binary("%", input, other)
+
+
+@of_two
+def fmod(input: Operand, other: Operand) -> Any:
+    """The exact rest of a division toward zero, which has the sign of `input`."""
+    return binary("fmod", input, other)
+
+
+@of_two
+def mulhi(input: Operand, other: Operand) -> Any:
+    """The upper half of a product of integers, of which `*` gives the lower."""
+    for scalar, number in ((input, other), (other, input)):
+        # To widen the scalar would change which half that is.
+        if isinstance(scalar, Scalar) and scalar.dtype is not int1 and is_number(number):
+            casts.fitted(number, scalar.dtype)
+    return binary("mulhi", input, other)
 
 
 @of_two

@@ -9,8 +9,8 @@ from .._dtypes import DataType
 from . import (
     arithmetic,
     arrays,
-    casts,
     checks,
+    conversions,
     indexing,
     locations,
     matrix,
@@ -62,13 +62,14 @@ def _to(
     round_mode: RoundMode = RoundMode.Default,
     *,
     location: TensorLocation | str | None = None,
+    saturate: bool = True,
 ) -> LocalTensor:
     """Casts the tile to a dtype, or moves it to a location."""
     if isinstance(dtype, TensorLocation | str) and location is None:
         return locations.move(tile, dtype)
-    if location is None:
-        return casts.cast(tile, checks.dtype(dtype), round_mode)
-    return locations.move(tile if dtype is None else _to(tile, dtype, round_mode), location)
+    if dtype is not None or location is None:
+        tile = conversions.cast(tile, checks.dtype(dtype), round_mode, saturate=saturate)
+    return tile if location is None else locations.move(tile, location)
 
 
 def _now(tile: LocalTensor) -> LocalTensor:
@@ -85,9 +86,10 @@ _bind(
 )
 _bind(
     Scalar,
-    casts.cast,
+    conversions.cast,
+    conversions.bitcast,
     arithmetic.ceildiv,
-    to=casts.cast,
+    to=conversions.cast,
     min=lambda x, y: arithmetic.minimum(x, y),
     max=lambda x, y: arithmetic.maximum(x, y),
     __round__=python_numbers.nearest,
@@ -95,11 +97,17 @@ _bind(
     __ceil__=python_numbers.ceil,
     __trunc__=python_numbers.to_int,
 )
-_bind(_Methods, _math=staticmethod(unary.math))
+_bind(
+    _Methods,
+    _of_one=staticmethod(unary.math),
+    _of_several=staticmethod(arithmetic.math),
+    _test=staticmethod(unary.test),
+)
 _bind(
     LocalTensor,
     *(unary.abs, unary.ceil, unary.floor, unary.relu, unary.sigmoid),
-    *(casts.cast, norms.softmax, reductions.argmax, reductions.argmin),
+    *(unary.round, unary.sign, unary.trunc, arithmetic.clip, conversions.bitcast),
+    *(conversions.cast, norms.softmax, reductions.argmax, reductions.argmin),
     *(reductions.mean, reductions.any, reductions.all),
     *(scans.cumsum, scans.cumprod, scans.reduce, scans.associative_scan),
     *(shapes.reshape, shapes.broadcast_to, shapes.ravel, shapes.expand_dims, shapes.squeeze),

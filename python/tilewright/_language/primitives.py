@@ -3,13 +3,14 @@ rule of promotion: the caller names the dtype."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from .. import _dtypes, _ir
 from .._dtypes import DataType, int1
 from . import casts, creation, regions, scalars, shapes
-from .locations import anywhere, tile_op
-from .values import LocalTensor, Operand, Scalar
+from .locations import Auto, anywhere, tile_op
+from .values import LocalTensor, Operand, Scalar, tile_type
 
 _WITH_SCALAR = {
     "+": "asctile.adds",
@@ -95,6 +96,15 @@ def select(
         return scalars.select(values[0], values[1], values[2], dtype)
     tiles = [_tile(condition, shape, int1), _tile(chosen, shape, dtype), _tile(other, shape, dtype)]
     return tile_op("asctile.select", tiles, shape, dtype)
+
+
+def of_several(name: str, operands: Sequence[Operand], dtype: DataType, results: int = 1) -> Any:
+    """The last result of the op of that name, whose operands and results are all of `dtype`."""
+    shape = shape_of(*operands)
+    values = [_tile(x, shape, dtype) if shape else convert(x, dtype)._value for x in operands]
+    type_ = tile_type(shape, dtype, Auto) if shape else dtype._ir
+    last = _ir.builder().create(name, values, [type_] * results, {})[-1]
+    return _masked(LocalTensor(last, shape, dtype, Auto)) if shape else Scalar(last, dtype)
 
 
 def unary(name: str, value: Scalar | LocalTensor, dtype: DataType | None = None) -> Any:

@@ -14,7 +14,7 @@ OPS: dict[str, tuple[str, str | None]] = {
     "-": ("arith.subi", "arith.subf"),
     "*": ("arith.muli", "arith.mulf"),
     "/": ("arith.divsi", "arith.divf"),
-    "rem": ("arith.remsi", None),
+    "rem": ("arith.remsi", "arith.remf"),
     "ceildiv": ("arith.ceildivsi", None),
     "<<": ("arith.shli", None),
     ">>": ("arith.shrsi", None),
@@ -27,7 +27,7 @@ OPS: dict[str, tuple[str, str | None]] = {
 
 #: For each comparison, the predicates of `arith.cmpi` and `arith.cmpf`. Only `!=` holds for NaN.
 _PREDICATES = {"<": (2, 4), ">": (4, 2), "==": (0, 1), "<=": (3, 5), ">=": (5, 3), "!=": (1, 13)}
-_REINTERPRET = "builtin.unrealized_conversion_cast"
+REINTERPRET = "builtin.unrealized_conversion_cast"
 
 
 def dtype_of(value: Operand) -> DataType:
@@ -108,7 +108,7 @@ def _saturated(value: Scalar, dtype: DataType) -> Scalar:
 def _widened(value: Scalar) -> Scalar:
     """Tile IR converts an unsigned scalar by way of its bits, which `arith` takes."""
     dtype = _dtypes.computed(value.dtype)
-    bits = _ir.op(_REINTERPRET, [value._value], f"i{value.dtype._bits}")
+    bits = _ir.op(REINTERPRET, [value._value], f"i{value.dtype._bits}")
     result = _ir.op("arith.extui", [bits], dtype._ir)
     _ir.builder().assume(result, *map(int, bounds(value)))
     return Scalar(result, dtype)
@@ -117,7 +117,7 @@ def _widened(value: Scalar) -> Scalar:
 def _narrowed(wide: Scalar, dtype: DataType) -> Scalar:
     wide = _saturated(wide, dtype)
     bits = _ir.op("arith.trunci", [wide._value], f"i{dtype._bits}")
-    result = _ir.op(_REINTERPRET, [bits], dtype._ir)
+    result = _ir.op(REINTERPRET, [bits], dtype._ir)
     if fits(term(wide), dtype):
         _ir.builder().assume(result, *map(int, bounds(wide)))
     return Scalar(result, dtype)

@@ -32,6 +32,13 @@ def math(function: str, input: Operand) -> Any:
     return primitives.unary(f"math.{function}", _real(input, function))
 
 
+def test(function: str, input: Operand) -> Any:
+    """The predicate of that name in the `math` dialect."""
+    input = _operand(input, function)
+    real = input if input.dtype.is_float() else casts.cast(input, float32)
+    return primitives.unary(f"math.{function}", real, int1)
+
+
 @of_one
 def negative(input: Operand) -> Any:
     """`-input`."""
@@ -74,14 +81,36 @@ def relu(input: Operand) -> Any:
     return input.max(0) if isinstance(input, Scalar) else primitives.unary("asctile.relu", input)
 
 
+@of_one
+def sign(input: Operand) -> Any:
+    """-1, 0 or 1, in the same dtype, and NaN for NaN."""
+    input = _operand(input, "sign")
+    dtype = input.dtype
+    if dtype is int1:
+        return input
+    if dtype.is_int():
+        at_most_one = primitives.apply("minimum", input, 1, dtype)
+        return casts.wrapped(primitives.apply("maximum", at_most_one, -1, dtype), dtype)
+    negative_or_zero = primitives.select(input < 0, -1, input, dtype)
+    # The sum makes -0 into +0.
+    return primitives.select(input > 0, 1, negative_or_zero, dtype) + 0
+
+
 def _whole(function: str, input: Operand) -> Any:
     input = _operand(input, function)
     if input.dtype.is_int():
         return input
     if input.dtype is not float64:
-        return casts.cast(math(function, input), input.dtype)
+        name = "roundeven" if function == "round" else function
+        return casts.cast(math(name, input), input.dtype)
+    if function == "trunc":
+        return primitives.select(input < 0, ceil(input), floor(input), float64)
     # No vector unit has float64. From this size on, every one is whole.
     has_fraction = (abs(input) < 2.0**float64._fraction_bits) & (input != 0)
+    if function == "round":
+        size = abs(input) + 2.0**float64._fraction_bits - 2.0**float64._fraction_bits
+        nearest = primitives.select(input < 0, -size, size, float64)
+        return primitives.select(has_fraction, nearest, input, float64)
     down = input if function == "floor" else -input
     inward = casts.cast(casts.cast(down, int64), float64)
     below = inward - (inward > down)
@@ -98,6 +127,18 @@ def floor(input: Operand) -> Any:
 def ceil(input: Operand) -> Any:
     """Each element rounded up, in the same dtype."""
     return _whole("ceil", input)
+
+
+@of_one
+def trunc(input: Operand) -> Any:
+    """Each element rounded toward zero, in the same dtype."""
+    return _whole("trunc", input)
+
+
+@of_one
+def round(input: Operand) -> Any:
+    """Each element rounded to the nearest whole number, with ties to even, in the same dtype."""
+    return _whole("round", input)
 
 
 @of_one

@@ -15,7 +15,10 @@ def test_mypy_sees_every_name_and_every_method(tmp_path):
     lines = ["import tilewright as tw", f"from tilewright import {', '.join(methods)}"]
     lines += [f"print(tw.{name})" for name in tw.__all__]
     lines += ["def use(t: tw.LocalTensor) -> None:"]
-    lines += [f"    t = t.{name}()" for name in [*methods, "no_such_method"]]
+    for name in methods:
+        others = ["t"] * (getattr(tw, name).__code__.co_argcount - 1)
+        lines.append(f"    t = t.{name}({', '.join(others)})")
+    lines.append("    t.no_such_method()")
     (tmp_path / "user.py").write_text("\n".join(lines))
     command = [sys.executable, "-m", "mypy", "--no-error-summary", "python", tmp_path / "user.py"]
     errors = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout.splitlines()

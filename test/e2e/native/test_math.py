@@ -8,11 +8,12 @@ from support.elementwise import by_mnemonic
 from support.kernels import compile_ir, run
 
 MOST_ULPS = 4
-UNARY = by_mnemonic("math", lambda op: op.operands == "x" and op.accuracy == "Close")
+FUNCTIONS = by_mnemonic("math", lambda op: op.accuracy == "Close")
 SPECIAL = [0.0, 1.0, 2.0, 3.0, 0.5, 1e-45, 88.7, 89.4, 103.9, 3.4e38, 2.0**24, np.inf, np.nan]
 SPECIAL = np.float32(SPECIAL + [-x for x in SPECIAL])
 
-LINES = [f"math.{name} %x" for name in UNARY] + ["asctile.power %x, %y"]
+LINES = [f"{op} {', '.join(f'%{v}' for v in op.operands)}" for op in FUNCTIONS.values()]
+LINES.append("asctile.power %x, %y")
 BODY = "".join(
     f"""
     %r{row} = {line} : !t
@@ -71,8 +72,8 @@ def test_every_function(target, count):
     out = np.zeros((len(LINES), x.size), np.float32)
     run(KERNEL, x, y, out, x.size, target=target)
     with np.errstate(all="ignore"):
-        wide = x.astype(np.float64)
-        exact = [f(wide) for f in UNARY.values()] + [np.power(wide, y)]
+        wide = x.astype(np.float64), y.astype(np.float64)
+        exact = [f(*wide[: len(f.operands)]) for f in FUNCTIONS.values()] + [np.power(*wide)]
         errors = [ulps(*pair) for pair in zip(out, exact, strict=True)]
     worst = {
         line: (error.max(), x[error.argmax()], y[error.argmax()])
@@ -86,4 +87,4 @@ def test_no_function_is_left_to_the_c_library(target):
     code = compile_ir(KERNEL, target=target, emit="llvm")
     called = set(re.findall(r"^declare .*?@(?:llvm\.)?([a-z0-9]+?)f?[.(]", code, re.M))
     assert "sqrt" in called
-    assert not called & {*UNARY, "pow"}
+    assert not called & {*FUNCTIONS, "pow"}

@@ -17,10 +17,11 @@ TILE, SCALAR, NUMBER = 2, 1, 0
 COMPARISONS = [operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne]
 SHIFTS = [operator.lshift, operator.rshift]
 LOGIC = [operator.and_, operator.or_, operator.xor]
-DIVISIONS = [operator.truediv, operator.floordiv, operator.mod, tw.div, tw.ceildiv]
+DIVISIONS = [operator.truediv, operator.floordiv, operator.mod, tw.div, tw.ceildiv, tw.fmod]
 EXTREMES = [tw.minimum, tw.maximum]
 ARITHMETIC = [operator.add, operator.sub, operator.mul]
 OPERATORS = [*ARITHMETIC, *DIVISIONS, *EXTREMES, *COMPARISONS, *LOGIC, *SHIFTS, operator.pow]
+OPERATORS.append(tw.mulhi)
 NUMBERS = [True, 3, -8, 300, 2**24 + 1, 2**40, 2.0, -0.1, 1e-8, 1e5, math.nan]
 
 
@@ -92,7 +93,7 @@ def result_dtype(function, left, right):
     if function in COMPARISONS:
         return np.bool_
     if is_float(dtype):
-        return None if function in LOGIC + SHIFTS else dtype
+        return None if function in [*LOGIC, *SHIFTS, tw.mulhi] else dtype
     is_reciprocal = function is operator.pow and right.form == NUMBER and right.values[0] < 0
     if function is operator.truediv or is_reciprocal:
         return f32
@@ -107,6 +108,10 @@ def on_integers(function, x, y, dtype, on_tiles):
         return 0 if on_tiles else None
     if function is tw.div:
         value = abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1)
+    elif function is tw.fmod:
+        value = abs(x) % abs(y) * (-1 if x < 0 else 1)
+    elif function is tw.mulhi:
+        value = x * y >> bits
     elif function in SHIFTS:
         value = function(x, y if 0 <= y < bits else bits)
     elif function is operator.pow:
@@ -121,6 +126,7 @@ def on_integers(function, x, y, dtype, on_tiles):
 _ON_FLOATS = {
     tw.div: np.divide,
     tw.ceildiv: lambda x, y: -(-x // y),
+    tw.fmod: np.fmod,
     tw.minimum: np.minimum,
     tw.maximum: np.maximum,
 }
@@ -150,6 +156,9 @@ def expected_value(function, left, right, x, y):
     is_free = function in SHIFTS + [operator.floordiv, tw.div, tw.ceildiv] * (dtype is not u8)
     if not holds(dtype, x) or not (is_free or holds(dtype, y)):
         return None
+    if function is tw.mulhi and left.form != right.form and form == SCALAR:
+        scalar = left if left.form == SCALAR else right
+        return value if scalar.dtype in (dtype, np.bool_) else None
     if function in SHIFTS and right.form == NUMBER:
         return (
             None if y < 0 or (function is operator.lshift and y >= 8 * dtype().itemsize) else value

@@ -94,8 +94,9 @@ def test_operators_with_numbers_scalars_and_broadcasting(target):
     )
 
 
-def test_unary_functions(target):
-    references = {name: OPS[f"math.{name}"] for name in vars(functions) if name[0] != "_"} | {
+def test_functions_of_floats_and_unary_ones(target):
+    table = {name: OPS[f"math.{name}"] for name in vars(functions) if name[0] != "_"}
+    references = table | {
         "floor": np.floor,
         "ceil": np.ceil,
         "abs": np.abs,
@@ -104,15 +105,16 @@ def test_unary_functions(target):
     }
     cases = []
     for name, reference in references.items():
+        count = len(table[name].operands) if name in table else 1
         with np.errstate(invalid="ignore"):
-            least = 0.1 if np.isnan(reference(np.float64(-1.4))) else -1.4
+            least = 0.1 if np.isnan(reference(*[np.float64(-1.4)] * count)) else -1.4
         for dtype in FLOATS:
-            x = sample(SHAPE, dtype, least, 1.4)
-            function = operator.methodcaller(name) if dtype is f32 else getattr(tw, name)
-            expected = reference(x.astype(float)).astype(dtype)
-            cases.append(
-                Case(f"{name} {x.dtype}", function, [x], expected, 8 if dtype is f32 else 1)
-            )
+            xs = [sample(SHAPE, dtype, least, 1.4, seed) for seed in range(count)]
+            function = getattr(tw.LocalTensor if dtype is f32 else tw, name)
+            expected = reference(*(x.astype(float) for x in xs))
+            expected = expected if expected.dtype == bool else expected.astype(dtype)
+            roundings = 8 if dtype is f32 else 1
+            cases.append(Case(f"{name} {xs[0].dtype}", function, xs, expected, roundings))
     for dtype in ALL:
         x = sample(SHAPE, dtype)
         cases.append(Case(f"negative {x.dtype}", tw.negative, [x], -x))

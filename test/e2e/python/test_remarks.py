@@ -92,11 +92,12 @@ def test_fused_instructions(remarks, chip):
 
 
 def test_the_scalar_unit(remarks):
-    found = remarks(combine, *arrays(np.int32), 1024, quotient, target="ascend910b")
-    start = "left on the scalar unit: ascend910b has no vector form of 'div' on i32"
+    found = remarks(combine, *arrays(np.int64), 1024, quotient, target="ascend910b")
+    start = "left on the scalar unit: ascend910b has no vector form of 'div' on i64"
     assert places(found, start) == ["tw.div(a, b)"]
-    found = remarks(combine, *arrays(np.int32), 1024, quotient, target="ascend950")
-    assert not places(found, "left on the scalar unit")
+    for dtype, chip in [(np.int64, "ascend950"), (np.int32, "ascend910b")]:
+        found = remarks(combine, *arrays(dtype), 1024, quotient, target=chip)
+        assert not places(found, "left on the scalar unit")
 
 
 @pytest.mark.parametrize("target", ["cpu", "sme"])

@@ -1,5 +1,6 @@
 """What element-wise arithmetic must do beyond the meaning of each op."""
 
+import itertools
 import math
 
 import numpy as np
@@ -44,6 +45,60 @@ def integer_power(k, dtype, layout):
     inverse = np.where(np.abs(a) == 1, np.power(a, np.abs(b)), 0)
     expected = np.where(b < 0, inverse, np.power(a, np.abs(b))).astype(a.dtype)
     k.expect(k.same("asctile.power", k.tile(a, tile), k.tile(b, tile)), expected)
+
+
+def integers_of_every_size(k, dtype, shape):
+    """Two arrays that start with every pair of special values."""
+    pairs = list(itertools.product(special_values(dtype), repeat=2))
+    for side in zip(*pairs, strict=True):
+        array = k.random(dtype, math.prod(shape))
+        array >>= k.random(dtype, array.size, 0, 8 * array.itemsize - 1)
+        array[: len(side)] = side
+        yield array.reshape(shape)
+
+
+@cases(op=["divsi", "remsi", "floordivsi"], dtype=INTS, divisor=[None, 0, -1, -100], rows=[3, 111])
+def division_of_every_size(k, op, dtype, divisor, rows):
+    """By zero it gives 0, and the least number over -1 wraps."""
+    a, b = (x[:rows] for x in integers_of_every_size(k, dtype, (111, 19)))
+    if divisor is None:
+        right = k.tile(b)
+    else:
+        right = k.op(f"asctile.splat {k.scalar(divisor, dtype)} : $T", dtype, a.shape)
+        b = np.full_like(a, divisor)
+    k.expect(k.same(f"arith.{op}", k.tile(a), right), np.where(b == 0, 0, reference(op, a, b)))
+
+
+@cases(op=["shli", "shrsi"], dtype=INTS, kept=[-1, 5, 12], shape=[(3, 50), (9,)])
+def shift_by_any_count(k, op, dtype, kept, shape):
+    """A count past the width, or below zero, shifts every bit out. `kept` bounds the count."""
+    a, width = k.random(dtype, shape), 8 * DTYPES[dtype].itemsize
+    counts = k.including([*special_values(dtype), width], dtype, shape, -2, width + 2)
+    bits = k.op(f"asctile.splat {k.constant(kept, dtype)} : $T", dtype, shape)
+    result = k.same(f"arith.{op}", k.tile(a), k.same("arith.andi", k.tile(counts), bits))
+    k.expect(result, reference(op, a, counts & kept))
+
+
+@cases(sign="su", dtype=INTS, layout=[*LAYOUTS, "scalar"])
+def wide_product(k, sign, dtype, layout):
+    tile, shape = LAYOUTS.get(layout, LAYOUTS["aligned"])
+    a, b = integers_of_every_size(k, dtype, shape)
+    if layout == "scalar":
+        a, b = k.random(dtype, (2, 1))
+    operands = [k.scalar(x[0], dtype) if layout == "scalar" else k.tile(x, tile) for x in (a, b)]
+    (low, high), binding = k.results(operands)
+    k.emit(f"{binding}arith.mul{sign}i_extended {operands[0]}, {operands[1]} : {low.type}")
+    kind = f"{'i' if sign == 's' else 'u'}{a.itemsize}"
+    exact = a.view(kind).astype(object) * b.view(kind).astype(object)
+    k.expect(low, a * b)
+    k.expect(high, (exact >> 8 * a.itemsize).astype(kind).view(a.dtype))
+
+
+@cases(pair=list(itertools.combinations(INTS[::-1], 2)), layout=LAYOUTS)
+def truncation_wraps(k, pair, layout):
+    tile, shape = LAYOUTS[layout]
+    a = k.including(special_values(pair[0]) + special_values(pair[1]), pair[0], shape)
+    k.expect(k.convert("arith.trunci", k.tile(a, tile), pair[1]), a.astype(DTYPES[pair[1]]))
 
 
 @cases(

@@ -36,7 +36,7 @@ def of_every_size(k, dtype, shape):
 
 def operands_of(k, op, dtype, shape):
     """Values for which the op is defined."""
-    if op.operands != "xy":
+    if "y" not in op.operands:
         scalar = np.array(5 if "shl" in op.name or "shr" in op.name else -3, DTYPES[dtype])
         return [of_every_size(k, dtype, shape), scalar][: len(op.operands)]
     x, y = operand_pair(k, dtype, shape)
@@ -45,11 +45,17 @@ def operands_of(k, op, dtype, shape):
         y[(y == 0) | ((y == -1) & (x == np.iinfo(x.dtype).min))] = 3
     if "shl" in op.name or "shr" in op.name:
         y = k.random(dtype, shape, 0, 8 * x.itemsize - 1)
-    return [x, y]
+    return [x, y, k.rng.permuted(of_every_size(k, dtype, shape))][: len(op.operands)]
 
 
 def expect_meaning(k, op, dtype, result, operands):
-    if dtype not in FLOATS:
+    if op.elements == "Tested" and result.shape:
+        k.expect_mask(result, op(*map(wide, operands)))
+    elif op.elements == "Tested":
+        k.expect(
+            k.op(f"arith.extui {result} : i1 to $T", "i32"), np.int32(op(*map(wide, operands)))
+        )
+    elif dtype not in FLOATS:
         k.expect(result, op(*operands).astype(DTYPES[dtype]))
     elif op.accuracy == "Close":
         k.expect(result, op(*map(wide, operands)), dtype)
@@ -73,8 +79,22 @@ def on_tiles(k, op, dtype, layout):
     expect_meaning(k, op, dtype, k.same(op.name, *values), operands)
 
 
-@cases(op=[op for name, op in OPS.items() if name.startswith("math.") and op.takes("f32")])
-def on_scalars(k, op):
-    operands = [np.float32(0.75)] * len(op.operands)
-    result = k.same(op.name, *(k.scalar(x, "f32") for x in operands))
-    expect_meaning(k, op, "f32", result, operands)
+@cases(
+    op=[op for op in OPS.values() if "y" in op.operands and op.name.startswith("math.")]
+    + [OPS["arith.remf"]],
+    dtype=FLOATS,
+)
+def at_any_ratio(k, op, dtype):
+    operands = [k.rng.permuted(of_every_size(k, dtype, (1000,))) for _ in op.operands]
+    expect_meaning(k, op, dtype, k.same(op.name, *map(k.tile, operands)), operands)
+
+
+@cases(
+    op=[op for name, op in OPS.items() if name.startswith("math.") or name == "arith.remf"],
+    dtype=["f32", "f16"],
+    where=lambda op, dtype: op.takes(dtype) and (dtype == "f32" or op.accuracy != "Close"),
+)
+def on_scalars(k, op, dtype):
+    operands = [np.array(x, DTYPES[dtype]) for x in (0.75, -0.3, 5)][: len(op.operands)]
+    result = k.same(op.name, *(k.scalar(x, dtype) for x in operands))
+    expect_meaning(k, op, dtype, result, operands)

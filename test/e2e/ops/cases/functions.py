@@ -1,16 +1,20 @@
 """Math functions, at wide angles and subnormals, and those whose error grows."""
 
+import itertools
 import math
+from fractions import Fraction
 
 import ml_dtypes
 import numpy as np
+from e2e.ops.cases.casts import cast_number
 from e2e.ops.cases.elementwise import operand_pair
-from e2e.ops.table import FLOATS, LAYOUTS, cases, wide
-from support.elementwise import by_mnemonic
+from e2e.ops.table import FLOATS, LAYOUTS, cases, special_values, wide
+from support.elementwise import OPS, by_mnemonic
 from support.kernels import DTYPES
 
-FUNCTIONS = by_mnemonic("math", lambda op: op.operands == "x" and op.takes("f32"))
-APPROXIMATE = [name for name, op in FUNCTIONS.items() if op.accuracy == "Close"]
+FUNCTIONS = by_mnemonic("math", lambda op: op.operands == "x" and op.elements == "Floats")
+APPROXIMATE = by_mnemonic("math", lambda op: op.accuracy == "Close")
+PREDICATES = by_mnemonic("math", lambda op: op.elements == "Tested")
 
 
 @cases(op=["sin", "cos", "tan"], dtype=["bf16", "f32"], layout=LAYOUTS)
@@ -38,6 +42,46 @@ def log10_of_a_power_of_ten_is_whole(k):
     exponents = np.arange(-30, 31)
     powers = (10.0**exponents).astype(np.float32)
     k.expect(k.same("math.log10", k.tile(powers)), exponents.astype(np.float32))
+
+
+@cases()
+def exp2_is_accurate_to_the_ends_of_its_range(k):
+    x = np.float32(k.rng.uniform(-151, 129, 999))
+    k.expect(k.same("math.exp2", k.tile(x)), np.exp2(wide(x)), "f32")
+    whole = np.arange(-151, 130, dtype=np.float32)
+    k.expect(k.same("math.exp2", k.tile(whole)), np.exp2(wide(whole)).astype(np.float32))
+
+
+@cases(dtype=FLOATS)
+def fma_of_special_values(k, dtype):
+    values = [*special_values(dtype), 2, *(-x for x in special_values(dtype)[-2:])]
+    operands = np.array(list(itertools.product(values, repeat=3)), DTYPES[dtype]).T
+    expected = OPS["math.fma"](*map(wide, operands)).astype(DTYPES[dtype])
+    k.expect(k.same("math.fma", *map(k.tile, operands)), expected)
+
+
+@cases(dtype=FLOATS, where_it_ends=["anywhere", "subnormal", "overflow"])
+def fma_rounds_once(k, dtype, where_it_ends):
+    """Sums that cancel, and products at or near a tie, which the addend decides."""
+    info, count = ml_dtypes.finfo(DTYPES[dtype]), 1500
+    low, high = {
+        "anywhere": (info.minexp, info.maxexp),
+        "subnormal": (info.minexp - info.nmant - 3, info.minexp + 3),
+        "overflow": (info.maxexp - 2, info.maxexp + 1),
+    }[where_it_ends]
+    exponent = k.rng.integers(low, high, count)
+    bits = k.rng.choice([2, (info.nmant + 1) // 2, info.nmant // 2 + 1, info.nmant], (2, count))
+    x, y = (k.rng.integers(2**bits, 2 * 2**bits) / 2**bits) * k.rng.choice([-1, 1], (2, count))
+    x, y = (np.ldexp(v, (exponent + n) // 2).astype(DTYPES[dtype]) for n, v in enumerate((x, y)))
+    below = k.rng.choice([0, 0, 1, info.nmant, info.nmant + 1, 2 * info.nmant, 99], count)
+    z = np.clip(np.ldexp(-wide(x) * wide(y), -below), -float(info.max), float(info.max))
+    z = np.where(below == 99, np.sign(z) * float(info.smallest_subnormal), z).astype(DTYPES[dtype])
+    exact = [
+        Fraction(a) * Fraction(b) + Fraction(c)
+        for a, b, c in zip(*map(wide, (x, y, z)), strict=True)
+    ]
+    expected = np.array([float(cast_number(value, dtype, round)) for value in exact])
+    k.expect(k.same("math.fma", *map(k.tile, (x, y, z))), expected.astype(DTYPES[dtype]))
 
 
 @cases(dtype=FLOATS, layout=LAYOUTS)

@@ -67,3 +67,28 @@ func.func @library_calls(%m: !m, %t: !t, %h: !h, %x: f32) {
   %2 = asctile.reduce_as_1d <max> %h : !h, f16
   return
 }
+
+!w = tensor<64xi32, #asctile.local<UB>>
+!few = tensor<8xi32, #asctile.local<UB>>
+
+// The count is 0 or 4.
+// CHECK-LABEL: func @shift_takes_a_step_for_each_bit_of_its_count
+// CHECK: arith.addi
+// CHECK-NEXT: return
+func.func @shift_takes_a_step_for_each_bit_of_its_count(%x: !w, %y: !w) -> !w {
+  %one = arith.constant dense<1> : !w
+  %four = arith.constant 4 : i32
+  %bit = arith.andi %y, %one : !w
+  %count = asctile.muls %bit, %four : !w
+  %0 = arith.shrsi %x, %count : !w
+  return %0 : !w
+}
+
+// CHECK-LABEL: func @few_integers_are_left_to_the_scalar_unit
+// CHECK-NEXT: arith.shrsi
+// CHECK-NEXT: arith.remsi
+func.func @few_integers_are_left_to_the_scalar_unit(%x: !few, %y: !few) -> !few {
+  %0 = arith.shrsi %x, %y : !few
+  %1 = arith.remsi %0, %y : !few
+  return %1 : !few
+}
