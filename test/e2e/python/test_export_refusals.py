@@ -76,7 +76,16 @@ def elements(out, a, b):
     tw.copy_out(2.0, tw.global_tensor(out, [1]), [min(high, a << 1)])
 
 
-@pytest.mark.parametrize("kernel", [tiles, rows, strided, elements])
+@tw.jit
+def stepped(out, a, b):
+    """The step is an argument, two values trade places, and a product wraps."""
+    total, last = tw.block_idx(), a // (b - 30)
+    for at in range(last, a, b + 1):
+        total, last = last + at, total
+        tw.copy_out(1.0, tw.global_tensor(out, [1]), [abs(total) * 0x10001 * 0x10001 & 63])
+
+
+@pytest.mark.parametrize("kernel", [tiles, rows, strided, elements, stepped])
 def test_an_array_is_refused_exactly_when_it_is_too_short(kernel, tmp_path):
     refusal = exported_refusal(kernel, tmp_path, np.zeros(999, np.float32), 12, 12)
     random = np.random.default_rng(0)

@@ -16,6 +16,15 @@ func.func @compare_and_select(%a: !f, %b: !f, %x: f32) -> !mask {
   return %n : !mask
 }
 
+// CHECK-LABEL: func @compared_with_itself_is_padded_once
+// CHECK: ascendc.data_copy_l2 %[[PADDED:[0-9]+]],
+// CHECK-NOT: data_copy_l2
+// CHECK: ascendc.compare_l0 <EQ> %{{.*}}, %[[PADDED]], %[[PADDED]],
+func.func @compared_with_itself_is_padded_once(%a: tensor<21xf32, #asctile.local<UB>>) -> tensor<21xi1, #asctile.local<UB>> {
+  %m = asctile.cmp EQ %a, %a : tensor<21xf32, #asctile.local<UB>>
+  return %m : tensor<21xi1, #asctile.local<UB>>
+}
+
 // CHECK-LABEL: func @not_equal_is_false_on_nan
 // CHECK: ascendc.compare_l0 <NE>
 func.func @not_equal_is_false_on_nan(%a: !f, %b: !f) -> !mask {
