@@ -23,73 +23,48 @@ bool refersToMemory(Value value) {
          asctile::isGlobal(value.getType());
 }
 
-/// Finds the values through which memory may be written, by following each
-/// write back to the pointers that its view may come from.
-class WrittenValues {
-public:
-  explicit WrittenValues(ModuleOp module) {
-    module.walk([&](Operation *op) { visit(op); });
-    for (size_t i = 0; i < written.size(); ++i)
-      written.insert_range(origins.lookup(written[i]));
-  }
-
-  bool contains(Value value) const { return written.contains(value); }
-
-private:
-  void link(ValueRange from, ValueRange to) {
-    for (auto [origin, value] : llvm::zip(from, to))
-      if (refersToMemory(origin))
-        origins[value].push_back(origin);
-  }
-
-  void visitCall(func::CallOp call) {
+/// The values that each operand of a loop, branch, call or return becomes.
+RegionBranchSuccessorMapping findForwarding(ModuleOp module) {
+  RegionBranchSuccessorMapping forwarded;
+  module.walk([&](RegionBranchOpInterface branch) {
+    branch.getSuccessorOperandInputMapping(forwarded);
+  });
+  auto link = [&](Operation *from, ValueRange to) {
+    for (auto [operand, value] : llvm::zip(from->getOpOperands(), to))
+      forwarded[&operand].push_back(value);
+  };
+  SymbolTableCollection symbols;
+  module.walk([&](func::CallOp call) {
     auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
         call, call.getCalleeAttr());
-    if (callee.isExternal())
-      return written.insert_range(call.getOperands());
-    link(call.getOperands(), callee.getArguments());
-    for (Block &block : callee.getBody())
-      if (auto exit = dyn_cast<func::ReturnOp>(block.getTerminator()))
-        link(exit.getOperands(), call.getResults());
-  }
+    if (!callee.isExternal())
+      link(call, callee.getArguments());
+    for (func::ReturnOp exit : callee.getOps<func::ReturnOp>())
+      link(exit, call.getResults());
+  });
+  return forwarded;
+}
 
-  void visit(Operation *op) {
-    if (auto call = dyn_cast<func::CallOp>(op))
-      return visitCall(call);
-    if (auto branch = dyn_cast<RegionBranchOpInterface>(op)) {
-      RegionBranchSuccessorMapping flow;
-      branch.getSuccessorOperandInputMapping(flow);
-      for (auto &[operand, inputs] : flow)
-        for (Value input : inputs)
-          link(operand->get(), input);
-      return;
+/// Follows an array to every view that may be made of it.
+bool mayBeWritten(Value array, const RegionBranchSuccessorMapping &forwarded) {
+  SetVector<Value> views;
+  views.insert(array);
+  for (size_t next = 0; next < views.size(); ++next)
+    for (OpOperand &use : views[next].getUses()) {
+      Operation *user = use.getOwner();
+      if (forwarded.contains(&use))
+        views.insert_range(forwarded.at(&use));
+      // Any other terminator passes the view on by ways that are not followed.
+      else if (!isa<MemoryEffectOpInterface>(user) ||
+               user->hasTrait<OpTrait::IsTerminator>() ||
+               hasEffect<MemoryEffects::Write>(user, use.get()))
+        return true;
+      else
+        views.insert_range(
+            llvm::make_filter_range(user->getResults(), refersToMemory));
     }
-    if ((op->hasTrait<OpTrait::ReturnLike>() ||
-         isa<RegionBranchTerminatorOpInterface>(op)) &&
-        isa<RegionBranchOpInterface, func::FuncOp>(op->getParentOp()))
-      return;
-    for (Value operand : op->getOperands()) {
-      if (!refersToMemory(operand))
-        continue;
-      if (mayWrite(op, operand))
-        written.insert(operand);
-      for (Value result : op->getResults())
-        if (refersToMemory(result))
-          link(operand, result);
-    }
-  }
-
-  static bool mayWrite(Operation *op, Value operand) {
-    // Any other terminator passes the view on by ways that are not followed.
-    return !isa<MemoryEffectOpInterface>(op) ||
-           op->hasTrait<OpTrait::IsTerminator>() ||
-           hasEffect<MemoryEffects::Write>(op, operand);
-  }
-
-  SymbolTableCollection symbols;
-  DenseMap<Value, SmallVector<Value, 2>> origins;
-  SetVector<Value> written;
-};
+  return false;
+}
 
 std::string nameOf(BlockArgument argument) {
   if (auto named = dyn_cast<NameLoc>(argument.getLoc()))
@@ -97,7 +72,8 @@ std::string nameOf(BlockArgument argument) {
   return "arg" + std::to_string(argument.getArgNumber());
 }
 
-LogicalResult addParameter(BlockArgument argument, bool isWritten,
+LogicalResult addParameter(BlockArgument argument,
+                           const RegionBranchSuccessorMapping &forwarded,
                            Kernel &kernel) {
   Type type = argument.getType();
   auto array = dyn_cast<BaseMemRefType>(type);
@@ -112,7 +88,7 @@ LogicalResult addParameter(BlockArgument argument, bool isWritten,
            << listDTypes(&DTypeInfo::name) << ", but '" << nameOf(argument)
            << "' is " << type;
   Parameter parameter{nameOf(argument), *dtype, bool(array),
-                      array && isWritten};
+                      array && mayBeWritten(argument, forwarded)};
   if (ranked) {
     parameter.shape.emplace();
     for (int64_t size : ranked.getShape())
@@ -159,9 +135,9 @@ LogicalResult readSignature(func::FuncOp function, Kernel &kernel) {
            << "kernel '" << function.getSymName()
            << "' returns a value; a kernel stores its results to an array";
   kernel.name = function.getSymName();
-  WrittenValues written(function->getParentOfType<ModuleOp>());
+  auto forwarded = findForwarding(function->getParentOfType<ModuleOp>());
   for (BlockArgument argument : function.getArguments())
-    if (failed(addParameter(argument, written.contains(argument), kernel)))
+    if (failed(addParameter(argument, forwarded, kernel)))
       return failure();
   return success();
 }

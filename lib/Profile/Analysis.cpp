@@ -83,14 +83,12 @@ std::string explainBound(const Analysis &analysis) {
         use.mostWork > busiest->mostWork)
       busiest = &use;
 
-  if (timing.globalBusy >=
-      std::max(kSaturated * timing.cycles, busiest->mostWork))
-    return "The kernel is bound by the bandwidth of global memory, which is "
-           "busy for " +
-           analysis.shareOf(timing.globalBusy) + " of the run.";
-  if (timing.l2Busy >= std::max(kSaturated * timing.cycles, busiest->mostWork))
-    return "The kernel is bound by the bandwidth of L2, which is busy for " +
-           analysis.shareOf(timing.l2Busy) + " of the run.";
+  for (auto [memory, busy] : {std::pair("global memory", timing.globalBusy),
+                              std::pair("L2", timing.l2Busy)})
+    if (busy >= std::max(kSaturated * timing.cycles, busiest->mostWork))
+      return formatv("The kernel is bound by the bandwidth of {0}, which is "
+                     "busy for {1} of the run.",
+                     memory, analysis.shareOf(busy));
 
   int used = analysis.coreCount(busiest->onCube);
   int available = int(timing.constants.cubeCores) * (busiest->onCube ? 1 : 2);

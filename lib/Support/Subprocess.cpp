@@ -40,11 +40,13 @@ static int spawn(ArrayRef<std::string> command, int output, pid_t &process) {
                                    O_RDONLY, 0);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  // It must end on our SIGTERM, though this program may ignore or block that.
+  // It must end on our SIGTERM, and wait for its own children, though this
+  // program may ignore or block those signals.
   sigset_t signals;
   sigemptyset(&signals);
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGCHLD);
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP |
                                             POSIX_SPAWN_SETSIGMASK |

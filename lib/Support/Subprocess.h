@@ -11,7 +11,8 @@
 namespace tilewright {
 
 struct SubprocessResult {
-  /// The exit status, or minus the signal that ended the process.
+  /// The exit status, or minus the signal that ended the process. It is 0 if
+  /// the program ignores SIGCHLD, so check what the tool was to make too.
   int status;
   /// Standard output and standard error, interleaved.
   std::string output;

@@ -78,15 +78,25 @@ TEST(Program, KnowsWhichArraysAreWritten) {
       asctile.set_value %value, %to[%at] : f32, !g
       return
     }
-    func.func @k(%read: !p, %first: !p, %second: !p, %unused: !p, %n: i32) {
+    func.func private @outside(!p)
+    func.func private @view(%of: !p) -> !g {
+      %view = asctile.tensor %of() : !p, !g
+      return %view : !g
+    }
+    func.func @k(%read: !p, %first: !p, %second: !p, %unused: !p, %lent: !p, %n: i32) {
+      func.call @outside(%lent) : (!p) -> ()
       %r = asctile.tensor %read() : !p, !g
       %a = asctile.tensor %first() : !p, !g
-      %b = asctile.tensor %second() : !p, !g
+      %b = func.call @view(%second) : (!p) -> !g
       %last:3 = scf.for %i = %n to %n step %n iter_args(%x = %r, %y = %a, %z = %b)
           -> (!g, !g, !g) : i32 {
         %value = asctile.get_value %x[%i] : !g
         func.call @put(%y, %value, %i) : (!g, f32, i32) -> ()
         scf.yield %x, %z, %y : !g, !g, !g
+      }
+      %one = arith.constant 1 : i32
+      %never = scf.for %i = %one to %one step %one iter_args(%x = %r) -> !g : i32 {
+        scf.yield %r : !g
       }
       return
     })",
@@ -94,7 +104,7 @@ TEST(Program, KnowsWhichArraysAreWritten) {
   std::string written;
   for (const Parameter &parameter : program->parameters())
     written += parameter.isWritten ? parameter.name + " " : "";
-  EXPECT_EQ(written, "first second ");
+  EXPECT_EQ(written, "first second lent ");
 }
 
 class Cache : public testing::Test {

@@ -13,6 +13,9 @@ using namespace tilewright;
 using namespace tilewright::native;
 
 constexpr size_t kChunkBytes = 64 << 10;
+/// The launch's `fault` until the runner replaces it. The exit status will not
+/// do alone: a program that ignores SIGCHLD never learns of it.
+constexpr int64_t kUnfinished = INT64_MIN;
 static const char kZeros[kChunkBytes] = {};
 
 static Error check(bool succeeded) {
@@ -66,6 +69,7 @@ Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
   for (uint64_t word : packArguments(arguments, details.isRanked, starts))
     words.push_back({word, false});
   TilewrightLaunchFile header{};
+  header.fault = kUnfinished;
   header.blocks = blocks;
   header.scratchBytes = details.scratchBytes;
   header.hasBarrier = details.hasBarrier;
@@ -96,6 +100,12 @@ Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
 }
 
 Expected<TilewrightLaunchFile> Exchange::receive() {
+  TilewrightLaunchFile header;
+  if (Error error = read(&header, sizeof header, 0))
+    return error;
+  if (header.fault == kUnfinished)
+    return makeError(ErrorKind::Environment,
+                     "the emulator ended before the kernel did");
   std::vector<char> after(kChunkBytes);
   for (const Chunk &chunk : writable) {
     if (Error error = read(after.data(), chunk.bytes, chunk.offset))
@@ -108,8 +118,5 @@ Expected<TilewrightLaunchFile> Exchange::receive() {
       if (after[i] != before[i])
         chunk.host[i] = after[i];
   }
-  TilewrightLaunchFile header;
-  if (Error error = read(&header, sizeof header, 0))
-    return error;
   return header;
 }

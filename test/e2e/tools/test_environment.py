@@ -31,6 +31,16 @@ def assert_copies(folder, expected, *words, **keywords):
     (folder / "out/y.npy").unlink()
 
 
+def test_a_failed_emulator_is_noticed_without_its_exit_status(tmp_path, cache):
+    expected = prepare(tmp_path)
+    deaf = {"preexec_fn": lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)}
+    assert_copies(tmp_path, expected, "--target=sme", **deaf)
+    env = {"TILEWRIGHT_QEMU": "false"}
+    result = tilewright(*COPY, "--target=sme", cwd=tmp_path, env=env, **deaf)
+    assert result.returncode == 1 and "ended before the kernel did" in result.stderr
+    assert not (tmp_path / "out/y.npy").exists()
+
+
 def test_a_missing_compiler_is_named(tmp_path, cache):
     prepare(tmp_path)
     assert_fails(tmp_path, COPY, 1, "'no-such-compiler' that TILEWRIGHT_CXX", env=NO_COMPILER)
