@@ -5,17 +5,16 @@
 
 #include "Analysis/BoundsAnalysis.h"
 
-#include "Analysis/Owners.h"
 #include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -47,20 +46,13 @@ static bool promisesNoWrap(Operation *op) {
 }
 
 static bool isSizeParameter(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  if (!argument)
-    return false;
-  Block *block = argument.getOwner();
-  auto function =
-      dyn_cast_if_present<FunctionOpInterface>(block->getParentOp());
-  if (!function || !block->isEntryBlock())
-    return false;
-  return function.getArgAttr(argument.getArgNumber(), kSizeAttrName) ||
-         llvm::any_of(value.getUsers(), [&](Operation *user) {
-           auto tensor = dyn_cast<TensorOp>(user);
-           return tensor && tensor->getBlock() == block &&
-                  llvm::is_contained(tensor.getSizes(), value);
-         });
+  return isParameter(value) &&
+         (parameterAttr(value, kSizeAttrName) ||
+          llvm::any_of(value.getUsers(), [&](Operation *user) {
+            auto tensor = dyn_cast<TensorOp>(user);
+            return tensor && tensor->getBlock() == value.getParentBlock() &&
+                   llvm::is_contained(tensor.getSizes(), value);
+          }));
 }
 
 static CmpIOp asLessThan(Value condition) {

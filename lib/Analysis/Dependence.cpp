@@ -2,9 +2,9 @@
 
 #include "Analysis/Dependence.h"
 
-#include "Analysis/AnyWithin.h"
 #include "Analysis/GlobalOverlap.h"
 #include "Dialect/AscTile/AscTile.h"
+#include "Support/Ops.h"
 
 using namespace mlir;
 

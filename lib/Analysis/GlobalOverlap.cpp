@@ -10,9 +10,9 @@
 
 #include "Analysis/IndexModel.h"
 #include "Dialect/AscTile/AscTile.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -35,30 +35,19 @@ struct Box {
 
 } // namespace
 
-static Attribute argumentAttr(Value pointer, StringRef name) {
-  auto argument = cast<BlockArgument>(pointer);
-  return cast<func::FuncOp>(argument.getOwner()->getParentOp())
-      .getArgAttr(argument.getArgNumber(), name);
-}
-
-static bool isFunctionArgument(Value value) {
-  return value && isa<BlockArgument>(value) &&
-         value.getParentBlock()->isEntryBlock() &&
-         isa<func::FuncOp>(value.getParentBlock()->getParentOp());
-}
-
 static Addresses relateArguments(Value a, Value b) {
-  if (!isFunctionArgument(a) || !isFunctionArgument(b))
+  if (!isParameter(a) || !isParameter(b))
     return Addresses::Unrelated;
   if (a == b)
     return Addresses::Same;
-  Attribute first = argumentAttr(a, kAliasGroup);
-  Attribute second = argumentAttr(b, kAliasGroup);
+  Attribute first = parameterAttr(a, kAliasGroup);
+  Attribute second = parameterAttr(b, kAliasGroup);
   if (first && first == second)
     return getElementTypeOrSelf(a) == getElementTypeOrSelf(b)
                ? Addresses::Same
                : Addresses::Unrelated;
-  if (first || second || argumentAttr(a, kNoAlias) || argumentAttr(b, kNoAlias))
+  if (first || second || parameterAttr(a, kNoAlias) ||
+      parameterAttr(b, kNoAlias))
     return Addresses::Disjoint;
   return Addresses::Unrelated;
 }

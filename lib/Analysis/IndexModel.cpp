@@ -143,8 +143,13 @@ Polynomial IndexModel::expand(OpResult result, Iteration iteration) {
   if (isa<arith::ExtSIOp, arith::IndexCastOp>(op) &&
       isIndexLike(op->getOperand(0).getType()))
     return evaluate(op->getOperand(0), iteration);
-  if (isa<arith::SelectOp>(op))
-    return expandChoice(op, iteration);
+  // Floor division corrects a quotient only where a value is negative.
+  if (auto select = dyn_cast<arith::SelectOp>(op))
+    if (auto test = select.getCondition().getDefiningOp<arith::CmpIOp>();
+        test && test.getPredicate() == arith::CmpIPredicate::slt &&
+        provesNonNegative(evaluateAllowingWrap(test.getLhs(), iteration) -
+                          evaluateAllowingWrap(test.getRhs(), iteration)))
+      return evaluate(select.getFalseValue(), iteration);
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp,
            arith::DivSIOp, arith::CeilDivSIOp, arith::RemSIOp, arith::MinSIOp,
            arith::MaxSIOp>(op))
@@ -179,16 +184,6 @@ Polynomial IndexModel::expand(OpResult result, Iteration iteration) {
   auto shift = rhs.asConstant();
   return shift >= 0 && shift < 31 ? lhs * (int64_t{1} << *shift)
                                   : opaque(result);
-}
-
-/// Floor division corrects a quotient only where a value is negative.
-Polynomial IndexModel::expandChoice(Operation *select, Iteration iteration) {
-  auto test = select->getOperand(0).getDefiningOp<arith::CmpIOp>();
-  if (test && test.getPredicate() == arith::CmpIPredicate::slt &&
-      provesNonNegative(evaluateAllowingWrap(test.getLhs(), iteration) -
-                        evaluateAllowingWrap(test.getRhs(), iteration)))
-    return evaluate(select->getOperand(2), iteration);
-  return opaque(select->getResult(0));
 }
 
 /// What each iteration adds to the index or to a carried value, if that is

@@ -61,7 +61,6 @@ private:
 
   bool isInLoop(mlir::Value value) const;
   Polynomial expand(mlir::OpResult result, Iteration iteration);
-  Polynomial expandChoice(mlir::Operation *select, Iteration iteration);
   Polynomial expand(mlir::BlockArgument argument, Iteration iteration);
   std::optional<Polynomial> increment(mlir::scf::ForOp forOp,
                                       mlir::BlockArgument argument);

@@ -2,6 +2,8 @@
 
 #include "Analysis/RegionFlow.h"
 
+#include "Support/Ops.h"
+
 using namespace mlir;
 using namespace tilewright;
 
@@ -11,8 +13,7 @@ static bool isFinished(Region &region) {
 
 RegionFlow tilewright::flowThroughRegions(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
-  Operation *op =
-      argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+  Operation *op = ownerOf(value);
   if (!op || !llvm::all_of(op->getRegions(), isFinished))
     return {{value}, {}};
   unsigned index = argument ? argument.getArgNumber()
@@ -23,6 +24,8 @@ RegionFlow tilewright::flowThroughRegions(Value value) {
   if (auto branch = dyn_cast<scf::IfOp>(op))
     return {{value},
             {yielded(branch.thenBlock()), yielded(branch.elseBlock())}};
+  if (isa<scf::ExecuteRegionOp>(op))
+    return {{value}, {yielded(&op->getRegion(0).front())}};
   if (auto loop = dyn_cast<scf::WhileOp>(op)) {
     if (argument && argument.getOwner() == loop.getBeforeBody())
       return {{value},
@@ -31,7 +34,7 @@ RegionFlow tilewright::flowThroughRegions(Value value) {
             {&loop.getConditionOp().getArgsMutable()[index]}};
   }
   auto loop = dyn_cast<scf::ForOp>(op);
-  if (!loop || loop.getUnsignedCmp())
+  if (!loop || (loop.getUnsignedCmp() && value == loop.getInductionVar()))
     return {{value}, {}};
   if (value == loop.getInductionVar())
     return {{value},
@@ -40,6 +43,18 @@ RegionFlow tilewright::flowThroughRegions(Value value) {
   index -= argument ? 1 : 0;
   return {{loop.getRegionIterArg(index), op->getResult(index)},
           {&loop.getInitArgsMutable()[index], yielded(loop.getBody())}};
+}
+
+SmallVector<RegionFlow> tilewright::findCarried(Operation *op) {
+  SmallVector<Value> values;
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    llvm::append_range(values, loop.getBeforeArguments());
+  llvm::append_range(values, op->getResults());
+  SmallVector<RegionFlow> flows;
+  for (Value value : values)
+    if (RegionFlow flow = flowThroughRegions(value); !flow.sources.empty())
+      flows.push_back(std::move(flow));
+  return flows;
 }
 
 scf::ForOp tilewright::loopCountedBy(Value value) {

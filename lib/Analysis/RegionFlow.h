@@ -13,8 +13,10 @@ struct RegionFlow {
 };
 
 /// Has no sources unless `value` belongs to a finished loop or branch. Those of
-/// a counter are the loop's bounds and step.
+/// a signed counter are the loop's bounds and step.
 RegionFlow flowThroughRegions(mlir::Value value);
+/// What an `scf` op carries, or yields from its regions.
+llvm::SmallVector<RegionFlow> findCarried(mlir::Operation *op);
 
 /// The loop whose counter `value` is, or null. MLIR's `getForInductionVarOwner`
 /// takes a carried value for the counter too.

@@ -6,7 +6,6 @@
 // any other access the whole view must fit, if that is fixed. A loop is skipped
 // when its views fit, so that a right launch seldom pays for its iterations.
 
-#include "Analysis/Owners.h"
 #include "Analysis/RegionFlow.h"
 #include "Ascend/Emit/CppText.h"
 #include "Ascend/Emit/Prelude.h"
@@ -16,6 +15,7 @@
 #include "Launch/Source.h"
 #include "Pipelines/Pipelines.h"
 #include "Support/CrashGuard.h"
+#include "Support/Ops.h"
 #include "Support/RunPasses.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -8,7 +8,6 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #define GEN_PASS_DEF_CHECKLEGALITY
@@ -17,7 +16,6 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 InFlightDiagnostic refuse(Operation *op) { return emitError(op->getLoc()); }
@@ -249,9 +247,8 @@ LogicalResult checkOp(Operation *op) {
 
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](LoadOp load) -> LogicalResult {
-        if (Value pad = load.getPad(); pad && !isTileIn(tiles[0], UB) &&
-                                       !matchPattern(pad, m_Zero()) &&
-                                       !matchPattern(pad, m_AnyZeroFloat()))
+        if (load.getPad() && !isTileIn(tiles[0], UB) &&
+            !isZeroIntegerOrFloat(load.getPad()))
           return refuse(op)
                  << "a tile in " << stringifyMemory(memoryOf(tiles[0]))
                  << " can only be padded with 0";
@@ -286,11 +283,8 @@ LogicalResult checkOp(Operation *op) {
 TW_PASS(asctile, CheckLegality, Operation *root) {
   // One error for each function: the later ones mostly follow from the first.
   bool hasFailed = false;
-  root->walk([&](func::FuncOp function) {
-    hasFailed |=
-        function.walk([](Operation *op) { return WalkResult(checkOp(op)); })
-            .wasInterrupted();
-  });
+  for (func::FuncOp function : collect<func::FuncOp>(root))
+    hasFailed |= failed(tryEach(function, checkOp));
   return failure(hasFailed);
 }
 

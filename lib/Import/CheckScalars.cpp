@@ -12,12 +12,10 @@ using namespace mlir;
 using namespace mlir::arith;
 
 namespace tilewright::asctile {
-
 namespace {
 
 Value compareWithZero(TileBuilder &b, CmpIPredicate predicate, Value value) {
-  return b.make<CmpIOp>(predicate, value,
-                        b.make<ConstantOp>(b.getZeroAttr(value.getType())));
+  return b.make<CmpIOp>(predicate, value, b.scalar(value.getType(), 0));
 }
 
 void checkStep(scf::ForOp loop, BoundsAnalysis &analysis) {

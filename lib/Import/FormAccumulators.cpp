@@ -7,7 +7,6 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 #define GEN_PASS_DEF_FORMACCUMULATORS
@@ -16,7 +15,6 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 bool isUsedOnlyBy(Value value, Operation *user) {
@@ -35,9 +33,8 @@ bool isWellShaped(MatmulOp op) {
 }
 
 bool isZeros(Value tile) {
-  auto splat = dyn_cast_if_present<Attribute>(matchSplat(tile));
-  return splat && (matchPattern(splat, m_AnyZeroFloat()) ||
-                   matchPattern(splat, m_Zero()));
+  OpFoldResult splat = matchSplat(tile);
+  return splat && isZeroIntegerOrFloat(splat);
 }
 
 /// If `use` is the left or right side of `sum + a @ b`, the product.
@@ -194,11 +191,9 @@ TW_PASS(asctile, FormAccumulators, Operation *root) {
   readAccumulators(root);
 
   // Forming a sum erases its additions, which are then skipped.
-  SmallVector<Operation *> users;
-  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isa<arith::AddFOp, arith::AddIOp, scf::ForOp>(op))
-      users.push_back(op);
-  });
+  auto users = llvm::filter_to_vector(
+      collectInOrder(root),
+      llvm::IsaPred<arith::AddFOp, arith::AddIOp, scf::ForOp>);
   DenseSet<Operation *> erased;
   for (Operation *op : users)
     for (unsigned i = 0; !erased.contains(op) && i < op->getNumOperands(); ++i)

@@ -2,6 +2,7 @@
 
 #include "Dialect/AscTile/Debugging.h"
 #include "Transforms/Rewrites.h"
+#include "Transforms/StorageFormats.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -13,7 +14,6 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 constexpr StringLiteral kPrefix = "asctile.";
@@ -34,6 +34,7 @@ constexpr StringLiteral kOnAnyOp[] = {"asctile.alias_group",
                                       "asctile.rare",
                                       "asctile.reuse_source",
                                       "asctile.simulated_assertions",
+                                      "asctile.simulated_format",
                                       "asctile.sub_block_part",
                                       "asctile.unroll_group",
                                       "asctile.unroll_iter",
@@ -55,6 +56,8 @@ bool appliesTo(Operation *op, StringRef name) {
     return isa<scf::ForOp, scf::ExecuteRegionOp>(op);
   if (name == kFormats)
     return isa<PrintOp, DumpTensorOp>(op);
+  if (name == kStoredAs)
+    return isa<DumpTensorOp>(op);
   if (name == kTransposeDims)
     return isa<LoadOp, StoreOp, StoreFixpipeOp>(op);
   if (!isTransposeFlag(name))
@@ -127,11 +130,11 @@ LogicalResult checkParameters(FunctionOpInterface function) {
 
 TW_PASS(asctile, ImportAttributes, Operation *root) {
   bool hasFailed = false;
-  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+  for (Operation *op : collectInOrder(root)) {
     auto function = dyn_cast<FunctionOpInterface>(op);
     hasFailed |= failed(importAttributes(op)) ||
                  (function && failed(checkParameters(function)));
-  });
+  }
   return failure(hasFailed);
 }
 

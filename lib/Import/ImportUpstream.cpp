@@ -16,50 +16,29 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
-Value importFloatCompare(arith::CmpFPredicate predicate, Value x, Value y,
-                         TileBuilder &b) {
-  using Predicate = arith::CmpFPredicate;
-  // Each unordered predicate is the opposite of an ordered one.
-  static constexpr std::tuple<CompareMode, Predicate, Predicate> kModes[] = {
-      {CompareMode::LT, Predicate::OLT, Predicate::UGE},
-      {CompareMode::GT, Predicate::OGT, Predicate::ULE},
-      {CompareMode::EQ, Predicate::OEQ, Predicate::UNE},
-      {CompareMode::LE, Predicate::OLE, Predicate::UGT},
-      {CompareMode::GE, Predicate::OGE, Predicate::ULT},
-      {CompareMode::NE, Predicate::ONE, Predicate::UEQ}};
-  for (auto [mode, ordered, opposite] : kModes)
-    if (predicate == ordered || predicate == opposite) {
-      Value holds = b.make<CmpOp>(mode, x, y);
-      return predicate == ordered ? holds : b.logicalNot(holds);
+Value importCompare(Operation *op, TileBuilder &b) {
+  Value x = op->getOperand(0), y = op->getOperand(1);
+  if (std::optional<Comparison> test = comparisonOf(op)) {
+    // Flipping the sign bit turns unsigned order into signed order.
+    if (test->isUnsigned) {
+      int bits = typeOf(x).getElementTypeBitWidth();
+      Value sign = b.full(x.getType(), -std::ldexp(1, bits - 1));
+      x = b.add(x, sign);
+      y = b.add(y, sign);
     }
-  if (predicate == Predicate::ORD || predicate == Predicate::UNO) {
-    Value xIsNumber = b.make<CmpOp>(CompareMode::EQ, x, x);
-    Value yIsNumber = b.make<CmpOp>(CompareMode::EQ, y, y);
-    Value both = b.make<arith::AndIOp>(xIsNumber, yIsNumber);
-    return predicate == Predicate::ORD ? both : b.logicalNot(both);
+    Value holds = b.make<CmpOp>(test->mode, x, y);
+    return test->isNegated ? b.logicalNot(holds) : holds;
   }
-  return b.full(maskTypeOf(x.getType()), predicate == Predicate::AlwaysTrue);
-}
-
-Value importIntCompare(arith::CmpIOp op, TileBuilder &b) {
-  using Predicate = arith::CmpIPredicate;
-  if (auto mode = compareModeOf(op))
-    return b.make<CmpOp>(*mode, op.getLhs(), op.getRhs());
-  Predicate predicate = op.getPredicate();
-  CompareMode mode = predicate == Predicate::ult   ? CompareMode::LT
-                     : predicate == Predicate::ule ? CompareMode::LE
-                     : predicate == Predicate::ugt ? CompareMode::GT
-                                                   : CompareMode::GE;
-  // Flipping the sign bit turns unsigned order into signed order.
-  Type type = op.getLhs().getType();
-  Value sign = b.full(
-      type,
-      -std::ldexp(1, getElementTypeOrSelf(type).getIntOrFloatBitWidth() - 1));
-  Value lhs = b.add(op.getLhs(), sign);
-  return b.make<CmpOp>(mode, lhs, b.add(op.getRhs(), sign));
+  using enum arith::CmpFPredicate;
+  arith::CmpFPredicate predicate = cast<arith::CmpFOp>(op).getPredicate();
+  if (predicate != ORD && predicate != UNO)
+    return b.full(maskTypeOf(x.getType()), predicate == AlwaysTrue);
+  Value xIsNumber = b.make<CmpOp>(CompareMode::EQ, x, x);
+  Value yIsNumber = b.make<CmpOp>(CompareMode::EQ, y, y);
+  Value both = b.make<arith::AndIOp>(xIsNumber, yIsNumber);
+  return predicate == ORD ? both : b.logicalNot(both);
 }
 
 /// Whether all that a transpose moves is dimensions of size 1.
@@ -89,11 +68,8 @@ Value importValue(Operation *op, TileBuilder &b) {
   };
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](tensor::EmptyOp) { return b.make<EmptyOp>(type); })
-      .Case([&](arith::CmpFOp cmp) {
-        return importFloatCompare(cmp.getPredicate(), cmp.getLhs(),
-                                  cmp.getRhs(), b);
-      })
-      .Case([&](arith::CmpIOp cmp) { return importIntCompare(cmp, b); })
+      .Case<arith::CmpFOp, arith::CmpIOp>(
+          [&](auto) { return importCompare(op, b); })
       .Case([&](arith::SelectOp select) {
         return b.select(select.getCondition(), select.getTrueValue(),
                         select.getFalseValue());
@@ -127,19 +103,12 @@ void importTransposeFlags(Operation *op) {
     if (Attribute flag = op->removeAttr(newest))
       op->setAttr(ours, flag);
 
-  bool transposesOnLoad =
-      op->hasAttr(kTransposeAL1) || op->hasAttr(kTransposeBL1);
-  op->removeAttr(kTransposeAL1);
-  op->removeAttr(kTransposeBL1);
-  auto load = dyn_cast<LoadOp>(op);
-  if (!load || !transposesOnLoad || load.getType().getRank() != 2)
-    return;
-  Value tile = load.getResult();
-  tile.setType(withShape(tile.getType(), {shapeOf(tile)[1], shapeOf(tile)[0]}));
-  TileBuilder b(load);
-  b.setInsertionPointAfter(load);
-  Value transposed = b.make<TransposeOp>(tile, ArrayRef<int64_t>{1, 0});
-  tile.replaceAllUsesExcept(transposed, transposed.getDefiningOp());
+  bool transposesOnLoad = false;
+  for (StringRef name : {kTransposeAL1, kTransposeBL1})
+    transposesOnLoad |= op->removeAttr(name) != nullptr;
+  if (transposesOnLoad && isa<LoadOp>(op) &&
+      shapeOf(op->getResult(0)).size() == 2)
+    transposeAfter(op);
 }
 
 /// No later pass expects an element-wise op to have two results.

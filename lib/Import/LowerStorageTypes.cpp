@@ -14,7 +14,6 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 Type elementOf(Type type) {

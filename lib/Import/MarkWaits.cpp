@@ -5,11 +5,10 @@
 // a fence on each side of the hand-over: in front of the stores to the array
 // that it reads, and behind the loop.
 
-#include "Analysis/Owners.h"
-#include "Transforms/Rewrites.h"
-
 #include "Analysis/GlobalOverlap.h"
+#include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/WaitOps.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -21,7 +20,6 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 using Access = GlobalAccessOpInterface;
@@ -106,10 +104,9 @@ private:
       if (owner == loop) {
         found.insert(nextOf(value) ? nextOf(value) : forwarded(value));
       } else if (auto branch = dyn_cast<scf::IfOp>(owner)) {
-        unsigned index = cast<OpResult>(value).getResultNumber();
         found.insert(branch.getCondition());
-        found.insert(branch.thenYield().getOperand(index));
-        found.insert(branch.elseYield().getOperand(index));
+        for (OpOperand *source : flowThroughRegions(value).sources)
+          found.insert(source->get());
       } else {
         owner->walk(
             [&](Operation *op) { found.insert_range(op->getOperands()); });
@@ -134,7 +131,7 @@ void markWaits(func::FuncOp function) {
   SmallVector<std::pair<scf::WhileOp, bool>> marked;
   SetVector<Operation *> fenced;
   for (scf::WhileOp loop : loops) {
-    if (!collect<SyncAllOp>(loop).empty() ||
+    if (anyWithin(loop, llvm::IsaPred<SyncAllOp>) ||
         !loop.getBefore().getOps<PollOp>().empty())
       continue;
     Condition condition(loop);

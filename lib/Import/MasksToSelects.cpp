@@ -13,7 +13,6 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 /// A larger tile may have to be split, which would change its lane numbers.
@@ -98,11 +97,17 @@ bool suitsHardwareMask(SelectLanesOp op) {
          });
 }
 
+/// From the innermost outward.
+SmallVector<Operation *> masksAround(Operation *op) {
+  SmallVector<Operation *> masks;
+  while ((op = enclosingMask(op)))
+    masks.push_back(op);
+  return masks;
+}
+
 /// The innermost mask is applied last, so that its fill wins.
 void applyMasks(Operation *op) {
-  SmallVector<Operation *> masks;
-  for (Operation *mask = op; (mask = enclosingMask(mask));)
-    masks.push_back(mask);
+  SmallVector<Operation *> masks = masksAround(op);
   Value result = op->getResult(0);
   Type element = getElementTypeOrSelf(result);
   SmallVector<OpOperand *> uses(llvm::make_pointer_range(result.getUses()));
@@ -137,11 +142,9 @@ TW_PASS(asctile, MasksToSelects, Operation *root) {
   for (SelectLanesOp op : collect<SelectLanesOp>(root))
     places.emplace_back(op, placeForLanes(op, dominance));
   for (auto [op, place] : places) {
-    if (!isTileIn(op.getType(), Memory::UB)) {
-      emitError(op.getLoc(), "masked arithmetic must be in UB, not ")
-          << stringifyMemory(memoryOf(op.getType()));
-      return failure();
-    }
+    if (!isTileIn(op.getType(), Memory::UB))
+      return emitError(op.getLoc(), "masked arithmetic must be in UB, not ")
+             << stringifyMemory(memoryOf(op.getType()));
     if (!mayKeep || !suitsHardwareMask(op))
       op.replaceAllUsesWith(expand(op, place, /*marksGaps=*/!keepNative));
   }
@@ -157,15 +160,14 @@ LogicalResult inlineMasks(Operation *root) {
   DenseSet<Operation *> lowered;
   for (Operation *op : ops)
     if (isa<ascendc::Level2Op>(op))
-      for (Operation *mask = op; (mask = enclosingMask(mask));)
-        lowered.insert(mask);
+      lowered.insert_range(masksAround(op));
   for (Operation *op : ops) {
     if (isa<CallOpInterface>(op) && enclosingMask(op))
       return emitError(op->getLoc(),
                        "a call under a mask must first be inlined");
     if (!isMasked(op))
       continue;
-    for (Operation *mask = op; (mask = enclosingMask(mask));)
+    for (Operation *mask : masksAround(op))
       if (lowered.contains(mask))
         return emitError(op->getLoc(), "this mask is partly lowered; lower the "
                                        "rest of it first");

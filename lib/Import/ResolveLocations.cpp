@@ -5,13 +5,12 @@
 // an `auto` result is *pending*: it is rebuilt for each memory that a use asks
 // it for, and the original is erased at the end.
 
+#include "Analysis/Dependence.h"
 #include "Import/OperandLoads.h"
 #include "Target/Chip.h"
 #include "Transforms/Rewrites.h"
 
-#include "Analysis/Dependence.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/Matchers.h"
 
 #define GEN_PASS_DEF_RESOLVELOCATIONS
 #include "Import/Passes.h"
@@ -19,7 +18,6 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 bool isAuto(Type type) { return isTileIn(type, Memory::Auto); }
@@ -44,10 +42,8 @@ bool isWholeCopy(CopyOp op) {
 /// Only a load into UB can permute, or pad with anything but zero.
 bool needsVectorUnit(Operation *op) {
   auto load = dyn_cast<LoadOp>(op);
-  Value pad = load ? load.getPad() : Value();
   return op->hasAttr(kTransposeDims) ||
-         (pad && !matchPattern(pad, m_AnyZeroFloat()) &&
-          !matchPattern(pad, m_Zero()));
+         (load && load.getPad() && !isZeroIntegerOrFloat(load.getPad()));
 }
 
 bool fixpipeReachesL1(Value tile) {
@@ -316,12 +312,7 @@ void readThroughL1(CopyOp op) {
             offset, b.convertScalar(start, offset.getType()));
     } else if (isMatrixTranspose(producer) && op.getType().getRank() == 2) {
       std::swap(offsets[0], offsets[1]);
-      Value tile = op.getResult();
-      tile.setType(
-          withShape(op.getType(), {shapeOf(tile)[1], shapeOf(tile)[0]}));
-      b.setInsertionPointAfter(op);
-      Value transposed = b.make<TransposeOp>(tile, ArrayRef<int64_t>{1, 0});
-      tile.replaceAllUsesExcept(transposed, transposed.getDefiningOp());
+      transposeAfter(op);
     } else {
       return;
     }
@@ -331,14 +322,12 @@ void readThroughL1(CopyOp op) {
 }
 
 void Resolver::run(Operation *root) {
-  SmallVector<Operation *> ops;
-  root->walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
-  for (Operation *op : ops)
+  for (Operation *op : collectInOrder(root))
     visit(op);
   for (CopyOp op : collect<CopyOp>(root))
     if (isCubeInput(memoryOf(op.getType())))
       readThroughL1(op);
-  ops = collect(root);
+  SmallVector<Operation *> ops = collect(root);
   for (Operation *op : llvm::reverse(ops))
     if (op->use_empty() &&
         (pending.contains(op) || (isa<CopyOp, TransposeOp>(op) &&

@@ -3,7 +3,6 @@
 // An assertion that only adds scalar arithmetic to what the kernel does anyway
 // stays, for the simulator alone. Most kernels then need no second build.
 
-#include "Analysis/Owners.h"
 #include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/Debugging.h"
 #include "Transforms/Rewrites.h"
@@ -17,19 +16,14 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 bool hasLastingEffect(Operation *root) {
-  return root
-      ->walk([](Operation *op) {
-        bool isHarmless = isDebugOp(op) ||
-                          op->hasTrait<OpTrait::IsTerminator>() ||
-                          op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
-                          wouldOpBeTriviallyDead(op);
-        return isHarmless ? WalkResult::advance() : WalkResult::interrupt();
-      })
-      .wasInterrupted();
+  return anyWithin(root, [](Operation *op) {
+    return !isDebugOp(op) && !op->hasTrait<OpTrait::IsTerminator>() &&
+           !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() &&
+           !wouldOpBeTriviallyDead(op);
+  });
 }
 
 /// What a kernel would compute if it had no debug ops.
@@ -83,15 +77,12 @@ bool isFree(AssertOp assertion, const Needs &needs) {
     if (op && op->getNumRegions() == 0 &&
         llvm::any_of(op->getOperands(), [](Value v) { return isTile(v); }))
       return false;
-    if (loopCountedBy(value) ||
-        (!op && isa<func::FuncOp>(value.getParentBlock()->getParentOp())) ||
-        needs.includesAny(value))
+    if (loopCountedBy(value) || isParameter(value) || needs.includesAny(value))
       continue;
     if (auto branch = dyn_cast_if_present<scf::IfOp>(op)) {
-      unsigned index = cast<OpResult>(value).getResultNumber();
       inputs.insert(branch.getCondition());
-      inputs.insert(branch.thenYield().getOperand(index));
-      inputs.insert(branch.elseYield().getOperand(index));
+      for (OpOperand *source : flowThroughRegions(value).sources)
+        inputs.insert(source->get());
     } else if (op && op->getNumRegions() == 0 && isMemoryEffectFree(op)) {
       inputs.insert_range(op->getOperands());
     } else {

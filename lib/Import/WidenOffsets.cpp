@@ -21,15 +21,13 @@ using namespace mlir;
 using namespace mlir::arith;
 
 namespace tilewright::asctile {
-
 namespace {
 
 /// Whether `op` on exact operands gives what the kernel's author means.
 bool isOffsetArithmetic(Operation *op, BoundsAnalysis &bounds) {
   if (isa<ShLIOp, ShRSIOp>(op)) {
     uint64_t count = getConstantIntValue(op->getOperand(1)).value_or(-1);
-    Type type = op->getResult(0).getType();
-    return count < (type.isInteger() ? type.getIntOrFloatBitWidth() : 64);
+    return count < widthOf(op->getResult(0).getType());
   }
   // A negative mask rounds down to a multiple.
   if (isa<AndIOp>(op))
@@ -45,8 +43,7 @@ bool isIndexLike(Value value) {
 }
 
 bool isNarrow(Value value) {
-  return value.getType().isInteger() &&
-         value.getType().getIntOrFloatBitWidth() < 64;
+  return value.getType().isInteger() && widthOf(value.getType()) < 64;
 }
 
 /// A sum of 8 or 16 bits may well count round on purpose.

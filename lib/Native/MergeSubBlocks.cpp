@@ -5,7 +5,6 @@
 // loop or branch in which the cube core works is shared, and carries the copies
 // of all; any other is repeated whole for each vector core.
 
-#include "Analysis/AnyWithin.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Transforms/Rewrites.h"

@@ -13,7 +13,6 @@
 #include "Import/Passes.h"
 #include "Pipelines/Native.h"
 #include "Pipelines/Pipelines.h"
-#include "Slicing/SlicingInterface.h"
 #include "Transforms/Passes.h"
 #include "tilewright/Support/Error.h"
 
@@ -101,7 +100,6 @@ void tilewright::registerDialects(DialectRegistry &registry) {
               arith::ArithDialect, func::FuncDialect, math::MathDialect,
               memref::MemRefDialect, scf::SCFDialect, tensor::TensorDialect>();
   hivm::registerHIVMDialects(registry);
-  slicing::registerSlicingModels(registry);
   native::registerDialects(registry);
   registerInputDialects(registry);
   func::registerInlinerExtension(registry);

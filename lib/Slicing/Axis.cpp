@@ -2,10 +2,8 @@
 
 #include "Slicing/Axis.h"
 
-#include "Analysis/Owners.h"
-#include "Dialect/AscTile/AscTile.h"
-#include "Slicing/Models.h"
 #include "Slicing/Tiles.h"
+#include "Support/Ops.h"
 #include "Target/Chip.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -44,14 +42,6 @@ int64_t sizeOf(ValueDim at) {
 }
 int64_t sizeOf(OperandDim use) {
   return sizeOf(ValueDim{use.operand->get(), use.dim});
-}
-int64_t sizeOf(const OpAxis &axis) {
-  int64_t size = 0;
-  for (OperandDim use : axis.operands)
-    size = std::max(size, sizeOf(use));
-  for (ValueDim at : axis.values)
-    size = std::max(size, sizeOf(at));
-  return size;
 }
 
 /// How many elements along `dim` make a block of a UB tile's row.
@@ -125,7 +115,7 @@ private:
 
   void visitOp(Operation *op, const OpAxis &opAxis) {
     if (axis.ops.try_emplace(op, opAxis).second)
-      required.push_back({sizeOf(opAxis), opAxis.granule});
+      required.push_back({opAxis.size(), opAxis.granule});
     axis.canClip &= opAxis.canClip;
     for (ValueDim at : opAxis.values)
       visitValue(at);
@@ -143,8 +133,7 @@ private:
     Value value = use.operand->get();
     noteSize(user, sizeOf(use));
     Operation *owner = ownerOf(value);
-    auto sliceable = dyn_cast<SlicingInterface>(owner);
-    if (sliceable && sliceable.isCheapToRepeat()) {
+    if (isCheapToRepeat(owner)) {
       // A constant shared by unrelated ops must not tie their axes together.
       std::optional<OpAxis> own = axisWith(owner, ValueDim{value, use.dim});
       if (own && (own->operands.empty() || !isInside(owner))) {
@@ -203,7 +192,32 @@ void shrink(ValueDim at, int64_t size) {
   at.value.setType(type.clone(shape));
 }
 
+Value repeatFor(OperandDim use, const Slice &part) {
+  OpBuilder builder(use.operand->getOwner());
+  Operation *copy = builder.clone(*use.operand->get().getDefiningOp());
+  ValueDim at{copy->getResult(0), use.dim};
+  OpAxis own = *axisWith(copy, at);
+  shrink(at, part.size);
+  narrowOp(copy, own, part);
+  return at.value;
+}
+
+Value windowFor(OperandDim use, const Slice &part) {
+  TileBuilder b(use.operand->getOwner());
+  Value whole = use.operand->get();
+  return use.takesWhole ? whole : takeWindow(b, whole, use.dim, part);
+}
+
 } // namespace
+
+int64_t OpAxis::size() const {
+  int64_t size = 0;
+  for (OperandDim use : operands)
+    size = std::max(size, sizeOf(use));
+  for (ValueDim at : values)
+    size = std::max(size, sizeOf(at));
+  return size;
+}
 
 bool Axis::isParallel() const {
   return llvm::all_of(ops, [](const auto &entry) {
@@ -215,15 +229,15 @@ Axis traceAxis(Operation *seed, const OpAxis &start, IsInside isInside) {
   return Tracer(isInside).run(seed, start);
 }
 
-Slice scaleSlice(OpBuilder &builder, const Axis &axis, const Slice &slice,
+Slice scaleSlice(TileBuilder b, const Axis &axis, const Slice &slice,
                  int64_t size) {
   int64_t scale = std::max<int64_t>(size / axis.extent, 1);
+  b.setLoc(slice.offset.getLoc());
   auto times = [&](Value count) -> Value {
     if (!count || scale == 1)
       return count;
-    return builder.createOrFold<arith::MulIOp>(
-        count.getLoc(), count,
-        integerLike(builder, count.getLoc(), count.getType(), scale));
+    return b.createOrFold<arith::MulIOp>(count,
+                                         b.scalar(count.getType(), scale));
   };
   return {times(slice.offset), slice.size * scale, times(slice.valid),
           axis.extent * scale};
@@ -232,7 +246,7 @@ Slice scaleSlice(OpBuilder &builder, const Axis &axis, const Slice &slice,
 void narrow(const Axis &axis, const Slice &slice) {
   // Sizes are read before any type changes.
   SmallVector<int64_t> opSizes = llvm::map_to_vector(
-      axis.ops, [](const auto &entry) { return sizeOf(entry.second); });
+      axis.ops, [](const auto &entry) { return entry.second.size(); });
 
   // Equal uses in one op share their copy or window.
   auto replaceUses = [&](ArrayRef<OperandDim> uses, auto create) {
@@ -240,39 +254,21 @@ void narrow(const Axis &axis, const Slice &slice) {
     for (OperandDim use : uses) {
       Operation *user = use.operand->getOwner();
       Value &value = made[{user, use.operand->get(), use.dim}];
-      OpBuilder builder(user);
       if (!value)
-        value =
-            create(builder, use, scaleSlice(builder, axis, slice, sizeOf(use)));
+        value = create(use,
+                       scaleSlice(TileBuilder(user), axis, slice, sizeOf(use)));
       use.operand->set(value);
     }
   };
-  replaceUses(
-      axis.repeated, [](OpBuilder &builder, OperandDim use, const Slice &part) {
-        Operation *copy = builder.clone(*use.operand->get().getDefiningOp());
-        ValueDim at{copy->getResult(0), use.dim};
-        OpAxis own = *axisWith(copy, at);
-        shrink(at, part.size);
-        builder.setInsertionPoint(copy);
-        cast<SlicingInterface>(copy).narrow(builder, own, part);
-        return at.value;
-      });
-  replaceUses(axis.inputs,
-              [](OpBuilder &builder, OperandDim use, const Slice &part) {
-                if (use.takesWhole)
-                  return use.operand->get();
-                return takeWindow(builder, use.operand->getOwner()->getLoc(),
-                                  use.operand->get(), use.dim, part);
-              });
+  replaceUses(axis.repeated, repeatFor);
+  replaceUses(axis.inputs, windowFor);
   for (auto [value, dim] : axis.values)
     shrink({value, dim},
            sizeOf(ValueDim{value, dim}) / axis.extent * slice.size);
   for (const auto &[entry, size] : llvm::zip(axis.ops, opSizes))
-    if (auto sliceable = dyn_cast<SlicingInterface>(entry.first)) {
-      OpBuilder builder(sliceable);
-      sliceable.narrow(builder, entry.second,
-                       scaleSlice(builder, axis, slice, size));
-    }
+    if (Operation *op = entry.first; !op->hasTrait<OpTrait::Elementwise>())
+      narrowOp(op, entry.second,
+               scaleSlice(TileBuilder(op), axis, slice, size));
 }
 
 } // namespace tilewright::slicing

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Slicing/SlicingInterface.h"
+#include "Slicing/OpAxes.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -51,7 +51,7 @@ using IsInside = llvm::function_ref<bool(mlir::Operation *)>;
 Axis traceAxis(mlir::Operation *seed, const OpAxis &start, IsInside isInside);
 
 /// The same part of a dimension of `size` that lies on the axis.
-Slice scaleSlice(mlir::OpBuilder &builder, const Axis &axis, const Slice &slice,
+Slice scaleSlice(TileBuilder b, const Axis &axis, const Slice &slice,
                  int64_t size);
 
 /// Rewrites the ops of `axis`, in place, to work on `slice`, whose values must

@@ -2,8 +2,6 @@
 
 #include "Slicing/SliceLoop.h"
 
-#include "Dialect/AscTile/AscTile.h"
-#include "Slicing/Models.h"
 #include "Slicing/Tiles.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -43,10 +41,11 @@ bool isOnTiles(Operation *op) {
 class LoopBuilder {
 public:
   explicit LoopBuilder(const SlicePlan &plan)
-      : plan(plan), axis(plan.axis), builder(plan.members.back()),
-        loc(plan.request.seed->getLoc()),
-        indexType(isOnTiles(plan.request.seed) ? Type(builder.getI32Type())
-                                               : builder.getIndexType()) {}
+      : plan(plan), axis(plan.axis), b(plan.members.back()),
+        indexType(isOnTiles(plan.request.seed) ? Type(b.getI32Type())
+                                               : b.getIndexType()) {
+    b.setLoc(plan.request.seed->getLoc());
+  }
 
   scf::ForOp run(int64_t size) {
     findEscapes();
@@ -58,27 +57,25 @@ public:
     Value end = constant(peels ? axis.extent - rest : axis.extent);
     Value step = constant(size);
     auto loop = scf::ForOp::create(
-        builder, loc, constant(0), end, step, carriedValues(),
+        b, constant(0), end, step, carriedValues(),
         [](OpBuilder &inner, Location loc, Value, ValueRange carried) {
           scf::YieldOp::create(inner, loc, carried);
         });
-    loop->setAttr(kSubTileAttrName, builder.getUnitAttr());
+    loop->setAttr(kSubTileAttrName, b.getUnitAttr());
 
     Operation *yield = loop.getBody()->getTerminator();
-    builder.setInsertionPoint(yield);
+    b.setInsertionPoint(yield);
     setCarriedValues(loop.getRegionIterArgs());
     Slice slice{loop.getInductionVar(), size, {}};
     if (clips)
-      slice.valid = arith::MinSIOp::create(
-          builder, loc, arith::SubIOp::create(builder, loc, end, slice.offset),
-          step);
+      slice.valid = b.min(b.sub(end, slice.offset), step);
     if (branches)
       emitFirstOrSecond(loop.getInductionVar(), size);
     else
       emitSlice(slice);
     yield->setOperands(carriedValues());
 
-    builder.setInsertionPointAfter(loop);
+    b.setInsertionPointAfter(loop);
     setCarriedValues(loop.getResults());
     if (peels)
       emitSlice({end, rest, {}});
@@ -87,8 +84,12 @@ public:
   }
 
 private:
-  Value constant(int64_t value) {
-    return integerLike(builder, loc, indexType, value);
+  Value constant(int64_t value) { return b.scalar(indexType, value); }
+
+  TileBuilder builderAt(Location loc) const {
+    TileBuilder builder = b;
+    builder.setLoc(loc);
+    return builder;
   }
 
   SmallVector<Value> carriedValues() const {
@@ -121,7 +122,7 @@ private:
   void findEscapes() {
     for (Operation *member : plan.members)
       for (Value result : member->getResults()) {
-        Location at = member->getLoc();
+        TileBuilder at = builderAt(member->getLoc());
         if (axis.values.contains(result)) {
           if (llvm::none_of(axis.outputs, [&](OperandDim use) {
                 return use.operand->get() == result;
@@ -130,23 +131,17 @@ private:
           Value carried = findCarriedTile(result);
           escapes.push_back(
               {result, Escape::Assembled,
-               carried ? carried : createBlank(builder, at, result.getType()),
-               carried});
+               carried ? carried : createBlank(at, result.getType()), carried});
         } else if (member->getNumRegions() == 0) {
           bool inPlace = axis.ops.lookup(member).kind == AxisKind::Accumulated;
-          escapes.push_back(
-              {result,
-               inPlace ? Escape::Accumulated : Escape::Reduced,
-               cast<SlicingInterface>(member).startReduction(builder),
-               {}});
+          escapes.push_back({result,
+                             inPlace ? Escape::Accumulated : Escape::Reduced,
+                             startReduction(member, at),
+                             {}});
         } else if (!result.use_empty()) {
-          Type type = result.getType();
           escapes.push_back({result,
                              Escape::Invariant,
-                             isa<ShapedType>(type)
-                                 ? createBlank(builder, at, type)
-                                 : arith::ConstantOp::create(
-                                       builder, at, builder.getZeroAttr(type)),
+                             createBlank(at, result.getType()),
                              {}});
         }
       }
@@ -156,11 +151,11 @@ private:
   /// so that those of several products are not all live at once.
   void sinkCubeOperands(Operation *user, const Axis &sliced) const {
     for (OpOperand &operand : user->getOpOperands()) {
-      auto producer = operand.get().getDefiningOp<SlicingInterface>();
+      Operation *producer = operand.get().getDefiningOp();
       std::optional<Memory> memory = findMemory(operand.get());
       if (producer && producer->getBlock() == plan.request.scope &&
           (memory == Memory::L0A || memory == Memory::L0B) &&
-          producer.isCheapToRepeat() && !sliced.ops.contains(producer))
+          isCheapToRepeat(producer) && !sliced.ops.contains(producer))
         operand.set(OpBuilder(user).clone(*producer)->getResult(0));
     }
   }
@@ -169,7 +164,7 @@ private:
     IRMapping mapping;
     DenseSet<Operation *> inside;
     for (Operation *member : plan.members)
-      builder.clone(*member, mapping)->walk([&](Operation *op) {
+      b.clone(*member, mapping)->walk([&](Operation *op) {
         inside.insert(op);
       });
     Operation *seed = mapping.lookup(plan.request.seed);
@@ -195,43 +190,43 @@ private:
         unsigned dim = axis.values.lookup(escape.original);
         int64_t size =
             cast<ShapedType>(escape.original.getType()).getDimSize(dim);
-        escape.current = putWindow(builder, part.getLoc(), part, escape.current,
-                                   dim, scaleSlice(builder, axis, slice, size));
+        TileBuilder at = builderAt(part.getLoc());
+        escape.current = putWindow(at, part, escape.current, dim,
+                                   scaleSlice(b, axis, slice, size));
       } else if (escape.kind == Escape::Invariant) {
         escape.current = part;
       } else {
-        auto reduction = part.getDefiningOp<SlicingInterface>();
-        OpBuilder before(reduction);
-        escape.current = reduction.continueReduction(before, escape.current);
+        escape.current =
+            continueReduction(part.getDefiningOp(), escape.current);
       }
     }
   }
 
   void emitFirstOrSecond(Value offset, int64_t size) {
     SmallVector<Value> before = carriedValues();
-    Value isFirst = arith::CmpIOp::create(
-        builder, loc, arith::CmpIPredicate::eq, offset, constant(0));
+    Value isFirst =
+        b.make<arith::CmpIOp>(arith::CmpIPredicate::eq, offset, constant(0));
     auto branch =
-        scf::IfOp::create(builder, loc, TypeRange(before), isFirst,
+        scf::IfOp::create(b, TypeRange(before), isFirst,
                           /*addThenBlock=*/true, /*addElseBlock=*/true);
     for (bool first : {true, false}) {
-      builder.setInsertionPointToStart(first ? branch.thenBlock()
-                                             : branch.elseBlock());
+      b.setInsertionPointToStart(first ? branch.thenBlock()
+                                       : branch.elseBlock());
       setCarriedValues(before);
       emitSlice(
           {constant(first ? 0 : size), first ? size : axis.extent - size});
-      scf::YieldOp::create(builder, loc, carriedValues());
+      scf::YieldOp::create(b, carriedValues());
     }
-    builder.setInsertionPointAfter(branch);
+    b.setInsertionPointAfter(branch);
     setCarriedValues(branch.getResults());
   }
 
   void replaceMembers() {
     for (Escape &escape : escapes) {
+      Operation *op = escape.original.getDefiningOp();
+      TileBuilder at = builderAt(op->getLoc());
       if (escape.kind == Escape::Reduced)
-        escape.current =
-            escape.original.getDefiningOp<SlicingInterface>().finishReduction(
-                builder, escape.current);
+        escape.current = finishReduction(op, at, escape.current);
       escape.original.replaceAllUsesWith(escape.current);
     }
     for (Operation *follower : plan.followers)
@@ -242,8 +237,7 @@ private:
 
   const SlicePlan &plan;
   const Axis &axis;
-  OpBuilder builder;
-  Location loc;
+  TileBuilder b;
   Type indexType;
   SmallVector<Escape> escapes;
 };
@@ -254,8 +248,8 @@ scf::ForOp buildSliceLoop(const SlicePlan &plan, int64_t size) {
   scf::ForOp loop = LoopBuilder(plan).run(size);
   // The whole forms of what was repeated would still take memory.
   loop->getParentOfType<FunctionOpInterface>()
-      ->walk<WalkOrder::PostOrder, ReverseIterator>([](SlicingInterface op) {
-        if (op.isCheapToRepeat() && op->use_empty())
+      ->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+        if (isCheapToRepeat(op) && op->use_empty())
           op->erase();
       });
   return loop;

@@ -3,10 +3,10 @@
 #include "Slicing/Dependence.h"
 
 #include "Analysis/GlobalOverlap.h"
-#include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscTile/Debugging.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
@@ -14,8 +14,10 @@ using namespace mlir;
 namespace tilewright::slicing {
 namespace {
 
+/// A dump of a global tensor reads it, so it is more than that.
 bool isMessage(Operation *op) {
-  return isa<asctile::PrintOp, asctile::AssertOp, asctile::DumpTensorOp>(op);
+  return asctile::isDebugOp(op) && !(isa<asctile::DumpTensorOp>(op) &&
+                                     asctile::isGlobal(op->getOperand(0)));
 }
 
 /// The loops inside `scope` that hold both ops.
@@ -40,28 +42,14 @@ bool isSameView(Value a, Value b) {
   auto right = b.getDefiningOp<asctile::TensorOp>();
   if (a == b || !left || !right)
     return a == b;
-  auto groupOf = [](Value pointer) -> Attribute {
-    auto argument = dyn_cast<BlockArgument>(pointer);
-    auto kernel =
-        dyn_cast<FunctionOpInterface>(pointer.getParentBlock()->getParentOp());
-    return argument && kernel ? kernel.getArgAttr(argument.getArgNumber(),
-                                                  asctile::kAliasGroup)
-                              : Attribute();
-  };
-  Attribute group = groupOf(left.getBase());
+  Attribute group = parameterAttr(left.getBase(), asctile::kAliasGroup);
   return (left.getBase() == right.getBase() ||
-          (group && group == groupOf(right.getBase()))) &&
+          (group &&
+           group == parameterAttr(right.getBase(), asctile::kAliasGroup))) &&
          a.getType() == b.getType() &&
          left.getStrides().size() == right.getStrides().size() &&
          llvm::equal(left->getOperands().drop_front(),
                      right->getOperands().drop_front());
-}
-
-int64_t sizeAlong(const OpAxis &axis) {
-  ValueDim at = axis.values.empty() ? ValueDim{axis.operands[0].operand->get(),
-                                               axis.operands[0].dim}
-                                    : axis.values[0];
-  return cast<ShapedType>(at.value.getType()).getDimSize(at.dim);
 }
 
 Value rootOf(Value memref) {
@@ -71,9 +59,8 @@ Value rootOf(Value memref) {
 }
 
 bool isArrayOfItsOwn(Value root) {
-  if (auto argument = dyn_cast<BlockArgument>(root))
-    return isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
-  return isa<memref::AllocOp, memref::AllocaOp>(root.getDefiningOp());
+  return isParameter(root) ||
+         isa<memref::AllocOp, memref::AllocaOp>(ownerOf(root));
 }
 
 bool memrefsMayOverlap(Value a, Value b) {
@@ -182,7 +169,7 @@ bool staysOrderedWhenSliced(const Access &a, const Access &b, const Axis &axis,
       x.dim != y.dim || !isInvariant(x.view, scope) ||
       !isInvariant(y.view, scope))
     return false;
-  if (sizeAlong(left->second) != sizeAlong(right->second))
+  if (left->second.size() != right->second.size())
     return false;
   if (!x.start || !y.start)
     return x.start == y.start;

@@ -8,11 +8,10 @@
 
 #include "Slicing/SliceLoop.h"
 
-#include "Analysis/Owners.h"
-#include "Dialect/AscTile/AscTile.h"
 #include "Dialect/HIVM/HIVM.h"
 #include "Slicing/Dependence.h"
 #include "Slicing/Tiles.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

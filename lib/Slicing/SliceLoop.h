@@ -3,7 +3,6 @@
 #pragma once
 
 #include "Slicing/Axis.h"
-#include "Target/Memory.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

@@ -2,11 +2,11 @@
 
 #include "Slicing/Tiles.h"
 
-#include "Dialect/AscTile/AscTile.h"
 #include "Dialect/HIVM/HIVM.h"
-#include "Slicing/Models.h"
+#include "Slicing/Rules.h"
 #include "Target/Chip.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -20,8 +20,7 @@ std::optional<Memory> findMemory(Value value) {
     return memory == Memory::Auto ? std::nullopt : std::optional(memory);
   }
   Operation *producer = value.getDefiningOp();
-  if (!producer ||
-      !isa_and_present<hivm::HIVMDialect>(producer->getDialect()) ||
+  if (!producer || !hivm::isHIVMOp(producer) ||
       isa<hivm::StoreOp, hivm::FixpipeOp>(producer) ||
       !cast<ShapedType>(value.getType()).hasStaticShape())
     return std::nullopt;
@@ -48,27 +47,6 @@ int64_t paddedBytes(Value tile, Memory memory) {
   return rows * llvm::alignTo(rowBytes, kBlockBytes);
 }
 
-SmallVector<RegionFlow> findCarried(Operation *op) {
-  SmallVector<RegionFlow> flows;
-  if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    for (auto [argument, result, init, next] : llvm::zip_equal(
-             loop.getRegionIterArgs(), op->getResults(),
-             loop.getInitArgsMutable(), *loop.getYieldedValuesMutable()))
-      flows.push_back({{argument, result}, {&init, &next}});
-  } else if (isa<scf::IfOp, scf::WhileOp>(op)) {
-    if (auto loop = dyn_cast<scf::WhileOp>(op))
-      for (Value carried : loop.getBeforeArguments())
-        flows.push_back(flowThroughRegions(carried));
-    for (Value result : op->getResults())
-      flows.push_back(flowThroughRegions(result));
-  } else if (isa<scf::ExecuteRegionOp>(op) && op->getRegion(0).hasOneBlock()) {
-    Operation *yield = op->getRegion(0).front().getTerminator();
-    for (OpOperand &use : yield->getOpOperands())
-      flows.push_back({{op->getResult(use.getOperandNumber())}, {&use}});
-  }
-  return flows;
-}
-
 bool hasWindows(Value whole) {
   if (asctile::isTile(whole))
     return asctile::memoryOf(whole) == Memory::UB &&
@@ -82,76 +60,73 @@ bool hasWindows(Value whole) {
          });
 }
 
-static SmallVector<Value> tileOffsets(OpBuilder &builder, Location loc,
-                                      Value whole, unsigned dim,
-                                      const Slice &slice) {
-  SmallVector<Value> offsets(
-      asctile::shapeOf(whole).size(),
-      integerLike(builder, loc, builder.getI32Type(), 0));
-  offsets[dim] = addOffset(builder, offsets[dim], slice);
+namespace {
+
+SmallVector<Value> tileOffsets(TileBuilder &b, Value whole, unsigned dim,
+                               const Slice &slice) {
+  SmallVector<Value> offsets = b.zeroOffsets(asctile::shapeOf(whole).size());
+  offsets[dim] = addOffset(b, offsets[dim], slice);
   return offsets;
 }
-
-namespace {
 
 /// The operands of an upstream slicing op.
 struct Window {
   SmallVector<OpFoldResult> offsets, sizes, strides;
 
-  Window(OpBuilder &builder, Location loc, Value whole, unsigned dim,
-         const Slice &slice, bool mayBeShort)
+  Window(TileBuilder &b, Value whole, unsigned dim, const Slice &slice,
+         bool mayBeShort)
       : sizes(isa<MemRefType>(whole.getType())
-                  ? memref::getMixedSizes(builder, loc, whole)
-                  : tensor::getMixedSizes(builder, loc, whole)) {
-    offsets.assign(sizes.size(), builder.getIndexAttr(0));
-    strides.assign(sizes.size(), builder.getIndexAttr(1));
-    Value offset = getValueOrCreateCastToIndexLike(
-        builder, loc, builder.getIndexType(), slice.offset);
+                  ? memref::getMixedSizes(b, b.getLoc(), whole)
+                  : tensor::getMixedSizes(b, b.getLoc(), whole)) {
+    offsets.assign(sizes.size(), b.getIndexAttr(0));
+    strides.assign(sizes.size(), b.getIndexAttr(1));
+    Value offset = castIndex(b, slice.offset, b.getIndexType());
     if (!mayBeShort) {
       offsets[dim] = offset;
-      sizes[dim] = builder.getIndexAttr(slice.size);
+      sizes[dim] = b.getIndexAttr(slice.size);
       return;
     }
-    Value length = getValueOrCreateConstantIndexOp(builder, loc, sizes[dim]);
-    offsets[dim] = builder.createOrFold<arith::MinSIOp>(loc, offset, length);
-    sizes[dim] = countInSlice(builder, loc, length, {}, slice);
+    Value length = getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[dim]);
+    offsets[dim] = b.createOrFold<arith::MinSIOp>(offset, length);
+    sizes[dim] = countInSlice(b, length, {}, slice);
   }
 };
 
 } // namespace
 
-Value takeWindow(OpBuilder &builder, Location loc, Value whole, unsigned dim,
-                 const Slice &slice, bool mayBeShort) {
+Value takeWindow(TileBuilder &b, Value whole, unsigned dim, const Slice &slice,
+                 bool mayBeShort) {
   if (asctile::isTile(whole)) {
     SmallVector<int64_t> shape(asctile::shapeOf(whole));
     shape[dim] = slice.size;
-    return asctile::CopyOp::create(
-        builder, loc, asctile::withShape(whole.getType(), shape), whole,
-        tileOffsets(builder, loc, whole, dim, slice));
+    return asctile::CopyOp::create(b,
+                                   asctile::withShape(whole.getType(), shape),
+                                   whole, tileOffsets(b, whole, dim, slice));
   }
-  Window window(builder, loc, whole, dim, slice, mayBeShort);
+  Window window(b, whole, dim, slice, mayBeShort);
   if (isa<MemRefType>(whole.getType()))
-    return memref::SubViewOp::create(builder, loc, whole, window.offsets,
-                                     window.sizes, window.strides);
-  return tensor::ExtractSliceOp::create(builder, loc, whole, window.offsets,
-                                        window.sizes, window.strides);
+    return memref::SubViewOp::create(b, whole, window.offsets, window.sizes,
+                                     window.strides);
+  return tensor::ExtractSliceOp::create(b, whole, window.offsets, window.sizes,
+                                        window.strides);
 }
 
-Value putWindow(OpBuilder &builder, Location loc, Value part, Value whole,
-                unsigned dim, const Slice &slice) {
+Value putWindow(TileBuilder &b, Value part, Value whole, unsigned dim,
+                const Slice &slice) {
   if (asctile::isTile(whole))
-    return asctile::InsertOp::create(
-        builder, loc, part, whole,
-        tileOffsets(builder, loc, whole, dim, slice));
-  Window window(builder, loc, whole, dim, slice, /*mayBeShort=*/false);
-  return tensor::InsertSliceOp::create(
-      builder, loc, part, whole, window.offsets, window.sizes, window.strides);
+    return asctile::InsertOp::create(b, part, whole,
+                                     tileOffsets(b, whole, dim, slice));
+  Window window(b, whole, dim, slice, /*mayBeShort=*/false);
+  return tensor::InsertSliceOp::create(b, part, whole, window.offsets,
+                                       window.sizes, window.strides);
 }
 
-Value createBlank(OpBuilder &builder, Location loc, Type type) {
+Value createBlank(TileBuilder &b, Type type) {
   if (asctile::isTile(type))
-    return asctile::EmptyOp::create(builder, loc, type);
-  return tensor::EmptyOp::create(builder, loc, type, ValueRange());
+    return asctile::EmptyOp::create(b, type);
+  if (!isa<ShapedType>(type))
+    return b.scalar(type, 0);
+  return tensor::EmptyOp::create(b, type, ValueRange());
 }
 
 } // namespace tilewright::slicing

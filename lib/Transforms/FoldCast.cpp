@@ -8,7 +8,6 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 void foldChain(CastOp op) {

@@ -3,6 +3,7 @@
 #include "Transforms/LiftBuffers.h"
 
 #include "Dialect/HIVM/HIVM.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -10,6 +11,7 @@
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
+using namespace tilewright;
 using namespace tilewright::hivm;
 
 namespace {
@@ -59,8 +61,7 @@ bool canLift(memref::AllocOp alloc, ArrayRef<BufferUse> uses) {
     return false;
   return llvm::all_of(uses, [&](const BufferUse &use) {
     Operation *user = use.user();
-    if (!isa<bufferization::ToTensorOp>(user) &&
-        !isa_and_present<HIVMDialect>(user->getDialect()))
+    if (!isa<bufferization::ToTensorOp>(user) && !isHIVMOp(user))
       return false;
     if (!use.writes())
       return block->findAncestorOpInBlock(*user) != nullptr;
@@ -84,8 +85,7 @@ void lift(memref::AllocOp alloc, ArrayRef<BufferUse> uses) {
           builder, user->getLoc(), contents, use.corner.getMixedOffsets(),
           use.corner.getMixedSizes(), use.corner.getMixedStrides());
     if (isa<bufferization::ToTensorOp>(user)) {
-      user->replaceAllUsesWith(ValueRange(seen));
-      user->erase();
+      replace(user, seen);
       continue;
     }
     use.operand->set(seen);
@@ -104,9 +104,7 @@ void lift(memref::AllocOp alloc, ArrayRef<BufferUse> uses) {
 } // namespace
 
 void tilewright::hivm::liftBuffersToTensors(Operation *root) {
-  SmallVector<memref::AllocOp> allocs;
-  root->walk([&](memref::AllocOp alloc) { allocs.push_back(alloc); });
-  for (memref::AllocOp alloc : allocs)
+  for (memref::AllocOp alloc : collect<memref::AllocOp>(root))
     if (SmallVector<BufferUse> uses = collectUses(alloc); canLift(alloc, uses))
       lift(alloc, uses);
 }

@@ -2,8 +2,8 @@
 
 #include "Transforms/Needs.h"
 
-#include "Analysis/Owners.h"
-#include "Slicing/Tiles.h"
+#include "Analysis/RegionFlow.h"
+#include "Support/Ops.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -25,7 +25,7 @@ SmallVector<Value> consumedBy(Operation *op) {
   if (auto loop = dyn_cast<scf::WhileOp>(op))
     return {loop.getConditionOp().getCondition()};
   SmallVector<Value> consumed = op->getOperands();
-  if (slicing::findCarried(op).empty())
+  if (findCarried(op).empty())
     for (Region &region : op->getRegions())
       for (Block &block : region)
         if (block.mightHaveTerminator())
@@ -35,7 +35,7 @@ SmallVector<Value> consumedBy(Operation *op) {
 
 SmallVector<Value> carriedWith(Value value) {
   SmallVector<Value> found;
-  for (const RegionFlow &flow : slicing::findCarried(ownerOf(value))) {
+  for (const RegionFlow &flow : findCarried(ownerOf(value))) {
     if (!llvm::is_contained(flow.values, value))
       continue;
     found.append(flow.values);
@@ -46,7 +46,7 @@ SmallVector<Value> carriedWith(Value value) {
 }
 
 void stopCarrying(Operation *op, function_ref<bool(Value)> isDropped) {
-  SmallVector<RegionFlow> flows = slicing::findCarried(op);
+  SmallVector<RegionFlow> flows = findCarried(op);
   BitVector results(op->getNumResults());
   // From the back, since erasing an operand moves those behind it.
   for (RegionFlow &flow : llvm::reverse(flows)) {

@@ -8,7 +8,6 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 /// The last op of `root`'s block that it needs, if `root` may move at all.

@@ -14,16 +14,6 @@ using namespace mlir;
 
 namespace tilewright::asctile {
 
-void replace(Operation *op, ValueRange results) {
-  op->replaceAllUsesWith(results);
-  op->erase();
-}
-
-void eraseIfDead(Value value) {
-  if (Operation *op = value.getDefiningOp(); op && isOpTriviallyDead(op))
-    op->erase();
-}
-
 void replaceDroppingSplats(Operation *op, Value result) {
   SetVector<Value> operands(op->operand_begin(), op->operand_end());
   replace(op, result);
@@ -97,13 +87,25 @@ bool importStructuralOp(Operation *op) {
   return result != nullptr;
 }
 
+void transposeAfter(Operation *op) {
+  Value tile = op->getResult(0);
+  tile.setType(withShape(tile.getType(), {shapeOf(tile)[1], shapeOf(tile)[0]}));
+  TileBuilder b(op);
+  b.setInsertionPointAfter(op);
+  Value transposed = b.make<TransposeOp>(tile, ArrayRef<int64_t>{1, 0});
+  tile.replaceAllUsesExcept(transposed, transposed.getDefiningOp());
+}
+
+bool isWithoutNaN(Operation *op) {
+  auto flags = op->getAttrOfType<arith::FastMathFlagsAttr>("fastmath");
+  return flags &&
+         bitEnumContainsAll(flags.getValue(), arith::FastMathFlags::nnan);
+}
+
 Value matchRelu(Operation *op) {
-  auto maxnum = dyn_cast<arith::MaxNumFOp>(op);
-  if (!isa<arith::MaximumFOp, arith::MaxSIOp>(op) &&
-      !(maxnum &&
-        bitEnumContainsAll(maxnum.getFastmath(), arith::FastMathFlags::nnan)))
-    return {};
-  if (!isMaskable(op))
+  bool isMaximum = isa<arith::MaximumFOp, arith::MaxSIOp>(op) ||
+                   (isa<arith::MaxNumFOp>(op) && isWithoutNaN(op));
+  if (!isMaximum || !isMaskable(op))
     return {};
   for (unsigned side : {1, 0})
     if (auto splat =
@@ -128,24 +130,28 @@ Operation *instructionBehind(SelectLanesOp select) {
   return isOne ? op : nullptr;
 }
 
-std::optional<CompareMode> compareModeOf(Operation *op) {
+std::optional<Comparison> comparisonOf(Operation *op) {
   using Float = arith::CmpFPredicate;
   using Int = arith::CmpIPredicate;
-  static constexpr std::tuple<CompareMode, Float, Int> kModes[] = {
-      {CompareMode::LT, Float::OLT, Int::slt},
-      {CompareMode::GT, Float::OGT, Int::sgt},
-      {CompareMode::EQ, Float::OEQ, Int::eq},
-      {CompareMode::LE, Float::OLE, Int::sle},
-      {CompareMode::GE, Float::OGE, Int::sge},
-      {CompareMode::NE, Float::ONE, Int::ne}};
+  // Each unordered predicate is the opposite of an ordered one.
+  static constexpr std::tuple<CompareMode, Float, Float, Int, Int> kModes[] = {
+      {CompareMode::LT, Float::OLT, Float::UGE, Int::slt, Int::ult},
+      {CompareMode::GT, Float::OGT, Float::ULE, Int::sgt, Int::ugt},
+      {CompareMode::EQ, Float::OEQ, Float::UNE, Int::eq, Int::eq},
+      {CompareMode::LE, Float::OLE, Float::UGT, Int::sle, Int::ule},
+      {CompareMode::GE, Float::OGE, Float::ULT, Int::sge, Int::uge},
+      {CompareMode::NE, Float::ONE, Float::UEQ, Int::ne, Int::ne}};
   if (auto compare = dyn_cast<CmpOp>(op))
-    return compare.getMode();
+    return Comparison{compare.getMode()};
   auto floats = dyn_cast<arith::CmpFOp>(op);
   auto ints = dyn_cast<arith::CmpIOp>(op);
-  for (auto [mode, floatPredicate, intPredicate] : kModes)
-    if ((floats && floats.getPredicate() == floatPredicate) ||
-        (ints && ints.getPredicate() == intPredicate))
-      return mode;
+  for (auto [mode, ordered, opposite, withSign, without] : kModes) {
+    if (floats &&
+        llvm::is_contained({ordered, opposite}, floats.getPredicate()))
+      return Comparison{mode, floats.getPredicate() != ordered};
+    if (ints && llvm::is_contained({withSign, without}, ints.getPredicate()))
+      return Comparison{mode, false, ints.getPredicate() != withSign};
+  }
   return std::nullopt;
 }
 
@@ -194,28 +200,6 @@ LogicalResult checkAccumulator(MatmulAccOp op) {
       op.getLoc(), "matmul_acc must add to the result of asctile.accumulator");
   error.attachNote(op.getAcc().getLoc()) << "it adds to this value";
   return error;
-}
-
-bool isCopyTo(Operation *op, Memory memory) {
-  return isa<CopyOp>(op) && isTileIn(op->getResult(0), memory);
-}
-
-LoadOp duplicateLoadFor(LoadOp load, Memory memory) {
-  OpBuilder builder(load);
-  builder.setInsertionPointAfter(load);
-  auto twin = cast<LoadOp>(builder.clone(*load));
-  twin->removeAttr(kIsMatrixA);
-  load->replaceUsesWithIf(twin->getResults(), [&](OpOperand &use) {
-    return isCopyTo(use.getOwner(), memory);
-  });
-  return twin;
-}
-
-void markIfMatrixA(LoadOp load) {
-  if (!load->use_empty() && llvm::all_of(load->getUsers(), [](Operation *user) {
-        return isCopyTo(user, Memory::L0A);
-      }))
-    load->setAttr(kIsMatrixA, UnitAttr::get(load.getContext()));
 }
 
 } // namespace tilewright::asctile

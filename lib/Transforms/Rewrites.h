@@ -2,22 +2,11 @@
 
 #pragma once
 
+#include "Support/Ops.h"
 #include "Transforms/TileBuilder.h"
 
 namespace tilewright::asctile {
 
-/// The ops of one kind under `root`, inner before outer, so that a pass can
-/// rewrite them freely.
-template <typename Op = mlir::Operation *>
-llvm::SmallVector<Op> collect(mlir::Operation *root) {
-  llvm::SmallVector<Op> ops;
-  root->walk([&](Op op) { ops.push_back(op); });
-  return ops;
-}
-
-void replace(mlir::Operation *op, mlir::ValueRange results);
-/// Erases what defines `value` if it is unused and has no lasting effect.
-void eraseIfDead(mlir::Value value);
 /// Replaces `op`, and erases the splats that only it used.
 void replaceDroppingSplats(mlir::Operation *op, mlir::Value result);
 /// Replaces an op whose one region runs once by that region's body.
@@ -28,13 +17,24 @@ void selectToBranch(mlir::arith::SelectOp op);
 /// Replaces an upstream op whose canonicalization would lose a tile's encoding,
 /// or that has no lowering on tiles; false for any other op.
 bool importStructuralOp(mlir::Operation *op);
+/// Gives the one result of `op`, a matrix, the transposed shape, and its users
+/// a `transpose` of that.
+void transposeAfter(mlir::Operation *op);
+/// Whether `op` promises to meet no NaN.
+bool isWithoutNaN(mlir::Operation *op);
 /// The operand of a maximum with +0 that is a `relu` of it, or null.
 mlir::Value matchRelu(mlir::Operation *op);
 /// The op that only `select` uses, if it is one vector instruction, which the
 /// hardware's mask could limit. Otherwise null.
 mlir::Operation *instructionBehind(SelectLanesOp select);
-/// The mode of a `cmp`, or of an upstream comparison that means the same.
-std::optional<CompareMode> compareModeOf(mlir::Operation *op);
+
+/// A `cmp` in `mode`, or else what the flags say.
+struct Comparison {
+  CompareMode mode;
+  bool isNegated = false, isUnsigned = false;
+};
+/// What a `cmp` or an upstream comparison does, if it has a mode.
+std::optional<Comparison> comparisonOf(mlir::Operation *op);
 
 /// Whether the vector unit converts between these types in one step.
 bool isHardwareCast(mlir::Type from, mlir::Type to);
@@ -47,12 +47,5 @@ mlir::LogicalResult checkMatmulShapes(mlir::Operation *op);
 mlir::LogicalResult checkAccumulator(MatmulAccOp op);
 /// A shape as users write it, such as `[16, 32]`.
 std::string formatShape(llvm::ArrayRef<int64_t> shape);
-
-/// Whether `op` is a copy into `memory`.
-bool isCopyTo(mlir::Operation *op, Memory memory);
-/// Gives a load's copies into `memory` a load of their own, and returns it.
-LoadOp duplicateLoadFor(LoadOp load, Memory memory);
-/// Sets `asctile.is_matrix_a` if all that uses `load` is copies into L0A.
-void markIfMatrixA(LoadOp load);
 
 } // namespace tilewright::asctile

@@ -2,8 +2,6 @@
 
 #include "Transforms/SubBlocks.h"
 
-#include "Analysis/AnyWithin.h"
-#include "Analysis/Owners.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Transforms/Needs.h"
 #include "Transforms/Rewrites.h"

@@ -2,6 +2,8 @@
 
 #include "Transforms/TileBuilder.h"
 
+#include "Analysis/BoundsAnalysis.h"
+
 using namespace mlir;
 
 namespace tilewright::asctile {
@@ -11,8 +13,8 @@ Value TileBuilder::scalar(Type type, double value) {
   if (element.isFloat())
     return make<arith::ConstantOp>(getFloatAttr(element, value));
   APInt bits(64, static_cast<int64_t>(value), /*isSigned=*/true);
-  return make<arith::ConstantOp>(getIntegerAttr(
-      element, bits.sextOrTrunc(element.getIntOrFloatBitWidth())));
+  return make<arith::ConstantOp>(
+      getIntegerAttr(element, bits.trunc(widthOf(element))));
 }
 
 Value TileBuilder::scalar(OpFoldResult value) {

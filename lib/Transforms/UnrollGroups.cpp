@@ -15,7 +15,6 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 bool willUnroll(Operation *op) {
@@ -41,38 +40,24 @@ void tagLoop(Operation *loop, bool smallGroups, int64_t &group) {
   }
 }
 
-/// Moves each load up, but not past the one before it.
-void raise(ArrayRef<Operation *> loads) {
+/// Moves each op as far up or down its block as it can go, but not past the one
+/// that moved before it.
+void gather(ArrayRef<Operation *> ops, bool upward) {
   Operation *previous = nullptr;
-  for (Operation *load : loads) {
-    Operation *top = load;
-    while (Operation *above = top->getPrevNode()) {
-      auto isFromAbove = [&](Value v) { return v.getDefiningOp() == above; };
-      if (above == previous || llvm::any_of(load->getOperands(), isFromAbove) ||
-          mustKeepOrder(load, above))
+  for (Operation *op : llvm::reverse_conditionally(ops, !upward)) {
+    Operation *passed = op;
+    while (Operation *next =
+               upward ? passed->getPrevNode() : passed->getNextNode()) {
+      auto isFromNext = [&](Value v) { return v.getDefiningOp() == next; };
+      if (next == previous || next->mightHaveTrait<OpTrait::IsTerminator>() ||
+          llvm::any_of(op->getOperands(), isFromNext) ||
+          mustKeepOrder(op, next))
         break;
-      top = above;
+      passed = next;
     }
-    if (top != load)
-      load->moveBefore(top);
-    previous = load;
-  }
-}
-
-/// Moves each store down, but not past the one after it.
-void sink(ArrayRef<Operation *> stores) {
-  Operation *next = nullptr;
-  for (Operation *store : llvm::reverse(stores)) {
-    Operation *bottom = store;
-    while (Operation *below = bottom->getNextNode()) {
-      if (below == next || below->mightHaveTrait<OpTrait::IsTerminator>() ||
-          mustKeepOrder(store, below))
-        break;
-      bottom = below;
-    }
-    if (bottom != store)
-      store->moveAfter(bottom);
-    next = store;
+    if (passed != op)
+      upward ? op->moveBefore(passed) : op->moveAfter(passed);
+    previous = op;
   }
 }
 
@@ -100,9 +85,9 @@ TW_PASS(asctile, DensifyUnrollGroups, Operation *root) {
   // Later groups first, so that groups that all reach the top keep their
   // order.
   for (auto &group : llvm::reverse(loads))
-    raise(group.second);
+    gather(group.second, /*upward=*/true);
   for (auto &group : stores)
-    sink(group.second);
+    gather(group.second, /*upward=*/false);
   return success();
 }
 

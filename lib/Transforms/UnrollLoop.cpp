@@ -13,18 +13,15 @@
 using namespace mlir;
 
 namespace tilewright::asctile {
-
 namespace {
 
 constexpr int64_t kMaxUnrolledOps = 100'000;
 
-Value constant(Type type, int64_t value, TileBuilder &b) {
-  return b.make<arith::ConstantOp>(b.getIntegerAttr(type, value));
-}
-
 /// Where the whole multiples of `factor` iterations end. That is the upper
 /// bound itself when nothing remains, since the next index might overflow.
-Value splitPoint(scf::ForOp loop, int64_t factor, TileBuilder &b) {
+/// Where `isStepSafe` is given and false, all iterations remain.
+Value splitPoint(scf::ForOp loop, int64_t factor, Value isStepSafe,
+                 TileBuilder &b) {
   using namespace arith;
   Value lower = loop.getLowerBound(), upper = loop.getUpperBound();
   Value step = loop.getStep();
@@ -32,19 +29,21 @@ Value splitPoint(scf::ForOp loop, int64_t factor, TileBuilder &b) {
   if (isZeroInteger(lower) && isOneInteger(step) && !loop.getUnsignedCmp()) {
     Value trips = b.createOrFold<MaxSIOp>(upper, lower);
     return b.createOrFold<SubIOp>(
-        trips, b.createOrFold<RemSIOp>(trips, constant(type, factor, b)));
+        trips, b.createOrFold<RemSIOp>(trips, b.scalar(type, factor)));
   }
   // The distance between the bounds always fits as an unsigned number.
-  Value one = constant(type, 1, b);
+  Value one = b.scalar(type, 1);
   Value span = b.createOrFold<SubIOp>(upper, lower);
   Value trips = b.createOrFold<AddIOp>(
       b.createOrFold<DivUIOp>(b.createOrFold<SubIOp>(span, one), step), one);
   Value runs = b.createOrFold<CmpIOp>(
       loop.getUnsignedCmp() ? CmpIPredicate::ugt : CmpIPredicate::sgt, upper,
       lower);
-  Value zero = constant(type, 0, b);
-  Value rest = b.createOrFold<arith::SelectOp>(
-      runs, b.createOrFold<RemUIOp>(trips, constant(type, factor, b)), zero);
+  Value zero = b.scalar(type, 0);
+  Value rest = b.createOrFold<RemUIOp>(trips, b.scalar(type, factor));
+  if (isStepSafe)
+    rest = b.make<arith::SelectOp>(isStepSafe, rest, trips);
+  rest = b.createOrFold<arith::SelectOp>(runs, rest, zero);
   Value end = b.createOrFold<AddIOp>(
       lower, b.createOrFold<MulIOp>(b.createOrFold<SubIOp>(trips, rest), step));
   // No change in value, but it shows that the rest starts no lower than the
@@ -67,12 +66,6 @@ void dropUnrollGroups(scf::ForOp loop) {
   });
 }
 
-bool mainStepFits(scf::ForOp loop, int64_t factor) {
-  int64_t step = getConstantIntValue(loop.getStep()).value_or(1), total = 0;
-  return step > 0 && !llvm::MulOverflow(step, factor, total) &&
-         llvm::isIntN(widthOf(loop.getStep().getType()), total);
-}
-
 void replicateBody(scf::ForOp loop, scf::ForOp main, int64_t factor,
                    bool annotate) {
   TileBuilder b(loop);
@@ -81,7 +74,7 @@ void replicateBody(scf::ForOp loop, scf::ForOp main, int64_t factor,
   b.setInsertionPoint(main);
   for (int64_t copy = 1; copy < factor; ++copy)
     shifts.push_back(
-        b.createOrFold<arith::MulIOp>(step, constant(step.getType(), copy, b)));
+        b.createOrFold<arith::MulIOp>(step, b.scalar(step.getType(), copy)));
 
   b.setInsertionPointToStart(main.getBody());
   SmallVector<Value> carried(main.getRegionIterArgs());
@@ -117,8 +110,13 @@ LogicalResult unroll(scf::ForOp loop, Attribute request, bool annotate) {
            << request;
   int64_t factor = *asked;
   std::optional<APInt> trips = loop.getStaticTripCount();
-  if (factor <= 1 || (trips && trips->ult(factor)) ||
-      !mainStepFits(loop, factor)) {
+  Value step = loop.getStep();
+  Type type = step.getType();
+  Bounds steps = BoundsAnalysis().of(step);
+  int64_t longestStep =
+      llvm::maxIntN(widthOf(type)) / std::max<int64_t>(factor, 1);
+  if (factor <= 1 || (trips && trips->ult(factor)) || steps.high <= 0 ||
+      std::max<int64_t>(steps.low, 1) > longestStep) {
     dropUnrollGroups(loop);
     return success();
   }
@@ -129,10 +127,18 @@ LogicalResult unroll(scf::ForOp loop, Attribute request, bool annotate) {
            << kMaxUnrolledOps << " ops";
 
   TileBuilder b(loop);
-  bool hasRest = !trips || trips->urem(factor) != 0;
-  Value split = hasRest ? splitPoint(loop, factor, b) : loop.getUpperBound();
-  Value step = b.createOrFold<arith::MulIOp>(
-      loop.getStep(), constant(loop.getStep().getType(), factor, b));
+  // A step that would overflow in the main loop leaves that loop empty.
+  Value isStepSafe;
+  if (steps.high > longestStep || (loop.getUnsignedCmp() && steps.low < 0)) {
+    isStepSafe =
+        b.make<arith::CmpIOp>(arith::CmpIPredicate::ule, step,
+                              b.scalar(b.getIntegerAttr(type, longestStep)));
+    step = b.make<arith::SelectOp>(isStepSafe, step, b.scalar(type, 1));
+  }
+  bool hasRest = isStepSafe || !trips || trips->urem(factor) != 0;
+  Value split =
+      hasRest ? splitPoint(loop, factor, isStepSafe, b) : loop.getUpperBound();
+  step = b.createOrFold<arith::MulIOp>(step, b.scalar(type, factor));
   auto main = scf::ForOp::create(
       b, loop.getLowerBound(), split, step, loop.getInitArgs(),
       [](OpBuilder &, Location, Value, ValueRange) {}, loop.getUnsignedCmp());

@@ -60,8 +60,8 @@ BUGS = [
     Bug(
         "densifying sinks a store past what it conflicts with",
         "lib/Transforms/UnrollGroups.cpp",
-        "mustKeepOrder(store, below)",
-        "false",
+        "mustKeepOrder(op, next)",
+        "(upward && mustKeepOrder(op, next))",
     ),
     Bug(
         "windows that share one row are taken as disjoint",

@@ -2,9 +2,9 @@
 
 #include "Ascend/Fit/CutSearch.h"
 
-#include "Analysis/Owners.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Slicing/Tiles.h"
+#include "Support/Ops.h"
 
 using namespace mlir;
 
@@ -50,8 +50,7 @@ public:
          ArrayRef(demand.live).take_front(kMaxBuffersTried)) {
       if (op == kernel)
         continue;
-      auto sliceable = dyn_cast<SlicingInterface>(op);
-      if (!sliceable || !sliceable.isCheapToRepeat())
+      if (!isCheapToRepeat(op))
         seeds.insert(op);
       // A load may have to stay whole, and a constant follows its users.
       for (OpOperand &use : op->getUses())

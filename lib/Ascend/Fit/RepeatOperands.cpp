@@ -4,7 +4,6 @@
 #include "Ascend/Schedule/MemoryProbe.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Slicing/Axis.h"
-#include "Slicing/Models.h"
 #include "Slicing/Tiles.h"
 #include "Transforms/Rewrites.h"
 
@@ -84,11 +83,10 @@ bool narrowSource(SliceOp subscript, unsigned dim) {
     if (!axis.obstacles.empty() || !axis.isParallel() ||
         axis.extent != extent || start % axis.granule || size % axis.granule)
       return false;
-    auto builder = OpBuilder::atBlockBegin(
+    TileBuilder b(subscript);
+    b.setInsertionPointToStart(
         &subscript->getParentOfType<func::FuncOp>().front());
-    narrow(axis, {integerLike(builder, subscript.getLoc(), builder.getI32Type(),
-                              start),
-                  size});
+    narrow(axis, {b.scalar(b.getI32Type(), start), size});
     SmallVector<int64_t> starts(subscript.getStarts());
     starts[dim] = 0;
     subscript.setStarts(starts);

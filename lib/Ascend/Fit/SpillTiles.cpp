@@ -20,8 +20,7 @@ bool followsItsUsers(Value tile) {
   Operation *op = tile.getDefiningOp();
   if (llvm::any_of(tile.getUsers(), llvm::IsaPred<ReshapeOp>))
     return false;
-  if (auto sliceable = dyn_cast<SlicingInterface>(op);
-      sliceable && sliceable.isCheapToRepeat())
+  if (isCheapToRepeat(op))
     return true;
   return (op->hasTrait<OpTrait::Elementwise>() || isa<BroadcastOp>(op)) &&
          tile.hasOneUse() && tile.user_begin()->getBlock() == op->getBlock();

@@ -65,7 +65,7 @@ LogicalResult readInPlace(asctile::ReadOp read) {
     error.attachNote(read.getLoc()) << "the accumulator is read here";
     return error;
   }
-  asctile::replace(read, read.getAcc());
+  replace(read, read.getAcc());
   return success();
 }
 
@@ -79,8 +79,7 @@ Operation *addResult(Operation *op, ValueRange operands) {
   for (Region &region : op->getRegions())
     state.addRegion()->takeBody(region);
   Operation *wider = builder.create(state);
-  op->replaceAllUsesWith(wider->getResults().drop_back());
-  op->erase();
+  replace(op, wider->getResults().drop_back());
   return wider;
 }
 
@@ -250,10 +249,10 @@ private:
 } // namespace
 
 LogicalResult asclower::lowerAccumulators(Operation *root) {
-  for (auto read : asctile::collect<asctile::ReadOp>(root))
+  for (auto read : collect<asctile::ReadOp>(root))
     if (failed(readInPlace(read)))
       return failure();
-  for (auto accumulator : asctile::collect<AccumulatorOp>(root))
+  for (auto accumulator : collect<AccumulatorOp>(root))
     if (isOnCubeCore(accumulator) &&
         failed(AccumulatorLowering(accumulator).run()))
       return failure();

@@ -411,7 +411,7 @@ TW_PASS(asclower, LegalizePass, func::FuncOp function) {
   bool usesCube = allocatesOnCube(function);
   // Each round leaves only calls that are nearer to the chip's own.
   for (bool changed = true; std::exchange(changed, false);)
-    for (Operation *op : asctile::collect(function)) {
+    for (Operation *op : collect(function)) {
       Outcome outcome = legalize(op, usesCube);
       if (outcome == Refused)
         return failure();

@@ -67,7 +67,7 @@ Value asclower::join(Value value, Type type) {
 }
 
 void asclower::dropNeedlessJoins(Operation *root) {
-  reconcileUnrealizedCasts(asctile::collect<UnrealizedConversionCastOp>(root));
+  reconcileUnrealizedCasts(collect<UnrealizedConversionCastOp>(root));
 }
 
 Value Lowering::allocateFor(Value tile) {

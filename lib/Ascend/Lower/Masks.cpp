@@ -184,7 +184,7 @@ void formMask(asctile::SelectLanesOp select) {
 } // namespace
 
 TW_PASS(asclower, ExpandMaskPass, func::FuncOp function) {
-  for (Operation *op : asctile::collect(function))
+  for (Operation *op : collect(function))
     if (isa<asctile::CountMaskOp, asctile::BitwiseMaskOp>(op) &&
         failed(expand(op)))
       return failure();
@@ -194,7 +194,7 @@ TW_PASS(asclower, ExpandMaskPass, func::FuncOp function) {
 }
 
 TW_PASS(asclower, FormMasksPass, func::FuncOp function) {
-  for (auto select : asctile::collect<asctile::SelectLanesOp>(function))
+  for (auto select : collect<asctile::SelectLanesOp>(function))
     formMask(select);
   return success();
 }

@@ -38,7 +38,7 @@ Value findSameBytes(Value result) {
 
 TW_PASS(asclower, RealizeConversionCastPass, func::FuncOp function) {
   dropNeedlessJoins(function);
-  auto casts = asctile::collect<UnrealizedConversionCastOp>(function);
+  auto casts = collect<UnrealizedConversionCastOp>(function);
   for (UnrealizedConversionCastOp cast : llvm::reverse(casts)) {
     OpBuilder builder(cast);
     for (Value result : cast.getResults())

@@ -2,13 +2,12 @@
 
 #include "Ascend/Mixed/Cores.h"
 
-#include "Analysis/AnyWithin.h"
 #include "Analysis/GlobalOverlap.h"
-#include "Analysis/Owners.h"
 #include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/CubeOps.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

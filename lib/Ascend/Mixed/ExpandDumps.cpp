@@ -1,12 +1,12 @@
 // -asctile-expand-dumps: prints a tile or a global tensor in its shape, by
 // loops around what every target can print: text, scalars, and a row in UB.
 
-#include "Analysis/AnyWithin.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
 #include "Dialect/AscTile/Debugging.h"
 #include "Dialect/HIVM/HIVMDialect.h"
+#include "Support/Ops.h"
 #include "Transforms/Calls.h"
 #include "Transforms/StorageFormats.h"
 

@@ -272,7 +272,11 @@ void eraseDeadOps(func::FuncOp function) {
   (void)runRegionDCE(rewriter, function->getRegions());
 }
 
-LogicalResult legalize(func::FuncOp function) {
+} // namespace
+
+TW_PASS(mixed, LegalizeCubeMoves, func::FuncOp function) {
+  if (failed(refuseCalls(function)))
+    return failure();
   for (TransposeOp transpose : collect<TransposeOp>(function))
     if (transpose.isWellFormed() && failed(foldTranspose(transpose)))
       return failure();
@@ -289,10 +293,4 @@ LogicalResult legalize(func::FuncOp function) {
   for (auto access : collect<GlobalAccessOpInterface>(function))
     guardStart(access);
   return success();
-}
-
-} // namespace
-
-TW_PASS(mixed, LegalizeCubeMoves, func::FuncOp function) {
-  return failure(failed(refuseCalls(function)) || failed(legalize(function)));
 }

@@ -1,11 +1,11 @@
 // -asctile-partition-cores: turns every value that passes between the cube core
 // and the vector cores into a store and a load of a workspace.
 
-#include "Analysis/AnyWithin.h"
 #include "Analysis/Dependence.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
+#include "Support/Ops.h"
 #include "Target/Chip.h"
 #include "Transforms/Calls.h"
 
@@ -141,9 +141,16 @@ LogicalResult handOverScalar(Value scalar, bool isExplicit) {
   return success();
 }
 
-LogicalResult partition(func::FuncOp function, int cvRatio) {
+} // namespace
+
+TW_PASS(mixed, PartitionCores, func::FuncOp function) {
+  if (function.isExternal() || function->hasAttr(ascendc::kCvRatioAttrName))
+    return success();
+  if (failed(refuseCalls(function)))
+    return failure();
   if (cvRatio < 1 || cvRatio > Chip::of(function).vectorCoresPerCube)
-    return function.emitError("cv_ratio must be 1 or 2, not ") << cvRatio;
+    return function.emitError("cv_ratio must be 1 or 2, not ")
+           << cvRatio.getValue();
   if (cvRatio == 1)
     assumeSubBlocks(function, 1);
   spellOutBlockIndex(function);
@@ -193,13 +200,4 @@ LogicalResult partition(func::FuncOp function, int cvRatio) {
         return failure();
     }
   return success();
-}
-
-} // namespace
-
-TW_PASS(mixed, PartitionCores, func::FuncOp function) {
-  if (function.isExternal() || function->hasAttr(ascendc::kCvRatioAttrName))
-    return success();
-  return failure(failed(refuseCalls(function)) ||
-                 failed(partition(function, cvRatio)));
 }

@@ -24,7 +24,7 @@ void resolveIndices(CoreRegionOp region, int64_t coresInBlock) {
     region.walk([&](GetBlockIdxOp query) {
       MixBuilder builder(query);
       Value core = builder.clone(*query)->getResult(0);
-      asctile::replace(query, builder.div(core, builder.integer(coresInBlock)));
+      replace(query, builder.div(core, builder.integer(coresInBlock)));
     });
 }
 

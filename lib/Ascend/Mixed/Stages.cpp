@@ -8,9 +8,9 @@
 
 #include "Ascend/Mixed/Stages.h"
 
-#include "Analysis/AnyWithin.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/HandOver.h"
+#include "Support/Ops.h"
 
 #include <deque>
 

@@ -94,7 +94,7 @@ private:
 } // namespace
 
 TW_PASS(ascendc, CoalesceCopiesPass, func::FuncOp function) {
-  auto copies = asctile::collect<DataCopyL2Op>(function);
+  auto copies = collect<DataCopyL2Op>(function);
   if (copies.empty())
     return success();
   Coalescer coalescer(function);

@@ -1,9 +1,9 @@
 // Inserts the flags and barriers that order the pipes. Sync/Plan.h has the
 // terms.
 
-#include "Analysis/AnyWithin.h"
 #include "Ascend/CallBuilder.h"
 #include "Ascend/Schedule/Sync/Plan.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -1,6 +1,5 @@
 // Wraps each core's code in a loop over the blocks that fall to it.
 
-#include "Analysis/AnyWithin.h"
 #include "Ascend/BlockLoop.h"
 #include "Ascend/CallBuilder.h"
 #include "Dialect/AscendC/CubeOps.h"
@@ -40,7 +39,7 @@ void replaceIndex(GetBlockIdxOp query, Value block, int64_t cores) {
   for (Operation *user : llvm::make_early_inc_range(query->getUsers()))
     if (isa<arith::DivSIOp>(user) &&
         isConstantIntValue(user->getOperand(1), cores))
-      asctile::replace(user, block);
+      replace(user, block);
   if (cores > 1 && !query.use_empty()) {
     OpBuilder builder(query);
     CallBuilder calls(builder, query);
@@ -49,7 +48,7 @@ void replaceIndex(GetBlockIdxOp query, Value block, int64_t cores) {
     block = calls.create<arith::AddIOp>(
         first, calls.create<GetSubBlockIdxOp>(block.getType()));
   }
-  asctile::replace(query, block);
+  replace(query, block);
 }
 
 /// `owner` is the kernel or one of its core regions.
@@ -75,9 +74,9 @@ void loopOverBlocks(Operation *owner, Value blocks, int64_t cores) {
       region ? code.end() : code.getTerminator()->getIterator());
   Value block = loop.getInductionVar();
   block.setLoc(NameLoc::get(builder.getStringAttr("block"), calls.loc));
-  for (GetBlockIdxOp query : asctile::collect<GetBlockIdxOp>(loop))
+  for (GetBlockIdxOp query : collect<GetBlockIdxOp>(loop))
     replaceIndex(query, block, cores);
-  loop.walk([&](GetBlockNumOp query) { asctile::replace(query, blocks); });
+  loop.walk([&](GetBlockNumOp query) { replace(query, blocks); });
 
   builder.setInsertionPointToStart(&body);
   Value isLater =

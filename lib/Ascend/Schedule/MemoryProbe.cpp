@@ -2,11 +2,11 @@
 
 #include "Ascend/Schedule/MemoryProbe.h"
 
-#include "Analysis/Owners.h"
 #include "Ascend/Schedule/Planner.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/HIVM/HIVM.h"
 #include "Slicing/Tiles.h"
+#include "Support/Ops.h"
 #include "Support/RunPasses.h"
 #include "Target/Chip.h"
 #include "Transforms/Calls.h"

@@ -1,8 +1,8 @@
 // Gives fixed buffers to the tiles that control flow carries.
 
+#include "Analysis/RegionFlow.h"
 #include "Ascend/Schedule/CarriedTiles.h"
 #include "Ascend/Schedule/Planner.h"
-#include "Slicing/Tiles.h"
 #include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -37,7 +37,7 @@ SmallVector<CarriedTile> ascendc::findCarriedTiles(Operation *function) {
   SmallVector<CarriedTile> tiles;
   function->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op))
-      for (const RegionFlow &flow : slicing::findCarried(op))
+      for (const RegionFlow &flow : findCarried(op))
         if (isa<LocalTensorType>(flow.values.front().getType()))
           tiles.push_back({flow, op});
   });

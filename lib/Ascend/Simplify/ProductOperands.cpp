@@ -16,6 +16,29 @@ namespace tilewright::asctile {
 
 namespace {
 
+bool isCopyTo(Operation *op, Memory memory) {
+  return isa<CopyOp>(op) && isTileIn(op->getResult(0), memory);
+}
+
+/// Gives a load's copies into `memory` a load of their own, and returns it.
+LoadOp duplicateLoadFor(LoadOp load, Memory memory) {
+  OpBuilder builder(load);
+  builder.setInsertionPointAfter(load);
+  auto twin = cast<LoadOp>(builder.clone(*load));
+  twin->removeAttr(kIsMatrixA);
+  load->replaceUsesWithIf(twin->getResults(), [&](OpOperand &use) {
+    return isCopyTo(use.getOwner(), memory);
+  });
+  return twin;
+}
+
+void markIfMatrixA(LoadOp load) {
+  if (!load->use_empty() && llvm::all_of(load->getUsers(), [](Operation *user) {
+        return isCopyTo(user, Memory::L0A);
+      }))
+    load->setAttr(kIsMatrixA, UnitAttr::get(load.getContext()));
+}
+
 void stageThroughL1(LoadOp load) {
   Value tile = load.getResult();
   Memory memory = memoryOf(tile);

@@ -25,7 +25,8 @@ inline constexpr llvm::StringLiteral kBooleanFormat = "?";
 
 /// On a lowered print or dump: the format that the simulator takes, which says
 /// more than a device's can.
-inline constexpr llvm::StringLiteral kSimulatedFormat = "simulated_format";
+inline constexpr llvm::StringLiteral kSimulatedFormat =
+    "asctile.simulated_format";
 
 inline llvm::StringRef formatOf(mlir::Operation *op, size_t index) {
   auto formats = op->getAttrOfType<mlir::ArrayAttr>(kFormats);

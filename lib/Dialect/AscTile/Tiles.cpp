@@ -88,18 +88,11 @@ RoundMode resolveRoundMode(RoundMode mode, Type from, Type to) {
 }
 
 CompareMode mirror(CompareMode mode) {
-  switch (mode) {
-  case CompareMode::LT:
-    return CompareMode::GT;
-  case CompareMode::GT:
-    return CompareMode::LT;
-  case CompareMode::LE:
-    return CompareMode::GE;
-  case CompareMode::GE:
-    return CompareMode::LE;
-  default:
-    return mode;
-  }
+  using enum CompareMode;
+  for (auto [less, greater] : {std::pair{LT, GT}, std::pair{LE, GE}})
+    if (mode == less || mode == greater)
+      return mode == less ? greater : less;
+  return mode;
 }
 
 SmallVector<int64_t> transposeDimsOf(Operation *op) {

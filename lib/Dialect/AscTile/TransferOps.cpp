@@ -81,7 +81,24 @@ static LogicalResult verifyTransposeDims(Operation *op, size_t rank) {
          << " dimensions";
 }
 
+/// Only the fixpipe converts what it moves.
+static LogicalResult verifyElements(Operation *op, Value from, Value to) {
+  Type source = getElementTypeOrSelf(from), result = getElementTypeOrSelf(to);
+  if (source == result || !isa<StoreFixpipeOp, CopyFixpipeOp>(op))
+    return verifySameElement(op, from, to);
+  if (!op->getAttr("quantize"))
+    return op->emitOpError("needs 'quantize' to convert ")
+           << source << " to " << result;
+  if (!Chip::anyHas(Conversion::Fixpipe, source, result))
+    return op->emitOpError("cannot quantize ") << source << " to " << result;
+  return success();
+}
+
 static LogicalResult verifyWindow(GlobalAccessOpInterface op) {
+  if (failed(verifyElements(op,
+                            op.writesGlobal() ? op.getData() : op.getGlobal(),
+                            op.writesGlobal() ? op.getGlobal() : op.getData())))
+    return failure();
   size_t rank = shapeOf(op.getGlobal()).size();
   size_t tileRank = shapeOf(op.getData()).size();
   if (tileRank > rank)
@@ -122,41 +139,17 @@ static bool clampRealShape(GlobalAccessOpInterface op) {
   return changed;
 }
 
-static LogicalResult verifyQuantize(Operation *op, Value from, Value to,
-                                    bool quantize) {
-  Type source = getElementTypeOrSelf(from), result = getElementTypeOrSelf(to);
-  if (source == result)
-    return success();
-  if (!quantize)
-    return op->emitOpError("needs 'quantize' to convert ")
-           << source << " to " << result;
-  if (!Chip::anyHas(Conversion::Fixpipe, source, result))
-    return op->emitOpError("cannot quantize ") << source << " to " << result;
-  return success();
-}
-
-LogicalResult LoadOp::verify() {
-  return failure(failed(verifySameElement(*this, getGlobal(), getResult())) ||
-                 failed(verifyWindow(*this)));
-}
+LogicalResult LoadOp::verify() { return verifyWindow(*this); }
+LogicalResult StoreOp::verify() { return verifyWindow(*this); }
+LogicalResult StoreFixpipeOp::verify() { return verifyWindow(*this); }
+LogicalResult AtomicRMWOp::verify() { return verifyWindow(*this); }
 
 OpFoldResult LoadOp::fold(FoldAdaptor) {
   return clampRealShape(*this) ? Value(getResult()) : OpFoldResult();
 }
 
-LogicalResult StoreOp::verify() {
-  return failure(failed(verifySameElement(*this, getValue(), getGlobal())) ||
-                 failed(verifyWindow(*this)));
-}
-
 LogicalResult StoreOp::fold(FoldAdaptor, SmallVectorImpl<OpFoldResult> &) {
   return success(clampRealShape(*this));
-}
-
-LogicalResult StoreFixpipeOp::verify() {
-  return failure(
-      failed(verifyQuantize(*this, getValue(), getGlobal(), getQuantize())) ||
-      failed(verifyWindow(*this)));
 }
 
 LogicalResult StoreFixpipeOp::fold(FoldAdaptor,
@@ -164,13 +157,10 @@ LogicalResult StoreFixpipeOp::fold(FoldAdaptor,
   return success(clampRealShape(*this));
 }
 
-LogicalResult AtomicRMWOp::verify() {
-  return failure(failed(verifySameElement(*this, getValue(), getGlobal())) ||
-                 failed(verifyWindow(*this)));
-}
-
 template <typename Op>
-static LogicalResult verifyCopyWindow(Op op) {
+static LogicalResult verifyCopy(Op op) {
+  if (failed(verifyElements(op, op.getSource(), op.getResult())))
+    return failure();
   int64_t rank = typeOf(op.getSource()).getRank();
   if (op.getType().getRank() > rank)
     return op.emitOpError("needs a result of rank at most ")
@@ -178,16 +168,8 @@ static LogicalResult verifyCopyWindow(Op op) {
   return verifyOffsets(op, op.getOffsets(), rank);
 }
 
-LogicalResult CopyOp::verify() {
-  return failure(failed(verifySameElement(*this, getSource(), getResult())) ||
-                 failed(verifyCopyWindow(*this)));
-}
-
-LogicalResult CopyFixpipeOp::verify() {
-  return failure(
-      failed(verifyQuantize(*this, getSource(), getResult(), getQuantize())) ||
-      failed(verifyCopyWindow(*this)));
-}
+LogicalResult CopyOp::verify() { return verifyCopy(*this); }
+LogicalResult CopyFixpipeOp::verify() { return verifyCopy(*this); }
 
 LogicalResult GetValueOp::verify() {
   return verifyOffsets(*this, getOffsets(), typeOf(getGlobal()).getRank());

@@ -10,6 +10,10 @@
 
 namespace tilewright::hivm {
 
+inline bool isHIVMOp(mlir::Operation *op) {
+  return llvm::isa_and_present<HIVMDialect>(op->getDialect());
+}
+
 /// The owner of `destination` writes it and reads its other operands, where
 /// they are memrefs.
 void getBufferEffects(

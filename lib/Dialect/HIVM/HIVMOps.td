@@ -16,6 +16,7 @@ def HIVM_ShapedOrScalar : AnyTypeOf<[HIVM_Shaped, HIVM_Scalar]>;
 class HIVM_Op<string mnemonic, list<Trait> traits = []>
     : Op<HIVM_Dialect, "hir." # mnemonic,
          traits # [DestinationStyleOpInterface, MemoryEffectsOpInterface]> {
+  let arguments = (ins HIVM_Shaped:$src, HIVM_Shaped:$dst);
   let results = (outs Optional<AnyRankedTensor>:$result);
   let hasVerifier = 1;
   let extraClassDeclaration = [{
@@ -30,6 +31,7 @@ class HIVM_Op<string mnemonic, list<Trait> traits = []>
   string sources = " `ins` `(` $lhs `,` $rhs `:` type($lhs) `,` type($rhs) `)` ";
   string destination = " `outs` `(` $dst `:` type($dst) `)` ";
   string resultType = " (`->` type($result)^)? ";
+  let assemblyFormat = "attr-dict" # source # destination # resultType;
 }
 
 def HIVM_LoadOp : HIVM_Op<"load", [AttrSizedOperandSegments]> {
@@ -66,7 +68,6 @@ def HIVM_LoadOp : HIVM_Op<"load", [AttrSizedOperandSegments]> {
 
 def HIVM_StoreOp : HIVM_Op<"store"> {
   let summary = "Copies from UB to global memory";
-  let arguments = (ins HIVM_Shaped:$src, HIVM_Shaped:$dst);
   let assemblyFormat = source # destination # "attr-dict" # resultType;
 }
 
@@ -103,7 +104,6 @@ def HIVM_FixpipeOp : HIVM_Op<"fixpipe"> {
       OptionalAttr<HIVM_DmaModeAttr>:$dma_mode, UnitAttr:$enable_nz2nd,
       DefaultValuedOptionalAttr<HIVM_PreQuantModeAttr,
                                 "PreQuantMode::None">:$pre_quant);
-  let assemblyFormat = "attr-dict" # source # destination # resultType;
 }
 
 class HIVM_BinaryOp<string mnemonic, string what> : HIVM_Op<mnemonic> {
@@ -124,8 +124,6 @@ def HIVM_VMaxOp : HIVM_BinaryOp<"vmax", "Takes the maximum">;
 
 def HIVM_VExpOp : HIVM_Op<"vexp"> {
   let summary = "Raises e to each element";
-  let arguments = (ins HIVM_Shaped:$src, HIVM_Shaped:$dst);
-  let assemblyFormat = "attr-dict" # source # destination # resultType;
 }
 
 def HIVM_VCastOp : HIVM_Op<"vcast"> {

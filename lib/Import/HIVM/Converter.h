@@ -40,6 +40,7 @@ private:
   LogicalResult convertLoop(mlir::scf::ForOp loop);
   LogicalResult convertVectorOp(mlir::Operation *op);
   LogicalResult convertReshape(mlir::Operation *op);
+  /// Leaves out the `uncarried` operands, and the values that are mapped.
   LogicalResult cloneOp(mlir::Operation *op);
   /// The UB form of a tensor, or the new form of a scalar; null after an error.
   Value operandOf(mlir::Operation *user, Value value);
@@ -67,6 +68,8 @@ private:
   mlir::OpBuilder builder;
   mlir::IRMapping values;
   llvm::DenseMap<Value, View> views;
+  /// Where accumulators enter loops, and are yielded.
+  llvm::DenseSet<mlir::OpOperand *> uncarried;
   /// An op at the place of each load, for its loads into L1 to precede.
   llvm::DenseMap<mlir::Operation *, mlir::Operation *> loadPlaces;
 };

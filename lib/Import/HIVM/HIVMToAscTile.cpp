@@ -3,13 +3,14 @@
 
 #include "Analysis/GlobalOverlap.h"
 #include "Import/HIVM/Converter.h"
+#include "Support/Ops.h"
 #include "Transforms/LiftBuffers.h"
-#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #define GEN_PASS_DEF_CONVERTHIVMTOASCTILE
@@ -21,10 +22,6 @@ namespace tilewright::hivm {
 namespace {
 
 constexpr unsigned kGlobalMemorySpace = 22;
-
-bool isHIVMOp(Operation *op) {
-  return isa_and_present<HIVMDialect>(op->getDialect());
-}
 
 /// What passes note on an op. Any other attribute may change its meaning.
 bool isPassTag(StringRef name) {
@@ -48,7 +45,7 @@ Type convertType(Type type) {
 
 TW_PASS(asctile, ConvertHIVMToAscTile, ModuleOp module) {
   for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
-    if (llvm::none_of(asctile::collect(function), isHIVMOp))
+    if (!anyWithin(function, isHIVMOp))
       continue;
     liftBuffersToTensors(function);
     if (failed(Converter(function).run()))
@@ -95,7 +92,8 @@ LogicalResult Converter::run() {
                         builder.getUnitAttr());
     addParameter(parameter, pointer);
   }
-  if (succeeded(convertBlock(source.front())))
+  // Tile IR has rules that `hivm` lacks, and breaking one is the user's error.
+  if (succeeded(convertBlock(source.front())) && succeeded(verify(target)))
     return success();
   target.erase();
   return failure();
@@ -166,13 +164,16 @@ LogicalResult Converter::convertReshape(Operation *op) {
 
 LogicalResult Converter::cloneOp(Operation *op) {
   OperationState state(op->getLoc(), op->getName());
-  for (Value operand : op->getOperands())
-    if (!state.operands.emplace_back(operandOf(op, operand)))
+  for (OpOperand &use : op->getOpOperands())
+    if (!uncarried.contains(&use) &&
+        !state.operands.emplace_back(operandOf(op, use.get())))
       return failure();
-  for (Type type : op->getResultTypes())
-    if (!state.types.emplace_back(convertType(type)))
+  auto isNew = [&](Value value) { return !values.contains(value); };
+  auto results = llvm::filter_to_vector(op->getResults(), isNew);
+  for (Value result : results)
+    if (!state.types.emplace_back(convertType(result.getType())))
       return op->emitError("cannot be part of a hivm kernel: it makes ")
-             << type;
+             << result.getType();
   state.addAttributes(op->getAttrs());
   if (DenseElementsAttr elements; matchPattern(op, m_Constant(&elements)))
     state.attributes.set("value",
@@ -180,7 +181,7 @@ LogicalResult Converter::cloneOp(Operation *op) {
   for (unsigned i = 0; i < op->getNumRegions(); ++i)
     state.addRegion();
   Operation *copy = builder.create(state);
-  values.map(op->getResults(), copy->getResults());
+  values.map(results, copy->getResults());
 
   OpBuilder::InsertionGuard guard(builder);
   for (auto [from, to] : llvm::zip(op->getRegions(), copy->getRegions())) {
@@ -189,7 +190,8 @@ LogicalResult Converter::cloneOp(Operation *op) {
     if (!from.hasOneBlock())
       return op->emitError("cannot be part of a hivm kernel: it has branches");
     Block *block = builder.createBlock(&to);
-    for (BlockArgument argument : from.getArguments()) {
+    for (BlockArgument argument :
+         llvm::filter_to_vector(from.getArguments(), isNew)) {
       Type type = convertType(argument.getType());
       if (!type)
         return op->emitError("cannot carry ") << argument.getType();
@@ -203,50 +205,23 @@ LogicalResult Converter::cloneOp(Operation *op) {
 
 /// An accumulator changes in place, so the new loop does not carry it.
 LogicalResult Converter::convertLoop(scf::ForOp loop) {
-  SmallVector<Value> inits;
-  SmallVector<BlockArgument> carried, accumulated;
-  for (auto [init, argument] :
-       llvm::zip(loop.getInitArgs(), loop.getRegionIterArgs())) {
-    bool inPlace = isAccumulated(argument);
-    Value start = inPlace ? accumulatorOf(loop, init) : operandOf(loop, init);
+  auto sums = llvm::filter_to_vector(loop.getRegionIterArgs(), isAccumulated);
+  for (BlockArgument sum : sums) {
+    Value start = accumulatorOf(loop, loop.getTiedLoopInit(sum)->get());
     if (!start)
       return failure();
-    (inPlace ? accumulated : carried).push_back(argument);
-    if (inPlace) {
-      values.map(argument, start);
-      values.map(loop.getTiedLoopResult(argument), start);
-    } else {
-      inits.push_back(start);
-    }
+    values.map(sum, start);
+    values.map(loop.getTiedLoopResult(sum), start);
+    uncarried.insert(loop.getTiedLoopInit(sum));
+    uncarried.insert(loop.getTiedLoopYieldedValue(sum));
   }
-  auto copy = scf::ForOp::create(
-      builder, loop.getLoc(), values.lookup(loop.getLowerBound()),
-      values.lookup(loop.getUpperBound()), values.lookup(loop.getStep()), inits,
-      [](OpBuilder &, Location, Value, ValueRange) {});
-  copy->setAttrs(loop->getAttrDictionary());
-  values.map(loop.getInductionVar(), copy.getInductionVar());
-  for (auto [index, argument] : llvm::enumerate(carried)) {
-    values.map(argument, copy.getRegionIterArg(index));
-    values.map(loop.getTiedLoopResult(argument), copy.getResult(index));
-  }
-
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(copy.getBody());
-  for (Operation &op : loop.getBody()->without_terminator())
-    if (failed(convertOp(&op)))
-      return failure();
-  Operation *yield = loop.getBody()->getTerminator();
-  for (BlockArgument argument : accumulated)
-    if (values.lookupOrNull(loop.getTiedLoopYieldedValue(argument)->get()) !=
-        values.lookup(argument))
-      return yield->emitError(
+  if (failed(cloneOp(loop)))
+    return failure();
+  for (BlockArgument sum : sums)
+    if (OpOperand *last = loop.getTiedLoopYieldedValue(sum);
+        values.lookupOrNull(last->get()) != values.lookup(sum))
+      return last->getOwner()->emitError(
           "must yield the accumulator that the loop carries");
-  SmallVector<Value> yielded;
-  for (BlockArgument argument : carried)
-    if (!yielded.emplace_back(
-            operandOf(yield, loop.getTiedLoopYieldedValue(argument)->get())))
-      return failure();
-  scf::YieldOp::create(builder, yield->getLoc(), yielded);
   return success();
 }
 

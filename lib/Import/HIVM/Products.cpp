@@ -28,7 +28,7 @@ constexpr int64_t kStepGranule = 32;
 bool isZero(Value value) {
   if (auto fill = value.getDefiningOp<VBrcOp>())
     value = fill.getSrc();
-  return matchPattern(value, m_Zero()) || matchPattern(value, m_AnyZeroFloat());
+  return isZeroIntegerOrFloat(value);
 }
 
 /// Whether zeros will do for what the value holds.

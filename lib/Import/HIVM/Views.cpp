@@ -1,6 +1,7 @@
 // Converts the windows of a `hivm` function, and its loads and stores.
 
 #include "Import/HIVM/Converter.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -58,15 +59,13 @@ static SmallVector<Value> allToI32(TileBuilder &b, ArrayRef<OpFoldResult> all) {
 }
 
 bool hasStoreBetween(Operation *first, Operation *last, Value array) {
-  auto findStore = [&](Operation *op) {
-    bool isFound = isa<StoreOp, FixpipeOp>(op) &&
-                   (!array || rootOf(op->getOperand(1)) == array);
-    return isFound ? WalkResult::interrupt() : WalkResult::advance();
+  auto isStore = [&](Operation *op) {
+    return isa<StoreOp, FixpipeOp>(op) &&
+           (!array || rootOf(op->getOperand(1)) == array);
   };
   last = first->getBlock()->findAncestorOpInBlock(*last);
-  return first->getBlock()
-      ->walk(first->getIterator(), std::next(last->getIterator()), findStore)
-      .wasInterrupted();
+  return std::any_of(first->getIterator(), std::next(last->getIterator()),
+                     [&](Operation &op) { return anyWithin(&op, isStore); });
 }
 
 /// A parameter that is not a plain array gets no view, so only

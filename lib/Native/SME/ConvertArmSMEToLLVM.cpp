@@ -1,6 +1,7 @@
 // Turns `arm_sme.intr` ops into calls of LLVM's intrinsics.
 
 #include "Dialect/ArmSME/ArmSME.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -82,12 +83,10 @@ LogicalResult lower(Operation *op) {
 } // namespace
 
 TW_PASS(sme, ConvertArmSMEToLLVMPass, func::FuncOp function) {
-  WalkResult result = function.walk([](Operation *op) -> WalkResult {
-    if (!isa_and_present<ArmSMEDialect>(op->getDialect()))
-      return WalkResult::advance();
-    return lower(op);
+  return tryEach(function, [](Operation *op) {
+    return isa_and_present<ArmSMEDialect>(op->getDialect()) ? lower(op)
+                                                            : success();
   });
-  return failure(result.wasInterrupted());
 }
 
 } // namespace tilewright::sme

@@ -26,7 +26,6 @@
 using namespace mlir;
 using namespace tilewright;
 using namespace tilewright::sme;
-using asctile::collect;
 
 namespace {
 
@@ -241,10 +240,8 @@ void Planner::placeHottestFirst() {
 void Planner::eraseIdleCopies() {
   function.walk([&](CopyTileOp op) {
     Webs::Web &from = webs.of(op.getSource()), &to = webs.of(op);
-    if (&from == &to || (from.tile && from.tile == to.tile)) {
-      op.replaceAllUsesWith(op.getSource());
-      op.erase();
-    }
+    if (&from == &to || (from.tile && from.tile == to.tile))
+      replace(op, op.getSource());
   });
 }
 

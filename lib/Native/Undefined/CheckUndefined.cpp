@@ -176,8 +176,7 @@ TW_PASS(native, CheckUndefinedPass, func::FuncOp function) {
     if (isTile(select.getType()) && !isTile(select.getCondition()))
       selectToBranch(select);
   });
-  SmallVector<Operation *> ops;
-  function.walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
+  SmallVector<Operation *> ops = collectInOrder(function);
   Checker checker(function, checkNaN);
   for (Operation *op : ops)
     checker.checkUses(op);

@@ -1,9 +1,9 @@
 // Cuts a kernel down to its checks for undefined lanes.
 
-#include "Analysis/AnyWithin.h"
 #include "Analysis/GlobalOverlap.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Dialect/AscTile/WaitOps.h"
+#include "Support/Ops.h"
 #include "Transforms/Needs.h"
 
 #define GEN_PASS_DEF_KEEPONLYCHECKSPASS

@@ -118,6 +118,23 @@ def test_a_counter_does_not_step_past_its_type(target, unroll_factor):
         assert out[0] == len(range(*bounds))
 
 
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_unrolling_does_not_overflow_a_step(target, dtype):
+    @tw.jit
+    def count(out, bounds):
+        start, stop, step = (tw.copy_in(tw.global_tensor(bounds, [3]), [k]) for k in (0, 1, 2))
+        trips = 0
+        for _ in range(start, stop, max(step, 1), unroll_factor=3):
+            trips += 1
+        tw.copy_out(trips, tw.global_tensor(out, [1]), [0])
+
+    out, most = np.zeros(1, np.int32), int(np.iinfo(dtype).max)
+    third = most // 3
+    for bounds in (-most, most // 2, most // 2), (-most, third, third), (5, 0, most), (0, 20, 3):
+        count[1](out, np.array(bounds, dtype))
+        assert out[0] == len(range(*bounds))
+
+
 def test_a_counter_that_would_pass_int64_ends_or_faults(target):
     @tw.jit
     def last(out, stop, step):

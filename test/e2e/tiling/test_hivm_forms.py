@@ -187,3 +187,20 @@ def test_the_mark_of_the_manual_names_a_cube_loop():
 def test_an_attribute_that_would_be_dropped_is_refused():
     with pytest.raises(Refused, match="store' takes no attribute 'atomic_kind'"):
         compile_ir(ONE_ROW.replace("1x1000xf32>)\n", "1x1000xf32>) {atomic_kind = 1}\n"))
+
+
+def test_what_tile_ir_cannot_say_is_the_users_error():
+    to_odd = """
+    !t = tensor<16xf32>
+    !u = tensor<16xbf16>
+    func.func @to_odd(%x: memref<16xf32>, %y: memref<16xbf16>) {
+      %e = tensor.empty() : !t
+      %f = tensor.empty() : !u
+      %a = hivm.hir.load ins(%x : memref<16xf32>) outs(%e : !t) -> !t
+      %b = hivm.hir.vcast ins(%a : !t) outs(%f : !u) round_mode = <odd> -> !u
+      hivm.hir.store ins(%b : !u) outs(%y : memref<16xbf16>)
+      return
+    }"""
+    with pytest.raises(Refused, match=r":8:.*does not take the mode 'odd'") as refusal:
+        compile_ir(to_odd)
+    assert "bug" not in str(refusal.value)

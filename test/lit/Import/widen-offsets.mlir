@@ -44,3 +44,20 @@ func.func @hash(%g: !g, %key: i32, %n: i32) {
   asctile.set_value %key, %g[%bucket] : i32, !g
   return
 }
+
+// CHECK-LABEL: func @carried_by_any_loop
+// CHECK: scf.for unsigned {{.*}} -> (i64)  : i32 {
+// CHECK: scf.execute_region -> i64
+// CHECK: arith.addi {{.*}} : i64
+func.func @carried_by_any_loop(%g: !g, %n: i32) {
+  %zero = arith.constant 0 : i32
+  %end = scf.for unsigned %i = %zero to %n step %n iter_args(%at = %zero) -> i32 : i32 {
+    asctile.set_value %i, %g[%at] : i32, !g
+    %next = scf.execute_region -> i32 {
+      %sum = arith.addi %at, %n : i32
+      scf.yield %sum : i32
+    }
+    scf.yield %next : i32
+  }
+  return
+}

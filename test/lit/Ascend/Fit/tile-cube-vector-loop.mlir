@@ -143,6 +143,24 @@ func.func @stores_may_alias(%g: !f, %n: i32) {
   return
 }
 
+// CHECK-LABEL: func @dump_sees_the_store
+// CHECK-NOT: sub_tile
+func.func @dump_sees_the_store(%p: memref<*xf32, 22> {asctile.noalias},
+                               %q: memref<*xf32, 22> {asctile.noalias}, %n: i32) {
+  %x = asctile.tensor %p(%n, %n) : memref<*xf32, 22>, !f
+  %y = asctile.tensor %q(%n, %n) : memref<*xf32, 22>, !f
+  // expected-remark @below {{vector loop not tiled: no axis can be cut}}
+  scf.for %i = %n to %n step %n : i32 {
+    %t = asctile.load %x[%i, %n] : !f, !t
+    // expected-note @below {{must be done with the whole axis}}
+    asctile.store %t, %x[%i, %n] : !t, !f
+    asctile.dump_tensor %x : !f
+    // expected-note @below {{the later 'store' is here}}
+    asctile.store %t, %y[%i, %n] : !t, !f
+  } {hivm.loop_core_type = #hivm.tcore_type<VECTOR>}
+  return
+}
+
 // CHECK-LABEL: func @reduced_axis
 // CHECK-NOT: sub_tile
 func.func @reduced_axis(%g: !f, %n: i32) {

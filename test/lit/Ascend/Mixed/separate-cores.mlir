@@ -56,6 +56,35 @@ func.func @each_has_the_loop(%p: !p {asctile.noalias}, %q: !p {asctile.noalias})
   return
 }
 
+// Both cores have the counter, but the cube core has no other use for the sum.
+// CHECK-LABEL: func @a_carried_value_is_no_counter
+// CHECK: core_region <Cube>
+// CHECK-NOT: iter_args
+// CHECK:   asctile.assert {{.*}} "counter"
+// CHECK-NOT: "sum"
+// CHECK: core_region <Vector>
+// CHECK:   asctile.assert {{.*}} "sum"
+func.func @a_carried_value_is_no_counter(%p: !p {asctile.noalias}, %q: !p {asctile.noalias}, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c32 = arith.constant 32 : i32
+  %in = asctile.tensor %p(%n) : !p, !g
+  %out = asctile.tensor %q(%n) : !p, !g
+  %end = scf.for %i = %c0 to %n step %c32 iter_args(%sum = %c32) -> i32 : i32 {
+    %is_inside = arith.cmpi slt, %i, %n : i32
+    asctile.assert %is_inside, "counter" : i1
+    %is_small = arith.cmpi slt, %sum, %n : i32
+    asctile.assert %is_small, "sum" : i1
+    %a = asctile.load %in[%i, %c0] : !g, !a
+    %b = asctile.load %in[%c0, %c0] : !g, !b
+    %product = asctile.matmul %a, %b : !a, !b -> !c
+    %t = asctile.copy_fixpipe %product[%c0, %c0] : !c, !t
+    asctile.store %t, %out[%sum, %c0] : !t, !g
+    %next = arith.addi %sum, %i : i32
+    scf.yield %next : i32
+  }
+  return
+}
+
 // CHECK-LABEL: func @vector_only
 // CHECK-NOT: core_region
 func.func @vector_only(%p: !p, %n: i32) {

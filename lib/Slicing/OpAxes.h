@@ -1,12 +1,13 @@
-// The slicing interface: which dimensions of an op's operands and results run
-// along one axis, and how the op works on a part of it.
+// Which dimensions of an op's operands and results run along one axis, and how
+// the op works on a part of it. Every pass slices ops through these.
 
 #pragma once
 
-#include "mlir/IR/Builders.h"
-#include "mlir/IR/OpDefinition.h"
+#include "Transforms/TileBuilder.h"
 
 namespace tilewright::slicing {
+
+using asctile::TileBuilder;
 
 /// A part of an axis.
 struct Slice {
@@ -62,18 +63,29 @@ struct OpAxis {
   bool canClip = true;
   /// `view` is null unless the op reads or writes global memory.
   GlobalRange global = {};
+
+  /// Its longest static dimension.
+  int64_t size() const;
 };
 
-} // namespace tilewright::slicing
+using Axes = llvm::SmallVector<OpAxis>;
 
-#include "Slicing/SlicingInterface.h.inc"
+/// The axes along which `op` can be cut. It needs all of any dimension that no
+/// axis names.
+Axes getAxes(mlir::Operation *op);
+/// Adjusts offsets, counts and attributes so that `op` works on `slice`. The
+/// values of the axis already have their new types.
+void narrowOp(mlir::Operation *op, const OpAxis &axis, const Slice &slice);
+/// Whether a user had better repeat `op` than keep its result.
+bool isCheapToRepeat(mlir::Operation *op);
 
-namespace tilewright::slicing {
-
-/// The axes of any op; none for an op that cannot be sliced.
-llvm::SmallVector<OpAxis> getAxes(mlir::Operation *op);
-
-/// Attaches the interface to the ops of `asctile`, `hivm` and upstream.
-void registerSlicingModels(mlir::DialectRegistry &registry);
+/// For an axis that is not parallel: the running value before the first slice.
+mlir::Value startReduction(mlir::Operation *op, TileBuilder &b);
+/// Makes the narrowed `op` fold its slice into `running`, and gives the next
+/// running value.
+mlir::Value continueReduction(mlir::Operation *op, mlir::Value running);
+/// The result of `op`, given the running value after the last slice.
+mlir::Value finishReduction(mlir::Operation *op, TileBuilder &b,
+                            mlir::Value running);
 
 } // namespace tilewright::slicing
