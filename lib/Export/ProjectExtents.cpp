@@ -5,6 +5,7 @@
 // the kernel for each block, and tests each access whose place is known. For
 // any other access the whole view must fit, if that is fixed. A loop is skipped
 // when its views fit, so that a right launch seldom pays for its iterations.
+// A pointer stands for the number of its parameter.
 
 #include "Analysis/RegionFlow.h"
 #include "Ascend/Emit/CppText.h"
@@ -94,11 +95,10 @@ private:
 
   std::optional<Values> inputsOf(Value value) const {
     Operation *op = ownerOf(value);
-    if (auto tensor = dyn_cast<TensorOp>(op)) {
-      if (ownerOf(tensor.getBase()) != kernel)
-        return std::nullopt;
-      return Values(op->getOperands().drop_front());
-    }
+    bool isPointer = isa<BaseMemRefType>(value.getType());
+    if (isa<TensorOp>(op) ||
+        (isPointer && isa<arith::SelectOp, func::FuncOp>(op)))
+      return Values(op->getOperands());
     if (!value.getType().isIntOrIndex() ||
         ascendc::cppType(value.getType()).empty() ||
         (namesSubBlocks && isa<ascendc::GetBlockIdxOp>(op)))
@@ -173,7 +173,9 @@ public:
     open("static inline Overrun findOverrun(const Value *arguments, int32_t "
          "blocks)");
     for (BlockArgument argument : kernel.getArguments())
-      if (isKept(argument))
+      if (isa<BaseMemRefType>(argument.getType()))
+        bind(argument, std::to_string(argument.getArgNumber()));
+      else if (isKept(argument))
         define(argument, formatv("fromBits<{0}>(arguments[{1}].bits)",
                                  ascendc::cppType(argument.getType()),
                                  argument.getArgNumber()));
@@ -252,8 +254,7 @@ private:
   void printView(TensorOp view) {
     RankedTensorType type = view.getType();
     line(formatv("View<{0}> {1}(arguments, {2}, {3}, {4}, {{{5}}{6});",
-                 type.getRank(), bindName(view),
-                 cast<BlockArgument>(view.getBase()).getArgNumber(),
+                 type.getRank(), bindName(view), spell(view.getBase()),
                  llvm::divideCeil(type.getElementTypeBitWidth(), 8),
                  view.getOffset() ? spell(view.getOffset()) : "0",
                  listOf(view.getMixedSizes()),
@@ -267,6 +268,11 @@ private:
       return;
     if (auto view = dyn_cast<TensorOp>(op))
       printView(view);
+    else if (isa<BaseMemRefType>(op->getResult(0).getType()))
+      bind(op->getResult(0),
+           formatv("(({0}) ? {1} : {2})", spell(op->getOperand(0)),
+                   spell(op->getOperand(1)), spell(op->getOperand(2)))
+               .str());
     else if (isa<ascendc::GetBlockIdxOp, ascendc::GetBlockNumOp>(op))
       bind(op->getResult(0),
            isa<ascendc::GetBlockIdxOp>(op) ? "block" : "blocks");

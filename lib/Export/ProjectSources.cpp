@@ -43,11 +43,14 @@ public:
         names(projectNamesOf(kernel.parameters)) {}
 
   std::string launchHeader(StringRef overrunTest) const {
-    std::string table, unpacked;
+    std::string table, axes, unpacked;
     for (auto [i, parameter] : enumerate(kernel.parameters)) {
       table += formatv("       {{\"{0}\", DType::{1}, {2}, {3}, {4}},\n",
                        names[i], nameOf(parameter.dtype).upper(),
                        parameter.isArray, parameter.isWritten, groupOf(i));
+      if (std::optional<ArrayAxis> axis = axisOf(kernel.parameters, i))
+        axes += formatv("{{{0}, {1}, {2}}, ", axis->array, axis->index,
+                        axis->isStride);
       unpacked += parameter.isArray
                       ? formatv(", arguments[{0}].data", i).str()
                       : formatv(", fromBits<{1}>(arguments[{0}].bits)", i,
@@ -74,6 +77,7 @@ static inline const tilewright_project::Signature &signature_{0}() {{
   static const Signature signature{{
       {{
 {2}      },
+      {{{7}},
       {5},
       {3},
       [](uint32_t blocks, void *stream, const Value *arguments, void *workspace) {{
@@ -85,7 +89,7 @@ static inline const tilewright_project::Signature &signature_{0}() {{
 )",
                    symbol, launcherPrototype(), table,
                    kernel.workspaceBytesPerBlock, unpacked,
-                   takesGrid(kernel.parameters), overrunTest);
+                   takesGrid(kernel.parameters), overrunTest, axes);
   }
 
   std::string program() const {
@@ -186,6 +190,8 @@ private:
     ArrayRef<Parameter> given = kernel.parameters;
     for (auto [i, parameter] :
          enumerate(given.drop_back(takesGrid(given) ? 2 : 0))) {
+      if (axisOf(given, i))
+        break;
       if (parameter.isWritten)
         text += formatv("Tensor(a{0}!)", i);
       else if (parameter.isArray)

@@ -158,7 +158,8 @@ std::string Passed::readArray(std::optional<DType> element, void *data,
       return "has a negative stride; pass a contiguous copy";
     if (axis + 1 == shape.size() && stride != itemSize)
       return "is not contiguous along its last axis, like a transposed or "
-             "Fortran-ordered array; pass a C-contiguous copy";
+             "Fortran-ordered array; pass a C-contiguous copy, or pass it with "
+             "its axes in memory's order and transpose the tiles";
     if (stride & (itemSize - 1))
       return "has a stride that is no multiple of its element size; pass a "
              "contiguous copy";

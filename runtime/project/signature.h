@@ -62,8 +62,17 @@ struct Overrun {
   double element = 0;
 };
 
+/// A size or a stride of the array that is parameter number `array`.
+struct Axis {
+  size_t array;
+  int64_t index;
+  bool isStride;
+};
+
 struct Signature {
   std::vector<Parameter> parameters;
+  /// What the parameters after the kernel's own stand for, up to the grid's.
+  std::vector<Axis> axes;
   /// Whether the last two are the block counts along axes 1 and 2 of the grid.
   bool takesGrid;
   int64_t workspaceBytesPerBlock;

@@ -26,11 +26,8 @@ def affine(x, out, rows, gain, SHIFT: tw.ConstExpr[int]):
         tw.copy_out(0.0, outs, [tw.copy_in(xs, [0, 0]).to(tw.int32), 0])
 
 
-@pytest.fixture(scope="module")
-def operator(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("operator")
-    x = np.zeros(300, np.float32)
-    affine.compile(x, x.copy(), 3, 0.5, SHIFT=3, target=CHIPS[0]).export(folder)
+def build(kernel, folder, *example):
+    kernel.compile(*example, target=CHIPS[0]).export(folder)
     cc(folder, CHIPS[0], "--shared", "-D", "TILEWRIGHT_NO_MAIN", "-o", "libkernel.so")
     root = Path(torch.__file__).parent
     command = ["c++", "-std=c++20", "-shared", "-fPIC", "-DTILEWRIGHT_ON_SIMULATOR", "-I."]
@@ -40,7 +37,28 @@ def operator(tmp_path_factory):
     command += [f"-Wl,-rpath,{BUILD}/lib", "-o", "liboperator.so"]
     subprocess.run([*command, f"-L{root}/lib", "-ltorch_cpu", "-lc10"], cwd=folder, check=True)
     torch.ops.load_library(folder / "liboperator.so")
-    return torch.ops.tilewright.affine_kernel
+    return getattr(torch.ops.tilewright, f"{kernel.__name__}_kernel")
+
+
+@pytest.fixture(scope="module")
+def operator(tmp_path_factory):
+    x = np.zeros(300, np.float32)
+    return build(affine, tmp_path_factory.mktemp("operator"), x, x.copy(), 3, 0.5, 3)
+
+
+def test_it_takes_sizes_and_strides_from_its_tensors(tmp_path):
+    @tw.jit
+    def total(x, bias, out):
+        tile = tw.copy_in(tw.global_tensor(x), [tw.block_idx(1), 0], [8, 8], pad_value=0)
+        tw.copy_out(tile.sum(), tw.global_tensor(out), [])
+
+    x, out = np.zeros((2, 8), np.float32)[:, :5], np.zeros((), np.float32)
+    operator, out = build(total, tmp_path, x, None, out), torch.zeros(())
+    operator(torch.ones(3, 7), out)
+    assert out == 21
+    operator(torch.ones(2, 2), out, blocks=(2, 0))
+    assert out == 21
+    assert "'x' must have rank 2, but has rank 1" in error_of(lambda: operator(torch.ones(3), out))
 
 
 @pytest.fixture
@@ -69,7 +87,7 @@ def test_bad_arguments_are_refused_before_anything_is_written(operator, x):
         ((x, out, 2**31, 0.5), "'rows' does not fit"),
         ((out, out, 3, 0.5), "'x' overlaps 'out'"),
         ((torch.from_numpy(memory.numpy()[100:]), out, 3, 0.5), "'x' overlaps 'out'"),
-        ((x, out, 3, 0.5, (2, 0)), "blocks must be positive"),
+        ((x, out, 3, 0.5, (2, -1)), "blocks cannot be negative"),
         ((x, out, 3, 0.5, (1, 1, 1, 1)), "1 to 3 axes"),
     ]:
         with pytest.raises(RuntimeError, match=words):

@@ -121,6 +121,20 @@ def test_a_view_must_fit_whole_where_data_says_what_is_touched(tmp_path):
     assert refusal(1, table[:0], index, out, 2**31 - 1, 0) == ""
 
 
+def test_the_array_that_is_chosen_is_the_one_that_must_fit(tmp_path):
+    @tw.jit
+    def turns(a, b, steps):
+        for step in range(steps):
+            tw.copy_out(1.0, tw.global_tensor(a, [steps]), [step])
+            a, b = b, a
+
+    x, y = np.zeros((2, 8), np.float32)
+    refusal = exported_refusal(turns, tmp_path, x, y, 8)
+    assert refusal(1, x[:5], y[:4], 5) == refusal(1, x[:3], y[:4], 4) == ""
+    assert refusal(1, x[:4], y, 5).startswith("'a' has 4 elements")
+    assert refusal(1, x, y[:3], 5).startswith("'b' has 3 elements")
+
+
 def test_arrays_overlap_only_as_they_were_compiled_to(tmp_path):
     @tw.jit
     def add(x, y, out):
