@@ -23,6 +23,7 @@ from .values import (
     GlobalTensor,
     IndexLike,
     Scalar,
+    describe,
 )
 
 Indices = tuple[IndexLike, ...]
@@ -37,6 +38,11 @@ def address(value: object, what: str) -> GlobalAddress:
         raise AddressNeeded(value._name)
     if value is None:
         raise CompileError(f"{what} must be an array argument, but got None{IF_NONE}")
+    if isinstance(value, Scalar):
+        raise CompileError(
+            f"{what} must be an array argument, but got {describe(value)}; an array of rank 0 is "
+            "one only until it is computed with or chosen at run time, so view it first"
+        )
     if not isinstance(value, GlobalAddress):
         raise checks.wrong(what, "an array argument", value)
     return value

@@ -73,7 +73,8 @@ def static_int(value: object, what: str) -> int:
     if isinstance(value, Scalar):
         raise CompileError(
             f"{what} must be static, but got {describe(value)}; "
-            "annotate the parameter that it comes from with `ConstExpr`"
+            "annotate the parameter that it comes from with `ConstExpr`, or pass an array's size "
+            "as such a parameter"
         )
     if not isinstance(value, numbers.Integral):
         raise wrong(what, "an int", value)

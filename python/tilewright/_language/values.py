@@ -329,6 +329,9 @@ class GlobalAddress(Symbolic):
     def _describe(self) -> str:
         return f"an address of {self.dtype}"
 
+    def __bool__(self) -> bool:
+        raise CompileError(f"{self._describe()} is neither true nor false{IF_NONE}")
+
     if TYPE_CHECKING:
 
         @property

@@ -1,5 +1,6 @@
 """Type checkers, and so editors, see the package's names and the types of a kernel's values."""
 
+import inspect
 import re
 import subprocess
 import sys
@@ -23,6 +24,16 @@ def test_mypy_sees_every_name_and_every_method(tmp_path):
     command = [sys.executable, "-m", "mypy", "--no-error-summary", "python", tmp_path / "user.py"]
     errors = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout.splitlines()
     assert errors and all(f"user.py:{len(lines)}: error" in error for error in errors), errors
+
+
+def test_no_function_or_method_gives_any(tmp_path):
+    names = [f"tw.{name}" for name in tw.__all__ if inspect.isfunction(getattr(tw, name))]
+    names += [f"t.{name}" for name in dir(tw.LocalTensor) if name[0] != "_"]
+    lines = ["import tilewright as tw", "t: tw.LocalTensor", *(f"reveal_type({n})" for n in names)]
+    (tmp_path / "user.py").write_text("\n".join(lines))
+    command = [sys.executable, "-m", "mypy", "--no-error-summary", "python", tmp_path / "user.py"]
+    types = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout.splitlines()
+    assert not [n for n, t in zip(names, types, strict=True) if re.search(r'(-> |")Any"$', t)]
 
 
 ANNOTATED = """
@@ -53,6 +64,7 @@ def kernel(
     MODE: tw.ConstExpr,
     DTYPE: tw.ConstExpr[tw.DataType] = tw.float32,
     TILE: tw.ConstExpr[int] = 64,
+    bias: tw.GlobalAddress | None = None,
 ) -> None:
     xs = tw.global_tensor(x + tw.block_idx() * n, [n, TILE])
     t = tw.copy_in(xs, [0, 0], [8, TILE])
@@ -76,6 +88,11 @@ def kernel(
     tw.copy_out(tw.where(row > total, row, 0), xs, [t[0, 1] + 1, tw.abs(t[0, 0])])
     tw.copy_out((size * 2.0).to(x.dtype), xs, [count, wide])
 
+    rows, columns = x.shape
+    rows = min(rows, n) + x.strides[0]
+    assert_type(tw.copy_in(tw.global_tensor(x), [rows, columns], [8]), tw.LocalTensor)
+
+    tw.global_tensor(bias)  # caught
     size.exp()  # caught
     (t * size).sqr()  # caught
     (size * t).sqr()  # caught

@@ -97,7 +97,7 @@ def test_an_array_of_rank_0_is_an_output_or_a_scalar_as_it_is_used(target, capsy
         total[1](x, outs[1, ...], gain)
     assert outs.tolist() == [1, 1 + 37 * 9, 1]
     assert capsys.readouterr().out.count("traced") <= 1
-    with pytest.raises(tw.CompileError, match="must be an array argument"):
+    with pytest.raises(tw.CompileError, match=r"must be an array argument.* view it first"):
         total[1](x, f32(0), 1.0)
     with pytest.raises(TypeError, match=r"'out' .* is read-only"):
         total[1](x, np.broadcast_to(outs[0, ...], ()), 1.0)
@@ -146,10 +146,11 @@ def test_an_export_passes_its_own_check(kernel, tmp_path):
         ("tw.global_tensor(absent)", "but got None; test .* with `is None`"),
         ("absent + 4", "is None; test .* with `is None`"),
         ("absent.dtype", "no attribute 'dtype'; test .* with `is None`"),
+        ("not x", "neither true nor false; test .* with `is None`"),
         ("(x + 1).shape", "has been moved"),
         ("tw.global_tensor(x + 1)", "has been moved"),
         ("tw.global_tensor(x, strides=[1])", "needs a shape"),
-        ("tw.zeros(x.shape)", "must be static"),
+        ("tw.zeros(x.shape)", "pass an array's size as"),
     ],
 )
 def test_refusals(use, problem):
