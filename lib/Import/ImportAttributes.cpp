@@ -58,6 +58,8 @@ bool appliesTo(Operation *op, StringRef name) {
     return isa<PrintOp, DumpTensorOp>(op);
   if (name == kStoredAs)
     return isa<DumpTensorOp>(op);
+  if (name == "asctile.by_rows")
+    return isa<ReindexOp>(op);
   if (name == kTransposeDims)
     return isa<LoadOp, StoreOp, StoreFixpipeOp>(op);
   if (!isTransposeFlag(name))

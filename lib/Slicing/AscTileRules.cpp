@@ -229,12 +229,14 @@ bool keepsSize(Operation *op, unsigned dim) {
 }
 
 /// Cut along its source, it keeps each lane from the last slice that starts at
-/// or before the lane's index.
+/// or before the lane's index. With `by_rows` that is the lane's own slice.
 Axes reindexAxes(ReindexOp op) {
   Axes axes = tieDimensions({&op.getIndicesMutable()}, {op.getResult()});
-  axes.push_back(
-      {.operands = {{&op.getSourceMutable(), outermostDim(op.getSource())}},
-       .kind = AxisKind::Reduced});
+  OperandDim source{&op.getSourceMutable(), outermostDim(op.getSource())};
+  if (op->hasAttr("asctile.by_rows") && source.dim == 0 && keepsSize(op, 0))
+    axes[0].operands.push_back(source);
+  else
+    axes.push_back({.operands = {source}, .kind = AxisKind::Reduced});
   return unclipped(axes);
 }
 
@@ -351,7 +353,7 @@ void narrowTileOp(Operation *op, const OpAxis &axis, const Slice &slice) {
           moveWindow(op.getOffsetsMutable()[dim], slice);
       })
       .Case([&](ReindexOp op) {
-        if (axis.kind == AxisKind::Reduced)
+        if (axis.operands.back().operand == &op.getSourceMutable())
           narrowSource(op, slice);
       })
       .Case([&](ArangeOp op) { narrowArange(op, slice); })

@@ -114,8 +114,11 @@ private:
   }
 
   void visitOp(Operation *op, const OpAxis &opAxis) {
-    if (axis.ops.try_emplace(op, opAxis).second)
+    auto [known, isNew] = axis.ops.try_emplace(op, opAxis);
+    if (isNew)
       required.push_back({opAxis.size(), opAxis.granule});
+    else if (known->second.kind != opAxis.kind)
+      block(op, kMeetsItself);
     axis.canClip &= opAxis.canClip;
     for (ValueDim at : opAxis.values)
       visitValue(at);

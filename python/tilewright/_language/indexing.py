@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from .. import _ir
 from .._dtypes import computed, float16, int1, int32
 from .._errors import CompileError
 from . import arithmetic, checks, creation, debugging, regions, scalars, shapes, transfers
@@ -84,12 +85,17 @@ def _integers(index: LocalTensor, what: str) -> LocalTensor:
     return index.to(computed(index.dtype))
 
 
+def _reindex(tile: LocalTensor, index: LocalTensor, by_rows: bool) -> LocalTensor:
+    """`by_rows` says that each index stays at its own place along axis 0, or is negative."""
+    if tile.dtype is int1:
+        return _reindex(tile.to(float16), index, by_rows).to(int1)
+    operands, marks = [anywhere(tile), anywhere(index)], {"asctile.by_rows": _ir.flag(by_rows)}
+    return tile_op("asctile.reindex", operands, index.shape, tile.dtype, **marks)
+
+
 def reindex(tile: LocalTensor, index: LocalTensor) -> LocalTensor:
     """Takes elements of the flattened tile by a tile of integers, whose shape the result has."""
-    if checks.tile(tile).dtype is int1:
-        return reindex(tile.to(float16), index).to(int1)
-    index = _integers(index, "the index")
-    return tile_op("asctile.reindex", [anywhere(tile), anywhere(index)], index.shape, tile.dtype)
+    return _reindex(checks.tile(tile), _integers(index, "the index"), by_rows=False)
 
 
 def take_along_axis(input: LocalTensor, indices: LocalTensor, axis: int | None = -1) -> LocalTensor:
@@ -118,4 +124,4 @@ def take_along_axis(input: LocalTensor, indices: LocalTensor, axis: int | None =
         if size > 1:
             starts = creation.arange(0, size * stride, stride)
             flat += starts.reshape([size] + [1] * (input.rank - at - 1))
-    return reindex(input, arithmetic.where(is_inside, flat, -1))
+    return _reindex(input, arithmetic.where(is_inside, flat, -1), by_rows=others[0][0] > 1)

@@ -188,12 +188,27 @@ def test_a_matrix_of_a_batch_is_read_before_a_later_store(target):
 @pytest.mark.parametrize("chip", CHIPS)
 def test_tiles_beyond_ub_fit(chip):
     logits, labels = sample((3, 70001), f32), np.array([[0, -1], [35000, 70000], [-70001, 9]])
+    square = sample((67, 1001), i32, -1001, 1000)
     cases = [
         as_numpy("m.take_along_axis(x, y, 1)", logits, labels),
         as_numpy("x[y]", logits, i32(-2)),
+        as_numpy("m.take_along_axis(x, y, 1)", square, sample((67, 900), i32, -1001, 1000)),
+        Case(
+            "by itself",
+            lambda x: x.take_along_axis(x),
+            [square],
+            np.take_along_axis(square, square, 1),
+        ),
         as_numpy("m.stack([x, -x], axis=-1).reshape(130, -1)", sample((130, 200), f32)),
     ]
     check(cases, target=chip)
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_a_large_tile_may_be_its_own_index(chip):
+    """The source and the indices run along one axis, which must not be cut for both at once."""
+    row = sample(20001, i32, -20000, 20000)
+    check([Case("flat", lambda x: tw.reindex(x, abs(x)), [row], row[abs(row)])], target=chip)
 
 
 @pytest.mark.parametrize("chip", CHIPS)
