@@ -8,6 +8,8 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
 
+#include <future>
+
 namespace tilewright {
 
 /// A kernel that is loaded and ready to run.
@@ -32,6 +34,9 @@ public:
   virtual std::string describe(const Target &target) const = 0;
   /// What about this machine changes the code or the binary, for cache keys.
   virtual std::string hostKey() const { return {}; }
+
+  /// Starts what makes `buildBinary` quicker, to run beside the passes.
+  virtual std::future<void> warmUp() const { return {}; }
 
   /// The module holds the kernel as its only public function, with the
   /// attributes `ascendc.aicore` and `ascendc.global`.

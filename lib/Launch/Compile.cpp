@@ -46,7 +46,8 @@ Error lowerModule(ModuleOp module, const Backend &backend,
     return makeError(ErrorKind::Cancelled, "cancelled");
   if (failed(result))
     return diagnostics.takeError();
-  kernel.loweredIR = printForReading(module);
+  if (options.keepsLoweredIR)
+    kernel.loweredIR = printForReading(module);
   if (failed(backend.translate(module, options, kernel)) ||
       diagnostics.hasErrors())
     return diagnostics.takeError();
@@ -74,6 +75,7 @@ Compilation::lower(const Aliasing &aliasing, const std::atomic<bool> *cancel,
   auto kernel = std::make_shared<Kernel>(blank);
   auto work = [*this, aliasing, kernel, given = std::move(parsed)](
                   const std::atomic<bool> &isAbandoned) mutable -> Error {
+    std::future<void> warming = backend->warmUp();
     // On the stack, so that a module which a crash has damaged is only leaked.
     std::unique_ptr<ParsedModule> own = std::move(given);
     if (Error error = isolate(*this, aliasing, own))

@@ -35,7 +35,7 @@ void visitFields(Codec &codec, T &value) {
            value.hasIntegerProducts, value.checksWrite, value.scratchBytes,
            value.processor, value.checks);
   else
-    fields(value.loweredIR, value.source, value.lineMap, value.memory,
+    fields(value.source, value.lineMap, value.memory,
            value.workspaceBytesPerBlock, value.remarks, value.ascend,
            value.native);
 }

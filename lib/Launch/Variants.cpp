@@ -51,7 +51,8 @@ Error Variants::loadKernel(Variant &variant, const std::atomic<bool> *cancel) {
        compilation.blank.name, options.pipelineOptions(),
        variant.aliasing.key(), options.get("remarks")});
   DiskCache cache = diskCacheFor(options);
-  bool mustRunPasses = options.printIRBeforeAll || options.verifyEach;
+  bool mustRunPasses =
+      options.printIRBeforeAll || options.verifyEach || options.keepsLoweredIR;
   std::optional<std::string> stored =
       mustRunPasses ? std::nullopt : cache.get(key);
   Kernel kernel = compilation.blank;

@@ -120,8 +120,6 @@ void native::buildCPUPipeline(OpPassManager &passes, const Options &options,
                extent);
   schedule.add(createExpandMathPass({.hasScale = processor.hasScale}));
   schedule.add(createCSEPass());
-  schedule.endStage();
-  schedule.add(sme::createConvertVectorToLLVMPass());
   addLLVMStage(schedule);
 }
 

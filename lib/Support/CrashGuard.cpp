@@ -7,6 +7,7 @@
 #include "Support/Fork.h"
 #include "tilewright/Support/Error.h"
 
+#include "llvm/Support/Allocator.h"
 #include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -70,6 +71,16 @@ Error recoverFromCrash(function_ref<Error()> work) {
   return makeError(ErrorKind::Internal, cause);
 }
 
+/// glibc grows a thread's heap by a system call for each page, which takes a
+/// twentieth of a compile. These blocks grow it at once, and it stays usable.
+void reserveHeap() {
+  if (thread_local bool isReserved = false; std::exchange(isReserved, true))
+    return;
+  BumpPtrAllocator blocks;
+  while (blocks.getBytesAllocated() < 4 << 20)
+    (void)blocks.Allocate(/*Size=*/120 << 10, /*Alignment=*/1);
+}
+
 struct Job {
   ~Job() {
     if (result)
@@ -78,6 +89,7 @@ struct Job {
 
   /// A crash must not jump past the destructor, or no `fork` would return.
   Error run() {
+    reserveHeap();
     return recoverFromCrash([&] { return work(isAbandoned); });
   }
 

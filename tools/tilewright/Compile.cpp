@@ -72,7 +72,7 @@ Error writeEmitted(const CommandLine &line, const Emitted &emitted) {
 Error cli::compile(const CommandLine &line) {
   // Nothing is launched, so there is nothing for the cache to save.
   Options options = line.options;
-  options.alwaysCompile = true;
+  options.alwaysCompile = options.keepsLoweredIR = true;
   Expected<std::unique_ptr<Program>> loaded = loadProgram(line, options);
   if (!loaded)
     return loaded.takeError();
@@ -91,11 +91,14 @@ Error cli::compile(const CommandLine &line) {
   Expected<const Kernel &> kernel = compileAndPrintRemarks(program, aliasing);
   if (!kernel)
     return kernel.takeError();
-  if (*form != "asm" && *form != "obj")
+  if (*form == "mlir" || *form == "ascendc")
     return writeEmitted(line,
                         {*form == "mlir" ? kernel->loweredIR : kernel->source});
   Emitted emitted;
-  auto emit = [&] { return emitMachineCode(*kernel, *form == "obj", emitted); };
+  auto code = *form == "llvm"  ? native::CodeForm::OptimizedIR
+              : *form == "asm" ? native::CodeForm::Assembly
+                               : native::CodeForm::Object;
+  auto emit = [&] { return emitMachineCode(*kernel, code, emitted); };
   if (Error error = runGuarded(emit, [&] { return program.tileIR(); }))
     return error;
   return writeEmitted(line, emitted);

@@ -66,7 +66,7 @@ struct Kernel {
   std::string name;
   const Target *target = nullptr;
   std::vector<Parameter> parameters;
-  /// The IR at the end of the pipeline.
+  /// The IR at the end of the pipeline, if `keepsLoweredIR` was set.
   std::string loweredIR;
   /// Ascend C, or LLVM IR.
   std::string source;

@@ -13,6 +13,8 @@ struct Options {
 #define CODE_OPTION(type, member, flag, initial, ...) type member = initial;
 #define RUN_OPTION(type, member, flag, initial, ...) type member = initial;
 #include "tilewright/Pipelines/Options.def"
+  /// Fills `Kernel::loweredIR`, which a launch has no use for.
+  bool keepsLoweredIR = false;
 
   /// Sets an option from text. `name` may have dashes or underscores; booleans
   /// are `true`, `false`, `1` or `0` in any case. PyAsc's options that mean

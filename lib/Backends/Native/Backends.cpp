@@ -3,7 +3,6 @@
 #include "Backends/Native/Backends.h"
 
 #include "Backends/Native/Launcher.h"
-#include "Native/LLVM/Machine.h"
 #include "Native/Passes.h"
 #include "Pipelines/Native.h"
 #include "Support/CrashGuard.h"
@@ -26,24 +25,28 @@ Expected<std::vector<std::string>>
 generateObjects(const Kernel &kernel, size_t count,
                 const std::atomic<bool> *cancel) {
   auto objects = std::make_shared<std::vector<std::string>>(count);
-  auto generate = [&](size_t index) {
-    auto work = [objects, index, source = kernel.source](const auto &) {
-      return generateCode(source, CodeForm::Object, {index, objects->size()})
-          .moveInto((*objects)[index]);
+  // One thread starts the others, so that the system sees which cores are idle.
+  auto generateAll = [objects, source = kernel.source](const auto &) {
+    auto generate = [&](size_t index) {
+      auto work = [&](const auto &) {
+        return generateCode(source, CodeForm::Object, {index, objects->size()})
+            .moveInto((*objects)[index]);
+      };
+      return runAbandonable(work, /*cancel=*/nullptr);
     };
-    return runAbandonable(work, cancel);
-  };
-  std::vector<std::future<Error>> others;
-  for (size_t index = 1; index < count; ++index)
-    others.push_back(std::async(generate, index));
-  Error first = generate(0);
-  for (std::future<Error> &other : others)
-    if (Error error = other.get(); first)
-      llvm::consumeError(std::move(error));
-    else
-      first = std::move(error);
-  if (first)
+    std::vector<std::future<Error>> others;
+    for (size_t index = 1; index < objects->size(); ++index)
+      others.push_back(std::async(generate, index));
+    Error first = generate(0);
+    for (std::future<Error> &other : others)
+      if (Error error = other.get(); first)
+        llvm::consumeError(std::move(error));
+      else
+        first = std::move(error);
     return first;
+  };
+  if (Error error = runAbandonable(generateAll, cancel))
+    return error;
   return std::move(*objects);
 }
 
@@ -85,6 +88,13 @@ public:
   void buildPipeline(OpPassManager &passes,
                      const Options &options) const override {
     buildCPUPipeline(passes, options, Extent::WholeKernel);
+  }
+
+  std::future<void> warmUp() const override {
+    static std::atomic_flag isWarm;
+    if (environment::threads() == 1 || isWarm.test_and_set())
+      return {};
+    return std::async(warmUpCodeGeneration);
   }
 
   /// The objects, each after its size.
@@ -129,6 +139,9 @@ public:
   std::string hostKey() const override {
     return CPUBackend::hostKey() + " only checks";
   }
+
+  /// Many kernels need no check, and so no code.
+  std::future<void> warmUp() const override { return {}; }
 
   void buildPipeline(OpPassManager &passes,
                      const Options &options) const override {
@@ -195,11 +208,10 @@ private:
 
 } // namespace
 
-Error tilewright::emitMachineCode(const Kernel &kernel, bool isObject,
+Error tilewright::emitMachineCode(const Kernel &kernel, CodeForm form,
                                   Emitted &emitted) {
-  CodeForm form = isObject ? CodeForm::Object : CodeForm::Assembly;
   Error error = generateCode(kernel.source, form).moveInto(emitted.contents);
-  if (error || !isObject)
+  if (error || form != CodeForm::Object)
     return error;
   return writeHeader(kernel).moveInto(emitted.header);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Launch/Backend.h"
+#include "Native/LLVM/GenerateCode.h"
 
 namespace tilewright {
 
@@ -18,8 +19,7 @@ struct Emitted {
   std::string header = {};
 };
 
-/// Assembly, or else an object and its header.
-llvm::Error emitMachineCode(const Kernel &kernel, bool isObject,
+llvm::Error emitMachineCode(const Kernel &kernel, native::CodeForm form,
                             Emitted &emitted);
 
 } // namespace tilewright

@@ -1,4 +1,4 @@
-// The machines that LLVM generates code for, and the steps that it takes.
+// The machines that LLVM generates code for.
 
 #pragma once
 
@@ -7,9 +7,10 @@
 
 #include <string>
 
-namespace mlir {
-class Operation;
-} // namespace mlir
+namespace llvm {
+class TargetMachine;
+class Triple;
+} // namespace llvm
 
 namespace tilewright::native {
 
@@ -31,18 +32,8 @@ struct Processor {
 llvm::Error checkHostRuns(llvm::StringRef name);
 bool hostHasSME();
 
-/// Optimised LLVM IR for a module of the LLVM dialect, with `assembly` added.
-llvm::Expected<std::string> translateToLLVM(mlir::Operation *module,
-                                            const Processor &processor,
-                                            llvm::StringRef assembly);
-
-enum class CodeForm : uint8_t { Assembly, Object };
-/// One of `count` objects that are compiled apart, and hold a module together.
-struct Share {
-  size_t index = 0, count = 1;
-};
-/// Compiles what `translateToLLVM` gave.
-llvm::Expected<std::string> generateCode(llvm::StringRef source, CodeForm form,
-                                         Share share = {});
+llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
+createMachine(const llvm::Triple &triple, llvm::StringRef name,
+              llvm::StringRef features);
 
 } // namespace tilewright::native

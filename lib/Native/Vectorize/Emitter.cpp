@@ -71,9 +71,10 @@ Value Emitter::splat(Value scalar, bool isVector) {
 
 Value Emitter::lanesBelow(Index count) {
   if (!machine.hasSME) {
-    count = clamp(count, 0, machine.lanes * width);
-    if (count.is(machine.lanes * width))
+    if (count.lowest() >= machine.lanes * width)
       return {};
+    // Lanes are compared in 32 bits.
+    count = clamp(count, INT32_MIN, INT32_MAX);
   }
   return vector::CreateMaskOp::create(*this, vectorOf(getI1Type()),
                                       index(count));

@@ -378,7 +378,10 @@ FailureOr<int64_t> KernelLowering::run() {
       runtime.strided.push_back(now);
   }
   ValueRange extra = lowered.getArguments().take_back(4);
-  block = extra[0], blockCount = extra[1];
+  // With these bounds, a window that follows from the block needs no clipping
+  // at its start. They are enforced, since a C program may call the entry.
+  block = e.integer(max(e.toIndex(extra[0]), 0), e.getI32Type());
+  blockCount = e.integer(max(e.toIndex(extra[1]), 1), e.getI32Type());
   e.scratch = extra[2], runtime.context = extra[3];
 
   if (failed(lowerBlock(kernel.front()))) {

@@ -116,7 +116,8 @@ void KernelLowering::checkBounds(GlobalAccessOpInterface op,
   for (auto [low, high, stride] :
        llvm::zip(window.inside.low, window.inside.high, window.view.strides)) {
     isEmpty = isEmpty || high <= low;
-    Index steps = high - low - 1;
+    // The range of an empty window is never looked at.
+    Index steps = (high - low - 1).within(0);
     Index span = steps * stride;
     if (!stride.constant())
       span = Index::select(

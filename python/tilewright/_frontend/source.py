@@ -38,8 +38,7 @@ def source_lines(fn: types.FunctionType) -> list[str]:
 def definition_of(fn: types.FunctionType, lines: list[str]) -> ast.FunctionDef:
     """The `def` in `lines` that gives the code of `fn`. An edit above it may have moved it."""
     code = fn.__code__
-    header = re.compile(rf"\s*def\b(\s*\\|\s+{re.escape(code.co_name)}\b|.*[^\x00-\x7f])")
-    starts = [at for at, line in enumerate(lines) if header.match(line)]
+    starts = [at for at, line in enumerate(lines) if _may_define(line, code.co_name)]
     starts.sort(key=lambda at: (at < code.co_firstlineno - 1, at))
     for start in starts:
         tree = _parse_definition(lines, start)
@@ -54,6 +53,11 @@ def definition_of(fn: types.FunctionType, lines: list[str]) -> ast.FunctionDef:
         f"cannot find the `def` of {code.co_name} in {code.co_filename}; define kernels in a file "
         "or in a notebook cell"
     )
+
+
+def _may_define(line: str, name: str) -> bool:
+    """The name may be on the next line, or in letters that Python has normalised."""
+    return line.lstrip().startswith("def") and (name in line or "\\" in line or not line.isascii())
 
 
 def _parse_definition(lines: list[str], first: int) -> ast.FunctionDef | None:

@@ -29,6 +29,22 @@ size_t sizeOf(const Loop &loop) {
   return size;
 }
 
+/// What the back end takes, in instructions on one register.
+size_t costOf(const BasicBlock &block) {
+  constexpr size_t kBlockCost = 6, kRegisterBits = 256;
+  size_t cost = kBlockCost;
+  for (const Instruction &instruction : block)
+    cost += std::max<size_t>(
+        1, instruction.getType()->getPrimitiveSizeInBits().getKnownMinValue() /
+               kRegisterBits);
+  return cost;
+}
+
+template <typename Blocks>
+size_t totalCostOf(const Blocks &blocks) {
+  return sum_of(map_range(blocks, costOf), size_t(0));
+}
+
 double workOf(const Loop &loop, ScalarEvolution &evolution) {
   auto work = double(sizeOf(loop));
   for (const Loop *inner : loop)
@@ -47,9 +63,8 @@ bool hasResults(const Loop &loop) {
   return false;
 }
 
-} // namespace
-
-void native::outlineLoops(Function &function) {
+/// Until what is left of `function` costs about `wanted`.
+void outlineLoops(Function &function, size_t wanted) {
   std::vector<std::vector<BasicBlock *>> chosen;
   {
     DominatorTree dominators(function);
@@ -60,17 +75,52 @@ void native::outlineLoops(Function &function) {
     ScalarEvolution evolution(function, library, assumptions, dominators,
                               loops);
     size_t mostSize = function.getInstructionCount() / 3;
+    size_t left = totalCostOf(function);
     for (SmallVector<Loop *> open(loops.begin(), loops.end()); !open.empty();) {
+      // The largest first, which makes the fewest functions.
+      llvm::sort(open,
+                 [](Loop *a, Loop *b) { return sizeOf(*a) < sizeOf(*b); });
       const Loop &loop = *open.pop_back_val();
-      if (sizeOf(loop) < kLeastSize)
-        continue;
-      if ((sizeOf(loop) > mostSize && !loop.isInnermost()) || hasResults(loop))
+      if (sizeOf(loop) < kLeastSize || left <= wanted)
+        break;
+      if ((sizeOf(loop) > mostSize && !loop.isInnermost()) ||
+          hasResults(loop)) {
         append_range(open, loop);
-      else if (workOf(loop, evolution) >= kLeastWork)
+      } else if (workOf(loop, evolution) >= kLeastWork) {
         chosen.push_back(loop.getBlocks().vec());
+        left -= totalCostOf(make_pointee_range(loop.blocks()));
+      }
     }
   }
   CodeExtractorAnalysisCache cache(function);
   for (const std::vector<BasicBlock *> &blocks : chosen)
     CodeExtractor(blocks).extractCodeRegion(cache);
+}
+
+} // namespace
+
+void native::keepShare(Module &module, size_t index, size_t count) {
+  auto functionsByCost = [&] {
+    SmallVector<std::pair<size_t, Function *>> functions;
+    for (Function &function : module)
+      if (!function.isDeclaration())
+        functions.emplace_back(totalCostOf(function), &function);
+    llvm::sort(functions, less_first());
+    return functions;
+  };
+  auto whole = functionsByCost();
+  size_t fair = sum_of(make_first_range(whole), size_t(0)) / count;
+  for (auto [cost, function] : whole)
+    if (cost > fair)
+      outlineLoops(*function, fair);
+  // The largest first. Every share makes the same deal.
+  std::vector<size_t> loads(count);
+  auto parts = functionsByCost();
+  for (auto [cost, function] : reverse(parts)) {
+    auto lightest = min_element(loads);
+    *lightest += cost;
+    function->setLinkage(GlobalValue::ExternalLinkage);
+    if (lightest != loads.begin() + index)
+      function->deleteBody();
+  }
 }
