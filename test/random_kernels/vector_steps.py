@@ -278,16 +278,15 @@ def cumsum(b):
 
 
 def inexact_function(b):
-    """Its result goes straight to an array that is compared within the tolerance."""
+    """Each result goes straight to an array that is compared within the tolerance."""
     x = b.tame(b.tile(dtypes=FLOATS))
-    name = b.choice([*APPROXIMATE, "power", "fused_exp_sub"])
     x = b.with_number("adds", b.with_number("muls", x, 0.25), 0.125)
-    if name in APPROXIMATE:
-        others = [b.tame(b.tile_of(b.type(x))) for _ in APPROXIMATE[name].operands[1:]]
-        result = b.same(f"math.{name}", x, *others)
-    else:
-        result = b.same(f"asctile.{name}", x, b.tame(b.tile_of(b.type(x))))
-    b.observe(result, "approximate")
+    for name in b.random.sample([*APPROXIMATE, "power", "fused_exp_sub"], 4):
+        dialect, count = (
+            ("math", len(APPROXIMATE[name].operands)) if name in APPROXIMATE else ("asctile", 2)
+        )
+        others = [b.tame(b.tile_of(b.type(x))) for _ in range(count - 1)]
+        b.observe(b.same(f"{dialect}.{name}", x, *others), "approximate")
 
 
 def normalise(b):

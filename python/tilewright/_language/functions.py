@@ -8,7 +8,6 @@ import typing as _typing
 
 if _typing.TYPE_CHECKING:
     from . import signatures as _signatures
-    from .values import Operand as _Operand
 
 
 class _Methods:
@@ -21,8 +20,8 @@ class _Methods:
         _test: _typing.ClassVar[_typing.Any]
 
         def _method(self) -> _typing.Self: ...
-        def _method_of_two(self, other: "_Operand") -> _typing.Self: ...
-        def _method_of_three(self, other: "_Operand", third: "_Operand") -> _typing.Self: ...
+        def _method_of_two(self, other: _typing.Any) -> _typing.Self: ...
+        def _method_of_three(self, other: _typing.Any, third: _typing.Any) -> _typing.Self: ...
 
         # Type checkers see only the methods that are named here.
         exp = exp2 = log = log2 = sqrt = rsqrt = erf = _method
