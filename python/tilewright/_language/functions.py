@@ -7,7 +7,28 @@ module that has no underscore.
 import typing as _typing
 
 if _typing.TYPE_CHECKING:
-    from . import signatures as _signatures
+    # `values` imports this module, so these know a tile only by its base, and no scalar.
+    _Tile = _typing.TypeVar("_Tile", bound="_Methods")
+
+    class _Unary(_typing.Protocol):
+        @_typing.overload
+        def __call__(self, input: _Tile) -> _Tile: ...
+        @_typing.overload
+        def __call__(self, input: object) -> _typing.Any: ...
+
+    class _Binary(_typing.Protocol):
+        @_typing.overload
+        def __call__(self, input: _Tile, other: object) -> _Tile: ...
+        @_typing.overload
+        def __call__(self, input: object, other: _Tile) -> _Tile: ...
+        @_typing.overload
+        def __call__(self, input: object, other: object) -> _typing.Any: ...
+
+    class _Ternary(_typing.Protocol):
+        @_typing.overload
+        def __call__(self, input: _Tile, other: object, third: object) -> _Tile: ...
+        @_typing.overload
+        def __call__(self, input: object, other: object, third: object) -> _typing.Any: ...
 
 
 class _Methods:
@@ -38,36 +59,36 @@ def _publish(name: str, summary: str, function: _typing.Any) -> None:
     setattr(_Methods, name, function)
 
 
-def _of_floats(name: str, summary: str) -> "_signatures.Unary":
+def _of_floats(name: str, summary: str) -> "_Unary":
     def function(input: _typing.Any) -> _typing.Any:
         return _Methods._of_one(name, input)
 
     _publish(name, summary, function)
-    return _typing.cast("_signatures.Unary", function)
+    return function
 
 
-def _test_of_floats(name: str, summary: str) -> "_signatures.Unary":
+def _test_of_floats(name: str, summary: str) -> "_Unary":
     def function(input: _typing.Any) -> _typing.Any:
         return _Methods._test(name, input)
 
     _publish(name, summary, function)
-    return _typing.cast("_signatures.Unary", function)
+    return function
 
 
-def _of_two_floats(name: str, summary: str) -> "_signatures.Binary":
+def _of_two_floats(name: str, summary: str) -> "_Binary":
     def function(input: _typing.Any, other: _typing.Any) -> _typing.Any:
         return _Methods._of_several(name, [input, other])
 
     _publish(name, summary, function)
-    return _typing.cast("_signatures.Binary", function)
+    return function
 
 
-def _of_three_floats(name: str, summary: str, on_integers: object = None) -> "_signatures.Ternary":
+def _of_three_floats(name: str, summary: str, on_integers: object = None) -> "_Ternary":
     def function(input: _typing.Any, other: _typing.Any, third: _typing.Any) -> _typing.Any:
         return _Methods._of_several(name, [input, other, third], on_integers)
 
     _publish(name, summary, function)
-    return _typing.cast("_signatures.Ternary", function)
+    return function
 
 
 exp = _of_floats("exp", "e to the power of each element.")

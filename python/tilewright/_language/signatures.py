@@ -39,16 +39,6 @@ if TYPE_CHECKING:
         @overload
         def __call__(self, input: ScalarLike, other: ScalarLike) -> AnyScalar: ...
 
-    class Ternary(Protocol):
-        __name__: str
-
-        @overload
-        def __call__(self, input: _Either, other: Operand, third: Operand) -> TileOrScalar: ...
-        @overload
-        def __call__(self, input: LocalTensor, other: Operand, third: Operand) -> LocalTensor: ...
-        @overload
-        def __call__(self, input: Operand, other: Operand, third: Operand) -> TileOrScalar: ...
-
 
 def of_one(function: Callable[[Any], Any]) -> Unary:
     """For a function of `(input)`."""
