@@ -36,7 +36,7 @@ def fma(x, y, z):
     part = total - product
     lost = (product - (total - part)) + (z - part)
     is_even_and_inexact = (total.view(np.int64) & 1 == 0) & (np.abs(lost) > 0)
-    return np.where(is_even_and_inexact, np.nextafter(total, lost * np.inf), total)
+    return np.where(is_even_and_inexact, np.nextafter(total, np.copysign(np.inf, lost)), total)
 
 
 NAMES = vars(np) | {
