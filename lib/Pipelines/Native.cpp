@@ -109,7 +109,7 @@ struct ImportForSME : PassWrapper<ImportForSME, OperationPass<ModuleOp>> {
 void native::buildCPUPipeline(OpPassManager &passes, const Options &options,
                               Extent extent) {
   // The translation reports a processor that is not known.
-  Processor processor = llvm::expectedToOptional(Processor::host(options.mcpu))
+  Processor processor = llvm::expectedToOptional(Processor::named(options.mcpu))
                             .value_or(Processor());
   Schedule schedule(passes, options);
   addTileStage(schedule,

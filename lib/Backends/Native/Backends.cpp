@@ -69,20 +69,14 @@ private:
 class CPUBackend : public NativeBackend {
 public:
   std::string describe(const Target &) const override {
-    auto host = llvm::expectedToOptional(Processor::host());
-    if (!host)
-      return "not available: LLVM does not know this processor";
+    const Processor &host = Processor::host();
     return llvm::formatv("compiled in process for {0}, with {1}-bit vectors",
-                         host->name, host->vectorBits);
+                         host.name, host.vectorBits);
   }
 
   std::string hostKey() const override {
-    static const std::string key = [] {
-      auto host =
-          llvm::expectedToOptional(Processor::host()).value_or(Processor());
-      return host.name + host.features + std::to_string(host.cacheBytes);
-    }();
-    return key;
+    const Processor &host = Processor::host();
+    return host.name + host.features + std::to_string(host.cacheBytes);
   }
 
   void buildPipeline(OpPassManager &passes,
@@ -127,7 +121,7 @@ public:
 private:
   Expected<std::string> writeSource(ModuleOp lowered,
                                     const Options &options) const override {
-    Expected<Processor> processor = Processor::host(options.mcpu);
+    Expected<Processor> processor = Processor::named(options.mcpu);
     if (!processor)
       return processor.takeError();
     return translateToLLVM(lowered, *processor, "");

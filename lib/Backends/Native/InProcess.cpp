@@ -121,12 +121,8 @@ Error defineConversionHelpers(LLVMOrcLLJITRef jit) {
 
 llvm::Expected<std::unique_ptr<Executable>>
 native::loadObjects(const Kernel &kernel, llvm::ArrayRef<StringRef> objects) {
-  // This also initialises LLVM's back end, which a cache hit has not done.
-  if (Error error = Processor::host().takeError())
+  if (Error error = checkHostRuns(kernel.native.processor))
     return error;
-  if (kernel.target->kind == Target::CPU)
-    if (Error error = checkHostRuns(kernel.native.processor))
-      return error;
   LLVMOrcLLJITRef created = nullptr;
   if (Error error = llvm::unwrap(LLVMOrcCreateLLJIT(&created, nullptr)))
     return error;

@@ -25,16 +25,13 @@ Expected<std::string> native::translateToLLVM(mlir::Operation *source,
                                               const Processor &processor,
                                               StringRef assembly) {
   Triple triple(processor.triple);
-  auto machine = createMachine(triple, processor.name, processor.features);
-  if (!machine)
-    return machine.takeError();
   LLVMContext context;
   std::unique_ptr<Module> module =
       mlir::translateModuleToLLVMIR(source, context, "tilewright");
   if (!module)
     return makeError(ErrorKind::Refused, "the kernel has no form in LLVM IR");
   module->setTargetTriple(triple);
-  module->setDataLayout((*machine)->createDataLayout());
+  module->setDataLayout(triple.computeDataLayout());
   module->setModuleInlineAsm(assembly);
   for (Function &function : *module) {
     if (function.isDeclaration())
@@ -129,12 +126,11 @@ void native::warmUpCodeGeneration() {
     end:
       ret void
     })";
-  std::optional<Processor> host = expectedToOptional(Processor::host());
-  if (host)
-    expectedToOptional(generateCode(
-        formatv(
-            R"(target triple = "{0}" attributes #0 = {{ "target-cpu"="{1}" }{2})",
-            host->triple, host->name, kLoop)
-            .str(),
-        CodeForm::Object));
+  const Processor &host = Processor::host();
+  expectedToOptional(generateCode(
+      formatv(
+          R"(target triple = "{0}" attributes #0 = {{ "target-cpu"="{1}" }{2})",
+          host.triple, host.name, kLoop)
+          .str(),
+      CodeForm::Object));
 }

@@ -41,32 +41,32 @@ static const StringMap<bool> &hostFeatures() {
 
 bool native::hostHasSME() { return tilewrightHasSME(); }
 
-static Expected<std::unique_ptr<MCSubtargetInfo>>
-describe(const Processor &processor) {
-  Triple triple(processor.triple);
+static Expected<std::unique_ptr<MCSubtargetInfo>> describe(StringRef name) {
+  Triple triple(sys::getProcessTriple());
   Expected<const llvm::Target &> target = findTarget(triple);
   if (!target)
     return target.takeError();
   using Info = std::unique_ptr<MCSubtargetInfo>;
   if (Info(target->createMCSubtargetInfo(triple, "", ""))
-          ->isCPUStringValid(processor.name)) {
-    Info info(target->createMCSubtargetInfo(triple, processor.name,
-                                            processor.features));
+          ->isCPUStringValid(name)) {
+    Info info(target->createMCSubtargetInfo(triple, name, ""));
     if (!triple.isX86() || info->checkFeatures("+64bit"))
       return info;
   }
   return makeError(ErrorKind::Usage, "LLVM knows no " + triple.getArchName() +
-                                         " processor '" + processor.name + "'");
+                                         " processor '" + name + "'");
 }
 
-/// Asking the processor is slow in a virtual machine, so it is done once.
-static Processor detectHost() {
-  std::vector<std::string> features;
-  for (const auto &[feature, isPresent] : hostFeatures())
-    features.push_back((isPresent ? "+" : "-") + feature.str());
-  llvm::sort(features);
-  Processor processor{sys::getProcessTriple(), sys::getHostCPUName().str(),
-                      join(features, ",")};
+/// Adds what follows from the features that it `has`.
+static Processor completed(Processor processor,
+                           function_ref<bool(StringRef)> has) {
+  if (Triple(processor.triple).isX86()) {
+    // More than one core can expect to keep in a shared cache.
+    processor.streamedBytes = int64_t(8) << 20;
+    processor.hasScale = has("avx512vl");
+    processor.registers = processor.hasScale ? 32 : 16;
+    processor.vectorBits = processor.hasScale ? 512 : has("avx") ? 256 : 128;
+  }
 #ifdef _SC_LEVEL2_CACHE_SIZE
   if (long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
     processor.cacheBytes = bytes;
@@ -74,24 +74,29 @@ static Processor detectHost() {
   return processor;
 }
 
-Expected<Processor> Processor::host(StringRef name) {
-  static const Processor detected = detectHost();
-  Processor processor = detected;
-  if (!name.empty())
-    processor.name = name, processor.features = "";
-  auto info = describe(processor);
+const Processor &Processor::host() {
+  static const Processor detected = [] {
+    std::vector<std::string> features;
+    for (const auto &[feature, isPresent] : hostFeatures())
+      features.push_back((isPresent ? "+" : "-") + feature.str());
+    llvm::sort(features);
+    return completed(
+        {sys::getProcessTriple(), sys::getHostCPUName().str(),
+         join(features, ",")},
+        [](StringRef name) { return hostFeatures().lookup(name); });
+  }();
+  return detected;
+}
+
+Expected<Processor> Processor::named(StringRef name) {
+  if (name.empty())
+    return host();
+  auto info = describe(name);
   if (!info)
     return info.takeError();
-  if (Triple(processor.triple).isX86()) {
-    // More than one core can expect to keep in a shared cache.
-    processor.streamedBytes = int64_t(8) << 20;
-    processor.hasScale = (*info)->checkFeatures("+avx512vl");
-    processor.registers = processor.hasScale ? 32 : 16;
-    processor.vectorBits = processor.hasScale               ? 512
-                           : (*info)->checkFeatures("+avx") ? 256
-                                                            : 128;
-  }
-  return processor;
+  return completed({host().triple, name.str(), ""}, [&](StringRef feature) {
+    return (*info)->checkFeatures("+" + feature.str());
+  });
 }
 
 Processor Processor::sme() {
@@ -100,8 +105,8 @@ Processor Processor::sme() {
 
 Error native::checkHostRuns(StringRef name) {
   if (name.empty())
-    return Error::success();
-  auto info = describe({sys::getProcessTriple(), name.str(), ""});
+    return findTarget(Triple(sys::getProcessTriple())).takeError();
+  auto info = describe(name);
   if (!info)
     return info.takeError();
   for (const auto &[feature, isPresent] : hostFeatures())

@@ -22,13 +22,16 @@ struct Processor {
   int64_t streamedBytes = 0;
   bool hasScale = false;
 
-  /// This machine, or else the processor of its family that LLVM calls `name`.
-  static llvm::Expected<Processor> host(llvm::StringRef name = "");
+  static const Processor &host();
+  /// The processor of the host's family that LLVM calls `name`; the host for
+  /// "".
+  static llvm::Expected<Processor> named(llvm::StringRef name);
   /// AArch64 with SME and nothing more.
   static Processor sme();
 };
 
-/// Fails if code for the processor `name` may not run on this machine.
+/// Fails if code for the processor `name` may not run on this machine. It also
+/// starts LLVM's back end, which a cache hit has not done.
 llvm::Error checkHostRuns(llvm::StringRef name);
 bool hostHasSME();
 
