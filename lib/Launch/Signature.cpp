@@ -5,7 +5,7 @@
 #include "Dialect/AscendC/AscendC.h"
 #include "Launch/Compile.h"
 #include "Launch/Limits.h"
-#include "Native/Strided.h"
+#include "Native/Passes.h"
 #include "Target/ElementTypes.h"
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"

@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 #include "mlir/IR/IRMapping.h"
 
 #define GEN_PASS_DEF_MERGESUBBLOCKSPASS
@@ -42,10 +43,8 @@ bool isShared(Operation *op) { return runsOnCube(op) || isa<SyncAllOp>(op); }
 
 std::optional<DistribMode> takeDistrib(Operation *op) {
   std::optional<DistribMode> mode = distribOf(op);
-  if (auto copy = dyn_cast<CopyOp>(op))
-    copy.removeDistribAttr();
-  if (auto copy = dyn_cast<CopyFixpipeOp>(op))
-    copy.removeDistribAttr();
+  if (mode)
+    op->removeAttr("distrib");
   return mode;
 }
 
@@ -181,12 +180,9 @@ LogicalResult Merger::mergeRegions(Operation *op) {
     return success();
   }
 
-  OperationState state(op->getLoc(), op->getName(),
-                       expand(op->getOperands(), controlCountOf(op)),
-                       expandTypes(op->getResultTypes()), op->getAttrs());
-  for (size_t i = 0; i < op->getNumRegions(); ++i)
-    state.addRegion();
-  Operation *merged = builder.create(state);
+  Operation *merged =
+      cloneWithoutRegions(builder, op, expandTypes(op->getResultTypes()),
+                          expand(op->getOperands(), controlCountOf(op)));
   for (auto [source, target] :
        llvm::zip(op->getRegions(), merged->getRegions())) {
     if (source.empty())

@@ -6,6 +6,9 @@
 
 namespace tilewright::native {
 
+/// On a pointer parameter: its array has memory between its rows, which each
+/// access must be checked to miss.
+inline constexpr llvm::StringLiteral kIsStrided = "tilewright.strided";
 /// On a lowered tile kernel, which takes the four extra arguments.
 inline constexpr llvm::StringLiteral kIsLaunched = "native.launched";
 /// On a function that holds a part of such a kernel.
@@ -22,7 +25,7 @@ inline constexpr llvm::StringLiteral kNote = "native.note";
 /// On a module that `native-keep-only-checks` has cut down: whether it still
 /// writes to arrays.
 inline constexpr llvm::StringLiteral kOnlyChecks = "native.only_checks";
-/// On the module: the kernel has a barrier, or prints.
+/// On the module: the kernel has a barrier, may wait in a loop, or prints.
 inline constexpr llvm::StringLiteral kHasBarrier = "native.has_barrier";
 inline constexpr llvm::StringLiteral kPolls = "native.polls";
 inline constexpr llvm::StringLiteral kPrints = "native.prints";

@@ -6,59 +6,41 @@
 
 using namespace mlir;
 using namespace mlir::arith;
-using tilewright::asctile::CompareMode, tilewright::asctile::isTile;
+using tilewright::asctile::CompareMode, tilewright::asctile::isTile,
+    tilewright::asctile::TileBuilder;
 
 namespace tilewright::formula {
 
 Expr Expr::like(Expr model) const {
   if (value && model.value && isTile(model.value) && !isTile(value)) {
     Type tile = asctile::withElement(model.value.getType(), element());
-    return {*b, b->make<asctile::SplatOp>(tile, value)};
+    return {*b, asctile::SplatOp::create(*b, tile, value)};
   }
   if (value)
     return *this;
   Type type = model.value.getType(), scalar = model.element();
   if (isTile(type))
-    return {*model.b, model.b->full(type, number)};
+    return {*model.b, TileBuilder(*model.b).full(type, number)};
   TypedAttr constant =
       scalar.isFloat() ? TypedAttr(FloatAttr::get(scalar, number))
                        : IntegerAttr::get(scalar, static_cast<int64_t>(number));
   if (auto vector = dyn_cast<VectorType>(type))
     constant = DenseElementsAttr::get(vector, Attribute(constant));
-  return {*model.b, model.b->make<ConstantOp>(constant)};
-}
-
-template <typename Op>
-static Expr convert(Expr x, Type element) {
-  auto shaped = dyn_cast<ShapedType>(x.value.getType());
-  Type type = shaped ? shaped.clone(element) : element;
-  return {*x.b, x.b->make<Op>(type, x.value)};
+  return {*model.b, ConstantOp::create(*model.b, constant)};
 }
 
 Expr Expr::to(Type target) const {
   using enum asctile::RoundMode;
-  if (target == element())
-    return *this;
-  if (isTile(value))
-    return {*b, b->convert(value, target, target.isFloat() ? Rint : Default)};
-  if (!isa<VectorType>(value.getType()))
-    return {*b, b->convertScalar(value, target)};
-  if (!target.isFloat())
-    return convert<FPToSIOp>(*this, target);
-  if (!element().isFloat())
-    return convert<SIToFPOp>(*this, target);
-  return static_cast<int>(target.getIntOrFloatBitWidth()) > width()
-             ? convert<ExtFOp>(*this, target)
-             : convert<TruncFOp>(*this, target);
+  TileBuilder tiles(*b);
+  return {*b, isTile(value) ? tiles.convert(value, target,
+                                            target.isFloat() ? Rint : Default)
+                            : tiles.convertScalar(value, target)};
 }
 
-Expr Expr::bits() const {
-  return convert<BitcastOp>(*this, b->getIntegerType(width()));
-}
+Expr Expr::bits() const { return as<BitcastOp>(b->getIntegerType(width())); }
 
 Expr Expr::asFloat() const {
-  return convert<BitcastOp>(*this,
-                            width() == 64 ? b->getF64Type() : b->getF32Type());
+  return as<BitcastOp>(width() == 64 ? b->getF64Type() : b->getF32Type());
 }
 
 template <typename FloatOp, typename IntegerOp>
@@ -71,34 +53,45 @@ Expr operator+(Expr x, Expr y) { return binary<AddFOp, AddIOp>(x, y); }
 Expr operator-(Expr x, Expr y) { return binary<SubFOp, SubIOp>(x, y); }
 Expr operator*(Expr x, Expr y) { return binary<MulFOp, MulIOp>(x, y); }
 Expr operator/(Expr x, Expr y) { return binary<DivFOp, DivSIOp>(x, y); }
+Expr minimum(Expr x, Expr y) { return binary<MinimumFOp, MinSIOp>(x, y); }
+Expr maximum(Expr x, Expr y) { return binary<MaximumFOp, MaxSIOp>(x, y); }
 
 template <typename TileOp, typename Op>
 static Expr shift(Expr x, int count) {
   if (!isTile(x.value))
     return make<Op>(x, count);
-  return {*x.b, x.b->make<TileOp>(x.value, x.b->scalar(x.element(), count))};
+  TileBuilder tiles(*x.b);
+  return {*x.b, tiles.make<TileOp>(x.value, tiles.scalar(x.element(), count))};
 }
 
 Expr operator<<(Expr x, int n) { return shift<asctile::ShLSOp, ShLIOp>(x, n); }
 Expr operator>>(Expr x, int n) { return shift<asctile::ShRSOp, ShRSIOp>(x, n); }
 
-static Expr compare(CompareMode mode, CmpFPredicate predicate, Expr x, Expr y) {
+Expr compare(CompareMode mode, Expr x, Expr y) {
+  using F = CmpFPredicate;
+  using I = CmpIPredicate;
+  // In the order of `CompareMode`.
+  constexpr F kFloat[] = {F::OLT, F::OGT, F::OEQ, F::OLE, F::OGE, F::ONE};
+  constexpr I kSigned[] = {I::slt, I::sgt, I::eq, I::sle, I::sge, I::ne};
   Value other = y.like(x).value;
-  return {*x.b, isTile(other) ? x.b->make<asctile::CmpOp>(mode, x.value, other)
-                              : x.b->make<CmpFOp>(predicate, x.value, other)};
+  if (isTile(other))
+    return {*x.b, asctile::CmpOp::create(*x.b, mode, x.value, other)};
+  if (x.element().isFloat())
+    return {*x.b, CmpFOp::create(*x.b, kFloat[size_t(mode)], x.value, other)};
+  return {*x.b, CmpIOp::create(*x.b, kSigned[size_t(mode)], x.value, other)};
 }
 
-Expr operator<(Expr x, Expr y) {
-  return compare(CompareMode::LT, CmpFPredicate::OLT, x, y);
-}
-Expr operator>(Expr x, Expr y) {
-  return compare(CompareMode::GT, CmpFPredicate::OGT, x, y);
-}
-Expr operator==(Expr x, Expr y) {
-  return compare(CompareMode::EQ, CmpFPredicate::OEQ, x, y);
-}
+Expr operator<(Expr x, Expr y) { return compare(CompareMode::LT, x, y); }
+Expr operator>(Expr x, Expr y) { return compare(CompareMode::GT, x, y); }
+Expr operator<=(Expr x, Expr y) { return compare(CompareMode::LE, x, y); }
+Expr operator>=(Expr x, Expr y) { return compare(CompareMode::GE, x, y); }
+Expr operator==(Expr x, Expr y) { return compare(CompareMode::EQ, x, y); }
+Expr operator!=(Expr x, Expr y) { return compare(CompareMode::NE, x, y); }
+
 Expr isNaN(Expr x) {
-  return ~compare(CompareMode::EQ, CmpFPredicate::OEQ, x, x);
+  if (isTile(x.value))
+    return ~compare(CompareMode::EQ, x, x);
+  return {*x.b, CmpFOp::create(*x.b, CmpFPredicate::UNO, x.value, x.value)};
 }
 
 Expr select(Expr condition, Expr ifTrue, Expr ifFalse) {
@@ -112,13 +105,13 @@ Expr select(Expr condition, Expr ifTrue, Expr ifFalse) {
 // On x86 the select is one instruction, and `minimumf` several.
 Expr atMost(Expr x, double limit) {
   return isTile(x.value) || !x.element().isFloat()
-             ? binary<MinimumFOp, MinSIOp>(x, limit)
+             ? minimum(x, limit)
              : select(x > limit, limit, x);
 }
 
 Expr atLeast(Expr x, double limit) {
   return isTile(x.value) || !x.element().isFloat()
-             ? binary<MaximumFOp, MaxSIOp>(x, limit)
+             ? maximum(x, limit)
              : select(x < limit, limit, x);
 }
 

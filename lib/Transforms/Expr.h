@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "Analysis/BoundsAnalysis.h"
 #include "Transforms/TileBuilder.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -11,28 +12,37 @@ namespace tilewright::formula {
 
 /// A value, or a number that takes the type of the value that it meets.
 struct Expr {
-  Expr(asctile::TileBuilder &b, mlir::Value value) : b(&b), value(value) {}
-  Expr(double number) : number(number) {}
+  Expr(mlir::ImplicitLocOpBuilder &b, mlir::Value value)
+      : b(&b), value(value) {}
+  Expr(long double number) : number(number) {}
 
   mlir::Type element() const { return getElementTypeOrSelf(value); }
-  int width() const { return element().getIntOrFloatBitWidth(); }
+  int width() const { return widthOf(element()); }
   /// A number in the type of `model`, or a scalar spread over its tile.
   Expr like(Expr model) const;
   /// A float is rounded to the nearest, and an integer, which must fit, toward
   /// zero.
   Expr to(mlir::Type target) const;
+  /// Converts with the one op `Op`.
+  template <typename Op>
+  Expr as(mlir::Type target) const {
+    auto shaped = llvm::dyn_cast<mlir::ShapedType>(value.getType());
+    return {*b,
+            b->createOrFold<Op>(shaped ? shaped.clone(target) : target, value)};
+  }
   /// The same bits as an integer, or as an f32 or f64.
   Expr bits() const;
   Expr asFloat() const;
 
-  asctile::TileBuilder *b = nullptr;
+  mlir::ImplicitLocOpBuilder *b = nullptr;
   mlir::Value value;
-  double number = 0;
+  /// Holds every 64-bit integer.
+  long double number = 0;
 };
 
 template <typename Op, typename... Rest>
 Expr make(Expr x, Rest... rest) {
-  return {*x.b, x.b->make<Op>(x.value, Expr(rest).like(x).value...)};
+  return {*x.b, Op::create(*x.b, x.value, Expr(rest).like(x).value...)};
 }
 
 Expr operator+(Expr x, Expr y);
@@ -51,15 +61,21 @@ inline Expr operator^(Expr x, Expr y) {
 }
 inline Expr operator~(Expr x) { return x ^ -1; }
 
-/// Of floats. All three are false for NaN.
+/// Integers are signed. All of these, `!=` too, are false for NaN.
+Expr compare(asctile::CompareMode mode, Expr x, Expr y);
 Expr operator<(Expr x, Expr y);
 Expr operator>(Expr x, Expr y);
+Expr operator<=(Expr x, Expr y);
+Expr operator>=(Expr x, Expr y);
 Expr operator==(Expr x, Expr y);
+Expr operator!=(Expr x, Expr y);
 Expr isNaN(Expr x);
 Expr select(Expr condition, Expr ifTrue, Expr ifFalse);
 
 inline Expr abs(Expr x) { return make<mlir::math::AbsFOp>(x); }
-/// These two pass NaN on.
+/// These four pass NaN on. The last two may give either zero.
+Expr minimum(Expr x, Expr y);
+Expr maximum(Expr x, Expr y);
 Expr atMost(Expr x, double limit);
 Expr atLeast(Expr x, double limit);
 /// `size`, whose own sign bit must be clear, with that of `x`.

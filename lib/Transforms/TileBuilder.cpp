@@ -24,23 +24,25 @@ Value TileBuilder::scalar(OpFoldResult value) {
 }
 
 Value TileBuilder::convertScalar(Value value, Type to) {
-  Type from = value.getType();
+  Type from = getElementTypeOrSelf(value);
   if (from == to)
     return value;
   if (from.isInteger(1))
     return createOrFold<arith::SelectOp>(value, scalar(to, 1), scalar(to, 0));
-  bool widens = from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth();
+  auto vector = dyn_cast<VectorType>(value.getType());
+  Type type = vector ? vector.clone(to) : to;
+  bool widens = widthOf(from) < widthOf(to);
   if (from.isInteger() && to.isInteger())
-    return widens ? createOrFold<arith::ExtSIOp>(to, value)
-                  : createOrFold<arith::TruncIOp>(to, value);
+    return widens ? createOrFold<arith::ExtSIOp>(type, value)
+                  : createOrFold<arith::TruncIOp>(type, value);
   if (from.isInteger())
-    return createOrFold<arith::SIToFPOp>(to, value);
+    return createOrFold<arith::SIToFPOp>(type, value);
   if (to.isInteger())
-    return createOrFold<arith::FPToSIOp>(to, value);
-  if (from.getIntOrFloatBitWidth() == to.getIntOrFloatBitWidth())
+    return createOrFold<arith::FPToSIOp>(type, value);
+  if (widthOf(from) == widthOf(to))
     value = convertScalar(value, getF32Type());
-  return widens ? createOrFold<arith::ExtFOp>(to, value)
-                : createOrFold<arith::TruncFOp>(to, value);
+  return widens ? createOrFold<arith::ExtFOp>(type, value)
+                : createOrFold<arith::TruncFOp>(type, value);
 }
 
 SmallVector<Value> TileBuilder::zeroOffsets(size_t rank) {

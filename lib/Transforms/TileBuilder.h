@@ -14,6 +14,8 @@ public:
   /// Inserts before `op`, with its location.
   explicit TileBuilder(mlir::Operation *op)
       : ImplicitLocOpBuilder(op->getLoc(), op) {}
+  explicit TileBuilder(const ImplicitLocOpBuilder &b)
+      : ImplicitLocOpBuilder(b) {}
 
   template <typename Op, typename... Args>
   Value make(Args &&...args) {
@@ -23,7 +25,7 @@ public:
   /// A constant of the element type of `type`.
   Value scalar(Type type, double value);
   Value scalar(mlir::OpFoldResult value);
-  /// Converts a scalar, reading integers as signed.
+  /// Converts a scalar or a vector of numbers, reading integers as signed.
   Value convertScalar(Value value, Type to);
   llvm::SmallVector<Value> zeroOffsets(size_t rank);
 

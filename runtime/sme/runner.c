@@ -101,17 +101,18 @@ int main(int count, char **arguments) {
   for (int64_t i = 0; i < file->wordCount; ++i)
     words[i] = stored[i].value + (stored[i].isOffset ? (uintptr_t)file : 0);
 
-  TilewrightLaunch launch =
-      tilewrightLaunch(runBlock, words, file->blocks, file->scratchBytes);
+  TilewrightLaunch launch = tilewrightLaunch(
+      runBlock, words, file->launch.blocks, file->launch.scratchBytes);
   setvbuf(stdout, NULL, _IOLBF, 0);
   launch.context.print = print;
   launch.context.findGap = tilewrightFindGap;
   launch.context.layouts = words + file->firstLayout;
-  file->fault = file->hasBarrier ? tilewrightRunTogether(&launch)
-                : file->polls    ? tilewrightRunWaiting(&launch, 1)
-                                 : tilewrightRunInTurn(&launch);
-  file->faultIndex = launch.context.faultIndex;
-  file->faultExtent = launch.context.faultExtent;
-  file->faultBlock = launch.faultBlock;
+  if (file->hasBarrier)
+    tilewrightRunTogether(&launch);
+  else if (file->polls)
+    tilewrightRunWaiting(&launch, 1);
+  else
+    tilewrightRunInTurn(&launch);
+  file->launch = launch;
   return 0;
 }

@@ -66,8 +66,8 @@ Expr quotient(Expr x, Expr y) {
   if (x.width() < 32)
     return nearest;
   Value more = ((x - nearest * y).to(f32) / divisor).value;
-  nearest =
-      nearest + Expr(*x.b, x.b->convert(more, x.element(), RoundMode::Rint));
+  Value whole = TileBuilder(*x.b).convert(more, x.element(), RoundMode::Rint);
+  nearest = nearest + Expr(*x.b, whole);
   Expr own = signOf(x);
   return nearest + atMost(signOf(x - nearest * y) * own, 0) * own * sign;
 }

@@ -126,16 +126,12 @@ public:
       return result.takeError();
     if (Error error = explainStatus(*result, *emulator))
       return error;
-    TilewrightLaunchFile header;
-    if (Error error = exchange.receive().moveInto(header))
-      return error;
+    Expected<TilewrightLaunch> ended = exchange.receive();
+    if (!ended)
+      return ended.takeError();
     if (launch.profile)
       launch.profile->report["emulated_vector_bits"] = options.smeVectorBits;
-    TilewrightContext context{};
-    context.fault = header.fault;
-    context.faultIndex = header.faultIndex;
-    context.faultExtent = header.faultExtent;
-    return explainFault(kernel, context, header.faultBlock);
+    return explainFault(kernel, ended->context, ended->faultBlock);
   }
 
 private:

@@ -69,9 +69,9 @@ Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
   for (uint64_t word : packArguments(arguments, details.isRanked, starts))
     words.push_back({word, false});
   TilewrightLaunchFile header{};
-  header.fault = kUnfinished;
-  header.blocks = blocks;
-  header.scratchBytes = details.scratchBytes;
+  header.launch.context.fault = kUnfinished;
+  header.launch.blocks = blocks;
+  header.launch.scratchBytes = details.scratchBytes;
   header.hasBarrier = details.hasBarrier;
   header.polls = details.polls;
   header.hasIntegerProducts = details.hasIntegerProducts;
@@ -99,11 +99,11 @@ Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
   return check(ftruncate(descriptor, fileEnd) == 0);
 }
 
-Expected<TilewrightLaunchFile> Exchange::receive() {
+Expected<TilewrightLaunch> Exchange::receive() {
   TilewrightLaunchFile header;
   if (Error error = read(&header, sizeof header, 0))
     return error;
-  if (header.fault == kUnfinished)
+  if (header.launch.context.fault == kUnfinished)
     return makeError(ErrorKind::Environment,
                      "the emulator ended before the kernel did");
   std::vector<char> after(kChunkBytes);
@@ -118,5 +118,5 @@ Expected<TilewrightLaunchFile> Exchange::receive() {
       if (after[i] != before[i])
         chunk.host[i] = after[i];
   }
-  return header;
+  return header.launch;
 }

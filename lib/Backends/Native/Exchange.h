@@ -17,8 +17,8 @@ public:
 
   llvm::Error send(llvm::ArrayRef<Argument> arguments, const Kernel &kernel,
                    int64_t blocks);
-  /// Copies back what changed, and returns the header as the runner left it.
-  llvm::Expected<TilewrightLaunchFile> receive();
+  /// Copies back what changed, and returns the launch as the runner left it.
+  llvm::Expected<TilewrightLaunch> receive();
 
 private:
   /// A piece of an array that the kernel may write.

@@ -118,15 +118,6 @@ Error native::checkBlockCount(const NativeDetails &details, int64_t blocks) {
                        " blocks, since all of them must be alive at once");
 }
 
-void native::printOutput(const Launch &launch, StringRef text) {
-  if (text.empty())
-    return;
-  if (launch.print)
-    return launch.print(text);
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
-}
-
 llvm::Expected<std::string> native::readRuntimeSource(StringRef name) {
   llvm::Expected<std::string> path =
       findRuntimeFile("share/tilewright/native/" + name.str());

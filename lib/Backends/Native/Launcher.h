@@ -24,7 +24,6 @@ llvm::Error explainFault(const Kernel &kernel, const TilewrightContext &context,
                          int64_t block);
 /// Fails if the kernel needs a thread for each block, and those are too many.
 llvm::Error checkBlockCount(const NativeDetails &details, int64_t blocks);
-void printOutput(const Launch &launch, llvm::StringRef text);
 
 /// Links a kernel's objects into this process.
 llvm::Expected<std::unique_ptr<Executable>>

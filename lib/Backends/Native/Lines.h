@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Backends/Native/Launcher.h"
+#include "Launch/Backend.h"
 
 namespace tilewright::native {
 
@@ -24,7 +24,14 @@ public:
 
 private:
   void pass(size_t count) {
-    printOutput(launch, llvm::StringRef(pending).take_front(count));
+    if (count == 0)
+      return;
+    if (launch.print) {
+      launch.print({pending.data(), count});
+    } else {
+      std::fwrite(pending.data(), 1, count, stdout);
+      std::fflush(stdout);
+    }
     pending.erase(0, count);
   }
 

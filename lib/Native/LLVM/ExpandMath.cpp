@@ -4,6 +4,7 @@
 // Taylor, they are minimax fits on the interval named, rounded to f32 one by
 // one.
 
+#include "Support/Ops.h"
 #include "Transforms/Expr.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -255,10 +256,8 @@ TW_PASS(native, ExpandMathPass, func::FuncOp function) {
     if (!isa_and_present<math::MathDialect>(op->getDialect()) ||
         !isF32ScalarOrRow(op->getResult(0).getType()))
       return;
-    if (Value result = expand(op, {hasScale})) {
-      op->getResult(0).replaceAllUsesWith(result);
-      op->erase();
-    }
+    if (Value result = expand(op, {hasScale}))
+      replace(op, result);
   });
   return success();
 }

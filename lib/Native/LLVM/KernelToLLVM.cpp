@@ -1,5 +1,7 @@
 // Finishes the lowering to the LLVM dialect, and gives each kernel its entry.
 
+#include "Support/Ops.h"
+
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
@@ -39,8 +41,7 @@ namespace {
 
 /// A part of a kernel then gives false, and nothing else of use.
 void returnOnFailedAssert(func::FuncOp kernel) {
-  SmallVector<cf::AssertOp> assertions;
-  kernel.walk([&](cf::AssertOp op) { assertions.push_back(op); });
+  SmallVector<cf::AssertOp> assertions = collect<cf::AssertOp>(kernel);
   if (assertions.empty())
     return;
   OpBuilder builder(kernel);
@@ -85,9 +86,7 @@ LogicalResult convertToLLVM(ModuleOp module) {
           applyPartialConversion(module, target, std::move(patterns), config)))
     return failure();
 
-  SmallVector<UnrealizedConversionCastOp> casts;
-  module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
-  reconcileUnrealizedCasts(casts);
+  reconcileUnrealizedCasts(collect<UnrealizedConversionCastOp>(module));
   // A cast that is left points at another op, which is the one to report.
   Operation *unlowered = nullptr;
   module.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -145,11 +144,10 @@ void addEntry(LLVM::LLVMFuncOp kernel, StringRef name) {
 TW_PASS(native, ConvertKernelToLLVMPass, ModuleOp module) {
   SmallVector<StringAttr> kernels;
   for (auto function : module.getOps<func::FuncOp>()) {
-    if (function->hasAttr(kIsLaunched) && !endsInLaunchParameters(function)) {
-      function.emitError("a launched kernel's last parameters are its block, "
-                         "the block count, scratch memory and a context");
-      return failure();
-    }
+    if (function->hasAttr(kIsLaunched) && !endsInLaunchParameters(function))
+      return function.emitError(
+          "a launched kernel's last parameters are its block, "
+          "the block count, scratch memory and a context");
     if (function.isPublic())
       kernels.push_back(function.getSymNameAttr());
     if (function->removeAttr(kIsPart) ||
@@ -167,10 +165,8 @@ TW_PASS(native, ConvertKernelToLLVMPass, ModuleOp module) {
     std::string entry = entryNameOf(name);
     // Under its own name a kernel could stand in for, say, `memset`.
     if (symbols.lookup(entry) || symbols.lookup(entry + ".body") ||
-        failed(symbols.rename(kernel, entry + ".body"))) {
-      kernel.emitError("the name '") << entry << "' is taken";
-      return failure();
-    }
+        failed(symbols.rename(kernel, entry + ".body")))
+      return kernel.emitError("the name '") << entry << "' is taken";
     addEntry(kernel, entry);
   }
   return success();

@@ -1,6 +1,8 @@
 // Does with the C library what MLIR's runner libraries would do, so that a
 // program which prints needs nothing else at link time.
 
+#include "Support/Ops.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
@@ -190,11 +192,12 @@ LogicalResult convertSetLength(func::CallOp call, SymbolTable &symbols) {
   return success();
 }
 
-LogicalResult convert(ModuleOp module) {
+} // namespace
+
+TW_PASS(sme, ConvertRunnerCallsPass, ModuleOp module) {
   SymbolTable symbols(module);
-  SmallVector<vector::PrintOp> prints;
+  auto prints = tilewright::collect<vector::PrintOp>(module);
   SmallVector<func::CallOp> dumps, lengths;
-  module.walk([&](vector::PrintOp op) { prints.push_back(op); });
   module.walk([&](func::CallOp call) {
     auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
     if (!callee || !callee.isExternal() || call.getNumOperands() != 1 ||
@@ -221,10 +224,4 @@ LogicalResult convert(ModuleOp module) {
   auto converts = [&](auto op) { return succeeded(printer.convert(op)); };
   return success(llvm::all_of(prints, converts) &&
                  llvm::all_of(dumps, converts));
-}
-
-} // namespace
-
-TW_PASS(sme, ConvertRunnerCallsPass, ModuleOp module) {
-  return convert(module);
 }

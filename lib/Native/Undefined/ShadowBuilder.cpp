@@ -2,6 +2,8 @@
 
 #include "Native/Undefined/Shadows.h"
 
+#include "mlir/Dialect/Utils/StructuredOpsUtils.h"
+
 using namespace mlir;
 using namespace tilewright::asctile;
 
@@ -212,11 +214,8 @@ Value ShadowBuilder::throughSameOp(Operation *op, Shadows given) {
   SmallVector<Value> operands(op->getOperands());
   for (auto [operand, shadow] : llvm::zip(operands, given))
     operand = shadow ? shadow : full(shapeOf(operand), 0);
-  Operation *twin = b.clone(*op);
-  twin->setOperands(operands);
-  Value result = twin->getResult(0);
-  result.setType(tileType(shapeOf(result), b.getI32Type()));
-  return result;
+  Type type = tileType(shapeOf(op->getResult(0)), b.getI32Type());
+  return clone(b, op, type, operands)->getResult(0);
 }
 
 Value ShadowBuilder::propagate(Operation *op, Value result, Shadows given) {

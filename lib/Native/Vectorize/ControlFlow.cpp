@@ -5,6 +5,8 @@
 
 #include "Native/Vectorize/KernelLowering.h"
 
+#include "mlir/Dialect/Utils/StructuredOpsUtils.h"
+
 using namespace mlir;
 using namespace tilewright::asctile;
 
@@ -39,11 +41,9 @@ SmallVector<Type> KernelLowering::carriedTypes(TypeRange types) {
   for (Type type : types) {
     if (isTile(type))
       continue;
-    carried.push_back(
-        isa<ShapedType>(type)
-            ? MemRefType::get(ShapedType::kDynamic,
-                              storageTypeOf(getElementTypeOrSelf(type)))
-            : registerTypeOf(type));
+    carried.push_back(isa<ShapedType>(type)
+                          ? flatMemoryOf(getElementTypeOrSelf(type))
+                          : registerTypeOf(type));
     if (isGlobal(type))
       carried.append(2 * cast<ShapedType>(type).getRank(), e.getIndexType());
   }
@@ -134,22 +134,22 @@ LogicalResult KernelLowering::lowerFor(scf::ForOp op) {
     runtime.faultIf(low < high && INT64_MAX - max(step, 1) + 1 < high,
                     "the loop's counter would pass the end of int64");
   LogicalResult result = success();
-  Values results = e.loop(low, high, max(step, 1), initial,
-                          [&](Index i, ValueRange carried) {
-                            runtime.returnIfStopped();
-                            scalars[op.getInductionVar()] =
-                                e.integer(i, op.getInductionVar().getType());
-                            iterations[op] = {i.equals(low), high <= i + step};
-                            takeBuffers(carried);
-                            receive(op.getRegionIterArgs(), carried, current);
-                            aim(*op.getBody(), spare);
-                            result = lowerBlock(*op.getBody());
-                            if (failed(result))
-                              return Values(carried);
-                            Values next = send(op.getYieldedValues(), spare);
-                            appendBuffers(next, spare, current);
-                            return next;
-                          });
+  auto body = [&](Index i, ValueRange carried) -> Values {
+    runtime.returnIfStopped();
+    Value counter = op.getInductionVar();
+    scalars[counter] = e.integer(i, counter.getType());
+    iterations[op] = {i.equals(low), high <= i + step};
+    takeBuffers(carried);
+    receive(op.getRegionIterArgs(), carried, current);
+    aim(*op.getBody(), spare);
+    result = lowerBlock(*op.getBody());
+    if (failed(result))
+      return carried;
+    Values next = send(op.getYieldedValues(), spare);
+    appendBuffers(next, spare, current);
+    return next;
+  };
+  Values results = e.loop(low, high, max(step, 1), initial, body);
   takeBuffers(results);
   receive(op.getResults(), results, current);
   if (succeeded(result) && findOnlyProduct(op))
@@ -190,11 +190,8 @@ LogicalResult KernelLowering::lowerWhile(scf::WhileOp op) {
 
 LogicalResult KernelLowering::lowerBranches(Operation *op) {
   SmallVector<View> buffers = allocateFor(op->getResults());
-  OperationState state(op->getLoc(), op->getName(), send(op->getOperands(), {}),
-                       carriedTypes(op->getResultTypes()), op->getAttrs());
-  for (size_t i = 0; i < op->getNumRegions(); ++i)
-    state.addRegion();
-  Operation *lowered = e.OpBuilder::create(state);
+  Operation *lowered = cloneWithoutRegions(
+      e, op, carriedTypes(op->getResultTypes()), send(op->getOperands(), {}));
   for (auto [source, target] :
        llvm::zip(op->getRegions(), lowered->getRegions())) {
     if (source.empty())

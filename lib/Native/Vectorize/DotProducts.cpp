@@ -13,91 +13,11 @@
 using namespace mlir;
 
 namespace tilewright::native {
-namespace {
 
 /// With more rows, the packed product's faster steps pay for its packing.
 constexpr int64_t kMostRows = 32;
 /// Each result costs a sum across lanes, which a shallow product cannot hide.
 constexpr int64_t kLeastDepthPerRow = 8;
-
-class DotProducts {
-public:
-  DotProducts(Emitter &e, const Product &product, Extents extents)
-      : e(e), product(product), extents(extents), rows(product.lhs->shape[0]),
-        columns(product.rhs->shape[1]), blockRows(std::min<int64_t>(rows, 3)),
-        blockColumns(std::min<int64_t>(columns, rows == 1 ? 8 : 4)),
-        a(*e.inMemory(e.vectorizable(
-                          convertTile(e, product.lhs, product.result->element)))
-               ->view),
-        b(*product.rhs->view), addend(addendOf(e, product)) {}
-
-  void run() {
-    e.loop(0, extents.columns, blockColumns, [&](Index column) {
-      e.loop(0, extents.rows, blockRows, [&](Index row) {
-        store(row, column, multiplyBlock(row, column));
-      });
-    });
-    finishStrip(e, product, {{0, 0}, {extents.rows, extents.columns}});
-  }
-
-private:
-  /// Adds one vector of the depth. Past an edge, the last row or column stands
-  /// in.
-  Values step(Index row, Index column, Index k, Value mask, ValueRange sums) {
-    Values left, next;
-    for (int64_t i = 0; i < blockRows; ++i)
-      left.push_back(e.read(a, {{min(row + i, rows - 1), k}, true, mask}));
-    for (int64_t j = 0; j < blockColumns; ++j) {
-      Value right = e.read(b, {{k, min(column + j, columns - 1)}, true, mask});
-      for (Value factor : left)
-        next.push_back(
-            vector::FMAOp::create(e, factor, right, sums[next.size()]));
-    }
-    return next;
-  }
-
-  Values multiplyBlock(Index row, Index column) {
-    int64_t lanes = e.machine.lanes;
-    int64_t line = std::max(kCacheLineBytes / storedBytesOf(b.element), lanes);
-    Index split = extents.depth / line * line;
-    Values sums(blockRows * blockColumns, e.splat(createZero(e, a.element)));
-    sums = e.loop(0, split, line, sums, [&](Index k, ValueRange old) {
-      // A block's columns are too short for the hardware to follow.
-      for (int64_t j = 0; j < blockColumns; ++j)
-        e.prefetch(b.memory, b.addressOf({k, column + blockColumns + j}), 1);
-      Values next = old;
-      for (int64_t offset = 0; offset < line; offset += lanes)
-        next = step(row, column, k + offset, Value(), next);
-      return next;
-    });
-    return e.alongRow(split, extents.depth, sums,
-                      [&](Index k, Value mask, ValueRange old) {
-                        return step(row, column, k, mask, old);
-                      });
-  }
-
-  void store(Index row, Index column, ValueRange sums) {
-    for (int64_t j = 0; j < blockColumns; ++j)
-      for (int64_t i = 0; i < blockRows; ++i)
-        e.when(row + i < rows && column + j < columns, [&] {
-          Point point{{row + i, column + j}};
-          Value sum = vector::ReductionOp::create(
-              e, vector::CombiningKind::ADD, sums[j * blockRows + i],
-              arith::FastMathFlags::reassoc);
-          if (product.accumulates)
-            sum = arith::AddFOp::create(e, sum, e.read(addend, point));
-          e.write(sum, *product.result->view, point);
-        });
-  }
-
-  Emitter &e;
-  const Product &product;
-  Extents extents;
-  int64_t rows, columns, blockRows, blockColumns;
-  View a, b, addend;
-};
-
-} // namespace
 
 bool suitsDotProducts(const Product &product) {
   int64_t rows = product.lhs->shape[0], depth = product.lhs->shape[1];
@@ -106,9 +26,65 @@ bool suitsDotProducts(const Product &product) {
          rows <= kMostRows && depth >= kLeastDepthPerRow * rows;
 }
 
-void multiplyByDotProducts(Emitter &e, const Product &product,
-                           Extents extents) {
-  DotProducts(e, product, extents).run();
+void multiplyByDotProducts(Emitter &e, const Product &product) {
+  const auto &extents = product.extents;
+  int64_t rows = product.lhs->shape[0], columns = product.rhs->shape[1];
+  int64_t blockRows = std::min<int64_t>(rows, 3);
+  int64_t blockColumns = std::min<int64_t>(columns, rows == 1 ? 8 : 4);
+  Tile lhs = convertTile(e, product.lhs, product.result->element);
+  View a = *e.inMemory(e.vectorizable(lhs))->view, b = *product.rhs->view;
+  View addend = addendOf(e, product);
+  int64_t lanes = e.machine.lanes;
+  int64_t line = std::max(kCacheLineBytes / storedBytesOf(b.element), lanes);
+
+  auto multiplyBlock = [&](Index row, Index column) {
+    // Adds one vector of the depth. Past an edge, the last row or column stands
+    // in.
+    auto step = [&](Index k, Value mask, ValueRange sums) {
+      Values left, next;
+      for (int64_t i = 0; i < blockRows; ++i)
+        left.push_back(e.read(a, {{min(row + i, rows - 1), k}, true, mask}));
+      for (int64_t j = 0; j < blockColumns; ++j) {
+        Value right =
+            e.read(b, {{k, min(column + j, columns - 1)}, true, mask});
+        for (Value factor : left)
+          next.push_back(
+              vector::FMAOp::create(e, factor, right, sums[next.size()]));
+      }
+      return next;
+    };
+    Index split = extents.depth / line * line;
+    Values sums(blockRows * blockColumns, e.splat(createZero(e, a.element)));
+    sums = e.loop(0, split, line, sums, [&](Index k, ValueRange old) {
+      // A block's columns are too short for the hardware to follow.
+      for (int64_t j = 0; j < blockColumns; ++j)
+        e.prefetch(b.memory, b.addressOf({k, column + blockColumns + j}), 1);
+      Values next = old;
+      for (int64_t offset = 0; offset < line; offset += lanes)
+        next = step(k + offset, Value(), next);
+      return next;
+    });
+    return e.alongRow(split, extents.depth, sums, step);
+  };
+  auto store = [&](const Point &point, Value partials) {
+    Value sum = vector::ReductionOp::create(
+        e, vector::CombiningKind::ADD, partials, arith::FastMathFlags::reassoc);
+    if (product.accumulates)
+      sum = arith::AddFOp::create(e, sum, e.read(addend, point));
+    e.write(sum, *product.result->view, point);
+  };
+
+  e.loop(0, extents.columns, blockColumns, [&](Index column) {
+    e.loop(0, extents.rows, blockRows, [&](Index row) {
+      Values sums = multiplyBlock(row, column);
+      for (int64_t j = 0; j < blockColumns; ++j)
+        for (int64_t i = 0; i < blockRows; ++i)
+          e.when(row + i < rows && column + j < columns, [&] {
+            store({{row + i, column + j}}, sums[j * blockRows + i]);
+          });
+    });
+  });
+  finishStrip(e, product, {{0, 0}, {extents.rows, extents.columns}});
 }
 
 } // namespace tilewright::native

@@ -36,6 +36,10 @@ int64_t storedBytesOf(Type element) {
   return storageTypeOf(element).getIntOrFloatBitWidth() / 8;
 }
 
+MemRefType flatMemoryOf(Type element) {
+  return MemRefType::get(ShapedType::kDynamic, storageTypeOf(element));
+}
+
 Index View::addressOf(ArrayRef<Index> index) const {
   Index address = offset;
   for (auto [position, stride] : llvm::zip(index, strides))
@@ -229,16 +233,14 @@ View Emitter::allocate(ArrayRef<int64_t> shape, Type element, int64_t pitch) {
     view.strides[axis] = count;
     count *= std::max(shape[axis], axis + 1 == shape.size() ? pitch : 0);
   }
-  Type stored = storageTypeOf(element);
   int64_t bytes = count * storedBytesOf(element);
   // The scratch planner sets the offset.
   Value buffer =
       memref::ViewOp::create(*this, MemRefType::get(bytes, getI8Type()),
                              scratch, index(0), ValueRange());
   buffers.push_back(buffer);
-  view.memory = memref::ViewOp::create(
-      *this, MemRefType::get(ShapedType::kDynamic, stored), buffer, index(0),
-      index(count));
+  view.memory = memref::ViewOp::create(*this, flatMemoryOf(element), buffer,
+                                       index(0), index(count));
   return view;
 }
 
@@ -260,9 +262,8 @@ Value Emitter::reinterpret(const View &allocated, Type element) {
   auto buffer = allocated.memory.getDefiningOp<memref::ViewOp>().getSource();
   int64_t count =
       buffer.getType().getDimSize(0) * 8 / element.getIntOrFloatBitWidth();
-  return memref::ViewOp::create(*this,
-                                MemRefType::get(ShapedType::kDynamic, element),
-                                buffer, index(0), index(count));
+  return memref::ViewOp::create(*this, flatMemoryOf(element), buffer, index(0),
+                                index(count));
 }
 
 Value Emitter::asMatrix(Value memory, Index offset, Index rows, Index columns,
@@ -311,14 +312,13 @@ SmallVector<Operation *> Emitter::prefetch(Value memory, Index address,
 }
 
 Value Emitter::read(const View &view, const Point &point) {
-  return fromStorage(*this,
-                     loadRaw(view.memory, view.addressOf(point.index),
-                             point.isVector, point.mask),
-                     view.element);
+  Value stored = loadRaw(view.memory, view.addressOf(point.index),
+                         point.isVector, point.mask);
+  return fromStorage({*this, stored}, view.element).value;
 }
 
 void Emitter::write(Value value, const View &view, const Point &point) {
-  storeRaw(toStorage(*this, value, view.element), view.memory,
+  storeRaw(toStorage({*this, value}, view.element).value, view.memory,
            view.addressOf(point.index), point.mask);
 }
 

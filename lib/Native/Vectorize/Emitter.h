@@ -33,6 +33,8 @@ size_t innerAxisOf(llvm::ArrayRef<int64_t> shape);
 mlir::Type storageTypeOf(mlir::Type element);
 mlir::Type registerTypeOf(mlir::Type element);
 int64_t storedBytesOf(mlir::Type element);
+/// The type of an array, and of a buffer.
+mlir::MemRefType flatMemoryOf(mlir::Type element);
 
 /// Strided elements of a flat memref.
 struct View {
@@ -194,7 +196,7 @@ public:
   /// `copy`, past the caches if `isWanted`. Both must be contiguous in rows.
   void stream(const Tile &tile, const View &to, const Box &box,
               Condition isWanted);
-  /// Makes what `stream` has stored visible to other threads.
+  /// Makes what `stream` may have stored visible to other threads.
   void finishStreams();
   /// The tile in new, contiguous scratch memory.
   Tile materialize(const Tile &tile);

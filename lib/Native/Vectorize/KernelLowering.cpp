@@ -8,7 +8,6 @@
 #include "Dialect/AscTile/Elementwise.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/AscendC.h"
-#include "Native/Strided.h"
 #include "Native/Vectorize/Numbers.h"
 #include "Support/Remarks.h"
 #include "Target/ElementTypes.h"
@@ -212,7 +211,7 @@ void KernelLowering::finishEmptyLoop(scf::ForOp loop) {
     fillRows(e, tileOf(accumulator), startRows.at(product));
   if (auto found = epilogues.find(product);
       found != epilogues.end() && found->second.producer == loop)
-    found->second.run(found->second.box);
+    found->second.run(e, found->second.box);
 }
 
 /// The chain is only formulas, so it can be defined before the product has run.
@@ -271,7 +270,7 @@ LogicalResult KernelLowering::lower(Operation *op) {
         if (Condition streams = isStreamed(op); !streams.isNever())
           e.stream(store.tile, store.destination, store.box, streams);
         else
-          store.run(store.box);
+          store.run(e, store.box);
       })
       .Case([&](AtomicRMWOp atomic) { lowerAtomic(atomic); })
       .Case([&](GatherOp gather) { lowerGather(gather); })
@@ -355,13 +354,12 @@ FailureOr<int64_t> KernelLowering::run() {
              << argument.getType();
     if (failed(checkType(argument.getType(), argument.getLoc())))
       return failure();
-    Type stored = storageTypeOf(getElementTypeOrSelf(argument));
+    Type element = getElementTypeOrSelf(argument);
     types.push_back(isa<BaseMemRefType>(argument.getType())
-                        ? MemRefType::get(ShapedType::kDynamic, stored)
-                        : stored);
+                        ? flatMemoryOf(element)
+                        : storageTypeOf(element));
   }
-  types.append({e.getI32Type(), e.getI32Type(),
-                MemRefType::get(ShapedType::kDynamic, e.getI8Type()),
+  types.append({e.getI32Type(), e.getI32Type(), flatMemoryOf(e.getI8Type()),
                 e.getType<LLVM::LLVMPointerType>()});
 
   e.setInsertionPoint(kernel);
@@ -373,7 +371,7 @@ FailureOr<int64_t> KernelLowering::run() {
        llvm::zip(kernel.getArguments(), lowered.getArguments())) {
     scalars[old] = isa<MemRefType>(now.getType())
                        ? now
-                       : fromStorage(e, now, old.getType());
+                       : fromStorage({e, now}, old.getType()).value;
     if (kernel.getArgAttr(old.getArgNumber(), kIsStrided))
       runtime.strided.push_back(now);
   }
@@ -396,10 +394,8 @@ FailureOr<int64_t> KernelLowering::run() {
 }
 
 TW_PASS(native, ConvertAscTileToVectorPass, ModuleOp module) {
-  if (!llvm::is_contained({128, 256, 512}, vectorBits)) {
-    module.emitError("vector-bits is 128, 256 or 512");
-    return failure();
-  }
+  if (!llvm::is_contained({128, 256, 512}, vectorBits))
+    return module.emitError("vector-bits is 128, 256 or 512");
   Machine machine{useSME ? 4 : vectorBits / 32, registers, cacheBytes, useSME,
                   streamedBytes};
   Runtime::Log log;
@@ -416,12 +412,8 @@ TW_PASS(native, ConvertAscTileToVectorPass, ModuleOp module) {
   mlir::Builder builder(module);
   module->setAttr(kScratchBytes, builder.getI64IntegerAttr(scratchBytes));
   module->setAttr(kChecks, builder.getArrayAttr(log.checks));
-  if (log.hasBarrier)
-    module->setAttr(kHasBarrier, builder.getUnitAttr());
-  if (log.polls)
-    module->setAttr(kPolls, builder.getUnitAttr());
-  if (log.textCount > 0)
-    module->setAttr(kPrints, builder.getUnitAttr());
+  for (StringRef need : log.needs)
+    module->setAttr(need, builder.getUnitAttr());
   return success();
 }
 

@@ -4,6 +4,7 @@
 
 #include "Native/Vectorize/KernelLowering.h"
 #include "Native/Vectorize/Numbers.h"
+#include "Transforms/Rewrites.h"
 
 using namespace mlir;
 using namespace tilewright::asctile;
@@ -11,21 +12,17 @@ using namespace tilewright::asctile;
 namespace tilewright::native {
 
 LogicalResult checkProduct(Operation *op) {
-  bool isUpdate = isa<MatmulAccOp>(op);
-  RankedTensorType lhs = typeOf(op->getOperand(isUpdate));
-  RankedTensorType rhs = typeOf(op->getOperand(isUpdate + 1));
-  Value result = isUpdate ? op->getOperand(0) : op->getResult(0);
-  Type from = lhs.getElementType(), to = getElementTypeOrSelf(result);
-  bool isLegal =
-      lhs.getRank() == 2 && rhs.getRank() == 2 &&
-      from == rhs.getElementType() && lhs.getDimSize(1) == rhs.getDimSize(0) &&
-      shapeOf(result) == ArrayRef{lhs.getDimSize(0), rhs.getDimSize(1)} &&
+  auto update = dyn_cast<MatmulAccOp>(op);
+  if (failed(checkMatmulShapes(op)) ||
+      (update && failed(checkAccumulator(update))))
+    return failure();
+  Type from = getElementTypeOrSelf(op->getOperand(update ? 1 : 0));
+  Type to = getElementTypeOrSelf(update ? op->getOperand(0) : op->getResult(0));
+  if (from == getElementTypeOrSelf(op->getOperand(update ? 2 : 1)) &&
       (from.isInteger(8) ? to.isInteger(32)
-                         : registerTypeOf(from).isF32() && to.isF32()) &&
-      (!isUpdate || result.getDefiningOp<AccumulatorOp>());
-  if (isLegal)
+                         : registerTypeOf(from).isF32() && to.isF32()))
     return success();
-  return op->emitOpError("is not a legal product; run asctile-check-legality");
+  return op->emitOpError("is not legal; run asctile-check-legality");
 }
 
 Tile allocateProduct(Emitter &e, RankedTensorType type) {
@@ -69,12 +66,8 @@ View addendOf(Emitter &e, const Product &product) {
 
 static Tile truncateToHF32(Emitter &e, const Tile &tile) {
   constexpr int kDroppedBits = 12;
-  return e.map(tile, tile->element, 1, [&e](ValueRange x, Point &) -> Value {
-    Value bits =
-        arith::BitcastOp::create(e, shapedLike(x[0], e.getI32Type()), x[0]);
-    bits = arith::AndIOp::create(e, bits,
-                                 integerLike(e, bits, -1 << kDroppedBits));
-    return arith::BitcastOp::create(e, x[0].getType(), bits);
+  return e.map(tile, tile->element, 1, [&e](ValueRange x, Point &) {
+    return (Expr(e, x[0]).bits() & (-1 << kDroppedBits)).asFloat().value;
   });
 }
 
@@ -90,15 +83,16 @@ void finishStrip(Emitter &e, const Product &product, Box strip) {
     strip.low[axis] = max(strip.low[axis], product.epilogue->box.low[axis]);
     strip.high[axis] = min(strip.high[axis], product.epilogue->box.high[axis]);
   }
-  e.when(product.isFinal, [&] { product.epilogue->run(strip); });
+  e.when(product.isFinal, [&] { product.epilogue->run(e, strip); });
 }
 
 void multiply(Emitter &e, Product product) {
   auto extentOf = [](const Tile &tile, size_t axis) {
     return tile->zeroFrom.empty() ? tile->shape[axis] : tile->zeroFrom[axis];
   };
-  Extents extents{product.lhs->shape[0], product.rhs->shape[1],
-                  min(extentOf(product.lhs, 1), extentOf(product.rhs, 0))};
+  auto &extents = product.extents;
+  extents = {product.lhs->shape[0], product.rhs->shape[1],
+             min(extentOf(product.lhs, 1), extentOf(product.rhs, 0))};
   if (product.accumulates) {
     extents.rows = extentOf(product.lhs, 0);
     extents.columns = extentOf(product.rhs, 1);
@@ -121,11 +115,11 @@ void multiply(Emitter &e, Product product) {
     product.rhs = truncateToHF32(e, product.rhs);
   }
   if (e.machine.hasSME)
-    multiplyInZA(e, product, extents);
+    multiplyInZA(e, product);
   else if (suitsDotProducts(product))
-    multiplyByDotProducts(e, product, extents);
+    multiplyByDotProducts(e, product);
   else
-    multiplyInRegisters(e, product, extents);
+    multiplyInRegisters(e, product);
 }
 
 } // namespace tilewright::native

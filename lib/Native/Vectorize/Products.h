@@ -12,10 +12,13 @@ struct Epilogue {
   View destination;
   /// All that it writes.
   Box box;
-  std::function<void(const Box &)> run;
   /// The product, or the loop around it, that the store has moved into.
   mlir::Operation *producer = nullptr;
   bool isLastUse = false;
+
+  void run(Emitter &e, const Box &part) const {
+    e.copy(tile, destination, part);
+  }
 };
 
 struct Product {
@@ -31,6 +34,11 @@ struct Product {
   /// If `isFinal`, this runs on each strip of rows while it is still in cache.
   std::optional<Epilogue> epilogue = std::nullopt;
   Condition isFinal = true;
+  /// The part that has to be computed, which `multiply` finds: the rest adds
+  /// only zeros.
+  struct {
+    Index rows, columns, depth;
+  } extents = {};
 };
 
 /// Fails, with a diagnostic, on a product that the legality pass would refuse.
@@ -46,16 +54,11 @@ View addendOf(Emitter &e, const Product &product);
 
 void multiply(Emitter &e, Product product);
 
-/// The part of a product that has to be computed: the rest adds only zeros.
-struct Extents {
-  Index rows, columns, depth;
-};
-
-void multiplyInRegisters(Emitter &e, const Product &product, Extents extents);
+void multiplyInRegisters(Emitter &e, const Product &product);
 /// Whether the product is quicker with B read in place than with B packed.
 bool suitsDotProducts(const Product &product);
-void multiplyByDotProducts(Emitter &e, const Product &product, Extents extents);
-void multiplyInZA(Emitter &e, const Product &product, Extents extents);
+void multiplyByDotProducts(Emitter &e, const Product &product);
+void multiplyInZA(Emitter &e, const Product &product);
 /// Whether the epilogue stores the result as it is, and nothing else reads it.
 bool isOnlyCopiedOut(const Product &product);
 /// Runs the epilogue, if it is due, on a part of the result.

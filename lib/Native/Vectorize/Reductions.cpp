@@ -8,8 +8,6 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
-#include <cmath>
-
 using namespace mlir;
 using namespace tilewright::asctile;
 
@@ -30,7 +28,10 @@ public:
   Tile run(ArrayRef<int64_t> dims, std::optional<Index> count = std::nullopt);
 
 private:
-  Value identity();
+  arith::AtomicRMWKind upstreamKind() const;
+  Value identity() {
+    return arith::getIdentityValue(upstreamKind(), type, e, e.getLoc());
+  }
   Value acrossLanes(Value vector);
   Values alongRow(Indices index, Index end, ValueRange partials);
 
@@ -41,21 +42,12 @@ private:
   size_t inner;
 };
 
-Value Reducer::identity() {
-  Value like = createZero(e, type);
-  bool isMax = kind == ReduceKind::Max;
-  if (kind == ReduceKind::Sum)
-    return like;
-  if (type.isFloat())
-    return realLike(e, like,
-                    kind == ReduceKind::Prod ? 1
-                    : isMax                  ? -INFINITY
-                                             : INFINITY);
-  unsigned width = type.getIntOrFloatBitWidth();
-  if (kind == ReduceKind::Prod || width == 1)
-    return integerLike(e, like, isMax ? 0 : 1);
-  return integerLike(e, like,
-                     isMax ? llvm::minIntN(width) : llvm::maxIntN(width));
+arith::AtomicRMWKind Reducer::upstreamKind() const {
+  using enum arith::AtomicRMWKind;
+  // In the order of `ReduceKind`.
+  constexpr arith::AtomicRMWKind kKinds[2][4] = {
+      {addi, maxs, mins, muli}, {addf, maximumf, minimumf, mulf}};
+  return kKinds[type.isFloat()][size_t(kind)];
 }
 
 Value Reducer::acrossLanes(Value vector) {
@@ -70,17 +62,12 @@ Value Reducer::acrossLanes(Value vector) {
     }
     return vector::ExtractOp::create(e, vector, ArrayRef<int64_t>{0});
   }
-  using Kind = vector::CombiningKind;
-  if (kind == ReduceKind::Sum && !type.isInteger(1))
-    return vector::ReductionOp::create(e, Kind::ADD, vector,
+  if (kind == ReduceKind::Sum)
+    return vector::ReductionOp::create(e, vector::CombiningKind::ADD, vector,
                                        arith::FastMathFlags::reassoc);
-  if (kind != ReduceKind::Prod && !type.isInteger(1)) {
-    Kind greater = type.isFloat() ? Kind::MAXIMUMF : Kind::MAXSI;
-    Kind lesser = type.isFloat() ? Kind::MINIMUMF : Kind::MINSI;
-    return vector::ReductionOp::create(
-        e, kind == ReduceKind::Max ? greater : lesser, vector);
-  }
-  // SVE has no instruction for the rest.
+  if (kind != ReduceKind::Prod)
+    return vector::getVectorReductionOp(upstreamKind(), e, e.getLoc(), vector);
+  // SVE has no instruction for a product.
   return e.loop(
       0, e.laneCount(), 1, identity(), [&](Index lane, ValueRange sum) {
         Value next =
@@ -163,7 +150,7 @@ Tile runningSum(Emitter &e, const Tile &source, size_t axis) {
              point.index[axis] = position;
              Value sum =
                  combine(e, ReduceKind::Sum, carried[0], e.at(tile, point));
-             e.write(roundTo(e, sum, tile->element), result, point);
+             e.write(roundTo({e, sum}, tile->element).value, result, point);
              return Values{sum};
            });
   });
@@ -181,31 +168,30 @@ public:
   Tile spread(const Tile &tile) { return broadcast(e, widen(tile), shape); }
 
   template <typename Op>
-  Tile apply(ArrayRef<Tile> operands, int64_t cost = 1) {
-    return e.map(operands, type, cost, [&e = e](ValueRange values, Point &) {
+  Tile apply(ArrayRef<Tile> operands) {
+    return e.map(operands, type, 1, [&e = e](ValueRange values, Point &) {
       return Op::create(e, TypeRange(values[0].getType()), values);
     });
   }
-  Tile scalarLike(const Tile &like, Value scalar, Type from) {
+  Tile scalarLike(const Tile &like, Value scalar) {
     return e.fill(like->shape, type,
-                  convert(e, scalar, from, type, RoundMode::Rint));
+                  convert({e, scalar}, scalar.getType(), type).value);
   }
   Tile reciprocal(const Tile &tile) {
-    Value one = realLike(e, createZero(e, type), 1);
-    return apply<arith::DivFOp>({scalarLike(tile, one, type), tile}, 8);
+    return e.map(tile, type, 8, [&e = e](ValueRange x, Point &) {
+      return (1 / Expr(e, x[0])).value;
+    });
   }
   Tile reduce(ReduceKind kind, const Tile &tile) {
     return Reducer(e, kind, tile).run(shape.size() - 1, count);
   }
   Tile mean(const Tile &tile) {
     Tile sum = reduce(ReduceKind::Sum, tile);
-    Type i32 = e.getI32Type();
-    return e.materialize(apply<arith::DivFOp>(
-        {sum, scalarLike(sum, e.integer(count, i32), i32)}));
+    Tile divisor = scalarLike(sum, e.integer(count, e.getI32Type()));
+    return e.materialize(apply<arith::DivFOp>({sum, divisor}));
   }
-  Tile inverseRoot(const Tile &square, Value epsilon, Type from) {
-    Tile sum =
-        apply<arith::AddFOp>({square, scalarLike(square, epsilon, from)});
+  Tile inverseRoot(const Tile &square, Value epsilon) {
+    Tile sum = apply<arith::AddFOp>({square, scalarLike(square, epsilon)});
     return e.materialize(reciprocal(apply<math::SqrtOp>(sum)));
   }
 
@@ -218,9 +204,7 @@ public:
         Index left = count - point.index.back();
         Value keep = point.isVector && hasRows ? e.lanesBelow(left)
                                                : e.condition(0 < left);
-        return keep ? arith::SelectOp::create(e, keep, x[0],
-                                              realLike(e, x[0], 0))
-                    : x[0];
+        return keep ? formula::select({e, keep}, {e, x[0]}, 0).value : x[0];
       };
       tile = e.map(tile, type, 1, clear);
     }
@@ -247,9 +231,8 @@ LogicalResult KernelLowering::lowerReduction(Operation *op) {
     auto along = dyn_cast<ReduceOp>(op);
     ReduceKind kind =
         along ? along.getKind() : cast<ReduceAs1dOp>(op).getKind();
-    if (kind > ReduceKind::Prod)
-      return op->emitError("a reduction is a sum, max, min or prod, not ")
-             << stringifyReduceKind(kind);
+    if (kind > ReduceKind::Prod || source->element.isInteger(1))
+      return op->emitOpError("is not legal; run asctile-check-legality");
     Tile reduced = Reducer(e, kind, source)
                        .run(along ? along.getReducedDims()
                                   : llvm::to_vector(llvm::seq<int64_t>(
@@ -284,8 +267,7 @@ LogicalResult KernelLowering::lowerReduction(Operation *op) {
            rows.finish(rows.apply<MulFOp>({weights, rows.spread(scale)})));
   } else if (auto norm = dyn_cast<RmsNormOp>(op)) {
     Tile scale = rows.inverseRoot(rows.mean(rows.apply<MulFOp>({x, x})),
-                                  scalarOf(norm.getEpsilon()),
-                                  norm.getEpsilon().getType());
+                                  scalarOf(norm.getEpsilon()));
     Tile unit = rows.apply<MulFOp>({x, rows.spread(scale)});
     define(result,
            rows.finish(rows.apply<MulFOp>({unit, weightsOf(norm.getGamma())})));
@@ -294,8 +276,7 @@ LogicalResult KernelLowering::lowerReduction(Operation *op) {
     Tile mean = rows.mean(x);
     Tile centred = rows.apply<SubFOp>({x, rows.spread(mean)});
     Tile variance = rows.mean(rows.apply<MulFOp>({centred, centred}));
-    Tile scale = rows.inverseRoot(variance, scalarOf(layer.getEpsilon()),
-                                  e.getF32Type());
+    Tile scale = rows.inverseRoot(variance, scalarOf(layer.getEpsilon()));
     Tile unit = rows.apply<MulFOp>({centred, rows.spread(scale)});
     Tile scaled = rows.apply<MulFOp>({unit, weightsOf(layer.getGamma())});
     define(result, rows.finish(rows.apply<AddFOp>(

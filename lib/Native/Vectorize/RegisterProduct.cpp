@@ -19,7 +19,7 @@ namespace {
 
 class RegisterProduct {
 public:
-  RegisterProduct(Emitter &e, const Product &product, Extents extents);
+  RegisterProduct(Emitter &e, const Product &product);
   void run();
 
 private:
@@ -33,19 +33,18 @@ private:
 
   Emitter &e;
   const Product &product;
-  Extents extents;
   Type type;
   int64_t rows, columns, depth, lanes;
   int64_t stripRows, panelColumns, blockColumns;
+  Tile b;
   View a, packed, addend;
   /// Where the current strip goes, and what it should have in cache by then.
   View target;
   SmallVector<View, 2> neededLater;
 };
 
-RegisterProduct::RegisterProduct(Emitter &e, const Product &product,
-                                 Extents extents)
-    : e(e), product(product), extents(extents), type(product.result->element),
+RegisterProduct::RegisterProduct(Emitter &e, const Product &product)
+    : e(e), product(product), type(product.result->element),
       rows(product.lhs->shape[0]), columns(product.rhs->shape[1]),
       depth(product.lhs->shape[1]), lanes(e.machine.lanes) {
   // Three quarters of the registers hold sums: 6 by 4 vectors, or 6 by 2.
@@ -68,7 +67,6 @@ View RegisterProduct::panelAt(Index columnInBlock) const {
 }
 
 void RegisterProduct::pack(Index first, Index end) {
-  const Tile &b = product.rhs;
   bool isTransposed = b->view && b->element == type && columns > 1 &&
                       !b->view->isContiguousAlong(1);
   if (isTransposed) {
@@ -87,7 +85,7 @@ void RegisterProduct::pack(Index first, Index end) {
   constexpr int64_t kRowsAhead = 4;
   Tile source = convertTile(e, b, type);
   Index stop = min(first + alignUp(end - first, panelColumns), columns);
-  e.loop(0, extents.depth, 1, [&](Index k) {
+  e.loop(0, product.extents.depth, 1, [&](Index k) {
     e.alongRow(first, stop, {}, [&](Index column, Value mask, ValueRange) {
       Point point{{k, column}, /*isVector=*/columns > 1, mask};
       if (b->view)
@@ -120,20 +118,19 @@ void RegisterProduct::microKernel(Index row, int64_t rowCount, Index column,
   // With half as many sums, the loop itself is twice the share of a step.
   int64_t copies = e.machine.registers < 32 ? 4 : 1;
   Values sums = e.unrolledLoop(
-      0, extents.depth, copies, zeros, [&](Index k, ValueRange old) {
+      0, product.extents.depth, copies, zeros, [&](Index k, ValueRange old) {
         Values bRow, next;
         for (int64_t j = 0; j < vectorCount; ++j)
           bRow.push_back(
               e.loadRaw(panel.memory, panel.addressOf({k, j * lanes}), true));
         for (int64_t i = 0; i < rowCount; ++i) {
-          Value factor = e.splat(e.read(a, Point{{row + i, k}}));
+          Expr factor(e, e.splat(e.read(a, Point{{row + i, k}})));
           for (Value part : bRow) {
             Value sum = old[next.size()];
             next.push_back(
                 type.isFloat()
-                    ? Value(vector::FMAOp::create(e, factor, part, sum))
-                    : arith::AddIOp::create(
-                          e, arith::MulIOp::create(e, factor, part), sum));
+                    ? vector::FMAOp::create(e, factor.value, part, sum)
+                    : (factor * Expr(e, part) + Expr(e, sum)).value);
           }
         }
         return next;
@@ -190,14 +187,15 @@ void RegisterProduct::multiplyStrip(Index row, int64_t rowCount, Index first,
 }
 
 void RegisterProduct::run() {
+  b = product.rhs->element == type ? product.rhs : e.vectorizable(product.rhs);
   a = *e.inMemory(convertTile(e, product.lhs, type))->view;
   packed = e.allocate({blockColumns, depth}, type);
   addend = addendOf(e, product);
   int64_t lastRows = rows % stripRows;
-  e.loop(0, extents.columns, blockColumns, [&](Index first) {
-    Index end = min(first + blockColumns, extents.columns);
+  e.loop(0, product.extents.columns, blockColumns, [&](Index first) {
+    Index end = min(first + blockColumns, product.extents.columns);
     pack(first, end);
-    e.loop(0, extents.rows, stripRows, [&](Index row) {
+    e.loop(0, product.extents.rows, stripRows, [&](Index row) {
       Condition isDirect = isStoredDirectly(row, first, end);
       target = *product.result->view;
       neededLater = {target};
@@ -225,11 +223,8 @@ void RegisterProduct::run() {
 
 } // namespace
 
-void multiplyInRegisters(Emitter &e, const Product &product, Extents extents) {
-  Product prepared = product;
-  if (product.rhs->element != product.result->element)
-    prepared.rhs = e.vectorizable(product.rhs);
-  RegisterProduct(e, prepared, extents).run();
+void multiplyInRegisters(Emitter &e, const Product &product) {
+  RegisterProduct(e, product).run();
 }
 
 } // namespace tilewright::native

@@ -3,6 +3,8 @@
 #include "Native/Vectorize/Runtime.h"
 
 #include "Dialect/AscTile/Debugging.h"
+#include "Native/Passes.h"
+#include "Support/Ops.h"
 #include "tilewright/native/Format.h"
 #include "tilewright/native/Launch.h"
 
@@ -16,18 +18,12 @@ using namespace mlir;
 
 namespace tilewright::native {
 
-/// Or -1, for an array that is chosen at run time.
-static int64_t parameterIndexOf(Value memory) {
-  auto argument = dyn_cast<BlockArgument>(memory);
-  bool isParameter =
-      argument && isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
-  return isParameter ? int64_t(argument.getArgNumber()) : -1;
-}
-
 static NamedAttrList describeArray(Emitter &e, Value memory) {
-  NamedAttrList details;
-  details.set("argument", e.getI64IntegerAttr(parameterIndexOf(memory)));
-  return details;
+  // An array may be chosen at run time.
+  int64_t index = isParameter(memory)
+                      ? int64_t(cast<BlockArgument>(memory).getArgNumber())
+                      : -1;
+  return {e.getNamedAttr("argument", e.getI64IntegerAttr(index))};
 }
 
 Value Runtime::field(size_t offset) {
@@ -85,7 +81,7 @@ void Runtime::checkRange(Value memory, Index first, Index last,
 void Runtime::checkGaps(const View &view, const Box &box, StringRef verb) {
   Value memory = view.memory;
   if (strided.empty() ||
-      (parameterIndexOf(memory) >= 0 && !llvm::is_contained(strided, memory)))
+      (isParameter(memory) && !llvm::is_contained(strided, memory)))
     return;
   // One call covers the last two axes.
   Box outer = box;
@@ -149,13 +145,12 @@ void Runtime::withLock(function_ref<void()> body) {
 }
 
 void Runtime::fence() {
-  if (e.machine.streamedBytes > 0)
-    e.finishStreams();
+  e.finishStreams();
   LLVM::FenceOp::create(e, LLVM::AtomicOrdering::seq_cst);
 }
 
 void Runtime::poll(Value again, bool isIdle) {
-  log.polls = true;
+  log.needs.insert(kPolls);
   Value round = arith::SelectOp::create(
       e, again, word(isIdle ? TILEWRIGHT_IDLES : TILEWRIGHT_REPEATS),
       word(TILEWRIGHT_LEAVES));
@@ -166,9 +161,8 @@ void Runtime::poll(Value again, bool isIdle) {
 }
 
 void Runtime::barrier() {
-  log.hasBarrier = true;
-  if (e.machine.streamedBytes > 0)
-    e.finishStreams();
+  log.needs.insert(kHasBarrier);
+  e.finishStreams();
   call(offsetof(TilewrightContext, barrier), {});
   returnIfStopped();
 }
@@ -197,6 +191,7 @@ void Runtime::print(Value number, StringRef spec) {
 }
 
 void Runtime::callPrint(StringRef text, int64_t kind, Value bits) {
+  log.needs.insert(kPrints);
   std::string name = "tilewright.text." + std::to_string(log.textCount++);
   Value address = LLVM::createGlobalString(
       e.getLoc(), e, name, text.str() + '\0', LLVM::Linkage::Private);

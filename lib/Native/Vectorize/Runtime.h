@@ -12,7 +12,8 @@ public:
   /// What the launcher needs to know about the module's kernels.
   struct Log {
     llvm::SmallVector<mlir::Attribute> checks;
-    bool hasBarrier = false, polls = false;
+    /// Of `kHasBarrier`, `kPolls` and `kPrints`.
+    llvm::SmallDenseSet<llvm::StringRef> needs;
     int64_t textCount = 0;
   };
 

@@ -95,14 +95,15 @@ Tile convertTile(Emitter &e, const Tile &tile, Type element) {
   if (from == element)
     return tile;
   return e.map(tile, element, 1, [&e, from, element](ValueRange x, Point &) {
-    return convert(e, x[0], from, element, RoundMode::Rint);
+    return convert({e, x[0]}, from, element).value;
   });
 }
 
 Tile applyFixpipe(Emitter &e, Tile tile, bool relu, Type element) {
   if (relu)
-    tile = e.map(tile, tile->element, 1,
-                 [&e](ValueRange x, Point &) { return rectify(e, x[0]); });
+    tile = e.map(tile, tile->element, 1, [&e](ValueRange x, Point &) {
+      return formula::maximum({e, x[0]}, 0).value;
+    });
   return convertTile(e, tile, element);
 }
 
@@ -153,7 +154,7 @@ Tile KernelLowering::lowerConstant(DenseElementsAttr values) {
       tableCount));
   module->getRegion(0).front().push_front(table);
   Value memory = memref::CastOp::create(
-      e, MemRefType::get(ShapedType::kDynamic, stored),
+      e, flatMemoryOf(element),
       memref::GetGlobalOp::create(e, type, table.getSymName()));
   return makeTile({Shape(shape), element,
                    View{memory, element, 0,
@@ -163,16 +164,13 @@ Tile KernelLowering::lowerConstant(DenseElementsAttr values) {
 static Tile arange(Emitter &e, Value start, int64_t size, Type element) {
   auto formula = [&e, start, element](Point &point) {
     Type counter = element.isFloat() ? e.getI32Type() : element;
-    Value steps = e.splat(e.integer(point.index[0], counter), point.isVector);
+    Expr steps(e, e.splat(e.integer(point.index[0], counter), point.isVector));
     if (point.isVector) {
-      Value lanes = vector::StepOp::create(e, e.vectorOf(e.getIndexType()));
-      steps = arith::AddIOp::create(
-          e, steps, arith::IndexCastOp::create(e, steps.getType(), lanes));
+      Expr lanes(e, vector::StepOp::create(e, e.vectorOf(e.getIndexType())));
+      steps = steps + lanes.as<arith::IndexCastOp>(counter);
     }
-    Value first = e.splat(start, point.isVector);
-    if (element.isFloat())
-      steps = arith::SIToFPOp::create(e, first.getType(), steps);
-    return roundTo(e, combine(e, ReduceKind::Sum, first, steps), element);
+    Expr first(e, e.splat(start, point.isVector));
+    return roundTo(first + steps.to(first.element()), element).value;
   };
   return makeTile({{size}, element, std::nullopt, formula, 2});
 }

@@ -56,7 +56,7 @@ void Emitter::stream(const Tile &tile, const View &to, const Box &box,
     width = kWays;
     loop(first, last, step, [&](Index column) {
       Point point = pointAt(column, {});
-      Value stored = toStorage(*this, at(tile, point), to.element);
+      Value stored = toStorage({*this, at(tile, point)}, to.element).value;
       Index address = to.addressOf(point.index);
       when(
           streams,
@@ -83,8 +83,9 @@ void Emitter::stream(const Tile &tile, const View &to, const Box &box,
 }
 
 void Emitter::finishStreams() {
-  LLVM::CallIntrinsicOp::create(*this, getStringAttr("llvm.x86.sse.sfence"),
-                                ValueRange());
+  if (machine.streamedBytes > 0)
+    LLVM::CallIntrinsicOp::create(*this, getStringAttr("llvm.x86.sse.sfence"),
+                                  ValueRange());
 }
 
 } // namespace tilewright::native

@@ -42,7 +42,7 @@ static void copyPadded(Emitter &e, const Window &window,
   const auto &[low, high] = window.inside;
   const View &from = window.view;
   size_t inner = innerAxisOf(shape);
-  Value padding = toStorage(e, pad, to.element);
+  Value padding = toStorage({e, pad}, to.element).value;
   Box rows = Box::whole(shape);
   if (shape[inner] == 1 || !from.isContiguousAlong(inner)) {
     e.copy(e.fill(shape, to.element, pad), to);
@@ -170,10 +170,7 @@ Epilogue KernelLowering::prepareStore(Operation *op) {
                         getElementTypeOrSelf(access.getGlobal()));
   tile = e.vectorizable(tile);
   Window window = windowOf(access, tile->shape);
-  auto run = [this, tile, view = window.view](const Box &box) {
-    e.copy(tile, view, box);
-  };
-  return {tile, window.view, window.inside, run};
+  return {tile, window.view, window.inside};
 }
 
 /// One lock for all arrays costs less than an atomic instruction per element.
@@ -184,14 +181,13 @@ void KernelLowering::lowerAtomic(AtomicRMWOp op) {
                     : op.getKind() == AtomicKind::Max ? ReduceKind::Max
                                                       : ReduceKind::Min;
   const View &view = window.view;
+  bool useVectors = view.isContiguousAlong(innerAxisOf(update->shape));
   runtime.withLock([&] {
-    e.forEachPoint(update->shape, window.inside,
-                   view.isContiguousAlong(innerAxisOf(update->shape)),
-                   [&](Point &point) {
-                     Value old = e.read(view, point);
-                     Value sum = combine(e, kind, old, e.at(update, point));
-                     e.write(roundTo(e, sum, view.element), view, point);
-                   });
+    e.forEachPoint(update->shape, window.inside, useVectors, [&](Point &point) {
+      Value old = e.read(view, point);
+      Expr sum(e, combine(e, kind, old, e.at(update, point)));
+      e.write(roundTo(sum, view.element).value, view, point);
+    });
   });
 }
 

@@ -47,22 +47,16 @@ static View interleaveRows(Emitter &e, const Tile &source) {
   Shape shape{static_cast<int64_t>(llvm::divideCeil(depth, ways)), width};
   View words = e.allocate(shape, e.getI32Type());
   e.forEachPoint(shape, Box::whole(shape), width > 1, [&](Point &point) {
-    Value word = e.splat(createZero(e, e.getI32Type()), point.isVector);
+    Expr word(e, e.splat(createZero(e, words.element), point.isVector));
     for (int64_t part = 0; part < ways; ++part) {
       Index k = point.index[0] * ways + part;
       Point moved = point.movedTo({min(k, depth - 1), point.index[1]});
-      Value stored = toStorage(e, e.at(tile, moved), tile->element);
-      Value field = arith::ExtUIOp::create(
-          e, word.getType(),
-          e.createOrFold<arith::BitcastOp>(
-              shapedLike(stored, e.getIntegerType(bits)), stored));
-      field =
-          arith::ShLIOp::create(e, field, integerLike(e, word, part * bits));
-      word =
-          arith::SelectOp::create(e, e.condition(depth % ways ? k < depth : 1),
-                                  arith::OrIOp::create(e, word, field), word);
+      Expr stored = toStorage({e, e.at(tile, moved)}, tile->element).bits();
+      Expr field = stored.as<arith::ExtUIOp>(words.element) << part * bits;
+      Expr exists(e, e.condition(depth % ways ? k < depth : 1));
+      word = select(exists, word | field, word);
     }
-    e.write(word, words, point);
+    e.write(word.value, words, point);
   });
   return words;
 }
@@ -75,7 +69,8 @@ static View makeDepthMajor(Emitter &e, const Tile &tile) {
   return isDepthContiguous ? transposeWords(e, tile) : interleaveRows(e, tile);
 }
 
-void multiplyInZA(Emitter &e, const Product &product, Extents extents) {
+void multiplyInZA(Emitter &e, const Product &product) {
+  const auto &extents = product.extents;
   View a = makeDepthMajor(e, permute(e, product.lhs, {1, 0}));
   View b = makeDepthMajor(e, product.rhs);
   Type element = product.lhs->element;

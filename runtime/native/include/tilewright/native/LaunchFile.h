@@ -4,16 +4,14 @@
 #ifndef TILEWRIGHT_NATIVE_LAUNCHFILE_H
 #define TILEWRIGHT_NATIVE_LAUNCHFILE_H
 
-#include <stdint.h>
+#include "Blocks.h"
 
 struct TilewrightLaunchFile {
-  int64_t blocks, scratchBytes, hasBarrier, hasIntegerProducts, wordCount;
+  /// The host gives the blocks and the scratch size, and the runner the fault.
+  TilewrightLaunch launch;
+  int64_t hasBarrier, polls, hasIntegerProducts, wordCount;
   /// The word at which the layouts of strided arrays start.
   int64_t firstLayout;
-  /// Whether a loop may wait for another block.
-  int64_t polls;
-  /// What the runner writes back.
-  int64_t fault, faultIndex, faultExtent, faultBlock;
 };
 
 struct TilewrightFileWord {
