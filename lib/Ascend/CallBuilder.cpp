@@ -138,6 +138,18 @@ void CallBuilder::copyBlocks(Value dst, Value src, Index count) {
   create<DataCopyL2Op>(dst, src, ValueRange(whole));
 }
 
+void CallBuilder::mapOnScalarUnit(
+    const Twine &what, Value dst, ValueRange inputs, Index count,
+    function_ref<Value(Index, ValueRange)> compute) {
+  remarkOnScalarUnit(what, elementOf(inputs.front()));
+  forEachApart(count, 1, [&](Index k) {
+    auto scalars = llvm::map_to_vector(inputs, [&](Value input) {
+      return isBuffer(input) ? get(input, k) : input;
+    });
+    set(dst, k, compute(k, scalars));
+  });
+}
+
 void CallBuilder::remarkOnScalarUnit(const Twine &what, Type element) const {
   remarkDone(loc, "left on the scalar unit",
              chip.name + " has no vector form of " + what +

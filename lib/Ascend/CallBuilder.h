@@ -116,6 +116,12 @@ public:
   /// Copies whole blocks, so it may write past `count` to the end of one.
   void copyBlocks(mlir::Value dst, mlir::Value src, Index count);
 
+  /// Writes each of the first `count` elements of `dst` on the scalar unit,
+  /// from those of `inputs`, which may be scalars. The user is told of `what`.
+  void mapOnScalarUnit(
+      const llvm::Twine &what, mlir::Value dst, mlir::ValueRange inputs,
+      Index count,
+      llvm::function_ref<mlir::Value(Index, mlir::ValueRange)> compute);
   /// Tells the user of work on `element` that goes one element at a time.
   void remarkOnScalarUnit(const llvm::Twine &what, mlir::Type element) const;
 

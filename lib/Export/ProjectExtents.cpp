@@ -18,6 +18,8 @@
 #include "Support/CrashGuard.h"
 #include "Support/Ops.h"
 #include "Support/RunPasses.h"
+#include "Transforms/Needs.h"
+#include "Transforms/SubBlocks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -37,17 +39,6 @@ namespace {
 using Values = SmallVector<Value, 4>;
 using Edges = DenseMap<Value, Values>;
 
-/// What decides whether, and how often, the regions of `op` run.
-Values controlOf(Operation *op) {
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    return {loop.getLowerBound(), loop.getUpperBound(), loop.getStep()};
-  if (auto loop = dyn_cast<scf::WhileOp>(op))
-    return {loop.getConditionOp().getCondition()};
-  if (isa<scf::IfOp, scf::IndexSwitchOp>(op))
-    return {op->getOperand(0)};
-  return {};
-}
-
 void spread(SetVector<Value> &values, const Edges &edges) {
   for (size_t next = 0; next < values.size(); ++next)
     values.insert_range(edges.lookup(values[next]));
@@ -56,11 +47,9 @@ void spread(SetVector<Value> &values, const Edges &edges) {
 /// Decides which accesses are tested, and which values that takes.
 class Plan {
 public:
-  explicit Plan(func::FuncOp kernel) : kernel(kernel) {
-    kernel.walk([&](Operation *op) {
-      namesSubBlocks |=
-          isa<ascendc::GetSubBlockIdxOp, ascendc::GetSubBlockNumOp>(op);
-    });
+  explicit Plan(func::FuncOp kernel)
+      : kernel(kernel),
+        namesSubBlocks(anyWithin(kernel, asctile::isSubBlockQuery)) {
     kernel.walk([&](Block *block) {
       for (Value argument : block->getArguments())
         classify(argument);
@@ -81,7 +70,7 @@ public:
   bool follows(Operation *op) const {
     auto loop = dyn_cast<scf::ForOp>(op);
     return isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op) &&
-           !(loop && loop.getUnsignedCmp()) && areKnown(controlOf(op));
+           !(loop && loop.getUnsignedCmp()) && areKnown(consumedBy(op));
   }
 
   SetVector<Value> needed;
@@ -112,7 +101,7 @@ private:
     RegionFlow flow = flowThroughRegions(value);
     if (flow.sources.empty())
       return std::nullopt;
-    Values sources = controlOf(op);
+    Values sources(consumedBy(op));
     for (OpOperand *source : flow.sources)
       sources.push_back(source->get());
     return sources;
@@ -144,9 +133,10 @@ private:
     for (Operation *op = access->getParentOp(); op != kernel;
          op = op->getParentOp()) {
       if (follows(op))
-        control.append(controlOf(op));
+        control.append(consumedBy(op));
       else
-        isKnown &= controlOf(op).empty();
+        isKnown &=
+            !isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::IndexSwitchOp>(op);
     }
     if (!isKnown && !isFixed(view))
       return;
@@ -156,7 +146,7 @@ private:
   }
 
   Operation *kernel;
-  bool namesSubBlocks = false;
+  bool namesSubBlocks;
   Edges inputs, users;
   SetVector<Value> unknown, varying;
 };

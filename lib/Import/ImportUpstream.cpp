@@ -133,7 +133,8 @@ void importOp(Operation *op) {
         access->setAttr(kCVStrategy, strategy.getSplitAttr());
     });
   }
-  if (isa<CubeGroupOp, VectorGroupOp, CVStrategyOp>(op))
+  if (isa<CubeGroupOp, VectorGroupOp, CVStrategyOp>(op) ||
+      (isa<scf::ExecuteRegionOp>(op) && op->getRegion(0).hasOneBlock()))
     return inlineRegion(op);
   if (isa<LoadOp, CopyOp>(op))
     return importTransposeFlags(op);

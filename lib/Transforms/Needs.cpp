@@ -45,6 +45,18 @@ SmallVector<Value> carriedWith(Value value) {
   return found;
 }
 
+Operation *addResults(Operation *op, TypeRange types) {
+  OperationState state(op->getLoc(), op->getName(), op->getOperands(),
+                       op->getResultTypes(),
+                       op->getAttrDictionary().getValue());
+  state.addTypes(types);
+  for (Region &region : op->getRegions())
+    state.addRegion()->takeBody(region);
+  Operation *wider = OpBuilder(op).create(state);
+  replace(op, wider->getResults().drop_back(types.size()));
+  return wider;
+}
+
 void stopCarrying(Operation *op, function_ref<bool(Value)> isDropped) {
   SmallVector<RegionFlow> flows = findCarried(op);
   BitVector results(op->getNumResults());

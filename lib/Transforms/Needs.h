@@ -12,6 +12,8 @@ llvm::SetVector<mlir::Value> inputsOf(mlir::Operation *op);
 llvm::SmallVector<mlir::Value> consumedBy(mlir::Operation *op);
 /// If a loop or branch carries `value`, all that enters or leaves in its place.
 llvm::SmallVector<mlir::Value> carriedWith(mlir::Value value);
+/// Rebuilds `op` with more results, which its regions must come to yield.
+mlir::Operation *addResults(mlir::Operation *op, mlir::TypeRange types);
 /// Rebuilds a loop or branch without the carried values that `isDropped` picks.
 void stopCarrying(mlir::Operation *op,
                   llvm::function_ref<bool(mlir::Value)> isDropped);

@@ -3,13 +3,14 @@
 
 #include "Ascend/Emit/Printer.h"
 
-#include "Ascend/BlockLoop.h"
 #include "Ascend/Emit/CppText.h"
 #include "Ascend/Emit/Prelude.h"
 #include "Ascend/Emit/StatementPrinter.h"
+#include "Ascend/Kernel.h"
 #include "Dialect/AscTile/Debugging.h"
 #include "Dialect/AscendC/Instructions.h"
 #include "Support/Assert.h"
+#include "Support/Ops.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -83,8 +84,7 @@ void KernelPrinter::statement(const Twine &code) {
 
 /// Walks backwards, so that what only feeds unprinted operands is dropped too.
 void KernelPrinter::countUses() {
-  SmallVector<Operation *> ops;
-  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
+  SmallVector<Operation *> ops = collectInOrder(kernel);
   for (Operation *op : llvm::reverse(ops)) {
     if (op->getNumResults() == 1 && op->getNumRegions() == 0 &&
         isMemoryEffectFree(op) && !uses.contains(op->getResult(0)))
@@ -111,16 +111,11 @@ void KernelPrinter::countUses() {
 
 std::string KernelPrinter::signature(StringRef symbol) {
   bool usesCube = allocatesOnCube(kernel);
-  bool isMixed = false, waitsForAll = false, polls = false;
-  kernel.walk([&](Operation *op) {
-    isMixed |= isa<CoreRegionOp>(op);
-    waitsForAll |= isa<SyncAllOp>(op);
-    polls |= isa<DataSyncBarrierOp>(op);
-  });
+  bool waitsForAll = anyWithin(kernel, llvm::IsaPred<SyncAllOp>);
+  bool polls = anyWithin(kernel, llvm::IsaPred<DataSyncBarrierOp>);
   std::string kind = usesCube ? "__cube__" : "__vector__";
-  auto ratio = kernel->getAttrOfType<IntegerAttr>(kCvRatioAttrName);
-  if (isMixed)
-    kind = llvm::formatv("__mix__(1, {0})", ratio ? ratio.getInt() : 1);
+  if (anyWithin(kernel, llvm::IsaPred<CoreRegionOp>))
+    kind = llvm::formatv("__mix__(1, {0})", vectorCoresOf(kernel));
   else if (waitsForAll)
     kind = usesCube ? "__mix__(1, 0)" : "__mix__(0, 1)";
 
@@ -289,6 +284,11 @@ void KernelPrinter::printCall(ApiCall call) {
                             [&](Value value) { return lookup(value); });
   };
   std::string format = call.getCallFormat(), pending;
+  // The vendor's index counts the cores of one kind, not the blocks.
+  if (auto core = call->getParentOfType<CoreRegionOp>();
+      isa<GetBlockIdxOp>(*call) && core && core.getKind() == CoreKind::Vector &&
+      vectorCoresOf(kernel) > 1)
+    format += " / " + std::to_string(vectorCoresOf(kernel));
   if (call->getNumResults() > 0)
     return define(call->getResult(0), expand(format));
   StringRef rest = format;

@@ -13,6 +13,7 @@
 #include "Ascend/Fit/LargeTiles.h"
 #include "Ascend/Schedule/Planner.h"
 #include "Dialect/AscTile/AscTile.h"
+#include "Support/Ops.h"
 #include "Support/Remarks.h"
 #include "Transforms/Calls.h"
 
@@ -46,11 +47,7 @@ struct Overflow {
   SmallVector<Obstacle> obstacles;
 };
 
-int64_t countOps(func::FuncOp kernel) {
-  int64_t count = 0;
-  kernel.walk([&](Operation *) { ++count; });
-  return count;
-}
+int64_t countOps(func::FuncOp kernel) { return std::ssize(collect(kernel)); }
 
 /// A short last slice may get code of its own, so cuts within cuts could double
 /// a kernel in every round.

@@ -1,5 +1,6 @@
 // Keeps large tiles in global memory between the ops that make and use them.
 
+#include "Analysis/RegionFlow.h"
 #include "Ascend/Fit/LargeTiles.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
@@ -32,12 +33,12 @@ public:
       : kernel(kernel), cores(mixed::vectorCoresOf(kernel)) {}
 
   bool run() {
-    kernel.walk([&](Operation *op) {
-      if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
-        for (const OpAxis &axis : getAxes(op))
-          if (axis.values[0].dim == 0 && canSpill(axis.values[0].value))
-            stopCarrying(axis);
-    });
+    for (Operation *op : collect(kernel)) {
+      for (const RegionFlow &flow : findCarried(op))
+        if (canSpill(flow.values.front()))
+          passThroughMemory(flow);
+      stopCarrying(op, canSpill);
+    }
     SmallVector<Value> tiles;
     kernel.walk([&](Operation *op) {
       for (Value tile : op->getResults())
@@ -82,22 +83,19 @@ private:
     return load;
   }
 
-  /// Passes the tile through memory, and leaves a dead scalar in its place. The
-  /// loads are spilled in turn, so `a, b = b, a` reads both before it writes.
-  void stopCarrying(const OpAxis &carried) const {
-    TensorOp home = createHome(carried.values[0].value);
-    for (OperandDim use : carried.operands) {
-      MixBuilder builder(use.operand->getOwner());
-      store(builder, use.operand->get(), home);
-      use.operand->set(builder.integer(0));
+  /// The loads are spilled in turn, so `a, b = b, a` reads both before it
+  /// writes.
+  void passThroughMemory(const RegionFlow &carried) const {
+    TensorOp home = createHome(carried.values.front());
+    for (OpOperand *source : carried.sources) {
+      MixBuilder builder(source->getOwner());
+      store(builder, source->get(), home);
     }
-    for (Value tile :
-         llvm::map_range(carried.values, std::mem_fn(&ValueDim::value))) {
-      MixBuilder builder(carried.operands[0].operand->getOwner());
+    for (Value tile : carried.values) {
+      MixBuilder builder(carried.sources.front()->getOwner());
       builder.setInsertionPointAfterValue(tile);
       if (!tile.use_empty())
         tile.replaceAllUsesWith(load(builder, tile, home));
-      tile.setType(builder.getI32Type());
     }
   }
 

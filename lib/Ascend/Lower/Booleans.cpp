@@ -84,15 +84,14 @@ Value compareThroughMin(CallBuilder &build, CompareMode mode, Value lhs,
 /// sign.
 Value compareBySign(CallBuilder &build, CompareMode mode, Value lhs, Value rhs,
                     int64_t count) {
-  build.remarkOnScalarUnit("a comparison", elementOf(lhs));
   Type f32 = build.builder.getF32Type();
   Value signs = build.allocateRepeats(count, f32);
-  build.forEachApart(count, 1, [&](Index k) {
-    Index a = build.index(build.get(lhs, k));
-    Index b = build.index(isBuffer(rhs) ? build.get(rhs, k) : rhs);
+  auto signOf = [&](Index, ValueRange scalars) {
+    Index a = build.index(scalars[0]), b = build.index(scalars[1]);
     Index sign = Index::select(a < b, -1, Index::select(a > b, 1, 0));
-    build.set(signs, k, build.convert(build.value(sign), f32));
-  });
+    return build.convert(build.value(sign), f32);
+  };
+  build.mapOnScalarUnit("a comparison", signs, {lhs, rhs}, count, signOf);
   return compareNatively(build, mode, signs, build.constant(f32, 0), count);
 }
 
@@ -151,17 +150,14 @@ Value asclower::select(CallBuilder &build, Value bits, Value ifSet,
   }
   Value dst = build.allocate(count, element);
   if (bytesOf(element) == 8) {
-    build.remarkOnScalarUnit("a select", element);
-    build.forEachApart(count, 1, [&](Index k) {
+    auto choose = [&](Index k, ValueRange scalars) -> Value {
       Value byte = build.get(bits, k / 8);
       Value shifted = build.create<arith::ShRSIOp>(
           byte, build.convert(build.value(k % 8), byte.getType()));
       Value isSet = build.convert(shifted, build.builder.getI1Type());
-      Value first = build.get(ifSet, k);
-      build.set(
-          dst, k,
-          build.create<arith::SelectOp>(isSet, first, build.get(ifClear, k)));
-    });
+      return build.create<arith::SelectOp>(isSet, scalars[0], scalars[1]);
+    };
+    build.mapOnScalarUnit("a select", dst, {ifSet, ifClear}, count, choose);
     return dst;
   }
   // Select only moves bits, so a float of the same width serves every type.

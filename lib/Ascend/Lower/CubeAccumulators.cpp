@@ -7,7 +7,8 @@
 
 #include "Analysis/Dependence.h"
 #include "Ascend/Lower/Cube.h"
-#include "Transforms/Rewrites.h"
+#include "Support/Ops.h"
+#include "Transforms/Needs.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -67,20 +68,6 @@ LogicalResult readInPlace(asctile::ReadOp read) {
   }
   replace(read, read.getAcc());
   return success();
-}
-
-/// Replaces `op` with one that takes `operands` and gives one more `i1`.
-Operation *addResult(Operation *op, ValueRange operands) {
-  OpBuilder builder(op);
-  OperationState state(op->getLoc(), op->getName(), op->getOperands(),
-                       op->getResultTypes(), op->getAttrs());
-  state.addOperands(operands);
-  state.addTypes(builder.getI1Type());
-  for (Region &region : op->getRegions())
-    state.addRegion()->takeBody(region);
-  Operation *wider = builder.create(state);
-  replace(op, wider->getResults().drop_back());
-  return wider;
 }
 
 class AccumulatorLowering {
@@ -153,7 +140,9 @@ private:
   /// Carries the truth through the regions of `op`.
   Value thread(Operation *op, Value isFresh) {
     bool isBranch = isa<scf::IfOp>(op);
-    op = addResult(op, isBranch ? ValueRange() : ValueRange(isFresh));
+    if (!isBranch)
+      op->insertOperands(op->getNumOperands(), isFresh);
+    op = addResults(op, isFresh.getType());
     bool endsUsed = true;
     for (Region &region : op->getRegions()) {
       if (region.empty()) {

@@ -62,7 +62,6 @@ private:
   void emitRootOfSubnormals();
   void emitOnHalfWords();
   void emitWidened(Type wide);
-  void emitScalarLoop();
 
   CallBuilder &build;
   Opcode opcode;
@@ -90,7 +89,10 @@ LogicalResult Level2Builder::emit() {
            (!divides || hasLevel2(build.chip, Div, build.integerType(2))))
     emitWidened(build.integerType(2));
   else
-    emitScalarLoop();
+    build.mapOnScalarUnit("'" + stringifyOpcode(opcode).lower() + "'", dst,
+                          inputs, count, [&](Index, ValueRange scalars) {
+                            return onScalars(build, opcode, scalars);
+                          });
   return success();
 }
 
@@ -121,13 +123,6 @@ bool Level2Builder::emitSameType() {
       return false;
     build.apply(Div, dst, {inputs[0], filled(inputs[1])}, count);
     return true;
-  case Rsqrt: {
-    if (!hasLevel2(build.chip, Sqrt, element))
-      return false;
-    Value root = build.compute(Sqrt, inputs, count);
-    build.apply(Div, dst, {filled(build.constant(element, 1)), root}, count);
-    return true;
-  }
   case Sqrt:
     if (element.isF32())
       emitRootOfSubnormals();
@@ -210,17 +205,6 @@ void Level2Builder::emitWidened(Type wide) {
     for (Opcode shift : {Opcode::ShiftLeft, Opcode::ShiftRight})
       build.apply(shift, result, {result, build.constant(wide, 8)}, count);
   build.castInto(dst, result, count);
-}
-
-void Level2Builder::emitScalarLoop() {
-  build.remarkOnScalarUnit("'" + stringifyOpcode(opcode).lower() + "'",
-                           element);
-  build.forEachApart(count, 1, [&](Index k) {
-    SmallVector<Value> scalars = llvm::map_to_vector(inputs, [&](Value input) {
-      return isBuffer(input) ? build.get(input, k) : input;
-    });
-    build.set(dst, k, onScalars(build, opcode, scalars));
-  });
 }
 
 /// What `legalize` did with a call. It has reported a refusal.

@@ -144,16 +144,13 @@ LogicalResult lowerXor(arith::XOrIOp op, Lowering &lower) {
 /// No chip has these between two tiles, so the scalar unit does the same op.
 LogicalResult lowerOnScalarUnit(Operation *op, Lowering &lower) {
   Operands in(op, lower);
-  lower.remarkOnScalarUnit(
-      "'" + op->getName().stripDialect() + "' of two tiles", in.element);
   Value dst = lower.allocateFor(op->getResult(0));
-  lower.forEachApart(in.count, 1, [&](Index k) {
-    Value lhs = lower.get(in.lhs, k);
-    Operation *scalar =
-        lower.builder.create(lower.loc, op->getName().getIdentifier(),
-                             {lhs, lower.get(in.rhs, k)}, in.element);
-    lower.set(dst, k, scalar->getResult(0));
-  });
+  lower.mapOnScalarUnit(
+      "'" + op->getName().stripDialect() + "' of two tiles", dst,
+      {in.lhs, in.rhs}, in.count, [&](Index, ValueRange scalars) {
+        OperationState state(lower.loc, op->getName(), scalars, in.element);
+        return lower.builder.create(state)->getResult(0);
+      });
   return lower.replace(dst);
 }
 

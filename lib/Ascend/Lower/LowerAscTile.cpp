@@ -98,7 +98,7 @@ bool usesCube(Operation *op) {
 
 LogicalResult lowerSyncAll(asctile::SyncAllOp barrier, Lowering &lower) {
   auto kernel = barrier->getParentOfType<func::FuncOp>();
-  lower.create<SyncAllOp>(llvm::none_of(collect(kernel), usesCube));
+  lower.create<SyncAllOp>(!anyWithin(kernel, usesCube));
   return lower.erase();
 }
 

@@ -36,11 +36,7 @@ LogicalResult lowerLoad(asctile::LoadOp load, Lowering &lower) {
   TileLayout window = windowLayout(access, tile, dims);
   Value buffer = lower.allocate(window.size(), tile.element);
   loadRows(lower, access, buffer, window, load.getPad());
-  if (dims.empty())
-    return lower.replace(relayout(lower, buffer, window, tile));
-  StridedView transposed(buffer, window);
-  applyPermutationToVector(transposed.strides, dims);
-  return lower.replace(gatherTile(lower, tile, transposed));
+  return lower.replace(relayout(lower, buffer, window, tile, dims));
 }
 
 LogicalResult lowerStore(asctile::StoreOp store, Lowering &lower) {
@@ -48,14 +44,8 @@ LogicalResult lowerStore(asctile::StoreOp store, Lowering &lower) {
   GlobalAccess access(lower, store);
   SmallVector<int64_t> dims = asctile::transposeDimsOf(store);
   TileLayout window = windowLayout(access, tile, dims);
-  Value buffer = lower.lowered(store.getValue());
-  if (dims.empty()) {
-    buffer = relayout(lower, buffer, tile, window);
-  } else {
-    StridedView transposed(buffer, tile);
-    applyPermutationToVector(transposed.strides, invertPermutationVector(dims));
-    buffer = gatherTile(lower, window, transposed);
-  }
+  Value buffer = relayout(lower, lower.lowered(store.getValue()), tile, window,
+                          invertPermutationVector(dims));
   storeRows(lower, access, buffer, window);
   return lower.erase();
 }

@@ -2,6 +2,7 @@
 
 #include "Ascend/Lower/Rules.h"
 
+#include "Support/Ops.h"
 #include "Target/ElementTypes.h"
 #include "Target/Fractal.h"
 #include "Transforms/Rewrites.h"
@@ -170,10 +171,10 @@ LogicalResult LoweringRules::applyTo(Operation *root) const {
 }
 
 LogicalResult LoweringRules::reportWhatIsLeft(Operation *root) const {
-  WalkResult left = root->walk([&](Operation *op) -> WalkResult {
+  return tryEach(root, [&](Operation *op) -> LogicalResult {
     bool hasRule = rules.contains(op->getName().getStringRef());
     if (!hasRule && !(claims && claims(op)))
-      return WalkResult::advance();
+      return success();
     std::string why = explainRefusal(op, hasRule);
     if (!why.empty())
       return emitError(op->getLoc())
@@ -182,9 +183,8 @@ LogicalResult LoweringRules::reportWhatIsLeft(Operation *root) const {
       if (isa<TensorType>(type) && !asctile::isGlobal(type))
         emitRemark(op->getLoc())
             << "'" << op->getName() << "' stays: " << type << " is no tile";
-    return WalkResult::advance();
+    return success();
   });
-  return failure(left.wasInterrupted());
 }
 
 LogicalResult LoweringRules::applyWhereMatched(Operation *root) const {

@@ -143,20 +143,13 @@ void applyMask(Operation *mask, Level2Op op) {
 LogicalResult expand(Operation *mask) {
   if (asctile::enclosingMask(mask))
     return mask->emitError("a mask within a mask must first become selects");
-  SmallVector<Level2Op> instructions;
-  WalkResult walk = mask->walk([&](Operation *op) -> WalkResult {
+  for (Operation *op : collect(mask))
     if (op != mask && asctile::isMasked(op) && isOnVectorCore(op))
       return op->emitError()
              << "'" << op->getName() << "' under a mask has not been lowered";
-    if (auto instruction = dyn_cast<Level2Op>(op);
-        instruction && op->hasAttr(kMaskedAttrName))
-      instructions.push_back(instruction);
-    return WalkResult::advance();
-  });
-  if (walk.wasInterrupted())
-    return failure();
-  for (Level2Op instruction : instructions)
-    applyMask(mask, instruction);
+  for (Level2Op instruction : collect<Level2Op>(mask))
+    if (instruction->hasAttr(kMaskedAttrName))
+      applyMask(mask, instruction);
   asctile::inlineRegion(mask);
   return success();
 }

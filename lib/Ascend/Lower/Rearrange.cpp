@@ -4,6 +4,8 @@
 
 #include "Ascend/Lower/Rearrange.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -315,9 +317,14 @@ Value asclower::gatherTile(CallBuilder &build, const TileLayout &to,
 }
 
 Value asclower::relayout(CallBuilder &build, Value buffer,
-                         const TileLayout &from, const TileLayout &to) {
-  return from.pitch == to.pitch ? buffer
-                                : gatherTile(build, to, {buffer, from});
+                         const TileLayout &from, const TileLayout &to,
+                         ArrayRef<int64_t> dims) {
+  StridedView source(buffer, from);
+  if (!dims.empty())
+    applyPermutationToVector(source.strides, dims);
+  else if (from.pitch == to.pitch)
+    return buffer;
+  return gatherTile(build, to, source);
 }
 
 Value asclower::reshape(CallBuilder &build, Value buffer,

@@ -32,9 +32,11 @@ void moveElements(ascendc::CallBuilder &build, const StridedView &dst,
 mlir::Value gatherTile(ascendc::CallBuilder &build, const TileLayout &to,
                        const StridedView &src);
 
-/// The same tile in another layout: `buffer` itself if the two agree.
+/// The same tile in another layout: `buffer` itself if the two agree. Given
+/// `dims`, axis k of `to` is axis `dims[k]` of `from`.
 mlir::Value relayout(ascendc::CallBuilder &build, mlir::Value buffer,
-                     const TileLayout &from, const TileLayout &to);
+                     const TileLayout &from, const TileLayout &to,
+                     llvm::ArrayRef<int64_t> dims = {});
 
 /// The same elements in row-major order under another shape and layout.
 mlir::Value reshape(ascendc::CallBuilder &build, mlir::Value buffer,

@@ -3,7 +3,6 @@
 #include "Ascend/Lower/Rearrange.h"
 #include "Ascend/Lower/Rules.h"
 #include "Dialect/AscendC/Instructions.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #define GEN_PASS_DEF_DISPLACECONCATPASS
 #include "Ascend/Lower/Passes.h"
@@ -72,11 +71,9 @@ LogicalResult lowerTranspose(asctile::TransposeOp op, Lowering &lower) {
   if (!op.isWellFormed())
     return op.emitError(
         "the dimensions do not permute the source into the result");
-  StridedView permuted(lower.lowered(op.getSource()),
-                       TileLayout::of(op.getSource()));
-  applyPermutationToVector(permuted.strides, op.getPermutation());
-  return lower.replace(
-      gatherTile(lower, TileLayout::of(op.getType()), permuted));
+  return lower.replace(relayout(
+      lower, lower.lowered(op.getSource()), TileLayout::of(op.getSource()),
+      TileLayout::of(op.getType()), op.getPermutation()));
 }
 
 LogicalResult lowerSlice(asctile::SliceOp op, Lowering &lower) {

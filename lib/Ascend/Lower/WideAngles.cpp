@@ -3,8 +3,7 @@
 
 #include "Ascend/Lower/Booleans.h"
 #include "Ascend/Lower/Rules.h"
-
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "Transforms/Expr.h"
 
 #include <numbers>
 
@@ -13,6 +12,7 @@ using namespace mlir::arith;
 using namespace tilewright;
 using namespace tilewright::ascendc;
 using namespace tilewright::asclower;
+using formula::Expr, formula::make;
 
 namespace {
 
@@ -21,102 +21,72 @@ constexpr uint64_t kInversePi[] = {0x0028be60db939105, 0x4a7f09d5f47d4d37,
                                    0x7036d8a5664f10e4, 0x107f9458eaf7aef1};
 /// The biased exponent for which the first word turns the significand into half
 /// turns with 63 bits of fraction. No wide angle has a lesser one.
-constexpr int64_t kFirstExponent = 142;
-constexpr int64_t kSignificandBits = 23, kInfinityBits = 0x7f800000;
+constexpr int kFirstExponent = 142;
+constexpr int kSignificandBits = 23, kInfinityBits = 0x7f800000;
 constexpr int64_t kWordBits = 32;
 
-class ScalarTrigonometry {
-public:
-  explicit ScalarTrigonometry(CallBuilder &build)
-      : build(build), f32(build.builder.getF32Type()) {}
+Expr unsignedShift(Expr x, Expr count) { return make<ShRUIOp>(x, count); }
 
-  /// `bits` are those of the angle, sign-extended to i64.
-  Value evaluate(MathFunction function, Value bits) {
-    Value turns = halfTurnsOf(bits);
-    if (function == MathFunction::Cos)
-      turns = apply<AddIOp>(turns, int64_t{1} << 62);
-    Value quadrant = apply<ShRUIOp>(apply<AddIOp>(turns, int64_t{1} << 61), 62);
-    Value angle = radiansOf(apply<SubIOp>(turns, apply<ShLIOp>(quadrant, 62)));
+Expr hasBit(Expr word, double bit) { return (word & bit) != 0; }
 
-    // Within an eighth of a turn these terms of the series exhaust f32.
-    Value square = apply<MulFOp>(angle, angle);
-    Value sine = apply<MulFOp>(angle, series(square, 9));
-    Value cosine = series(square, 10);
-    Value isOdd = hasBit(quadrant, 1);
-    Value along = choose(isOdd, cosine, sine);
-    if (function == MathFunction::Tan)
-      return apply<DivFOp>(along, choose(isOdd, negate(sine), cosine));
-    return choose(hasBit(quadrant, 2), negate(along), along);
-  }
+/// The angle over pi, modulo 2, with 63 bits of fraction.
+Expr halfTurnsOf(Expr bits) {
+  constexpr double kOne = 1 << kSignificandBits;
+  Expr significand = (bits & (kOne - 1)) | kOne;
+  Expr skipped = ((bits >> kSignificandBits) & 255) - kFirstExponent;
+  Expr skipsWord = hasBit(skipped, 64), shift = skipped & 63;
+  auto constant = [&](int at) { return Expr(kInversePi[at]).like(bits); };
+  auto word = [&](int at) {
+    Expr later = constant(at + 1);
+    return select(skipsWord, later, constant(at));
+  };
+  auto window = [&](int at) {
+    Expr high = make<ShLIOp>(word(at), shift),
+         low = unsignedShift(word(at + 1), 1);
+    return high | unsignedShift(low, shift ^ 63);
+  };
+  Expr coarse = significand * window(0);
+  Expr turns =
+      coarse + unsignedShift(significand * unsignedShift(window(1), 32), 32);
+  Expr backwards = 0 - turns;
+  return select(hasBit(bits, -0x1p63), backwards, turns);
+}
 
-private:
-  template <typename Op>
-  Value apply(Value a, Value b) {
-    return build.create<Op>(a, b);
-  }
-  template <typename Op>
-  Value apply(Value a, int64_t b) {
-    return apply<Op>(a, build.value(b));
-  }
-  Value real(double number) { return build.real(f32, number); }
-  Value choose(Value condition, Value a, Value b) {
-    return build.create<SelectOp>(condition, a, b);
-  }
-  Value negate(Value number) { return build.create<NegFOp>(number); }
-  Value hasBit(Value word, int64_t bit) {
-    return build.create<CmpIOp>(CmpIPredicate::ne, apply<AndIOp>(word, bit),
-                                build.value(0));
-  }
+/// `turns` has at most 62 bits, which are converted 31 at a time.
+Expr radiansOf(Expr turns) {
+  auto scaled = [](Expr part, double unit) {
+    return part.to(part.b->getI32Type()).to(part.b->getF32Type()) *
+           (unit * std::numbers::pi);
+  };
+  Expr high = scaled(turns >> 31, 0x1p-32);
+  return high + scaled(turns & INT32_MAX, 0x1p-63);
+}
 
-  /// The angle over pi, modulo 2, with 63 bits of fraction.
-  Value halfTurnsOf(Value bits) {
-    constexpr int64_t kOne = int64_t{1} << kSignificandBits;
-    Value significand = apply<OrIOp>(apply<AndIOp>(bits, kOne - 1), kOne);
-    Value exponent = apply<AndIOp>(apply<ShRUIOp>(bits, kSignificandBits), 255);
-    Value skipped = apply<SubIOp>(exponent, kFirstExponent);
-    Value skipsWord = hasBit(skipped, 64), shift = apply<AndIOp>(skipped, 63);
-    auto word = [&](int at) {
-      return choose(skipsWord, build.value(int64_t(kInversePi[at + 1])),
-                    build.value(int64_t(kInversePi[at])));
-    };
-    auto window = [&](int at) {
-      Value high = apply<ShLIOp>(word(at), shift);
-      Value low = apply<ShRUIOp>(word(at + 1), 1);
-      return apply<OrIOp>(high, apply<ShRUIOp>(low, apply<XOrIOp>(shift, 63)));
-    };
-    Value coarse = apply<MulIOp>(significand, window(0));
-    Value fine = apply<MulIOp>(significand, apply<ShRUIOp>(window(1), 32));
-    Value turns = apply<AddIOp>(coarse, apply<ShRUIOp>(fine, 32));
-    Value backwards = apply<SubIOp>(build.value(0), turns);
-    return choose(hasBit(bits, INT64_MIN), backwards, turns);
-  }
+/// The series of cos(x), or for an odd degree that of sin(x) / x.
+Expr series(Expr square, int degree) {
+  Expr sum = 1;
+  for (; degree > 1; degree -= 2)
+    sum = 1 - square * (1.0 / (degree * (degree - 1))) * sum;
+  return sum;
+}
 
-  /// `turns` has at most 62 bits, which are converted 31 at a time.
-  Value radiansOf(Value turns) {
-    auto scaled = [&](Value part, double unit) {
-      Value number =
-          build.convert(build.convert(part, build.integerType(4)), f32);
-      return apply<MulFOp>(number, real(unit * std::numbers::pi));
-    };
-    Value high = scaled(apply<ShRSIOp>(turns, 31), 0x1p-32);
-    return apply<AddFOp>(high,
-                         scaled(apply<AndIOp>(turns, INT32_MAX), 0x1p-63));
-  }
+/// `bits` are those of the angle, sign-extended to i64.
+Expr evaluate(MathFunction function, Expr bits) {
+  Expr turns = halfTurnsOf(bits);
+  if (function == MathFunction::Cos)
+    turns = turns + 0x1p62;
+  Expr quadrant = unsignedShift(turns + 0x1p61, 62);
+  Expr angle = radiansOf(turns - (quadrant << 62));
 
-  /// The series of cos(x), or for an odd degree that of sin(x) / x.
-  Value series(Value square, int degree) {
-    Value sum = real(1);
-    for (; degree > 1; degree -= 2) {
-      Value ratio = apply<MulFOp>(square, real(1.0 / (degree * (degree - 1))));
-      Value term = apply<MulFOp>(ratio, sum);
-      sum = apply<SubFOp>(real(1), term);
-    }
-    return sum;
-  }
-
-  CallBuilder &build;
-  Type f32;
-};
+  // Within an eighth of a turn these terms of the series exhaust f32.
+  Expr square = angle * angle;
+  Expr sine = angle * series(square, 9), cosine = series(square, 10);
+  Expr isOdd = hasBit(quadrant, 1), along = select(isOdd, cosine, sine);
+  if (function == MathFunction::Tan)
+    return along / select(isOdd, -sine, cosine);
+  Expr negated = -along;
+  return select(hasBit(quadrant, 2), negated, along);
+}
 
 Condition isNonZero(CallBuilder &build, Value integer) {
   return {build.builder,
@@ -154,8 +124,8 @@ void asclower::redoWideAngles(CallBuilder &build, MathFunction function,
         build.index(build.create<AndIOp>(bits, Index(INT32_MAX)).getResult());
     Condition isTooWide = size > llvm::bit_cast<int32_t>(float{kWidestAngle});
     build.when(isTooWide && size < kInfinityBits, [&] {
-      build.set(results, lane,
-                ScalarTrigonometry(build).evaluate(function, bits));
+      asctile::TileBuilder b(&*build.builder.getInsertionPoint());
+      build.set(results, lane, evaluate(function, {b, bits}).value);
     });
   };
   build.when(isAnyNonZero(build, isWide, words), [&] {

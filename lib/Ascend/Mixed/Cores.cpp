@@ -55,11 +55,6 @@ bool isMixed(func::FuncOp function) {
          function.getOps<ascendc::CoreRegionOp>().empty();
 }
 
-int64_t vectorCoresOf(func::FuncOp function) {
-  auto ratio = function->getAttrOfType<IntegerAttr>(ascendc::kCvRatioAttrName);
-  return ratio ? ratio.getInt() : 1;
-}
-
 bool isDivergent(Operation *op) {
   auto branch = dyn_cast<scf::IfOp>(op);
   return branch && variesBySubBlock(branch.getCondition());

@@ -3,13 +3,14 @@
 
 #pragma once
 
+#include "Ascend/Kernel.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Transforms/Needs.h"
 #include "Transforms/SubBlocks.h"
 
 namespace tilewright::mixed {
 
-using ascendc::CoreKind;
+using ascendc::CoreKind, ascendc::vectorCoresOf;
 using Access = asctile::GlobalAccessOpInterface;
 
 inline constexpr CoreKind kCoreKinds[] = {CoreKind::Cube, CoreKind::Vector};
@@ -32,9 +33,6 @@ bool isFreeWork(mlir::Operation *op);
 
 /// Whether the partition gave `function` both kinds of core.
 bool isMixed(mlir::func::FuncOp function);
-/// The vector cores in each block of `function`.
-int64_t vectorCoresOf(mlir::func::FuncOp function);
-
 /// Whether `op` is a branch that the cores of a block may disagree on.
 bool isDivergent(mlir::Operation *op);
 

@@ -2,6 +2,8 @@
 
 #include "Ascend/Mixed/HandOver.h"
 
+#include "Ascend/Kernel.h"
+
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -17,17 +19,12 @@ TensorOp createWorkspace(func::FuncOp function, Location loc,
   Type element = tile.getElementType();
   auto pointer = UnrankedMemRefType::get(
       element, builder.getI64IntegerAttr(kGlobalMemorySpace));
-  unsigned index = function.getNumArguments();
-  (void)function.insertArgument(
-      index, pointer,
-      builder.getDictionaryAttr(
-          builder.getNamedAttr(kNoAlias, builder.getUnitAttr())),
-      NameLoc::get(builder.getStringAttr("workspace"), loc));
-
+  Value base = ascendc::addHiddenParameter(
+      function, "workspace", pointer, {kNoAlias, builder.getUnitAttr()}, loc);
   SmallVector<int64_t> shape{1};
   llvm::append_range(shape, tile.getShape());
   auto workspace = TensorOp::create(builder, loc, globalType(shape, element),
-                                    function.getArgument(index), ValueRange());
+                                    base, ValueRange());
   setSlotCount(workspace, 1);
   return workspace;
 }

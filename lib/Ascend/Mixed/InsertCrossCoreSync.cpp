@@ -17,11 +17,10 @@ using namespace tilewright::asctile;
 using namespace tilewright::mixed;
 using ascendc::CrossCoreSetFlagOp;
 using ascendc::CrossCoreWaitFlagOp;
+using enum ascendc::BarrierFlag;
 
 namespace {
 
-/// The highest flag ids, counted from the top, belong to the barriers.
-enum BarrierFlag { kToCube = 1, kToVector, kBetweenVectors };
 constexpr int64_t kVectorPairMode = 1;
 
 /// Finds the ops that need a barrier in front of them.
@@ -179,7 +178,7 @@ TW_PASS(mixed, InsertCrossCoreSync, func::FuncOp function) {
 
   for (auto [index, op] : llvm::enumerate(barriers)) {
     MixBuilder builder(op);
-    auto signal = [&](CoreKind from, CoreKind to, BarrierFlag flag) {
+    auto signal = [&](CoreKind from, CoreKind to, ascendc::BarrierFlag flag) {
       int64_t mode = from == to ? kVectorPairMode : 2;
       CrossCoreSetFlagOp::create(builder, from, Pipe::ALL, idCount - flag,
                                  mode);

@@ -73,14 +73,7 @@ private:
       row = row % rowsPerCore;
     TileLayout layout = TileLayout::of(access.getData());
     Value view = lower.view(slot, row * columns, layout.rows * columns);
-    if (layout.pitch == columns)
-      return view;
-    Value padded = lower.allocateFor(access.getData());
-    int64_t block = perBlock(layout.element);
-    lower.create<DataCopyL0Op>(padded, view, Index(layout.rows),
-                               Index(columns / block), Index(0),
-                               Index((layout.pitch - columns) / block));
-    return padded;
+    return relayout(lower, view, layout.dense(), layout);
   }
 
   /// The stored rows that fall in `count` rows of the hand-over from `first`.

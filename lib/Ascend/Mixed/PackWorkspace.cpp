@@ -1,7 +1,7 @@
 // -ascendc-pack-workspace: merges a kernel's workspaces into one last argument.
 
 #include "Ascend/CallBuilder.h"
-#include "Ascend/Mixed/Cores.h"
+#include "Ascend/Kernel.h"
 #include "Ascend/Mixed/HandOver.h"
 #include "Support/Assert.h"
 #include "Transforms/Calls.h"
@@ -26,10 +26,6 @@ void relocate(GlobalTensorOp tensor, Value workspace, int64_t offset,
   CallBuilder calls(builder, tensor);
   Type i32 = builder.getI32Type();
   Index block = calls.index(calls.create<GetBlockIdxOp>(i32).getResult());
-  auto region = tensor->getParentOfType<CoreRegionOp>();
-  if (region && region.getKind() == CoreKind::Vector)
-    block = block / vectorCoresOf(tensor->getParentOfType<func::FuncOp>());
-
   int64_t bytes = bytesOf(tensor.getType().getElementType());
   TW_ASSERT(offset % bytes == 0 && bytesPerBlock % bytes == 0,
             "a part of the workspace starts at a whole element");
@@ -74,16 +70,13 @@ TW_PASS(mixed, PackWorkspace, func::FuncOp function) {
   if (isPart.none())
     return success();
 
-  Builder builder(function);
-  unsigned last = function.getNumArguments();
-  (void)function.insertArgument(
-      last, pointer,
-      builder.getDictionaryAttr(builder.getNamedAttr(
-          kWorkspaceAttrName, builder.getI64IntegerAttr(total))),
-      NameLoc::get(builder.getStringAttr("workspace"), function.getLoc()));
+  Value workspace = addHiddenParameter(
+      function, "workspace", pointer,
+      {kWorkspaceAttrName, Builder(function).getI64IntegerAttr(total)},
+      function.getLoc());
   for (auto [tensor, offset] : offsets)
-    relocate(tensor, function.getArgument(last), offset, total);
-  isPart[last] = offsets.empty();
+    relocate(tensor, workspace, offset, total);
+  isPart[isPart.size() - 1] = offsets.empty();
   (void)function.eraseArguments(isPart);
   return success();
 }

@@ -18,16 +18,6 @@ using namespace tilewright::mixed;
 
 namespace {
 
-void resolveIndices(CoreRegionOp region, int64_t coresInBlock) {
-  asctile::assumeSubBlocks(region, coresInBlock);
-  if (coresInBlock > 1)
-    region.walk([&](GetBlockIdxOp query) {
-      MixBuilder builder(query);
-      Value core = builder.clone(*query)->getResult(0);
-      replace(query, builder.div(core, builder.integer(coresInBlock)));
-    });
-}
-
 /// A flag belongs to one pipe, so a barrier spreads it over the others.
 void narrowFlagsToOnePipe(CoreRegionOp region) {
   bool waitIsPerPipe = Chip::of(region).has(Feature::CrossCoreWaitIsPerPipe);
@@ -77,8 +67,8 @@ TW_PASS(mixed, SeparateCores, func::FuncOp function) {
 
     auto region = CoreRegionOp::create(builder, function.getLoc(), core);
     region.getRegion().takeBody(copy->getBody());
-    resolveIndices(region,
-                   core == CoreKind::Cube ? 1 : vectorCoresOf(function));
+    asctile::assumeSubBlocks(
+        region, core == CoreKind::Cube ? 1 : vectorCoresOf(function));
     narrowFlagsToOnePipe(region);
   }
   function->removeAttr(kExplicitAttrName);

@@ -1,9 +1,9 @@
 // Gives each carried UB tile a buffer, which the yields copy to.
 
+#include "Ascend/CallBuilder.h"
 #include "Ascend/Schedule/CarriedTiles.h"
 #include "Transforms/Needs.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -17,21 +17,13 @@ struct Move {
   Value src;
 };
 
-Value allocateLike(OpBuilder &builder, Location loc, Value tile) {
-  return LocalTensorAutoOp::create(builder, loc, bufferType(tile));
-}
-
-void emitCopy(OpBuilder &builder, Location loc, Move move) {
-  int64_t count =
-      blockBytesOf(move.dst) / bufferType(move.dst).getElementBytes();
-  Value elements = arith::ConstantIntOp::create(builder, loc, count, 32);
-  DataCopyL2Op::create(builder, loc, move.dst, move.src, elements);
-}
-
 /// Copies as if every source were read before any destination is written.
 void emitParallelCopy(Operation *before, SmallVector<Move> moves) {
   OpBuilder builder(before);
-  Location loc = before->getLoc();
+  CallBuilder calls(builder, before);
+  auto copy = [&](Value dst, Value src) {
+    calls.copyBlocks(dst, src, bufferType(dst).getSize());
+  };
   llvm::erase_if(moves, [](Move move) {
     View source = traceView(move.src);
     return source.root == move.dst && source.isWhole();
@@ -43,15 +35,15 @@ void emitParallelCopy(Operation *before, SmallVector<Move> moves) {
     Move *ready = llvm::find_if(
         moves, [&](Move move) { return readers.lookup(move.dst) == 0; });
     if (ready != moves.end()) {
-      emitCopy(builder, loc, *ready);
+      copy(ready->dst, ready->src);
       --readers[traceView(ready->src).root];
       moves.erase(ready);
       continue;
     }
     // Only cycles remain: set one value aside.
     Move &move = moves.front();
-    Value aside = allocateLike(builder, loc, move.src);
-    emitCopy(builder, loc, {aside, move.src});
+    Value aside = calls.create<LocalTensorAutoOp>(bufferType(move.src));
+    copy(aside, move.src);
     --readers[traceView(move.src).root];
     move.src = aside;
   }
@@ -95,7 +87,8 @@ DenseMap<Value, Value> chooseBuffers(Operation *function,
     }
     if (!buffer) {
       OpBuilder builder(tile.op);
-      buffer = allocateLike(builder, tile.op->getLoc(), tile.values.front());
+      buffer = LocalTensorAutoOp::create(builder, tile.op->getLoc(),
+                                         bufferType(tile.values.front()));
     }
     for (Value receiver : tile.values)
       buffers[receiver] = buffer;
@@ -125,6 +118,5 @@ void ascendc::carryByCopies(Operation *function) {
   for (auto &[op, moves] : edges)
     emitParallelCopy(op, std::move(moves));
   for (Operation *op : carriers)
-    stopCarrying(
-        op, [](Value value) { return isa<LocalTensorType>(value.getType()); });
+    stopCarrying(op, isBuffer);
 }

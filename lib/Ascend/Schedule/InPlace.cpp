@@ -54,8 +54,7 @@ static bool coversOnce(Operation *call, Block *block) {
 }
 
 bool ascendc::mayOverwrite(Operation *call, Value result, Value input) {
-  if (call->getNumOperands() == 0 ||
-      !isa<LocalTensorType>(call->getOperand(0).getType()))
+  if (call->getNumOperands() == 0 || !isBuffer(call->getOperand(0)))
     return false;
   Value dst = call->getOperand(0);
   if (traceView(dst).root != result)
@@ -91,7 +90,7 @@ ascendc::findInPlaceChains(const Buffers &buffers, bool joinTransfers) {
   for (auto [result, buffer] : results) {
     Operation *call = buffer.firstCall;
     for (Value operand : call->getOperands()) {
-      if (!isa<LocalTensorType>(operand.getType()))
+      if (!isBuffer(operand))
         continue;
       LocalTensorAutoOp input = traceView(operand).allocation();
       if (!input || input == result || input->getBlock() != result->getBlock())

@@ -172,11 +172,9 @@ private:
 
 Core describeCore(Operation *owner) {
   auto region = dyn_cast<CoreRegionOp>(owner);
-  Core core{Chip::of(owner), region && region.getKind() == CoreKind::Cube, 0};
-  if (!region)
-    owner->walk([&](LocalTensorAutoOp allocation) {
-      core.isCube |= allocation.getType().getMemory() != Memory::UB;
-    });
+  bool isCube =
+      region ? region.getKind() == CoreKind::Cube : allocatesOnCube(owner);
+  Core core{Chip::of(owner), isCube, 0};
   owner->walk([&](Operation *op) {
     if (std::optional<Pipe> pipe = pipeOfMode(op, core.isCube))
       core.modalPipes |= setOf(*pipe);
@@ -187,7 +185,7 @@ Core describeCore(Operation *owner) {
 /// Refuses what the pass would get wrong.
 LogicalResult checkInput(func::FuncOp function) {
   SmallVector<CoreRegionOp> cores(function.getOps<CoreRegionOp>());
-  WalkResult result = function.walk([&](Operation *op) -> WalkResult {
+  return tryEach(function, [&](Operation *op) -> LogicalResult {
     if (llvm::any_of(op->getRegions(), [](Region &region) {
           return llvm::hasNItemsOrMore(region, 2);
         }))
@@ -210,9 +208,8 @@ LogicalResult checkInput(func::FuncOp function) {
         !op->getParentOfType<CoreRegionOp>() && !tensorsOf(op).empty())
       return op->emitError("in a mixed kernel, only a core region may touch "
                            "memory");
-    return WalkResult::advance();
+    return success();
   });
-  return failure(result.wasInterrupted());
 }
 
 } // namespace

@@ -1,14 +1,12 @@
 // Wraps each core's code in a loop over the blocks that fall to it.
 
-#include "Ascend/BlockLoop.h"
 #include "Ascend/CallBuilder.h"
+#include "Ascend/Kernel.h"
 #include "Dialect/AscendC/CubeOps.h"
 #include "Transforms/Calls.h"
-#include "Transforms/Rewrites.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #define GEN_PASS_DEF_LOOPOVERBLOCKSPASS
 #include "Ascend/Schedule/Passes.h"
@@ -23,7 +21,8 @@ namespace {
 /// every barrier within a block uses.
 void meetOtherCores(CallBuilder &calls, CoreKind core) {
   bool isCube = core == CoreKind::Cube;
-  int64_t toCube = calls.chip.crossCoreFlags - 1, toVector = toCube - 1;
+  int64_t toCube = calls.chip.crossCoreFlags - kToCube;
+  int64_t toVector = calls.chip.crossCoreFlags - kToVector;
   if (!isCube)
     calls.create<CrossCoreSetFlagOp>(core, Pipe::MTE3, toCube);
   calls.create<CrossCoreWaitFlagOp>(core, Pipe::MTE2,
@@ -34,33 +33,14 @@ void meetOtherCores(CallBuilder &calls, CoreKind core) {
     calls.create<CrossCoreSetFlagOp>(core, Pipe::FIX, toVector);
 }
 
-/// `GetBlockIdx` counts cores, of which each block has `cores`.
-void replaceIndex(GetBlockIdxOp query, Value block, int64_t cores) {
-  for (Operation *user : llvm::make_early_inc_range(query->getUsers()))
-    if (isa<arith::DivSIOp>(user) &&
-        isConstantIntValue(user->getOperand(1), cores))
-      replace(user, block);
-  if (cores > 1 && !query.use_empty()) {
-    OpBuilder builder(query);
-    CallBuilder calls(builder, query);
-    Value first = calls.create<arith::MulIOp>(
-        block, calls.constant(block.getType(), cores));
-    block = calls.create<arith::AddIOp>(
-        first, calls.create<GetSubBlockIdxOp>(block.getType()));
-  }
-  replace(query, block);
-}
-
 /// `owner` is the kernel or one of its core regions.
-void loopOverBlocks(Operation *owner, Value blocks, int64_t cores) {
+void loopOverBlocks(Operation *owner, Value blocks) {
   Block &code = owner->getRegion(0).front();
   auto region = dyn_cast<CoreRegionOp>(owner);
   auto builder = OpBuilder::atBlockBegin(&code);
   CallBuilder calls(builder, owner);
   Type i32 = blocks.getType();
   Value first = calls.create<GetBlockIdxOp>(i32);
-  if (cores > 1)
-    first = calls.create<arith::DivSIOp>(first, calls.constant(i32, cores));
   Value started = calls.create<GetBlockNumOp>(i32);
   for (auto [value, name] :
        {std::pair(first, "first_block"), {started, "started_blocks"}})
@@ -74,8 +54,7 @@ void loopOverBlocks(Operation *owner, Value blocks, int64_t cores) {
       region ? code.end() : code.getTerminator()->getIterator());
   Value block = loop.getInductionVar();
   block.setLoc(NameLoc::get(builder.getStringAttr("block"), calls.loc));
-  for (GetBlockIdxOp query : collect<GetBlockIdxOp>(loop))
-    replaceIndex(query, block, cores);
+  loop.walk([&](GetBlockIdxOp query) { replace(query, block); });
   loop.walk([&](GetBlockNumOp query) { replace(query, blocks); });
 
   builder.setInsertionPointToStart(&body);
@@ -109,19 +88,12 @@ TW_PASS(ascendc, LoopOverBlocksPass, func::FuncOp kernel) {
     }
 
   Builder builder(kernel);
-  unsigned last = kernel.getNumArguments();
-  (void)kernel.insertArgument(
-      last, builder.getI32Type(),
-      builder.getDictionaryAttr(
-          builder.getNamedAttr(kBlocksAttrName, builder.getUnitAttr())),
-      NameLoc::get(builder.getStringAttr("blocks"), kernel.getLoc()));
-  Value blocks = kernel.getArgument(last);
+  Value blocks = addHiddenParameter(kernel, "blocks", builder.getI32Type(),
+                                    {kBlocksAttrName, builder.getUnitAttr()},
+                                    kernel.getLoc());
   if (regions.empty())
-    loopOverBlocks(kernel, blocks, 1);
-  auto ratio = kernel->getAttrOfType<IntegerAttr>(kCvRatioAttrName);
+    loopOverBlocks(kernel, blocks);
   for (CoreRegionOp region : regions)
-    loopOverBlocks(
-        region, blocks,
-        ratio && region.getKind() == CoreKind::Vector ? ratio.getInt() : 1);
+    loopOverBlocks(region, blocks);
   return success();
 }

@@ -17,7 +17,7 @@ using namespace tilewright::ascendc;
 
 TW_PASS(ascendc, PlaceCarriedTilesPass, func::FuncOp function) {
   function.walk([](arith::SelectOp select) {
-    if (isa<LocalTensorType>(select.getType()))
+    if (isBuffer(select))
       asctile::selectToBranch(select);
   });
   if (failed(carryCubeTilesBySlots(function)))
@@ -38,7 +38,7 @@ SmallVector<CarriedTile> ascendc::findCarriedTiles(Operation *function) {
   function->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op))
       for (const RegionFlow &flow : findCarried(op))
-        if (isa<LocalTensorType>(flow.values.front().getType()))
+        if (isBuffer(flow.values.front()))
           tiles.push_back({flow, op});
   });
   return tiles;

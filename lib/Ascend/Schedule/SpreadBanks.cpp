@@ -35,7 +35,7 @@ SmallVector<LocalTensorAutoOp, 3> streamsOf(Operation *call) {
   if (!strided && !isa<Level2Op, FusedL2Op, SelectL2Op, CompareL0Op>(call))
     return streams;
   for (auto [index, operand] : llvm::enumerate(call->getOperands())) {
-    if (!isa<LocalTensorType>(operand.getType()))
+    if (!isBuffer(operand))
       continue;
     bool isDense = !strided || (strided.getBlockStrides()[index] == 1 &&
                                 strided.getRepeatStrides()[index] ==

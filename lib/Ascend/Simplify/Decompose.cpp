@@ -198,63 +198,32 @@ Value cumulativeSum(CumSumOp op, TileBuilder &b) {
   return narrowLike(sums, op, b);
 }
 
-bool needsWidening(ReduceKind kind, Value tile) {
-  return isNarrowFloat(tile) && kind != ReduceKind::Max &&
-         kind != ReduceKind::Min;
+/// `op` again, with its operands and its result in `element`.
+Expr computeIn(Type element, Operation *op, TileBuilder &b) {
+  IRMapping converted;
+  for (Value operand : op->getOperands())
+    if (!converted.contains(operand))
+      converted.map(operand, Expr(b, operand).to(element).value);
+  Value result = b.clone(*op, converted)->getResult(0);
+  result.setType(isTile(result) ? withElement(result.getType(), element)
+                                : element);
+  return {b, result};
 }
 
-Value reduce(ReduceOp op, TileBuilder &b) {
-  if (!needsWidening(op.getKind(), op.getSource()))
+Value reduceInF32(Operation *op, ReduceKind kind, TileBuilder &b) {
+  Value result = op->getResult(0);
+  if (!isNarrowFloat(op->getOperand(0)) || kind == ReduceKind::Max ||
+      kind == ReduceKind::Min)
     return {};
-  Value wide =
-      b.make<ReduceOp>(withElement(op.getType(), b.getF32Type()), op.getKind(),
-                       widen(op.getSource(), b), op.getDims());
-  return narrowLike(wide, op, b);
-}
-
-Value reduceAll(ReduceAs1dOp op, TileBuilder &b) {
-  ReduceKind kind = op.getKind();
-  if (!needsWidening(kind, op.getSource()) && kind != ReduceKind::Prod)
-    return {};
-  Value tile = widen(op.getSource(), b);
-  if (kind == ReduceKind::Prod) {
-    tile = b.reshape(tile, typeOf(tile).getNumElements());
-    tile = b.make<ReduceOp>(withShape(tile.getType(), 1), kind, tile,
-                            b.getI32ArrayAttr(0));
-    kind = ReduceKind::Max;
-  }
-  Type element = getElementTypeOrSelf(tile), type = op.getResult().getType();
-  if (!isTile(type))
-    return b.convertScalar(b.make<ReduceAs1dOp>(element, kind, tile), type);
-  return narrowLike(
-      b.make<ReduceAs1dOp>(withElement(type, element), kind, tile), op, b);
+  return computeIn(b.getF32Type(), op, b)
+      .to(getElementTypeOrSelf(result))
+      .value;
 }
 
 Value bitwiseNot(Value x, TileBuilder &b) {
   if (getElementTypeOrSelf(x).isInteger(1))
     return b.logicalNot(x);
   return b.sub(b.full(x.getType(), -1), x);
-}
-
-/// Conditions are packed bits, which only logic works on. Any other op gets
-/// them as zeros and ones in f16.
-Value throughHalves(Operation *op, TileBuilder &b) {
-  IRMapping halves;
-  for (Value operand : op->getOperands())
-    if (!halves.contains(operand))
-      halves.map(operand, isTile(operand)
-                              ? b.convert(operand, b.getF16Type())
-                              : b.convertScalar(operand, b.getF16Type()));
-  Value result = b.clone(*op, halves)->getResult(0);
-  result.setType(withElement(result.getType(), b.getF16Type()));
-  return b.compare(CompareMode::GT, result, 0);
-}
-
-Value selectConditions(SelectOp op, TileBuilder &b) {
-  Value first = b.make<arith::AndIOp>(op.getMask(), op.getTrueValue());
-  return b.make<arith::OrIOp>(
-      first,
-      b.make<arith::AndIOp>(b.logicalNot(op.getMask()), op.getFalseValue()));
 }
 
 bool isScalarFunction(Operation *op) {
@@ -278,13 +247,11 @@ void moveToOneElement(Operation *op) {
 }
 
 Value decompose(Operation *op, TileBuilder &b) {
-  if (getElementTypeOrSelf(op->getResult(0)).isInteger(1)) {
-    if (isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, SplatOp>(
-            op))
-      return throughHalves(op, b);
-    if (auto select = dyn_cast<SelectOp>(op))
-      return selectConditions(select, b);
-  }
+  // Conditions are packed bits, which only logic works on.
+  if (getElementTypeOrSelf(op->getResult(0)).isInteger(1) &&
+      isa<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, ConcatOp, SplatOp>(op))
+    return b.compare(CompareMode::GT, computeIn(b.getF16Type(), op, b).value,
+                     0);
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](FusedAbsSubOp fused) {
         return b.make<math::AbsFOp>(b.sub(fused.getLhs(), fused.getRhs()));
@@ -311,8 +278,9 @@ Value decompose(Operation *op, TileBuilder &b) {
                                                       : Value();
       })
       .Case([&](CumSumOp sums) { return cumulativeSum(sums, b); })
-      .Case([&](ReduceOp reduction) { return reduce(reduction, b); })
-      .Case([&](ReduceAs1dOp reduction) { return reduceAll(reduction, b); })
+      .Case<ReduceOp, ReduceAs1dOp>([&](auto reduction) {
+        return reduceInF32(op, reduction.getKind(), b);
+      })
       .Default(Value());
 }
 

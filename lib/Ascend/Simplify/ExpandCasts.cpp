@@ -50,11 +50,9 @@ Value expand(Value tile, Type to, RoundMode mode, TileBuilder &b) {
 
   if (from.isFloat())
     return via(from.isF32() ? b.getI16Type() : f32);
-  if (from.isInteger(16) && to.isInteger(8)) {
-    tile = b.make<MinSOp>(tile, b.scalar(from, INT8_MAX));
-    tile = b.make<MaxSOp>(tile, b.scalar(from, INT8_MIN));
-    return via(f16);
-  }
+  // What f16 rounds is far past where the second step saturates.
+  if (from.isInteger(16) && to.isInteger(8))
+    return b.convert(b.convert(tile, f16), to);
   if (to.isInteger())
     return via(from.isInteger(32) ? b.getI16Type() : i32);
   if (from.isInteger(8))

@@ -1,6 +1,7 @@
 // Chooses a row pitch for each UB tile. Tiles that meet element by element form
 // a class, and share one pitch that aligns the rows of its narrowest type.
 
+#include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/AscTile.h"
 #include "Target/Chip.h"
 
@@ -38,7 +39,6 @@ public:
 
 private:
   void join(Value a, Value b);
-  void join(ValueRange a, ValueRange b);
   void joinCarried(Operation *op);
 
   llvm::EquivalenceClasses<Value> classes;
@@ -50,29 +50,21 @@ void PitchClasses::join(Value a, Value b) {
     classes.unionSets(a, b);
 }
 
-void PitchClasses::join(ValueRange a, ValueRange b) {
-  for (auto [first, second] : llvm::zip(a, b))
-    join(first, second);
-}
-
 void PitchClasses::joinCarried(Operation *op) {
-  if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    join(loop.getInitArgs(), loop.getRegionIterArgs());
-    join(loop.getInitArgs(), loop.getYieldedValues());
-    join(loop.getInitArgs(), loop.getResults());
-  } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-    join(loop.getInits(), loop.getBeforeArguments());
-    join(loop.getInits(), loop.getYieldOp().getOperands());
-    join(loop.getResults(), loop.getAfterArguments());
-    join(loop.getResults(), loop.getConditionOp().getArgs());
-  } else {
-    for (Region &region : op->getRegions())
-      for (Block &block : region) {
-        staysDense.insert_range(block.getArguments());
-        if (block.mightHaveTerminator())
-          join(op->getResults(), block.getTerminator()->getOperands());
-      }
-  }
+  for (const RegionFlow &flow : findCarried(op))
+    for (Value value : flow.values)
+      for (OpOperand *source : flow.sources)
+        join(value, source->get());
+  if (isa<scf::ForOp, scf::WhileOp>(op))
+    return;
+  for (Region &region : op->getRegions())
+    for (Block &block : region) {
+      staysDense.insert_range(block.getArguments());
+      if (block.mightHaveTerminator())
+        for (auto [result, yielded] :
+             llvm::zip(op->getResults(), block.getTerminator()->getOperands()))
+          join(result, yielded);
+    }
 }
 
 void PitchClasses::add(Operation *op) {

@@ -21,9 +21,8 @@ def Decompose : AscTilePass<"decompose"> {
     | `layer_norm`; `softmax` and `rms_norm` with a `count` or in bf16; `rms_norm` in f16 | reductions, in f32 | rounded once to the tile's type |
     | `cumsum` | shifted additions, in f32 for narrow floats | a float sum in another order |
     | sums and products of f16 and bf16 | the same in f32 | rounded once |
-    | creating, rearranging or selecting `i1` tiles | the same in f16, or logic | exact |
+    | creating or rearranging `i1` tiles | the same in f16 | exact |
     | a `math` function of a scalar | the same on a one-element f32 tile | that of the tile op |
-    | `reduce_as_1d <prod>` | `reduce` | the same |
   }];
   let dependentDialects = ["::tilewright::asctile::AscTileDialect",
                            "::mlir::math::MathDialect",

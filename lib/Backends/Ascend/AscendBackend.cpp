@@ -1,9 +1,9 @@
 // The Ascend back end: prints Ascend C, and builds it for the simulator with
 // the host's compiler.
 
-#include "Ascend/BlockLoop.h"
 #include "Ascend/Emit/Prelude.h"
 #include "Ascend/Emit/Printer.h"
+#include "Ascend/Kernel.h"
 #include "Backends/Ascend/AscendExecutable.h"
 #include "Backends/Ascend/HostCompiler.h"
 #include "Backends/Ascend/Steering.h"

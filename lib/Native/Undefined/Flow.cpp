@@ -3,6 +3,7 @@
 #include "Native/Undefined/Flow.h"
 
 #include "Dialect/AscTile/AscTile.h"
+#include "Transforms/Needs.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -65,16 +66,8 @@ Flow::~Flow() {
   for (Operation *marker : markers)
     marker->erase();
   for (auto &[op, added] : promised) {
-    OperationState state(op->getLoc(), op->getName(), op->getOperands(),
-                         op->getResultTypes(),
-                         op->getAttrDictionary().getValue());
-    for (Value value : added)
-      state.addTypes(value.getType());
-    for (Region &region : op->getRegions())
-      state.addRegion()->takeBody(region);
-    ResultRange results = OpBuilder(op).create(state)->getResults();
-    op->replaceAllUsesWith(results.drop_back(added.size()));
-    op->erase();
+    ResultRange results =
+        addResults(op, TypeRange(ValueRange(added)))->getResults();
     for (auto [value, result] :
          llvm::zip(added, results.take_back(added.size()))) {
       value.replaceAllUsesWith(result);

@@ -37,9 +37,7 @@ func.func @mixed() attributes {ascendc.cv_ratio = 2 : i32} {
     %block = ascendc.get_block_idx : i32
   }
   ascendc.core_region <Vector> {
-    %two = arith.constant 2 : i32
-    %core = ascendc.get_block_idx : i32
-    %block = arith.divsi %core, %two : i32
+    %block = ascendc.get_block_idx : i32
     %twice = arith.addi %block, %block : i32
   }
   return
