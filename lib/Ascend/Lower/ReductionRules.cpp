@@ -183,6 +183,11 @@ LogicalResult lowerReduceAs1d(asctile::ReduceAs1dOp op, Lowering &lower) {
   Reduction kind = *reductionOf(op.getKind());
   TileLayout tile = TileLayout::of(op.getSource());
   Value buffer = lower.lowered(op.getSource());
+  // The scalar unit would end the product of each row.
+  if (kind == Reduction::Prod) {
+    buffer = relayout(lower, buffer, tile, tile.dense());
+    tile = tile.dense();
+  }
   int64_t count = tile.size();
   if (!tile.isDense()) {
     buffer = reduceRows(lower, kind, buffer, tile);
