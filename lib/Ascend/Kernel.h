@@ -12,6 +12,10 @@ namespace tilewright::ascendc {
 /// On the loop in which a core runs several blocks of a launch, and on the
 /// parameter that holds the number of blocks.
 inline constexpr llvm::StringLiteral kBlocksAttrName = "ascendc.blocks";
+/// On a hidden pointer argument: the bytes that each block needs.
+inline constexpr llvm::StringLiteral kWorkspaceAttrName = "ascendc.workspace";
+/// On a planned function: the bytes that it uses, by memory.
+inline constexpr llvm::StringLiteral kMemoryAttrName = "ascendc.memory";
 
 /// The highest cross-core flag ids, counted from the top, belong to barriers.
 enum BarrierFlag : uint8_t { kToCube = 1, kToVector, kBetweenVectors };

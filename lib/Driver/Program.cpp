@@ -12,6 +12,7 @@
 #include "Support/CrashGuard.h"
 #include "Support/Environment.h"
 #include "Support/OutputFiles.h"
+#include "Support/Try.h"
 #include "Target/Chip.h"
 
 #include "mlir/IR/Verifier.h"
@@ -36,12 +37,10 @@ Expected<const Target &> chooseTarget(ModuleOp module, const Options &options) {
 }
 
 Error inspect(Compilation &compilation, ModuleOp module, StringRef kernel) {
-  Expected<const Target &> target = chooseTarget(module, compilation.options);
-  if (!target)
-    return target.takeError();
-  compilation.blank.target = &*target;
-  compilation.backend = &backendOf(*target);
-  compilation.options.target = target->name;
+  const Target &target = TW_TRY(chooseTarget(module, compilation.options));
+  compilation.blank.target = &target;
+  compilation.backend = &backendOf(target);
+  compilation.options.target = target.name;
   return compilation.inspect(module, kernel);
 }
 
@@ -68,17 +67,14 @@ Compilation laneChecksOf(Compilation compilation) {
 /// A run before the one that counts. On copies, it changes no array.
 Error runAside(Variants &variants, ArrayRef<Argument> arguments, Launch launch,
                bool onCopies) {
-  auto variant = variants.load(Aliasing::of(arguments), launch.cancel);
-  if (!variant)
-    return variant.takeError();
+  const auto &variant =
+      TW_TRY(variants.load(Aliasing::of(arguments), launch.cancel));
   ArgumentCopies copies{arguments, {}};
   if (onCopies)
-    if (Error error = ArgumentCopies::of(variant->kernel->parameters, arguments)
-                          .moveInto(copies))
-      return error;
+    copies = TW_TRY(ArgumentCopies::of(variant.kernel->parameters, arguments));
   launch.profile = nullptr;
-  return variant->executable->run(copies.arguments, launch,
-                                  variants.compilation.options);
+  return variant.executable->run(copies.arguments, launch,
+                                 variants.compilation.options);
 }
 
 int64_t fullBlocksOf(const Kernel &kernel, const Options &options) {
@@ -137,20 +133,16 @@ Expected<std::unique_ptr<Program>> Program::fromText(StringRef text,
                                                      const Options &options,
                                                      StringRef kernel) {
   CompilerScope scope;
-  Expected<Source> source = Source::fromText(text, fileName);
-  if (!source)
-    return source.takeError();
   Compilation compilation;
-  compilation.source = std::make_shared<Source>(std::move(*source));
+  compilation.source =
+      std::make_shared<Source>(TW_TRY(Source::fromText(text, fileName)));
   compilation.options = options;
   std::unique_ptr<ParsedModule> parsed;
   auto read = [&]() -> Error {
-    if (Error error = compilation.source->parse().moveInto(parsed))
-      return error;
+    parsed = TW_TRY(compilation.source->parse());
     return inspect(compilation, *parsed->module, kernel);
   };
-  if (Error error = runGuarded(read, [&] { return text.str(); }))
-    return error;
+  TW_TRY(runGuarded(read, [&] { return text.str(); }));
   return std::unique_ptr<Program>(
       new Program(std::make_unique<State>(compilation, std::move(parsed))));
 }
@@ -166,13 +158,10 @@ Program::fromModule(ModuleOp module, const Options &options, StringRef kernel) {
   auto read = [&]() -> Error {
     if (failed(verify(module)))
       return diagnostics.takeError();
-    if (Error error = inspect(compilation, module, kernel))
-      return error;
+    TW_TRY(inspect(compilation, module, kernel));
     return Source::fromModule(module).moveInto(*source);
   };
-  if (Error error =
-          runGuarded(read, [&] { return printForReproducing(module); }))
-    return error;
+  TW_TRY(runGuarded(read, [&] { return printForReproducing(module); }));
   return std::unique_ptr<Program>(
       new Program(std::make_unique<State>(compilation)));
 }
@@ -210,38 +199,33 @@ Error Program::launch(ArrayRef<Argument> arguments, const Launch &launch) {
     return makeError(ErrorKind::Usage, Twine(launch.blocks) +
                                            " blocks is past the limit of " +
                                            Twine(kMaxBlocks) + " in a launch");
-  if (Error error = environment::check())
-    return error;
+  TW_TRY(environment::check());
   if (options().timingOnly && !target().chip)
     return makeError(ErrorKind::Usage,
                      "timing_only needs an Ascend target: " + target().name +
                          " has no timing model");
-  if (Error error = checkArguments(parameters(), arguments))
-    return error;
-  auto variant = state->main.load(Aliasing::of(arguments), launch.cancel);
-  if (!variant)
-    return variant.takeError();
+  TW_TRY(checkArguments(parameters(), arguments));
+  const auto &variant =
+      TW_TRY(state->main.load(Aliasing::of(arguments), launch.cancel));
   if (launch.cancel && *launch.cancel)
     return makeError(ErrorKind::Cancelled, "cancelled");
 
   // The threads that the launch starts inherit this.
   runtime::DefaultFloatMode floatMode;
-  const Kernel &kernel = *variant->kernel;
+  const Kernel &kernel = *variant.kernel;
   Launch resolved = launch;
   if (launch.blocks == 0)
     resolved.blocks = fullBlocksOf(kernel, options());
   if (target().chip && !options().timingOnly)
-    if (Error error = state->checkLanes(arguments, resolved))
-      return error;
+    TW_TRY(state->checkLanes(arguments, resolved));
   // The prints and assertions that a device's code lacks run on copies, so that
   // results and times stay those of that code.
   if (kernel.ascend.omitsDebugOps)
-    if (Error error = runAside(*state->debugBuild, arguments, resolved,
-                               /*onCopies=*/true))
-      return error;
+    TW_TRY(runAside(*state->debugBuild, arguments, resolved,
+                    /*onCopies=*/true));
   if (launch.profile)
     launch.profile->report = profile::startReport(kernel, resolved.blocks);
-  return variant->executable->run(arguments, resolved, options());
+  return variant.executable->run(arguments, resolved, options());
 }
 
 Error Program::exportProject(StringRef folder, const Aliasing &aliasing,
@@ -258,19 +242,15 @@ Error Program::exportProject(StringRef folder, const Aliasing &aliasing,
     return makeError(ErrorKind::Usage, "a project saves a launch's results, "
                                        "which 'timing-only' does not compute");
   if (savesLaunch)
-    if (Error error = checkSavable(parameters(), aliasing, arguments))
-      return error;
+    TW_TRY(checkSavable(parameters(), aliasing, arguments));
   Aliasing compiledFor = savesLaunch ? Aliasing::of(arguments) : aliasing;
-  Expected<const Kernel &> kernel = compile(compiledFor, cancel);
-  if (!kernel)
-    return kernel.takeError();
+  const Kernel &kernel = TW_TRY(compile(compiledFor, cancel));
   if (blocks == 0)
-    blocks = fullBlocksOf(*kernel, options());
+    blocks = fullBlocksOf(kernel, options());
   auto run = [&](ArrayRef<Argument> copies) {
     return launch(copies, {blocks, cancel});
   };
   OutputFiles files(folder, inputs);
-  return writeProject(files, folder,
-                      {*kernel, compiledFor, options(), tileIR()},
+  return writeProject(files, folder, {kernel, compiledFor, options(), tileIR()},
                       {arguments, blocks, run}, cancel);
 }

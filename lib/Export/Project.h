@@ -2,13 +2,12 @@
 
 #pragma once
 
+#include "Support/OutputFiles.h"
 #include "tilewright/Launch/Aliasing.h"
 #include "tilewright/Launch/Kernel.h"
 #include "tilewright/Pipelines/Options.h"
 
 namespace tilewright {
-
-class OutputFiles;
 
 /// A compiled kernel, and what it was compiled from.
 struct Project {
@@ -35,5 +34,15 @@ llvm::Error checkSavable(llvm::ArrayRef<Parameter> parameters,
 llvm::Error writeProject(OutputFiles &files, llvm::StringRef folder,
                          const Project &project, const LaunchToSave &launch,
                          const std::atomic<bool> *cancel);
+
+/// The parameters' names, made distinct and safe in C++, in a PyTorch schema
+/// and as file names.
+std::vector<std::string> projectNamesOf(llvm::ArrayRef<Parameter> parameters);
+
+/// Defines a `findOverrun` for the `Signature`, over runtime/project/extents.h.
+llvm::Expected<std::string> writeOverrunTest(const Project &project);
+
+llvm::Error addProjectSources(OutputFiles &files, llvm::StringRef folder,
+                              const Project &project);
 
 } // namespace tilewright

@@ -1,7 +1,8 @@
 // Writes a CANN project, with one launch and its simulated results saved in it.
 
-#include "Export/ProjectSources.h"
+#include "Export/Project.h"
 #include "Launch/Layout.h"
+#include "Support/Try.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
@@ -46,11 +47,9 @@ Error addLaunch(OutputFiles &files, const std::string &folder,
       size_t offset = group.offsetOf(arguments[index]) / sizeOf(before.dtype);
       words[index] = name + (offset ? "@" + std::to_string(offset) : "");
     }
-    if (Error error = addNpy(files, folder + "/" + name, before))
-      return error;
+    TW_TRY(addNpy(files, folder + "/" + name, before));
     if (group.isWritten)
-      if (Error error = addNpy(files, folder + "/expected/" + name, after))
-        return error;
+      TW_TRY(addNpy(files, folder + "/expected/" + name, after));
   }
   std::string text =
       formatv("--blocks {0}\n{1}\n", launch.blocks, join(words, "\n"));
@@ -65,8 +64,7 @@ Error tilewright::checkSavable(ArrayRef<Parameter> parameters,
   // Only copies are written.
   for (Argument &argument : arguments)
     argument.isWritable = true;
-  if (Error error = checkArguments(parameters, arguments))
-    return error;
+  TW_TRY(checkArguments(parameters, arguments));
   Aliasing actual = Aliasing::of(arguments);
   for (auto [index, parameter] : enumerate(parameters))
     if (aliasing.isUnaliased(index) && !actual.isUnaliased(index))
@@ -80,25 +78,18 @@ Error tilewright::writeProject(OutputFiles &files, StringRef folder,
                                const Project &project,
                                const LaunchToSave &launch,
                                const std::atomic<bool> *cancel) {
-  if (Error error = addProjectSources(files, folder, project))
-    return error;
+  TW_TRY(addProjectSources(files, folder, project));
 
   std::string data = (folder + "/data").str();
   if (launch.arguments.empty()) {
     // A launch saved by an earlier export may not suit this kernel.
-    if (Error error = files.remove(data + "/arguments.txt"))
-      return error;
+    TW_TRY(files.remove(data + "/arguments.txt"));
     return files.commit(cancel);
   }
   ArrayRef<Parameter> parameters = project.kernel.parameters;
-  Expected<ArgumentCopies> copies =
-      ArgumentCopies::of(parameters, launch.arguments);
-  if (!copies)
-    return copies.takeError();
-  if (Error error =
-          addLaunch(files, data, parameters, launch, copies->arguments))
-    return error;
-  if (Error error = launch.run(copies->arguments))
-    return error;
+  ArgumentCopies copies =
+      TW_TRY(ArgumentCopies::of(parameters, launch.arguments));
+  TW_TRY(addLaunch(files, data, parameters, launch, copies.arguments));
+  TW_TRY(launch.run(copies.arguments));
   return files.commit(cancel);
 }

@@ -9,15 +9,16 @@
 
 #include "Analysis/RegionFlow.h"
 #include "Ascend/Emit/CppText.h"
-#include "Ascend/Emit/Prelude.h"
+#include "Ascend/Emit/Printer.h"
 #include "Ascend/Emit/StatementPrinter.h"
 #include "Dialect/AscTile/AscTile.h"
-#include "Export/ProjectSources.h"
+#include "Export/Project.h"
 #include "Launch/Source.h"
 #include "Pipelines/Pipelines.h"
 #include "Support/CrashGuard.h"
 #include "Support/Ops.h"
 #include "Support/RunPasses.h"
+#include "Support/Try.h"
 #include "Transforms/Needs.h"
 #include "Transforms/SubBlocks.h"
 
@@ -322,10 +323,8 @@ llvm::Expected<std::string>
 tilewright::writeOverrunTest(const Project &project) {
   const Kernel &kernel = project.kernel;
   Source source{project.tileIR, "kernel.mlir"};
-  llvm::Expected<std::unique_ptr<ParsedModule>> parsed = source.parse();
-  if (!parsed)
-    return parsed.takeError();
-  ModuleOp module = *(*parsed)->module;
+  std::unique_ptr<ParsedModule> parsed = TW_TRY(source.parse());
+  ModuleOp module = *parsed->module;
   isolateKernel(module.lookupSymbol<func::FuncOp>(kernel.name), Aliasing());
 
   DiagnosticCollector diagnostics(module.getContext());
@@ -340,7 +339,6 @@ tilewright::writeOverrunTest(const Project &project) {
     test = TestWriter(module.lookupSymbol<func::FuncOp>(kernel.name)).write();
     return llvm::Error::success();
   };
-  if (llvm::Error error = runGuarded(write, [&] { return source.bytes; }))
-    return error;
+  TW_TRY(runGuarded(write, [&] { return source.bytes; }));
   return test;
 }

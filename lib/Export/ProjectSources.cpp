@@ -1,8 +1,10 @@
 // Writes a kernel's launcher, and fills in the templates of runtime/project.
 
-#include "Export/ProjectSources.h"
+#include "Export/Project.h"
 
+#include "Support/Files.h"
 #include "Support/Installation.h"
+#include "Support/Try.h"
 #include "Target/Chip.h"
 #include "tilewright/sim/Launch.h"
 
@@ -233,26 +235,17 @@ tilewright::projectNamesOf(ArrayRef<Parameter> parameters) {
 Error tilewright::addProjectSources(OutputFiles &files, StringRef folder,
                                     const Project &project) {
   const Kernel &kernel = project.kernel;
-  Expected<std::string> overrunTest = writeOverrunTest(project);
-  if (!overrunTest)
-    return overrunTest.takeError();
+  std::string overrunTest = TW_TRY(writeOverrunTest(project));
   ProjectWriter writer(kernel, project.aliasing);
-  if (Error error =
-          files.add(folder + "/" + kEmittedFileName, {writer.program()}))
-    return error;
-  if (Error error =
-          files.add(folder + "/launch.h", {writer.launchHeader(*overrunTest)}))
-    return error;
+  TW_TRY(files.add(folder + "/" + kEmittedFileName, {writer.program()}));
+  TW_TRY(files.add(folder + "/launch.h", {writer.launchHeader(overrunTest)}));
   for (StringRef name : kTemplates) {
-    Expected<std::string> path =
-        findRuntimeFile(("share/tilewright/project/" + name).str());
-    Expected<std::string> text = path ? readFile(*path) : path.takeError();
-    if (!text)
-      return text.takeError();
+    std::string path =
+        TW_TRY(findRuntimeFile(("share/tilewright/project/" + name).str()));
+    std::string text = TW_TRY(readFile(path));
     if (name.consume_back(".in"))
-      *text = writer.fillIn(*text);
-    if (Error error = files.add(folder + "/" + name, {*text}))
-      return error;
+      text = writer.fillIn(text);
+    TW_TRY(files.add(folder + "/" + name, {text}));
   }
   return Error::success();
 }

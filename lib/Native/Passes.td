@@ -1,8 +1,5 @@
 // The passes of the `cpu` and `sme` branch, in the order that they run.
 
-#ifndef TILEWRIGHT_NATIVE_PASSES_TD
-#define TILEWRIGHT_NATIVE_PASSES_TD
-
 include "mlir/Pass/PassBase.td"
 
 def MergeSubBlocksPass
@@ -147,5 +144,3 @@ def ConvertKernelToLLVMPass
     "::mlir::LLVM::LLVMDialect", "::mlir::ub::UBDialect"
   ];
 }
-
-#endif // TILEWRIGHT_NATIVE_PASSES_TD

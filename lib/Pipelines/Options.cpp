@@ -4,6 +4,7 @@
 
 #include "Pipelines/Pipelines.h"
 #include "Support/Environment.h"
+#include "Support/Try.h"
 #include "tilewright/Support/Error.h"
 #include "tilewright/Target/Target.h"
 
@@ -119,8 +120,7 @@ Error Options::set(StringRef name, StringRef value) {
   if (!row)
     return isPyAscName(name) ? Error::success() : unknownOption(name);
   if (!value.empty())
-    if (Error error = checkMeaning(row->flag, value))
-      return error;
+    TW_TRY(checkMeaning(row->flag, value));
   if (auto *member = std::get_if<bool Options::*>(&row->member)) {
     bool isTrue = value.equals_insensitive("true") || value == "1";
     if (!isTrue && !value.equals_insensitive("false") && value != "0")

@@ -4,7 +4,6 @@
 
 #include "Support/SourceText.h"
 
-#include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/Unicode.h"

@@ -5,6 +5,7 @@
 
 #include "Support/Files.h"
 #include "Support/OutputRecord.h"
+#include "Support/Try.h"
 #include "tilewright/Support/Error.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -182,8 +183,7 @@ Error OutputFiles::check(Output &output) const {
 }
 
 Error OutputFiles::plan(Output output) {
-  if (Error error = check(output))
-    return error;
+  TW_TRY(check(output));
   const Destination &to = output.to;
   // A terminal, or `/dev/null`, takes any number of outputs.
   bool isShared = to.status && S_ISCHR(to.status->st_mode);
@@ -275,8 +275,7 @@ Error OutputFiles::replaceFiles(const std::atomic<bool> *cancel) {
       return makeError(ErrorKind::Cancelled, "cancelled");
   }
   // First, so that there is never a file of ours that the record lacks.
-  if (Error error = record())
-    return error;
+  TW_TRY(record());
   for (auto [output, file] : zip(files, staged))
     if (std::error_code error = file.keep())
       return cannotWrite(output.path, error);
@@ -302,10 +301,8 @@ std::error_code OutputFiles::Output::writeStream() const {
 
 Error OutputFiles::commit(const std::atomic<bool> *cancel) {
   for (Output &output : outputs)
-    if (Error error = check(output))
-      return error;
-  if (Error error = replaceFiles(cancel))
-    return error;
+    TW_TRY(check(output));
+  TW_TRY(replaceFiles(cancel));
   // A pipe may block, or kill us, so by now nothing is left to clean up.
   for (const Output &output : outputs)
     if (!output.isRemoved && output.to.isStream())
@@ -326,12 +323,10 @@ Error OutputFiles::addLater(const Twine &path, const std::string &contents) {
 
 Error OutputFiles::addNamed(const Twine &path, const std::string &contents,
                             bool isProgram) {
-  return plan({path.str(),
-               /*isNamed=*/true,
-               isProgram,
-               /*isRemoved=*/false,
-               {},
-               &contents});
+  return plan({.path = path.str(),
+               .isNamed = true,
+               .isProgram = isProgram,
+               .later = &contents});
 }
 
 Error OutputFiles::remove(const Twine &path) {

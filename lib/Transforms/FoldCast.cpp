@@ -6,8 +6,9 @@
 #include "Transforms/Passes.h"
 
 using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::asctile;
 
-namespace tilewright::asctile {
 namespace {
 
 void foldChain(CastOp op) {
@@ -54,5 +55,3 @@ TW_PASS(asctile, FoldCast, Operation *root) {
   });
   return result;
 }
-
-} // namespace tilewright::asctile

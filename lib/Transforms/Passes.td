@@ -1,8 +1,5 @@
 // The passes from tile IR to tile IR that know no target.
 
-#ifndef TILEWRIGHT_TRANSFORMS_PASSES_TD
-#define TILEWRIGHT_TRANSFORMS_PASSES_TD
-
 include "Transforms/TilePass.td"
 
 def FoldCast : AscTilePass<"fold-cast"> {
@@ -81,5 +78,3 @@ def DensifyUnrollGroups : AscTilePass<"densify-unroll-groups"> {
     marked `asctile.noalias`. The tags are then removed.
   }];
 }
-
-#endif // TILEWRIGHT_TRANSFORMS_PASSES_TD

@@ -6,8 +6,9 @@
 #include "Transforms/Passes.h"
 
 using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::asctile;
 
-namespace tilewright::asctile {
 namespace {
 
 /// The last op of `root`'s block that it needs, if `root` may move at all.
@@ -45,5 +46,3 @@ TW_PASS(asctile, PromotePureOps, Operation *root) {
   }
   return success();
 }
-
-} // namespace tilewright::asctile

@@ -6,8 +6,9 @@
 #include "Transforms/Passes.h"
 
 using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::asctile;
 
-namespace tilewright::asctile {
 namespace {
 
 Value transform(Operation *op, TileBuilder &b) {
@@ -60,5 +61,3 @@ TW_PASS(asctile, TransformMathOps, Operation *root) {
   }
   return success();
 }
-
-} // namespace tilewright::asctile

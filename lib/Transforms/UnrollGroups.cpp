@@ -13,8 +13,9 @@
 #include "Transforms/Passes.h"
 
 using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::asctile;
 
-namespace tilewright::asctile {
 namespace {
 
 bool willUnroll(Operation *op) {
@@ -90,5 +91,3 @@ TW_PASS(asctile, DensifyUnrollGroups, Operation *root) {
     gather(group.second, /*upward=*/false);
   return success();
 }
-
-} // namespace tilewright::asctile

@@ -11,8 +11,9 @@
 #include "Transforms/Passes.h"
 
 using namespace mlir;
+using namespace tilewright;
+using namespace tilewright::asctile;
 
-namespace tilewright::asctile {
 namespace {
 
 constexpr int64_t kMaxUnrolledOps = 100'000;
@@ -164,5 +165,3 @@ TW_PASS(asctile, UnrollLoop, Operation *root) {
         return failure();
   return success();
 }
-
-} // namespace tilewright::asctile

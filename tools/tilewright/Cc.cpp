@@ -25,11 +25,9 @@ using Words = std::vector<std::string>;
 struct Builder {
   /// The compiler's errors are a refusal.
   Error runCompiler(const Words &arguments) {
-    Expected<SubprocessResult> result = compiler.run(arguments, &interrupted);
-    if (!result)
-      return result.takeError();
-    diagnostics += result->output;
-    if (result->status == 0)
+    SubprocessResult result = TW_TRY(compiler.run(arguments, &interrupted));
+    diagnostics += result.output;
+    if (result.status == 0)
       return Error::success();
     return makeError(ErrorKind::Refused, "the program does not compile:\n" +
                                              StringRef(diagnostics).rtrim());
@@ -48,38 +46,31 @@ struct Builder {
         "-include", "tilewright/sim/HostLaunch.h", "-o", result, "-x", "c++",
         // A compiler would read a leading `-` or `@` as an instruction.
         StringRef("-@").contains(source.front()) ? "./" + source : source);
-    if (Error error = runCompiler(words))
-      return error;
-    Expected<std::string> text = readFile(result);
-    if (!text)
-      return text.takeError();
-    return writeFile(result, {sim::translateLaunches(*text)});
+    TW_TRY(runCompiler(words));
+    std::string text = TW_TRY(readFile(result));
+    return writeFile(result, {sim::translateLaunches(text)});
   }
 
   /// Returns the bytes of the program.
   Expected<std::string> build(const Words &sources) {
-    Expected<ScratchFolder> scratch = ScratchFolder::create();
-    if (!scratch)
-      return scratch.takeError();
-    std::string built = scratch->path("program");
+    ScratchFolder scratch = TW_TRY(ScratchFolder::create());
+    std::string built = scratch.path("program");
     Words link = {"-o", built, "-pipe", line.has("g") ? "-g" : "-O1"};
     if (line.has("shared"))
       append_values(link, "-shared", "-fPIC");
     for (auto [index, source] : enumerate(sources)) {
-      link.push_back(scratch->path(std::to_string(index) + ".ii"));
-      if (Error error = translate(source, link.back()))
-        return error;
+      link.push_back(scratch.path(std::to_string(index) + ".ii"));
+      TW_TRY(translate(source, link.back()));
     }
     std::string library = sim::libraryPath();
     append_values(link, library, "-pthread", "-Xlinker", "-rpath", "-Xlinker",
                   sys::path::parent_path(library).str());
-    if (Error error = runCompiler(link))
-      return error;
+    TW_TRY(runCompiler(link));
     return readFile(built);
   }
 
   const CommandLine &line;
-  HostCompiler compiler = {};
+  HostCompiler compiler;
   std::string diagnostics = {};
 };
 
@@ -87,15 +78,13 @@ struct Builder {
 
 Error cli::cc(const CommandLine &line) {
   if (line.operands.empty() || !line.has("o"))
-    return makeError(ErrorKind::Usage,
-                     "'cc' needs PROGRAM.asc and '-o PROGRAM'");
+    return usageError("'cc' needs PROGRAM.asc and '-o PROGRAM'");
   // The option has checked its value.
   const Target &target = line.options.target.empty()
                              ? Target::all().front()
                              : cantFail(Target::lookup(line.options.target));
   if (!target.chip)
-    return makeError(ErrorKind::Usage,
-                     "Ascend C needs an Ascend target, not " + target.name);
+    return usageError("Ascend C needs an Ascend target, not " + target.name);
   Words sources(line.operands.begin(), line.operands.end());
   for (const std::string &source : sources)
     if (!sys::fs::is_regular_file(source))
@@ -104,19 +93,15 @@ Error cli::cc(const CommandLine &line) {
   catchInterrupts();
   OutputFiles files({}, sources);
   std::string program;
-  if (Error error = files.addNamed(line.get("o"), program, /*isProgram=*/true))
-    return error;
+  TW_TRY(files.addNamed(line.get("o"), program, /*isProgram=*/true));
 
-  Builder builder{line};
-  if (Error error = HostCompiler::find().moveInto(builder.compiler))
-    return error;
+  Builder builder{line, TW_TRY(HostCompiler::find())};
   Words &command = builder.compiler.command;
   append_range(command, sim::compilerFlags(target.chip->npuArch));
   command.push_back(formatv("-DTILEWRIGHT_PART=\"{0}\"", target.name));
   // Each of clang's two steps would warn of the flags that the other takes.
   command.push_back("-Wno-unused-command-line-argument");
-  if (Error error = builder.build(sources).moveInto(program))
-    return error;
+  program = TW_TRY(builder.build(sources));
   errs() << builder.diagnostics;
   return files.commit(&interrupted);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Launch/HostArray.h"
+#include "Support/Try.h"
 #include "tilewright/Driver/Program.h"
 
 #include <list>
@@ -48,6 +49,10 @@ llvm::Error compile(const CommandLine &line);
 llvm::Error run(const CommandLine &line);
 llvm::Error cc(const CommandLine &line);
 llvm::Error listTargets(const CommandLine &line);
+
+inline llvm::Error usageError(const llvm::Twine &text) {
+  return makeError(ErrorKind::Usage, text);
+}
 
 /// Turns true on Ctrl-C, once `catchInterrupts` has been called.
 extern std::atomic<bool> interrupted;

@@ -40,10 +40,6 @@ struct FlagTable : GenericOptTable {
   }
 };
 
-Error usageError(const Twine &text) {
-  return makeError(ErrorKind::Usage, text);
-}
-
 Error take(const Arg &arg, FlagSet flags, CommandLine &line) {
   const Option &flag = arg.getOption();
   StringRef spelling = arg.getSpelling().split('=').first;
@@ -87,8 +83,7 @@ Expected<CommandLine> CommandLine::parse(ArrayRef<const char *> words,
     return usageError("'" + Twine(words[last]) + "' needs a value");
   CommandLine line;
   for (const Arg *arg : args)
-    if (Error error = take(*arg, flags, line))
-      return error;
+    TW_TRY(take(*arg, flags, line));
   return line;
 }
 

@@ -22,30 +22,24 @@ Expected<StringRef> formOf(const CommandLine &line, const Target &target) {
   StringRef form = line.get("emit", forms.front());
   if (is_contained(forms, form))
     return form;
-  return makeError(ErrorKind::Usage, "'--emit' for " + target.name + " takes " +
-                                         join(forms, ", ") + ", but got '" +
-                                         form + "'");
+  return usageError("'--emit' for " + target.name + " takes " +
+                    join(forms, ", ") + ", but got '" + form + "'");
 }
 
 Error writeProject(const CommandLine &line, Program &program,
                    const Aliasing &aliasing) {
   if (line.get("o", "-") == "-")
-    return makeError(ErrorKind::Usage, "'--emit project' needs '-o FOLDER'");
-  Expected<int64_t> blocks = blocksOf(line);
-  if (!blocks)
-    return blocks.takeError();
+    return usageError("'--emit project' needs '-o FOLDER'");
+  int64_t blocks = TW_TRY(blocksOf(line));
   KernelArguments saved;
   if (auto words = ArrayRef(line.operands).drop_front(); !words.empty())
-    if (Error error =
-            KernelArguments::parse(words, program.parameters()).moveInto(saved))
-      return error;
+    saved = TW_TRY(KernelArguments::parse(words, program.parameters()));
   Aliasing used =
       saved.arguments.empty() ? aliasing : Aliasing::of(saved.arguments);
-  if (Error error = compileAndPrintRemarks(program, used).takeError())
-    return error;
+  TW_TRY(compileAndPrintRemarks(program, used));
   catchInterrupts();
-  return program.exportProject(line.get("o"), aliasing, saved.arguments,
-                               *blocks, &interrupted, inputsOf(line, saved));
+  return program.exportProject(line.get("o"), aliasing, saved.arguments, blocks,
+                               &interrupted, inputsOf(line, saved));
 }
 
 Error writeEmitted(const CommandLine &line, const Emitted &emitted) {
@@ -53,16 +47,13 @@ Error writeEmitted(const CommandLine &line, const Emitted &emitted) {
   if (path == "-")
     return writeToStandardOutput(emitted.contents);
   OutputFiles files(sys::path::parent_path(path), inputsOf(line));
-  if (Error error = files.addNamed(path, emitted.contents))
-    return error;
+  TW_TRY(files.addNamed(path, emitted.contents));
   if (!emitted.header.empty() && !OutputFiles::isStream(path)) {
     SmallString<256> header(path);
     sys::path::replace_extension(header, "h");
     if (header == path)
-      return makeError(ErrorKind::Usage,
-                       "'" + path + "' is the name of the object's header");
-    if (Error error = files.add(header, {emitted.header}))
-      return error;
+      return usageError("'" + path + "' is the name of the object's header");
+    TW_TRY(files.add(header, {emitted.header}));
   }
   return files.commit();
 }
@@ -73,33 +64,26 @@ Error cli::compile(const CommandLine &line) {
   // Nothing is launched, so there is nothing for the cache to save.
   Options options = line.options;
   options.alwaysCompile = options.keepsLoweredIR = true;
-  Expected<std::unique_ptr<Program>> loaded = loadProgram(line, options);
-  if (!loaded)
-    return loaded.takeError();
-  Program &program = **loaded;
-  Expected<StringRef> form = formOf(line, program.target());
-  if (!form)
-    return form.takeError();
-  if (*form != "project" && line.operands.size() > 1)
-    return makeError(ErrorKind::Usage, "unexpected '" + line.operands[1] +
-                                           "': 'compile' takes one FILE");
+  std::unique_ptr<Program> loaded = TW_TRY(loadProgram(line, options));
+  Program &program = *loaded;
+  StringRef form = TW_TRY(formOf(line, program.target()));
+  if (form != "project" && line.operands.size() > 1)
+    return usageError("unexpected '" + line.operands[1] +
+                      "': 'compile' takes one FILE");
 
   Aliasing aliasing =
       line.has("no-alias") ? Aliasing::none(program.parameters()) : Aliasing();
-  if (*form == "project")
+  if (form == "project")
     return writeProject(line, program, aliasing);
-  Expected<const Kernel &> kernel = compileAndPrintRemarks(program, aliasing);
-  if (!kernel)
-    return kernel.takeError();
-  if (*form == "mlir" || *form == "ascendc")
+  const Kernel &kernel = TW_TRY(compileAndPrintRemarks(program, aliasing));
+  if (form == "mlir" || form == "ascendc")
     return writeEmitted(line,
-                        {*form == "mlir" ? kernel->loweredIR : kernel->source});
+                        {form == "mlir" ? kernel.loweredIR : kernel.source});
   Emitted emitted;
-  auto code = *form == "llvm"  ? native::CodeForm::OptimizedIR
-              : *form == "asm" ? native::CodeForm::Assembly
-                               : native::CodeForm::Object;
-  auto emit = [&] { return emitMachineCode(*kernel, code, emitted); };
-  if (Error error = runGuarded(emit, [&] { return program.tileIR(); }))
-    return error;
+  auto code = form == "llvm"  ? native::CodeForm::OptimizedIR
+              : form == "asm" ? native::CodeForm::Assembly
+                              : native::CodeForm::Object;
+  auto emit = [&] { return emitMachineCode(kernel, code, emitted); };
+  TW_TRY(runGuarded(emit, [&] { return program.tileIR(); }));
   return writeEmitted(line, emitted);
 }

@@ -2,7 +2,6 @@
 
 #include "Command.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -18,31 +17,24 @@ Expected<Array> makeArray(StringRef word) {
   bool isFile = word.ends_with_insensitive(".npy") || sys::fs::exists(word);
   auto [name, type] = word.rsplit(':');
   if (!isFile && (name.empty() || type.empty() || name.contains('/')))
-    return makeError(ErrorKind::Usage,
-                     "'" + word +
-                         "' is neither a .npy file nor a new array like "
-                         "out:128x64xf32");
-  Expected<HostArray> contents =
-      isFile ? readNpy(word) : HostArray::zeros(type);
-  if (!contents)
-    return contents.takeError();
+    return usageError("'" + word +
+                      "' is neither a .npy file nor a new array like "
+                      "out:128x64xf32");
+  HostArray contents = TW_TRY(isFile ? readNpy(word) : HostArray::zeros(type));
   return Array{word, (isFile ? sys::path::stem(word) : name).str(),
-               isFile ? word.str() : "", std::move(*contents)};
+               isFile ? word.str() : "", std::move(contents)};
 }
 
 Expected<Array &> findOrAdd(std::list<Array> &arrays, StringRef word) {
   for (Array &array : arrays)
     if (array.word == word || sys::fs::equivalent(array.path, word))
       return array;
-  Expected<Array> made = makeArray(word);
-  if (!made)
-    return made.takeError();
+  Array made = TW_TRY(makeArray(word));
   for (const Array &array : arrays)
-    if (array.name == made->name)
-      return makeError(ErrorKind::Usage, "'" + array.word + "' and '" + word +
-                                             "' would both be saved as '" +
-                                             array.name + ".npy'");
-  return arrays.emplace_back(std::move(*made));
+    if (array.name == made.name)
+      return usageError("'" + array.word + "' and '" + word +
+                        "' would both be saved as '" + array.name + ".npy'");
+  return arrays.emplace_back(std::move(made));
 }
 
 Expected<Argument> parseArgument(StringRef word, const Parameter &parameter,
@@ -61,8 +53,7 @@ Expected<Argument> parseArgument(StringRef word, const Parameter &parameter,
 Expected<KernelArguments>
 KernelArguments::parse(ArrayRef<StringRef> words,
                        ArrayRef<Parameter> parameters) {
-  if (Error error = checkArgumentCount(parameters, words.size()))
-    return error;
+  TW_TRY(checkArgumentCount(parameters, words.size()));
   KernelArguments result;
   for (auto [word, parameter] : zip(words, parameters)) {
     Expected<Argument> argument = parseArgument(word, parameter, result.arrays);
@@ -73,8 +64,7 @@ KernelArguments::parse(ArrayRef<StringRef> words,
     }
     result.arguments.push_back(*argument);
   }
-  if (Error error = checkArguments(parameters, result.arguments))
-    return error;
+  TW_TRY(checkArguments(parameters, result.arguments));
   return result;
 }
 

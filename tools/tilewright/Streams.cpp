@@ -40,13 +40,10 @@ static Expected<std::string> readSource(StringRef path) {
 Expected<std::unique_ptr<Program>> cli::loadProgram(const CommandLine &line,
                                                     const Options &options) {
   if (line.operands.empty())
-    return makeError(ErrorKind::Usage,
-                     "no FILE was given; see 'tilewright --help'");
+    return usageError("no FILE was given; see 'tilewright --help'");
   StringRef path = line.operands.front();
-  Expected<std::string> text = readSource(path);
-  if (!text)
-    return text.takeError();
-  return Program::fromText(*text, path == "-" ? "<stdin>" : path, options,
+  std::string text = TW_TRY(readSource(path));
+  return Program::fromText(text, path == "-" ? "<stdin>" : path, options,
                            line.get("kernel"));
 }
 

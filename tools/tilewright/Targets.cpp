@@ -40,7 +40,7 @@ static void printParts(raw_ostream &os, const Chip &chip) {
 
 Error cli::listTargets(const CommandLine &line) {
   if (!line.operands.empty())
-    return makeError(ErrorKind::Usage, "'targets' takes no operands");
+    return usageError("'targets' takes no operands");
   std::string text;
   raw_string_ostream os(text);
   for (const Target &target : Target::all()) {

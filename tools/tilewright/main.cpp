@@ -41,7 +41,7 @@ std::string overview() {
 Error dispatch(ArrayRef<const char *> words) {
   if (words.empty()) {
     errs() << overview();
-    return makeError(ErrorKind::Usage, "no command was given");
+    return usageError("no command was given");
   }
   StringRef name = words.consume_front();
   if (name == "--help" || name == "-h" || name == "help")
@@ -52,16 +52,13 @@ Error dispatch(ArrayRef<const char *> words) {
             .str());
   const Command *command = std::ranges::find(kCommands, name, &Command::name);
   if (command == std::end(kCommands))
-    return makeError(ErrorKind::Usage,
-                     "unknown command '" + name + "'; see 'tilewright --help'");
-  Expected<CommandLine> line = CommandLine::parse(words, command->flags);
-  if (!line)
-    return line.takeError();
-  if (line->wantsHelp)
+    return usageError("unknown command '" + name +
+                      "'; see 'tilewright --help'");
+  CommandLine line = TW_TRY(CommandLine::parse(words, command->flags));
+  if (line.wantsHelp)
     return writeToStandardOutput(command->help());
-  if (Error error = environment::check())
-    return error;
-  return command->run(*line);
+  TW_TRY(environment::check());
+  return command->run(line);
 }
 
 int exitStatusOf(ErrorKind kind) {

@@ -1,6 +1,6 @@
 // The scalar helpers that a printed kernel may call.
 
-#include "Ascend/Emit/Prelude.h"
+#include "Ascend/Emit/Printer.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

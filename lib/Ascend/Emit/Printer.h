@@ -1,4 +1,4 @@
-// Prints a planned `ascendc` function as an Ascend C kernel.
+// Prints a planned `ascendc` function as an Ascend C kernel, and its helpers.
 
 #pragma once
 
@@ -22,5 +22,15 @@ struct PrintedKernel {
 /// bf16 goes as its bits. Fails, with a diagnostic, on an op that has no Ascend
 /// C form.
 mlir::FailureOr<PrintedKernel> printKernel(mlir::func::FuncOp kernel);
+
+/// What goes before a printed kernel in the simulator.
+inline constexpr llvm::StringLiteral kSimulatedMacros =
+    "#define TW_CHECK(test, text) ascendc_assert(test, \"%s\", text)\n"
+    "#define TW_PRINTF(format, ...) AscendC::printf(__VA_ARGS__)\n"
+    "#define TW_DUMP(...) ::tilewright::sim::printRow(__VA_ARGS__)\n";
+
+/// The lines that define what `code` uses: macros, and helpers in a namespace
+/// `tw`.
+std::string preludeFor(llvm::StringRef code);
 
 } // namespace tilewright::ascendc

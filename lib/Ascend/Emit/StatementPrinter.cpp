@@ -76,10 +76,8 @@ void StatementPrinter::printOp(Operation *op) {
 void StatementPrinter::printExpression(Operation *op) {
   std::optional<Expression> expression =
       expressionOf(op, [&](Value value) { return lookup(value); }, bounds);
-  if (!expression) {
-    status = unsupported(op, "'", op->getName(), "'");
-    return;
-  }
+  if (!expression)
+    return stop(unsupported(op, "'", op->getName(), "'"));
   Value result = op->getResult(0);
   // A view is formed where it is used: elsewhere its offset may be out of
   // range.
@@ -139,10 +137,8 @@ void StatementPrinter::alias(ValueRange values, ValueRange sources) {
 }
 
 void StatementPrinter::printFor(scf::ForOp loop) {
-  if (loop.getUnsignedCmp()) {
-    status = unsupported(loop, "a loop with unsigned bounds");
-    return;
-  }
+  if (loop.getUnsignedCmp())
+    return stop(unsupported(loop, "a loop with unsigned bounds"));
   declare(loop.getRegionIterArgs(), loop.getInitArgs());
   Type type = loop.getInductionVar().getType();
   std::string counter = bindName(loop.getInductionVar());

@@ -25,6 +25,7 @@ protected:
   /// Whether a value that a loop or a branch passes on gets a variable.
   virtual bool isKept(mlir::Value) const { return true; }
 
+  void stop(mlir::LogicalResult reported) { status = reported; }
   void line(const llvm::Twine &code);
   /// A line that does what the source says at `here`.
   virtual void statement(const llvm::Twine &code) { line(code); }

@@ -5,6 +5,7 @@
 #include "Analysis/RegionFlow.h"
 #include "Ascend/Emit/CppText.h"
 #include "Dialect/AscendC/AscendC.h"
+#include "Support/Ops.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -60,9 +61,7 @@ static StringRef stemOf(Value value) {
   if (loopCountedBy(value))
     return "i";
   if (!op)
-    return isa<FunctionOpInterface>(value.getParentBlock()->getParentOp())
-               ? "arg"
-               : "carried";
+    return isa<FunctionOpInterface>(ownerOf(value)) ? "arg" : "carried";
   return isa<LocalTensorAutoOp>(op)  ? roleOf(value)
          : isa<GetBlockIdxOp>(op)    ? "block"
          : isa<GetBlockNumOp>(op)    ? "blocks"

@@ -11,8 +11,7 @@ using namespace tilewright::asctile;
 namespace tilewright::mixed {
 
 Value MixBuilder::integer(int64_t value, Type type) {
-  return arith::ConstantOp::create(
-      *this, getIntegerAttr(type ? type : getI32Type(), value));
+  return scalar(getIntegerAttr(type ? type : getI32Type(), value));
 }
 
 Index MixBuilder::index(Value integer) {

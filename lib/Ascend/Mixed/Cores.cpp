@@ -146,18 +146,17 @@ static bool dependsOnSubBlock(Operation *op) {
 /// Each core checks what it can for free, and the vector core all the rest.
 void CoreProgram::addAssertions(func::FuncOp function, CoreKind core) {
   std::optional<CoreProgram> cube;
-  SmallVector<Operation *> taken;
-  function.walk([&](AssertOp op) {
+  auto isTaken = [&](AssertOp op) {
     bool takes = hasInputsOf(op);
     if (core == CoreKind::Cube)
       takes = takes && !dependsOnSubBlock(op);
     else if (!takes)
       takes = !(cube ? *cube : cube.emplace(function, CoreKind::Cube))
                    .needs(op.getOperation());
-    if (takes)
-      taken.push_back(op);
-  });
-  for (Operation *op : taken)
+    return takes;
+  };
+  for (AssertOp op :
+       llvm::filter_to_vector(collect<AssertOp>(function), isTaken))
     add(op);
 }
 

@@ -2,13 +2,12 @@
 // loops around what every target can print: text, scalars, and a row in UB.
 
 #include "Ascend/Mixed/Builders.h"
-#include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
 #include "Dialect/AscTile/Debugging.h"
-#include "Dialect/HIVM/HIVMDialect.h"
 #include "Support/Ops.h"
 #include "Transforms/Calls.h"
 #include "Transforms/StorageFormats.h"
+#include "Transforms/SubBlocks.h"
 
 #define GEN_PASS_DEF_EXPANDDUMPS
 #include "Ascend/Mixed/Passes.h"
@@ -209,9 +208,9 @@ TW_PASS(mixed, ExpandDumps, func::FuncOp function) {
     } else if (Value tile = readableTwinOf(op.getSource())) {
       expander.printTile(tile, maySpill ? function : func::FuncOp());
     } else {
-      op.emitError("a tile in the cube's input memories cannot be read back "
-                   "once it is carried or joined; print it before that");
-      return failure();
+      return op.emitError(
+          "a tile in the cube's input memories cannot be read back "
+          "once it is carried or joined; print it before that");
     }
     expander.finish();
     op.erase();

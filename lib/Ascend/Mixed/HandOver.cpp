@@ -37,7 +37,7 @@ void setSlotCount(TensorOp workspace, int64_t slots) {
   auto function = workspace->getParentOfType<func::FuncOp>();
   int64_t bytes = type.getNumElements() * type.getElementTypeBitWidth() / 8;
   function.setArgAttr(cast<BlockArgument>(workspace.getBase()).getArgNumber(),
-                      kWorkspaceAttrName,
+                      ascendc::kWorkspaceAttrName,
                       Builder(function).getI64IntegerAttr(bytes));
 }
 

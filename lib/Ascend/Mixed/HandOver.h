@@ -12,8 +12,6 @@
 
 namespace tilewright::mixed {
 
-/// On a hidden pointer argument: the bytes that each block needs.
-inline constexpr llvm::StringLiteral kWorkspaceAttrName = "ascendc.workspace";
 /// On a workspace's `asctile.tensor`: one kind of core stores to it, and then
 /// the other loads from it.
 inline constexpr llvm::StringLiteral kHandOverAttrName = "asctile.hand_over";

@@ -178,20 +178,16 @@ void routeChain(Operation *copy) {
   RankedTensorType type = typeOf(result);
   ValueRange offsets = copyOffsets(copy);
   MixBuilder builder(copy);
-  if (!fixpipeCanStartAt(copy, offsets)) {
-    Value shadow = shadowInUB(copy);
-    return replace(copy, builder.move(shadow, Memory::L1));
-  }
+  if (!fixpipeCanStartAt(copy, offsets))
+    return replace(copy, builder.move(shadowInUB(copy), Memory::L1));
   if (writesWholeStrips(copy))
     return;
 
   Value workspace = createWorkspace(copy->getParentOfType<func::FuncOp>(),
                                     copy->getLoc(), type);
   builder.storeSourceOf(copy, workspace, builder.placeWindow(offsets));
-  replace(
-      copy,
-      builder.load(workspace, type, builder.zeroOffsets(type.getRank() + 1))
-          ->getResults());
+  SmallVector<Value> origin = builder.zeroOffsets(type.getRank() + 1);
+  replace(copy, builder.load(workspace, type, origin).getResult());
 }
 
 //===- Transfers that start inside a strip --------------------------------===//

@@ -2,7 +2,6 @@
 
 #include "Ascend/CallBuilder.h"
 #include "Ascend/Kernel.h"
-#include "Ascend/Mixed/HandOver.h"
 #include "Support/Assert.h"
 #include "Transforms/Calls.h"
 
@@ -33,8 +32,7 @@ void relocate(GlobalTensorOp tensor, Value workspace, int64_t offset,
   Value part = calls.create<GlobalWindowOp>(
       whole.getType(), whole, block * (bytesPerBlock / bytes) + offset / bytes,
       Value(), ValueRange(), ValueRange(), ValueRange(), ArrayRef<int64_t>());
-  tensor.replaceAllUsesWith(part);
-  tensor.erase();
+  replace(tensor, part);
 }
 
 } // namespace
@@ -58,10 +56,9 @@ TW_PASS(mixed, PackWorkspace, func::FuncOp function) {
     pointer = type.cloneWith(std::nullopt,
                              IntegerType::get(function.getContext(), 8));
     for (Operation *user : argument.getUsers()) {
-      if (!isa<GlobalTensorOp>(user)) {
-        user->emitError("a workspace must be lowered before it is packed");
-        return failure();
-      }
+      if (!isa<GlobalTensorOp>(user))
+        return user->emitError(
+            "a workspace must be lowered before it is packed");
       offsets.emplace_back(cast<GlobalTensorOp>(user), total);
     }
     if (!argument.use_empty())

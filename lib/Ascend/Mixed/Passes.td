@@ -1,9 +1,6 @@
 // The passes for kernels that use both the cube core and the vector cores, in
 // the order in which they run.
 
-#ifndef TILEWRIGHT_ASCEND_MIXED_PASSES_TD
-#define TILEWRIGHT_ASCEND_MIXED_PASSES_TD
-
 include "mlir/Pass/PassBase.td"
 
 class MixedPass<string flag, string root = "::mlir::func::FuncOp"> : Pass<flag, root> {
@@ -147,5 +144,3 @@ def PackWorkspace : MixedPass<"ascendc-pack-workspace"> {
     pass runs last, so that no analysis has to tell the parts apart.
   }];
 }
-
-#endif // TILEWRIGHT_ASCEND_MIXED_PASSES_TD

@@ -304,11 +304,9 @@ private:
 } // namespace
 
 TW_PASS(mixed, PipelineCores, func::FuncOp function) {
-  if (depth < 1 || depth > kMostSlots) {
-    function.emitError("cv_depth must be from 1 to ")
-        << kMostSlots << ", not " << depth.getValue();
-    return failure();
-  }
+  if (depth < 1 || depth > kMostSlots)
+    return function.emitError("cv_depth must be from 1 to ")
+           << kMostSlots << ", not " << depth.getValue();
   if (!isMixed(function))
     return success();
 

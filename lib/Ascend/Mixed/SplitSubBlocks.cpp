@@ -116,8 +116,7 @@ private:
 } // namespace
 
 TW_PASS(mixed, SplitSubBlocks, func::FuncOp function) {
-  if (!isMixed(function) || vectorCoresOf(function) == 1)
-    return success();
-  Splitter(function).run();
+  if (isMixed(function) && vectorCoresOf(function) != 1)
+    Splitter(function).run();
   return success();
 }

@@ -75,11 +75,9 @@ private:
   };
 
   void addNodes() {
-    for (Operation &op : loop.getBody()->without_terminator()) {
-      Node &node = nodes.emplace_back(
+    for (Operation &op : loop.getBody()->without_terminator())
+      nodeOfOp[&op] = &nodes.emplace_back(
           Node{&op, {}, inputsOf(&op), anyWithin(&op, mustRunOnce)});
-      nodeOfOp[&op] = &node;
-    }
     for (auto [carried, next] :
          llvm::zip(loop.getRegionIterArgs(), loop.getYieldedValues())) {
       Node &node =

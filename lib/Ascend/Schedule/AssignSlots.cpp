@@ -17,14 +17,12 @@ namespace {
 
 /// Whether `loop` was unrolled, or runs the iterations that such a loop leaves.
 bool isUnrolled(Operation *loop) {
-  if (loop->hasAttr(asctile::kUnrolledBy))
-    return true;
-  auto remainder = dyn_cast<scf::ForOp>(loop);
-  if (!remainder)
-    return false;
-  return llvm::any_of(remainder.getLowerBound().getUsers(), [&](Operation *op) {
+  auto isMainLoop = [&](Operation *op) {
     return op->hasAttr(asctile::kUnrolledBy) && op->getLoc() == loop->getLoc();
-  });
+  };
+  auto rest = dyn_cast<scf::ForOp>(loop);
+  return isMainLoop(loop) ||
+         (rest && llvm::any_of(rest.getLowerBound().getUsers(), isMainLoop));
 }
 
 void rotate(LocalTensorAutoOp allocation, int64_t slots) {

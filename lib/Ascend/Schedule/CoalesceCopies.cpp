@@ -1,7 +1,7 @@
 // Removes copies between buffers that can be one buffer.
 
 #include "Ascend/Schedule/InPlace.h"
-#include "Transforms/Rewrites.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 

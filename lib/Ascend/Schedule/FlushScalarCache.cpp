@@ -2,7 +2,6 @@
 
 #include "Ascend/Schedule/LoopMotion.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #define GEN_PASS_DEF_FLUSHSCALARCACHEPASS

@@ -5,9 +5,6 @@
 #include "Support/Remarks.h"
 #include "Target/Chip.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-
 #define GEN_PASS_DEF_FUSEINSTRUCTIONSPASS
 #include "Ascend/Schedule/Passes.h"
 

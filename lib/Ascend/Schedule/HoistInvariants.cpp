@@ -5,8 +5,6 @@
 #include "Ascend/Schedule/LoopMotion.h"
 #include "Ascend/Schedule/Planner.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-
 #include <map>
 
 #define GEN_PASS_DEF_HOISTINVARIANTSPASS
@@ -74,16 +72,13 @@ private:
 
     // Leaving one result in the loop makes results of its inputs.
     DenseSet<Operation *> paid;
-    for (bool changed = true; changed;) {
-      changed = false;
-      for (LocalTensorAutoOp result : producers.results()) {
-        if (!paid.insert(result).second || pay(result))
-          continue;
-        producers.exclude(result);
-        changed = true;
-        break;
-      }
-    }
+    for (bool changed = true; std::exchange(changed, false);)
+      for (LocalTensorAutoOp result : producers.results())
+        if (paid.insert(result).second && !pay(result)) {
+          producers.exclude(result);
+          changed = true;
+          break;
+        }
     if (producers.results().empty())
       return;
 

@@ -5,9 +5,6 @@
 #include "Ascend/Schedule/Sync/Plan.h"
 #include "Support/Ops.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-
 #include <set>
 
 #define GEN_PASS_DEF_INSERTSYNCPASS

@@ -116,8 +116,7 @@ bool Producers::isMovable(Operation *op) const {
 }
 
 void Producers::settle() {
-  for (bool changed = true; changed;) {
-    changed = false;
+  for (bool changed = true; std::exchange(changed, false);)
     for (Operation &op : body->without_terminator()) {
       if (movable.contains(&op) && !isMovable(&op))
         changed = movable.erase(&op);
@@ -128,7 +127,6 @@ void Producers::settle() {
         for (Value buffer : found->second.writes)
           changed |= movable.erase(buffer.getDefiningOp());
     }
-  }
 }
 
 void Producers::exclude(LocalTensorAutoOp result) {

@@ -81,11 +81,9 @@ TW_PASS(ascendc, LoopOverBlocksPass, func::FuncOp kernel) {
 
   SmallVector<CoreRegionOp> regions(kernel.getOps<CoreRegionOp>());
   for (Operation &op : kernel.front())
-    if (!regions.empty() && isa<GetBlockIdxOp, GetBlockNumOp>(op)) {
-      op.emitError(
+    if (!regions.empty() && isa<GetBlockIdxOp, GetBlockNumOp>(op))
+      return op.emitError(
           "in a mixed kernel, only a core region may ask for its block");
-      return failure();
-    }
 
   Builder builder(kernel);
   Value blocks = addHiddenParameter(kernel, "blocks", builder.getI32Type(),

@@ -8,13 +8,11 @@
 #include "Slicing/Tiles.h"
 #include "Support/Ops.h"
 #include "Support/RunPasses.h"
-#include "Target/Chip.h"
 #include "Transforms/Calls.h"
 
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
 

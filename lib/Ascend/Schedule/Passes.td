@@ -1,8 +1,5 @@
 // The passes that work on `ascendc` IR.
 
-#ifndef TILEWRIGHT_ASCEND_SCHEDULE_PASSES_TD
-#define TILEWRIGHT_ASCEND_SCHEDULE_PASSES_TD
-
 include "mlir/Pass/PassBase.td"
 
 class AscendC_Pass<string flag> : Pass<"ascendc-" # flag, "::mlir::func::FuncOp"> {
@@ -155,5 +152,3 @@ def LoopOverBlocksPass : AscendC_Pass<"loop-over-blocks"> {
     as it is, since all its blocks must run at once.
   }];
 }
-
-#endif // TILEWRIGHT_ASCEND_SCHEDULE_PASSES_TD

@@ -1,11 +1,10 @@
 // Gives each allocation an address.
 
+#include "Ascend/Kernel.h"
 #include "Ascend/Schedule/CarriedTiles.h"
 #include "Ascend/Schedule/Planner.h"
+#include "Support/Ops.h"
 #include "Support/Remarks.h"
-
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 #define GEN_PASS_DEF_PLANMEMORYPASS
 #include "Ascend/Schedule/Passes.h"
@@ -16,8 +15,6 @@ using namespace tilewright::ascendc;
 
 namespace {
 
-/// On a planned function: the bytes that it uses, by memory.
-constexpr StringLiteral kMemoryAttrName = "ascendc.memory";
 /// On a planned function: for each buffer a dictionary of `memory`, `address`,
 /// `bytes` (of one slot), `slots`, `loc`, and its lifetime from `first` to
 /// `last`, which count ops in the order of the text.
@@ -34,12 +31,10 @@ void cutSlots(LocalTensorAutoOp allocation, int64_t slots) {
           llvm::to_vector(choice.getTaken().take_front(choice.getLive())));
     if (!isa_and_present<RotationOp>(index))
       continue;
-    if (slots > 1) {
+    if (slots > 1)
       slot.getIndexMutable().assign(rotationOf(index->getBlock(), slots));
-    } else {
-      slot.replaceAllUsesWith(allocation.getResult());
-      slot.erase();
-    }
+    else
+      replace(slot, allocation.getResult());
     if (index->use_empty())
       index->erase();
   }
@@ -95,20 +90,17 @@ void apply(Placement placement) {
 } // namespace
 
 TW_PASS(ascendc, PlanMemoryPass, func::FuncOp function) {
-  if (auto carried = findCarriedTiles(function); !carried.empty()) {
-    carried.front().op->emitError("a carried tile has no fixed buffer; run "
-                                  "ascendc-place-carried-tiles first");
-    return failure();
-  }
+  if (auto carried = findCarriedTiles(function); !carried.empty())
+    return carried.front().op->emitError(
+        "a carried tile has no fixed buffer; run "
+        "ascendc-place-carried-tiles first");
   Builder builder(function);
   NamedAttrList used;
   SmallVector<Attribute> map;
   for (const Planner &planner : Planner::forFunction(function)) {
     std::optional<SmallVector<Placement>> placements = planner.plan();
-    if (!placements) {
-      emitOverflow(planner.measure());
-      return failure();
-    }
+    if (!placements)
+      return emitOverflow(planner.measure());
     int64_t end = 0;
     for (Placement placement : *placements) {
       explainSlots(placement);

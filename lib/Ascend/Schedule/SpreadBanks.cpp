@@ -4,9 +4,6 @@
 #include "Dialect/AscendC/VectorOps.h"
 #include "Target/Chip.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-
 #define GEN_PASS_DEF_SPREADBANKSPASS
 #include "Ascend/Schedule/Passes.h"
 

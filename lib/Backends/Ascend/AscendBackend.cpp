@@ -1,15 +1,14 @@
 // The Ascend back end: prints Ascend C, and builds it for the simulator with
 // the host's compiler.
 
-#include "Ascend/Emit/Prelude.h"
 #include "Ascend/Emit/Printer.h"
 #include "Ascend/Kernel.h"
 #include "Backends/Ascend/AscendExecutable.h"
 #include "Backends/Ascend/HostCompiler.h"
-#include "Backends/Ascend/Steering.h"
 #include "Dialect/AscTile/Debugging.h"
 #include "Pipelines/Pipelines.h"
 #include "Support/Files.h"
+#include "Support/Try.h"
 #include "Target/Chip.h"
 #include "tilewright/sim/Launch.h"
 
@@ -23,8 +22,6 @@ using llvm::Expected;
 
 namespace {
 
-constexpr StringLiteral kMemoryAttr = "ascendc.memory";
-constexpr StringLiteral kWorkspaceAttr = "ascendc.workspace";
 constexpr size_t kMaxCompilerOutput = 4000;
 
 /// The simulator sees only API calls, and a loop of scalar code makes none. So
@@ -62,7 +59,8 @@ std::vector<std::string> flagsFor(const Kernel &kernel) {
 }
 
 void readPlan(func::FuncOp function, Kernel &kernel) {
-  auto peaks = function->getAttrOfType<DictionaryAttr>(kMemoryAttr);
+  auto peaks =
+      function->getAttrOfType<DictionaryAttr>(ascendc::kMemoryAttrName);
   for (const MemorySpec &spec : kernel.target->chip->memories) {
     StringRef buffer = stringifyMemory(spec.memory);
     auto peak = peaks ? peaks.getAs<IntegerAttr>(buffer) : IntegerAttr();
@@ -71,7 +69,7 @@ void readPlan(func::FuncOp function, Kernel &kernel) {
   }
   if (function.getNumArguments() > kernel.parameters.size())
     if (auto bytes = function.getArgAttrOfType<IntegerAttr>(
-            function.getNumArguments() - 1, kWorkspaceAttr))
+            function.getNumArguments() - 1, ascendc::kWorkspaceAttrName))
       kernel.workspaceBytesPerBlock = std::max<int64_t>(bytes.getInt(), 1);
 }
 
@@ -121,37 +119,27 @@ public:
   }
 
   Expected<std::string> toolchainKey() const override {
-    Expected<HostCompiler> compiler = HostCompiler::find();
-    if (!compiler)
-      return compiler.takeError();
-    return compiler->fingerprint();
+    return TW_TRY(HostCompiler::find()).fingerprint();
   }
 
   Expected<std::string>
   buildBinary(const Kernel &kernel,
               const std::atomic<bool> *cancel) const override {
-    Expected<HostCompiler> compiler = HostCompiler::find();
-    if (!compiler)
-      return compiler.takeError();
-    Expected<ScratchFolder> scratch = ScratchFolder::create();
-    if (!scratch)
-      return scratch.takeError();
-    std::string source = scratch->path("kernel.cpp");
-    std::string library = scratch->path("kernel.so");
-    if (Error error = writeFile(source, {translationUnitOf(kernel)}))
-      return error;
+    HostCompiler compiler = TW_TRY(HostCompiler::find());
+    ScratchFolder scratch = TW_TRY(ScratchFolder::create());
+    std::string source = scratch.path("kernel.cpp");
+    std::string library = scratch.path("kernel.so");
+    TW_TRY(writeFile(source, {translationUnitOf(kernel)}));
 
     std::vector<std::string> words = flagsFor(kernel);
     llvm::append_values(words, source, "-o", library, sim::libraryPath());
-    Expected<SubprocessResult> result = compiler->run(words, cancel);
-    if (!result)
-      return result.takeError();
-    if (result->status != 0)
+    SubprocessResult result = TW_TRY(compiler.run(words, cancel));
+    if (result.status != 0)
       return makeError(
           ErrorKind::Environment,
-          "'" + compiler->name() +
+          "'" + compiler.name() +
               "' could not build the kernel for the simulator:\n" +
-              StringRef(result->output).take_front(kMaxCompilerOutput).rtrim());
+              StringRef(result.output).take_front(kMaxCompilerOutput).rtrim());
     return readFile(library);
   }
 

@@ -8,6 +8,7 @@
 #include "Profile/Report.h"
 #include "Support/Files.h"
 #include "Support/SourceText.h"
+#include "Support/Try.h"
 #include "Target/Chip.h"
 #include "tilewright/native/Gaps.h"
 #include "tilewright/sim/Launch.h"
@@ -78,9 +79,7 @@ struct AscendExecutable : Executable {
         options.timingOnly && !waits && !kernel.ascend.isSteeredByData;
     ArgumentCopies copies;
     if (options.timingOnly && !settings.skipArithmetic) {
-      if (Error error =
-              ArgumentCopies::of(kernel.parameters, arguments).moveInto(copies))
-        return error;
+      copies = TW_TRY(ArgumentCopies::of(kernel.parameters, arguments));
       arguments = copies.arguments;
     }
     settings.cancel = launch.cancel;
@@ -103,9 +102,7 @@ struct AscendExecutable : Executable {
 
     HostArray workspace;
     if (int64_t bytes = kernel.workspaceBytesPerBlock) {
-      if (Error error = HostArray::zeros(DType::I8, {settings.blocks, bytes})
-                            .moveInto(workspace))
-        return error;
+      workspace = TW_TRY(HostArray::zeros(DType::I8, {settings.blocks, bytes}));
       addArray(settings, {workspace.data(), workspace.bytes, "workspace",
                           /*writable=*/true, /*workspace=*/true});
     }
@@ -134,12 +131,9 @@ struct AscendExecutable : Executable {
 Expected<std::unique_ptr<Executable>>
 tilewright::loadAscendExecutable(const Kernel &kernel, StringRef binary) {
   // A file of its own, since the cache may drop its entry at any time.
-  Expected<ScratchFolder> scratch = ScratchFolder::create();
-  if (!scratch)
-    return scratch.takeError();
-  std::string path = scratch->path("kernel.so");
-  if (Error error = writeFile(path, {binary}))
-    return error;
+  ScratchFolder scratch = TW_TRY(ScratchFolder::create());
+  std::string path = scratch.path("kernel.so");
+  TW_TRY(writeFile(path, {binary}));
   auto loaded = std::make_unique<AscendExecutable>(kernel);
   loaded->library.reset(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));
   if (void *library = loaded->library.get())

@@ -1,6 +1,6 @@
 // Whether a kernel's time can be modelled without its arithmetic.
 
-#include "Backends/Ascend/Steering.h"
+#include "Backends/Ascend/AscendExecutable.h"
 
 #include "Dialect/AscTile/Tiles.h"
 #include "Dialect/AscendC/AscendC.h"

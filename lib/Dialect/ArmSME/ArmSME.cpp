@@ -3,7 +3,6 @@
 #include "Dialect/ArmSME/ArmSME.h"
 
 #include "mlir/IR/Builders.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace tilewright;

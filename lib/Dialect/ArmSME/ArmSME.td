@@ -1,8 +1,5 @@
 // The `arm_sme` dialect: ZA tiles as values, and the intrinsics under them.
 
-#ifndef TILEWRIGHT_DIALECT_ARMSME_ARMSME_TD
-#define TILEWRIGHT_DIALECT_ARMSME_ARMSME_TD
-
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -387,5 +384,3 @@ def Intr_StrOp : SME_Intrinsic<"str"> {
   let description = "Stores one row of the whole of ZA.";
   let arguments = (ins I32:$row, AnyType:$pointer, I32:$offset);
 }
-
-#endif // TILEWRIGHT_DIALECT_ARMSME_ARMSME_TD

@@ -1,8 +1,5 @@
 // The `hacc` dialect: the attribute in which a `hivm` module states its sizes.
 
-#ifndef TILEWRIGHT_DIALECT_HIVM_HACC_TD
-#define TILEWRIGHT_DIALECT_HIVM_HACC_TD
-
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/Interfaces/DataLayoutInterfaces.td"
 
@@ -34,5 +31,3 @@ def HACC_TargetDeviceSpecAttr
     }
   }];
 }
-
-#endif // TILEWRIGHT_DIALECT_HIVM_HACC_TD

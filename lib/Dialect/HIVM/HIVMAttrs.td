@@ -1,8 +1,5 @@
 // The `hivm` dialect and its attributes.
 
-#ifndef TILEWRIGHT_DIALECT_HIVM_HIVMATTRS_TD
-#define TILEWRIGHT_DIALECT_HIVM_HIVMATTRS_TD
-
 include "mlir/IR/EnumAttr.td"
 
 def HIVM_Dialect : Dialect {
@@ -26,67 +23,42 @@ def HIVM_Dialect : Dialect {
   ];
 }
 
-class HIVM_Enum<string name, string summary, list<EnumCase> cases>
-    : I32Enum<name, summary, cases> {
+/// Each case has one name, in the IR and in C++.
+class HIVM_Enum<string name, string summary, list<string> words>
+    : I32Enum<name, summary, !foreach(i, !range(words), I32EnumCase<words[i], i>)> {
   let cppNamespace = "::tilewright::hivm";
 }
 
-class HIVM_EnumAttr<EnumInfo info, string mnemonic>
+class HIVM_EnumAttr<string mnemonic, EnumInfo info>
     : EnumAttr<HIVM_Dialect, info, mnemonic> {
   let assemblyFormat = "`<` $value `>`";
 }
 
-def HIVM_CoreType : HIVM_Enum<"CoreType", "the core that runs a loop", [
+let cppNamespace = "::tilewright::hivm" in
+def HIVM_CoreType : I32Enum<"CoreType", "the core that runs a loop", [
   I32EnumCase<"Cube", 0, "CUBE">,
   I32EnumCase<"Vector", 1, "VECTOR">]>;
-def HIVM_CoreTypeAttr : HIVM_EnumAttr<HIVM_CoreType, "tcore_type">;
+def HIVM_CoreTypeAttr : HIVM_EnumAttr<"tcore_type", HIVM_CoreType>;
 
-def HIVM_ModuleCoreType : HIVM_Enum<"ModuleCoreType", "the cores of a module", [
-  I32EnumCase<"AIC", 0>,
-  I32EnumCase<"AIV", 1>,
-  I32EnumCase<"MIX", 2>]>;
-def HIVM_ModuleCoreTypeAttr
-    : HIVM_EnumAttr<HIVM_ModuleCoreType, "module_core_type">;
+def HIVM_ModuleCoreTypeAttr : HIVM_EnumAttr<"module_core_type",
+  HIVM_Enum<"ModuleCoreType", "the cores of a module", ["AIC", "AIV", "MIX"]>>;
 
-def HIVM_PadMode : HIVM_Enum<"PadMode", "what follows a short load", [
-  I32EnumCase<"PadNull", 0>,
-  I32EnumCase<"PadValue", 1>]>;
-def HIVM_PadModeAttr : HIVM_EnumAttr<HIVM_PadMode, "padmode">;
+def HIVM_PadModeAttr : HIVM_EnumAttr<"padmode",
+  HIVM_Enum<"PadMode", "what follows a short load", ["PadNull", "PadValue"]>>;
 
-def HIVM_DmaMode : HIVM_Enum<"DmaMode", "a fixpipe's change of layout", [
-  I32EnumCase<"NZ2ND", 0, "nz2nd">]>;
-def HIVM_DmaModeAttr : HIVM_EnumAttr<HIVM_DmaMode, "dma_mode">;
+def HIVM_DmaModeAttr : HIVM_EnumAttr<"dma_mode",
+  HIVM_Enum<"DmaMode", "a fixpipe's change of layout", ["nz2nd"]>>;
 
-def HIVM_PreQuantMode : HIVM_Enum<"PreQuantMode", "a fixpipe's narrowing", [
-  I32EnumCase<"None", 0, "NO_QUANT">,
-  I32EnumCase<"F322F16", 1>,
-  I32EnumCase<"F322BF16", 2>]>;
-def HIVM_PreQuantModeAttr
-    : HIVM_EnumAttr<HIVM_PreQuantMode, "fixpipe_pre_quant_mode">;
+def HIVM_PreQuantModeAttr : HIVM_EnumAttr<"fixpipe_pre_quant_mode",
+  HIVM_Enum<"PreQuantMode", "a fixpipe's narrowing",
+            ["NO_QUANT", "F322F16", "F322BF16"]>>;
 
-def HIVM_RoundMode : HIVM_Enum<"RoundMode", "how a cast rounds", [
-  I32EnumCase<"Rint", 0, "rint">,
-  I32EnumCase<"Round", 1, "round">,
-  I32EnumCase<"Floor", 2, "floor">,
-  I32EnumCase<"Ceil", 3, "ceil">,
-  I32EnumCase<"Trunc", 4, "trunc">,
-  I32EnumCase<"Odd", 5, "odd">]>;
-def HIVM_RoundModeAttr : HIVM_EnumAttr<HIVM_RoundMode, "round_mode">;
+def HIVM_RoundModeAttr : HIVM_EnumAttr<"round_mode",
+  HIVM_Enum<"RoundMode", "how a cast rounds",
+            ["rint", "round", "floor", "ceil", "trunc", "odd"]>>;
 
-def HIVM_ReduceKind : HIVM_Enum<"ReduceKind", "how a reduction combines", [
-  I32EnumCase<"Sum", 0, "sum">,
-  I32EnumCase<"Prod", 1, "prod">,
-  I32EnumCase<"Max", 2, "max">,
-  I32EnumCase<"Min", 3, "min">]>;
-def HIVM_ReduceKindAttr : HIVM_EnumAttr<HIVM_ReduceKind, "reduce_op">;
+def HIVM_ReduceKindAttr : HIVM_EnumAttr<"reduce_op",
+  HIVM_Enum<"ReduceKind", "how a reduction combines", ["sum", "prod", "max", "min"]>>;
 
-def HIVM_CompareMode : HIVM_Enum<"CompareMode", "a comparison", [
-  I32EnumCase<"EQ", 0, "eq">,
-  I32EnumCase<"NE", 1, "ne">,
-  I32EnumCase<"LT", 2, "lt">,
-  I32EnumCase<"GT", 3, "gt">,
-  I32EnumCase<"GE", 4, "ge">,
-  I32EnumCase<"LE", 5, "le">]>;
-def HIVM_CompareModeAttr : HIVM_EnumAttr<HIVM_CompareMode, "compare_mode">;
-
-#endif // TILEWRIGHT_DIALECT_HIVM_HIVMATTRS_TD
+def HIVM_CompareModeAttr : HIVM_EnumAttr<"compare_mode",
+  HIVM_Enum<"CompareMode", "a comparison", ["eq", "ne", "lt", "gt", "ge", "le"]>>;

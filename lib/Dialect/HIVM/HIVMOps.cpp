@@ -102,7 +102,7 @@ LogicalResult FixpipeOp::verify() {
        to = getElementTypeOrSelf(getDst());
   PreQuantMode mode = getPreQuant();
   bool agrees = from == to;
-  if (mode != PreQuantMode::None)
+  if (mode != PreQuantMode::NO_QUANT)
     agrees = from.isF32() &&
              (mode == PreQuantMode::F322F16 ? to.isF16() : to.isBF16());
   if (!agrees)

@@ -1,8 +1,5 @@
 // The ops of the `hivm` dialect.
 
-#ifndef TILEWRIGHT_DIALECT_HIVM_HIVMOPS_TD
-#define TILEWRIGHT_DIALECT_HIVM_HIVMOPS_TD
-
 include "Dialect/HIVM/HIVMAttrs.td"
 include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -103,7 +100,7 @@ def HIVM_FixpipeOp : HIVM_Op<"fixpipe"> {
   let arguments = (ins HIVM_Shaped:$src, HIVM_Shaped:$dst,
       OptionalAttr<HIVM_DmaModeAttr>:$dma_mode, UnitAttr:$enable_nz2nd,
       DefaultValuedOptionalAttr<HIVM_PreQuantModeAttr,
-                                "PreQuantMode::None">:$pre_quant);
+                                "PreQuantMode::NO_QUANT">:$pre_quant);
 }
 
 class HIVM_BinaryOp<string mnemonic, string what> : HIVM_Op<mnemonic> {
@@ -130,7 +127,7 @@ def HIVM_VCastOp : HIVM_Op<"vcast"> {
   let summary = "Converts each element, by default to nearest even";
   let arguments = (ins HIVM_Shaped:$src, HIVM_Shaped:$dst,
       DefaultValuedOptionalAttr<HIVM_RoundModeAttr,
-                                "RoundMode::Rint">:$round_mode);
+                                "RoundMode::rint">:$round_mode);
   let assemblyFormat = "attr-dict" # source # destination #
       "(`round_mode` `=` $round_mode^)?" # resultType;
 }
@@ -156,9 +153,7 @@ def HIVM_VCmpOp : HIVM_Op<"vcmp"> {
   let arguments = (ins HIVM_ShapedOrScalar:$lhs, HIVM_ShapedOrScalar:$rhs,
       HIVM_Shaped:$dst,
       DefaultValuedOptionalAttr<HIVM_CompareModeAttr,
-                                "CompareMode::EQ">:$compare_mode);
+                                "CompareMode::eq">:$compare_mode);
   let assemblyFormat = "attr-dict" # sources # destination #
       "(`compare_mode` `=` $compare_mode^)?" # resultType;
 }
-
-#endif // TILEWRIGHT_DIALECT_HIVM_HIVMOPS_TD

@@ -270,7 +270,7 @@ LogicalResult Converter::convertCopyOut(Operation *op) {
     return op->emitError("must read the result of a matmul");
   if (!tile)
     return failure();
-  if (fixpipe && fixpipe.getPreQuant() != PreQuantMode::None)
+  if (fixpipe && fixpipe.getPreQuant() != PreQuantMode::NO_QUANT)
     tile = b.convert(tile, getElementTypeOrSelf(to));
   asctile::StoreOp::create(b, tile, view.global, offsets, real);
   return success();

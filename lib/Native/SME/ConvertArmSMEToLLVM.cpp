@@ -11,8 +11,8 @@
 #include "Native/SME/Passes.h"
 
 using namespace mlir;
-
-namespace tilewright::sme {
+using namespace tilewright;
+using namespace tilewright::sme;
 
 namespace {
 
@@ -88,5 +88,3 @@ TW_PASS(sme, ConvertArmSMEToLLVMPass, func::FuncOp function) {
                                                             : success();
   });
 }
-
-} // namespace tilewright::sme

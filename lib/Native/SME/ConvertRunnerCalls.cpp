@@ -19,6 +19,9 @@ using namespace mlir;
 
 namespace {
 
+/// In the order of `vector::PrintPunctuation`.
+constexpr StringRef kPunctuation[] = {"", "\n", ", ", "( ", " )"};
+
 bool isPrintable(Type type) {
   return type.isIndex() || type.isF16() || type.isBF16() || type.isF32() ||
          type.isF64() ||
@@ -30,8 +33,47 @@ public:
   Printer(ModuleOp module, LLVM::LLVMFuncOp printf)
       : b(module.getLoc(), module.getContext()), printf(printf) {}
 
-  LogicalResult convert(vector::PrintOp op);
-  LogicalResult convert(func::CallOp call);
+  LogicalResult convert(vector::PrintOp op) {
+    startAt(op);
+    if (Value value = op.getSource()) {
+      if (!isPrintable(value.getType()))
+        return op.emitError("cannot print ") << value.getType();
+      number(value);
+    }
+    StringAttr literal = op.getStringLiteralAttr();
+    StringRef end = literal ? literal.getValue()
+                            : kPunctuation[size_t(op.getPunctuation())];
+    if (!end.empty())
+      text(end);
+    op.erase();
+    return success();
+  }
+
+  LogicalResult convert(func::CallOp call) {
+    Value memory = call.getOperand(0);
+    if (auto cast = memory.getDefiningOp<memref::CastOp>())
+      memory = cast.getSource();
+    auto type = dyn_cast<MemRefType>(memory.getType());
+    if (!type || !type.isStrided() || !isPrintable(type.getElementType()))
+      return call.emitError("'")
+             << call.getCallee()
+             << "' prints a ranked memref of numbers that is cast for the call";
+    startAt(call);
+    auto layout = memref::ExtractStridedMetadataOp::create(b, memory);
+    this->call("Unranked Memref base@ = 0x%llx",
+               arith::IndexCastOp::create(
+                   b, b.getI64Type(),
+                   memref::ExtractAlignedPointerAsIndexOp::create(b, memory)));
+    text(" rank = " + std::to_string(type.getRank()) + " offset = ");
+    number(layout.getOffset());
+    list("sizes", layout.getSizes());
+    list("strides", layout.getStrides());
+    text(type.getRank() == 0 ? " data = \n[" : " data = \n");
+    elements(memory, layout.getSizes(), {});
+    text(type.getRank() == 0 ? "]\n" : "\n");
+    call.erase();
+    return success();
+  }
 
 private:
   void startAt(Operation *op) {
@@ -47,113 +89,54 @@ private:
     LLVM::CallOp::create(b, printf, ValueRange{addressOf(format), value});
   }
   void text(StringRef text) { call("%s", addressOf(text)); }
-  void number(Value value);
-  void list(StringRef name, ValueRange numbers);
-  void elements(Value memory, ValueRange sizes, SmallVector<Value> indices);
+
+  void number(Value value) {
+    Type type = value.getType(), i64 = b.getI64Type();
+    if (type.isFloat())
+      call("%g", type.isF64()
+                     ? value
+                     : arith::ExtFOp::create(b, b.getF64Type(), value));
+    else if (type.isIndex())
+      call("%llu", arith::IndexCastOp::create(b, i64, value));
+    else if (type.isInteger(1))
+      call("%llu", arith::ExtUIOp::create(b, i64, value));
+    else
+      call("%lld", type == i64 ? value : arith::ExtSIOp::create(b, i64, value));
+  }
+
+  void list(StringRef name, ValueRange numbers) {
+    text(" " + name.str() + " = [");
+    llvm::interleave(
+        numbers, [&](Value value) { number(value); }, [&] { text(", "); });
+    text("]");
+  }
+
+  void elements(Value memory, ValueRange sizes, SmallVector<Value> indices) {
+    size_t depth = indices.size();
+    if (depth == sizes.size())
+      return number(memref::LoadOp::create(b, memory, indices));
+    text("[");
+    Value zero = arith::ConstantIndexOp::create(b, 0);
+    auto loop = scf::ForOp::create(b, zero, sizes[depth],
+                                   arith::ConstantIndexOp::create(b, 1));
+    b.setInsertionPointToStart(loop.getBody());
+    indices.push_back(loop.getInductionVar());
+    auto between =
+        scf::IfOp::create(b, arith::CmpIOp::create(b, arith::CmpIPredicate::ne,
+                                                   indices.back(), zero));
+    b.setInsertionPointToStart(between.thenBlock());
+    text((depth + 1 < sizes.size() ? ", \n" : ", ") +
+         std::string(depth + 1, ' '));
+    b.setInsertionPointAfter(between);
+    elements(memory, sizes, indices);
+    b.setInsertionPointAfter(loop);
+    text("]");
+  }
 
   ImplicitLocOpBuilder b;
   LLVM::LLVMFuncOp printf;
   int64_t textCount = 0;
 };
-
-void Printer::number(Value value) {
-  Type type = value.getType(), i64 = b.getI64Type();
-  if (type.isFloat())
-    call("%g", type.isF64() ? value
-                            : arith::ExtFOp::create(b, b.getF64Type(), value));
-  else if (type.isIndex())
-    call("%llu", arith::IndexCastOp::create(b, i64, value));
-  else if (type.isInteger(1))
-    call("%llu", arith::ExtUIOp::create(b, i64, value));
-  else
-    call("%lld", type == i64 ? value : arith::ExtSIOp::create(b, i64, value));
-}
-
-StringRef spell(vector::PrintPunctuation punctuation) {
-  switch (punctuation) {
-  case vector::PrintPunctuation::Open:
-    return "( ";
-  case vector::PrintPunctuation::Close:
-    return " )";
-  case vector::PrintPunctuation::Comma:
-    return ", ";
-  case vector::PrintPunctuation::NewLine:
-    return "\n";
-  default:
-    return "";
-  }
-}
-
-LogicalResult Printer::convert(vector::PrintOp op) {
-  startAt(op);
-  if (Value value = op.getSource()) {
-    if (!isPrintable(value.getType()))
-      return op.emitError("cannot print ") << value.getType();
-    number(value);
-  }
-  StringAttr literal = op.getStringLiteralAttr();
-  StringRef end = literal ? literal.getValue() : spell(op.getPunctuation());
-  if (!end.empty())
-    text(end);
-  op.erase();
-  return success();
-}
-
-void Printer::list(StringRef name, ValueRange numbers) {
-  text(" " + name.str() + " = [");
-  llvm::interleave(
-      numbers, [&](Value value) { number(value); }, [&] { text(", "); });
-  text("]");
-}
-
-void Printer::elements(Value memory, ValueRange sizes,
-                       SmallVector<Value> indices) {
-  size_t depth = indices.size();
-  if (depth == sizes.size())
-    return number(memref::LoadOp::create(b, memory, indices));
-  text("[");
-  Value zero = arith::ConstantIndexOp::create(b, 0);
-  auto loop = scf::ForOp::create(b, zero, sizes[depth],
-                                 arith::ConstantIndexOp::create(b, 1));
-  b.setInsertionPointToStart(loop.getBody());
-  indices.push_back(loop.getInductionVar());
-  auto between =
-      scf::IfOp::create(b, arith::CmpIOp::create(b, arith::CmpIPredicate::ne,
-                                                 indices.back(), zero));
-  b.setInsertionPointToStart(between.thenBlock());
-  text((depth + 1 < sizes.size() ? ", \n" : ", ") +
-       std::string(depth + 1, ' '));
-  b.setInsertionPointAfter(between);
-  elements(memory, sizes, indices);
-  b.setInsertionPointAfter(loop);
-  text("]");
-}
-
-LogicalResult Printer::convert(func::CallOp call) {
-  Value memory = call.getOperand(0);
-  if (auto cast = memory.getDefiningOp<memref::CastOp>())
-    memory = cast.getSource();
-  auto type = dyn_cast<MemRefType>(memory.getType());
-  if (!type || !type.isStrided() || !isPrintable(type.getElementType()))
-    return call.emitError("'")
-           << call.getCallee()
-           << "' prints a ranked memref of numbers that is cast for the call";
-  startAt(call);
-  auto layout = memref::ExtractStridedMetadataOp::create(b, memory);
-  this->call("Unranked Memref base@ = 0x%llx",
-             arith::IndexCastOp::create(
-                 b, b.getI64Type(),
-                 memref::ExtractAlignedPointerAsIndexOp::create(b, memory)));
-  text(" rank = " + std::to_string(type.getRank()) + " offset = ");
-  number(layout.getOffset());
-  list("sizes", layout.getSizes());
-  list("strides", layout.getStrides());
-  text(type.getRank() == 0 ? " data = \n[" : " data = \n");
-  elements(memory, layout.getSizes(), {});
-  text(type.getRank() == 0 ? "]\n" : "\n");
-  call.erase();
-  return success();
-}
 
 /// A frame is laid out for one vector length, so the length is set outside it.
 LogicalResult convertSetLength(func::CallOp call, SymbolTable &symbols) {

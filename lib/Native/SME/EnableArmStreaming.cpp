@@ -6,28 +6,18 @@
 #include "Native/SME/Passes.h"
 
 using namespace mlir;
-
-namespace tilewright::sme {
-
-namespace {
-
-bool isScalable(Type type) {
-  auto vector = dyn_cast<VectorType>(type);
-  return vector && vector.isScalable();
-}
-
-} // namespace
+using tilewright::sme::StreamingMode;
 
 TW_PASS(sme, EnableArmStreamingPass, func::FuncOp function) {
   if (function.isExternal() || function->hasAttr("enable_arm_streaming_ignore"))
     return success();
   bool isLocal = mode == StreamingMode::Locally;
+  auto isScalable = llvm::IsaPred<ScalableVectorType>;
   if (isLocal && (llvm::any_of(function.getArgumentTypes(), isScalable) ||
-                  llvm::any_of(function.getResultTypes(), isScalable))) {
-    function.emitError("a scalable vector cannot cross the boundary of a "
-                       "locally streaming function, where its length changes");
-    return failure();
-  }
+                  llvm::any_of(function.getResultTypes(), isScalable)))
+    return function.emitError(
+        "a scalable vector cannot cross the boundary of a "
+        "locally streaming function, where its length changes");
   auto unit = UnitAttr::get(function.getContext());
   function->removeAttr(isLocal ? "arm_streaming" : "arm_locally_streaming");
   function->setAttr(isLocal ? "arm_locally_streaming" : "arm_streaming", unit);
@@ -35,5 +25,3 @@ TW_PASS(sme, EnableArmStreamingPass, func::FuncOp function) {
     function->setAttr("arm_new_za", unit);
   return success();
 }
-
-} // namespace tilewright::sme

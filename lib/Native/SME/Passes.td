@@ -1,8 +1,5 @@
 // The passes from the vector dialect to SME code, in the order that they run.
 
-#ifndef TILEWRIGHT_NATIVE_SME_PASSES_TD
-#define TILEWRIGHT_NATIVE_SME_PASSES_TD
-
 include "mlir/Pass/PassBase.td"
 
 def EnableArmStreamingPass
@@ -119,5 +116,3 @@ def ConvertArmSMEToLLVMPass
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
-
-#endif // TILEWRIGHT_NATIVE_SME_PASSES_TD

@@ -79,17 +79,193 @@ public:
   explicit Planner(func::FuncOp function)
       : function(function), builder(function) {}
 
-  TilePlan run(bool place);
+  TilePlan run(bool place) {
+    rematerializeZeros();
+    isolate();
+    coalesce(/*acrossLoops=*/true);
+    place &= webs.inPackingOrder().size() > 1;
+    if (place && !placeByFirstFit()) {
+      copyLoopInvariants();
+      coalesce(/*acrossLoops=*/false);
+      placeHottestFirst();
+    }
+    eraseIdleCopies();
+    return place ? describe() : TilePlan();
+  }
 
 private:
-  void rematerializeZeros();
-  void isolate();
-  void copyLoopInvariants();
-  void coalesce(bool acrossLoops);
-  bool placeByFirstFit();
-  void placeHottestFirst();
-  void eraseIdleCopies();
-  TilePlan describe();
+  /// Zeroing a tile is one instruction, far less than keeping or copying one.
+  void rematerializeZeros() {
+    for (ZeroOp zero : collect<ZeroOp>(function)) {
+      for (OpOperand &use : llvm::make_early_inc_range(zero->getUses())) {
+        builder.setInsertionPoint(use.getOwner());
+        use.set(builder.clone(*zero)->getResult(0));
+      }
+      zero.erase();
+    }
+  }
+
+  void isolate() {
+    SmallVector<OpOperand *> tiedUses;
+    function.walk([&](Operation *op) {
+      if (OpOperand *updated = getUpdatedOperand(op))
+        tiedUses.push_back(updated);
+    });
+    for (auto &[operand, inputs] : findFlows(function))
+      if (isTileType(operand->get().getType()))
+        tiedUses.push_back(operand);
+
+    for (Value tile : findTiles(function)) {
+      Operation *definition = tile.getDefiningOp();
+      if (definition && definition->getNumRegions() == 0)
+        continue;
+      builder.setInsertionPointAfterValue(tile);
+      CopyTileOp isolated = copy(tile);
+      tile.replaceAllUsesExcept(isolated, isolated);
+      if (isa_and_present<LoopLikeOpInterface>(definition))
+        copiesAroundLoops.insert(isolated);
+    }
+    for (OpOperand *use : tiedUses) {
+      builder.setInsertionPoint(use->getOwner());
+      if (auto zero = use->get().getDefiningOp<ZeroOp>()) {
+        zero->moveBefore(use->getOwner());
+        continue;
+      }
+      CopyTileOp isolated = copy(use->get());
+      use->set(isolated);
+      if (isa<LoopLikeOpInterface>(use->getOwner()))
+        copiesAroundLoops.insert(isolated);
+    }
+  }
+
+  /// Lets a tile that a loop only reads be in ZA for that loop alone.
+  void copyLoopInvariants() {
+    for (Value tile : findTiles(function)) {
+      DenseMap<Operation *, Value> copies;
+      for (OpOperand &use : llvm::make_early_inc_range(tile.getUses())) {
+        auto loop = use.getOwner()->getParentOfType<LoopLikeOpInterface>();
+        if (!loop || !loop.isDefinedOutsideOfLoop(tile))
+          continue;
+        Value &local = copies[loop];
+        if (!local) {
+          builder.setInsertionPoint(loop);
+          local = copy(tile);
+          copiesAroundLoops.insert(local.getDefiningOp());
+        }
+        use.set(local);
+      }
+    }
+  }
+
+  void coalesce(bool acrossLoops) {
+    liveness.emplace(function);
+    webs = {};
+    for (Value tile : findTiles(function))
+      webs.add(tile, liveness->rangeOf(tile));
+    for (auto &[operand, inputs] : findFlows(function))
+      for (Value input : inputs)
+        if (webs.contains(input))
+          webs.merge(operand->get(), input);
+
+    SmallVector<CopyTileOp> copies;
+    function.walk([&](Operation *op) {
+      if (OpOperand *updated = getUpdatedOperand(op))
+        webs.merge(updated->get(), op->getResult(0));
+      if (isa<CopyTileOp>(op) &&
+          (acrossLoops || !copiesAroundLoops.contains(op)))
+        copies.push_back(cast<CopyTileOp>(op));
+    });
+    llvm::sort(copies, [&](CopyTileOp a, CopyTileOp b) {
+      return std::pair(-heatOf(a), liveness->pointAfter(a)) <
+             std::pair(-heatOf(b), liveness->pointAfter(b));
+    });
+    for (CopyTileOp op : copies)
+      if (!webs.interfere(op.getSource(), op))
+        webs.merge(op.getSource(), op);
+  }
+
+  bool placeByFirstFit() {
+    return llvm::all_of(webs.inPackingOrder(), [&](Webs::Web *web) {
+      web->tile = webs.findFreeTile(web->range, web->elementBytes);
+      return web->tile.has_value();
+    });
+  }
+
+  void placeHottestFirst() {
+    DenseMap<Webs::Web *, double> heat;
+    DenseMap<Webs::Web *, SmallVector<Webs::Web *>> neighbours;
+    forEachTileOp([&](Operation *op, Value operand, Value result) {
+      if (isa<CopyTileOp>(op)) {
+        Webs::Web *from = &webs.of(operand), *to = &webs.of(result);
+        neighbours[from].push_back(to);
+        neighbours[to].push_back(from);
+      } else {
+        heat[&webs.of(operand ? operand : result)] += heatOf(op);
+      }
+    });
+
+    SmallVector<Webs::Web *> order = webs.inPackingOrder();
+    llvm::sort(order, [&](Webs::Web *a, Webs::Web *b) {
+      return std::tuple(-heat.lookup(a), a->range.find_first(), a) <
+             std::tuple(-heat.lookup(b), b->range.find_first(), b);
+    });
+    for (Webs::Web *web : order) {
+      SmallVector<unsigned> preferred;
+      for (Webs::Web *neighbour : neighbours[web])
+        if (neighbour->tile)
+          preferred.push_back(*neighbour->tile);
+      web->tile = webs.findFreeTile(web->range, web->elementBytes, preferred);
+    }
+
+    // Both sides of a copy may share a stack slot as well as a tile.
+    for (CopyTileOp op : collect<CopyTileOp>(function))
+      if (!webs.of(op).tile && !webs.of(op.getSource()).tile &&
+          !webs.interfere(op.getSource(), op))
+        webs.merge(op.getSource(), op);
+  }
+
+  void eraseIdleCopies() {
+    function.walk([&](CopyTileOp op) {
+      Webs::Web &from = webs.of(op.getSource()), &to = webs.of(op);
+      if (&from == &to || (from.tile && from.tile == to.tile))
+        replace(op, op.getSource());
+    });
+  }
+
+  TilePlan describe() {
+    TilePlan plan;
+    DenseMap<Webs::Web *, Value> slots;
+    auto slotOf = [&](Value tile) -> Value {
+      if (!tile || webs.of(tile).tile)
+        return {};
+      Value &slot = slots[&webs.of(tile)];
+      if (!slot)
+        slot = createTileSlot(function, cast<VectorType>(tile.getType()));
+      return slot;
+    };
+    forEachTileOp([&](Operation *op, Value operand, Value result) {
+      Webs::Web &web = webs.of(result ? result : operand);
+      std::optional<unsigned> tile = web.tile;
+      if (!tile) {
+        llvm::BitVector here(web.range.size());
+        here.set(liveness->pointBefore(op)).set(liveness->pointAfter(op));
+        tile = webs.findFreeTile(here, web.elementBytes);
+      }
+      plan[op] = {tile, slotOf(operand), slotOf(result)};
+    });
+    return plan;
+  }
+
+  /// Visits each `arm_sme` op that takes or gives a tile, with those tiles.
+  void forEachTileOp(function_ref<void(Operation *, Value, Value)> visit) {
+    function.walk([&](Operation *op) {
+      Value operand = findTile(op->getOperands());
+      Value result = findTile(op->getResults());
+      if (isa_and_present<ArmSMEDialect>(op->getDialect()) &&
+          (operand || result))
+        visit(op, operand, result);
+    });
+  }
 
   CopyTileOp copy(Value tile) {
     return CopyTileOp::create(builder, tile.getLoc(), tile.getType(), tile);
@@ -101,193 +277,6 @@ private:
   std::optional<TileLiveness> liveness;
   Webs webs;
 };
-
-/// Zeroing a tile is one instruction, far less than keeping or copying one.
-void Planner::rematerializeZeros() {
-  for (ZeroOp zero : collect<ZeroOp>(function)) {
-    for (OpOperand &use : llvm::make_early_inc_range(zero->getUses())) {
-      builder.setInsertionPoint(use.getOwner());
-      use.set(builder.clone(*zero)->getResult(0));
-    }
-    zero.erase();
-  }
-}
-
-void Planner::isolate() {
-  SmallVector<OpOperand *> tiedUses;
-  function.walk([&](Operation *op) {
-    if (OpOperand *updated = getUpdatedOperand(op))
-      tiedUses.push_back(updated);
-  });
-  for (auto &[operand, inputs] : findFlows(function))
-    if (isTileType(operand->get().getType()))
-      tiedUses.push_back(operand);
-
-  for (Value tile : findTiles(function)) {
-    Operation *definition = tile.getDefiningOp();
-    if (definition && definition->getNumRegions() == 0)
-      continue;
-    builder.setInsertionPointAfterValue(tile);
-    CopyTileOp isolated = copy(tile);
-    tile.replaceAllUsesExcept(isolated, isolated);
-    if (isa_and_present<LoopLikeOpInterface>(definition))
-      copiesAroundLoops.insert(isolated);
-  }
-  for (OpOperand *use : tiedUses) {
-    builder.setInsertionPoint(use->getOwner());
-    if (auto zero = use->get().getDefiningOp<ZeroOp>()) {
-      zero->moveBefore(use->getOwner());
-      continue;
-    }
-    CopyTileOp isolated = copy(use->get());
-    use->set(isolated);
-    if (isa<LoopLikeOpInterface>(use->getOwner()))
-      copiesAroundLoops.insert(isolated);
-  }
-}
-
-/// Lets a tile that a loop only reads be in ZA for that loop alone.
-void Planner::copyLoopInvariants() {
-  for (Value tile : findTiles(function)) {
-    DenseMap<Operation *, Value> copies;
-    for (OpOperand &use : llvm::make_early_inc_range(tile.getUses())) {
-      auto loop = use.getOwner()->getParentOfType<LoopLikeOpInterface>();
-      if (!loop || !loop.isDefinedOutsideOfLoop(tile))
-        continue;
-      Value &local = copies[loop];
-      if (!local) {
-        builder.setInsertionPoint(loop);
-        local = copy(tile);
-        copiesAroundLoops.insert(local.getDefiningOp());
-      }
-      use.set(local);
-    }
-  }
-}
-
-void Planner::coalesce(bool acrossLoops) {
-  liveness.emplace(function);
-  webs = {};
-  for (Value tile : findTiles(function))
-    webs.add(tile, liveness->rangeOf(tile));
-  for (auto &[operand, inputs] : findFlows(function))
-    for (Value input : inputs)
-      if (webs.contains(input))
-        webs.merge(operand->get(), input);
-
-  SmallVector<CopyTileOp> copies;
-  function.walk([&](Operation *op) {
-    if (OpOperand *updated = getUpdatedOperand(op))
-      webs.merge(updated->get(), op->getResult(0));
-    if (isa<CopyTileOp>(op) && (acrossLoops || !copiesAroundLoops.contains(op)))
-      copies.push_back(cast<CopyTileOp>(op));
-  });
-  llvm::sort(copies, [&](CopyTileOp a, CopyTileOp b) {
-    return std::pair(-heatOf(a), liveness->pointAfter(a)) <
-           std::pair(-heatOf(b), liveness->pointAfter(b));
-  });
-  for (CopyTileOp op : copies)
-    if (!webs.interfere(op.getSource(), op))
-      webs.merge(op.getSource(), op);
-}
-
-bool Planner::placeByFirstFit() {
-  return llvm::all_of(webs.inPackingOrder(), [&](Webs::Web *web) {
-    web->tile = webs.findFreeTile(web->range, web->elementBytes);
-    return web->tile.has_value();
-  });
-}
-
-void Planner::placeHottestFirst() {
-  DenseMap<Webs::Web *, double> heat;
-  DenseMap<Webs::Web *, SmallVector<Webs::Web *>> neighbours;
-  SmallVector<CopyTileOp> copies;
-  function.walk([&](Operation *op) {
-    if (!isa_and_present<ArmSMEDialect>(op->getDialect()))
-      return;
-    Value operand = findTile(op->getOperands());
-    Value result = findTile(op->getResults());
-    if (auto copy = dyn_cast<CopyTileOp>(op)) {
-      Webs::Web *from = &webs.of(operand), *to = &webs.of(result);
-      neighbours[from].push_back(to);
-      neighbours[to].push_back(from);
-      copies.push_back(copy);
-    } else if (operand || result) {
-      heat[&webs.of(operand ? operand : result)] += heatOf(op);
-    }
-  });
-
-  SmallVector<Webs::Web *> order = webs.inPackingOrder();
-  llvm::sort(order, [&](Webs::Web *a, Webs::Web *b) {
-    return std::tuple(-heat.lookup(a), a->range.find_first(), a) <
-           std::tuple(-heat.lookup(b), b->range.find_first(), b);
-  });
-  for (Webs::Web *web : order) {
-    SmallVector<unsigned> preferred;
-    for (Webs::Web *neighbour : neighbours[web])
-      if (neighbour->tile)
-        preferred.push_back(*neighbour->tile);
-    web->tile = webs.findFreeTile(web->range, web->elementBytes, preferred);
-  }
-
-  // Both sides of a copy may share a stack slot as well as a tile.
-  for (CopyTileOp op : copies)
-    if (!webs.of(op).tile && !webs.of(op.getSource()).tile &&
-        !webs.interfere(op.getSource(), op))
-      webs.merge(op.getSource(), op);
-}
-
-void Planner::eraseIdleCopies() {
-  function.walk([&](CopyTileOp op) {
-    Webs::Web &from = webs.of(op.getSource()), &to = webs.of(op);
-    if (&from == &to || (from.tile && from.tile == to.tile))
-      replace(op, op.getSource());
-  });
-}
-
-TilePlan Planner::describe() {
-  TilePlan plan;
-  DenseMap<Webs::Web *, Value> slots;
-  auto slotOf = [&](Value tile) -> Value {
-    if (!tile || webs.of(tile).tile)
-      return {};
-    Value &slot = slots[&webs.of(tile)];
-    if (!slot)
-      slot = createTileSlot(function, cast<VectorType>(tile.getType()));
-    return slot;
-  };
-  function.walk([&](Operation *op) {
-    if (!isa_and_present<ArmSMEDialect>(op->getDialect()))
-      return;
-    Value operand = findTile(op->getOperands());
-    Value result = findTile(op->getResults());
-    if (!operand && !result)
-      return;
-    Webs::Web &web = webs.of(result ? result : operand);
-    std::optional<unsigned> tile = web.tile;
-    if (!tile) {
-      llvm::BitVector here(web.range.size());
-      here.set(liveness->pointBefore(op)).set(liveness->pointAfter(op));
-      tile = webs.findFreeTile(here, web.elementBytes);
-    }
-    plan[op] = {tile, slotOf(operand), slotOf(result)};
-  });
-  return plan;
-}
-
-TilePlan Planner::run(bool place) {
-  rematerializeZeros();
-  isolate();
-  coalesce(/*acrossLoops=*/true);
-  place &= webs.inPackingOrder().size() > 1;
-  if (place && !placeByFirstFit()) {
-    copyLoopInvariants();
-    coalesce(/*acrossLoops=*/false);
-    placeHottestFirst();
-  }
-  eraseIdleCopies();
-  return place ? describe() : TilePlan();
-}
 
 } // namespace
 

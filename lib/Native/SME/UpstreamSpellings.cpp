@@ -21,8 +21,10 @@ LogicalResult rewriteLength(StreamingVLOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-LogicalResult rewriteGetTile(GetTileOp op, PatternRewriter &rewriter) {
-  rewriter.replaceOpWithNewOp<ZeroOp>(op, op.getType());
+template <typename Theirs, typename Ours>
+LogicalResult respell(Theirs op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<Ours>(op, op->getResultTypes(), op->getOperands(),
+                                    op->getAttrs());
   return success();
 }
 
@@ -35,19 +37,6 @@ LogicalResult rewriteMask(TransferOp op, PatternRewriter &rewriter) {
     op.getMaskMutable().clear();
     op.getClipMutable().assign(clip);
   });
-  return success();
-}
-
-LogicalResult rewriteExtract(ExtractTileSliceOp op, PatternRewriter &rewriter) {
-  rewriter.replaceOpWithNewOp<ExtractSliceOp>(op, op.getType(), op.getTile(),
-                                              op.getIndex(), op.getVertical());
-  return success();
-}
-
-LogicalResult rewriteInsert(InsertTileSliceOp op, PatternRewriter &rewriter) {
-  rewriter.replaceOpWithNewOp<InsertSliceOp>(op, op.getType(), op.getSlice(),
-                                             op.getDest(), op.getIndex(),
-                                             op.getVertical());
   return success();
 }
 
@@ -90,8 +79,9 @@ LogicalResult rewritePrint(vector::PrintOp op, PatternRewriter &rewriter) {
 } // namespace
 
 void tilewright::sme::populateUpstreamSpellings(RewritePatternSet &patterns) {
-  patterns.add(rewriteLength).add(rewriteGetTile).add(rewritePrint);
+  patterns.add(rewriteLength).add(respell<GetTileOp, ZeroOp>).add(rewritePrint);
   patterns.add(rewriteMask<TileLoadOp>).add(rewriteMask<TileStoreOp>);
-  patterns.add(rewriteExtract).add(rewriteInsert);
+  patterns.add(respell<ExtractTileSliceOp, ExtractSliceOp>);
+  patterns.add(respell<InsertTileSliceOp, InsertSliceOp>);
   patterns.add(rewriteLoad).add(rewriteStore);
 }

@@ -11,15 +11,14 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 #define GEN_PASS_DEF_CONVERTVECTORTOARMSMEPASS
 #include "Native/SME/Passes.h"
 
 using namespace mlir;
-
-namespace tilewright::sme {
+using namespace tilewright;
+using namespace tilewright::sme;
 
 namespace {
 
@@ -67,14 +66,6 @@ LogicalResult convertLoad(vector::LoadOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-LogicalResult convertStore(vector::StoreOp op, PatternRewriter &rewriter) {
-  if (!canTransfer(op.getMemRefType(), op.getVectorType()))
-    return rewriter.notifyMatchFailure(op, "not a tile in contiguous rows");
-  rewriter.replaceOpWithNewOp<TileStoreOp>(
-      op, op.getValueToStore(), op.getBase(), op.getIndices(), ValueRange());
-  return success();
-}
-
 LogicalResult convertMaskedLoad(vector::MaskedLoadOp op,
                                 PatternRewriter &rewriter) {
   VectorType type = op.getVectorType();
@@ -102,13 +93,15 @@ LogicalResult convertMaskedLoad(vector::MaskedLoadOp op,
   return success();
 }
 
-LogicalResult convertMaskedStore(vector::MaskedStoreOp op,
-                                 PatternRewriter &rewriter) {
-  if (!canTransfer(op.getMemRefType(), op.getVectorType(), op.getMask()))
+template <typename StoreOp>
+LogicalResult convertStore(StoreOp op, PatternRewriter &rewriter) {
+  auto masked = dyn_cast<vector::MaskedStoreOp>(*op);
+  Value mask = masked ? masked.getMask() : Value();
+  if (!canTransfer(op.getMemRefType(), op.getVectorType(), mask))
     return rewriter.notifyMatchFailure(op, "not a rectangle of a tile");
   rewriter.replaceOpWithNewOp<TileStoreOp>(op, op.getValueToStore(),
                                            op.getBase(), op.getIndices(),
-                                           extentsOf(rewriter, op.getMask()));
+                                           extentsOf(rewriter, mask));
   return success();
 }
 
@@ -451,8 +444,8 @@ TW_PASS(sme, ConvertVectorToArmSMEPass, func::FuncOp function) {
   vector::populateVectorMaskLoweringPatternsForSideEffectingOps(spellings);
   populateUpstreamSpellings(spellings);
   RewritePatternSet patterns(function.getContext());
-  patterns.add(convertLoad).add(convertStore);
-  patterns.add(convertMaskedLoad).add(convertMaskedStore);
+  patterns.add(convertLoad).add(convertStore<vector::StoreOp>);
+  patterns.add(convertMaskedLoad).add(convertStore<vector::MaskedStoreOp>);
   patterns.add(convertRead).add(convertWrite);
   patterns.add(convertBroadcast).add(convertConstant).add(convertPoison);
   patterns.add(convertExtract).add(convertInsert);
@@ -472,5 +465,3 @@ TW_PASS(sme, ConvertVectorToArmSMEPass, func::FuncOp function) {
   return failure(fails(spellings) || failed(splitIntoTiles(function)) ||
                  fails(patterns) || fails(transposes));
 }
-
-} // namespace tilewright::sme

@@ -38,7 +38,8 @@ SmallVector<Value> dataOperandsOf(Operation *op) {
   return operands;
 }
 
-bool mayMakeNaN(Operation *op) {
+/// Whether the result can be NaN when no operand is.
+static bool mayMakeNaN(Operation *op) {
   if (op->getNumOperands() == 0 ||
       !getElementTypeOrSelf(op->getOperand(0)).isFloat())
     return false;

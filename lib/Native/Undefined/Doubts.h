@@ -33,8 +33,6 @@ using Doubts = llvm::SmallVector<Doubt, 0>;
 llvm::SmallVector<mlir::Value> dataOperandsOf(mlir::Operation *op);
 /// The `count` of a softmax or a norm, or null.
 mlir::Value countOf(mlir::Operation *op);
-/// Whether the result can be NaN when no operand is.
-bool mayMakeNaN(mlir::Operation *op);
 
 class DoubtAnalysis {
 public:

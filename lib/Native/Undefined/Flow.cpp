@@ -3,6 +3,7 @@
 #include "Native/Undefined/Flow.h"
 
 #include "Dialect/AscTile/AscTile.h"
+#include "Support/Ops.h"
 #include "Transforms/Needs.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -69,10 +70,8 @@ Flow::~Flow() {
     ResultRange results =
         addResults(op, TypeRange(ValueRange(added)))->getResults();
     for (auto [value, result] :
-         llvm::zip(added, results.take_back(added.size()))) {
-      value.replaceAllUsesWith(result);
-      value.getDefiningOp()->erase();
-    }
+         llvm::zip(added, results.take_back(added.size())))
+      replace(value.getDefiningOp(), result);
   }
 }
 
@@ -103,10 +102,8 @@ void Flow::trace(Block &block, States &states) {
 }
 
 void Flow::traceRegions(Operation *op, States &states) {
-  SmallVector<Value> changed;
-  for (auto [accumulator, state] : states)
-    if (addsTo(op, accumulator))
-      changed.push_back(accumulator);
+  auto changed = llvm::filter_to_vector(
+      states.keys(), [&](Value sum) { return addsTo(op, sum); });
   if (auto branch = dyn_cast<scf::IfOp>(op); branch && !changed.empty()) {
     OpBuilder builder(op);
     scf::IfOp::ensureTerminator(branch.getElseRegion(), builder, op->getLoc());
@@ -152,8 +149,7 @@ void Flow::traceRegions(Operation *op, States &states) {
 }
 
 Value Flow::read(Operation *user, Value operand) const {
-  Value state = reads.lookup({user, operand});
-  return state ? state : operand;
+  return reads.lookup_or({user, operand}, operand);
 }
 
 Value Flow::accumulatorOf(Value value) const {
@@ -164,8 +160,7 @@ Value Flow::accumulatorOf(Value value) const {
 }
 
 Operation *Flow::producerOf(Value value) const {
-  Operation *update = updates.lookup(value);
-  return update ? update : value.getDefiningOp();
+  return updates.lookup_or(value, value.getDefiningOp());
 }
 
 SmallVector<Value> Flow::resultsOf(Operation *op) const {

@@ -10,9 +10,9 @@
 #include "Native/Passes.h"
 
 using namespace mlir;
+using namespace tilewright;
 using namespace tilewright::asctile;
-
-namespace tilewright::native {
+using namespace tilewright::native;
 
 namespace {
 
@@ -74,5 +74,3 @@ TW_PASS(native, KeepOnlyChecksPass, ModuleOp module) {
   module->setAttr(kOnlyChecks, BoolAttr::get(module.getContext(), hasWrites));
   return success();
 }
-
-} // namespace tilewright::native

@@ -1,6 +1,7 @@
 // Builds the guards, and the shadows that outlive one guard.
 
 #include "Native/Undefined/Shadows.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -107,14 +108,10 @@ void KeptShadows::carry(const Join &join) {
     kept[receiver.value] = {clear.receivers[i].value,
                             shadow.receivers[i].value};
   pending.emplace_back([=, this] {
-    auto fillIn = [](Value standIn, Value value) {
-      standIn.replaceAllUsesWith(value);
-      standIn.getDefiningOp()->erase();
-    };
     for (auto [i, sender] : llvm::enumerate(join.senders)) {
       Kept sent = keep(sender.value, sender.op, /*isOwnCheckpoint=*/false);
-      fillIn(clear.senders[i].value, sent.isClear);
-      fillIn(shadow.senders[i].value, sent.shadow);
+      replace(clear.senders[i].value.getDefiningOp(), sent.isClear);
+      replace(shadow.senders[i].value.getDefiningOp(), sent.shadow);
     }
   });
 }
@@ -126,8 +123,7 @@ KeptShadows::Kept KeptShadows::of(Value value) {
     carry(*join);
     return kept.at(value);
   }
-  Kept checkpoint = keep(value, anchors.at(value), /*isOwnCheckpoint=*/true);
-  return kept[value] = checkpoint;
+  return kept[value] = keep(value, anchors.at(value), /*isOwnCheckpoint=*/true);
 }
 
 Value KeptShadows::snapshot(Value state) {

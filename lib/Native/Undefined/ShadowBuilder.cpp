@@ -98,16 +98,12 @@ Value ShadowBuilder::dataOf(Value value) {
 Value ShadowBuilder::shadowOf(Value value) {
   if (auto known = shadows.find(value); known != shadows.end())
     return known->second;
-  Value shadow;
-  if (analysis.of(value).empty()) {
-    shadow = {};
-  } else if (flow.joinOf(value) || analysis.checkpoints.contains(value)) {
-    auto [isClear, stored] = kept.of(value);
-    shadow = clearWhere(dataOf(isClear), stored);
-  } else {
-    shadow = derive(value);
-  }
-  return shadows[value] = shadow;
+  if (analysis.of(value).empty())
+    return shadows[value] = Value();
+  if (!flow.joinOf(value) && !analysis.checkpoints.contains(value))
+    return shadows[value] = derive(value);
+  auto [isClear, stored] = kept.of(value);
+  return shadows[value] = clearWhere(dataOf(isClear), stored);
 }
 
 Value ShadowBuilder::derive(Value value) {

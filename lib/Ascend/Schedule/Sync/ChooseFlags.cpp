@@ -70,7 +70,7 @@ public:
       barriers[barrier.before].push_back(barrier.pipe);
   }
 
-  /// Calls `visit` before each node, and at the end, of one more execution.
+  /// Calls `visit` before each node of one more execution.
   void run(function_ref<void(int node)> visit = nullptr) {
     ++execution;
     for (int node = 0; node <= plan.size(); ++node) {
@@ -80,7 +80,9 @@ public:
           wait(clocks, flag);
       for (Pipe pipe : barriers[node])
         clocks.barrier(pipe, timeAfter(node - 1));
-      if (node < plan.size() && plan.nodes[node].drains)
+      if (node == plan.size())
+        break;
+      if (plan.nodes[node].drains)
         clocks.barrier(Pipe::ALL, timeAfter(node - 1));
       if (visit)
         visit(node);
@@ -175,8 +177,6 @@ void sync::chooseFlags(BlockPlan &plan, const Dependences &dependences,
     for (int i = 0; i < distance; ++i)
       replay.run();
     replay.run([&](int node) {
-      if (node == plan.size())
-        return;
       SmallVector<Dependence, 4> pending;
       for (const Dependence &dependence : dependences[node]) {
         if (roundOf(dependence) != round ||
@@ -198,8 +198,6 @@ void sync::summarize(const BlockPlan &plan, SmallVectorImpl<Access> &accesses) {
   size_t next = accesses.size();
   Replay replay(plan);
   replay.run([&](int node) {
-    if (node == plan.size())
-      return;
     for (Access access : plan.nodes[node].accesses) {
       access.startsAfter |= replay.clocks.doneFor(
           setOf(access.pipe) | access.startsAfter, replay.timeAfter(-1));

@@ -28,32 +28,28 @@ public:
       idle[core->isCube].push_back(std::move(core));
   }
 
-  /// Never destroyed: a launch may outlive static destructors. A forked child
-  /// has a new one, since another thread may have been inside the old.
-  static CorePool &instance() { return *current; }
-
 private:
-  static CorePool *current;
   std::mutex mutex;
   std::vector<std::unique_ptr<Core>> idle[2];
 };
 
-CorePool *CorePool::current = [] {
-  pthread_atfork(nullptr, nullptr, [] { current = new CorePool; });
-  return new CorePool;
-}();
+/// Never destroyed: a launch may outlive static destructors. A forked child has
+/// a new one, since another thread may have been inside the old.
+CorePool *pool = new CorePool;
+[[maybe_unused]] const int forkHook =
+    pthread_atfork(nullptr, nullptr, [] { pool = new CorePool; });
 
 } // namespace
 
 Block::Block(Grid &grid) : grid(grid), histories(grid.memory.regions.size()) {
   const KernelKind &kind = grid.kernel.kind;
   for (int i = 0; i < kind.cubeCores + kind.vectorCores; ++i)
-    cores.push_back(CorePool::instance().take(i < kind.cubeCores));
+    cores.push_back(pool->take(i < kind.cubeCores));
 }
 
 Block::~Block() {
   for (std::unique_ptr<Core> &core : cores)
-    CorePool::instance().give(std::move(core));
+    pool->give(std::move(core));
 }
 
 void Block::start(int64_t block) {

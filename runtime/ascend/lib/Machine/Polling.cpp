@@ -52,7 +52,6 @@ bool Polling::follows(const Access &access) const {
 
 void Polling::notice(Core &core, const Instruction &call) {
   for (const Access &access : call.accesses) {
-    const Footprint &footprint = access.footprint;
     if (access.memory != Memory::GM)
       continue;
     // A scalar atomic gives the old value, and says itself if it changes that.
@@ -62,7 +61,7 @@ void Polling::notice(Core &core, const Instruction &call) {
     if (!mayBeOfFlags(access, grid.options.flagBytes))
       core.polls.restart();
     else
-      repeat(core, call.site, footprint, !reads);
+      repeat(core, call.site, access.footprint, !reads);
   }
 }
 

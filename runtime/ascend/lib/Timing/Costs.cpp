@@ -1,7 +1,5 @@
 // What one instruction costs its pipe: a start, plus an amount over a rate.
 
-#include "Timing/Costs.h"
-
 #include "Machine/Chip.h"
 #include "Numeric/Numbers.h"
 #include "Timing/Program.h"

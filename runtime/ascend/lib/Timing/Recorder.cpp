@@ -2,7 +2,6 @@
 // wait with its set.
 
 #include "Checker/Footprint.h"
-#include "Timing/Costs.h"
 #include "Timing/Program.h"
 
 #include <algorithm>
