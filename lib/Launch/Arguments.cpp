@@ -3,6 +3,7 @@
 #include "tilewright/Launch/Arguments.h"
 
 #include "Launch/Limits.h"
+#include "Support/Try.h"
 #include "tilewright/Support/Error.h"
 
 #include "llvm/ADT/APFloat.h"
@@ -159,10 +160,8 @@ Error tilewright::checkArgumentCount(ArrayRef<Parameter> parameters,
 
 Error tilewright::checkArguments(ArrayRef<Parameter> parameters,
                                  ArrayRef<Argument> arguments) {
-  if (Error error = checkArgumentCount(parameters, arguments.size()))
-    return error;
+  TW_TRY(checkArgumentCount(parameters, arguments.size()));
   for (size_t i = 0; i < parameters.size(); ++i)
-    if (Error error = checkArgument(parameters[i], arguments[i]))
-      return error;
+    TW_TRY(checkArgument(parameters[i], arguments[i]));
   return Error::success();
 }

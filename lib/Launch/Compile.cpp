@@ -6,6 +6,7 @@
 #include "Support/Installation.h"
 #include "Support/Remarks.h"
 #include "Support/RunPasses.h"
+#include "Support/Try.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -59,8 +60,7 @@ Error lowerModule(ModuleOp module, const Backend &backend,
 Error isolate(const Compilation &compilation, const Aliasing &aliasing,
               std::unique_ptr<ParsedModule> &parsed) {
   if (!parsed)
-    if (Error error = compilation.source->parse().moveInto(parsed))
-      return error;
+    parsed = TW_TRY(compilation.source->parse());
   isolateKernel(
       parsed->module->lookupSymbol<func::FuncOp>(compilation.blank.name),
       aliasing);
@@ -78,13 +78,11 @@ Compilation::lower(const Aliasing &aliasing, const std::atomic<bool> *cancel,
     std::future<void> warming = backend->warmUp();
     // On the stack, so that a module which a crash has damaged is only leaked.
     std::unique_ptr<ParsedModule> own = std::move(given);
-    if (Error error = isolate(*this, aliasing, own))
-      return error;
+    TW_TRY(isolate(*this, aliasing, own));
     return lowerModule(*own->module, *backend, options, *kernel, isAbandoned);
   };
-  if (Error error = guard(
-          aliasing, [&] { return runAbandonable(std::move(work), cancel); }))
-    return error;
+  TW_TRY(
+      guard(aliasing, [&] { return runAbandonable(std::move(work), cancel); }));
   return std::move(*kernel);
 }
 

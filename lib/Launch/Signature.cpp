@@ -6,6 +6,7 @@
 #include "Launch/Compile.h"
 #include "Launch/Limits.h"
 #include "Native/Passes.h"
+#include "Support/Try.h"
 #include "Target/ElementTypes.h"
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -145,11 +146,9 @@ LogicalResult readSignature(func::FuncOp function, Kernel &kernel) {
 } // namespace
 
 llvm::Error Compilation::inspect(ModuleOp module, StringRef kernelName) {
-  llvm::Expected<func::FuncOp> function = findKernel(module, kernelName);
-  if (!function)
-    return function.takeError();
+  func::FuncOp function = TW_TRY(findKernel(module, kernelName));
   DiagnosticCollector diagnostics(module.getContext());
-  if (failed(checkLimits(*function)) || failed(readSignature(*function, blank)))
+  if (failed(checkLimits(function)) || failed(readSignature(function, blank)))
     return diagnostics.takeError();
   return llvm::Error::success();
 }

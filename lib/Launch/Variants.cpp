@@ -6,6 +6,7 @@
 #include "Support/DiskCache.h"
 #include "Support/Environment.h"
 #include "Support/Installation.h"
+#include "Support/Try.h"
 
 using namespace llvm;
 using namespace tilewright;
@@ -13,8 +14,7 @@ using namespace tilewright;
 /// Runs `work` once no other thread is compiling the variant.
 static Error withVariant(Variant &variant, const std::atomic<bool> *cancel,
                          function_ref<Error()> work) {
-  if (Error error = environment::check())
-    return error;
+  TW_TRY(environment::check());
   CompilerScope scope;
   std::unique_lock lock(variant.mutex, std::defer_lock);
   while (!lock.try_lock_for(std::chrono::milliseconds(10)))
@@ -57,10 +57,8 @@ Error Variants::loadKernel(Variant &variant, const std::atomic<bool> *cancel) {
       mustRunPasses ? std::nullopt : cache.get(key);
   Kernel kernel = compilation.blank;
   if (!stored || !decodeKernel(*stored, kernel)) {
-    if (Error error =
-            compilation.lower(variant.aliasing, cancel, std::move(parsed))
-                .moveInto(kernel))
-      return error;
+    kernel =
+        TW_TRY(compilation.lower(variant.aliasing, cancel, std::move(parsed)));
     cache.put(key, encodeKernel(kernel));
   }
   variant.kernel = std::move(kernel);
@@ -87,10 +85,9 @@ Error Variants::loadBinary(Variant &variant, const std::atomic<bool> *cancel) {
       !errorToBool(backend.load(kernel, *binary).moveInto(variant.executable)))
     return Error::success();
 
-  if (Error error = compilation.guard(variant.aliasing, [&] {
-        return backend.buildBinary(kernel, cancel).moveInto(binary);
-      }))
-    return error;
+  TW_TRY(compilation.guard(variant.aliasing, [&] {
+    return backend.buildBinary(kernel, cancel).moveInto(binary);
+  }));
   cache.put(key, *binary);
   if (tools && !tools->empty())
     cache.put(latest, key);
@@ -100,9 +97,8 @@ Error Variants::loadBinary(Variant &variant, const std::atomic<bool> *cancel) {
 Expected<const Kernel &> Variants::compile(const Aliasing &aliasing,
                                            const std::atomic<bool> *cancel) {
   Variant &variant = find(aliasing);
-  if (Error error = withVariant(variant, cancel,
-                                [&] { return loadKernel(variant, cancel); }))
-    return error;
+  TW_TRY(withVariant(variant, cancel,
+                     [&] { return loadKernel(variant, cancel); }));
   return *variant.kernel;
 }
 
@@ -111,13 +107,10 @@ Expected<const Variant &> Variants::load(const Aliasing &aliasing,
   Variant &variant = find(aliasing);
   if (variant.isLoaded)
     return variant;
-  if (Error error = compile(aliasing, cancel).takeError())
-    return error;
-  if (Error error = withVariant(variant, cancel, [&] {
-        return variant.executable ? Error::success()
-                                  : loadBinary(variant, cancel);
-      }))
-    return error;
+  TW_TRY(compile(aliasing, cancel));
+  TW_TRY(withVariant(variant, cancel, [&] {
+    return variant.executable ? Error::success() : loadBinary(variant, cancel);
+  }));
   variant.isLoaded = true;
   return variant;
 }

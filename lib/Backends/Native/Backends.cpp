@@ -7,6 +7,7 @@
 #include "Pipelines/Native.h"
 #include "Support/CrashGuard.h"
 #include "Support/Environment.h"
+#include "Support/Try.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -45,8 +46,7 @@ generateObjects(const Kernel &kernel, size_t count,
         first = std::move(error);
     return first;
   };
-  if (Error error = runAbandonable(generateAll, cancel))
-    return error;
+  TW_TRY(runAbandonable(generateAll, cancel));
   return std::move(*objects);
 }
 
@@ -99,11 +99,9 @@ public:
     constexpr size_t kSourceForShare = 8 << 10, kMostShares = 4;
     size_t shares = std::min({size_t(environment::threads()), kMostShares,
                               1 + kernel.source.size() / kSourceForShare});
-    auto objects = generateObjects(kernel, shares, cancel);
-    if (!objects)
-      return objects.takeError();
+    auto objects = TW_TRY(generateObjects(kernel, shares, cancel));
     std::string binary;
-    for (const std::string &object : *objects)
+    for (const std::string &object : objects)
       binary += std::to_string(object.size()) + ":" + object;
     return binary;
   }
@@ -121,10 +119,8 @@ public:
 private:
   Expected<std::string> writeSource(ModuleOp lowered,
                                     const Options &options) const override {
-    Expected<Processor> processor = Processor::named(options.mcpu);
-    if (!processor)
-      return processor.takeError();
-    return translateToLLVM(lowered, *processor, "");
+    Processor processor = TW_TRY(Processor::named(options.mcpu));
+    return translateToLLVM(lowered, processor, "");
   }
 };
 
@@ -176,12 +172,10 @@ public:
   Expected<std::string>
   buildBinary(const Kernel &kernel,
               const std::atomic<bool> *cancel) const override {
-    auto objects = generateObjects(kernel, 1, cancel);
-    if (!objects)
-      return objects.takeError();
+    auto objects = TW_TRY(generateObjects(kernel, 1, cancel));
     if (hostHasSME())
-      return objects->front();
-    return linkRunner(kernel, objects->front(), cancel);
+      return objects.front();
+    return linkRunner(kernel, objects.front(), cancel);
   }
 
   Expected<std::unique_ptr<Executable>> load(const Kernel &kernel,
@@ -193,10 +187,8 @@ public:
 private:
   Expected<std::string> writeSource(ModuleOp lowered,
                                     const Options &) const override {
-    Expected<std::string> support = readRuntimeSource("support.s");
-    if (!support)
-      return support.takeError();
-    return translateToLLVM(lowered, Processor::sme(), *support);
+    std::string support = TW_TRY(readRuntimeSource("support.s"));
+    return translateToLLVM(lowered, Processor::sme(), support);
   }
 };
 

@@ -10,6 +10,7 @@
 #include "Support/Files.h"
 #include "Support/Installation.h"
 #include "Support/Subprocess.h"
+#include "Support/Try.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -44,22 +45,20 @@ Expected<std::string> compile(std::vector<std::string> command,
       command.begin(),
       {"/usr/bin/env", "-C", sys::path::parent_path(output).str(), "TMPDIR=."});
   command.insert(command.end(), {"-o", sys::path::filename(output).str()});
-  Expected<SubprocessResult> result = runSubprocess(command, cancel);
-  if (!result)
-    return result.takeError();
+  SubprocessResult result = TW_TRY(runSubprocess(command, cancel));
   // As lld and GNU ld word it.
   for (StringRef sign : {"undefined symbol: ", "undefined reference to `"})
-    if (StringRef name = StringRef(result->output).split(sign).second;
-        result->status != 0 && !name.empty())
+    if (StringRef name = StringRef(result.output).split(sign).second;
+        result.status != 0 && !name.empty())
       return makeError(ErrorKind::Refused,
                        "the kernel calls '" +
                            name.substr(0, name.find_first_of("'\n")) +
                            "', which neither it nor the C library defines");
-  if (result->status != 0)
+  if (result.status != 0)
     return makeError(ErrorKind::Environment,
                      "cannot link the kernel for AArch64 (on Debian that needs "
                      "libc6-dev-arm64-cross and libgcc-12-dev-arm64-cross):\n" +
-                         StringRef(result->output).rtrim());
+                         StringRef(result.output).rtrim());
   return readFile(output);
 }
 
@@ -92,20 +91,13 @@ public:
     if (!isPowerOf2_32(options.smeVectorBits))
       return makeError(ErrorKind::Usage,
                        "sme-vector-bits is 128, 256, 512, 1024 or 2048");
-    if (Error error = checkBlockCount(kernel.native, launch.blocks))
-      return error;
-    Expected<std::string> emulator = findEmulator();
-    if (!emulator)
-      return emulator.takeError();
-    Expected<ScratchFolder> folder = ScratchFolder::create();
-    if (!folder)
-      return folder.takeError();
-    std::string runner = folder->path("runner"), path = folder->path("launch");
+    TW_TRY(checkBlockCount(kernel.native, launch.blocks));
+    std::string emulator = TW_TRY(findEmulator());
+    ScratchFolder folder = TW_TRY(ScratchFolder::create());
+    std::string runner = folder.path("runner"), path = folder.path("launch");
     Exchange exchange(path);
-    if (Error error = exchange.send(arguments, kernel, launch.blocks))
-      return error;
-    if (Error error = writeFile(runner, {program}))
-      return error;
+    TW_TRY(exchange.send(arguments, kernel, launch.blocks));
+    TW_TRY(writeFile(runner, {program}));
     if (std::error_code code =
             sys::fs::setPermissions(runner, sys::fs::owner_all))
       return errorCodeToError(code);
@@ -120,18 +112,15 @@ public:
         lines.add(text);
     };
     Expected<SubprocessResult> result = runSubprocess(
-        {*emulator, "-cpu", machine, runner, path}, launch.cancel, print);
+        {emulator, "-cpu", machine, runner, path}, launch.cancel, print);
     lines.finish();
     if (!result)
       return result.takeError();
-    if (Error error = explainStatus(*result, *emulator))
-      return error;
-    Expected<TilewrightLaunch> ended = exchange.receive();
-    if (!ended)
-      return ended.takeError();
+    TW_TRY(explainStatus(*result, emulator));
+    TilewrightLaunch ended = TW_TRY(exchange.receive());
     if (launch.profile)
       launch.profile->report["emulated_vector_bits"] = options.smeVectorBits;
-    return explainFault(kernel, ended->context, ended->faultBlock);
+    return explainFault(kernel, ended.context, ended.faultBlock);
   }
 
 private:
@@ -163,38 +152,27 @@ Expected<std::string> native::findEmulator() {
 
 Expected<std::string> native::linkRunner(const Kernel &kernel, StringRef object,
                                          const std::atomic<bool> *cancel) {
-  Expected<std::vector<std::string>> compiler = findCrossCompiler();
-  if (!compiler)
-    return compiler.takeError();
-  Expected<std::string> source =
-      findRuntimeFile("share/tilewright/native/runner.c");
-  if (!source)
-    return source.takeError();
-  Expected<ScratchFolder> folder = ScratchFolder::create();
-  if (!folder)
-    return folder.takeError();
-  std::string runner = folder->path("runner.o"),
-              body = folder->path("kernel.o");
+  std::vector<std::string> compiler = TW_TRY(findCrossCompiler());
+  std::string source =
+      TW_TRY(findRuntimeFile("share/tilewright/native/runner.c"));
+  ScratchFolder folder = TW_TRY(ScratchFolder::create());
+  std::string runner = folder.path("runner.o"), body = folder.path("kernel.o");
 
   DiskCache cache = DiskCache::fromEnvironment();
   std::string key = DiskCache::keyOf(
-      {"sme runner", compilerFingerprint(), fingerprintOf(*source)});
+      {"sme runner", compilerFingerprint(), fingerprintOf(source)});
   std::optional<std::string> compiled = cache.get(key);
   if (!compiled) {
-    if (Error error = compile(*compiler, {"-O1", "-c", *source}, runner, cancel)
-                          .moveInto(compiled))
-      return error;
+    compiled = TW_TRY(compile(compiler, {"-O1", "-c", source}, runner, cancel));
     cache.put(key, *compiled);
   }
-  if (Error error = writeFile(runner, {*compiled}))
-    return error;
-  if (Error error = writeFile(body, {object}))
-    return error;
-  return compile(*compiler,
+  TW_TRY(writeFile(runner, {*compiled}));
+  TW_TRY(writeFile(body, {object}));
+  return compile(compiler,
                  {"-static", "-pthread", runner, body, "-lm",
                   "-Wl,--gc-sections",
                   "-Wl,--defsym=tilewrightEntry=" + entryNameOf(kernel.name)},
-                 folder->path("program"), cancel);
+                 folder.path("program"), cancel);
 }
 
 Expected<std::unique_ptr<Executable>> native::loadRunner(const Kernel &kernel,

@@ -4,6 +4,7 @@
 
 #include "Backends/Native/Launcher.h"
 #include "Launch/Layout.h"
+#include "Support/Try.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -50,8 +51,7 @@ Error Exchange::sendArray(const Argument &array, size_t offset,
                 std::min(kChunkBytes, array.bytes - done)};
     if (std::memcmp(chunk.host, kZeros, chunk.bytes) != 0) {
       chunk.before.assign(chunk.host, chunk.bytes);
-      if (Error error = write(chunk.before.data(), chunk.bytes, chunk.offset))
-        return error;
+      TW_TRY(write(chunk.before.data(), chunk.bytes, chunk.offset));
     }
     if (isWritten)
       writable.push_back(std::move(chunk));
@@ -61,8 +61,7 @@ Error Exchange::sendArray(const Argument &array, size_t offset,
 
 Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
                      int64_t blocks) {
-  if (Error error = check(descriptor >= 0))
-    return error;
+  TW_TRY(check(descriptor >= 0));
   const NativeDetails &details = kernel.native;
   SmallVector<size_t> starts;
   std::vector<TilewrightFileWord> words;
@@ -87,29 +86,23 @@ Error Exchange::send(ArrayRef<Argument> arguments, const Kernel &kernel,
     for (size_t i : group.indices) {
       size_t offset = groupStart + group.offsetOf(arguments[i]);
       words[starts[i]] = words[starts[i] + 1] = {offset, true};
-      if (Error error =
-              sendArray(arguments[i], offset, kernel.parameters[i].isWritten))
-        return error;
+      TW_TRY(sendArray(arguments[i], offset, kernel.parameters[i].isWritten));
     }
   }
-  if (Error error = write(&header, sizeof header, 0))
-    return error;
-  if (Error error = write(words.data(), wordBytes, sizeof header))
-    return error;
+  TW_TRY(write(&header, sizeof header, 0));
+  TW_TRY(write(words.data(), wordBytes, sizeof header));
   return check(ftruncate(descriptor, fileEnd) == 0);
 }
 
 Expected<TilewrightLaunch> Exchange::receive() {
   TilewrightLaunchFile header;
-  if (Error error = read(&header, sizeof header, 0))
-    return error;
+  TW_TRY(read(&header, sizeof header, 0));
   if (header.launch.context.fault == kUnfinished)
     return makeError(ErrorKind::Environment,
                      "the emulator ended before the kernel did");
   std::vector<char> after(kChunkBytes);
   for (const Chunk &chunk : writable) {
-    if (Error error = read(after.data(), chunk.bytes, chunk.offset))
-      return error;
+    TW_TRY(read(after.data(), chunk.bytes, chunk.offset));
     const char *before = chunk.before.empty() ? kZeros : chunk.before.data();
     if (std::memcmp(after.data(), before, chunk.bytes) == 0)
       continue;

@@ -3,6 +3,7 @@
 #include "Analysis/BoundsAnalysis.h"
 #include "Backends/Native/Launcher.h"
 #include "Native/Passes.h"
+#include "Support/Try.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -48,10 +49,8 @@ static inline int64_t {2}(
 Expected<std::string> native::writeHeader(const Kernel &kernel) {
   std::string header;
   for (StringRef part : {"Launch.h", "Format.h", "Blocks.h", "FloatMode.h"}) {
-    Expected<std::string> text = readRuntimeSource(part);
-    if (!text)
-      return text.takeError();
-    header += *text;
+    std::string text = TW_TRY(readRuntimeSource(part));
+    header += text;
   }
 
   const NativeDetails &details = kernel.native;

@@ -5,6 +5,7 @@
 #include "Backends/Native/Lines.h"
 #include "Native/LLVM/Machine.h"
 #include "Native/Passes.h"
+#include "Support/Try.h"
 #include "tilewright/native/Gaps.h"
 #include "tilewright/native/Pool.h"
 
@@ -60,8 +61,7 @@ public:
   Error run(llvm::ArrayRef<Argument> arguments, const Launch &launch,
             const Options &options) override {
     const NativeDetails &details = kernel.native;
-    if (Error error = checkBlockCount(details, launch.blocks))
-      return error;
+    TW_TRY(checkBlockCount(details, launch.blocks));
     llvm::SmallVector<size_t, 16> starts;
     Words words = packArguments(arguments, details.isRanked, starts);
     TilewrightLaunch job = tilewrightLaunch(entry, words.data(), launch.blocks,
@@ -121,24 +121,19 @@ Error defineConversionHelpers(LLVMOrcLLJITRef jit) {
 
 llvm::Expected<std::unique_ptr<Executable>>
 native::loadObjects(const Kernel &kernel, llvm::ArrayRef<StringRef> objects) {
-  if (Error error = checkHostRuns(kernel.native.processor))
-    return error;
+  TW_TRY(checkHostRuns(kernel.native.processor));
   LLVMOrcLLJITRef created = nullptr;
-  if (Error error = llvm::unwrap(LLVMOrcCreateLLJIT(&created, nullptr)))
-    return error;
+  TW_TRY(llvm::unwrap(LLVMOrcCreateLLJIT(&created, nullptr)));
   JIT jit(created);
-  if (Error error = defineConversionHelpers(created))
-    return error;
+  TW_TRY(defineConversionHelpers(created));
   for (StringRef object : objects)
-    if (Error error = llvm::unwrap(LLVMOrcLLJITAddObjectFile(
-            created, LLVMOrcLLJITGetMainJITDylib(created),
-            LLVMCreateMemoryBufferWithMemoryRangeCopy(
-                object.data(), object.size(), "kernel"))))
-      return error;
+    TW_TRY(llvm::unwrap(LLVMOrcLLJITAddObjectFile(
+        created, LLVMOrcLLJITGetMainJITDylib(created),
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(),
+                                                  "kernel"))));
   LLVMOrcExecutorAddress address = 0;
-  if (Error error = llvm::unwrap(LLVMOrcLLJITLookup(
-          created, &address, entryNameOf(kernel.name).c_str())))
-    return error;
+  TW_TRY(llvm::unwrap(
+      LLVMOrcLLJITLookup(created, &address, entryNameOf(kernel.name).c_str())));
   return std::make_unique<InProcess>(
       kernel, std::move(jit), reinterpret_cast<TilewrightEntry *>(address));
 }

@@ -6,6 +6,7 @@
 #include "Native/Passes.h"
 #include "Support/Files.h"
 #include "Support/Installation.h"
+#include "Support/Try.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -119,9 +120,7 @@ Error native::checkBlockCount(const NativeDetails &details, int64_t blocks) {
 }
 
 llvm::Expected<std::string> native::readRuntimeSource(StringRef name) {
-  llvm::Expected<std::string> path =
-      findRuntimeFile("share/tilewright/native/" + name.str());
-  if (!path)
-    return path.takeError();
-  return readFile(*path);
+  std::string path =
+      TW_TRY(findRuntimeFile("share/tilewright/native/" + name.str()));
+  return readFile(path);
 }

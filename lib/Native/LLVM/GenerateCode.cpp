@@ -3,6 +3,7 @@
 #include "Native/LLVM/GenerateCode.h"
 
 #include "Native/LLVM/Adjustments.h"
+#include "Support/Try.h"
 #include "tilewright/Support/Error.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
@@ -79,17 +80,15 @@ Expected<std::string> native::generateCode(StringRef source, CodeForm form,
 
   const Function &entry =
       *find_if_not(*module, std::mem_fn(&Function::isDeclaration));
-  auto machine =
-      createMachine(module->getTargetTriple(),
-                    entry.getFnAttribute("target-cpu").getValueAsString(),
-                    entry.getFnAttribute("target-features").getValueAsString());
-  if (!machine)
-    return machine.takeError();
+  auto machine = TW_TRY(createMachine(
+      module->getTargetTriple(),
+      entry.getFnAttribute("target-cpu").getValueAsString(),
+      entry.getFnAttribute("target-features").getValueAsString()));
   if (share.count > 1)
     keepShare(*module, share.index, share.count);
   bool reducesStrength =
       form != CodeForm::OptimizedIR && module->getTargetTriple().isX86();
-  optimize(*module, **machine, reducesStrength);
+  optimize(*module, *machine, reducesStrength);
   if (form == CodeForm::OptimizedIR)
     return to_string(*module);
   SmallString<0> code;
@@ -97,10 +96,10 @@ Expected<std::string> native::generateCode(StringRef source, CodeForm form,
     raw_svector_ostream os(code);
     CodePasses passes;
     passes.skipsLoops = reducesStrength;
-    (*machine)->addPassesToEmitFile(passes, os, nullptr,
-                                    form == CodeForm::Object
-                                        ? CodeGenFileType::ObjectFile
-                                        : CodeGenFileType::AssemblyFile);
+    machine->addPassesToEmitFile(passes, os, nullptr,
+                                 form == CodeForm::Object
+                                     ? CodeGenFileType::ObjectFile
+                                     : CodeGenFileType::AssemblyFile);
     passes.run(*module);
   }
   if (!errors.empty())

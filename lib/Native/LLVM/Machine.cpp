@@ -2,6 +2,7 @@
 
 #include "Native/LLVM/Machine.h"
 
+#include "Support/Try.h"
 #include "tilewright/Support/Error.h"
 #include "tilewright/native/Features.h"
 
@@ -43,13 +44,11 @@ bool native::hostHasSME() { return tilewrightHasSME(); }
 
 static Expected<std::unique_ptr<MCSubtargetInfo>> describe(StringRef name) {
   Triple triple(sys::getProcessTriple());
-  Expected<const llvm::Target &> target = findTarget(triple);
-  if (!target)
-    return target.takeError();
+  const llvm::Target &target = TW_TRY(findTarget(triple));
   using Info = std::unique_ptr<MCSubtargetInfo>;
-  if (Info(target->createMCSubtargetInfo(triple, "", ""))
+  if (Info(target.createMCSubtargetInfo(triple, "", ""))
           ->isCPUStringValid(name)) {
-    Info info(target->createMCSubtargetInfo(triple, name, ""));
+    Info info(target.createMCSubtargetInfo(triple, name, ""));
     if (!triple.isX86() || info->checkFeatures("+64bit"))
       return info;
   }
@@ -91,11 +90,9 @@ const Processor &Processor::host() {
 Expected<Processor> Processor::named(StringRef name) {
   if (name.empty())
     return host();
-  auto info = describe(name);
-  if (!info)
-    return info.takeError();
+  auto info = TW_TRY(describe(name));
   return completed({host().triple, name.str(), ""}, [&](StringRef feature) {
-    return (*info)->checkFeatures("+" + feature.str());
+    return info->checkFeatures("+" + feature.str());
   });
 }
 
@@ -106,11 +103,9 @@ Processor Processor::sme() {
 Error native::checkHostRuns(StringRef name) {
   if (name.empty())
     return findTarget(Triple(sys::getProcessTriple())).takeError();
-  auto info = describe(name);
-  if (!info)
-    return info.takeError();
+  auto info = TW_TRY(describe(name));
   for (const auto &[feature, isPresent] : hostFeatures())
-    if (!isPresent && (*info)->checkFeatures("+" + feature.str()))
+    if (!isPresent && info->checkFeatures("+" + feature.str()))
       return makeError(ErrorKind::Environment,
                        "code for '" + name +
                            "' cannot run here: this machine "
@@ -122,14 +117,12 @@ Error native::checkHostRuns(StringRef name) {
 Expected<std::unique_ptr<TargetMachine>>
 native::createMachine(const Triple &triple, StringRef name,
                       StringRef features) {
-  Expected<const llvm::Target &> target = findTarget(triple);
-  if (!target)
-    return target.takeError();
+  const llvm::Target &target = TW_TRY(findTarget(triple));
   TargetOptions options;
   // A product and a sum round twice, as in NumPy, unless the IR fuses them.
   options.AllowFPOpFusion = FPOpFusion::Standard;
   // The lesser level omits a second scheduling, which x86 cores do themselves.
-  return std::unique_ptr<TargetMachine>(target->createTargetMachine(
+  return std::unique_ptr<TargetMachine>(target.createTargetMachine(
       triple, name, features, options, Reloc::PIC_, std::nullopt,
       triple.isX86() ? CodeGenOptLevel::Less : CodeGenOptLevel::Default));
 }
