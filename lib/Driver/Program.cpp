@@ -148,8 +148,10 @@ Expected<std::unique_ptr<Program>> Program::fromText(StringRef text,
 }
 
 Expected<std::unique_ptr<Program>>
-Program::fromModule(ModuleOp module, const Options &options, StringRef kernel) {
+Program::fromModule(std::unique_ptr<MLIRContext> context, ModuleOp module,
+                    const Options &options, StringRef kernel) {
   CompilerScope scope;
+  auto parsed = std::make_unique<ParsedModule>(std::move(context), module);
   DiagnosticCollector diagnostics(module.getContext());
   auto source = std::make_shared<Source>();
   Compilation compilation;
@@ -163,7 +165,7 @@ Program::fromModule(ModuleOp module, const Options &options, StringRef kernel) {
   };
   TW_TRY(runGuarded(read, [&] { return printForReproducing(module); }));
   return std::unique_ptr<Program>(
-      new Program(std::make_unique<State>(compilation)));
+      new Program(std::make_unique<State>(compilation, std::move(parsed))));
 }
 
 const Target &Program::target() const {

@@ -71,7 +71,9 @@ void keepNames(Operation *op, const AsmParserState &state, StringRef fileName) {
           value.setLoc(named(value.getLoc(), name.loc));
 }
 
-std::unique_ptr<MLIRContext> createContext() {
+} // namespace
+
+std::unique_ptr<MLIRContext> tilewright::createContext() {
   static const DialectRegistry registry = [] {
     DialectRegistry dialects;
     registerDialects(dialects);
@@ -83,8 +85,6 @@ std::unique_ptr<MLIRContext> createContext() {
   context->printOpOnDiagnostic(false);
   return context;
 }
-
-} // namespace
 
 llvm::Expected<Source> Source::fromText(StringRef text, StringRef fileName) {
   auto refuse = [&](const Twine &why) {

@@ -9,6 +9,9 @@
 
 namespace tilewright {
 
+/// One that can load every dialect of ours.
+std::unique_ptr<mlir::MLIRContext> createContext();
+
 /// A module with the context that owns it.
 struct ParsedModule {
   std::unique_ptr<mlir::MLIRContext> context;

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "mlir/IR/BuiltinOps.h"
+#include "Launch/Source.h"
 
 #include <nanobind/nanobind.h>
 
@@ -15,7 +15,7 @@ void bindDispatch(nb::module_ &module);
 void bindProgram(nb::module_ &module);
 void bindValues(nb::module_ &module);
 
-/// The module of a `Builder`, which owns it.
-mlir::ModuleOp moduleOf(nb::handle builder);
+/// Takes its module from a `Builder`.
+ParsedModule finish(nb::handle builder);
 
 } // namespace tilewright::python

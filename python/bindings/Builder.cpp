@@ -5,7 +5,6 @@
 #include "Launch.h"
 
 #include "Analysis/BoundsAnalysis.h"
-#include "Pipelines/Registration.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringMap.h"
@@ -31,21 +30,22 @@ public:
   /// The handle of the module's own block.
   static constexpr Handle kModuleBody = 0;
 
-  IRBuilder() : context(MLIRContext::Threading::DISABLED) {
-    DialectRegistry registry;
-    registerDialects(registry);
-    context.appendDialectRegistry(registry);
-    module = ModuleOp::create(UnknownLoc::get(&context));
+  IRBuilder() {
+    built.module = ModuleOp::create(UnknownLoc::get(context()));
     blocks.emplace_back();
   }
 
-  ~IRBuilder() { finish().getBody()->dropAllReferences(); }
+  ~IRBuilder() {
+    if (built.module)
+      built.module->getBody()->dropAllReferences();
+    dropLooseBlocks();
+  }
 
   Handle location(const nb::bytes &file, unsigned line, unsigned column,
                   unsigned endLine, unsigned endColumn,
                   std::optional<Handle> caller) {
     Location range =
-        FileLineColRange::get(&context, StringRef(file.c_str(), file.size()),
+        FileLineColRange::get(context(), StringRef(file.c_str(), file.size()),
                               line, column, endLine, endColumn);
     locations.push_back(
         caller ? Location(CallSiteLoc::get(range, locations.at(*caller)))
@@ -59,7 +59,7 @@ public:
     for (auto [index, type] : llvm::enumerate(argumentTypes)) {
       Location where = locations.at(location);
       if (index < names.size())
-        where = NameLoc::get(StringAttr::get(&context, names[index]), where);
+        where = NameLoc::get(StringAttr::get(context(), names[index]), where);
       block.addArgument(typeOf(type), where);
     }
     return {blocks.size() - 1, remember(block.getArguments())};
@@ -68,7 +68,7 @@ public:
   Handle addArgument(Handle block, unsigned index, std::string_view type,
                      std::string_view name, Handle location) {
     Location where =
-        NameLoc::get(StringAttr::get(&context, name), locations.at(location));
+        NameLoc::get(StringAttr::get(context(), name), locations.at(location));
     return remember(detached(block)->insertArgument(index, typeOf(type), where))
         .front();
   }
@@ -97,9 +97,9 @@ public:
       state.addAttribute(key, attributeOf(text));
     if (state.name.hasTrait<OpTrait::AttrSizedOperandSegments>())
       state.addAttribute("operandSegmentSizes",
-                         DenseI32ArrayAttr::get(&context, segments));
+                         DenseI32ArrayAttr::get(context(), segments));
     Block &block =
-        parent == kModuleBody ? *module->getBody() : *detached(parent);
+        parent == kModuleBody ? *built.module->getBody() : *detached(parent);
     for (Handle region : regions)
       state.addRegion()->push_back(detached(region).release());
     Operation *op = Operation::create(state);
@@ -122,16 +122,29 @@ public:
     analysis.assume(values.at(value), {low, high});
   }
 
-  /// Blocks that were never attached may use each other's values, or the
-  /// module's.
-  ModuleOp finish() {
-    for (std::unique_ptr<Block> &block : blocks)
-      if (block)
-        block->dropAllReferences();
-    return *module;
+  /// Leaves the builder with nothing to build in.
+  ParsedModule finish() {
+    dropLooseBlocks();
+    return std::move(built);
   }
 
 private:
+  MLIRContext *context() const {
+    if (!built.context)
+      throw nb::value_error("the builder has been made into a program");
+    return built.context.get();
+  }
+
+  /// Blocks that were never attached may use each other's values, or the
+  /// module's.
+  void dropLooseBlocks() {
+    for (std::unique_ptr<Block> &block : blocks)
+      if (block)
+        block->dropAllReferences();
+    blocks.clear();
+    values.clear();
+  }
+
   std::unique_ptr<Block> &detached(Handle block) {
     if (!blocks.at(block))
       throw nb::value_error("the block already belongs to an op");
@@ -148,8 +161,8 @@ private:
   }
 
   OperationName opNamed(StringRef name) {
-    context.getOrLoadDialect(name.split('.').first);
-    if (auto known = RegisteredOperationName::lookup(name, &context))
+    context()->getOrLoadDialect(name.split('.').first);
+    if (auto known = RegisteredOperationName::lookup(name, context()))
       return *known;
     throw nb::value_error(("there is no op '" + name + "'").str().c_str());
   }
@@ -158,7 +171,7 @@ private:
   T parsed(llvm::StringMap<T> &cache, StringRef text, Parse parse) {
     T &entry = cache[text];
     if (!entry) {
-      DiagnosticCollector diagnostics(&context);
+      DiagnosticCollector diagnostics(context());
       entry = parse();
       if (!entry)
         raiseError(diagnostics.takeError());
@@ -167,16 +180,15 @@ private:
   }
 
   Type typeOf(StringRef text) {
-    return parsed(types, text, [&] { return parseType(text, &context); });
+    return parsed(types, text, [&] { return parseType(text, context()); });
   }
 
   Attribute attributeOf(StringRef text) {
     return parsed(attributes, text,
-                  [&] { return parseAttribute(text, &context); });
+                  [&] { return parseAttribute(text, context()); });
   }
 
-  MLIRContext context;
-  OwningOpRef<ModuleOp> module;
+  ParsedModule built{createContext(), nullptr};
   /// A block's entry is null once an op owns it.
   std::vector<std::unique_ptr<Block>> blocks;
   std::vector<Value> values;
@@ -188,7 +200,7 @@ private:
 
 } // namespace
 
-ModuleOp python::moduleOf(nb::handle builder) {
+ParsedModule python::finish(nb::handle builder) {
   return nb::cast<IRBuilder &>(builder).finish();
 }
 

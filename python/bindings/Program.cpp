@@ -50,13 +50,14 @@ Options optionsOf(const Settings &settings) {
 std::unique_ptr<Program> makeProgram(nb::handle source,
                                      const Settings &settings) {
   std::string text;
-  mlir::ModuleOp module =
-      nb::try_cast(source, text) ? nullptr : moduleOf(source);
   Options options = optionsOf(settings);
+  ParsedModule built =
+      nb::try_cast(source, text) ? ParsedModule() : finish(source);
   std::unique_ptr<Program> program;
   perform([&](Cancel) {
-    return (module ? Program::fromModule(module, options)
-                   : Program::fromText(text, "<ir>", options))
+    return (built.module ? Program::fromModule(std::move(built.context),
+                                               built.module.release(), options)
+                         : Program::fromText(text, "<ir>", options))
         .moveInto(program);
   });
   return program;

@@ -23,10 +23,11 @@ public:
   static llvm::Expected<std::unique_ptr<Program>>
   fromText(llvm::StringRef text, llvm::StringRef fileName,
            const Options &options, llvm::StringRef kernel = {});
-  /// Copies `module`, which need not outlive the call.
+  /// Takes over `module` and its context, whose dialects the first compile then
+  /// need not load again.
   static llvm::Expected<std::unique_ptr<Program>>
-  fromModule(mlir::ModuleOp module, const Options &options,
-             llvm::StringRef kernel = {});
+  fromModule(std::unique_ptr<mlir::MLIRContext> context, mlir::ModuleOp module,
+             const Options &options, llvm::StringRef kernel = {});
   ~Program();
 
   const Target &target() const;
