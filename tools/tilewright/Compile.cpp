@@ -63,7 +63,8 @@ Error writeEmitted(const CommandLine &line, const Emitted &emitted) {
 Error cli::compile(const CommandLine &line) {
   // Nothing is launched, so there is nothing for the cache to save.
   Options options = line.options;
-  options.alwaysCompile = options.keepsLoweredIR = true;
+  options.alwaysCompile = true;
+  options.keepsLoweredIR = line.get("emit", "") == "mlir";
   std::unique_ptr<Program> loaded = TW_TRY(loadProgram(line, options));
   Program &program = *loaded;
   StringRef form = TW_TRY(formOf(line, program.target()));
