@@ -88,7 +88,10 @@ public:
     static std::atomic_flag isWarm;
     if (environment::threads() == 1 || isWarm.test_and_set())
       return {};
-    return std::async(warmUpCodeGeneration);
+    return std::async([] {
+      warmUpCodeGeneration();
+      warmUpLinking();
+    });
   }
 
   /// The objects, each after its size.

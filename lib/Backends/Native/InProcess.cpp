@@ -4,6 +4,7 @@
 #include "Backends/Native/Launcher.h"
 #include "Backends/Native/Lines.h"
 #include "Native/LLVM/Machine.h"
+#include "Native/LLVM/Spares.h"
 #include "Native/Passes.h"
 #include "Support/Try.h"
 #include "tilewright/native/Gaps.h"
@@ -117,23 +118,35 @@ Error defineConversionHelpers(LLVMOrcLLJITRef jit) {
       LLVMOrcAbsoluteSymbols(symbols.data(), symbols.size())));
 }
 
-} // namespace
-
-llvm::Expected<std::unique_ptr<Executable>>
-native::loadObjects(const Kernel &kernel, llvm::ArrayRef<StringRef> objects) {
-  TW_TRY(checkHostRuns(kernel.native.processor));
+llvm::Expected<JIT> takeJIT() {
+  if (JIT spare = Spares<JIT>::take())
+    return spare;
   LLVMOrcLLJITRef created = nullptr;
   TW_TRY(llvm::unwrap(LLVMOrcCreateLLJIT(&created, nullptr)));
   JIT jit(created);
   TW_TRY(defineConversionHelpers(created));
+  return jit;
+}
+
+} // namespace
+
+void native::warmUpLinking() {
+  if (std::optional<JIT> jit = llvm::expectedToOptional(takeJIT()))
+    Spares<JIT>::put(std::move(*jit));
+}
+
+llvm::Expected<std::unique_ptr<Executable>>
+native::loadObjects(const Kernel &kernel, llvm::ArrayRef<StringRef> objects) {
+  TW_TRY(checkHostRuns(kernel.native.processor));
+  JIT jit = TW_TRY(takeJIT());
   for (StringRef object : objects)
     TW_TRY(llvm::unwrap(LLVMOrcLLJITAddObjectFile(
-        created, LLVMOrcLLJITGetMainJITDylib(created),
+        jit.get(), LLVMOrcLLJITGetMainJITDylib(jit.get()),
         LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(),
                                                   "kernel"))));
   LLVMOrcExecutorAddress address = 0;
-  TW_TRY(llvm::unwrap(
-      LLVMOrcLLJITLookup(created, &address, entryNameOf(kernel.name).c_str())));
+  TW_TRY(llvm::unwrap(LLVMOrcLLJITLookup(jit.get(), &address,
+                                         entryNameOf(kernel.name).c_str())));
   return std::make_unique<InProcess>(
       kernel, std::move(jit), reinterpret_cast<TilewrightEntry *>(address));
 }

@@ -25,6 +25,8 @@ llvm::Error explainFault(const Kernel &kernel, const TilewrightContext &context,
 /// Fails if the kernel needs a thread for each block, and those are too many.
 llvm::Error checkBlockCount(const NativeDetails &details, int64_t blocks);
 
+/// Makes the linker for the next `loadObjects`.
+void warmUpLinking();
 /// Links a kernel's objects into this process.
 llvm::Expected<std::unique_ptr<Executable>>
 loadObjects(const Kernel &kernel, llvm::ArrayRef<llvm::StringRef> objects);

@@ -3,10 +3,12 @@
 #include "Native/LLVM/GenerateCode.h"
 
 #include "Native/LLVM/Adjustments.h"
+#include "Native/LLVM/Spares.h"
 #include "Support/Try.h"
 #include "tilewright/Support/Error.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -46,6 +48,8 @@ Expected<std::string> native::translateToLLVM(mlir::Operation *source,
 }
 
 namespace {
+using Machines = Spares<std::unique_ptr<TargetMachine>>;
+
 /// A back end's passes, less those over loops where `optimize` has done their
 /// work, which is strength reduction.
 struct CodePasses : legacy::PassManager {
@@ -80,10 +84,14 @@ Expected<std::string> native::generateCode(StringRef source, CodeForm form,
 
   const Function &entry =
       *find_if_not(*module, std::mem_fn(&Function::isDeclaration));
-  auto machine = TW_TRY(createMachine(
-      module->getTargetTriple(),
-      entry.getFnAttribute("target-cpu").getValueAsString(),
-      entry.getFnAttribute("target-features").getValueAsString()));
+  StringRef name = entry.getFnAttribute("target-cpu").getValueAsString();
+  StringRef features =
+      entry.getFnAttribute("target-features").getValueAsString();
+  std::string kind = (name + features).str();
+  std::unique_ptr<TargetMachine> machine = Machines::take(kind);
+  if (!machine)
+    machine = TW_TRY(createMachine(module->getTargetTriple(), name, features));
+  scope_exit keep([&] { Machines::put(std::move(machine), kind); });
   if (share.count > 1)
     keepShare(*module, share.index, share.count);
   bool reducesStrength =
@@ -126,10 +134,13 @@ void native::warmUpCodeGeneration() {
       ret void
     })";
   const Processor &host = Processor::host();
-  expectedToOptional(generateCode(
-      formatv(
-          R"(target triple = "{0}" attributes #0 = {{ "target-cpu"="{1}" }{2})",
-          host.triple, host.name, kLoop)
-          .str(),
-      CodeForm::Object));
+  std::string source = formatv(R"(target triple = "{0}"
+      attributes #0 = {{ "target-cpu"="{1}" "target-features"="{2}" } {3})",
+                               host.triple, host.name, host.features, kLoop);
+  expectedToOptional(generateCode(source, CodeForm::Object));
+  // With that machine in use, another is made for the second share.
+  std::string kind = host.name + host.features;
+  std::unique_ptr<TargetMachine> first = Machines::take(kind);
+  expectedToOptional(generateCode(source, CodeForm::OptimizedIR));
+  Machines::put(std::move(first), kind);
 }

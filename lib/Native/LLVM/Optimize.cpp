@@ -3,10 +3,15 @@
 
 #include "Native/LLVM/Adjustments.h"
 
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/SimplifyQuery.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Scalar/LoopStrengthReduce.h"
+#include "llvm/Transforms/Utils/LoopRotationUtils.h"
 
 using namespace llvm;
 using namespace tilewright;
@@ -14,9 +19,12 @@ using namespace tilewright;
 namespace {
 
 /// An x86 address holds a base, a scaled counter and an offset. That serves a
-/// loop of vectors, unless it multiplies. Beside a call nothing counts.
+/// loop of vectors, unless it multiplies or runs short of registers. Beside a
+/// call nothing counts.
 bool gainsByReduction(const Loop *loop) {
+  constexpr size_t kFreeRegisters = 8;
   bool hasVectors = false, multiplies = false;
+  SmallPtrSet<Value *, 16> held;
   for (BasicBlock *block : loop->blocks())
     for (Instruction &instruction : *block) {
       if (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction))
@@ -27,8 +35,13 @@ bool gainsByReduction(const Loop *loop) {
                     !loop->hasLoopInvariantOperands(&instruction) &&
                     is_contained({Instruction::Mul, Instruction::Shl},
                                  instruction.getOpcode());
+      for (Value *operand : instruction.operands())
+        if (operand->getType()->isIntOrPtrTy() && !isa<Constant>(operand) &&
+            loop->isLoopInvariant(operand))
+          held.insert(operand);
     }
-  return loop->isInnermost() && (multiplies || !hasVectors);
+  return loop->isInnermost() &&
+         (multiplies || !hasVectors || held.size() > kFreeRegisters);
 }
 
 /// On all loops, strength reduction takes a quarter of code generation.
@@ -39,6 +52,27 @@ struct ReduceStrength : PassInfoMixin<ReduceStrength> {
     return gainsByReduction(&loop)
                ? LoopStrengthReducePass().run(loop, analyses, results, updater)
                : PreservedAnalyses::all();
+  }
+};
+
+/// Moves each loop's test to its end. LLVM's own pass also updates analyses
+/// that nothing has asked for, in a time that grows with the square of the
+/// nest.
+struct RotateLoops : PassInfoMixin<RotateLoops> {
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    constexpr unsigned kMostCopiedInstructions = 16;
+    auto &loops = analyses.getResult<LoopAnalysis>(function);
+    auto &dominators = analyses.getResult<DominatorTreeAnalysis>(function);
+    SmallVector<Loop *, 4> outerFirst = loops.getLoopsInPreorder();
+    for (Loop *loop : reverse(outerFirst))
+      LoopRotation(
+          loop, &loops, &analyses.getResult<TargetIRAnalysis>(function),
+          &analyses.getResult<AssumptionAnalysis>(function), &dominators,
+          /*SE=*/nullptr, /*MSSAU=*/nullptr, function.getDataLayout(),
+          /*RotationOnly=*/false, kMostCopiedInstructions,
+          /*IsUtilMode=*/false);
+    PreservedAnalyses kept;
+    return kept.preserve<LoopAnalysis>().preserve<DominatorTreeAnalysis>();
   }
 };
 
@@ -53,6 +87,12 @@ void runOnFunctions(Module &module, TargetMachine *machine, StringRef pipeline,
   builder.registerFunctionAnalyses(ofFunctions);
   builder.registerModuleAnalyses(ofModules);
   builder.crossRegisterProxies(ofLoops, ofFunctions, ofCalls, ofModules);
+  builder.registerPipelineParsingCallback(
+      [](StringRef name, FunctionPassManager &passes, auto) {
+        if (name == "rotate")
+          passes.addPass(RotateLoops());
+        return name == "rotate";
+      });
   FunctionPassManager passes;
   cantFail(builder.parsePassPipeline(passes, pipeline));
   for (Function &function : module) {
@@ -78,7 +118,7 @@ void native::tidy(Module &module) {
 void native::optimize(Module &module, TargetMachine &machine,
                       bool reducesStrength) {
   runOnFunctions(module, &machine,
-                 "loop-mssa(loop-rotate,licm),early-cse<memssa>,"
+                 "loop-simplify,lcssa,rotate,loop-mssa(licm),early-cse<memssa>,"
                  "instcombine<no-verify-fixpoint>,adce,simplifycfg",
                  reducesStrength);
   for (Function &function : module)

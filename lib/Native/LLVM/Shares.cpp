@@ -31,7 +31,7 @@ size_t sizeOf(const Loop &loop) {
 
 /// What the back end takes, in instructions on one register.
 size_t costOf(const BasicBlock &block) {
-  constexpr size_t kBlockCost = 6, kRegisterBits = 256;
+  constexpr size_t kBlockCost = 16, kRegisterBits = 256;
   size_t cost = kBlockCost;
   for (const Instruction &instruction : block)
     cost += std::max<size_t>(
@@ -45,12 +45,27 @@ size_t totalCostOf(const Blocks &blocks) {
   return sum_of(map_range(blocks, costOf), size_t(0));
 }
 
+double workOfTurn(const Loop &loop, ScalarEvolution &evolution);
+
 double workOf(const Loop &loop, ScalarEvolution &evolution) {
+  unsigned trips = evolution.getSmallConstantMaxTripCount(&loop);
+  return workOfTurn(loop, evolution) *
+         (trips > 0 && trips <= kMostTrips ? trips : 1);
+}
+
+double workOfTurn(const Loop &loop, ScalarEvolution &evolution) {
   auto work = double(sizeOf(loop));
   for (const Loop *inner : loop)
     work += workOf(*inner, evolution) - double(sizeOf(*inner));
-  unsigned trips = evolution.getSmallConstantMaxTripCount(&loop);
-  return trips > 0 && trips <= kMostTrips ? trips * work : work;
+  return work;
+}
+
+/// Either the loop is long, or its neighbours are.
+bool hidesCall(const Loop &loop, ScalarEvolution &evolution) {
+  const Loop *outer = loop.getParentLoop();
+  return workOf(loop, evolution) >= kLeastWork ||
+         (outer && workOfTurn(*outer, evolution) >=
+                       kLeastWork * double(outer->getSubLoops().size()));
 }
 
 /// An outlined loop would store such a value in each of its turns.
@@ -86,7 +101,7 @@ void outlineLoops(Function &function, size_t wanted) {
       if ((sizeOf(loop) > mostSize && !loop.isInnermost()) ||
           hasResults(loop)) {
         append_range(open, loop);
-      } else if (workOf(loop, evolution) >= kLeastWork) {
+      } else if (hidesCall(loop, evolution)) {
         chosen.push_back(loop.getBlocks().vec());
         left -= totalCostOf(make_pointee_range(loop.blocks()));
       }

@@ -3,6 +3,7 @@
 
 #include "Native/SME/TileLiveness.h"
 #include "Native/Vectorize/KernelLowering.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -61,8 +62,14 @@ int64_t planScratch(Operation *function, ArrayRef<Value> buffers) {
     placed.insert({offset, {offset + bytes, std::move(range)}});
     total = std::max(total, offset + bytes);
     OpBuilder builder(view);
-    view.getByteShiftMutable().assign(
-        arith::ConstantIndexOp::create(builder, view.getLoc(), offset));
+    Value shift =
+        arith::ConstantIndexOp::create(builder, view.getLoc(), offset);
+    for (Operation *typed : buffer.getUsers())
+      cast<memref::ViewOp>(typed).getByteShiftMutable().assign(shift);
+  }
+  for (Value buffer : buffers) {
+    auto view = buffer.getDefiningOp<memref::ViewOp>();
+    replace(view, view.getSource());
   }
   return total;
 }
