@@ -103,6 +103,35 @@ void Emitter::copy(const Tile &tile, const View &to) {
   copy(tile, to, box);
 }
 
+/// Transposes a square of vectors. It takes only the shuffles that need no
+/// table of indices: within groups of 128 bits, and then of whole groups.
+static Values transposed(Emitter &e, Values rows) {
+  int64_t lanes = std::ssize(rows);
+  int64_t bits = getElementTypeOrSelf(rows[0]).getIntOrFloatBitWidth();
+  int64_t group = std::min(lanes, 128 / bits), groups = lanes / group;
+  SmallVector<int64_t> zip[2], unzip[2];
+  for (int64_t lane = 0; lane < lanes; ++lane)
+    zip[lane % group * 2 / group].append({lane, lanes + lane});
+  for (int64_t lane = 0; lane < 2 * lanes; ++lane)
+    unzip[lane / group % 2].push_back(lane);
+
+  // Each round moves one bit of the row's number into the lane's.
+  for (int64_t done = 1; done < lanes; done *= 2) {
+    Values next;
+    for (int64_t row = 0; row < lanes; ++row) {
+      int64_t set = row / group, place = row % group;
+      bool zips = done < group;
+      int64_t first =
+          zips ? set * group + place / 2 : 2 * set % groups * group + place;
+      next.push_back(vector::ShuffleOp::create(
+          e, rows[first], rows[first + (zips ? group / 2 : group)],
+          zips ? zip[place % 2] : unzip[2 * set / groups]));
+    }
+    rows = next;
+  }
+  return rows;
+}
+
 void Emitter::transpose(const View &from, const View &to, int64_t rows,
                         int64_t columns) {
   if (machine.hasSME) {
@@ -124,11 +153,7 @@ void Emitter::transpose(const View &from, const View &to, int64_t rows,
     });
   }
 
-  // Zipping the two halves of the block log2(lanes) times transposes it.
-  int64_t lanes = machine.lanes, half = lanes / 2;
-  SmallVector<int64_t> zip[2];
-  for (int64_t lane = 0; lane < lanes; ++lane)
-    zip[lane / half].append({lane, lanes + lane});
+  int64_t lanes = machine.lanes;
   auto leftOf = [&](int64_t size, Index start) {
     return size % lanes ? size - start : Index(lanes);
   };
@@ -143,13 +168,7 @@ void Emitter::transpose(const View &from, const View &to, int64_t rows,
             loadRaw(from.memory,
                     from.addressOf({row, column + min(k, columnsLeft - 1)}),
                     /*isVector=*/true, rowMask));
-      for (int64_t width = 1; width < lanes; width *= 2) {
-        Values zipped;
-        for (int64_t k = 0; k < lanes; ++k)
-          zipped.push_back(vector::ShuffleOp::create(
-              *this, block[k / 2], block[half + k / 2], zip[k % 2]));
-        block = zipped;
-      }
+      block = transposed(*this, block);
       for (int64_t k = 0; k < lanes; ++k)
         when(k < rowsLeft, [&] {
           storeRaw(block[k], to.memory, to.addressOf({row + k, column}),

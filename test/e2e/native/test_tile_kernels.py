@@ -73,6 +73,22 @@ def test_examples_at_other_vector_lengths(name, bits):
     namespace["main"]()
 
 
+@tw.jit
+def transpose(x, out, ROWS: tw.ConstExpr[int], COLUMNS: tw.ConstExpr[int]):
+    tile = tw.copy_in(tw.global_tensor(x, [ROWS, COLUMNS]), [0, 0], [ROWS, COLUMNS])
+    tw.copy_out(tile.T, tw.global_tensor(out, [COLUMNS, ROWS]), [0, 0])
+
+
+@on_x86
+@pytest.mark.parametrize("mcpu", ["x86-64", "x86-64-v3", ""])
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32, np.int64])
+def test_transposes_at_each_width_of_lane_and_register(dtype, mcpu):
+    x = np.random.default_rng(0).integers(-128, 128, (37, 21)).astype(dtype)
+    out = np.empty((21, 37), dtype)
+    transpose[1](x, out, *x.shape, target="cpu", mcpu=mcpu)
+    np.testing.assert_array_equal(out, x.T)
+
+
 @on_x86
 @pytest.mark.parametrize("mcpu", ["x86-64", "x86-64-v3"])
 def test_narrower_processors(mcpu):
