@@ -1,8 +1,5 @@
 // The passes from `asctile` to `ascendc`.
 
-#ifndef TILEWRIGHT_ASCEND_LOWER_PASSES_TD
-#define TILEWRIGHT_ASCEND_LOWER_PASSES_TD
-
 include "mlir/Pass/PassBase.td"
 
 class LoweringPass<string flag> : Pass<"asclower-" # flag, "::mlir::func::FuncOp"> {
@@ -198,5 +195,3 @@ def LegalizePass : Pass<"ascendc-legalize", "::mlir::func::FuncOp"> {
     error.
   }];
 }
-
-#endif // TILEWRIGHT_ASCEND_LOWER_PASSES_TD

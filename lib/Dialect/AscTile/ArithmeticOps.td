@@ -1,8 +1,5 @@
 // Element-wise ops, reductions and normalisations.
 
-#ifndef TILEWRIGHT_DIALECT_ASCTILE_ARITHMETICOPS_TD
-#define TILEWRIGHT_DIALECT_ASCTILE_ARITHMETICOPS_TD
-
 include "Dialect/AscTile/Base.td"
 
 class AscTile_UnaryOp<string mnemonic, string what, Type tile = AscTile_Tile>
@@ -236,5 +233,3 @@ def AscTile_LayerNormOp : AscTile_PureOp<"layer_norm", [
   }];
   let hasVerifier = 1;
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCTILE_ARITHMETICOPS_TD

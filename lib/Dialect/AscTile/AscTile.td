@@ -1,13 +1,8 @@
 // The `asctile` dialect, but for WaitOps.td, which few passes need.
 
-#ifndef TILEWRIGHT_DIALECT_ASCTILE_ASCTILE_TD
-#define TILEWRIGHT_DIALECT_ASCTILE_ASCTILE_TD
-
 include "Dialect/AscTile/TransferOps.td"
 include "Dialect/AscTile/ArithmeticOps.td"
 include "Dialect/AscTile/ShapeOps.td"
 include "Dialect/AscTile/CubeOps.td"
 include "Dialect/AscTile/RegionOps.td"
 include "Dialect/AscTile/DebugOps.td"
-
-#endif // TILEWRIGHT_DIALECT_ASCTILE_ASCTILE_TD

@@ -1,8 +1,5 @@
 // Matrix products.
 
-#ifndef TILEWRIGHT_DIALECT_ASCTILE_CUBEOPS_TD
-#define TILEWRIGHT_DIALECT_ASCTILE_CUBEOPS_TD
-
 include "Dialect/AscTile/Base.td"
 
 def AscTile_MatmulOp : AscTile_PureOp<"matmul"> {
@@ -67,5 +64,3 @@ def AscTile_ReadOp : AscTile_Op<"read", [
   let results = (outs AscTile_Tile:$result);
   let assemblyFormat = "$acc attr-dict `:` type($acc)";
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCTILE_CUBEOPS_TD

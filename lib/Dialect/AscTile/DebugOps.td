@@ -1,8 +1,5 @@
 // Ops for looking inside a kernel, or a pass.
 
-#ifndef TILEWRIGHT_DIALECT_ASCTILE_DEBUGOPS_TD
-#define TILEWRIGHT_DIALECT_ASCTILE_DEBUGOPS_TD
-
 include "Dialect/AscTile/Base.td"
 
 class AscTile_DebugOp<string mnemonic>
@@ -42,5 +39,3 @@ def AscTile_DumpTensorOp : AscTile_DebugOp<"dump_tensor"> {
   let arguments = (ins AnyTypeOf<[AscTile_Tile, AscTile_Global]>:$source);
   let assemblyFormat = "$source attr-dict `:` type($source)";
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCTILE_DEBUGOPS_TD

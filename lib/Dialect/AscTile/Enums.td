@@ -1,8 +1,5 @@
 // The enumerations of the `asctile` dialect.
 
-#ifndef TILEWRIGHT_DIALECT_ASCTILE_ENUMS_TD
-#define TILEWRIGHT_DIALECT_ASCTILE_ENUMS_TD
-
 include "mlir/IR/EnumAttr.td"
 
 let cppNamespace = "::tilewright::asctile" in {
@@ -50,5 +47,3 @@ def AscTile_CompareMode : I32EnumAttr<"CompareMode", "a comparison", [
     I32EnumAttrCase<"NE", 5>]>;
 
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCTILE_ENUMS_TD

@@ -1,8 +1,5 @@
 // The op interfaces of the `asctile` dialect.
 
-#ifndef TILEWRIGHT_DIALECT_ASCTILE_INTERFACES_TD
-#define TILEWRIGHT_DIALECT_ASCTILE_INTERFACES_TD
-
 include "mlir/IR/OpBase.td"
 
 def GlobalAccessOpInterface : OpInterface<"GlobalAccessOpInterface"> {
@@ -34,5 +31,3 @@ def GlobalAccessOpInterface : OpInterface<"GlobalAccessOpInterface"> {
       "bool", "writesGlobal">,
   ];
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCTILE_INTERFACES_TD

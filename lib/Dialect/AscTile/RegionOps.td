@@ -1,9 +1,6 @@
 // Ops whose region runs once, under a mask or on a chosen core, and what a mask
 // becomes.
 
-#ifndef TILEWRIGHT_DIALECT_ASCTILE_REGIONOPS_TD
-#define TILEWRIGHT_DIALECT_ASCTILE_REGIONOPS_TD
-
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "Dialect/AscTile/Base.td"
 
@@ -115,5 +112,3 @@ def AscTile_CVStrategyOp : AscTile_RegionOp<"cv_strategy"> {
   let assemblyFormat = "$split (`->` type($results)^)? $region attr-dict";
   let hasVerifier = 1;
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCTILE_REGIONOPS_TD

@@ -1,8 +1,5 @@
 // Ops that create tiles or rearrange their elements.
 
-#ifndef TILEWRIGHT_DIALECT_ASCTILE_SHAPEOPS_TD
-#define TILEWRIGHT_DIALECT_ASCTILE_SHAPEOPS_TD
-
 include "Dialect/AscTile/Base.td"
 
 def AscTile_SplatOp : AscTile_Op<"splat", [Pure, ElementOf<"result", "scalar">]> {
@@ -138,5 +135,3 @@ def AscTile_ReindexOp : AscTile_Op<"reindex", [NoMemoryEffect]> {
   }];
   let hasVerifier = 1;
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCTILE_SHAPEOPS_TD

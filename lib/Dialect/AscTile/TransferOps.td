@@ -1,8 +1,5 @@
 // Views of global memory, and the ops that move data between memories.
 
-#ifndef TILEWRIGHT_DIALECT_ASCTILE_TRANSFEROPS_TD
-#define TILEWRIGHT_DIALECT_ASCTILE_TRANSFEROPS_TD
-
 include "Dialect/AscTile/Base.td"
 
 def AscTile_TensorOp : AscTile_Op<"tensor", [Pure, AttrSizedOperandSegments]> {
@@ -266,5 +263,3 @@ def AscTile_SyncAllOp : AscTile_Op<"sync_all", [
   }];
   let assemblyFormat = "attr-dict";
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCTILE_TRANSFEROPS_TD

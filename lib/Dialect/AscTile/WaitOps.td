@@ -1,8 +1,5 @@
 // Ops for blocks that wait for each other through global memory.
 
-#ifndef TILEWRIGHT_DIALECT_ASCTILE_WAITOPS_TD
-#define TILEWRIGHT_DIALECT_ASCTILE_WAITOPS_TD
-
 include "Dialect/AscTile/Base.td"
 
 def AscTile_FenceOp : AscTile_Op<"fence", [MemoryEffects<[MemRead, MemWrite]>]> {
@@ -22,5 +19,3 @@ def AscTile_PollOp : AscTile_Op<"poll", [MemoryEffects<[MemRead, MemWrite]>]> {
   let arguments = (ins I1:$again, UnitAttr:$idle);
   let assemblyFormat = "(`idle` $idle^)? $again attr-dict";
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCTILE_WAITOPS_TD

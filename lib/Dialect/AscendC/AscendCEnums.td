@@ -1,8 +1,5 @@
 // The enums of the `ascendc` dialect. A case is spelt as the vendor spells it.
 
-#ifndef TILEWRIGHT_DIALECT_ASCENDC_ASCENDCENUMS_TD
-#define TILEWRIGHT_DIALECT_ASCENDC_ASCENDCENUMS_TD
-
 include "mlir/IR/EnumAttr.td"
 
 class AscendC_Enum<string name, string summary, list<string> cases>
@@ -38,5 +35,3 @@ def RoundModeEnum : AscendC_Enum<"RoundMode", "how a cast rounds", [
 
 def CompareModeEnum : AscendC_Enum<"CompareMode", "a comparison", [
     "LT", "GT", "EQ", "LE", "GE", "NE"]>;
-
-#endif // TILEWRIGHT_DIALECT_ASCENDC_ASCENDCENUMS_TD

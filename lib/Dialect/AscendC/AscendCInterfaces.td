@@ -1,8 +1,5 @@
 // What passes and the printer ask of `ascendc` ops and attributes.
 
-#ifndef TILEWRIGHT_DIALECT_ASCENDC_ASCENDCINTERFACES_TD
-#define TILEWRIGHT_DIALECT_ASCENDC_ASCENDCINTERFACES_TD
-
 include "mlir/IR/OpBase.td"
 
 def AscendC_ApiCall : OpInterface<"ApiCall"> {
@@ -51,5 +48,3 @@ def AscendC_CppValue : AttrInterface<"CppValue"> {
   let description = [{ An attribute that knows its own C++ text. }];
   let methods = [InterfaceMethod<"", "std::string", "getCppText">];
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCENDC_ASCENDCINTERFACES_TD

@@ -1,8 +1,5 @@
 // The cube core's instructions, and the flags between the cores of a block.
 
-#ifndef TILEWRIGHT_DIALECT_ASCENDC_CUBEOPS_TD
-#define TILEWRIGHT_DIALECT_ASCENDC_CUBEOPS_TD
-
 include "Dialect/AscendC/AscendCBase.td"
 
 //===----------------------------------------------------------------------===//
@@ -125,5 +122,3 @@ def CrossCoreSetFlagOp : AscendC_CrossCoreOp<"cross_core_set_flag", "CrossCoreSe
 def CrossCoreWaitFlagOp : AscendC_CrossCoreOp<"cross_core_wait_flag", "CrossCoreWaitFlag"> {
   let summary = "Stalls a pipe until a flag is above zero, and counts it down";
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCENDC_CUBEOPS_TD

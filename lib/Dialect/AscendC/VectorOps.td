@@ -1,8 +1,5 @@
 // The vector core's instructions, and the library calls built on them.
 
-#ifndef TILEWRIGHT_DIALECT_ASCENDC_VECTOROPS_TD
-#define TILEWRIGHT_DIALECT_ASCENDC_VECTOROPS_TD
-
 include "Dialect/AscendC/AscendCBase.td"
 
 class AscendC_VectorOp<string mnemonic, string format = "", list<Trait> traits = []>
@@ -215,5 +212,3 @@ def RmsNormOp : AscendC_VectorOp<"rms_norm"> {
       AscendC_Scalar:$epsilon, I64Attr:$rows, I64Attr:$width, I64Attr:$pitch,
       I64Attr:$rows_at_once);
 }
-
-#endif // TILEWRIGHT_DIALECT_ASCENDC_VECTOROPS_TD
