@@ -9,7 +9,7 @@
 #include "Analysis/GlobalOverlap.h"
 
 #include "Analysis/IndexModel.h"
-#include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscTile/PatchOps.h"
 #include "Support/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -150,10 +150,14 @@ static bool sharesCoordinates(const Box &a, const Box &b, IndexModel &model) {
   if (shift == 0 || a.axes.size() == 1)
     return true;
   const Polynomial &pitch = a.axes[a.axes.size() - 2].stride;
+  // With steps, a plane's last row may end less than a pitch before the next.
+  for (size_t d = 1; d + 1 < a.axes.size(); ++d)
+    if (a.axes[d].size != b.axes[d].size ||
+        !model.provesNonNegative(a.axes[d - 1].stride -
+                                 a.axes[d].size * a.axes[d].stride))
+      return false;
   return model.provesNonNegative(shift) &&
-         model.provesNonNegative(pitch - shift - b.axes.back().size) &&
-         (a.axes.size() == 2 ||
-          a.axes[a.axes.size() - 2].size == b.axes[a.axes.size() - 2].size);
+         model.provesNonNegative(pitch - shift - b.axes.back().size);
 }
 
 /// Given `low <= value <= high`: whether that is impossible. If it leaves one
@@ -248,6 +252,10 @@ GlobalWindow windowOf(Operation *op) {
     window.extents.push_back(ShapedType::isDynamic(extent)
                                  ? OpFoldResult()
                                  : builder.getIndexAttr(extent));
+  // Until import has rewritten it, such an access may lie anywhere.
+  if (op->hasAttr(kSteps) ||
+      hasLastStride(access.getGlobal().getDefiningOp<TensorOp>()))
+    window.extents.clear();
   return window;
 }
 

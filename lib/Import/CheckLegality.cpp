@@ -1,6 +1,7 @@
 // Refuses tile IR that parses but has no meaning.
 
 #include "Dialect/AscTile/Elementwise.h"
+#include "Import/OperandLoads.h"
 #include "Target/Chip.h"
 #include "Target/ElementTypes.h"
 #include "Transforms/Rewrites.h"
@@ -55,7 +56,8 @@ LogicalResult checkCubeRank(Operation *op, Value tile) {
   int64_t rank = typeOf(tile).getRank();
   bool isRight = memory == Memory::UB || (memory == Memory::L1 && rank <= 2) ||
                  rank == (memory == Memory::BT ? 1 : 2);
-  if (isRight)
+  if (isRight || (memory == Memory::L1 && !tile.use_empty() &&
+                  llvm::all_of(tile.getUsers(), stacksLoadedRows)))
     return success();
   return refuse(op) << "a tile in " << stringifyMemory(memory)
                     << " cannot have the shape " << formatShape(shapeOf(tile));
@@ -237,7 +239,9 @@ LogicalResult checkOp(Operation *op) {
                       << "': it is recursive, or has no body";
   if (isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
           scf::ExecuteRegionOp, func::ReturnOp, YieldOp, ReadOp>(op) ||
-      isBranch(op))
+      isBranch(op) ||
+      (stacksLoadedRows(op) && isTileIn(tiles[0], L1) &&
+       isTileIn(tiles[1], L1)))
     return success();
   if (!isa_and_present<AscTileDialect>(op->getDialect()) &&
       llvm::any_of(values, [](Value value) { return isGlobal(value); }))

@@ -1,6 +1,7 @@
 // Gives each attribute its one spelling, and refuses those that mean nothing.
 
 #include "Dialect/AscTile/Debugging.h"
+#include "Dialect/AscTile/PatchOps.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/StorageFormats.h"
 
@@ -60,6 +61,8 @@ bool appliesTo(Operation *op, StringRef name) {
     return isa<DumpTensorOp>(op);
   if (name == "asctile.by_rows")
     return isa<ReindexOp>(op);
+  if (name == kSteps)
+    return isa<LoadOp, StoreOp, AtomicRMWOp>(op);
   if (name == kTransposeDims)
     return isa<LoadOp, StoreOp, StoreFixpipeOp>(op);
   if (!isTransposeFlag(name))

@@ -10,15 +10,20 @@ using namespace mlir;
 namespace tilewright::asctile {
 namespace {
 
-Value loadMatrix(LoadOp load, ArrayRef<int64_t> batch, Operation *user) {
-  // As late as may be, so that the matrices of a batch take turns in L1.
+/// The last op up to `user` in front of which `load` reads the same. Loads that
+/// are made there take turns in L1.
+Operation *lastPlaceFor(LoadOp load, Operation *user) {
   Operation *place = load;
-  if (llvm::product_of(shapeOf(load).drop_back(2)) > 1 &&
-      user->getBlock() == load->getBlock())
+  if (user->getBlock() == load->getBlock())
     while (place != user && !mustKeepOrder(load, place))
       place = place->getNextNode();
+  return place;
+}
+
+Value loadMatrix(LoadOp load, ArrayRef<int64_t> batch, Operation *user) {
   TileBuilder b(load);
-  b.setInsertionPoint(place);
+  if (llvm::product_of(shapeOf(load).drop_back(2)) > 1)
+    b.setInsertionPoint(lastPlaceFor(load, user));
   SmallVector<Value> offsets = load.getOffsets(), real = load.getRealShape();
   for (auto [offset, at] :
        llvm::zip(MutableArrayRef(offsets).take_back(batch.size() + 2), batch))
@@ -113,7 +118,89 @@ Value Tracer::padded(Value tile, bool isDirect) {
   return known[{tile, isDirect}] = op->getResult(0);
 }
 
+/// The load that `part` is, or stacks the rows of, if the cube can make it.
+LoadOp cubeLoadOf(Value part) {
+  Operation *op = part.getDefiningOp();
+  auto load = dyn_cast_if_present<LoadOp>(
+      stacksLoadedRows(op) ? op->getOperand(0).getDefiningOp() : op);
+  return load && isTileIn(load, Memory::Auto) &&
+                 !load->hasAttr(kTransposeDims) &&
+                 (!load.getPad() || isZeroIntegerOrFloat(load.getPad()))
+             ? load
+             : nullptr;
+}
+
+/// `count` rows of a right factor, from `start` on.
+Value rowsOf(TileBuilder &b, Value factor, int64_t start, int64_t count) {
+  int64_t depth = shapeOf(factor)[0], width = shapeOf(factor)[1];
+  Operation *op = factor.getDefiningOp();
+  SmallVector<Value> offsets = b.zeroOffsets(2);
+  offsets[0] = b.scalar(b.getI32Type(), double(start));
+  if (!stacksLoadedRows(op) || start % count != 0 ||
+      shapeOf(op->getOperand(0)).end()[-2] != count)
+    return b.make<CopyOp>(withShape(factor.getType(), {count, width}), factor,
+                          offsets);
+  // As one matrix of a batch, it gets a load of its own.
+  Value batch = b.reshape(op->getOperand(0), {depth / count, count, width});
+  Value one = b.make<SliceOp>(withShape(batch.getType(), {1, count, width}),
+                              batch, ArrayRef<int64_t>{start / count, 0, 0},
+                              ArrayRef<int64_t>{1, 1, 1});
+  return b.reshape(one, {count, width});
+}
+
+void splitJoinedFactor(Operation *product) {
+  unsigned left = isa<MatmulAccOp>(product);
+  auto joined = product->getOperand(left).getDefiningOp<ConcatOp>();
+  Value right = product->getOperand(left + 1);
+  if (!joined || joined.getAxis() != 1 || shapeOf(joined).size() != 2 ||
+      shapeOf(right).size() != 2 || shapeOf(right)[0] != shapeOf(joined)[1] ||
+      !isTileIn(right, Memory::Auto) ||
+      !llvm::all_of(joined.getInputs(), cubeLoadOf))
+    return;
+  SmallVector<Value> parts = joined.getInputs();
+  Value sum = left ? product->getOperand(0) : product->getResult(0);
+  TileBuilder b(product);
+  Operation *last = product;
+  int64_t start = 0;
+  for (Value part : parts) {
+    if (start > 0) {
+      b.setInsertionPointAfter(last);
+      last = MatmulAccOp::create(b, sum, part, right,
+                                 product->getAttr("hf32") != nullptr);
+      b.setInsertionPoint(last);
+    }
+    unsigned at = isa<MatmulAccOp>(last);
+    last->setOperand(at, part);
+    last->setOperand(at + 1, rowsOf(b, right, start, shapeOf(part)[1]));
+    start += shapeOf(part)[1];
+  }
+  eraseIfDead(joined);
+  for (Value part : parts) {
+    LoadOp load = cubeLoadOf(part);
+    if (!part.hasOneUse() || !load->hasOneUse())
+      continue;
+    Operation *place = lastPlaceFor(load, *part.user_begin());
+    if (place != *part.user_begin())
+      continue;
+    load->moveBefore(place);
+    part.getDefiningOp()->moveBefore(place);
+  }
+}
+
 } // namespace
+
+bool stacksLoadedRows(Operation *op) {
+  auto reshape = dyn_cast_if_present<ReshapeOp>(op);
+  auto load = reshape ? reshape.getSource().getDefiningOp<LoadOp>() : nullptr;
+  return load && shapeOf(load).size() > 2 && shapeOf(reshape).size() == 2 &&
+         shapeOf(load).back() == shapeOf(reshape).back();
+}
+
+void splitJoinedFactors(Operation *root) {
+  for (Operation *op : collect(root))
+    if (isa<MatmulOp, MatmulAccOp>(op))
+      splitJoinedFactor(op);
+}
 
 void traceFactorsToLoads(Operation *root) {
   SmallVector<Operation *> used = collect(root);

@@ -27,6 +27,32 @@ def ConvertHIVMToAscTile : Pass<"convert-hivm-to-asctile", "::mlir::ModuleOp"> {
   ];
 }
 
+def ExpandPatches : AscTilePass<"expand-patches"> {
+  let summary = "Build each `load_patches` from plain loads";
+  let description = [{
+    Each tap becomes a load with steps, and the taps are joined side by side.
+    Where a tap has under 32 bytes of channels and the patches overlap within
+    80 KiB, or where there are over 256 taps, one load takes all that the patches
+    cover instead, and a `reindex` picks them from it.
+  }];
+}
+
+def ExpandStrides : AscTilePass<"expand-strides"> {
+  let summary = "Leave only accesses whose rows are contiguous";
+  let description = [{
+    `asctile.tensor` may give a stride for its last dimension too. A load, store
+    or atomic may have `asctile.steps = array<i64: ...>`, one for each axis of its
+    window. Element `k` of the tile is then element `offsets + k * steps` of the
+    tensor, and the real shape still counts the tile's elements.
+
+    Such an access gets a view of its own. Steps multiply its strides. If an axis
+    of the window has a constant stride of 1, that axis goes last and the tile is
+    transposed. If none has, each element is a row. A load with a step of at most
+    64 bytes along that axis reads the elements between too, and drops them,
+    unless the kernel may write the array.
+  }];
+}
+
 def LowerStorageTypes : AscTilePass<"lower-storage-types"> {
   let summary = "Replace each storage dtype by the signless integer of its bits";
   let description = [{

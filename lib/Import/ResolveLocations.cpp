@@ -2,8 +2,9 @@
 //
 // Ops are visited in program order. Most have a fixed home, and ask for their
 // operands there. A load, copy, transpose, relu, cast or select of lanes with
-// an `auto` result is *pending*: it is rebuilt for each memory that a use asks
-// it for, and the original is erased at the end.
+// an `auto` result is *pending*, and so is a reshape that stacks a load's rows:
+// it is rebuilt for each memory that a use asks it for, and the original is
+// erased at the end.
 
 #include "Analysis/Dependence.h"
 #include "Import/OperandLoads.h"
@@ -177,7 +178,7 @@ Value Resolver::get(Value tile, Memory memory, Operation *user) {
     result = rebuild(op, memory);
   else if (leavesFromL0C(tile, op))
     result = move(get(tile, Memory::L0C, op), memory, op);
-  else if (memory == Memory::UB || isMatrixTranspose(op))
+  else if (memory == Memory::UB || isMatrixTranspose(op) || isa<ReshapeOp>(op))
     result = rebuild(op, memory);
   else
     result = move(get(tile, Memory::UB, op), memory, op);
@@ -235,7 +236,9 @@ bool Resolver::foldIntoLoad(ReshapeOp op) {
 /// Whether `op` needs no more work now: it is pending, or has been replaced.
 bool Resolver::defer(Operation *op) {
   if (auto reshape = dyn_cast<ReshapeOp>(op))
-    return foldIntoLoad(reshape);
+    return foldIntoLoad(reshape) ||
+           (stacksLoadedRows(op) && isPending(reshape.getSource()) &&
+            isAuto(reshape.getType()) && pending.insert(op));
   if (!isa<LoadOp, CopyOp, TransposeOp, ReluOp, CastOp, SelectLanesOp>(op) ||
       needsVectorUnit(op))
     return false;
@@ -340,6 +343,8 @@ void Resolver::run(Operation *root) {
 TW_PASS(asctile, ResolveLocations, Operation *root) {
   if (failed(inlineMasks(root)))
     return failure();
+  readAccumulators(root);
+  splitJoinedFactors(root);
   readAccumulators(root);
   traceFactorsToLoads(root);
   Resolver().run(root);

@@ -85,6 +85,9 @@ Error checkArgument(const Parameter &parameter, const Argument &argument) {
                   ", but got " + describe(argument.shape));
   if (parameter.shape && !argument.strides.empty())
     return refuse("takes a dense array, but got a strided one");
+  if (parameter.isWritten && is_contained(argument.strides, 0))
+    return refuse("is written by the kernel, but its array has a stride of 0, "
+                  "as a broadcast or expanded one does; pass a copy");
   if (argument.bytes > kMaxArrayBytes)
     return refuse("got an array past the limit of " + Twine(kMaxArrayBytes) +
                   " bytes");

@@ -22,6 +22,7 @@ void tilewright::addImportStage(Schedule &schedule) {
   bool isAscend = schedule.chip != nullptr;
   schedule.add(createInlinePass());
   schedule.add(createSymbolDCEPass());
+  schedule.add(createExpandPatches());
   schedule.add(createLowerStorageTypes({.viaHalf = isAscend}));
   schedule.add(createConvertHIVMToAscTile());
   schedule.add(createImportUpstream());
@@ -37,6 +38,7 @@ void tilewright::addImportStage(Schedule &schedule) {
   schedule.canonicalize();
   schedule.add(createFormAccumulators());
   schedule.add(mixed::createExpandDumps({.useWorkspace = isAscend}));
+  schedule.add(createExpandStrides());
   schedule.add(createResolveLocations());
   schedule.add(createMasksToSelects({.keepNative = isAscend}));
   schedule.add(createCheckLegality());

@@ -316,7 +316,9 @@ Axes tileAxes(Operation *op) {
       })
       .Case([](SliceOp op) {
         return axesWhere(op, [&](unsigned dim) {
-          return keepsSize(op, dim) && op.getSteps()[dim] == 1;
+          // Every nth element of n times as many is cut in proportion.
+          return shapeOf(op)[dim] * op.getSteps()[dim] ==
+                 shapeOf(op.getSource())[dim];
         });
       })
       .Case([](InsertOp op) {

@@ -20,10 +20,8 @@ int64_t tilewright::cubeStorageElements(RankedTensorType tile, Memory memory) {
     return llvm::alignTo(tile.getNumElements(), kVectorGranule) +
            (memory == Memory::L1 ? kVectorGranule / 2 : 0);
   int64_t side = squareSide(tile.getElementType());
-  int64_t elements = 1;
-  for (auto [axis, extent] : llvm::enumerate(shape))
-    elements *= axis + 2 < shape.size() ? extent : llvm::alignTo(extent, side);
-  return elements;
+  return int64_t(llvm::alignTo(llvm::product_of(shape.drop_back()), side) *
+                 llvm::alignTo(shape.back(), side));
 }
 
 Type tilewright::cubeStorageElementType(Type element, Memory memory) {
@@ -53,8 +51,9 @@ FractalLayout FractalLayout::of(RankedTensorType tile, Memory memory,
   if (tile.getRank() < 2)
     return {1, cubeStorageElements(tile, memory), 1, strip};
 
-  int64_t rows = llvm::alignTo(tile.getDimSize(0), squareSide(element));
-  int64_t columns = llvm::alignTo(tile.getDimSize(1), squareSide(element));
+  // The leading axes of a load into L1 run together.
+  int64_t columns = llvm::alignTo(tile.getShape().back(), squareSide(element));
+  int64_t rows = cubeStorageElements(tile, memory) / columns;
   if (memory == Memory::L0B)
     std::swap(rows, columns);
   // LoadDataWithTranspose takes a 32-bit square from two adjacent fractals,

@@ -74,9 +74,10 @@ public:
     if (!passed.read(converted).empty())
       return false;
     const Argument &argument = passed.argument;
-    add('a', std::array<uint8_t, 4>{
-                 static_cast<uint8_t>(passed.dtype), argument.isArray,
-                 argument.isArray && argument.isWritable, passed.isStrided});
+    add('a', std::array<int8_t, 6>{
+                 static_cast<int8_t>(passed.dtype), argument.isArray,
+                 argument.isArray && argument.isWritable, passed.isStrided,
+                 passed.closestAxis, passed.closestStride});
     if (PyByteArray_AS_STRING(field(site, kReadsLayout).ptr())[index])
       add('r', std::array<size_t, 4>{passed.shape.size(), passed.isWide(),
                                      passed.hasAddress, argument.isWritable});

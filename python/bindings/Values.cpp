@@ -155,17 +155,24 @@ std::string Passed::readArray(std::optional<DType> element, void *data,
     if (isEmpty || shape[axis] == 1)
       stride = span * itemSize;
     if (stride < 0)
-      return "has a negative stride; pass a contiguous copy";
-    if (axis + 1 == shape.size() && stride != itemSize)
-      return "is not contiguous along its last axis, like a transposed or "
-             "Fortran-ordered array; pass a C-contiguous copy, or pass it with "
-             "its axes in memory's order and transpose the tiles";
+      return "has a negative stride, as a reversed view does; pass it the "
+             "right way round and `flip` the tiles, or pass a contiguous copy";
     if (stride & (itemSize - 1))
       return "has a stride that is no multiple of its element size; pass a "
              "contiguous copy";
     stride >>= shift;
     isStrided |= stride != span;
     span += (shape[axis] - 1) * stride;
+  }
+  if (isStrided && strides.back() != 1) {
+    constexpr int8_t kLongestFixedStride = 4;
+    closestAxis = closestStride = 0;
+    for (auto [axis, stride] : llvm::enumerate(strides))
+      if (shape[axis] > 1 && stride > 0 &&
+          stride <= (closestStride ? closestStride : kLongestFixedStride)) {
+        closestAxis = int8_t(axis + 1 == shape.size() ? -1 : axis);
+        closestStride = int8_t(stride);
+      }
   }
   argument =
       Argument::array(inMemory(dtype), data, span * itemSize, isWritable);
@@ -248,6 +255,8 @@ void python::bindValues(nb::module_ &module) {
       .def_prop_ro("is_wide", &Passed::isWide)
       .def_ro("has_address", &Passed::hasAddress)
       .def_ro("is_strided", &Passed::isStrided)
+      .def_ro("closest_axis", &Passed::closestAxis)
+      .def_ro("closest_stride", &Passed::closestStride)
       .def_ro("is_copy", &Passed::isCopy);
   module.def(
       "describe",

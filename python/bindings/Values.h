@@ -29,6 +29,9 @@ struct Passed {
   /// In the language. To tile IR an array of bool is bytes.
   DType dtype = DType::I32;
   bool hasAddress = false, isStrided = false, isCopy = false;
+  /// The axis whose elements lie closest, and its stride, for which a kernel is
+  /// compiled. Both are 0 if that is over 4, and the last axis counts as -1.
+  int8_t closestAxis = -1, closestStride = 1;
   /// Strides count elements.
   llvm::SmallVector<int64_t, 6> shape, strides;
   /// Null unless the value is PyTorch's.

@@ -97,6 +97,7 @@ from ._language.transfers import (
     copy,
     copy_in,
     copy_out,
+    copy_patches,
     gather,
     scatter,
 )
@@ -182,6 +183,7 @@ __all__ = [
     "copy",
     "copy_in",
     "copy_out",
+    "copy_patches",
     "cumprod",
     "cumsum",
     "cv_strategy",

@@ -24,8 +24,20 @@ def test_tensors_are_passed_without_a_copy():
         out = torch.zeros(20, dtype=dtype)
         scale[2](x, out, 20, torch.tensor(3))
         assert torch.equal(out, 3 * x)
-    with pytest.raises(ValueError, match="not contiguous along its last axis"):
+    with pytest.raises(ValueError, match="strided view"):
         scale[2](torch.zeros(4, 5).T, out, 20)
+
+
+def test_channels_last_tensors_are_passed_without_a_copy():
+    @tw.jit
+    def double(x, out):
+        tile = tw.copy_in(tw.global_tensor(x), [0] * 4, [2, 8, 4, 8])
+        tw.copy_out(tile * 2, tw.global_tensor(out), [0] * 4)
+
+    x = torch.randn(2, 5, 3, 7).contiguous(memory_format=torch.channels_last)
+    for out in (torch.empty_like(x), torch.empty(2, 5, 3, 14)[..., ::2]):
+        double[1](x, out)
+        assert torch.equal(out, 2 * x)
 
 
 def doubled(x):

@@ -182,12 +182,17 @@ class Builder:
 
     def new_view(self, dtype, sizes, contents="any", is_private=False, is_common=False, static=0):
         """A private view has its own array. A common one is the same for every block."""
-        strides = [1]
-        is_strided = len(sizes) > 1 and self.chance(0.15)
-        for size in sizes[:0:-1]:
-            strides.insert(0, strides[0] * size + is_strided * self.between(0, 9))
+        order, strides, span = list(range(len(sizes))), [0] * len(sizes), 1
+        lacks_rows = math.prod(sizes) < 5000 and self.chance(0.08)
+        if lacks_rows:
+            order.append(order.pop(self.between(0, len(sizes) - 1)))
+            span = self.choice([1, 1, 2, 3])
+        is_strided = lacks_rows or (len(sizes) > 1 and self.chance(0.15))
+        for axis in reversed(order):
+            strides[axis] = span
+            span = max(span * sizes[axis], 1) + is_strided * self.between(0, 9)
         base = self.between(1, 40) if self.chance(0.2) else 0
-        size = base + max(strides[0], 1) * sizes[0]
+        size = base + span
         pointer, index = self.pointer(dtype, size, contents, is_private or is_common)
         is_dynamic = [
             d < len(sizes) - static and (not n or self.chance(0.6)) for d, n in enumerate(sizes)
@@ -202,7 +207,8 @@ class Builder:
                 operands.append(self.same("arith.addi", start, self.constant(base)))
             elif base or is_strided:
                 operands.append(self.number(base))
-            operands += [self.number(stride) for stride in strides[:-1]] * is_strided
+            given = strides if lacks_rows else strides[:-1] * is_strided
+            operands += [self.constant(1) if n == 1 else self.number(n) for n in given]
             shape = tuple(-1 if d else n for n, d in zip(sizes, is_dynamic, strict=True))
             value = self.emit("asctile.tensor", Type(dtype, shape, "global"), pointer, *operands)
         view = View(value, dtype, tuple(sizes), contents)
@@ -247,11 +253,17 @@ class Builder:
             return []
         return [self.number(self.between(n // 2, n)) for n in shape]
 
+    def steps(self, shape):
+        """The attribute of a window that takes every nth element, now and then."""
+        if math.prod(shape) > 5000 or self.chance(0.9):
+            return {}
+        return {"steps": [self.choice([1, 1, 2, 2, 3]) for _ in shape]}
+
     def load(self, dtype, shape, contents=None, place=None):
         view, type_ = self.view_for(dtype, shape, contents), self.tile_type(dtype, shape, place)
         pad = self.constant(0, dtype) if place else self.number(self.between(-SMALL, SMALL), dtype)
         operands = [view.value, *self.window(view, shape), pad, *self.real_shape(shape)]
-        tile = self.emit("asctile.load", type_, *operands, pad=True)
+        tile = self.emit("asctile.load", type_, *operands, pad=True, **self.steps(shape))
         if view.contents == "small":
             self.small.add(tile)
         return tile
@@ -259,7 +271,7 @@ class Builder:
     def store(self, tile, view):
         shape = self.type(tile).shape
         operands = [tile, view.value, *self.window(view, shape), *self.real_shape(shape)]
-        self.emit("asctile.store", None, *operands)
+        self.emit("asctile.store", None, *operands, **self.steps(shape))
 
     def observe(self, tile, contents="any"):
         """Stores all of a tile where nothing overwrites it; in a loop, a row for each turn."""

@@ -1,6 +1,6 @@
 """Steps with a matmul. Small operands make every sum exact."""
 
-from random_kernels import control_steps, vector_steps
+from random_kernels import control_steps, memory_steps, vector_steps
 from random_kernels.builder import I32
 
 SIZES = [1, 5, 16, 16, 17, 24, 32, 33, 48, 70]
@@ -132,3 +132,12 @@ def chain(b):
     (m, k), n = b.type(left).shape, b.choice(SIZES)
     factors = moved(b, moved(b, left, "L1"), "L0A"), operand(b, "f16", (k, n), "L0B", False)
     return leave(b, b.emit("asctile.matmul", b.tile_type("f32", (m, n), "L0C"), *factors), True)
+
+
+def convolution(b):
+    dtype = b.choice(["f16", "bf16", "f32", "i8"])
+    left = memory_steps.patches(b, dtype, b.constant(b.choice([0, 0, 0, 1]), dtype))
+    (m, k), n = b.type(left).shape, b.choice(SIZES)
+    type_ = b.tile_type("i32" if dtype == "i8" else "f32", (m, n), "L0C")
+    right = b.load(dtype, (k, n), "small", "auto")
+    return leave(b, b.emit("asctile.matmul", type_, left, right), True)

@@ -39,6 +39,7 @@ KINDS = [
 QUICK_SEEDS = range(30)
 VECTOR = vector_steps.WEIGHTS | memory_steps.WEIGHTS
 MIXED = VECTOR | {cube_steps.matmul: 11, cube_steps.running_sum: 6, cube_steps.chain: 6}
+MIXED[cube_steps.convolution] = 4
 CUBE_STEPS = [
     cube_steps.products_in_loop,
     functools.partial(cube_steps.matmul, is_mixed=False),

@@ -52,7 +52,9 @@ def atomic(b):
     view = b.new_view(type_.dtype, sizes, "small", is_common=True)
     offsets = b.window(view, type_.shape)
     kind = b.choice(["Add", "Add", "Max", "Min"])
-    b.emit("asctile.atomic_rmw", None, tile, view.value, *offsets, kind=kind)
+    b.emit(
+        "asctile.atomic_rmw", None, tile, view.value, *offsets, kind=kind, **b.steps(type_.shape)
+    )
 
 
 def indexed(b):
@@ -64,6 +66,18 @@ def indexed(b):
     if b.chance(0.5):
         return b.emit("asctile.scatter", None, *operands, tile)
     return b.emit("asctile.gather", b.type(tile), *operands, b.number(2, dtype))
+
+
+def patches(b, dtype=None, pad=None):
+    """Small numbers, if they are for a product."""
+    sliding = range(b.between(1, 2))
+    shape = [*(b.between(1, 6) for _ in sliding), b.choice([1, 3, 16, 17, 32])]
+    lists = {key: [b.between(1, 3) for _ in sliding] for key in ("window", "strides", "dilations")}
+    view = b.view_for(dtype or b.choice(b.dtypes), shape, dtype and "small")
+    matrix = math.prod(shape[:-1]), math.prod(lists["window"]) * shape[-1]
+    operands = [view.value, *b.window(view, shape), pad or b.number(3, view.dtype)]
+    type_ = Type(view.dtype, matrix, "auto") if dtype else b.tile_type(view.dtype, matrix)
+    return b.emit("asctile.load_patches", type_, *operands, shape=shape, **lists)
 
 
 def stream(b):
@@ -85,4 +99,4 @@ def stream(b):
     b.nest("scf.for", [], bounds, [body], unroll=b.choice([0, 2, 2, 3]))
 
 
-WEIGHTS = {store: 7, update: 3, scalar_access: 2, atomic: 1, indexed: 1, stream: 2}
+WEIGHTS = {store: 7, update: 3, scalar_access: 2, atomic: 1, indexed: 1, patches: 1, stream: 2}

@@ -12,7 +12,7 @@ from random_kernels import arithmetic
 from random_kernels.arithmetic import ESTIMATE, require
 from random_kernels.program import DTYPES, SMALL, Program
 from random_kernels.python_source import run_in_numpy
-from random_kernels.windows import overlap, view_of
+from random_kernels.windows import overlap, patches_of, view_of
 
 UNMASKED = {"cast", "bitcast", "select", "extsi", "trunci"}
 
@@ -99,12 +99,13 @@ class Block:
         shape = self.program.types[node.results[0]].shape
         sizes = [numbers.pop(0) if size < 0 else size for size in shape]
         base = numbers.pop(0) if numbers else 0
-        return [view_of(array, base, sizes, numbers and [*numbers, 1])]
+        return [view_of(array, base, sizes, numbers and [*numbers, 1][: len(sizes)])]
 
     def read(self, node, source, rest, fill):
         type_, rank = self.program.types[node.results[0]], source.ndim
         numbers = [int(number) for number in rest]
-        outer, inner, shape = overlap(source, numbers[:rank], type_.shape, numbers[rank:])
+        steps = node.attributes.get("steps")
+        outer, inner, shape = overlap(source, numbers[:rank], type_.shape, numbers[rank:], steps)
         tile, missing = np.full(shape, fill, source.dtype), np.ones(shape, bool)
         tile[inner], missing[inner] = source[outer], False
         return tile.reshape(type_.shape), missing.reshape(type_.shape)
@@ -116,6 +117,9 @@ class Block:
         self.unspecified[node.results[0]] = False if has_pad or is_zeroed else missing
         return [tile]
 
+    def do_load_patches(self, node, source, *rest):
+        return [patches_of(source, [int(at) for at in rest[:-1]], **node.attributes, pad=rest[-1])]
+
     def do_copy(self, node, source, *offsets):
         self.require_specified(node.operands)
         tile, missing = self.read(node, source, offsets, 0)
@@ -124,7 +128,8 @@ class Block:
 
     def do_store(self, node, tile, target, *rest):
         numbers, rank = [int(number) for number in rest], target.ndim
-        outer, inner, shape = overlap(target, numbers[:rank], tile.shape, numbers[rank:])
+        steps = node.attributes.get("steps")
+        outer, inner, shape = overlap(target, numbers[:rank], tile.shape, numbers[rank:], steps)
         lanes = np.broadcast_to(self.unspecified.get(node.operands[0], False), tile.shape)
         require(~lanes.reshape(shape)[inner], "an unspecified lane is stored")
         require(tile.dtype == target.dtype, "an exact and an inexact result are mixed")

@@ -90,7 +90,7 @@ class Writer:
         base, *rest = names(node.operands)
         sizes = [rest.pop(0) if n < 0 else n for n in self.types[node.results[0]].shape]
         base += f" + {rest.pop(0)}" if rest else ""
-        strides = f", [{Items(rest):}, 1]" if rest else ""
+        strides = f", [{Items([*rest, 1][: len(sizes)]):}]" if rest else ""
         return f"tw.global_tensor({base}, [{Items(sizes):}]{strides})"
 
     def access(self, node):
@@ -103,6 +103,8 @@ class Writer:
             arguments.append(list(self.types[node.results[0]].shape))
         if node.attributes.get("pad"):
             arguments.append(f"pad_value={rest.pop(0)}")
+        if steps := node.attributes.get("steps"):
+            arguments.append(f"steps={steps}")
         arguments += [f"real_shape=[{Items(rest):}]"] * bool(rest)
         return f"tw.copy_{'in' if is_load else 'out'}({arguments:})"
 
@@ -117,6 +119,9 @@ class Writer:
         if name == "test":
             self.tests[node.results[0]] = fields["text"].format(*v)
             return f"tw.cast({fields['text'].format(*v)}, {dtype})"
+        if name == "load_patches":
+            lists = "{shape}, {window}, stride={strides}, dilation={dilations}".format(**fields)
+            return f"tw.copy_patches({v[0]}, [{Items(v[1:-1]):}], {lists}, pad_value={v[-1]})"
         if name == "tensor":
             return self.view(node)
         if name == "constant":

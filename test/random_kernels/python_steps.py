@@ -147,3 +147,4 @@ _SHARED = "binary with_scalar unary select cast rearrange concat reduce reduce_a
 _SHARED += " bitcast fused_or_wide_product"
 WEIGHTS |= {getattr(vector_steps, name): 1 for name in _SHARED.split()}
 WEIGHTS |= {memory_steps.store: 3, memory_steps.update: 1, memory_steps.scalar_access: 2}
+WEIGHTS[memory_steps.patches] = 1

@@ -81,6 +81,14 @@ class Speller:
             text += f" strides({self.indices(rest[count + 1 :])})"
         return f"{text} : {self.types[pointer]}, {type_}"
 
+    def patches(self, node):
+        source, *offsets, pad = node.operands
+        lists = "counts {0} window {window} strides {strides} dilations {dilations}".format(
+            node.attributes["shape"][:-1], **node.attributes
+        )
+        types = self.types_of([source, *node.results])
+        return f"{node.op} %{source}[{self.indices(offsets)}], %{pad} {lists} : {types:}"
+
     def access(self, node):
         """Operands are the data if it is written, the tensor, offsets, a pad, a real shape."""
         operands, name = list(node.operands), node.op.removeprefix("asctile.")
@@ -92,6 +100,8 @@ class Speller:
             text += f", %{rest.pop(0)}"
         if rest:
             text += f", ({self.indices(rest)})"
+        if steps := node.attributes.get("steps"):
+            text += f" {{asctile.steps = array<i64: {str(steps)[1:-1]}>}}"
         if data is not None:
             kind = f"<{node.attributes['kind']}> " if name == "atomic_rmw" else ""
             return f"{node.op} {kind}%{data}, {text} : {self.types_of([data, source]):}"
@@ -116,6 +126,8 @@ class Speller:
         name = node.op.removeprefix("asctile.")
         if name in ("load", "store", "copy", "get_value", "set_value", "atomic_rmw"):
             return self.access(node)
+        if name == "load_patches":
+            return self.patches(node)
         if name in ("gather", "scatter"):
             return self.indexed(node)
         if name == "accumulator":

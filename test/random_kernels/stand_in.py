@@ -15,7 +15,7 @@ from e2e.python.cases import bf16, f32, i32
 from random_kernels import arithmetic
 from random_kernels.arithmetic import require
 from random_kernels.program import DTYPES
-from random_kernels.windows import overlap, view_of
+from random_kernels.windows import overlap, patches_of, view_of
 
 bool_, int8, int16, int32, int64 = np.bool_, np.int8, np.int16, i32, np.int64
 uint8, float16, bfloat16, float32 = np.uint8, np.float16, bf16, f32
@@ -229,21 +229,28 @@ def _element(tensor, offsets):
     return tuple(at)
 
 
-def copy_in(tensor, offsets, shape=None, real_shape=(), pad_value=None):
+def copy_in(tensor, offsets, shape=None, real_shape=(), pad_value=None, steps=None):
     if shape is None:
         return Value(tensor[_element(tensor, offsets)])
-    outer, inner, padded = overlap(tensor, _integers(offsets), shape, _integers(real_shape))
+    outer, inner, padded = overlap(tensor, _integers(offsets), shape, _integers(real_shape), steps)
     # Only a product's factor comes without a pad.
     tile = np.full(padded, 0 if pad_value is None else pad_value.array, tensor.dtype)
     tile[inner] = tensor[outer]
     return Value(tile.reshape(shape))
 
 
-def copy_out(x, tensor, offsets, real_shape=()):
+def copy_patches(tensor, offsets, shape, window, stride, dilation, pad_value):
+    corner = _integers(offsets)
+    return Value(patches_of(tensor, corner, shape, window, stride, dilation, pad_value.array))
+
+
+def copy_out(x, tensor, offsets, real_shape=(), steps=None):
     if not x.shape:
         tensor[_element(tensor, offsets)] = cast(x, tensor.dtype.type).array
         return
-    outer, inner, padded = overlap(tensor, _integers(offsets), x.shape, _integers(real_shape))
+    outer, inner, padded = overlap(
+        tensor, _integers(offsets), x.shape, _integers(real_shape), steps
+    )
     tensor[outer] = x.array.reshape(padded)[inner]
 
 

@@ -30,7 +30,8 @@ WindowPart::WindowPart(Index offset, int64_t window, int64_t source)
 LogicalResult checkCubeTile(Operation *op, Value tile, bool allowsVector) {
   RankedTensorType type = asctile::typeOf(tile);
   Memory memory = asctile::memoryOf(tile);
-  if (type.getRank() != 2 && !(allowsVector && type.getRank() == 1))
+  if (type.getRank() != 2 && !(allowsVector && type.getRank() == 1) &&
+      !(isa<asctile::LoadOp>(op) && type.getRank() > 2))
     return op->emitError("a tile of rank ")
            << type.getRank() << " cannot be in " << stringifyMemory(memory);
   Type element = type.getElementType();

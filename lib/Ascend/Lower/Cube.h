@@ -17,6 +17,7 @@ void addCubeResultRules(LoweringRules &rules);
 /// lowered together with all its uses.
 mlir::LogicalResult lowerAccumulators(mlir::Operation *root);
 void addCubeProductRules(LoweringRules &rules);
+void addCubeShapeRules(LoweringRules &rules);
 
 /// A buffer of the cube core, with the layout of its tile.
 struct FractalBuffer : FractalLayout {

@@ -18,7 +18,7 @@ public:
   FractalLoad(Lowering &lower, asctile::LoadOp load)
       : lower(lower), access(lower, load),
         dst(FractalBuffer::allocateFor(lower, load)),
-        isMatrix(load.getType().getRank() == 2) {}
+        shape(asctile::shapeOf(load)), isMatrix(shape.size() > 1) {}
 
   Value build() {
     ClippedAxis rows = rowsOf(access);
@@ -26,19 +26,19 @@ public:
         rows.extent == 1 ? true
                          : rows.stride >= 1 && rows.stride <= kMaxSourcePitch;
     // Where a single row cannot be multiplied alone, the next is read with it.
-    bool needsZeroRow = isMatrix && rows.extent == 1 &&
+    bool needsZeroRow = isMatrix && llvm::product_of(shape.drop_back()) == 1 &&
                         !lower.chip.has(Feature::CanDisableGemv);
     Condition isPlain = pitchFits && !needsZeroRow;
     for (const ClippedAxis &axis : access.axes)
       isPlain = isPlain && axis.count >= axis.extent;
 
     lower.when(
-        isPlain, [&] { copyRows(assumingWhole(), true); },
+        isPlain, [&] { copyPlanes(assumingWhole(), true); },
         [&] {
           lower.when(access.isPartial() || needsZeroRow,
                      [&] { fillWithZeros(lower, dst.buffer); });
           lower.when(access.movesAny(),
-                     [&] { copyRows(access.assumingAny(), pitchFits); });
+                     [&] { copyPlanes(access.assumingAny(), pitchFits); });
         });
     return dst.buffer;
   }
@@ -57,21 +57,38 @@ private:
     return whole;
   }
 
+  /// The matrices along the tile's leading axes lie one below the other.
+  void copyPlanes(const GlobalAccess &window, Condition pitchFits,
+                  size_t axis = 0, Index plane = 0, Index source = 0) {
+    if (axis + 2 >= shape.size())
+      return copyRows(window, pitchFits, plane, source);
+    ClippedAxis along = ArrayRef(window.axes).take_back(shape.size())[axis];
+    lower.forEachApart(along.count, 1, [&](Index at) {
+      copyPlanes(window, pitchFits, axis + 1,
+                 plane * along.extent + along.skip + at,
+                 source + at * along.stride);
+    });
+  }
+
   /// One call moves a band, or a row if the pitch is too long for it.
-  void copyRows(const GlobalAccess &window, Condition pitchFits) {
+  void copyRows(const GlobalAccess &window, Condition pitchFits, Index plane,
+                Index source) {
     ClippedAxis rows = rowsOf(window), columns = window.axes.back();
     Index atOnce = Index::select(pitchFits, dst.bandRows, 1);
     Index pitch = rows.extent == 1
                       ? columns.count
                       : Index::select(pitchFits, rows.stride, columns.count);
-    Index end = (rows.skip + rows.count).within(1, rows.extent);
+    Index top = plane * rows.extent;
+    Index end = top + (rows.skip + rows.count).within(1, rows.extent);
+    rows.skip = top + rows.skip;
     lower.forEach(
         rows.skip / atOnce, (end - 1) / atOnce + 1, 1,
         [&](Index call) {
           Index first = max(call * atOnce, rows.skip);
           Index count = min((call + 1) * atOnce, end) - first;
           Value to = dst.from(lower, first, columns.skip);
-          Value from = window.pointer((first - rows.skip) * rows.stride);
+          Value from =
+              window.pointer(source + (first - rows.skip) * rows.stride);
           SmallVector<Value> fields;
           for (Index field : {Index(1), count, columns.count, Index(0), pitch,
                               Index(dst.bandRows), Index(1), Index(0)})
@@ -84,6 +101,7 @@ private:
   Lowering &lower;
   GlobalAccess access;
   FractalBuffer dst;
+  ArrayRef<int64_t> shape;
   bool isMatrix;
 };
 
@@ -99,8 +117,21 @@ LogicalResult lowerLoad(asctile::LoadOp load, Lowering &lower) {
   return lower.replace(FractalLoad(lower, load).build());
 }
 
+LogicalResult lowerStacking(asctile::ReshapeOp op, Lowering &lower) {
+  if (!asctile::isTileIn(op.getSource(), Memory::L1) ||
+      storageOf(op.getType()) != storageOf(op.getSource().getType()) ||
+      asctile::shapeOf(op).back() != asctile::shapeOf(op.getSource()).back())
+    return op.emitError("the cube core can only run together the leading axes "
+                        "of a tile in L1");
+  return lower.replace(lower.lowered(op.getSource()));
+}
+
 } // namespace
 
 void asclower::addCubeLoadRules(LoweringRules &rules) {
   rules.add(lowerLoad, isOnCubeCore);
+}
+
+void asclower::addCubeShapeRules(LoweringRules &rules) {
+  rules.add(lowerStacking, isOnCubeCore);
 }

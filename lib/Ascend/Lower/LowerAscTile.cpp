@@ -160,6 +160,7 @@ TW_PASS(asclower, LowerAscTilePass, func::FuncOp function) {
   addReductionRules(rules);
   addDebugRules(rules);
   addCubeProductRules(rules);
+  addCubeShapeRules(rules);
   rules.claim(isComputation);
 
   // A tensor goes last, once nothing asks for its sizes.

@@ -4,6 +4,8 @@
 #include "Ascend/Lower/Cube.h"
 #include "Ascend/Lower/RowTransfer.h"
 #include "Ascend/Lower/Rules.h"
+#include "Dialect/AscTile/PatchOps.h"
+#include "Support/Ops.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #define GEN_PASS_DEF_LOWERATOMICPASS
@@ -205,6 +207,10 @@ LogicalResult lowerAtomic(asctile::AtomicRMWOp atomic, Lowering &lower) {
 } // namespace
 
 TW_PASS(asclower, LowerAscTileDataTransferPass, func::FuncOp function) {
+  for (auto tensor : collect<asctile::TensorOp>(function))
+    if (asctile::hasLastStride(tensor))
+      return tensor.emitError("rows must be contiguous; run "
+                              "-asctile-expand-strides first");
   markSizeParameters(function);
   function.walk(checkRowGap);
   LoweringRules rules;

@@ -112,8 +112,9 @@ void Mover::emit() {
       return transpose();
     if (!fillsBlocks || row.srcStride != 1 ||
         !startsRowsOnBlocks(src.offset, &Axis::srcStride))
-      return row.count.is(1) && !maySpillBack ? copyScalars()
-                                              : gatherRows(height);
+      return row.count.is(1) && !maySpillBack && height == 1
+                 ? copyScalars()
+                 : gatherRows(height);
     if (rows.srcStride <= 0 && !rows.count.is(1))
       return copyEachRow();
     copyRows();

@@ -72,6 +72,10 @@ LogicalResult foldTranspose(TransposeOp transpose) {
 /// The tile that `producer` puts in L1, put in UB as well. Null if control
 /// flow carried it.
 Value shadowInUB(Operation *producer) {
+  if (auto stacking = dyn_cast_if_present<ReshapeOp>(producer)) {
+    Value rows = shadowInUB(stacking.getSource().getDefiningOp());
+    return rows ? TileBuilder(stacking).reshape(rows, shapeOf(stacking)) : rows;
+  }
   return isa_and_nonnull<LoadOp, CopyOp, CopyFixpipeOp>(producer)
              ? repeatIntoUB(producer)
              : Value();
@@ -223,6 +227,16 @@ Condition startsBadly(MixBuilder &builder, GlobalAccessOpInterface access) {
   return isBad || step < 0 || step > UINT32_MAX;
 }
 
+/// Only a load can stack rows in L1, so one that may start badly always goes
+/// through the vector core.
+void guardStacking(ReshapeOp op) {
+  auto load = op.getSource().getDefiningOp<LoadOp>();
+  if (!load || !isTileIn(load, Memory::L1))
+    return;
+  if (MixBuilder builder(op); !startsBadly(builder, load).isNever())
+    replace(op, builder.move(shadowInUB(op), Memory::L1));
+}
+
 /// Where a cube transfer may not be able to start, a run-time test sends it
 /// through the vector core.
 void guardStart(GlobalAccessOpInterface access) {
@@ -273,6 +287,7 @@ void eraseDeadOps(func::FuncOp function) {
 TW_PASS(mixed, LegalizeCubeMoves, func::FuncOp function) {
   if (failed(refuseCalls(function)))
     return failure();
+  function.walk(guardStacking);
   for (TransposeOp transpose : collect<TransposeOp>(function))
     if (transpose.isWellFormed() && failed(foldTranspose(transpose)))
       return failure();

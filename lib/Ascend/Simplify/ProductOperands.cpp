@@ -55,8 +55,8 @@ LogicalResult markOperand(LoadOp load, bool duplicateShared) {
   Operation *toA = nullptr, *toB = nullptr;
   for (Operation *user : load->getUsers()) {
     // Control flow only passes the tile on, as a prefetching loop does.
-    if (!isa<CopyOp, scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
-             arith::SelectOp>(user)) {
+    if (!isa<CopyOp, ReshapeOp, scf::ForOp, scf::WhileOp, scf::YieldOp,
+             scf::ConditionOp, arith::SelectOp>(user)) {
       InFlightDiagnostic error =
           emitError(load.getLoc(), "a tile loaded into L1 can only be copied");
       error.attachNote(user->getLoc())

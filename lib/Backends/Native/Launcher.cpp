@@ -103,7 +103,7 @@ Error native::explainFault(const Kernel &kernel,
         "out of bounds: block {0} {1} element {2} of {3}, which {4}", block,
         check.fault.text, context.faultIndex, check.array,
         check.isOfGaps
-            ? "is between the rows of that view; check the kernel's strides"
+            ? "is between the elements of that view; check the kernel's strides"
             : "has " + std::to_string(context.faultExtent));
   return llvm::make_error<DriverError>(ErrorKind::KernelFault,
                                        std::vector{std::move(message)});

@@ -14,3 +14,6 @@ tilewright_tablegen(Interfaces.td
 tilewright_tablegen(WaitOps.td
   WaitOps.h.inc "-gen-op-decls"
   WaitOps.cpp.inc "-gen-op-defs")
+tilewright_tablegen(PatchOps.td
+  PatchOps.h.inc "-gen-op-decls"
+  PatchOps.cpp.inc "-gen-op-defs")

@@ -1,7 +1,7 @@
 // The generated op code, which is slow to compile, and the custom directives of
 // its assembly formats.
 
-#include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscTile/PatchOps.h"
 
 #include "mlir/IR/OpImplementation.h"
 
@@ -138,3 +138,6 @@ void printCountAndDim(OpAsmPrinter &printer, Operation *, Value count,
 
 #define GET_OP_CLASSES
 #include "Dialect/AscTile/Ops.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/AscTile/PatchOps.cpp.inc"

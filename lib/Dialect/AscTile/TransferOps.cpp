@@ -1,11 +1,13 @@
 // Verifiers and folders of the ops that view or move data.
 
-#include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscTile/PatchOps.h"
 #include "Dialect/AscTile/Verify.h"
 #include "Target/Chip.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+#include <numeric>
 
 using namespace mlir;
 
@@ -37,11 +39,11 @@ LogicalResult TensorOp::verify() {
     return emitOpError("needs ")
            << type.getNumDynamicDims() << " sizes, one for each '?', but got "
            << getSizes().size();
-  if (!getStrides().empty() &&
+  if (!getStrides().empty() && !hasLastStride(*this) &&
       getStrides().size() + 1 != type.getShape().size())
     return emitOpError("needs ")
            << type.getRank() - 1
-           << " strides, one for each dimension but the last, but got "
+           << " strides, or one more for the last dimension, but got "
            << getStrides().size();
   return verifySameElement(*this, getBase(), getResult());
 }
@@ -143,6 +145,30 @@ LogicalResult LoadOp::verify() { return verifyWindow(*this); }
 LogicalResult StoreOp::verify() { return verifyWindow(*this); }
 LogicalResult StoreFixpipeOp::verify() { return verifyWindow(*this); }
 LogicalResult AtomicRMWOp::verify() { return verifyWindow(*this); }
+
+LogicalResult LoadPatchesOp::verify() {
+  size_t rank = shapeOf(getGlobal()).size(), sliding = getCounts().size();
+  if (failed(verifySameElement(*this, getGlobal(), getResult())) ||
+      failed(verifyOffsets(*this, getOffsets(), int64_t(rank))))
+    return failure();
+  for (ArrayRef<int64_t> list :
+       {getCounts(), getWindow(), getStrides(), getDilations()})
+    if (list.empty() || list.size() != sliding || sliding >= rank ||
+        *llvm::min_element(list) < 1 ||
+        std::reduce(list.begin(), list.end(), 1.0, std::multiplies<double>()) >
+            INT32_MAX)
+      return emitOpError("needs counts, a window, strides and dilations of one "
+                         "length, below the tensor's rank, each with positive "
+                         "entries whose product fits i32");
+  int64_t rows = llvm::product_of(getCounts());
+  int64_t taps = llvm::product_of(getWindow());
+  ArrayRef<int64_t> shape = getType().getShape();
+  if (shape.size() != 2 || shape[0] != rows || shape[1] % taps != 0)
+    return emitOpError("needs a result of ")
+           << rows << " rows and a multiple of " << taps << " columns, but got "
+           << getType();
+  return success();
+}
 
 OpFoldResult LoadOp::fold(FoldAdaptor) {
   return clampRealShape(*this) ? Value(getResult()) : OpFoldResult();

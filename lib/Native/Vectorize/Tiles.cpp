@@ -2,7 +2,7 @@
 
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Native/SME/Builders.h"
-#include "Native/Vectorize/Emitter.h"
+#include "Native/Vectorize/Spaced.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -28,7 +28,9 @@ Value Emitter::at(const Tile &tile, Point &point) {
       group.ops.append(prefetch(next.memory, next.addressOf(point.index),
                                 machine.lanes * width));
   }
-  Value value = tile->view ? read(*tile->view, point) : tile->formula(point);
+  Value value = tile->view ? readAlong(*this, *tile->view,
+                                       innerAxisOf(tile->shape), point)
+                           : tile->formula(point);
   return point.known[tile.get()] = value;
 }
 
@@ -73,10 +75,12 @@ Tile Emitter::fill(ArrayRef<int64_t> shape, Type element, Value scalar) {
 }
 
 void Emitter::copy(const Tile &tile, const View &to, const Box &box) {
-  bool useVectors =
-      isVectorizable(tile) && to.isContiguousAlong(innerAxisOf(tile->shape));
-  forEachPoint(tile->shape, box, useVectors,
-               [&](Point &point) { write(at(tile, point), to, point); });
+  size_t axis = innerAxisOf(tile->shape);
+  bool useVectors = movesByVectors(*this, to, axis) &&
+                    (!tile->view || movesByVectors(*this, *tile->view, axis));
+  forEachPoint(tile->shape, box, useVectors, [&](Point &point) {
+    writeAlong(*this, at(tile, point), to, axis, point);
+  });
 }
 
 void Emitter::copy(const Tile &tile, const View &to) {

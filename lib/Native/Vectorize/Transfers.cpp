@@ -4,6 +4,7 @@
 
 #include "Dialect/AscTile/Debugging.h"
 #include "Native/Vectorize/Numbers.h"
+#include "Native/Vectorize/Spaced.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -181,12 +182,13 @@ void KernelLowering::lowerAtomic(AtomicRMWOp op) {
                     : op.getKind() == AtomicKind::Max ? ReduceKind::Max
                                                       : ReduceKind::Min;
   const View &view = window.view;
-  bool useVectors = view.isContiguousAlong(innerAxisOf(update->shape));
+  size_t axis = innerAxisOf(update->shape);
+  bool useVectors = movesByVectors(e, view, axis);
   runtime.withLock([&] {
     e.forEachPoint(update->shape, window.inside, useVectors, [&](Point &point) {
-      Value old = e.read(view, point);
+      Value old = readAlong(e, view, axis, point);
       Expr sum(e, combine(e, kind, old, e.at(update, point)));
-      e.write(roundTo(sum, view.element).value, view, point);
+      writeAlong(e, roundTo(sum, view.element).value, view, axis, point);
     });
   });
 }

@@ -289,6 +289,8 @@ def _merge_views(first: Any, second: Any, so_far: Layout | None) -> AsView | Non
     is_strided = any(layout.is_strided for layout in known)
     if is_strided and not all(layout.is_strided for layout in known):
         parts |= dict.fromkeys(range(2 + rank, 1 + 2 * rank), _dtypes.int64)
+        if not all(arrays.has_rows(view._strides) for view in (first, second)):
+            parts[1 + 2 * rank] = _dtypes.int64
     reached = {array.number: array for layout in known for array in layout.arrays}
     return AsView(
         tuple(reached[number] for number in sorted(reached)),

@@ -108,7 +108,8 @@ def _build_kernel(
             )
         if name in array_names:
             layout = len(given.shape), given.is_strided, int64 if given.is_wide else int32
-            arrays[name] = array = ArrayParameter(name, len(arrays), value, dtype, *layout)
+            closest = given.closest_axis, given.closest_stride
+            arrays[name] = array = ArrayParameter(name, len(arrays), value, dtype, *layout, closest)
             variables[name] = GlobalAddress((array,), array.number)
         elif given.has_address:
             variables[name] = ArrayOfRankZero(value, dtype, name)

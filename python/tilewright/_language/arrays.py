@@ -28,6 +28,9 @@ from .values import (
 
 Indices = tuple[IndexLike, ...]
 
+#: The `closest` of an array whose last axis is contiguous.
+_ROWS = (-1, 1)
+
 
 class AddressNeeded(BaseException):
     """An array of rank 0 was taken for a scalar. No handler may keep the trace from restarting."""
@@ -88,9 +91,19 @@ def _shape(array: ArrayParameter) -> Indices:
 
 def _strides(array: ArrayParameter) -> Indices:
     shape = _shape(array)
-    if array.is_strided:
+    if not array.is_strided:
+        return dense_strides(shape)
+    if array.closest == _ROWS:
         return *_given(array, "strides", array.rank - 1), 1
-    return dense_strides(shape)
+    strides = list(_given(array, "strides", array.rank))
+    axis, fixed = array.closest
+    strides[axis] = fixed or strides[axis]
+    return tuple(strides)
+
+
+def has_rows(strides: Indices | None) -> bool:
+    """Whether the last axis of a view with these strides is known to be contiguous."""
+    return not strides or (not isinstance(strides[-1], Scalar) and strides[-1] == 1)
 
 
 def dense_strides(shape: Sequence[IndexLike]) -> Indices:
@@ -129,9 +142,9 @@ def global_tensor(
     strides: Sequence[IndexLike] | None = None,
     l2_cache: bool = True,
 ) -> GlobalTensor:
-    """Views an array argument in row-major order, by default with its own shape and strides.
+    """Views an array argument, by default with its own shape and strides.
 
-    `strides` count elements, and end in 1.
+    `strides` count elements. A shape without them is viewed in row-major order.
     """
     base = address(base, "the base of global_tensor")
     if isinstance(strides, bool):  # PyAsc's third parameter.
@@ -144,17 +157,14 @@ def global_tensor(
     sizes = tuple(checks.indices(shape, "the shape"))
     if any(isinstance(size, int) and size < 0 for size in sizes):
         raise CompileError("the sizes of a global tensor cannot be negative")
-    steps = None
-    if strides is None:
-        for array in base._arrays:
+    steps = () if strides is None else tuple(checks.indices(strides, "strides", len(sizes)))
+    if any(isinstance(step, int) and step < 0 for step in steps):
+        raise CompileError("strides cannot be negative; read forwards, and `flip` the tiles")
+    for array in base._arrays:
+        assumes_rows = has_rows(steps) and array.closest != _ROWS and "strides" not in array.given
+        if strides is None or assumes_rows:
             array.viewed_dense_at = array.viewed_dense_at or _ir.builder().position
-    elif given := checks.indices(strides, "strides", len(sizes)):
-        steps = tuple(given)
-        if isinstance(steps[-1], Scalar) or steps[-1] != 1:
-            raise checks.wrong("the last stride", "a static 1", steps[-1])
-        if any(isinstance(step, int) and step < 0 for step in steps):
-            raise CompileError("strides cannot be negative")
-    tensor = GlobalTensor(base, sizes, steps, bool(l2_cache))
+    tensor = GlobalTensor(base, sizes, steps or None, bool(l2_cache))
     tensor._made = view(tensor)
     return tensor
 
@@ -164,6 +174,7 @@ def view(tensor: GlobalTensor) -> _ir.Value:
     if tensor._made and tensor._made.block.is_open:
         return tensor._made
     offset, sizes = tensor._base._offset, tensor.shape or (1,)
+    strides = (tensor._strides or ())[: -1 if has_rows(tensor._strides) else None]
     dimensions = "x".join("?" if isinstance(size, Scalar) else str(size) for size in sizes)
     return _ir.op(
         "asctile.tensor",
@@ -171,7 +182,7 @@ def view(tensor: GlobalTensor) -> _ir.Value:
             pointer(tensor._base),
             [scalars.as_index(size) for size in sizes if isinstance(size, Scalar)],
             None if _is_at_start(tensor._base) else scalars.as_index(offset),
-            [scalars.as_index(step) for step in (tensor._strides or ())[:-1]],
+            [scalars.as_index(step) for step in strides],
         ],
         f"tensor<{dimensions}x{in_memory(tensor.dtype)._ir}, #asctile.global>",
         disableL2Cache=_ir.flag(not tensor._l2_cache),

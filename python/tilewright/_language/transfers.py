@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, overload
 
@@ -34,6 +35,25 @@ def _real_shape(real_shape: Sequence[IndexLike] | None, shape: Sequence[int]) ->
         if isinstance(size, int) and size > most:
             raise CompileError(f"real_shape has {size} where the tile's shape has only {most}")
     return [scalars.as_index(max(size, 0) if isinstance(size, int) else size) for size in sizes]
+
+
+def _per_axis(given: object, what: str, count: int) -> list[int]:
+    entries = checks.sequence(given, what, count)
+    numbers = [checks.static_int(entry, f"each entry of {what}") for entry in entries]
+    if min(numbers) < 1:
+        way_round = "; to go backwards, `flip` the tile" if min(numbers) < 0 else ""
+        raise CompileError(f"{what} must be positive, but got {numbers}{way_round}")
+    if math.prod(numbers) > checks.MOST_TILE_ELEMENTS:
+        raise CompileError(f"{what} {numbers} is past the limit of {checks.MOST_TILE_ELEMENTS}")
+    return numbers
+
+
+def _array(numbers: Sequence[int]) -> str:
+    return f"array<i64: {', '.join(map(str, numbers))}>"
+
+
+def _steps(steps: Sequence[int] | None, rank: int) -> dict[str, Any]:
+    return {} if steps is None else {"asctile.steps": _array(_per_axis(steps, "steps", rank))}
 
 
 def _check_rank(shape: Sequence[int], tensor: GlobalTensor) -> None:
@@ -71,6 +91,7 @@ def copy_in(
     *,
     real_shape: Sequence[IndexLike] | None = None,
     pad_value: ScalarLike | None = None,
+    steps: Sequence[int] | None = None,
 ) -> LocalTensor: ...
 def copy_in(
     src: GlobalTensor,
@@ -80,18 +101,19 @@ def copy_in(
     *,
     real_shape: Sequence[IndexLike] | None = None,
     pad_value: ScalarLike | None = None,
+    steps: Sequence[int] | None = None,
 ) -> Any:
     """Reads the tile of `shape` at `offsets`, or one scalar if there is no shape.
 
     The window is clipped to the tensor and to `real_shape`. With `real_shape` or `pad_value`,
     what is not read is `pad_value`, by default 0; otherwise it is undefined, and using it is a
-    fault.
+    fault. With `steps`, element `k` of the tile is element `offsets + k * steps` of the tensor.
     """
     checks.global_tensor(src, "the source")
     if shape is None:
-        if real_shape is not None or pad_value is not None:
+        if real_shape is not None or pad_value is not None or steps is not None:
             raise CompileError(
-                "real_shape and pad_value need a shape; without one a scalar is read"
+                "steps, real_shape and pad_value need a shape; without one a scalar is read"
             )
         return arrays.element(src, offsets)
     origin, element = arrays.origin(offsets, src.rank), in_memory(src.dtype)
@@ -106,7 +128,50 @@ def copy_in(
     elif real_shape is not None or pad_value is not None:
         pad = _pad(0 if pad_value is None else pad_value, src)
     operands: _ir.Operands = [src._value, origin, pad, _real_shape(real_shape, shape)]
-    return tile_op("asctile.load", operands, shape, element, location).to(src.dtype)
+    stepped = _steps(steps, len(shape))
+    return tile_op("asctile.load", operands, shape, element, location, **stepped).to(src.dtype)
+
+
+def copy_patches(
+    src: GlobalTensor,
+    offsets: Sequence[IndexLike],
+    shape: Sequence[int],
+    window: int | Sequence[int],
+    *,
+    stride: int | Sequence[int] = 1,
+    dilation: int | Sequence[int] = 1,
+    pad_value: ScalarLike = 0,
+) -> LocalTensor:
+    """The patches of a convolution as a matrix, one to a row, for the left of a product.
+
+    `src` ends in the axes that the window slides along, and then in its channels. `shape` counts
+    the patches along each of those axes, and then the channels. The first patch starts at
+    `offsets`. A row holds the window's taps in row-major order, each with its channels. What lies
+    outside the tensor is `pad_value`.
+    """
+    origin = arrays.origin(offsets, checks.global_tensor(src, "the source").rank)
+    *counts, channels = checks.shape(shape)
+    if not 0 < len(counts) < src.rank:
+        raise CompileError(
+            f"the shape must count patches along one axis or more, and then channels, of "
+            f"{describe(src)}, but is {list(shape)}; view a signal of one channel as [n, 1]"
+        )
+
+    def for_each_axis(given: object, what: str) -> list[int]:
+        entries = given if isinstance(given, Sequence) else [given] * len(counts)
+        return _per_axis(entries, what, len(counts))
+
+    taps = for_each_axis(window, "window")
+    return tile_op(
+        "asctile.load_patches",
+        [src._value, *origin, _pad(pad_value, src)],
+        checks.shape([math.prod(counts), math.prod(taps) * channels]),
+        in_memory(src.dtype),
+        counts=_array(counts),
+        window=_array(taps),
+        strides=_array(for_each_axis(stride, "stride")),
+        dilations=_array(for_each_axis(dilation, "dilation")),
+    ).to(src.dtype)
 
 
 def copy_out(
@@ -115,13 +180,18 @@ def copy_out(
     offsets: Sequence[IndexLike],
     *,
     real_shape: Sequence[IndexLike] | None = None,
+    steps: Sequence[int] | None = None,
 ) -> None:
     """Writes a tile at `offsets`, clipped to the tensor and to `real_shape`.
 
+    With `steps` its elements go that far apart, and those between are not touched.
     A number, a scalar, a mask or a tile of one element is converted to the tensor's dtype.
     """
     origin = arrays.origin(offsets, checks.global_tensor(dst, "the destination").rank)
     src = checks.operand(src, "the source of copy_out")
+    if steps is not None and not isinstance(src, LocalTensor):
+        raise CompileError("steps need a tile; make one with `full`")
+    stepped = _steps(steps, src.rank) if isinstance(src, LocalTensor) and src.size > 1 else {}
     if not isinstance(src, LocalTensor):
         value = casts.implicitly(src, dst.dtype)
         if real_shape is None:
@@ -140,7 +210,7 @@ def copy_out(
         origin,
         _real_shape(real_shape, src.shape),
     ]
-    _ir.effect("asctile.store", operands)
+    _ir.effect("asctile.store", operands, **stepped)
 
 
 def copy(

@@ -307,9 +307,11 @@ class ArrayParameter:
     rank: int
     is_strided: bool
     index_dtype: DataType
+    #: An axis, -1 for the last, and the stride that it has in every launch; 0 if none is fixed.
+    closest: tuple[int, int]
     #: Its "shape" and "strides", once the kernel has asked for them.
     given: dict[str, tuple[IndexLike, ...]] = field(default_factory=dict)
-    #: The first place that writes it, and the first that views it without strides.
+    #: The first place that writes it, and the first that takes its layout for granted.
     written_at: _ir.Position | None = None
     viewed_dense_at: _ir.Position | None = None
 
@@ -344,7 +346,7 @@ class GlobalAddress(Symbolic):
 
 
 class GlobalTensor(Symbolic):
-    """A row-major view of global memory."""
+    """A view of global memory."""
 
     def __init__(
         self,

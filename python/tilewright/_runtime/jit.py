@@ -204,7 +204,7 @@ class JitFunction(KernelFunction, Generic[Result]):
             if described[name].is_strided and array.viewed_dense_at:
                 problem = (
                     "is a strided view, but the kernel takes it for contiguous; give "
-                    "global_tensor its `strides` or no shape, or pass a contiguous copy"
+                    "global_tensor its own `.strides` or no shape, or pass a contiguous copy"
                 )
                 raise ArgumentError(self._blame(name, problem, array.viewed_dense_at))
             if array.written_at and not described[name].is_writable:

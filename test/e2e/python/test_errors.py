@@ -82,7 +82,37 @@ MISTAKES = [
     ("tw.copy_in(g, [0], [8])", "tw.copy_in(g, [0], [8])", "offsets must have 2 entries"),
     ("tw.copy_in(g, [0, gain])", "tw.copy_in(g, [0, gain])", "must be an integer"),
     ("tw.copy_out(k, g, [0, 0])", "tw.copy_out(k, g, [0, 0])", "cast it with `.to(float32)`"),
-    ("tw.global_tensor(p, [4], [2])", "tw.global_tensor(p, [4], [2])", "the last stride"),
+    ("tw.global_tensor(p, [4], [-2])", "tw.global_tensor(p, [4], [-2])", "`flip` the tiles"),
+    (
+        "tw.copy_in(g, [0, 0], [8], steps=[-1])",
+        "tw.copy_in(g, [0, 0], [8], steps=[-1])",
+        "to go backwards, `flip`",
+    ),
+    (
+        "tw.copy_in(g, [0, 0], [8], steps=[1, 2])",
+        "tw.copy_in(g, [0, 0], [8], steps=[1, 2])",
+        "steps must have 1 entry",
+    ),
+    (
+        "tw.copy_in(g, [0, 0], [8], steps=[tw.block_num()])",
+        "tw.copy_in(g, [0, 0], [8], steps=[tw.block_num()])",
+        "must be static",
+    ),
+    (
+        "tw.copy_out(1.0, g, [0, 0], steps=[2])",
+        "tw.copy_out(1.0, g, [0, 0], steps=[2])",
+        "steps need a tile",
+    ),
+    (
+        "tw.copy_patches(g, [0, 0], [8, 8, 1], 3)",
+        "tw.copy_patches(g, [0, 0], [8, 8, 1], 3)",
+        "one channel as [n, 1]",
+    ),
+    (
+        "tw.copy_patches(g, [0, 0], [8, 1], 3, stride=0)",
+        "tw.copy_patches(g, [0, 0], [8, 1], 3, stride=0)",
+        "stride must be positive",
+    ),
     ("if t > 0:\n    pass", "t > 0", "a tile is not a condition"),
     ("x = (t > 0) and (t < 1)", "t > 0", "masks combine with `&`"),
     ("x = t if n else k", "t if n else k", "changes from a float32 tile"),

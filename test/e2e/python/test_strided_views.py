@@ -6,7 +6,7 @@ import tilewright as tw
 from numpy.lib.stride_tricks import as_strided
 
 f32 = np.float32
-BETWEEN = "between the rows of that view"
+BETWEEN = "between the elements of that view"
 
 
 @tw.jit

@@ -25,7 +25,7 @@ func.func @one_matrix_of_a_batch(%g: !g, %i: i32, %b: !b) -> !square {
 
 // CHECK-LABEL: func @only_the_factor_is_padded
 // CHECK: %[[ZERO:.*]] = arith.constant 0.0
-// CHECK: %[[PADDED:.*]] = asctile.load %{{.*}}], %[[ZERO]] : {{.*}}<UB>
+// CHECK: %[[PADDED:.*]] = asctile.load %{{.*}}], %[[ZERO]] : {{.*}}<L1>
 // CHECK: %[[PLAIN:.*]] = asctile.load %{{.*}}] : {{.*}}<UB>
 // CHECK: asctile.reshape %[[PADDED]]
 // CHECK: return %{{.*}}, %[[PLAIN]]

@@ -114,7 +114,7 @@ Place Operation::accessGlobal(const char *name, const TensorRef &tensor,
                           : -1;
   if (gap >= 0)
     fail(FaultKind::OutOfBounds,
-         "%s %s byte %ld of `%s`, which is between the rows of that view; "
+         "%s %s byte %ld of `%s`, which is between the elements of that view; "
          "check the kernel's strides",
          api, verbOf(access.mode), gap, array);
   const GlobalMemory::Region &region = memory.regions[entry->region];

@@ -15,8 +15,8 @@ func.func @sizes(%p: !p) {
 !g2 = tensor<?x?xf32, #asctile.global>
 
 func.func @strides(%p: !p, %n: i32) {
-  // expected-error @below {{needs 1 strides, one for each dimension but the last, but got 2}}
-  %0 = asctile.tensor %p(%n, %n) strides(%n, %n) : !p, !g2
+  // expected-error @below {{needs 1 strides, or one more for the last dimension, but got 3}}
+  %0 = asctile.tensor %p(%n, %n) strides(%n, %n, %n) : !p, !g2
   return
 }
 
