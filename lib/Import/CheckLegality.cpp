@@ -31,7 +31,11 @@ LogicalResult checkType(Operation *op, Type type) {
                       << " is neither a global tensor nor a tile, which has a "
                          "location and a static shape of rank 1 or more";
   Type element = getElementTypeOrSelf(type);
-  if (!isComputed(element) || (element.isInteger(1) && !isTile(type)))
+  // An 8-bit float is left only beside a chip's own cast.
+  if (!(isComputed(element) ||
+        (isFloat8(element) &&
+         isa<CastOp, arith::BitcastOp, arith::ConstantOp>(op))) ||
+      (element.isInteger(1) && !isTile(type)))
     return refuse(op) << "a " << (isTile(type) ? "tile" : "global tensor")
                       << " cannot hold " << element;
   if (isTileIn(type, Memory::Auto) || isTileIn(type, Memory::FIX))
@@ -113,9 +117,10 @@ LogicalResult checkProduct(Op op, Value product) {
                       << Chip::listTypes(Instruction::MmadFactor)
                       << ", but got " << a << " and " << b;
   Type c = getElementTypeOrSelf(product);
-  if (a.isFloat() ? !c.isF32() : !c.isInteger(32))
+  bool isReal = a.isFloat() || op->hasAttr(kStoredAs);
+  if (isReal ? !c.isF32() : !c.isInteger(32))
     return refuse(op) << "a matmul of " << a << " gives "
-                      << (a.isFloat() ? "f32" : "i32") << ", not " << c;
+                      << (isReal ? "f32" : "i32") << ", not " << c;
   if (op.getHf32() && !a.isF32())
     return refuse(op) << "hf32 applies to a matmul of f32, not of " << a;
   return success();

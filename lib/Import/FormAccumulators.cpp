@@ -88,7 +88,7 @@ Value extendSum(Value sum, SmallVectorImpl<OpOperand *> &steps) {
 Value toAccumulator(MatmulOp op) {
   TileBuilder b(op);
   Value acc = b.make<AccumulatorOp>(op.getType(), op.getBias());
-  MatmulAccOp::create(b, acc, op.getLhs(), op.getRhs(), op.getHf32());
+  addProduct(b, acc, op);
   replace(op, acc);
   return acc;
 }
@@ -175,8 +175,7 @@ void formSum(OpOperand &use, DenseSet<Operation *> &erased) {
     eraseIfDead(start);
   for (auto [add, added] : additions) {
     b.setInsertionPoint(add);
-    MatmulAccOp::create(b, added.getLoc(), acc, added.getLhs(), added.getRhs(),
-                        added.getHf32());
+    addProduct(b, acc, added);
     erased.insert(add);
     replace(add, acc);
     added.erase();

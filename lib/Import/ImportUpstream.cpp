@@ -23,10 +23,14 @@ Value importCompare(Operation *op, TileBuilder &b) {
   if (std::optional<Comparison> test = comparisonOf(op)) {
     // Flipping the sign bit turns unsigned order into signed order.
     if (test->isUnsigned) {
-      int bits = typeOf(x).getElementTypeBitWidth();
-      Value sign = b.full(x.getType(), -std::ldexp(1, bits - 1));
-      x = b.add(x, sign);
-      y = b.add(y, sign);
+      formula::Expr sign = llvm::minIntN(widthOf(x.getType())), tile(b, x);
+      for (Value *side : {&x, &y}) {
+        OpFoldResult splat = matchSplat(*side);
+        *side = (splat ? formula::Expr(b, b.scalar(splat)) ^ sign
+                       : formula::Expr(b, *side) + sign)
+                    .like(tile)
+                    .value;
+      }
     }
     Value holds = b.make<CmpOp>(test->mode, x, y);
     return test->isNegated ? b.logicalNot(holds) : holds;
@@ -151,6 +155,14 @@ void importOp(Operation *op) {
 } // namespace
 
 TW_PASS(asctile, ImportUpstream, Operation *root) {
+  // A mask applies to no comparison, so not to the sums of an unsigned one.
+  if (llvm::any_of(collect<arith::CmpIOp>(root),
+                   [](arith::CmpIOp test) {
+                     return isTile(test) && comparisonOf(test)->isUnsigned &&
+                            enclosingMask(test);
+                   }) &&
+      failed(inlineMasks(root)))
+    return failure();
   for (Operation *op : collect(root))
     importOp(op);
   return success();

@@ -167,6 +167,7 @@ void splitJoinedFactor(Operation *product) {
       b.setInsertionPointAfter(last);
       last = MatmulAccOp::create(b, sum, part, right,
                                  product->getAttr("hf32") != nullptr);
+      last->setDiscardableAttrs(product->getDiscardableAttrDictionary());
       b.setInsertionPoint(last);
     }
     unsigned at = isa<MatmulAccOp>(last);

@@ -56,19 +56,22 @@ def ExpandStrides : AscTilePass<"expand-strides"> {
 def LowerStorageTypes : AscTilePass<"lower-storage-types"> {
   let summary = "Replace each storage dtype by the signless integer of its bits";
   let description = [{
-    A storage dtype, such as `ui8`, can be loaded, stored, filled, rearranged,
-    selected, carried, printed and cast. Any other op on it is refused. Casts and
-    prints go through the wider dtype that it is computed in, so no later pass
-    and no back end sees it.
+    The storage dtypes are `ui8` to `ui64`, `f8E4M3FN` and `f8E5M2`. They can be
+    loaded, stored, filled, rearranged, selected, carried, printed and cast. The
+    unsigned ones can also be reduced, summed by `cumsum` and added atomically,
+    and the floats multiplied as matrices. Any other op on them is refused.
+
+    Each cast becomes a formula, as do `arith.extui`, `uitofp` and `fptoui` of
+    tiles. Factors are widened to f16, unless the chip multiplies them: then the
+    product names their types in `asctile.stored_as`.
 
     `arith` takes only signless integers. So a scalar is made from its bits, and
     read as them, by `builtin.unrealized_conversion_cast`, and a tile by that or
     `tensor.bitcast`.
   }];
   let options = [
-    Option<"viaHalf", "via-half", "bool", "false",
-           "Cast `ui8` by `arith.uitofp` to f16 and `arith.fptoui` from it, "
-           "which are one instruction each on Ascend">];
+    Option<"forChip", "for-chip", "bool", "false",
+           "Use the Ascend chip's instructions for `ui8` and 8-bit floats">];
 }
 
 def StripDebug : AscTilePass<"strip-debug"> {

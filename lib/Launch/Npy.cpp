@@ -24,7 +24,6 @@ static Expected<HostArray> readArray(std::FILE *file) try {
       findDType([&](const DTypeInfo &row) { return row.npyCode == code; });
   if (!dtype) {
     StringRef kind = StringSwitch<StringRef>(StringRef(code).take_front())
-                         .Case("u", " (unsigned)")
                          .Case("c", " (complex)")
                          .Case("O", " (Python objects)")
                          .Cases({"U", "S"}, " (text)")

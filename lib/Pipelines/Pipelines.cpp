@@ -23,7 +23,7 @@ void tilewright::addImportStage(Schedule &schedule) {
   schedule.add(createInlinePass());
   schedule.add(createSymbolDCEPass());
   schedule.add(createExpandPatches());
-  schedule.add(createLowerStorageTypes({.viaHalf = isAscend}));
+  schedule.add(createLowerStorageTypes({.forChip = isAscend}));
   schedule.add(createConvertHIVMToAscTile());
   schedule.add(createImportUpstream());
   schedule.add(createMarkWaits());

@@ -2,6 +2,7 @@
 
 #include "Slicing/Rules.h"
 #include "Target/ElementTypes.h"
+#include "Transforms/Rewrites.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -386,8 +387,7 @@ Value continueReduction(Operation *op, Value running) {
   after.setInsertionPointAfter(op);
   Value part = op->getResult(0);
   if (auto matmul = dyn_cast<MatmulOp>(op)) {
-    MatmulAccOp::create(before, running, matmul.getLhs(), matmul.getRhs(),
-                        matmul.getHf32());
+    addProduct(before, running, matmul);
     op->erase();
     return running;
   }

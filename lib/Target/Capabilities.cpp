@@ -19,7 +19,8 @@ constexpr unsigned setOf(DType dtype) { return 1u << static_cast<int>(dtype); }
 #define TILEWRIGHT_DTYPE(Id, ...)                                              \
   [[maybe_unused]] constexpr unsigned Id = setOf(DType::Id);
 #include "tilewright/Target/DTypes.def"
-constexpr unsigned None = 0, Floats = F16 | F32, Common = Floats | I16 | I32;
+constexpr unsigned None = 0, Floats = F16 | F32, Common = Floats | I16 | I32,
+                   Words = UI16 | UI32 | UI64, Float8s = F8E4M3FN | F8E5M2;
 
 unsigned setOf(Type type) {
   std::optional<DType> dtype = dtypeOf(type);

@@ -19,14 +19,15 @@ Expr Expr::like(Expr model) const {
   if (value)
     return *this;
   Type type = model.value.getType(), scalar = model.element();
-  if (isTile(type))
+  // No double holds every 64-bit integer.
+  if (isTile(type) && !scalar.isInteger(64))
     return {*model.b, TileBuilder(*model.b).full(type, number)};
   TypedAttr constant =
       scalar.isFloat() ? TypedAttr(FloatAttr::get(scalar, number))
                        : IntegerAttr::get(scalar, static_cast<int64_t>(number));
   if (auto vector = dyn_cast<VectorType>(type))
     constant = DenseElementsAttr::get(vector, Attribute(constant));
-  return {*model.b, ConstantOp::create(*model.b, constant)};
+  return Expr(*model.b, ConstantOp::create(*model.b, constant)).like(model);
 }
 
 Expr Expr::to(Type target) const {

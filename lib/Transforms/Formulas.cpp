@@ -179,9 +179,11 @@ Formula formulaOf(Operation *op) {
 Expr highProduct(Expr x, Expr y, bool isSigned) {
   int half = x.width() / 2;
   Expr mask = Expr(llvm::maxUIntN(half)).like(x);
-  auto high = [&](Expr v) { return isSigned ? v >> half : (v >> half) & mask; };
+  auto high = [&](Expr v) {
+    return isSigned ? v >> half : make<arith::ShRUIOp>(v, half);
+  };
   Expr x1 = high(x), x0 = x & mask, y1 = high(y), y0 = y & mask;
-  Expr middle = x1 * y0 + (((x0 * y0) >> half) & mask);
+  Expr middle = x1 * y0 + make<arith::ShRUIOp>(x0 * y0, half);
   return x1 * y1 + high(middle) + high(x0 * y1 + (middle & mask));
 }
 

@@ -172,6 +172,12 @@ std::string formatShape(ArrayRef<int64_t> shape) {
   return llvm::formatv("[{0}]", llvm::make_range(shape.begin(), shape.end()));
 }
 
+void addProduct(OpBuilder &b, Value acc, MatmulOp product) {
+  MatmulAccOp::create(b, product.getLoc(), acc, product.getLhs(),
+                      product.getRhs(), product.getHf32())
+      ->setDiscardableAttrs(product->getDiscardableAttrDictionary());
+}
+
 LogicalResult checkMatmulShapes(Operation *op) {
   auto matmul = dyn_cast<MatmulOp>(op);
   auto accumulate = dyn_cast<MatmulAccOp>(op);

@@ -41,6 +41,8 @@ bool isHardwareCast(mlir::Type from, mlir::Type to);
 /// Whether the fixpipe's conversion gives what `cast` does.
 bool fixpipeCanDo(CastOp cast);
 
+/// Adds to `acc` what `product` gives without its bias.
+void addProduct(mlir::OpBuilder &b, mlir::Value acc, MatmulOp product);
 /// Checks the shapes of a `matmul` or `matmul_acc`.
 mlir::LogicalResult checkMatmulShapes(mlir::Operation *op);
 /// Checks that a `matmul_acc` adds to an `accumulator`.

@@ -1,21 +1,34 @@
-// Converts between the bits of a storage dtype and the dtype that it is
-// computed in.
+// Converts to and from the storage dtypes, whose values are held as the
+// signless integers of their bits.
 
 #pragma once
 
 #include "Target/ElementTypes.h"
 #include "Transforms/TileBuilder.h"
 
+namespace tilewright {
+struct Chip;
+} // namespace tilewright
+
 namespace tilewright::asctile {
 
-/// On a dump of a global tensor: the storage dtype whose bits it holds.
+/// The storage dtype whose bits an op reads: on a dump of a global tensor a
+/// type, and on a product one type for each factor.
 inline constexpr llvm::StringLiteral kStoredAs = "asctile.stored_as";
 
-/// The value of a tile or scalar that holds the bits of `dtype`.
-mlir::Value decode(TileBuilder &b, mlir::Value bits, DType dtype);
-/// The bits of a cast of `tile` to `dtype`.
-mlir::Value encode(TileBuilder &b, mlir::Value tile, DType dtype,
-                   RoundMode mode);
+inline bool isFloat8(mlir::Type element) {
+  return element.isFloat() && element.getIntOrFloatBitWidth() == 8;
+}
+
+/// A cast of a tile or a scalar, with the instructions of `chip` if there is
+/// one. Where `from` or `to` is a storage dtype, that value is its bits.
+mlir::Value convertBits(TileBuilder &b, mlir::Value value, mlir::Type from,
+                        mlir::Type to, RoundMode mode,
+                        const Chip *chip = nullptr);
+
+/// The value of the bits of `stored`, in a dtype that holds it. None holds a
+/// `ui64`, which stays as it is.
+mlir::Value decode(TileBuilder &b, mlir::Value bits, mlir::Type stored);
 
 /// Whether `op` is `arith.uitofp` from i8 to f16, or `arith.fptoui` back, which
 /// saturates.

@@ -75,8 +75,10 @@ std::string Passed::read(nb::handle value) {
   if (PyLong_Check(object)) {
     int overflow = 0;
     int64_t number = PyLong_AsLongLongAndOverflow(object, &overflow);
-    if (overflow)
-      return "is an int that does not fit 64 bits";
+    if (uint64_t natural = 0; overflow)
+      return nb::try_cast(value, natural)
+                 ? readScalar(Argument::integer(DType::UI64, int64_t(natural)))
+                 : "is an int that does not fit 64 bits";
     return readScalar(Argument::integer(
         llvm::isInt<32>(number) ? DType::I32 : DType::I64, number));
   }

@@ -195,6 +195,8 @@ __all__ = [
     "equal",
     "expand_dims",
     "flip",
+    "float8_e4m3fn",
+    "float8_e5m2",
     "float16",
     "float32",
     "float64",
@@ -265,6 +267,9 @@ __all__ = [
     "true_divide",
     "trunc",
     "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
     "where",
     "zeros",
     "zeros_acc",
@@ -284,6 +289,11 @@ if _typing.TYPE_CHECKING:
     int32: _typing.TypeAlias = _typing.Any
     int64: _typing.TypeAlias = _typing.Any
     uint8: _typing.TypeAlias = _typing.Any
+    uint16: _typing.TypeAlias = _typing.Any
+    uint32: _typing.TypeAlias = _typing.Any
+    uint64: _typing.TypeAlias = _typing.Any
+    float8_e4m3fn: _typing.TypeAlias = _typing.Any
+    float8_e5m2: _typing.TypeAlias = _typing.Any
     float16: _typing.TypeAlias = _typing.Any
     bfloat16: _typing.TypeAlias = _typing.Any
     float32: _typing.TypeAlias = _typing.Any
@@ -294,7 +304,22 @@ else:
     from ._compat import float_, int_
     from ._compat import missing_name as __getattr__  # noqa: F401
     from ._constexpr import ConstExpr
-    from ._dtypes import bfloat16, float16, float32, float64, int8, int16, int32, int64, uint8
+    from ._dtypes import (
+        bfloat16,
+        float8_e4m3fn,
+        float8_e5m2,
+        float16,
+        float32,
+        float64,
+        int8,
+        int16,
+        int32,
+        int64,
+        uint8,
+        uint16,
+        uint32,
+        uint64,
+    )
     from ._dtypes import int1 as bool_
 
     __all__ += [name for name in vars(_functions) if not name.startswith("_")]

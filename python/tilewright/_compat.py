@@ -48,7 +48,7 @@ def set_platform(
 _REASONS = {
     "inline inline_vf": "pasted vendor C++ could not run on every target",
     "to_asc from_asc": "there is no low-level API to bridge to",
-    "float8_e4m3fn float8_e5m2 float8_e8m0fnuz bind_scale": "there are no fp8 types",
+    "float8_e8m0fnuz bind_scale": "there are no products with block scales",
     "CompileOptions KernelType": "pass options as keywords; the kind of kernel is inferred",
     "profiling": "use `tilewright.profile()`",
     "runtime": "use `set_target`, or `export` for a device",

@@ -61,6 +61,11 @@ bfloat16 = BY_IR_NAME["bf16"]
 float32 = BY_IR_NAME["f32"]
 float64 = BY_IR_NAME["f64"]
 uint8 = BY_IR_NAME["ui8"]
+uint16 = BY_IR_NAME["ui16"]
+uint32 = BY_IR_NAME["ui32"]
+uint64 = BY_IR_NAME["ui64"]
+float8_e4m3fn = BY_IR_NAME["f8E4M3FN"]
+float8_e5m2 = BY_IR_NAME["f8E5M2"]
 
 
 def in_memory(dtype: DataType) -> DataType:
@@ -70,11 +75,26 @@ def in_memory(dtype: DataType) -> DataType:
 
 def computed(dtype: DataType) -> DataType:
     """The dtype itself, or for one that is only stored the wider one that ops work in."""
-    return BY_IR_NAME[dtype._computed_in]
+    wide = BY_IR_NAME[dtype._computed_in]
+    return wide if wide._bits > dtype._bits else dtype
 
 
 def is_storage(dtype: DataType) -> bool:
-    return dtype._computed_in != dtype._ir
+    return computed(dtype) is not dtype
+
+
+def is_unsigned(dtype: DataType) -> bool:
+    return dtype._kind == "unsigned"
+
+
+def signed(dtype: DataType) -> DataType:
+    """The signed integer of the same width."""
+    return BY_IR_NAME[f"i{dtype._bits}"]
+
+
+def lacks_infinity(dtype: DataType) -> bool:
+    """Whether a float type has numbers in its highest exponent, and overflows to NaN."""
+    return dtype is float8_e4m3fn
 
 
 def exponent_bias(dtype: DataType) -> int:
@@ -83,8 +103,8 @@ def exponent_bias(dtype: DataType) -> int:
 
 def normal_range(dtype: DataType) -> tuple[float, float]:
     """The least and the greatest size that a float type holds at its full precision."""
-    bias = exponent_bias(dtype)
-    return 2.0 ** (1 - bias), 2.0**bias * (2 - 2.0**-dtype._fraction_bits)
+    bias, unit = exponent_bias(dtype), 2.0**-dtype._fraction_bits
+    return 2.0 ** (1 - bias), 2.0**bias * (4 - 4 * unit if lacks_infinity(dtype) else 2 - unit)
 
 
 def limits(dtype: DataType) -> tuple[int, int]:
@@ -124,4 +144,5 @@ def literal(number: float, dtype: DataType) -> str:
     sign = 1 << (dtype._bits - 1)
     infinity = sign - (1 << dtype._fraction_bits)
     bits = infinity if number == number else infinity | infinity >> 1
+    bits = sign - 1 if lacks_infinity(dtype) else bits
     return f"0x{bits | (sign if number < 0 else 0):X} : {dtype._ir}"

@@ -51,6 +51,8 @@ class Value:
     is_quotient: bool = False
     #: The number that a constant was made from.
     number: float | None = None
+    #: The signless integer that an unsigned one was made from.
+    bits: Value | None = None
 
 
 #: One entry for each operand that an op declares: a list if it is variadic, None if it is absent.

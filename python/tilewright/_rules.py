@@ -12,7 +12,7 @@ import numbers
 from typing import NamedTuple
 
 from . import _dtypes
-from ._dtypes import DataType, float32, float64, int1, int32, int64
+from ._dtypes import DataType, float32, float64, int1, int32, int64, uint16, uint32, uint64
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 #: What each operator that has a meaning of its own on booleans does to them.
@@ -85,6 +85,8 @@ def fits(term: Term, dtype: DataType) -> bool:
         return term.dtype is dtype
     smallest, largest = _dtypes.normal_range(dtype)
     sizes = [abs(bound) for bound in term.bounds]
+    if math.inf in sizes and _dtypes.lacks_infinity(dtype):
+        return False
     return all(smallest <= size <= largest or not 0 < size < math.inf for size in sizes)
 
 
@@ -97,22 +99,28 @@ class Rules:
             return int1
         if not isinstance(number, numbers.Integral):
             return float32
-        return int32 if _dtypes.holds(int32, number) else int64
+        return int32 if _dtypes.holds(int32, number) else int64 if number < 2**63 else uint64
 
     def promote(self, first: DataType, second: DataType) -> DataType:
-        """The dtype in which two tiles meet, or two scalars."""
+        """The dtype in which two tiles meet."""
         return _narrowest_including(first, second) or float32
+
+    def promote_scalars(self, first: DataType, second: DataType) -> DataType:
+        """Beside uint64 a signed scalar is like a Python int, so `seed + i` stays whole."""
+        dtype = self.promote(first, second)
+        return uint64 if dtype.is_float() and first.is_int() and second.is_int() else dtype
 
     def common_dtype(self, left: Term, right: Term) -> DataType:
         """The dtype in which any two operands meet."""
         if left.form == right.form:
-            return self.promote(left.dtype, right.dtype)
+            promote = self.promote if left.form is Form.TILE else self.promote_scalars
+            return promote(left.dtype, right.dtype)
         weak, strong = sorted((left, right), key=lambda term: term.form)
         if _kind(weak.dtype) > _kind(strong.dtype):
             dtype = self.promote(strong.dtype, weak.dtype)
             return float32 if dtype is float64 else dtype
         if strong.form is Form.SCALAR and strong.dtype.is_int() and not fits(weak, strong.dtype):
-            return self.promote(strong.dtype, weak.dtype)
+            return self.promote_scalars(strong.dtype, weak.dtype)
         return strong.dtype
 
     def select_dtype(self, condition: Term, chosen: Term, other: Term) -> DataType:
@@ -146,15 +154,19 @@ class Rules:
         weak = min(left, right, key=lambda term: term.form)
         if left.form == right.form or fits(weak, dtype):
             return Plan(operation, dtype, dtype)
-        if dtype.is_float() and dtype._bits < 32 and operation in _SENSITIVE:
+        is_sensitive = operation in _SENSITIVE or _dtypes.lacks_infinity(dtype)
+        if dtype.is_float() and dtype._bits < 32 and is_sensitive:
             return Plan(operation, float32, dtype)
         # An unsigned quotient could not follow a divisor below zero.
         if dtype._kind == "signed" and weak is right and operation in ("/", "//", "ceildiv"):
-            return Plan(operation, self.promote(dtype, weak.dtype), dtype)
+            wide = self.promote(dtype, weak.dtype)
+            return Plan(operation, wide if wide.is_int() else int64, dtype)
         return Plan(operation, dtype, dtype)
 
     def sum_dtype(self, dtype: DataType) -> DataType:
         """The dtype of a sum, a product or a running sum."""
+        if dtype is uint16:
+            return uint32
         return int32 if dtype.is_int() and dtype._bits < 32 else dtype
 
     def product_dtype(self, dtype: DataType) -> DataType:

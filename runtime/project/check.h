@@ -71,7 +71,7 @@ inline Array loadNpy(const std::string &path, DType dtype) try {
   if (!file)
     throw std::runtime_error(std::strerror(errno));
   npy::Header header = npy::readHeader(file);
-  npy::require(header.code() == infoOf(dtype).npyCode,
+  npy::require(npy::mayHold(header.code(), infoOf(dtype).npyCode),
                std::string("it is not an array of ") + nameOf(dtype));
   Array array = zeros(header.shape, dtype);
   npy::readData(file, header, sizeOf(dtype), array.bytes.data(),
@@ -109,11 +109,13 @@ inline Array zeros(const std::string &type, DType dtype) {
 inline uint64_t parseNumber(const std::string &word, DType dtype) {
   char *end = nullptr;
   errno = 0;
+  bool isWhole64 = dtype == DType::UI64 && word.find('-') == word.npos;
   uint64_t bits = isFloat(dtype)
                       ? encodeFloat(dtype, std::strtod(word.c_str(), &end))
-                      : std::strtoll(word.c_str(), &end, 10);
+                  : isWhole64 ? std::strtoull(word.c_str(), &end, 10)
+                              : std::strtoll(word.c_str(), &end, 10);
   if (word.empty() || *end ||
-      (!isFloat(dtype) && (errno || !fits(dtype, bits))))
+      (!isFloat(dtype) && (errno || !(isWhole64 || fits(dtype, bits)))))
     fail("'" + word + "' is not a value of " + nameOf(dtype), 2);
   return bits;
 }

@@ -165,13 +165,22 @@ inline void readData(std::FILE *file, const Header &header, size_t width,
       std::reverse(data + at, data + at + width);
 }
 
+/// `numpy.load` refuses the code that `numpy.save` gives float8_e5m2.
+inline std::string loadable(const std::string &code) {
+  return code == "f1" ? "V1" : code;
+}
+
+inline bool mayHold(const std::string &fileCode, const std::string &code) {
+  return fileCode == code || fileCode == loadable(code);
+}
+
 /// All that comes before the bytes of a row-major array.
 inline std::string headerFor(const std::string &code, size_t width,
                              const std::vector<int64_t> &shape) {
   constexpr size_t kPrefixBytes = 10, kDataAlignment = 64;
   char order = width == 1 ? '|' : kIsLittleEndian ? '<' : '>';
-  std::string text =
-      "{'descr': '" + (order + code) + "', 'fortran_order': False, 'shape': (";
+  std::string text = "{'descr': '" + (order + loadable(code)) +
+                     "', 'fortran_order': False, 'shape': (";
   for (size_t axis = 0; axis < shape.size(); ++axis)
     text += (axis ? ", " : "") + std::to_string(shape[axis]);
   text += shape.size() == 1 ? ",), }" : "), }";

@@ -99,12 +99,30 @@ inline bool fits(DType dtype, int64_t value) {
   return top == 0 || top == (infoOf(dtype).kind == DTypeInfo::Signed ? -1 : 1);
 }
 
+/// An 8-bit float is the top of an f16, at this scale if its exponent is short.
+constexpr double kE4M3Scale = 256;
+
+inline uint64_t encodeFloat8(DType dtype, double value) {
+  bool isE4M3 = dtype == DType::F8E4M3FN;
+  int fraction = infoOf(dtype).fractionBits, sign = std::signbit(value) << 7;
+  if (std::isnan(value))
+    return sign | 0x7f;
+  // One step past the largest number is NaN or the infinity.
+  double size = std::fmin(std::fabs(value), isE4M3 ? 480 : 65536);
+  size /= isE4M3 ? kE4M3Scale : 1;
+  int exponent = std::ilogb(std::fmax(size, 0x1p-14));
+  long steps = std::lrint(std::ldexp(size, fraction - exponent));
+  return sign | (steps + ((exponent + 14) << fraction));
+}
+
 /// The bits of the nearest value of a float type.
 inline uint64_t encodeFloat(DType dtype, double value) {
   if (dtype == DType::F64)
     return fromBits<uint64_t>(value);
   if (dtype == DType::F32)
     return fromBits<uint32_t>(static_cast<float>(value));
+  if (sizeOf(dtype) == 1)
+    return encodeFloat8(dtype, value);
   return tilewright::sim::narrowToFloat16(fromBits<uint64_t>(value),
                                           infoOf(dtype).fractionBits);
 }
@@ -114,6 +132,14 @@ inline double decodeFloat(DType dtype, uint64_t bits) {
     return fromBits<double>(bits);
   if (dtype == DType::F32)
     return fromBits<float>(bits);
+  if (dtype == DType::F8E5M2)
+    return decodeFloat(DType::F16, bits << 8);
+  if (dtype == DType::F8E4M3FN)
+    return (bits & 0x7f) == 0x7f
+               ? NAN
+               : decodeFloat(DType::F16, (bits & 0x80) << 8 | (bits & 0x7f)
+                                                                  << 7) *
+                     kE4M3Scale;
   return fromBits<float>(
       tilewright::sim::widenFloat16(bits, infoOf(dtype).fractionBits));
 }

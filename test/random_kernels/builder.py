@@ -5,7 +5,17 @@ import math
 import random
 from dataclasses import dataclass, replace
 
-from random_kernels.program import FLOATS, NUMBERS, SMALL, Array, Node, Program, Region, Type
+from random_kernels.program import (
+    FLOATS,
+    NUMBERS,
+    SMALL,
+    UNSIGNED,
+    Array,
+    Node,
+    Program,
+    Region,
+    Type,
+)
 
 I32 = Type("i32")
 WIDTHS = [1, 2, 3, 5, 7, 8, 13, 16, 17, 31, 32, 33, 37, 64, 65, 100, 128, 130]
@@ -122,8 +132,8 @@ class Builder:
 
     def number(self, number, dtype="i32"):
         """A constant, or a value that only the launch knows."""
-        number = number % 256 if dtype == "ui8" else number
-        if self.chance(0.5) and (dtype != "ui8" or self.program.is_python):
+        number = int(number) % 2 ** int(dtype[2:]) if dtype in UNSIGNED else number
+        if self.chance(0.5) and (dtype not in UNSIGNED or self.program.is_python):
             return self.constant(number, dtype)
         return self.parameter(Type(dtype), number)
 

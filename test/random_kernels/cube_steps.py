@@ -2,6 +2,7 @@
 
 from random_kernels import control_steps, memory_steps, vector_steps
 from random_kernels.builder import I32
+from random_kernels.program import FLOAT8
 
 SIZES = [1, 5, 16, 16, 17, 24, 32, 33, 48, 70]
 
@@ -20,7 +21,9 @@ def operand(b, dtype, shape, place, is_mixed):
         tile = operand(b, dtype, shape[::-1], place, is_mixed)
         return b.emit("asctile.transpose", b.like(tile, shape=shape), tile, dims=[1, 0])
     if is_mixed and len(shape) == 2 and b.chance(0.4):
-        tile = b.tame(b.tile_of(b.tile_type(dtype, shape)))
+        tile = b.tame(b.tile_of(b.tile_type("f16" if dtype in FLOAT8 else dtype, shape)))
+        if dtype in FLOAT8:
+            tile = b.emit("asctile.cast", b.like(tile, dtype=dtype), tile, mode="default")
         return moved(b, moved(b, tile, "L1"), place)
     if len(shape) == 1 or b.chance(0.7):
         return b.load(dtype, shape, "small", place)
@@ -49,7 +52,7 @@ def leave(b, product, is_mixed):
 
 
 def matmul(b, is_mixed=True):
-    dtype = b.choice(["f16", "f16", "bf16", "f32", "i8"])
+    dtype = b.choice(["f16", "f16", "bf16", "f32", "i8", b.choice(FLOAT8)])
     m, n, k = (b.choice(SIZES) for _ in range(3))
     type_ = b.tile_type("i32" if dtype == "i8" else "f32", (m, n), "L0C")
     flags = {"hf32": dtype == "f32" and b.chance(0.3)}
@@ -59,7 +62,7 @@ def matmul(b, is_mixed=True):
             b, dtype, (k, n), "L0B", is_mixed
         )
 
-    bias_type = "i32" if dtype == "i8" else b.choice([dtype, "f32"])
+    bias_type = "i32" if dtype == "i8" else b.choice(["f16" if dtype in FLOAT8 else dtype, "f32"])
     bias = [operand(b, bias_type, (n,), "BT", is_mixed)] if b.chance(0.25) else []
     style = b.choice(["once", "accumulate", "accumulate", "add"])
     if style == "accumulate":

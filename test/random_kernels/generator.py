@@ -10,6 +10,7 @@ from random_kernels import (
     memory_steps,
     python_steps,
     shape_steps,
+    storage_steps,
     vector_steps,
 )
 from random_kernels.arithmetic import Undefined
@@ -100,8 +101,8 @@ def draft(seed, attempt, kind):
             b.choice(CUBE_STEPS)(b)
     else:
         fill(b, b.between(*counts))
-    if kind == "vector" and b.chance(0.3):
-        vector_steps.storage(b)
+    if kind == "vector" and b.chance(0.6):
+        storage_steps.storage(b)
     program = b.finish()
     remove_dead_code(program)
     return program

@@ -36,8 +36,9 @@ def initial_arrays(program):
             numbers[special] = rng.choice([0, np.inf, -np.inf, np.nan], special.sum())
         else:
             info = np.iinfo(dtype)
-            numbers = rng.integers(info.min, info.max, array.size, endpoint=True)
-            numbers >>= rng.integers(0, info.bits, array.size)
+            word = np.uint64 if info.max >> 63 else np.int64
+            numbers = rng.integers(info.min, info.max, array.size, word, endpoint=True)
+            numbers >>= rng.integers(0, info.bits, array.size, word)
         arrays[index] = numbers.astype(dtype)
     return arrays
 
@@ -75,9 +76,11 @@ class Block:
         if name in ("softmax", "rms_norm", "layer_norm"):
             self.require_specified(node.operands)
             return arithmetic.rows(name, *operands, **node.attributes)
-        if name == "mulsi_extended":
+        if name.endswith("i_extended"):
             self.require_specified(node.operands)
-            return [np.multiply(*operands), arithmetic.high_product(*operands)]
+            factors = [x.view(f"u{x.itemsize}") if "u" in name[3:] else x for x in operands]
+            high = arithmetic.high_product(*factors).view(operands[0].dtype)
+            return [np.multiply(*operands), high]
         result = arithmetic.element_wise(name, operands, node.attributes, type_)
         if result is None:
             self.require_specified(node.operands)

@@ -3,14 +3,15 @@
 import json
 from dataclasses import asdict, dataclass, field
 
-import numpy as np
 from support import kernels
 
-# With the storage dtype, which tile IR only moves and casts.
-DTYPES = kernels.DTYPES | {"ui8": np.dtype(np.uint8)}
+DTYPES = kernels.DTYPES
 INTS = ["i8", "i16", "i32", "i64"]
 FLOATS = ["f16", "bf16", "f32"]
 NUMBERS = INTS + FLOATS
+# The storage dtypes.
+UNSIGNED = ["ui8", "ui16", "ui32", "ui64"]
+FLOAT8 = ["f8E4M3FN", "f8E5M2"]
 
 # The largest magnitude of a "small" value: a whole number whose sums are exact in any order.
 SMALL = 4

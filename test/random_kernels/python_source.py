@@ -14,6 +14,7 @@ from random_kernels.spelling import Items
 
 DTYPE_NAMES = {name: f"tw.{dtype.name}" for name, dtype in DTYPES.items()} | {"i1": "tw.bool_"}
 RELATIONS = {"lt": "<", "gt": ">", "eq": "==", "le": "<=", "ge": ">=", "ne": "!="}
+WITHOUT_SIGN = "tw.bitcast(?(tw.bitcast({v[0]}, {u}), tw.bitcast({v[1]}, {u})), {dtype})"
 # {v} is the operands, {dtype} and {shape} are the result's, and the rest are attributes.
 SPELLINGS = {
     "addi addf adds": "{v[0]} + {v[1]}",
@@ -23,6 +24,13 @@ SPELLINGS = {
     "divsi": "{v[0]} // {v[1]}",
     "remsi": "{v[0]} % {v[1]}",
     "floordivsi": "tw.floor_divide({v})",
+    "divui": WITHOUT_SIGN.replace("?", "tw.floor_divide"),
+    "ceildivui": WITHOUT_SIGN.replace("?", "tw.ceildiv"),
+    "remui": WITHOUT_SIGN.replace("?", "tw.remainder"),
+    "shrui": WITHOUT_SIGN.replace("?", "tw.right_shift"),
+    "maxui": WITHOUT_SIGN.replace("?", "tw.maximum"),
+    "minui": WITHOUT_SIGN.replace("?", "tw.minimum"),
+    "mului_extended": "{v[0]} * {v[1]}, " + WITHOUT_SIGN.replace("?", "tw.mulhi"),
     "remf": "tw.fmod({v})",
     "mulsi_extended": "{v[0]} * {v[1]}, tw.mulhi({v})",
     " ".join(["fma", "trunc", *PREDICATES]): "tw.{name}({v})",
@@ -139,6 +147,7 @@ class Writer:
             return f"tw.reshape({text}, {shape})" if shape else text
         mode = fields.get("mode") or fields.get("predicate", "")
         relation = RELATIONS.get(mode[-2:].lower())
+        fields = fields | {"u": dtype.replace("int", "uint")}
         return FORMATS[name].format(
             name=name, v=v, dtype=dtype, shape=shape, relation=relation, Mode=mode.title(), **fields
         )

@@ -7,7 +7,7 @@ from e2e.ops.cases.functions import PREDICATES
 
 from random_kernels import memory_steps, stand_in, vector_steps
 from random_kernels.arithmetic import Undefined
-from random_kernels.program import DTYPES, INTS, Type
+from random_kernels.program import DTYPES, FLOAT8, INTS, UNSIGNED, Type
 from random_kernels.python_source import DTYPE_NAMES, scope
 
 NUMBERS = ["0", "1", "2", "7", "-3", "300", "True", "0.5", "-2.25", "0.1", "1e-8", "1e5"]
@@ -47,7 +47,7 @@ def expression(b, text, *operands):
 
 
 def any_dtype(b):
-    return b.choice([*b.dtypes, "i32", "i1", "ui8"])
+    return b.choice([*b.dtypes, "i32", "i1", b.choice(UNSIGNED), b.choice(UNSIGNED + FLOAT8)])
 
 
 def any_scalar(b):

@@ -10,7 +10,7 @@ import operator
 
 import numpy as np
 from e2e.python import operator_tables as tables
-from e2e.python.cases import bf16, f32, i32
+from e2e.python.cases import FLOAT8, bf16, f32, i32
 
 from random_kernels import arithmetic
 from random_kernels.arithmetic import require
@@ -19,6 +19,8 @@ from random_kernels.windows import overlap, patches_of, view_of
 
 bool_, int8, int16, int32, int64 = np.bool_, np.int8, np.int16, i32, np.int64
 uint8, float16, bfloat16, float32 = np.uint8, np.float16, bf16, f32
+uint16, uint32, uint64 = np.uint16, np.uint32, np.uint64
+float8_e4m3fn, float8_e5m2 = FLOAT8
 NAMES = {dtype.type: name for name, dtype in DTYPES.items()} | {bool_: "i1"}
 RoundMode = enum.Enum("RoundMode", "Default Rint Round Floor Ceil Trunc Odd")
 
@@ -43,6 +45,8 @@ def side_of(value):
 def converted(value, dtype, is_weak):
     """A number or scalar that a narrow float would spoil stays a float32."""
     array = np.asarray(getattr(value, "array", value))
+    if dtype is uint64 and not array.shape:
+        require(array.item() >= 0, "a scalar does not fit")
     if is_weak and not tables.holds(dtype, array.item()):
         require(tables.is_float(dtype), "a scalar does not fit")
         return array.astype(f32)
@@ -107,7 +111,7 @@ class Value:
         return Value(self.array[tuple(x if isinstance(x, slice) else int(x) for x in parts)])
 
     def __neg__(self):
-        is_direct = tables.is_float(self.dtype) or self.dtype is uint8
+        is_direct = tables.is_float(self.dtype) or self.array.dtype.kind == "u"
         return Value(-self.array) if is_direct else self * -1
 
     def __invert__(self):
@@ -129,8 +133,9 @@ for _function in tables.OPERATORS:
     if _function not in UFUNCS:
         _bind(_function)
 div, ceildiv, minimum, maximum, fmod, mulhi = (functools.partial(binary, f) for f in UFUNCS)
-true_divide, floor_divide, remainder = (
-    functools.partial(binary, f) for f in (operator.truediv, operator.floordiv, operator.mod)
+true_divide, floor_divide, remainder, right_shift = (
+    functools.partial(binary, f)
+    for f in (operator.truediv, operator.floordiv, operator.mod, operator.rshift)
 )
 
 
@@ -165,6 +170,7 @@ def where(mask, x, y):
     dtype, form = tables.common_dtype(*sides), builtins.max(side.form for side in sides)
     for value, side in zip((x, y), sides, strict=True):
         converted(value, dtype, side.form < form)
+        require(side.form or dtype is not float8_e4m3fn or abs(value) <= 448, "it would be NaN")
     return Value(np.where(mask.array, cast(x, dtype).array, cast(y, dtype).array))
 
 

@@ -5,7 +5,7 @@ import itertools
 import operator
 
 import numpy as np
-from e2e.python.cases import f32, i32
+from e2e.python.cases import FLOAT8, f32, i32
 from e2e.python.operator_tables import is_float
 
 from random_kernels import arithmetic
@@ -60,6 +60,8 @@ def matmul(a, b):
 
 
 def _summed(x):
+    if x.dtype in (np.uint16, *FLOAT8):
+        return x.array.astype(f32 if is_float(x.dtype) else np.uint32)
     return x.array.astype(i32) if x.dtype in (bool_, int8, uint8, int16) else x.array
 
 

@@ -36,7 +36,7 @@ def binary(b, x=None):
     name = b.choice(FLOAT_BINARY if is_float(b, x) else INT_BINARY)
     if name in ("divf", "divsi", "floordivsi", "remsi"):
         y = b.with_number(b.choice(["adds", "subs"]), b.tame(y), 7)
-    elif name in ("shli", "shrsi"):
+    elif name in ("shli", "shrsi", "shrui"):
         amount = b.full(b.type(x), b.between(0, 7))
         y = amount if b.chance(0.5) else b.same("arith.andi", y, amount)
     elif b.chance(0.5):
@@ -76,7 +76,7 @@ def fused_or_wide_product(b):
     y = b.tile_of(b.type(x))
     if is_float(b, x):
         return b.same("math.fma", x, y, b.tile_of(b.type(x)))
-    return b.nest("arith.mulsi_extended", [b.type(x)] * 2, [x, y], [])[1]
+    return b.nest(f"arith.mul{b.choice('su')}i_extended", [b.type(x)] * 2, [x, y], [])[1]
 
 
 def condition(b, x):
@@ -123,8 +123,6 @@ def convert(b, x, to):
         return x
     if {source, to} <= set(INTS) and int(to[1:]) < int(source[1:]) and b.chance(0.4):
         return b.emit("arith.trunci", b.like(x, dtype=to), x)
-    if to == "ui8" and source in FLOATS:
-        x = b.with_number("maxs", b.clamp(x, 255), 0)
     is_exact = (source, to) in [("f16", "f32"), ("bf16", "f32"), ("i16", "f32"), ("i8", "f16")]
     if not is_exact and (source in FLOATS or to in FLOATS):
         modes += ["rint", "round", "floor", "ceil", "trunc"] + ["odd"] * (
@@ -212,15 +210,6 @@ def rearrange(b):
 
 def transposed_load(b):
     return transposed(b, b.load(b.choice(b.dtypes), b.shape(b.choice([2, 2, 3, 4]))))
-
-
-def storage(b):
-    """A tile of bytes without sign, loaded or cast, is rearranged, and then stored and widened."""
-    x = b.load("ui8", b.shape()) if b.chance(0.5) else convert(b, b.tile(), "ui8")
-    for _ in range(b.between(0, 2)):
-        x = b.choice([reshaped, transposed, broadcast, sliced, windowed])(b, x)
-    b.observe(x)
-    b.observe(b.emit("asctile.cast", b.like(x, dtype=b.choice(NUMBERS)), x, mode="default"))
 
 
 def concat(b):

@@ -40,12 +40,14 @@ def fma(x, y, z):
 
 
 NAMES = vars(np) | {
+    "ceildiv": lambda a, b: a // b + (a % b != 0),
     "erf": np.vectorize(math.erf),
     "fma": fma,
     "maximum": maximum,
     "minimum": minimum,
     "quotient": quotient,
     "round_away": round_away,
+    "u": lambda x: x.view(f"u{x.itemsize}"),
 }
 
 

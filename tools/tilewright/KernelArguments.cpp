@@ -45,6 +45,11 @@ Expected<Argument> parseArgument(StringRef word, const Parameter &parameter,
   if (!array)
     return array.takeError();
   array->isWritten |= parameter.isWritten;
+  // A file of plain bytes does not say which 8-bit float they are.
+  if (DType &dtype = array->contents.dtype; !array->path.empty() &&
+                                            dtype == DType::F8E4M3FN &&
+                                            parameter.dtype == DType::F8E5M2)
+    dtype = parameter.dtype;
   return array->contents.argument();
 }
 

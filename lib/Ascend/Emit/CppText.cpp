@@ -42,8 +42,8 @@ static std::string shortestDecimal(float value) {
 static std::string floatLiteral(FloatAttr attr) {
   Type type = attr.getType();
   APFloat value = attr.getValue();
-  // A device has no literal of bfloat16_t or double, and spells no infinity.
-  if (!value.isFinite() || type.isBF16() || type.isF64())
+  // A device has literals only of half and float, and spells no infinity.
+  if (!value.isFinite() || !(type.isF16() || type.isF32()))
     return llvm::formatv("tw::bit_cast<{0}>(uint{1}_t({2:x}))", cppType(type),
                          type.getIntOrFloatBitWidth(),
                          value.bitcastToAPInt().getZExtValue());

@@ -1,6 +1,7 @@
 // Lowers matrix products to Mmad.
 
 #include "Ascend/Lower/Cube.h"
+#include "Transforms/StorageFormats.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -32,10 +33,21 @@ void asclower::multiply(Op product, Lowering &lower, Value dst, Value bias,
   RankedTensorType lhsType = product.getLhs().getType();
   Value lhs = lower.lowered(product.getLhs()),
         rhs = lower.lowered(product.getRhs());
+  if (auto types =
+          dyn_cast_if_present<ArrayAttr>(product->getAttr(asctile::kStoredAs)))
+    for (auto [factor, type] : llvm::zip(std::array{&lhs, &rhs}, types))
+      *factor = lower.reinterpret(*factor, cast<TypeAttr>(type).getValue());
   Type element = lhsType.getElementType();
-  int64_t m = sizeForLayout(lhsType.getDimSize(0), element);
-  int64_t n = sizeForLayout(asctile::shapeOf(product.getRhs())[1], element);
-  int64_t k = lhsType.getDimSize(1);
+  int64_t rows = lhsType.getDimSize(0), k = lhsType.getDimSize(1);
+  int64_t columns = asctile::shapeOf(product.getRhs())[1];
+  int64_t m = sizeForLayout(rows, elementOf(dst));
+  int64_t n = sizeForLayout(columns, elementOf(dst));
+  // 8-bit floats may be padded further than their product. Each call then takes
+  // one strip of them, in which that makes no difference.
+  int64_t side = squareSide(element);
+  bool isAlike =
+      m == sizeForLayout(rows, element) && n == sizeForLayout(columns, element);
+  int64_t first = isAlike ? k : std::min(k, side);
   // With one row Mmad would read its left factor as a flat vector.
   bool disableGemv = m == 1 && lower.chip.has(Feature::CanDisableGemv);
   if (m == 1 && !disableGemv)
@@ -44,7 +56,7 @@ void asclower::multiply(Op product, Lowering &lower, Value dst, Value bias,
       !lower.chip.has(Feature::L0AIsNZ) &&
       roundUp(k, perBlock(element)) != roundUp(k, squareSide(element));
   auto call = [&](Value fromZero, Value start) {
-    lower.create<MmadOp>(dst, lhs, rhs, fromZero, start, m, n, k, alignsK,
+    lower.create<MmadOp>(dst, lhs, rhs, fromZero, start, m, n, first, alignsK,
                          disableGemv);
   };
 
@@ -59,6 +71,17 @@ void asclower::multiply(Op product, Lowering &lower, Value dst, Value bias,
   } else {
     call(isFresh, Value());
   }
+  auto addStrip = [&](Index at, int64_t depth) {
+    int64_t height = roundUp(rows, side), width = roundUp(columns, side);
+    Value left = lower.view(lhs, at * height, side * height);
+    Value right = lower.view(rhs, at * width, side * width);
+    lower.create<MmadOp>(dst, left, right, lower.constant(isFresh.getType(), 0),
+                         Value(), m, n, depth, alignsK, disableGemv);
+  };
+  int64_t rest = (k - first) % side;
+  lower.forEach(first, k - rest, side, [&](Index at) { addStrip(at, side); });
+  if (rest > 0)
+    addStrip(k - rest, rest);
   if (rounds)
     lower.create<SetHF32ModeOp>(false);
 }

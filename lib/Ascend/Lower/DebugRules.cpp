@@ -52,7 +52,10 @@ LogicalResult lowerPrint(asctile::PrintOp op, Lowering &lower) {
     Value value = op.getValues()[values.size()];
     Type type = value.getType();
     StringRef spec = asctile::formatOf(op, values.size());
-    StringRef plain = type.isF64() ? "0x%lx" : type.isFloat() ? "%f" : "%ld";
+    StringRef plain = type.isF64()                               ? "0x%lx"
+                      : type.isFloat()                           ? "%f"
+                      : spec.ends_with(asctile::kUnsignedSuffix) ? "%lu"
+                                                                 : "%ld";
     onDevice += plain;
     simulated += type.isFloat() || type.isInteger(1) || !spec.empty()
                      ? simulatedConversion(type, spec)
@@ -72,6 +75,9 @@ LogicalResult dumpTile(asctile::DumpTensorOp op, Lowering &lower) {
       relayout(lower, lower.lowered(op.getSource()), tile, tile.dense());
   if (tile.element.isF64())
     elements = lower.reinterpret(elements, lower.builder.getI64Type());
+  if (asctile::formatOf(op, 0).ends_with(asctile::kUnsignedSuffix))
+    elements =
+        lower.reinterpret(elements, lower.unsignedType(bytesOf(tile.element)));
   lower.create<DumpTensorOp>(elements, Index(tile.dense().size()))
       ->setAttr(asctile::kSimulatedFormat,
                 lower.builder.getStringAttr(simulatedConversion(

@@ -19,6 +19,9 @@ using namespace tilewright::asclower;
 
 namespace {
 
+/// The scalar unit fills fewer elements sooner than the copies can start.
+constexpr int64_t kFewestForDoubling = 64;
+
 /// The ops with which the scalar unit does an instruction to one element.
 constexpr struct {
   Opcode ofTensors, withScalar;
@@ -156,12 +159,24 @@ bool Level2Builder::emitFill() {
     emitOnHalfWords();
     return true;
   }
-  APInt bits;
-  if (!matchPattern(scalar, m_ConstantInt(&bits)) || !bits.isSplat(16))
+  if (APInt bits;
+      matchPattern(scalar, m_ConstantInt(&bits)) && bits.isSplat(16)) {
+    inputs[0] =
+        build.constant(build.integerType(2), bits.trunc(16).getSExtValue());
+    emitOnHalfWords();
+    return true;
+  }
+  // The scalar unit fills one block, and each copy doubles that.
+  int64_t block = perBlock(element);
+  if (count.highest() < kFewestForDoubling)
     return false;
-  inputs[0] =
-      build.constant(build.integerType(2), bits.trunc(16).getSExtValue());
-  emitOnHalfWords();
+  build.forEachApart(min(count, block), 1,
+                     [&](Index k) { build.set(dst, k, scalar); });
+  for (int64_t done = block; done < count.highest(); done *= 2)
+    build.when(count > done, [&] {
+      Value to = build.view(dst, done, done), from = build.view(dst, 0, done);
+      build.copyBlocks(to, from, min(count - done, done));
+    });
   return true;
 }
 

@@ -154,9 +154,42 @@ LogicalResult lowerOnScalarUnit(Operation *op, Lowering &lower) {
   return lower.replace(dst);
 }
 
+/// The instruction, on the buffers read without sign. A shift takes one count.
+template <Opcode Code>
+LogicalResult lowerUnsigned(Operation *op, Lowering &lower) {
+  Type element = getElementTypeOrSelf(op->getResult(0));
+  Type natural = lower.unsignedType(bytesOf(element));
+  if (!hasLevel2(lower.chip, Code, natural))
+    return lowerOnScalarUnit(op, lower);
+  auto input = [&](unsigned index) {
+    return lower.reinterpret(lower.lowered(op->getOperand(index)), natural);
+  };
+  Value result = lower.allocateFor(op->getResult(0)), first = input(0), second;
+  if (Code == Opcode::ShiftRight) {
+    Value count =
+        asctile::TileBuilder(op).scalar(asctile::matchSplat(op->getOperand(1)));
+    second = lower.builder.createOrFold<arith::MinUIOp>(
+        lower.loc, count, lower.constant(element, 8 * bytesOf(element)));
+  } else {
+    second = input(1);
+  }
+  lower.apply(Code, lower.reinterpret(result, natural), {first, second},
+              TileLayout::of(op->getResult(0)).size());
+  return lower.replace(result);
+}
+
+bool shiftsBySplat(Operation *op) {
+  return isOnVectorCore(op) && asctile::matchSplat(op->getOperand(1));
+}
+
 } // namespace
 
 TW_PASS(asclower, LowerArithPass, func::FuncOp function) {
+  // A splat can be seen only until it is lowered.
+  LoweringRules shifts;
+  shifts.add<arith::ShRUIOp>(lowerUnsigned<Opcode::ShiftRight>, shiftsBySplat);
+  if (failed(shifts.applyWhereMatched(function)))
+    return failure();
   LoweringRules rules;
   rules.add(lowerConstant, isNumericConstant);
   rules.add(lowerBitcast, isOnVectorCore, Takes::Anything);
@@ -186,7 +219,10 @@ TW_PASS(asclower, LowerArithBinaryPass, func::FuncOp function) {
   rules.add<AndIOp>(lowerBitwise<Opcode::And>, isOnVectorCore, Takes::Anything);
   rules.add<OrIOp>(lowerBitwise<Opcode::Or>, isOnVectorCore, Takes::Anything);
   rules.add(lowerXor, isOnVectorCore, Takes::Anything);
-  rules.add<RemSIOp, ShLIOp, ShRSIOp>(lowerOnScalarUnit);
+  rules.add<DivUIOp>(lowerUnsigned<Opcode::Div>);
+  rules.add<MaxUIOp>(lowerUnsigned<Opcode::Max>);
+  rules.add<MinUIOp>(lowerUnsigned<Opcode::Min>);
+  rules.add<RemSIOp, RemUIOp, ShLIOp, ShRSIOp, ShRUIOp>(lowerOnScalarUnit);
   rules.claim([](Operation *op) {
     return isa_and_present<ArithDialect>(op->getDialect()) &&
            op->getNumOperands() == 2 && !isa<CmpFOp, CmpIOp>(op);

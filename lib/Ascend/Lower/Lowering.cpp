@@ -31,8 +31,9 @@ LocalTensorType asclower::storageOf(Type tile) {
 
 /// Whether `type` is a tile that a buffer can hold.
 static bool isStorable(Type type) {
+  Type element = getElementTypeOrSelf(type);
   return asctile::isTile(type) && asctile::memoryOf(type) != Memory::Auto &&
-         isComputed(getElementTypeOrSelf(type));
+         (isComputed(element) || (element.isFloat() && dtypeOf(element)));
 }
 
 Type asclower::loweredType(Type type) {

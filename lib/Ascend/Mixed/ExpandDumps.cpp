@@ -75,8 +75,7 @@ public:
         auto print = PrintOp::create(b, b.getStrArrayAttr({"", ""}), element);
         format(print);
         if (TileBuilder before(print); storedAs)
-          print->setOperand(
-              0, decode(before, element, *dtypeOf(storedAs.getValue())));
+          print->setOperand(0, decode(before, element, storedAs.getValue()));
       });
     });
   }

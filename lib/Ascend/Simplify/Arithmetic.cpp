@@ -82,10 +82,79 @@ Expr floorQuotient(Expr x, Expr y) {
   return inward + (((x - inward * y) * signOf(y)) >> (x.width() - 1));
 }
 
+Expr logicalShift(Expr x, int count) {
+  return count < x.width() ? make<arith::ShRUIOp>(x, count) : Expr(0.0).like(x);
+}
+
+/// Turns unsigned order into signed order, and back.
+Expr flipSign(Expr x) { return x + llvm::minIntN(x.width()); }
+
+/// Half of `x` has no sign bit, and twice its quotient is at most one short. A
+/// divisor whose sign bit is set goes into `x` once at most.
+Expr unsignedQuotient(Expr x, Expr y) {
+  int last = x.width() - 1;
+  Expr even = (logicalShift(x & (-1 - (y >> last)), 1) / y) << 1;
+  Expr rest = x - even * y, sign = signOf(y);
+  Expr isBelow = ((rest - y) | ((-1 - rest) & y)) >> last;
+  return even + (isBelow + 1) * (sign * sign);
+}
+
+Expr unsignedRemainder(Expr x, Expr y) {
+  return x * make<arith::MinUIOp>(y, 1) - make<arith::DivUIOp>(x, y) * y;
+}
+
+bool readsWithoutSign(Operation *op) {
+  using namespace arith;
+  return isa<ShRUIOp, DivUIOp, CeilDivUIOp, RemUIOp, MaxUIOp, MinUIOp>(op);
+}
+
+/// Bytes come as i16, in which they have no sign bit.
+Formula unsignedFormulaOf(Operation *op, RankedTensorType tile) {
+  using namespace arith;
+  const Chip &chip = Chip::of(op);
+  Type element = tile.getElementType();
+  auto lacks = [&](Instruction instruction) {
+    return !chip.has(instruction,
+                     IntegerType::get(op->getContext(), widthOf(element),
+                                      IntegerType::Unsigned));
+  };
+  if (isa<CeilDivUIOp>(op))
+    return [](Operands v) {
+      return make<DivUIOp>(v[0], v[1]) +
+             make<MinUIOp>(make<RemUIOp>(v[0], v[1]), 1);
+    };
+  if (element.isInteger(64) && !chip.has(Instruction::Add, element))
+    return nullptr;
+  if (isa<MaxUIOp>(op) && lacks(Instruction::Max))
+    return [](Operands v) {
+      return flipSign(maximum(flipSign(v[0]), flipSign(v[1])));
+    };
+  if (isa<MinUIOp>(op) && lacks(Instruction::Min))
+    return [](Operands v) {
+      return flipSign(minimum(flipSign(v[0]), flipSign(v[1])));
+    };
+  if (isa<ShRUIOp>(op) && element.isInteger(8) &&
+      (lacks(Instruction::ShiftRight) || !matchSplat(op->getOperand(1))))
+    return [](Operands v) { return make<ShRUIOp>(v[0], v[1]); };
+  if (isa<DivUIOp>(op) && element.isInteger(8))
+    return [](Operands v) { return v[0] / v[1]; };
+  if (tile.getNumElements() < kFewestForVectors)
+    return nullptr;
+  if (isa<RemUIOp>(op))
+    return [](Operands v) { return unsignedRemainder(v[0], v[1]); };
+  if (isa<DivUIOp>(op) && lacks(Instruction::Div))
+    return [](Operands v) { return unsignedQuotient(v[0], v[1]); };
+  if (isa<ShRUIOp>(op) && !matchSplat(op->getOperand(1)))
+    return [](Operands v) { return shift(v[0], v[1], logicalShift); };
+  return nullptr;
+}
+
 Formula chipFormulaOf(Operation *op) {
   auto tile = dyn_cast<RankedTensorType>(op->getResult(0).getType());
   if (!tile || tile.getElementType().isInteger(1))
     return nullptr;
+  if (readsWithoutSign(op))
+    return unsignedFormulaOf(op, tile);
   // In a narrow float, exp(x * ln 2) is as good.
   if (isa<math::Exp2Op>(op) && tile.getElementType().isF32())
     return [](Operands v) { return exp2(v[0]); };
@@ -130,14 +199,17 @@ bool expandArithmetic(Operation *op) {
     // What depends only on one divisor is left to the scalar unit.
     bool isDivisor =
         !operands.empty() &&
-        isa<arith::RemFOp, arith::DivSIOp, arith::RemSIOp, arith::FloorDivSIOp>(
-            op);
+        (readsWithoutSign(op) || isa<arith::RemFOp, arith::DivSIOp,
+                                     arith::RemSIOp, arith::FloorDivSIOp>(op));
     OpFoldResult splat =
         isDivisor && isTile(operand) ? matchSplat(operand) : OpFoldResult();
     Expr x(b, splat ? b.scalar(splat) : operand);
     if (isNarrowFloat(x.element()) && !hasAccuracy(op, Accuracy::Exact))
       x = x.to(b.getF32Type());
-    operands.push_back(x.element().isInteger(8) ? x.to(b.getI16Type()) : x);
+    if (x.element().isInteger(8))
+      x = readsWithoutSign(op) ? x.to(b.getI16Type()) & 0xff
+                               : x.to(b.getI16Type());
+    operands.push_back(x);
   }
   Expr result = formula(operands);
   // A cast would saturate where the narrow op wraps.

@@ -301,6 +301,10 @@ void defineDivisionByZero(Operation *division) {
     return;
   auto number = [&](int value) { return b.scalar(quotient.getType(), value); };
   Value plain = b.clone(*division)->getResult(0);
+  if (isa<arith::DivUIOp>(division))
+    return replace(
+        division,
+        b.mul(plain, formula::make<arith::MinUIOp>({b, divisor}, 1).value));
   if (!isTile(divisor)) {
     Value keeps = b.createOrFold<arith::MinUIOp>(divisor, number(1));
     return replace(division, b.make<MulSOp>(plain, keeps));
@@ -332,7 +336,7 @@ TW_PASS(asctile, Decompose, Operation *root) {
     for (Operation *op : collect(root))
       hasChanged |= isDecomposable(op) && expandArithmetic(op);
   for (Operation *op : collect(root)) {
-    if (isa<arith::DivSIOp, DivSOp>(op)) {
+    if (isa<arith::DivSIOp, arith::DivUIOp, DivSOp>(op)) {
       defineDivisionByZero(op);
       continue;
     }

@@ -22,6 +22,8 @@ inline constexpr llvm::StringLiteral kOmitsDebugOps = "asctile.omits_debug_ops";
 inline constexpr llvm::StringLiteral kFormats = "asctile.formats";
 /// The spec that prints an integer as `True` or `False`.
 inline constexpr llvm::StringLiteral kBooleanFormat = "?";
+/// Ends the spec of an i64 that is to be read without sign.
+inline constexpr llvm::StringLiteral kUnsignedSuffix = "u";
 
 /// On a lowered print or dump: the format that the simulator takes, which says
 /// more than a device's can.

@@ -41,6 +41,10 @@ static std::string calleeOf(Operation *op, Opcode opcode, bool isLevel0) {
 }
 
 std::string ascendc::formatOf(Level2Op op) {
+  // A scalar has no unsigned type of its own, and must have the tensor's.
+  if (op.getOpcode() == Opcode::ShiftRight &&
+      elementOf(op.getDst()).isUnsignedInteger())
+    return "AscendC::ShiftRight($0, $1, $T0($2), $3)";
   return calleeOf(op, op.getOpcode(), /*isLevel0=*/false) + "(" +
          formatOperands(0, op->getNumOperands()) + ")";
 }

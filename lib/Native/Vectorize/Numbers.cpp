@@ -230,7 +230,8 @@ static Formula nativeFormulaOf(Operation *op) {
 
 int64_t costOf(Operation *op) {
   using enum asctile::Accuracy;
-  if (isa<DivFOp, DivSIOp, RemSIOp, FloorDivSIOp, asctile::DivSOp>(op))
+  if (isa<DivFOp, DivSIOp, DivUIOp, RemSIOp, RemUIOp, FloorDivSIOp, CeilDivUIOp,
+          asctile::DivSOp>(op))
     return 8;
   if (asctile::hasAccuracy(op, Close) || isa<math::SqrtOp>(op))
     return 16;
@@ -291,6 +292,13 @@ static Expr evaluate(Operation *op, Operands operands) {
       (isa<SIToFPOp, FPToSIOp>(op) && !from.isInteger(1) && !to.isInteger(1)))
     return convert(x, from, to,
                    isa<FPToSIOp>(op) ? RoundMode::Trunc : RoundMode::Rint);
+  // Through f32 it would be rounded twice. Half of a large number rounds as it
+  // does, if it keeps the last bit.
+  if (isa<UIToFPOp>(op) && to.isBF16() && x.width() > 16) {
+    Expr half = make<ShRUIOp>(x, 1) | (x & 1);
+    Expr real = convert(select(x < 0, half, x), from, to);
+    return select(x < 0, real + real, real);
+  }
   if (isa<FPToUIOp>(op))
     return floatToUnsigned(x, to);
   if (isa<BitcastOp>(op))

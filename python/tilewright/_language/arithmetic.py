@@ -36,6 +36,11 @@ def binary(operator: str, left: Operand, right: Operand) -> Any:
         left, right = _rounded(left, right, plan), _rounded(right, left, plan)
         return comparisons.compare(plan.operation, left, right, plan.working)
     if plan.operation in _ON_BITS and plan.working.is_float():
+        if scalars.dtype_of(left).is_int() and scalars.dtype_of(right).is_int():
+            raise CompileError(
+                f"`{operator}` has no integer dtype that holds both {describe(left)} and "
+                f"{describe(right)}; cast one to the dtype of the other"
+            )
         culprit = left if scalars.dtype_of(left).is_float() else right
         raise CompileError(f"`{operator}` takes integers, but got {describe(culprit)}")
     if on_tiles and _dtypes.is_storage(plan.result):
@@ -105,7 +110,8 @@ def _on_integers(operation: str, left: Operand, right: Operand, dtype: DataType)
     if operation == "mulhi" and _dtypes.is_storage(dtype):
         return primitives.apply("*", left, right, dtype) >> dtype._bits
     if operation == "mulhi":
-        return primitives.of_several("arith.mulsi_extended", [left, right], dtype, results=2)
+        name = "arith.mulsi_extended" if dtype.is_signed() else "arith.mului_extended"
+        return primitives.of_several(name, [left, right], dtype, results=2)
     dtype = _dtypes.computed(dtype)
     if operation in ("//", "%", "ceildiv"):
         return integer_division.divide(operation, left, right, dtype)
@@ -127,6 +133,9 @@ def _short_of_the_end(extreme: str, value: Operand, dtype: DataType) -> Operand:
 
 
 def _count(shift: str, count: Operand, dtype: DataType) -> Operand:
+    if isinstance(count, Scalar) and not dtype.is_signed() and scalars.bounds(count)[0] < 0:
+        # A cast would make a negative count 0.
+        return scalars.select(count < 0, dtype._bits, count, count.dtype)
     if isinstance(count, Scalar | LocalTensor):
         return count
     if count < 0 or (shift == "<<" and count >= dtype._bits):
@@ -134,10 +143,15 @@ def _count(shift: str, count: Operand, dtype: DataType) -> Operand:
     return min(count, dtype._bits - dtype.is_signed())
 
 
-def _power(base: Operand, exponent: Operand, dtype: DataType) -> Any:
+def _power(base: Operand, exponent: Any, dtype: DataType) -> Any:
     if is_number(exponent) and exponent == 2:
         base = primitives.convert(base, dtype)
         return primitives.apply("*", base, base, dtype)
+    if _dtypes.is_unsigned(dtype) and scalars.bounds(exponent)[1] >= 2 ** (dtype._bits - 1):
+        # Tile IR would take a highest bit for the sign. Powers repeat with the bit below it.
+        below = 1 << (dtype._bits - 2)
+        exponent = exponent if is_number(exponent) else primitives.convert(exponent, dtype)
+        exponent = exponent & (2 * below - 1) | (exponent >> 1) & below
     if primitives.shape_of(base, exponent):
         return primitives.apply("**", base, exponent, dtype)
     if is_number(exponent) and (dtype.is_int() or exponent in (0, 1, 3, 4)):

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, overload
 
 from .. import _dtypes, _ir
-from .._dtypes import DataType, float16, float32, float64, int1
+from .._dtypes import DataType, float16, float32, float64, int1, int64, uint64
 from .._errors import CompileError
 from .._rules import fits
 from . import checks, debugging, scalars
-from .locations import anywhere, tile_op
-from .values import LocalTensor, Operand, RoundMode, Scalar, ScalarLike, describe
+from .locations import Auto, anywhere, tile_op
+from .values import LocalTensor, Operand, RoundMode, Scalar, ScalarLike, describe, tile_type
 
 
 @overload
@@ -65,9 +66,27 @@ def _low_bits(value: Any, dtype: DataType) -> Any:
     """An integer as `dtype` would wrap it, in a dtype that includes both."""
     if fits(scalars.term(value), dtype):
         return value
-    value = cast(value, _ir.builder().rules.promote(value.dtype, dtype))
+    wide = _ir.builder().rules.promote(value.dtype, dtype)
+    if wide.is_float():
+        word = value if value.dtype is uint64 else cast(value, int64)
+        return _low_bits(with_other_sign(word, int64 if dtype.is_signed() else uint64), dtype)
+    value = cast(value, wide)
     spare = value.dtype._bits - dtype._bits
     return value << spare >> spare if dtype.is_signed() else value & _dtypes.limits(dtype)[1]
+
+
+def with_other_sign(value: Scalar | LocalTensor, dtype: DataType) -> Any:
+    """The bits of an integer, as another of that width."""
+    if isinstance(value, Scalar):
+        return Scalar(scalars.from_bits(scalars.bits_of(value._value), dtype._ir), dtype)
+    bits = scalars.from_bits(scalars.bits_of(anywhere(value)), tile_type(value.shape, dtype, Auto))
+    return LocalTensor(bits, value.shape, dtype, Auto)
+
+
+def as_indices(tile: LocalTensor) -> LocalTensor:
+    """Integers in a signed dtype. One that saturates is out of range either way."""
+    is_kept = not _dtypes.is_unsigned(tile.dtype)
+    return tile if is_kept else cast(tile, _ir.builder().rules.index_dtype(tile.dtype))
 
 
 def widened(tile: LocalTensor) -> LocalTensor:
@@ -91,9 +110,13 @@ def is_normal(value: Scalar, dtype: DataType) -> Scalar:
 def fitted(value: Any, dtype: DataType, as_normal: bool = False) -> Any:
     """`value`, refused or checked at run time if `dtype` cannot hold it.
 
-    A float type takes anything, to infinity or zero, unless it must hold the value `as_normal`.
+    A float type takes anything, to infinity or zero, unless it must hold the value `as_normal`,
+    or a number would become NaN.
     """
-    if isinstance(value, LocalTensor) or (dtype.is_float() and not as_normal):
+    if isinstance(value, LocalTensor):
+        return value
+    is_lost = _dtypes.lacks_infinity(dtype) and not isinstance(value, Scalar) and abs(value) > 1
+    if dtype.is_float() and not (as_normal or is_lost):
         return value
     if fits(scalars.term(value), dtype):
         return value
@@ -118,7 +141,7 @@ def implicitly(value: Operand, dtype: DataType) -> Any:
 
 
 def fill_value(value: object, dtype: DataType, what: str) -> Scalar:
-    """A value to fill a tile with. An infinity is an integer type's extreme."""
+    """A value to fill a tile with. An infinity is the extreme of a dtype that has none."""
     value = checks.scalar(value, what)
     if isinstance(value, Scalar):
         is_narrowed = value.dtype.is_int() and dtype is not int1
@@ -126,4 +149,6 @@ def fill_value(value: object, dtype: DataType, what: str) -> Scalar:
         return result
     if dtype is int1 or abs(value) == float("inf"):
         value = _truncated(value, dtype)
-    return scalars.convert(value, dtype)
+    if _dtypes.lacks_infinity(dtype) and abs(value) == math.inf:
+        value = math.copysign(_dtypes.normal_range(dtype)[1], value)
+    return scalars.convert(fitted(value, dtype) if dtype.is_float() else value, dtype)

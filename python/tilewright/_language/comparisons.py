@@ -7,7 +7,7 @@ import operator
 from typing import Any
 
 from .. import _dtypes
-from .._dtypes import DataType, int1, int32
+from .._dtypes import DataType, int1, int32, uint64
 from .._rules import fits
 from . import casts, creation, primitives, scalars
 from .primitives import apply
@@ -32,6 +32,8 @@ def compare(relation: str, left: Operand, right: Operand, dtype: DataType) -> An
             left = primitives.convert(left, dtype if dtype.is_int() else int32)
         if not isinstance(right, Scalar | LocalTensor):
             return _with_number(relation, left, right)
+        if left.dtype is uint64 and right.dtype.is_int() and dtype.is_float():
+            return _with_signed_tile(relation, left, right)
         if dtype.is_int() and isinstance(right, Scalar) and not fits(scalars.term(right), dtype):
             return _with_wider_scalar(relation, left, right)
         low, high = scalars.bounds(left)
@@ -41,9 +43,10 @@ def compare(relation: str, left: Operand, right: Operand, dtype: DataType) -> An
     return apply(relation, left, right, dtype)
 
 
-def _rank(value: Operand) -> tuple[int, bool]:
-    """Tiles go on the left of scalars and numbers, and otherwise integers on the left of floats."""
-    return scalars.term(value).form, scalars.dtype_of(value).is_int()
+def _rank(value: Operand) -> tuple[int, bool, bool]:
+    """Tiles go on the left of scalars and numbers, then integers of floats, then uint64."""
+    dtype = scalars.dtype_of(value)
+    return scalars.term(value).form, dtype.is_int(), dtype is uint64
 
 
 def _with_number(relation: str, integer: Scalar | LocalTensor, number: float) -> Any:
@@ -63,6 +66,12 @@ def _with_wider_scalar(relation: str, tile: Operand, scalar: Scalar) -> Any:
     join = "&" if _ON_NUMBERS[relation](0, 0) else "|"
     beyond = scalars.binary(relation, nearest, scalar)
     return apply(join, apply(relation, tile, nearest, dtype), beyond, int1)
+
+
+def _with_signed_tile(relation: str, natural: Operand, signed: Any) -> Any:
+    """No dtype holds both. A negative element is cast to 0, and then decides by itself."""
+    holds = apply(relation, natural, signed, uint64)
+    return holds | (signed < 0) if _ON_NUMBERS[relation](0, -1) else holds & (signed >= 0)
 
 
 def _tile_with_float(relation: str, tile: Any, other: Scalar | LocalTensor) -> Any:

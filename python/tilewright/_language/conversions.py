@@ -6,7 +6,7 @@ import math
 from typing import Any, overload
 
 from .. import _dtypes, _ir
-from .._dtypes import DataType, float32, float64, int1, int32, int64
+from .._dtypes import DataType, float32, float64, int1, int32, int64, is_unsigned, signed
 from .._errors import CompileError
 from . import casts, checks, primitives, regions, scalars, unary
 from .locations import anywhere, tile_op
@@ -38,9 +38,9 @@ def cast(
     if input.dtype.is_float():
         input = casts.cast(_modulo(input, wide), wide, round_mode)
     if input.dtype._bits < dtype._bits:
-        input = casts.cast(input, _signed(dtype))
+        input = casts.cast(input, signed(dtype))
     elif input.dtype._bits > dtype._bits:
-        input = _convert("arith.trunci", bitcast(input, _signed(input.dtype)), _signed(dtype))
+        input = _convert("arith.trunci", bitcast(input, signed(input.dtype)), signed(dtype))
     return bitcast(input, dtype)
 
 
@@ -71,15 +71,11 @@ def bitcast(input: Any, dtype: DataType) -> Any:
             f"bitcast needs two dtypes of one width, but got {describe(input)} and {dtype}; "
             "`cast` it first, with `saturate=False` to keep the low bits"
         )
-    if _dtypes.is_storage(input.dtype) and input.dtype is not dtype:
-        input = _convert(scalars.REINTERPRET, input, _signed(dtype))
-    if _dtypes.is_storage(dtype) and input.dtype is not dtype:
-        return _convert(scalars.REINTERPRET, bitcast(input, _signed(dtype)), dtype)
+    if is_unsigned(input.dtype) and input.dtype is not dtype:
+        input = casts.with_other_sign(input, signed(dtype))
+    if is_unsigned(dtype) and input.dtype is not dtype:
+        return casts.with_other_sign(bitcast(input, signed(dtype)), dtype)
     return input if input.dtype is dtype else _convert("arith.bitcast", input, dtype)
-
-
-def _signed(dtype: DataType) -> DataType:
-    return _dtypes.BY_IR_NAME[f"i{dtype._bits}"]
 
 
 def _convert(name: str, value: Scalar | LocalTensor, dtype: DataType) -> Any:

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from .. import _ir
-from .._dtypes import computed, float16, int1, int32
+from .._dtypes import float16, int1, int32, is_unsigned
 from .._errors import CompileError
 from . import arithmetic, checks, creation, debugging, regions, scalars, shapes, transfers
 from .locations import Auto, anywhere, place, tile_op
@@ -82,7 +82,7 @@ def _position(index: Scalar, size: int) -> Scalar:
 def _integers(index: LocalTensor, what: str) -> LocalTensor:
     if checks.tile(index, what).dtype is int1 or index.dtype.is_float():
         raise checks.wrong(what, "a tile of integers", index)
-    return index.to(computed(index.dtype))
+    return index.to(int32) if is_unsigned(index.dtype) else index
 
 
 def _reindex(tile: LocalTensor, index: LocalTensor, by_rows: bool) -> LocalTensor:

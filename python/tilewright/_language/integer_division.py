@@ -15,12 +15,14 @@ def divide(operation: str, left: Operand, right: Operand, dtype: DataType) -> An
     """`operation` is "//", "%" or "ceildiv"."""
     x, y = primitives.convert(left, dtype), primitives.convert(right, dtype)
     on_tiles = isinstance(x, LocalTensor) or isinstance(y, LocalTensor)
+    if _dtypes.is_unsigned(dtype) and (operation == "ceildiv" or not _is_power_of_two(y)):
+        return apply({"//": "/", "%": "rem"}.get(operation, operation), x, y, dtype)
     (x_low, x_high), (y_low, y_high) = scalars.bounds(x), scalars.bounds(y)
     has_room = x_high + y_high <= _dtypes.limits(dtype)[1]
     if operation == "ceildiv" and x_low >= 0 and y_low > 0 and has_room:
         return apply("/", x + (y - 1), y, dtype)
     result = (_tiles if on_tiles else _scalars)(operation, x, y)
-    if operation == "%" and y_low >= 0:
+    if operation == "%" and y_low >= 0 and dtype.is_signed():
         most = min(y_high - 1, x_high) if x_low >= 0 else y_high - 1
         _ir.builder().assume(result._value, 0, max(int(most), 0))
     return result
@@ -28,6 +30,11 @@ def divide(operation: str, left: Operand, right: Operand, dtype: DataType) -> An
 
 def _is_natural(*values: Operand) -> bool:
     return all(scalars.bounds(value)[0] >= 0 for value in values)
+
+
+def _is_power_of_two(value: Operand) -> bool:
+    low, high = map(int, scalars.bounds(value))
+    return isinstance(value, Scalar) and low == high > 0 and low & (low - 1) == 0
 
 
 def _scalars(operation: str, x: Scalar, y: Scalar) -> Scalar:
@@ -48,9 +55,8 @@ def _scalars(operation: str, x: Scalar, y: Scalar) -> Scalar:
 def _tiles(operation: str, x: Any, y: Any) -> Any:
     """Only arithmetic, which is quicker than masks, and gives 0 where the divisor is 0."""
     dtype = x.dtype
-    low, high = map(int, scalars.bounds(y))
-    is_power_of_two = isinstance(y, Scalar) and low == high > 0 and low & (low - 1) == 0
-    if is_power_of_two and operation != "ceildiv":
+    low = int(scalars.bounds(y)[0])
+    if _is_power_of_two(y) and operation != "ceildiv":
         return x >> (low.bit_length() - 1) if operation == "//" else x & (low - 1)
     quotient = apply("/", x, y, dtype)
     if operation == "//" and _is_natural(x, y):

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from .. import _ir
-from .._dtypes import DataType, bfloat16, float16, float32, int8, int32
+from .._dtypes import DataType, bfloat16, float8_e4m3fn, float8_e5m2, float16, float32, int8, int32
 from .._errors import CompileError
 from . import checks, creation, shapes
 from .locations import Auto, place, tile_op
@@ -23,10 +23,12 @@ def _product(input: LocalTensor, other: LocalTensor, hf32: bool) -> tuple[list[i
             f"cannot multiply shapes {list(left)} and {list(right)}: "
             f"the inner sizes {left[-1]} and {depth} differ"
         )
-    if input.dtype is not other.dtype or input.dtype not in (float16, bfloat16, float32, int8):
+    is_plain = input.dtype is other.dtype and input.dtype in (float16, bfloat16, float32, int8)
+    if not (is_plain or {input.dtype, other.dtype} <= {float8_e4m3fn, float8_e5m2}):
         raise CompileError(
             "matmul takes two tiles of one dtype from float16, bfloat16, float32 and int8, "
-            f"but got {input.dtype} and {other.dtype}; cast them, as with `.to(float16)`"
+            f"or of any 8-bit floats, but got {input.dtype} and {other.dtype}; "
+            "cast them, as with `.to(float16)`"
         )
     if hf32 and input.dtype is not float32:
         raise CompileError(f"hf32 applies to float32 operands, but got {input.dtype}")

@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 
 from .. import _ir
-from .._dtypes import float32
+from .._dtypes import computed, float32
 from .._errors import CompileError
 from . import checks, scalars
 from .locations import Auto, anywhere, tile_op
@@ -23,7 +23,7 @@ def _rows(input: LocalTensor, function: str, **weights: LocalTensor) -> list[Loc
             raise CompileError(f"{name} must have shape [{width}], but got {describe(weight)}")
     tiles = [input if input.rank <= 2 else input.reshape(input.size // width, width)]
     tiles += weights.values()
-    dtype = functools.reduce(_ir.builder().rules.promote, (tile.dtype for tile in tiles))
+    dtype = functools.reduce(_ir.builder().rules.promote, (computed(tile.dtype) for tile in tiles))
     return [tile if tile.dtype is dtype else tile.to(dtype) for tile in tiles]
 
 
@@ -41,7 +41,8 @@ def softmax(input: LocalTensor, *, count: IndexLike | None = None) -> LocalTenso
     """The softmax of each row, or of its first `count` elements."""
     (rows,) = _rows(input, "softmax")
     operands = [anywhere(rows), _count(count, input)]
-    return tile_op("asctile.softmax", operands, rows.shape, rows.dtype).reshape(input.shape)
+    result = tile_op("asctile.softmax", operands, rows.shape, rows.dtype)
+    return result.to(input.dtype).reshape(input.shape)
 
 
 def rms_norm(

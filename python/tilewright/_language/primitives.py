@@ -57,8 +57,16 @@ def _masked(result: LocalTensor) -> LocalTensor:
     return result
 
 
+def _widened(value: Scalar | LocalTensor) -> Any:
+    if isinstance(value, LocalTensor):
+        regions.check_widening(value.dtype)
+    return convert(value, _dtypes.computed(value.dtype))
+
+
 def apply(operation: str, left: Operand, right: Operand, dtype: DataType) -> Any:
     """One of `scalars.OPS` or a comparison; or, on tiles, "**". A storage dtype is widened."""
+    if _dtypes.is_storage(dtype) and dtype.is_float():
+        left, right = convert(left, dtype), convert(right, dtype)
     dtype = _dtypes.computed(dtype)
     if not isinstance(left, LocalTensor):
         if not isinstance(right, LocalTensor):
@@ -73,18 +81,25 @@ def apply(operation: str, left: Operand, right: Operand, dtype: DataType) -> Any
     first = _tile(left, shape, dtype)
     attributes = {}
     with_scalar = _WITH_SCALAR.get(operation)
-    if operation in _COMPARE_MODES:
+    if _dtypes.is_unsigned(dtype) and operation in scalars.UNSIGNED_PREDICATES:
+        name = "arith.cmpi"
+        attributes["predicate"] = f"{scalars.UNSIGNED_PREDICATES[operation]} : i64"
+    elif operation in _COMPARE_MODES:
         name, with_scalar = "asctile.cmp", "asctile.cmps"
         attributes["mode"] = f"{_COMPARE_MODES[operation]} : i32"
     else:
         name = "asctile.power" if operation == "**" else scalars.op_name(operation, dtype)
-    if with_scalar and not isinstance(right, LocalTensor):
+    if (
+        with_scalar
+        and name not in scalars.UNSIGNED_OPS.values()
+        and not isinstance(right, LocalTensor)
+    ):
         name, second = with_scalar, scalars.convert(right, dtype)._value
     else:
         second = _tile(right, shape, dtype)
-    return _masked(
-        tile_op(name, [first, second], shape, int1 if attributes else dtype, **attributes)
-    )
+    result = int1 if attributes else dtype
+    value = scalars.on_bits(name, [first, second], tile_type(shape, result, Auto), 1, **attributes)
+    return _masked(LocalTensor(value, shape, result, Auto))
 
 
 def select(
@@ -100,15 +115,20 @@ def select(
 
 def of_several(name: str, operands: Sequence[Operand], dtype: DataType, results: int = 1) -> Any:
     """The last result of the op of that name, whose operands and results are all of `dtype`."""
+    if _dtypes.is_storage(dtype):
+        wide = [_widened(convert(x, dtype)) for x in operands]
+        return convert(of_several(name, wide, _dtypes.computed(dtype), results), dtype)
     shape = shape_of(*operands)
     values = [_tile(x, shape, dtype) if shape else convert(x, dtype)._value for x in operands]
     type_ = tile_type(shape, dtype, Auto) if shape else dtype._ir
-    last = _ir.builder().create(name, values, [type_] * results, {})[-1]
+    last = scalars.on_bits(name, values, type_, results)
     return _masked(LocalTensor(last, shape, dtype, Auto)) if shape else Scalar(last, dtype)
 
 
 def unary(name: str, value: Scalar | LocalTensor, dtype: DataType | None = None) -> Any:
     """The op of that name, whose result is of `dtype`, by default the operand's."""
+    if _dtypes.is_storage(value.dtype):
+        return convert(unary(name, _widened(value), dtype), dtype or value.dtype)
     dtype = dtype or value.dtype
     if isinstance(value, Scalar):
         return Scalar(_ir.op(name, [value._value], dtype._ir), dtype)

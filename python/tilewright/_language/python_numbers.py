@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .. import _dtypes, _ir
-from .._dtypes import float32, float64
+from .._dtypes import float32, float64, uint64
 from .._errors import CompileError
 from . import checks, debugging, scalars
 from .values import Scalar
@@ -19,7 +19,7 @@ def to_float(value: object) -> Scalar:
 def to_int(value: object) -> Scalar:
     """Rounds toward zero. Python's `int` has no limit, so to pass ours is a fault."""
     scalar = _scalar(value, "int")
-    dtype = _ir.builder().rules.index_dtype(scalar.dtype)
+    dtype = uint64 if scalar.dtype is uint64 else _ir.builder().rules.index_dtype(scalar.dtype)
     if scalar.dtype.is_float():
         real, least = to_float(scalar), _dtypes.limits(dtype)[0]
         is_held = (real >= least) & (real < -least)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import _ir
-from .._dtypes import DataType, computed, int64
+from .._dtypes import DataType, computed, int64, is_unsigned, signed, uint64
 from .._errors import CompileError
 from . import casts, checks, scalars
 from .values import IndexLike, Scalar, ScalarLike
@@ -54,8 +54,14 @@ def check_unmasked(function: str) -> None:
 def check_fill(dtype: DataType) -> None:
     """Refuses an open mask's `other` if it is an integer that a result of `dtype` would cut."""
     for region in _ir.builder().regions:
-        if isinstance(region, Region) and scalars.dtype_of(region._other).is_int():
-            casts.fitted(region._other, dtype)
+        if not isinstance(region, Region):
+            continue
+        other, own = region._other, scalars.dtype_of(region._other)
+        if own.is_int() or is_unsigned(dtype):
+            casts.fitted(other, dtype)
+        # Tile IR converts the fill as a signed number.
+        if (own.is_float() and is_unsigned(dtype)) or (own is uint64 and dtype.is_float()):
+            casts.fitted(other, signed(dtype) if own.is_float() else int64)
 
 
 def check_widening(dtype: DataType) -> None:
@@ -72,6 +78,8 @@ def _word(value: object) -> _ir.Value:
     if isinstance(value, int) and 2**63 <= value < 2**64:
         value -= 2**64
     word = checks.index(value, "each entry of bits")
+    if isinstance(word, Scalar) and word.dtype is uint64:
+        return scalars.bits_of(word._value)
     return scalars.convert(word, int64)._value
 
 
@@ -86,12 +94,15 @@ def mask(
     if (count is None) == (bits is None):
         raise CompileError("mask takes exactly one of `count` and `bits`")
     other = checks.scalar(0 if other is None else other, "other")
-    fill: Scalar = scalars.convert(other, computed(scalars.dtype_of(other)))
+    dtype = scalars.dtype_of(other)
+    fill = scalars.bits_of(
+        scalars.convert(other, uint64 if is_unsigned(dtype) else computed(dtype))._value
+    )
     if count is not None:
         lanes = scalars.convert(checks.index(count, "count"), int64)
-        region = Region("asctile.count_mask", [lanes._value, fill._value])
+        region = Region("asctile.count_mask", [lanes._value, fill])
     else:
         words = map(_word, checks.sequence(bits, "bits", 2))
-        region = Region("asctile.bitwise_mask", [*words, fill._value])
+        region = Region("asctile.bitwise_mask", [*words, fill])
     region._other = other
     return region

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+
 from .. import _dtypes, _ir
 from .._dtypes import DataType, float32, int1, int32
 from .._errors import CompileError
@@ -24,10 +27,44 @@ OPS: dict[str, tuple[str, str | None]] = {
     "minimum": ("arith.minsi", "arith.minimumf"),
     "maximum": ("arith.maxsi", "arith.maximumf"),
 }
+#: Where unsigned integers need another op than signed ones.
+UNSIGNED_OPS = {
+    "/": "arith.divui",
+    "rem": "arith.remui",
+    "ceildiv": "arith.ceildivui",
+    ">>": "arith.shrui",
+    "minimum": "arith.minui",
+    "maximum": "arith.maxui",
+}
 
 #: For each comparison, the predicates of `arith.cmpi` and `arith.cmpf`. Only `!=` holds for NaN.
 _PREDICATES = {"<": (2, 4), ">": (4, 2), "==": (0, 1), "<=": (3, 5), ">=": (5, 3), "!=": (1, 13)}
+UNSIGNED_PREDICATES = {"<": 6, "<=": 7, ">": 8, ">=": 9}
 REINTERPRET = "builtin.unrealized_conversion_cast"
+_UNSIGNED = re.compile(r"u(?=i\d)")
+
+
+def bits_of(value: _ir.Value) -> _ir.Value:
+    """An unsigned scalar or tile as the signless one that `arith` takes. Any other stays."""
+    signless = _UNSIGNED.sub("", value.type)
+    return value if signless == value.type else value.bits or _ir.op(REINTERPRET, [value], signless)
+
+
+def from_bits(bits: _ir.Value, type_: str) -> _ir.Value:
+    if bits.type == type_:
+        return bits
+    result = _ir.op(REINTERPRET, [bits], type_)
+    result.bits = bits
+    return result
+
+
+def on_bits(
+    name: str, operands: Sequence[_ir.Value], type_: str, results: int = 1, **attributes: str
+) -> _ir.Value:
+    """The last result of an op, which takes and gives what is unsigned as its bits."""
+    types = [_UNSIGNED.sub("", type_)] * results
+    created = _ir.builder().create(name, list(map(bits_of, operands)), types, attributes)
+    return from_bits(created[-1], type_)
 
 
 def dtype_of(value: Operand) -> DataType:
@@ -43,7 +80,12 @@ def bounds(value: Operand) -> tuple[float, float]:
         return value, value
     if value.dtype.is_float() or value.dtype is int1:
         return _dtypes.limits(value.dtype)
-    return _ir.builder().bounds(value._value)
+    if not _dtypes.is_unsigned(value.dtype):
+        return _ir.builder().bounds(value._value)
+    limits, bits = _dtypes.limits(value.dtype), value._value.bits
+    low, high = _ir.builder().bounds(bits) if bits else limits
+    # Two bounds of one sign keep their order without it.
+    return (low & limits[1], high & limits[1]) if (low < 0) == (high < 0) else limits
 
 
 def _constant(value: Scalar | LocalTensor) -> tuple[float, float] | None:
@@ -62,10 +104,8 @@ def term(value: Operand) -> Term:
 def constant(number: float, dtype: DataType) -> Scalar:
     if not _dtypes.holds(dtype, number):
         raise CompileError(f"{number!r} is not a value of {dtype}")
-    if _dtypes.is_storage(dtype):
-        result = _narrowed(constant(number, _dtypes.computed(dtype)), dtype)._value
-    else:
-        result = _ir.op("arith.constant", [], dtype._ir, value=_dtypes.literal(number, dtype))
+    spelled = _dtypes.signed(dtype) if _dtypes.is_unsigned(dtype) else dtype
+    result = on_bits("arith.constant", [], dtype._ir, value=_dtypes.literal(number, spelled))
     result.number = number
     return Scalar(result, dtype)
 
@@ -79,23 +119,23 @@ def convert(value: ScalarLike, dtype: DataType) -> Scalar:
         return value
     if dtype is int1:
         return truth(value)
-    if _dtypes.is_storage(source):
-        return convert(_widened(value), dtype)
-    if _dtypes.is_storage(dtype):
-        return _narrowed(convert(value, _dtypes.computed(dtype)), dtype)
     is_widening = dtype._bits > source._bits
     if source.is_int() and dtype.is_int():
-        name = "extui" if source is int1 else "extsi" if is_widening else "trunci"
         value = _saturated(value, dtype)
+        if source._bits == dtype._bits:
+            return Scalar(from_bits(bits_of(value._value), dtype._ir), dtype)
+        name = "trunci" if not is_widening else "extsi" if source.is_signed() else "extui"
     elif source is int1:
         return convert(convert(value, int32), dtype)
-    elif source.is_int() != dtype.is_int():
-        name = "sitofp" if source.is_int() else "fptosi"
+    elif source.is_int():
+        name = "sitofp" if source.is_signed() else "uitofp"
+    elif dtype.is_int():
+        name = "fptosi" if dtype.is_signed() else "fptoui"
     elif source._bits == dtype._bits:
         return convert(convert(value, float32), dtype)
     else:
         name = "extf" if is_widening else "truncf"
-    return Scalar(_ir.op(f"arith.{name}", [value._value], dtype._ir), dtype)
+    return Scalar(on_bits(f"arith.{name}", [value._value], dtype._ir), dtype)
 
 
 def _saturated(value: Scalar, dtype: DataType) -> Scalar:
@@ -103,24 +143,6 @@ def _saturated(value: Scalar, dtype: DataType) -> Scalar:
     if fits(term(value), dtype) or not _ir.builder().rules.conversion(value.dtype, dtype).saturates:
         return value
     return clamp(value, *_dtypes.limits(dtype))
-
-
-def _widened(value: Scalar) -> Scalar:
-    """Tile IR converts an unsigned scalar by way of its bits, which `arith` takes."""
-    dtype = _dtypes.computed(value.dtype)
-    bits = _ir.op(REINTERPRET, [value._value], f"i{value.dtype._bits}")
-    result = _ir.op("arith.extui", [bits], dtype._ir)
-    _ir.builder().assume(result, *map(int, bounds(value)))
-    return Scalar(result, dtype)
-
-
-def _narrowed(wide: Scalar, dtype: DataType) -> Scalar:
-    wide = _saturated(wide, dtype)
-    bits = _ir.op("arith.trunci", [wide._value], f"i{dtype._bits}")
-    result = _ir.op(REINTERPRET, [bits], dtype._ir)
-    if fits(term(wide), dtype):
-        _ir.builder().assume(result, *map(int, bounds(wide)))
-    return Scalar(result, dtype)
 
 
 def clamp(value: Scalar, least: int, greatest: int) -> Scalar:
@@ -159,6 +181,8 @@ def select(condition: Scalar, chosen: ScalarLike, other: ScalarLike, dtype: Data
 
 
 def op_name(operation: str, dtype: DataType) -> str:
+    if _dtypes.is_unsigned(dtype) and operation in UNSIGNED_OPS:
+        return UNSIGNED_OPS[operation]
     name = OPS[operation][dtype.is_float()]
     if name is None:
         raise CompileError(f"`{operation}` takes integers, but got {dtype}")
@@ -166,11 +190,16 @@ def op_name(operation: str, dtype: DataType) -> str:
 
 
 def binary(operation: str, left: Scalar, right: ScalarLike) -> Scalar:
-    """One op of tile IR, in the dtype that `left` is computed in."""
-    dtype = _dtypes.computed(left.dtype)
+    """One op of tile IR, in the dtype of `left`, or for an 8-bit float in float32."""
+    dtype = _dtypes.computed(left.dtype) if left.dtype.is_float() else left.dtype
     operands = [convert(left, dtype)._value, convert(right, dtype)._value]
     if operation not in _PREDICATES:
-        return Scalar(_ir.op(op_name(operation, dtype), operands, dtype._ir), dtype)
+        return Scalar(on_bits(op_name(operation, dtype), operands, dtype._ir), dtype)
+    if _dtypes.is_unsigned(dtype) and operation in ("==", "!="):
+        # Beside an offset, the sums in a plain test of equality would not wrap.
+        return binary("<=" if operation == "==" else ">", binary("^", left, right), 0)
     name = "arith.cmpf" if dtype.is_float() else "arith.cmpi"
     predicate = _PREDICATES[operation][dtype.is_float()]
-    return Scalar(_ir.op(name, operands, "i1", predicate=f"{predicate} : i64"), int1)
+    if _dtypes.is_unsigned(dtype):
+        predicate = UNSIGNED_PREDICATES[operation]
+    return Scalar(on_bits(name, operands, "i1", predicate=f"{predicate} : i64"), int1)

@@ -313,7 +313,13 @@ def gather(
     count = _index_count(num_indices, index)
     return tile_op(
         "asctile.gather",
-        [src._value, arrays.origin(offsets, dim + 1), anywhere(casts.widened(index)), count, pad],
+        [
+            src._value,
+            arrays.origin(offsets, dim + 1),
+            anywhere(casts.as_indices(index)),
+            count,
+            pad,
+        ],
         checks.shape(shape),
         in_memory(src.dtype),
         dim=f"{dim} : i32",
@@ -341,7 +347,7 @@ def scatter(
         [
             target,
             arrays.origin(offsets, dim + 1),
-            anywhere(casts.widened(index)),
+            anywhere(casts.as_indices(index)),
             anywhere(_stored(src)),
             count,
         ],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._dtypes import float32, float64, int1, int64, limits
+from .._dtypes import float32, float64, int1, int64, is_unsigned, limits
 from .._errors import CompileError
 from . import casts, checks, primitives, scalars
 from .signatures import of_one
@@ -43,7 +43,7 @@ def test(function: str, input: Operand) -> Any:
 def negative(input: Operand) -> Any:
     """`-input`."""
     input = _operand(input, "negative")
-    if input.dtype._kind == "unsigned":
+    if is_unsigned(input.dtype):
         return 0 - input
     return primitives.unary("arith.negf", input) if input.dtype.is_float() else input * -1
 
@@ -66,7 +66,7 @@ def bitwise_not(input: Operand) -> Any:
     if input.dtype.is_float():
         raise CompileError(f"`~` takes integers, but got {describe(input)}")
     if not input.dtype.is_signed():
-        return input ^ (True if input.dtype is int1 else limits(input.dtype)[1])
+        return input ^ True if input.dtype is int1 else limits(input.dtype)[1] - input
     if isinstance(input, Scalar):
         return input ^ -1
     return primitives.unary("asctile.bitwise_not", input)
@@ -88,9 +88,11 @@ def sign(input: Operand) -> Any:
     dtype = input.dtype
     if dtype is int1:
         return input
+    if is_unsigned(dtype):
+        return casts.cast(primitives.apply("minimum", input, 1, dtype), dtype)
     if dtype.is_int():
         at_most_one = primitives.apply("minimum", input, 1, dtype)
-        return casts.wrapped(primitives.apply("maximum", at_most_one, -1, dtype), dtype)
+        return primitives.apply("maximum", at_most_one, -1, dtype)
     negative_or_zero = primitives.select(input < 0, -1, input, dtype)
     # The sum makes -0 into +0.
     return primitives.select(input > 0, 1, negative_or_zero, dtype) + 0

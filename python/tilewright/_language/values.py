@@ -142,7 +142,10 @@ class _Arithmetic(Symbolic):
 
     def _origin(self) -> str:
         """What a message adds about a float that may have been meant for an integer."""
-        advice = " (`/` on integers gives a float: write `//`, or `div` to round toward zero)"
+        advice = (
+            " (`/` on integers gives a float: write `//`, or `div` to round toward zero; "
+            "so do tiles of uint64 and a signed dtype together: cast one)"
+        )
         return advice if self._value.is_quotient else ""
 
     def _now(self) -> Self:

@@ -10,8 +10,11 @@ i8, i16, i32, i64, u8 = np.int8, np.int16, np.int32, np.int64, np.uint8
 f16, bf16, f32 = np.float16, ml_dtypes.bfloat16, np.float32
 INTS, FLOATS = [i8, i16, i32, i64], [f16, bf16, f32]
 ALL = INTS + FLOATS
-STORED = [*ALL, u8]
-ONE_ROUNDING = {f16: 2**-10, bf16: 2**-7, f32: 2**-23}
+u16, u32, u64 = np.uint16, np.uint32, np.uint64
+e4m3, e5m2 = ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2
+WORDS, FLOAT8 = [u16, u32, u64], [e4m3, e5m2]
+STORED = [*ALL, u8, *WORDS, *FLOAT8]
+ONE_ROUNDING = {e4m3: 2**-3, e5m2: 2**-2, f16: 2**-10, bf16: 2**-7, f32: 2**-23}
 
 
 def language_dtype(dtype):
@@ -70,10 +73,12 @@ def store(pointers, place, case, value):
 
 
 @tw.jit
-def run_all(a, b, c, d, e, f, g, h, i, j, k, m, n, o, p, q, PLAN: tw.ConstExpr):
+def run_all(
+    a, b, c, d, e, f, g, h, i, j, k, m, n, A, B, C, D, E, F, G, H, J, K, L, M, N, PLAN: tw.ConstExpr
+):
     for case, inputs, output in PLAN:
-        operands = [load([a, b, c, d, e, f, g, h], place) for place in inputs]
-        store([i, j, k, m, n, o, p, q], output, case, case.function(*operands))
+        operands = [load([a, b, c, d, e, f, g, h, i, j, k, m, n], place) for place in inputs]
+        store([A, B, C, D, E, F, G, H, J, K, L, M, N], output, case, case.function(*operands))
 
 
 def check(cases, **options):
@@ -112,7 +117,7 @@ def compare(case, written):
     if np.any(canaries != 77):
         return f"{case.name}: wrote past its result"
     same = found == expected
-    if expected.dtype.type in FLOATS:
+    if expected.dtype.type in ONE_ROUNDING:
         tolerance = case.roundings * ONE_ROUNDING[expected.dtype.type]
         wide = found.astype(float), expected.astype(float)
         same = np.isclose(*wide, rtol=tolerance, atol=tolerance, equal_nan=True)

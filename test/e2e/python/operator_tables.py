@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import ml_dtypes
 import numpy as np
 import tilewright as tw
-from e2e.python.cases import STORED, bf16, f32, i32, i64, u8
+from e2e.python.cases import FLOAT8, STORED, bf16, e4m3, f16, f32, i32, i64, u64
 
 DTYPES = [np.bool_, *STORED]
 TILE, SCALAR, NUMBER = 2, 1, 0
+Static = tw.ConstExpr
 COMPARISONS = [operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne]
 SHIFTS = [operator.lshift, operator.rshift]
 LOGIC = [operator.and_, operator.or_, operator.xor]
@@ -22,7 +23,7 @@ EXTREMES = [tw.minimum, tw.maximum]
 ARITHMETIC = [operator.add, operator.sub, operator.mul]
 OPERATORS = [*ARITHMETIC, *DIVISIONS, *EXTREMES, *COMPARISONS, *LOGIC, *SHIFTS, operator.pow]
 OPERATORS.append(tw.mulhi)
-NUMBERS = [True, 3, -8, 300, 2**24 + 1, 2**40, 2.0, -0.1, 1e-8, 1e5, math.nan]
+NUMBERS = [True, 3, -8, 300, 2**24 + 1, 2**40, 2**64 - 1, 2.0, -0.1, 1e-8, 1e5, math.nan]
 
 
 def is_float(dtype):
@@ -40,6 +41,7 @@ def hard_values(dtype):
             return np.array([0, -0.0, 1, 0.1, -7.5, 2, 1e-8, 6e4, 1e5, 2**24, 2**31, *ends], dtype)
     info = np.iinfo(dtype)
     values = [0, 1, -1, 2, -7, 7, 100, 200, -300, 100_000, 2**24 + 1, 2**40, info.min, info.max]
+    values += [info.max // 2, info.max // 2 + 1] * (info.min == 0)
     return np.array([value for value in values if info.min <= value <= info.max], dtype)
 
 
@@ -54,7 +56,8 @@ class Side:
         if self.form != NUMBER:
             return self.values.dtype.type
         number = self.values[0]
-        return {bool: np.bool_, float: f32}.get(type(number), i32 if abs(number) < 2**31 else i64)
+        whole = i32 if abs(number) < 2**31 else i64 if number < 2**63 else u64
+        return {bool: np.bool_, float: f32}.get(type(number), whole)
 
     def __str__(self):
         form = ["number", "scalar", "tile"][self.form]
@@ -63,28 +66,32 @@ class Side:
 
 def promoted(first, second):
     """NumPy's common dtype, with float32 for its float64."""
+    if first is second or np.bool_ in (first, second):
+        return second if first is np.bool_ else first
     if bf16 in (first, second):
-        narrow = {first, second} <= {np.bool_, np.int8, u8, bf16}
+        narrow = {first, second} <= {np.int8, np.uint8, bf16, *FLOAT8}
         return bf16 if narrow else f32
-    dtype = np.promote_types(first, second).type
+    dtype = np.promote_types(*(f16 if x in FLOAT8 else x for x in (first, second))).type
     return f32 if dtype is np.float64 else dtype
 
 
 def holds(dtype, number):
     if is_float(dtype):
-        info = ml_dtypes.finfo(dtype)
-        return float(info.tiny) <= abs(number) <= float(info.max) or not 0 < abs(number) < math.inf
+        info, size = ml_dtypes.finfo(dtype), abs(number)
+        is_special = not size > 0 or (size == math.inf and dtype is not e4m3)
+        return float(info.tiny) <= size <= float(info.max) or is_special
     return dtype is np.bool_ or np.iinfo(dtype).min <= number <= np.iinfo(dtype).max
 
 
 def common_dtype(left, right):
     weak, strong = sorted((left, right), key=lambda side: side.form)
     kinds = [is_float(side.dtype) + (side.dtype is not np.bool_) for side in (weak, strong)]
-    if weak.form == strong.form or kinds[0] > kinds[1]:
-        return promoted(left.dtype, right.dtype)
-    if strong.form == SCALAR and kinds[1] == 1 and not holds(strong.dtype, weak.values[0]):
-        return weak.dtype
-    return strong.dtype
+    is_beside_scalar = (weak.form, strong.form, kinds[1]) == (NUMBER, SCALAR, 1)
+    is_widened = is_beside_scalar and not holds(strong.dtype, weak.values[0])
+    if weak.form != strong.form and kinds[0] <= kinds[1] and not is_widened:
+        return strong.dtype
+    dtype = promoted(left.dtype, right.dtype)
+    return u64 if is_float(dtype) and kinds == [1, 1] and strong.form == SCALAR else dtype
 
 
 def result_dtype(function, left, right):
@@ -153,7 +160,9 @@ def expected_value(function, left, right, x, y):
     value = on_integers(function, int(x), int(y), dtype, form == TILE)
     if function in EXTREMES:
         return value if holds(dtype, (min if function is tw.minimum else max)(x, y)) else None
-    is_free = function in SHIFTS + [operator.floordiv, tw.div, tw.ceildiv] * (dtype is not u8)
+    is_free = function in SHIFTS + [operator.floordiv, tw.div, tw.ceildiv] * (
+        np.dtype(dtype).kind == "i"
+    )
     if not holds(dtype, x) or not (is_free or holds(dtype, y)):
         return None
     if function is tw.mulhi and left.form != right.form and form == SCALAR:
@@ -226,8 +235,10 @@ def compute(table, left, right, result, row):
 
 
 @tw.jit
-def run_tables(a, b, c, d, e, f, g, h, i, j, k, m, n, o, p, q, r, s, PLAN: tw.ConstExpr):
-    arrays = [a, b, c, d, e, f, g, h, i, j, k, m, n, o, p, q, r, s]
+def run_tables(
+    a, b, c, d, e, f, g, h, i, j, k, m, n, o, A, B, C, D, E, F, G, H, J, K, L, M, N, P, PLAN: Static
+):
+    arrays = [a, b, c, d, e, f, g, h, i, j, k, m, n, o, A, B, C, D, E, F, G, H, J, K, L, M, N, P]
     for table, places in PLAN:
         views = [tw.global_tensor(arrays[which] + start, shape) for which, start, shape in places]
         for row in range(views[0].shape[0]):

@@ -29,7 +29,7 @@ def test_a_row_describes_the_dtype_of_its_name(dtype):
 
 
 def test_two_dtypes_meet_as_in_numpy_short_of_float64():
-    for pair in itertools.product([dtype for dtype in EVERY if dtype is not tw.bfloat16], repeat=2):
+    for pair in itertools.product([dtype for dtype in EVERY if hasattr(np, dtype.name)], repeat=2):
         expected = np.promote_types(*(dtype.name for dtype in pair)).name
         if expected == "float64" and tw.float64 not in pair:
             expected = "float32"

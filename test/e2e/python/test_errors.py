@@ -149,7 +149,7 @@ MISTAKES = [
     ("while True:\n    pass", "while True", "never ends"),
     ("try:\n    pass\nfinally:\n    pass", "try:", "`try` is not supported"),
     ("tw.inline('x;')", "tw.inline", "tier 3"),
-    ("x = tw.float8_e5m2", "tw.float8_e5m2", "tier 3"),
+    ("x = tw.float8_e8m0fnuz", "tw.float8_e8m0fnuz", "tier 3"),
     ("assert t.rank == 3, 'rank!'", "assert t.rank == 3, 'rank!'", "assertion failed: rank!"),
     ("tw.static_assert(n > 0)", "tw.static_assert(n > 0)", "at compile time"),
     ("kernel[1](p, n, gain)", "kernel[1](p, n, gain)", "cannot launch another"),

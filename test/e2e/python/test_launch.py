@@ -83,7 +83,7 @@ SQUARE = np.zeros((4, 4), f32)
         (SQUARE[::-1], "negative stride"),
         (SQUARE[:, :2], "strided view"),
         (SQUARE.astype(">f4"), "byte-swapped"),
-        (SQUARE.astype(np.uint16), "uint16 ndarray.*dtype that kernels lack"),
+        (SQUARE.astype(np.complex64), "complex64 ndarray.*dtype that kernels lack"),
         (np.zeros(17, np.uint8)[1:].view(f32), "not aligned"),
         (np.ma.zeros(4, f32), "masked"),
         (np.frombuffer(bytes(16), f32), "read-only"),

@@ -6,7 +6,20 @@ import itertools
 import numpy as np
 import pytest
 import tilewright as tw
-from e2e.python.cases import FLOATS, STORED, Case, check, f16, f32, i8, i32, i64, sample
+from e2e.python.cases import (
+    FLOAT8,
+    FLOATS,
+    STORED,
+    WORDS,
+    Case,
+    check,
+    f16,
+    f32,
+    i8,
+    i32,
+    i64,
+    sample,
+)
 from e2e.python.test_shapes import mixed
 
 
@@ -21,7 +34,7 @@ def test_mean_any_and_all(target):
     for dtype in [*STORED, np.bool_]:
         x = mixed((5, 13), dtype)
         x[0], x[1], x[2, :-1] = 0, 1, 0
-        real = dtype if dtype in FLOATS else f32
+        real = dtype if dtype in FLOATS + FLOAT8 else f32
         # No sum of these cancels, so a bound on its relative error holds.
         sizes = x if dtype is np.bool_ else np.where(x < 0, x * 0, x)
         means = sizes.astype(f32).mean(1).astype(real)
@@ -44,8 +57,11 @@ def test_running_sums_and_products(target):
     cases = []
     for number, dtype in enumerate([*STORED, np.bool_]):
         x, axis = mixed((3, 6), dtype), number % 2
-        wide = f32 if dtype in FLOATS else i64 if dtype is i64 else i32
-        if dtype in FLOATS:
+        whole = (
+            np.promote_types(dtype, np.uint32) if dtype in WORDS else i64 if dtype is i64 else i32
+        )
+        wide = f32 if dtype in FLOATS + FLOAT8 else whole
+        if dtype in FLOATS + FLOAT8:
             x = np.random.default_rng(0).choice([-2, 0.5, 1, 3], x.shape).astype(dtype)
             x[0, 4], x[1, 1], x[2, 2], x[2, 4] = np.nan, np.inf, 0, -np.inf
         for name, reverse in [("cumprod", number % 3 == 0), ("cumsum", True)]:

@@ -46,7 +46,8 @@ def test_a_tail_in_a_reused_buffer_faults_at_its_load(target):
 
 
 @pytest.mark.parametrize(
-    "dtype", [np.int8, np.uint8, np.int16, np.int32, np.int64, np.float16, ml_dtypes.bfloat16]
+    "dtype",
+    [np.int8, np.uint8, np.int16, np.int32, np.uint32, np.int64, np.float16, ml_dtypes.bfloat16],
 )
 @pytest.mark.parametrize("target", ["cpu", CHIPS[0]])
 def test_a_tail_faults_in_every_dtype(target, dtype):

@@ -65,7 +65,6 @@ WHOLE = npy(BLOCK.astype(np.float32))
         (WHOLE.replace(b"\n", b"\r\n"), "line ends were converted"),
         (b"1.0,2.0,3.0\n", "not a .npy file"),
         (zipped(), ".npz archive"),
-        (npy(BLOCK.astype(np.uint16)), "'<u2' (unsigned)"),
         (npy(BLOCK.astype(np.complex64)), "(complex)"),
         (npy(np.array([None])), "(Python objects)"),
         (npy(np.zeros(2, [("a", "f4")])), "structured"),

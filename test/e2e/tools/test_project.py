@@ -77,7 +77,8 @@ def test_the_program_takes_the_arguments_of_run(tmp_path):
 
 def test_scalars_of_every_type_and_awkward_names_survive(tmp_path):
     values = {"i8": -128, "i64": -(2**63), "f16": 6e-8, "bf16": -3.14, "f32": 0.1, "f64": 1e-300}
-    names = ["class", "in", "blocks", "a.b", "a_b", "stream_"]
+    values |= {"ui32": 2**32 - 1, "ui64": 2**64 - 1, "f8E4M3FN": -0.003, "f8E5M2": 5e4}
+    names = ["class", "in", "blocks", "a.b", "a_b", "stream_", "u", "v", "w", "x"]
     parameters, body, words = [], [], []
     for name, (dtype, value) in zip(names, values.items(), strict=True):
         pointer, view = f"memref<*x{dtype}, 22>", f"tensor<1x{dtype}, #asctile.global>"
@@ -94,7 +95,9 @@ def test_scalars_of_every_type_and_awkward_names_survive(tmp_path):
     ]
     (tmp_path / "k.mlir").write_text("\n".join([*lines, "return", "}"]))
     result = build(tmp_path, "ascend950", "k.mlir", *words)("--tolerance", 0)
-    assert (result.returncode, result.stdout.count(": ok")) == (0, 6), result.stdout + result.stderr
+    assert (result.returncode, result.stdout.count(": ok")) == (0, 10), (
+        result.stdout + result.stderr
+    )
 
 
 def test_an_in_place_project_holds_the_code_that_run_uses(tmp_path):

@@ -95,8 +95,8 @@ func.func @outside_ub(%c: !c) {
 }
 
 func.func @upstream_op(%w: !w) {
-  // expected-error @below {{arith.divui is not supported on tiles}}
-  %0 = arith.divui %w, %w : !w
+  // expected-error @below {{arith.ceildivsi is not supported on tiles}}
+  %0 = arith.ceildivsi %w, %w : !w
   return
 }
 

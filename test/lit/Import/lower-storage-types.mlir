@@ -25,11 +25,9 @@ func.func @widens(%image: memref<*xui8, 22>, %at: i32) -> tensor<64xf32, #asctil
 
 // CHECK-LABEL: func @saturates
 // CHECK: asctile.cast <rint> {{.*}} to tensor<64xi16,
-// CHECK: asctile.mins
-// CHECK: asctile.maxs
-// CHECK: asctile.shls
-// CHECK: asctile.shrs
-// CHECK: asctile.cast <default> {{.*}} to tensor<64xi8,
+// CHECK: arith.minsi
+// CHECK: arith.maxsi
+// CHECK: arith.trunci {{.*}} to tensor<64xi8,
 func.func @saturates(%reals: !reals) -> !bytes {
   %bytes = asctile.cast <rint> %reals : !reals to !bytes
   return %bytes : !bytes
@@ -44,7 +42,7 @@ func.func @constant() -> tensor<4xui8, #asctile.local<UB>> {
 
 // CHECK-LABEL: func @scalars
 // CHECK-NEXT: %[[BITS:.*]] = arith.constant -56 : i8
-// CHECK-NEXT: %[[WIDE:.*]] = arith.extui %[[BITS]] : i8 to i16
+// CHECK-NEXT: %[[WIDE:.*]] = arith.constant 200 : i16
 // CHECK-NEXT: asctile.print {{.*}}, %[[WIDE]] : i16
 // CHECK-NEXT: %[[TILE:.*]] = asctile.splat %[[BITS]] : tensor<64xi8,
 // CHECK-NEXT: return %[[TILE]]
@@ -71,4 +69,42 @@ func.func @no_dtype() {
   // expected-error @+1 {{'si8' is none of the dtypes i8, i16}}
   %x = asctile.empty : tensor<64xsi8, #asctile.local<UB>>
   return
+}
+
+// -----
+
+func.func @unsigned_arithmetic(%x: tensor<64xui32, #asctile.local<UB>>, %one: ui32) {
+  // expected-error @+1 {{asctile.adds does not work on 'ui32'; tensor.bitcast it to i32, which the unsigned ops of arith take}}
+  %y = asctile.adds %x, %one : tensor<64xui32, #asctile.local<UB>>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @prints_without_sign
+// CHECK: asctile.print {{.*}} {asctile.formats = ["", "u"]} : i32, i64
+// CHECK: asctile.dump_tensor {{.*}} {asctile.formats = ["u"]}
+// CHECK-NEXT: asctile.print ["\0A"]
+func.func @prints_without_sign(%i: i32, %word: ui64, %tile: tensor<4xui64, #asctile.local<UB>>) {
+  asctile.print ["", " ", ""], %i, %word : i32, ui64
+  asctile.dump_tensor %tile : tensor<4xui64, #asctile.local<UB>>
+  return
+}
+
+// -----
+
+!a = tensor<16x32xf8E4M3FN, #asctile.local<L0A>>
+!b = tensor<32x16xf8E5M2, #asctile.local<L0B>>
+!c = tensor<16x16xf32, #asctile.local<L0C>>
+
+// CHECK-LABEL: func @widens_factors
+// CHECK: %[[ZERO:.*]] = arith.constant 0 : i8
+// CHECK: asctile.load {{.*}}], %[[ZERO]] : {{.*}} tensor<16x32xi8, #asctile.local<auto>>
+// CHECK: asctile.matmul {{.*}} : tensor<16x32xf16, #asctile.local<auto>>, tensor<32x16xf16,
+func.func @widens_factors(%x: tensor<?x?xf8E4M3FN, #asctile.global>,
+                          %y: tensor<?x?xf8E5M2, #asctile.global>, %at: i32) -> !c {
+  %a = asctile.load %x[%at, %at] : tensor<?x?xf8E4M3FN, #asctile.global>, !a
+  %b = asctile.load %y[%at, %at] : tensor<?x?xf8E5M2, #asctile.global>, !b
+  %c = asctile.matmul %a, %b : !a, !b -> !c
+  return %c : !c
 }

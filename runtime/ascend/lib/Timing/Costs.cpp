@@ -102,8 +102,10 @@ double cyclesOf(Priced price, const TimingConstants &chip) {
 
 double arithmeticCycles(const Instruction &instruction,
                         const TimingConstants &chip) {
+  // The vendor gives a cast to an 8-bit float the rate of one to an integer.
+  bool isSlow = isInteger(instruction.type) || types::kF8.has(instruction.type);
   return std::max(cyclesOf(instruction.price, chip),
-                  isInteger(instruction.type) ? chip.integerRepeatCycles : 0);
+                  isSlow ? chip.integerRepeatCycles : 0);
 }
 
 double slowCycles(const Instruction &instruction, const TimingConstants &chip) {

@@ -29,9 +29,10 @@ typedef struct TilewrightNumber {
   char text[640];
 } TilewrightNumber;
 
-/// `[[fill]align][sign][#][0][width][grouping][.precision][type]`
+/// `[[fill]align][sign][#][0][width][grouping][.precision][type]`, and then
+/// `u` for an integer that has no sign.
 typedef struct TilewrightSpec {
-  char fill, align, sign, alternate, grouping, type;
+  char fill, align, sign, alternate, grouping, type, isUnsigned;
   int width, precision;
 } TilewrightSpec;
 
@@ -66,6 +67,7 @@ static inline TilewrightSpec tilewrightParseSpec(const char *text) {
   spec.grouping = tilewrightTake(&text, ",_");
   spec.precision = tilewrightTake(&text, ".") ? tilewrightTakeCount(&text) : -1;
   spec.type = tilewrightTake(&text, "bdoxXeEfFgG%");
+  spec.isUnsigned = tilewrightTake(&text, "u");
   return spec;
 }
 
@@ -170,7 +172,8 @@ static inline const char *tilewrightFormat(TilewrightNumber *out,
     return bits ? "True" : "False";
   TilewrightSpec spec = tilewrightParseSpec(text);
   int isReal = kind == TILEWRIGHT_REAL || kind == TILEWRIGHT_SINGLE;
-  double real = (double)bits;
+  int isNegative = bits < 0 && !spec.isUnsigned;
+  double real = isNegative ? (double)bits : (double)(uint64_t)bits;
   if (isReal)
     memcpy(&real, &bits, sizeof real);
   unsigned base = 10;
@@ -179,11 +182,11 @@ static inline const char *tilewrightFormat(TilewrightNumber *out,
   } else {
     if (tilewrightIsAny(spec.type, "boxX"))
       base = spec.type == 'b' ? 2 : spec.type == 'o' ? 8 : 16;
-    tilewrightIntegerDigits(out, bits < 0 ? 0 - (uint64_t)bits : (uint64_t)bits,
-                            base, spec.type);
+    tilewrightIntegerDigits(
+        out, isNegative ? 0 - (uint64_t)bits : (uint64_t)bits, base, spec.type);
   }
   char prefix[4] = {0}, *end = prefix;
-  if (bits < 0 && !isnan(real))
+  if (isNegative && !isnan(real))
     *end++ = '-';
   else if (tilewrightIsAny(spec.sign, "+ "))
     *end++ = spec.sign;
