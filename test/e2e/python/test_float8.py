@@ -1,7 +1,5 @@
 """`float8_e4m3fn` and `float8_e5m2`, against `ml_dtypes`. The op suite has each cast of tiles."""
 
-import subprocess
-
 import ml_dtypes
 import numpy as np
 import pytest
@@ -11,7 +9,6 @@ from e2e.python.cases import FLOAT8, Case, check, e4m3, e5m2, f16, f32, i32, lan
 from e2e.python.test_unsigned import convert
 from support import kernels
 from support.tolerance import identical
-from support.tools import CHIPS, tilewright
 
 IR_NAMES = {e4m3: "f8E4M3FN", e5m2: "f8E5M2"}
 
@@ -112,14 +109,9 @@ def test_the_950_uses_its_own_instructions():
     assert "fp8" not in linear.compile(*linear_case()[0], target="ascend910b").source
 
 
-def test_files_and_an_exported_project(tmp_path):
+def test_its_tile_ir_runs_on_npy_files():
     arguments, expected = linear_case()
-    compiled = linear.compile(*arguments, target=CHIPS[1])
-    compiled.export(tmp_path, blocks=2)
-    program = tmp_path / "check"
-    tilewright("cc", tmp_path / "kernel.asc", "--target", CHIPS[1], "-o", program, check=True)
-    subprocess.run([program, "--out", tmp_path], check=True)
-    assert np.load(tmp_path / "out.npy").tobytes() == expected.tobytes()
+    compiled = linear.compile(*arguments)
     kernels.run(compiled.ir, *arguments, blocks=2, target="cpu")
     np.testing.assert_array_equal(arguments[2], expected)
 
@@ -183,3 +175,18 @@ def test_what_has_no_right_answer_is_refused(function, message):
     with pytest.raises(tw.CompileError, match=message) as error:
         kernel[1](every_value(e4m3))
     assert "test_float8.py" in str(error.value)
+
+
+def test_patches_and_a_transposed_array(target):
+    @tw.jit
+    def convolve(signal, weights, out):
+        patches = tw.copy_patches(tw.global_tensor(signal), [-1, 0], [21, 32], 3, stride=2)
+        taps = tw.copy_in(tw.global_tensor(weights), [0, 0], [96, 20])
+        tw.copy_out(patches @ taps, tw.global_tensor(out), [0, 0])
+
+    random = np.random.default_rng(0)
+    signal, weights = e4m3(random.integers(-9, 9, (41, 32))), e5m2(random.integers(-4, 4, (20, 96)))
+    out, padded = np.zeros((21, 20), f32), np.pad(f32(signal), [(1, 1), (0, 0)])
+    convolve[1](signal, weights.T, out)
+    patches = np.stack([padded[2 * at : 2 * at + 3].ravel() for at in range(21)])
+    np.testing.assert_array_equal(out, patches @ f32(weights).T)

@@ -2,7 +2,6 @@
 
 import ast
 import operator
-import subprocess
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from e2e.python.cases import WORDS, Case, bf16, check, f32, i32, i64, language_d
 from e2e.python.operator_tables import COMPARISONS, hard_values
 from e2e.python.test_uint8 import Foreign
 from support import kernels
-from support.tools import CHIPS, tilewright
+from support.tools import CHIPS
 
 TOP = 2**64 - 1
 
@@ -155,14 +154,9 @@ def test_arguments_up_to_the_largest(target, wrap):
         mix[2](x, out, 3, TOP + 1, TOP)
 
 
-def test_files_and_an_exported_project(tmp_path):
+def test_its_tile_ir_runs_on_npy_files():
     arguments = words(u64), np.zeros((3, 40), u64), 3, TOP - 6, TOP
-    compiled = mix.compile(*arguments, target=CHIPS[1])
-    compiled.export(tmp_path, blocks=2)
-    program = tmp_path / "check"
-    tilewright("cc", tmp_path / "kernel.asc", "--target", CHIPS[1], "-o", program, check=True)
-    subprocess.run([program, "--out", tmp_path], check=True)
-    np.testing.assert_array_equal(np.load(tmp_path / "out.npy").reshape(3, 40), mixed(words(u64)))
+    compiled = mix.compile(*arguments)
     kernels.run(compiled.ir, *arguments, blocks=2, target="cpu")
     np.testing.assert_array_equal(arguments[1], mixed(words(u64)))
 

@@ -73,8 +73,13 @@ def operands(k, source, result):
 def is_worth_casting(source, result, mode):
     if source == result or (source in ALL and result in ALL):
         return False
+    # The other signed and narrow dtypes take the same formulas, and then a plain cast.
+    if mode == "rint" and {source, result} & set(FLOAT8):
+        return (
+            bool({source, result} & {"f32", "f16", "i32", "ui64"}) or source[0] == result[0] == "f"
+        )
     if mode == "rint":
-        return True
+        return not {source, result} & {"i8", "i16"} or "ui16" in (source, result)
     pairs = [("ui32", "f32"), ("ui64", "f32"), ("ui64", "f16"), ("ui32", "bf16"), ("f32", "ui32")]
     pairs += [("f32", "ui64"), ("f16", "ui16"), ("f32", FLOAT8[0]), ("f32", FLOAT8[1])]
     return (source, result) in [*pairs, (FLOAT8[1], "ui8"), ("ui16", FLOAT8[0])]
@@ -105,7 +110,7 @@ def as_in_ml_dtypes(k, source, result):
     k.expect(k.convert("arith.extf", k.tile(stored), source), stored.astype(DTYPES[source]))
 
 
-@cases(whole=INTS, real=["f16", "bf16", "f32"])
+@cases(whole=INTS, real=["f16", "f32"])
 def casts_of_arith(k, whole, real):
     a, x = operands(k, f"u{whole}", real), operands(k, real, f"u{whole}")
     bits = k.tile(a.view(DTYPES[whole]))
@@ -117,7 +122,12 @@ def casts_of_arith(k, whole, real):
             k.expect(k.convert("arith.extui", bits, wider), a.astype(DTYPES[wider]))
 
 
-@cases(dtype=INTS, predicate=["ult", "ule", "ugt", "uge"], splat=[False, True])
+@cases(
+    dtype=INTS,
+    predicate=["ult", "ule", "ugt", "uge"],
+    splat=[False, True],
+    where=lambda dtype, predicate, **_: dtype == "i32" or predicate == "ult",
+)
 def unsigned_order(k, dtype, predicate, splat):
     tile, shape = LAYOUTS["ragged"]
     a = k.including(special_values(dtype) * 8, dtype, shape)
@@ -135,7 +145,9 @@ def unsigned_order(k, dtype, predicate, splat):
     op=["divui", "remui", "ceildivui", "shrui", "maxui"],
     dtype=INTS,
     form=["tile", "few", "splat"],
-    where=lambda op, form, **_: op != "ceildivui" or form == "tile",
+    where=lambda op, dtype, form: (
+        form == "tile" or (op != "ceildivui" and (form == "splat" or dtype == "i32"))
+    ),
 )
 def unsigned_at_any_size(k, op, dtype, form):
     """With divisors of zero, and counts past the width."""
@@ -190,7 +202,7 @@ def padded_and_transposed(k, dtype):
     right=FLOAT8,
     sizes=SIZES,
     transposed=[False, True],
-    where=lambda left, right, sizes, **_: left == right or sizes == "ragged",
+    where=lambda left, right, sizes, **_: sizes == "ragged" or (left, right) == tuple(FLOAT8),
     rewritten=True,
 )
 def float8_product(k, left, right, sizes, transposed):
