@@ -24,9 +24,10 @@ def dialect_pages(mlir: Path) -> dict[str, str]:
     for folder in sorted(LIB.glob("Dialect/*")):
         sources = sorted(folder.glob("*.td"))
         text = "".join(source.read_text() for source in sources)
+        roots = [source for source in sources if f'/{source.name}"' not in text]
         for name in re.findall(r':\s*Dialect\s*\{\s*let name = "(\w+)"', text):
             pages[f"dialect-{name}.md"] = tablegen(
-                mlir, sources, "-gen-dialect-doc", f"-dialect={name}"
+                mlir, roots, "-gen-dialect-doc", f"-dialect={name}"
             )
     return pages
 
