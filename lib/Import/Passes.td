@@ -226,4 +226,13 @@ def CheckLegality : AscTilePass<"check-legality"> {
   }];
 }
 
+def ExpandSorts : AscTilePass<"expand-sorts"> {
+  let summary = "Turn each sort into a `sort_by` of rows";
+  let description = [{
+    A `sort` moves its axis to the end, sorts positions by its elements, and takes
+    the values with a `reindex`. Every `sort_by` then gets rank 2, and keys of f32
+    if that holds them all. It needs locations to be resolved.
+  }];
+}
+
 #endif // TILEWRIGHT_IMPORT_PASSES_TD

@@ -42,6 +42,7 @@ void tilewright::addImportStage(Schedule &schedule) {
   schedule.add(createResolveLocations());
   schedule.add(createMasksToSelects({.keepNative = isAscend}));
   schedule.add(createCheckLegality());
+  schedule.add(createExpandSorts());
   schedule.endStage();
 }
 
@@ -165,8 +166,10 @@ void addSliceStage(Schedule &schedule) {
       {.cubeCount = unsigned(options.tileMixCubeLoop),
        .vectorCount = unsigned(options.tileMixVectorLoop)},
       loweringFor(options)));
-  if (options.fit)
+  if (options.fit) {
+    schedule.add(mixed::createSortLongRows());
     schedule.add(slicing::createFitTiles(loweringFor(options)));
+  }
   schedule.addOptional(mixed::createKeepHandOversOnChip(loweringFor(options)));
 }
 

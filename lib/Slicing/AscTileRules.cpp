@@ -1,6 +1,7 @@
 // How the ops of `asctile` are sliced.
 
 #include "Slicing/Rules.h"
+#include "Slicing/SortRules.h"
 #include "Target/ElementTypes.h"
 #include "Transforms/Rewrites.h"
 
@@ -331,6 +332,7 @@ Axes tileAxes(Operation *op) {
       .Case<BroadcastOp>(broadcastAxes)
       .Case<TransposeOp>(transposeAxes)
       .Case<ReindexOp>(reindexAxes)
+      .Case<SortByOp>(sortAxes)
       .Case<SplatOp, EmptyOp>(resultAxes)
       .Case<ArangeOp>(arangeAxes)
       .Case<SelectLanesOp>(maskAxes)
@@ -370,6 +372,8 @@ Value startReduction(Operation *op, TileBuilder &b) {
   Type type = op->getResult(0).getType(), element = getElementTypeOrSelf(type);
   if (auto matmul = dyn_cast<MatmulOp>(op))
     return b.make<AccumulatorOp>(type, matmul.getBias());
+  if (auto sort = dyn_cast<SortByOp>(op))
+    return startSort(sort, b);
   if (isa<ReindexOp>(op))
     return b.make<EmptyOp>(type);
   // Narrow floats are rounded once, after the last slice.
@@ -383,6 +387,8 @@ Value startReduction(Operation *op, TileBuilder &b) {
 }
 
 Value continueReduction(Operation *op, Value running) {
+  if (auto sort = dyn_cast<SortByOp>(op))
+    return continueSort(sort, running);
   TileBuilder before(op), after(op);
   after.setInsertionPointAfter(op);
   Value part = op->getResult(0);
@@ -402,6 +408,8 @@ Value continueReduction(Operation *op, Value running) {
 }
 
 Value finishReduction(Operation *op, TileBuilder &b, Value running) {
+  if (auto sort = dyn_cast<SortByOp>(op))
+    return finishSort(sort, b, running);
   Type element = getElementTypeOrSelf(op->getResult(0));
   return isTile(running) ? b.convert(running, element)
                          : b.convertScalar(running, element);

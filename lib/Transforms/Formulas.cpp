@@ -172,7 +172,7 @@ Formula formulaOf(Operation *op) {
       .Case("math.isnan", [](Operands v) { return isNaN(v[0]); })
       .Case("math.isinf", [](Operands v) { return abs(v[0]) == INFINITY; })
       .Case("math.isfinite", [](Operands v) { return abs(v[0]) < INFINITY; })
-      .Default(nullptr);
+      .Default(philoxFormulaOf(op));
 }
 
 /// From products of halves, none of which overflows.

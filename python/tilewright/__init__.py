@@ -65,6 +65,7 @@ from ._language.loops import Range as range
 from ._language.loops import static_range
 from ._language.matrix import matmul, matmul_acc, zeros_acc
 from ._language.norms import layer_norm, rms_norm, softmax
+from ._language.random_numbers import rand, rand4x, randint, randint4x, randn, randn4x
 from ._language.reductions import (
     all,
     any,
@@ -90,6 +91,7 @@ from ._language.shapes import (
     squeeze,
     transpose,
 )
+from ._language.sorting import argsort, sort, topk
 from ._language.transfers import (
     atomic_add,
     atomic_max,
@@ -157,6 +159,7 @@ __all__ = [
     "arange",
     "argmax",
     "argmin",
+    "argsort",
     "associative_scan",
     "atomic_add",
     "atomic_max",
@@ -232,6 +235,12 @@ __all__ = [
     "not_equal",
     "pow",
     "profile",
+    "rand",
+    "rand4x",
+    "randint",
+    "randint4x",
+    "randn",
+    "randn4x",
     "range",
     "ravel",
     "reduce",
@@ -252,6 +261,7 @@ __all__ = [
     "sigmoid",
     "sign",
     "softmax",
+    "sort",
     "split",
     "squeeze",
     "stack",
@@ -263,6 +273,7 @@ __all__ = [
     "sub_block_num",
     "sync_all",
     "take_along_axis",
+    "topk",
     "transpose",
     "true_divide",
     "trunc",

@@ -7,6 +7,7 @@ import numpy as np
 from e2e.ops.cases.arithmetic import FLOAT_BINARY, INT_BINARY, WITH_SCALAR, reference
 from e2e.ops.cases.functions import APPROXIMATE, FUNCTIONS, PREDICATES
 from support.elementwise import fma, maximum
+from support.order import philox
 from support.tolerance import is_float
 
 from random_kernels.program import DTYPES
@@ -196,6 +197,9 @@ def element_wise(name, operands, attributes, type_):
         "bitcast": lambda: bitcast(a, type_.dtype),
         "fma": lambda: cast(fma(*map(wide, operands)), type_.dtype, "rint"),
         "trunci": lambda: a.astype(DTYPES[type_.dtype]),
+        "philox": lambda: philox(operands[:4], operands[4:], attributes["rounds"])[
+            attributes["word"]
+        ].view(np.int32),
         "extsi": lambda: a.astype(np.int64),
     }
     return np.asarray(table[name]()) if name in table else None

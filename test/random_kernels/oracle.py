@@ -6,6 +6,7 @@ Targets may differ in the sign of a zero and the bits of a NaN, so those are nev
 from dataclasses import dataclass
 
 import numpy as np
+from support.order import sorted_front
 from support.tolerance import is_float
 
 from random_kernels import arithmetic
@@ -93,6 +94,12 @@ class Block:
             for enabled, other in self.masks:
                 result = np.where(enabled(result), result, other.astype(result.dtype))
         return [result]
+
+    def do_sort(self, node, tile):
+        self.require_specified(node.operands)
+        require(tile.dtype != ESTIMATE, "an inexact result is used")
+        shape = self.program.types[node.results[0]].shape
+        return sorted_front(tile, shape[node.attributes["axis"]], **node.attributes)
 
     def do_get_block_idx(self, _):
         return [np.array(self.index, np.int32)]

@@ -111,6 +111,20 @@ def reduce(b):
     return expression(b, f"tw.{name}({{0}}, {b.between(-len(b.type(x).shape), 0)})", x)
 
 
+def sort(b):
+    x = b.tile() if b.chance(0.7) else b.load(any_dtype(b), b.shape())
+    axis = b.between(-len(b.type(x).shape), 0)
+    k = b.between(1, b.type(x).shape[axis])
+    forms = [f"{name}({{0}}, {axis}, {b.chance(0.5)})" for name in ("sort", "argsort")]
+    return expression(b, "tw." + b.choice([*forms, f"topk({{0}}, {k}, {axis})[{k % 2}]"]), x)
+
+
+def draw(b):
+    offsets = b.tile(dtypes=INTS) if b.chance(0.7) else b.scalar(b.choice(INTS))
+    text = f"tw.rand({{0}}, {{1}}, {b.between(1, 3)})"
+    return expression(b, text, b.scalar(b.choice(INTS)), offsets)
+
+
 def condition(b):
     truths = [compare(b, any_scalar(b)) for _ in range(2)]
     if b.chance(0.3):
@@ -143,6 +157,7 @@ def observe(b, scalar):
 
 
 WEIGHTS = {binary: 22, compare: 3, unary: 7, cast: 4, choose: 4, reduce: 4, condition: 3, jump: 7}
+WEIGHTS |= {sort: 2, draw: 1}
 _SHARED = "binary with_scalar unary select cast rearrange concat reduce reduce_all cumsum"
 _SHARED += " bitcast fused_or_wide_product"
 WEIGHTS |= {getattr(vector_steps, name): 1 for name in _SHARED.split()}

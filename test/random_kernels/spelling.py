@@ -34,6 +34,9 @@ FORMATS = {
     "asctile.reduce": "{op} <{kind}> {v} {{dims = {dims}}} : {t}, {T}",
     "asctile.reduce_as_1d": "{op} <{kind}> {v} : {t}, {T}",
     "asctile.cumsum": "{op} {v}, {axis} : {T}",
+    "asctile.sort": "{op} {descending}{v}, {axis} : {t} to {T}",
+    "asctile.philox": "{op} {word} counter({v[0]}, {v[1]}, {v[2]}, {v[3]}) key({v[4]}, {v[5]}) "
+    "{{rounds = {rounds} : i32}} : {t} -> {T}",
     "asctile.softmax": "{op} {v[0]}{count} : {T}",
     "asctile.rms_norm": "{op} {v[0]}, {v[1]}, {v[2]}{count} : {t[0]}, {t[1]}, {t[2]}",
     "asctile.layer_norm": "{op} {v[0]}, {v[1]}, {v[2]}, {v[3]}{count} "
@@ -136,6 +139,7 @@ class Speller:
         fields = dict(node.attributes)
         fields["dims"] = f"[{', '.join(f'{d} : i32' for d in fields.get('dims', []))}]"
         fields["count"] = f" count(%{node.operands[-1]})" if fields.get("count") else ""
+        fields["descending"] = "descending " if fields.get("descending") else ""
         fields["flags"] = "{hf32}" if fields.get("hf32") else ""
         values, types = self.names(node.operands), self.types_of(node.operands)
         return FORMATS.get(node.op, SAME_TYPE).format(

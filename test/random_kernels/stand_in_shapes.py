@@ -7,6 +7,7 @@ import operator
 import numpy as np
 from e2e.python.cases import FLOAT8, f32, i32
 from e2e.python.operator_tables import is_float
+from support import order
 
 from random_kernels import arithmetic
 from random_kernels.arithmetic import require
@@ -120,3 +121,19 @@ def reduce(tiles, axis, combine):
 
 def argmax(x, axis):
     return Value(np.asarray(np.argmax(x.array, axis), i32))
+
+
+def argsort(x, axis, descending):
+    return Value(order.stable_order(x.array, axis, descending))
+
+
+def sort(x, axis, descending):
+    return take_along_axis(x, argsort(x, axis, descending), axis)
+
+
+def topk(x, k, axis):
+    return [Value(part) for part in order.sorted_front(x.array, k, axis)]
+
+
+def rand(seed, offsets, rounds):
+    return Value(np.asarray(order.rand4x(seed.array, offsets.array, rounds)[0]))

@@ -266,6 +266,24 @@ def cumsum(b):
     return b.same("asctile.cumsum", x, axis=b.between(0, len(b.type(x).shape) - 1))
 
 
+def sort(b):
+    x = b.tile()
+    shape = list(b.type(x).shape)
+    axis = b.between(0, len(shape) - 1)
+    shape[axis] = b.choice([shape[axis], b.between(1, min(shape[axis], 50))])
+    types = [b.like(x, shape=tuple(shape)), b.like(x, shape=tuple(shape), dtype="i32")]
+    results = b.nest("asctile.sort", types, [x], [], axis=axis, descending=b.chance(0.5))
+    b.random.shuffle(results := list(results))
+    b.observe(results[0])
+    return results[1]
+
+
+def philox(b):
+    x = b.tile(dtypes=["i32"])
+    others = [b.tile_of(b.type(x)) if b.chance(0.2) else b.scalar("i32") for _ in range(5)]
+    return b.same("asctile.philox", x, *others, word=b.between(0, 3), rounds=b.between(1, 3))
+
+
 def inexact_function(b):
     """Each result goes straight to an array that is compared within the tolerance."""
     x = b.tame(b.tile(dtypes=FLOATS))
@@ -362,6 +380,8 @@ WEIGHTS = {
     reduce: 3,
     reduce_all: 2,
     cumsum: 1,
+    sort: 2,
+    philox: 1,
     inexact_function: 1,
     normalise: 1,
     masked: 4,

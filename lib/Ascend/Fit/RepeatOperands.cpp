@@ -2,7 +2,7 @@
 
 #include "Ascend/Fit/LargeTiles.h"
 #include "Ascend/Schedule/MemoryProbe.h"
-#include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscTile/OrderOps.h"
 #include "Slicing/Axis.h"
 #include "Slicing/Tiles.h"
 #include "Transforms/Rewrites.h"
@@ -20,7 +20,8 @@ constexpr int64_t kLeastShareOfMemory = 16;
 
 /// Whether `op` makes less of a large tile, as a reduction or a subscript does.
 bool condenses(Operation *op) {
-  return isa<ReduceOp, ReduceAs1dOp, SliceOp>(op) && isLarge(op->getOperand(0));
+  return isa<ReduceOp, ReduceAs1dOp, SliceOp, SortByOp>(op) &&
+         isLarge(op->getOperand(0));
 }
 
 bool canRepeat(Operation *op) {

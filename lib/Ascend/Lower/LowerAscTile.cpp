@@ -158,6 +158,7 @@ TW_PASS(asclower, LowerAscTilePass, func::FuncOp function) {
   rules.add(lowerPoll, always);
   addShapeRules(rules);
   addReductionRules(rules);
+  addSortRules(rules);
   addDebugRules(rules);
   addCubeProductRules(rules);
   addCubeShapeRules(rules);

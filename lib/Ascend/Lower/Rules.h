@@ -10,6 +10,7 @@ namespace tilewright::asclower {
 // Parts of `asclower-asctile`.
 void addShapeRules(LoweringRules &rules);
 void addReductionRules(LoweringRules &rules);
+void addSortRules(LoweringRules &rules);
 void addDebugRules(LoweringRules &rules);
 
 /// Reduces `count` elements by the instruction for a whole buffer.

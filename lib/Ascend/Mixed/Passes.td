@@ -96,6 +96,15 @@ def SplitSubBlocks : MixedPass<"asctile-split-sub-blocks"> {
   }];
 }
 
+def SortLongRows : MixedPass<"asctile-sort-long-rows"> {
+  let summary = "Sorts rows that UB cannot hold in global memory";
+  let description = [{
+    Runs before `-asctile-fit-tiles`, which can cut the row of a `sort_by` only if
+    few of it are kept. Any other stores its keys and labels to workspaces, sorts
+    them in runs, and merges pairs of runs until one is left. No result changes.
+  }];
+}
+
 def KeepHandOversOnChip : MixedPass<"asctile-keep-hand-overs-on-chip", "::mlir::ModuleOp"> {
   let summary = "Picks the hand-overs that take the chip's direct paths";
   let description = [{

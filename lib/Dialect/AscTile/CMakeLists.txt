@@ -17,3 +17,6 @@ tilewright_tablegen(WaitOps.td
 tilewright_tablegen(PatchOps.td
   PatchOps.h.inc "-gen-op-decls"
   PatchOps.cpp.inc "-gen-op-defs")
+tilewright_tablegen(OrderOps.td
+  OrderOps.h.inc "-gen-op-decls"
+  OrderOps.cpp.inc "-gen-op-defs")

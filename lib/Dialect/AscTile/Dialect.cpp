@@ -2,6 +2,7 @@
 
 #include "Dialect/AscTile/AscTile.h"
 
+#include "Dialect/AscTile/OrderOps.h"
 #include "Dialect/AscTile/PatchOps.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Support/AlwaysInline.h"
@@ -31,7 +32,7 @@ void AscTileDialect::initialize() {
 #define GET_OP_LIST
 #include "Dialect/AscTile/Ops.cpp.inc"
       >();
-  addOperations<FenceOp, PollOp, LoadPatchesOp>();
+  addOperations<FenceOp, PollOp, LoadPatchesOp, SortOp, SortByOp, PhiloxOp>();
   addInterfaces<AlwaysInline>();
 }
 

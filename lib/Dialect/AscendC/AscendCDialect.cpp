@@ -2,6 +2,7 @@
 // is slow to compile, so it is here too, in a file that rarely changes.
 
 #include "Dialect/AscendC/CubeOps.h"
+#include "Dialect/AscendC/SortOps.h"
 #include "Dialect/AscendC/VectorOps.h"
 #include "Support/AlwaysInline.h"
 #include "Target/Chip.h"
@@ -29,6 +30,8 @@ using namespace tilewright::ascendc;
 #include "Dialect/AscendC/CoreOps.cpp.inc"
 #define GET_OP_CLASSES
 #include "Dialect/AscendC/CubeOps.cpp.inc"
+#define GET_OP_CLASSES
+#include "Dialect/AscendC/SortOps.cpp.inc"
 #define GET_OP_CLASSES
 #include "Dialect/AscendC/VectorOps.cpp.inc"
 
@@ -64,6 +67,7 @@ void AscendCDialect::initialize() {
 #define GET_OP_LIST
 #include "Dialect/AscendC/VectorOps.cpp.inc"
       >();
+  addOperations<Sort32Op, MergeSortedOp>();
   addInterfaces<AlwaysInline, ConstantsPerCore>();
 }
 

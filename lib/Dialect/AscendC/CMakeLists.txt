@@ -22,3 +22,6 @@ tilewright_tablegen(VectorOps.td
 tilewright_tablegen(CubeOps.td
   CubeOps.h.inc "-gen-op-decls"
   CubeOps.cpp.inc "-gen-op-defs")
+tilewright_tablegen(SortOps.td
+  SortOps.h.inc "-gen-op-decls"
+  SortOps.cpp.inc "-gen-op-defs")

@@ -3,6 +3,7 @@
 #include "Native/Undefined/Doubts.h"
 
 #include "Dialect/AscTile/Elementwise.h"
+#include "Dialect/AscTile/OrderOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -316,6 +317,8 @@ Doubts DoubtAnalysis::inherited(Operation *op, Value result) {
       if (auto sum = dyn_cast<CumSumOp>(op))
         return f.slope(sum.getAxis()) <= 0 ? f
                                            : f.leastAlong(shape, sum.getAxis());
+      if (isa<SortByOp>(op))
+        return f.leastAlong(shape, shape.size() - 1);
       if (auto concat = dyn_cast<ConcatOp>(op))
         return f.leastAlong(shape, concat.getAxis());
       bool keepsLanes =

@@ -2,6 +2,8 @@
 
 #include "Native/Undefined/Shadows.h"
 
+#include "Dialect/AscTile/OrderOps.h"
+
 #include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 
 using namespace mlir;
@@ -257,6 +259,10 @@ Value ShadowBuilder::propagate(Operation *op, Value result, Shadows given) {
             b.compare(CompareMode::EQ, b.make<CumSumOp>(bad, sum.getAxis()), 0);
         return clearWhere(
             isClean, b.broadcast(spreadAlong(given[0], sum.getAxis()), shape));
+      })
+      .Case([&](SortByOp sort) {
+        Value any = merge(given, shapeOf(sort.getKeys()));
+        return b.broadcast(spreadAlong(any, shape.size() - 1), shape);
       })
       .Case<MatmulOp, MatmulAccOp>([&](auto) {
         SmallVector<Value> parts(given);

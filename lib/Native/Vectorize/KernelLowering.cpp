@@ -6,6 +6,7 @@
 #include "Dialect/ArmSME/ArmSME.h"
 #include "Dialect/AscTile/Debugging.h"
 #include "Dialect/AscTile/Elementwise.h"
+#include "Dialect/AscTile/OrderOps.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Native/Vectorize/Numbers.h"
@@ -279,6 +280,7 @@ LogicalResult KernelLowering::lower(Operation *op) {
           [&](auto access) { lowerScalarAccess(access); })
       .Case<ReduceOp, ReduceAs1dOp, CumSumOp, SoftmaxOp, RmsNormOp,
             LayerNormOp>([&](auto) { result = lowerReduction(op); })
+      .Case([&](SortByOp) { result = lowerSort(op); })
       .Case([&](AccumulatorOp accumulator) { lowerAccumulator(accumulator); })
       .Case<MatmulOp, MatmulAccOp>([&](auto) { result = lowerProduct(op); })
       .Case([&](SyncAllOp) { runtime.barrier(); })

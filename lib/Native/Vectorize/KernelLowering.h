@@ -123,6 +123,9 @@ private:
   // Reductions.cpp
   mlir::LogicalResult lowerReduction(mlir::Operation *op);
 
+  // Sorting.cpp
+  mlir::LogicalResult lowerSort(mlir::Operation *op);
+
   mlir::func::FuncOp kernel;
   Emitter e;
   Runtime runtime;

@@ -19,6 +19,7 @@ from . import (
     reductions,
     scans,
     shapes,
+    sorting,
     unary,
 )
 from .functions import _Methods
@@ -110,6 +111,7 @@ _bind(
     *(conversions.cast, norms.softmax, reductions.argmax, reductions.argmin),
     *(reductions.mean, reductions.any, reductions.all),
     *(scans.cumsum, scans.cumprod, scans.reduce, scans.associative_scan),
+    *(sorting.sort, sorting.argsort, sorting.topk),
     *(shapes.reshape, shapes.broadcast_to, shapes.ravel, shapes.expand_dims, shapes.squeeze),
     *(shapes.transpose, shapes.flip, shapes.split, indexing.take_along_axis, _now),
     to=_to,

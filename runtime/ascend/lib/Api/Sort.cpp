@@ -6,10 +6,11 @@ namespace tilewright::sim {
 
 constexpr int64_t kRecord = 8, kGroup = 32;
 
-static float scoreAt(Place place, DType type) {
+/// The page of TopK, which is built on these two, puts NaN before infinity.
+static double scoreAt(Place place, DType type) {
   float score;
   loadValues(&score, place.data, type, 1);
-  return std::isnan(score) ? INFINITY : score;
+  return std::isnan(score) ? INFINITY : std::min<double>(score, 0x1p128);
 }
 
 static bool startSort(Operation &call, const TensorRef &dst, int64_t repeats) {
@@ -40,7 +41,7 @@ void sortGroups(const TensorRef &dst, const TensorRef &scores,
   call.issue([=, type = dst.type](const Context &context) {
     to.fill(repeats * kGroup * kRecord, 0, 1);
     for (int64_t first = 0; first < repeats * kGroup; first += kGroup) {
-      std::array<std::pair<float, int64_t>, kGroup> order;
+      std::array<std::pair<double, int64_t>, kGroup> order;
       for (int64_t i = 0; i < kGroup; ++i)
         order[i] = {-scoreAt(keys + (first + i) * width, type), first + i};
       std::sort(order.begin(), order.end());
