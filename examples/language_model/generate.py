@@ -42,7 +42,17 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--dtype", choices=checkpoint.DTYPES, default="bf16", help="of weights and activations")
     add("--layers", type=positive, metavar="N", help="run only the first N, which gives nonsense")
+    add("--temperature", type=float, default=0, metavar="T", help="0, the default, never samples")
+    add("--top-k", type=positive, default=50, metavar="K", help="sample the K likeliest; 50")
+    add("--top-p", type=float, default=1, metavar="P", help="of those, the first share P; 1")
+    add("--seed", type=int, default=0, metavar="N", help="of the samples; by default 0")
     arguments = parser.parse_args()
+    if not 0 <= arguments.temperature <= 1e6:
+        parser.error("--temperature must lie between 0 and 1000000")
+    if not 0 < arguments.top_p <= 1:
+        parser.error("--top-p must be above 0, and at most 1")
+    if not 0 <= arguments.seed < 2**63:
+        parser.error("--seed must not be negative, and must be below 2**63")
     try:
         tw.set_target(arguments.target)
         arguments.prompt.encode()
@@ -89,7 +99,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     seconds: list[float] = []
     target, is_modelled = arguments.target, arguments.target.lower().startswith("ascend")
-    tokens = timed(llama.generate(model, prompt, arguments.tokens), is_modelled, seconds)
+    how = llama.Sampling(arguments.temperature, arguments.top_k, arguments.top_p, arguments.seed)
+    tokens = timed(llama.generate(model, prompt, arguments.tokens, how), is_modelled, seconds)
     print(arguments.prompt, end="", flush=True)
     for piece in vocabulary.stream(prompt, (t for t in tokens if t not in model.stop_ids)):
         print(piece, end="", flush=True)

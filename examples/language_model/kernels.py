@@ -191,3 +191,23 @@ def choose(logits: tw.GlobalAddress, out: tw.GlobalAddress, WORDS: tw.ConstExpr[
     """out = argmax(logits)"""
     scores = tw.copy_in(tw.global_tensor(logits, [WORDS]), [0], [WORDS])
     tw.copy_out(scores.argmax(), tw.global_tensor(out, [1]), [0])
+
+
+@tw.jit
+def sample(
+    logits: tw.GlobalAddress,
+    out: tw.GlobalAddress,
+    temperature: float,
+    top_p: float,
+    seed: tw.int64,
+    position: int,
+    WORDS: tw.ConstExpr[int],
+    K: tw.ConstExpr[int],
+) -> None:
+    """out = a draw from the fewest of the K likeliest words that make up `top_p`"""
+    best, words = tw.copy_in(tw.global_tensor(logits, [WORDS]), [0], [WORDS]).topk(K)
+    shares = tw.softmax((best - best[0]) / temperature)
+    running = shares.cumsum()
+    last = max(min((running < top_p).sum(), (shares > 0).sum() - 1), 0)
+    chosen = min((running <= tw.rand(seed, position) * running[last]).sum(), last)
+    tw.copy_out(words[chosen], tw.global_tensor(out, [1]), [0])

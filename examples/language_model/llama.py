@@ -53,6 +53,18 @@ class Model:
     stop_ids: frozenset[int]
 
 
+@dataclass(frozen=True)
+class Sampling:
+    #: At 0 the likeliest token is always taken.
+    temperature: float = 0
+    top_k: int = 50
+    top_p: float = 1
+    seed: int = 0
+
+
+GREEDY = Sampling()
+
+
 def rows_for(x: np.ndarray) -> int:
     return 1 if len(x) == 1 else PROMPT_ROWS
 
@@ -66,8 +78,9 @@ def project(x: np.ndarray, by: Linear, residual: object = ABSENT) -> np.ndarray:
 class Text:
     """One text as the model reads it, with the keys and values of its tokens so far."""
 
-    def __init__(self, model: Model, capacity: int) -> None:
+    def __init__(self, model: Model, capacity: int, sampling: Sampling = GREEDY) -> None:
         self.model = model
+        self.sampling = sampling
         self.length = 0
         shape = (len(model.layers), 2, capacity, model.kv_heads, model.head_size)
         self.cache = np.empty(shape, model.embedding.dtype)
@@ -75,7 +88,7 @@ class Text:
         self.logits = np.empty(len(model.embedding), np.float32)
 
     def extend(self, ids: Sequence[int]) -> int:
-        """Reads more tokens, and gives the likeliest next one."""
+        """Reads more tokens, and chooses the next one."""
         model, table = self.model, self.model.embedding
         x = np.empty((len(ids), table.shape[1]), table.dtype)
         kernels.embed[None](np.array(ids, np.int32), table, x, len(x), table.shape)
@@ -87,8 +100,15 @@ class Text:
         last = self.normalize(x[-1:], model.final_gain)
         unembedding = model.unembedding.arguments
         kernels.project[None](last, *unembedding, ABSENT, self.logits, 1, table.shape, ROWS=1)
-        chosen = np.empty(1, np.int32)
-        kernels.choose[1](self.logits, chosen, len(table))
+        return self.choose()
+
+    def choose(self) -> int:
+        chosen, words, how = np.empty(1, np.int32), len(self.logits), self.sampling
+        if how.temperature < np.finfo(np.float32).tiny:
+            kernels.choose[1](self.logits, chosen, words)
+        else:
+            numbers = how.temperature, how.top_p, how.seed, self.length
+            kernels.sample[1](self.logits, chosen, *numbers, words, min(how.top_k, words))
         return int(chosen[0])
 
     def normalize(self, x: np.ndarray, gain: np.ndarray) -> np.ndarray:
@@ -116,9 +136,11 @@ class Text:
         return project(hidden, layer.down, residual=x)
 
 
-def generate(model: Model, prompt: Sequence[int], count: int) -> Iterator[int]:
-    """Up to `count` tokens that follow the prompt, each the likeliest. A stop token is the last."""
-    text, ids = Text(model, len(prompt) + count), prompt
+def generate(
+    model: Model, prompt: Sequence[int], count: int, sampling: Sampling = GREEDY
+) -> Iterator[int]:
+    """Up to `count` tokens that follow the prompt. A stop token is the last."""
+    text, ids = Text(model, len(prompt) + count, sampling), prompt
     for _ in range(count):
         token = text.extend(ids)
         yield token

@@ -35,11 +35,16 @@ def greedy(count):
     return ids
 
 
-def test_the_prompt_is_continued_greedily(run, tmp_path):
-    # One letter for each token, so that the output shows the tokens.
+def save_with_letters(folder):
+    """One letter for each token, so that the output shows the tokens."""
     letters = {chr(0x4E00 + id): id for id in range(256)} | {"▁": 256, "a": 257, "b": 258}
     tokenizer = made_up.TOKENIZER | {"model": {"type": "BPE", "vocab": letters, "merges": []}}
-    made_up.save(tmp_path).joinpath("tokenizer.json").write_text(json.dumps(tokenizer))
+    made_up.save(folder).joinpath("tokenizer.json").write_text(json.dumps(tokenizer))
+    return letters
+
+
+def test_the_prompt_is_continued_greedily(run, tmp_path):
+    letters = save_with_letters(tmp_path)
     ids = greedy(6)
     expected = "".join(list(letters)[id] for id in ids).replace("▁", " ")
     out, err = run(tmp_path, "--tokens", "6")
@@ -48,6 +53,23 @@ def test_the_prompt_is_continued_greedily(run, tmp_path):
 
     (tmp_path / "generation_config.json").write_text(json.dumps({"eos_token_id": [999, ids[6]]}))
     assert run(tmp_path, "--tokens", "6").out == expected[: ids.index(ids[6], 4)] + "\n"
+
+
+def test_a_seed_decides_what_is_sampled(run, tmp_path):
+    save_with_letters(tmp_path)
+    flags = ["--tokens", "8", "--temperature", "1.5", "--top-k"]
+    texts = [run(tmp_path, *flags, "9999", "--seed", seed).out for seed in "112"]
+    assert texts[0] == texts[1] != texts[2]
+    assert run(tmp_path, *flags, "1").out == run(tmp_path, "--tokens", "8").out
+
+
+@pytest.mark.parametrize(
+    "flag", ["--temperature=-1", "--temperature=nan", "--top-p=0", "--seed=-1"]
+)
+def test_sampling_options_are_checked(flag, run, tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        run(tmp_path, flag)
+    assert f"{flag.split('=')[0]} must" in capsys.readouterr().err
 
 
 def test_a_chip_gives_modelled_times(run, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 import tilewright as tw
 from e2e.language_model import made_up
 from e2e.python.targets import TARGETS
+from support import order
 
 # The prompt ends just short of a tile of keys, and the tokens after it pass into the next.
 IDS = np.random.default_rng(1).integers(made_up.WORDS, size=129).tolist()
@@ -65,3 +66,14 @@ def test_choosing_among_more_words_than_a_core_holds(target):
     logits[[140_001, 151_935]] = 1
     llama.kernels.choose[1](logits, chosen, logits.size, target=target)
     assert chosen == 140_001
+
+
+def test_samples_follow_the_temperature(tmp_path):
+    model = checkpoint.load(made_up.save(tmp_path), "f32")
+    text = llama.Text(model, 1, llama.Sampling(temperature=2, top_k=4, top_p=0.85, seed=2**40))
+    text.logits[:] = -np.inf
+    words = [7, 200, 3, 90, 4]
+    text.logits[words] = 2 * np.log([4, 3, 2, 1, 0.9])
+    for text.length in range(100):
+        draw = order.rand4x(2**40, text.length)[0]
+        assert text.choose() == words[np.searchsorted([4, 7, 9], draw * 9)]
