@@ -1,6 +1,7 @@
 // Builds ops that no chip has from simpler tile ops.
 
 #include "Ascend/Simplify/Arithmetic.h"
+#include "Ascend/Simplify/RowOps.h"
 #include "Dialect/AscTile/Elementwise.h"
 #include "Target/Chip.h"
 #include "Target/ElementTypes.h"
@@ -28,14 +29,6 @@ constexpr int64_t kMaxSquaredExponent = 16;
 
 bool isNarrowFloat(Value value) {
   return tilewright::isNarrowFloat(getElementTypeOrSelf(value));
-}
-
-Value widen(Value tile, TileBuilder &b) {
-  return isNarrowFloat(tile) ? b.convert(tile, b.getF32Type()) : tile;
-}
-
-Value narrowLike(Value tile, Value model, TileBuilder &b) {
-  return b.convert(tile, getElementTypeOrSelf(model));
 }
 
 Value powerBySquaring(Value base, uint64_t exponent, TileBuilder &b) {
@@ -105,97 +98,6 @@ Value power(PowerOp op, TileBuilder &b) {
   if (exponent < 0)
     base = b.div(b.full(base.getType(), 1), base);
   return narrowLike(powerBySquaring(base, std::abs(exponent), b), op, b);
-}
-
-/// Statistics over the valid part of each row of a tile, in f32.
-class Rows {
-public:
-  Rows(Value tile, Value count, TileBuilder &b)
-      : b(b), original(tile), shape(shapeOf(tile)) {
-    int64_t width = shape.back();
-    length = b.scalar(b.getF32Type(), width);
-    if (!count)
-      return;
-    valid = b.leadingLanes(shape, width, count);
-    count =
-        b.createOrFold<arith::MinSIOp>(count, b.scalar(count.getType(), width));
-    count = b.createOrFold<arith::MaxSIOp>(count, b.scalar(count.getType(), 1));
-    length = b.convertScalar(count, b.getF32Type());
-  }
-
-  Value values() { return widen(original, b); }
-  Value validOr(Value tile, double fill) {
-    return valid ? b.select(valid, tile, fill) : tile;
-  }
-  Value reduce(ReduceKind kind, Value tile) {
-    SmallVector<int64_t> column(shape);
-    column.back() = 1;
-    return b.make<ReduceOp>(withShape(tile.getType(), column), kind, tile,
-                            b.getI32ArrayAttr(shape.size() - 1));
-  }
-  Value mean(Value tile) {
-    return b.make<DivSOp>(reduce(ReduceKind::Sum, tile), length);
-  }
-  Value inverseRoot(Value column, Value epsilon) {
-    Value shifted =
-        b.make<AddSOp>(column, b.convertScalar(epsilon, b.getF32Type()));
-    return b.div(b.full(column.getType(), 1), b.make<math::SqrtOp>(shifted));
-  }
-  Value spread(Value tile) { return b.broadcast(widen(tile, b), shape); }
-  Value finish(Value tile) { return narrowLike(validOr(tile, 0), original, b); }
-
-private:
-  TileBuilder &b;
-  Value original, valid, length;
-  ArrayRef<int64_t> shape;
-};
-
-Value softmax(SoftmaxOp op, TileBuilder &b) {
-  Rows rows(op.getSource(), op.getCount(), b);
-  // A finite fill keeps an empty row from computing inf - inf.
-  Value x = rows.validOr(rows.values(), std::numeric_limits<float>::lowest());
-  Value shifted = b.sub(x, rows.spread(rows.reduce(ReduceKind::Max, x)));
-  Value weights = b.make<math::ExpOp>(shifted);
-  Value total = rows.reduce(ReduceKind::Sum, weights);
-  return rows.finish(b.div(weights, rows.spread(total)));
-}
-
-Value rmsNorm(RmsNormOp op, TileBuilder &b) {
-  Rows rows(op.getSource(), op.getCount(), b);
-  Value x = rows.validOr(rows.values(), 0);
-  Value scale = rows.inverseRoot(rows.mean(b.mul(x, x)), op.getEpsilon());
-  Value normal = b.mul(x, rows.spread(scale));
-  return rows.finish(b.mul(normal, rows.spread(op.getGamma())));
-}
-
-void decomposeLayerNorm(LayerNormOp op) {
-  TileBuilder b(op);
-  Rows rows(op.getSource(), op.getCount(), b);
-  Value x = rows.validOr(rows.values(), 0);
-  Value mean = rows.mean(x);
-  Value centred = rows.validOr(b.sub(x, rows.spread(mean)), 0);
-  Value variance = rows.mean(b.mul(centred, centred));
-  Value scale = rows.inverseRoot(variance, op.getEpsilon());
-  Value y = b.mul(centred, rows.spread(scale));
-  y = b.mul(y, rows.spread(op.getGamma()));
-  y = rows.finish(b.add(y, rows.spread(op.getBeta())));
-  ArrayRef<int64_t> column = shapeOf(op.getMean());
-  replace(op, {y, b.reshape(mean, column),
-               b.reshape(op.getOutputRstd() ? scale : variance, column)});
-}
-
-Value cumulativeSum(CumSumOp op, TileBuilder &b) {
-  Value sums = widen(op.getSource(), b);
-  unsigned axis = op.getAxis();
-  SmallVector<int64_t> gap(shapeOf(sums));
-  for (int64_t length = gap[axis], shift = 1; shift < length; shift *= 2) {
-    gap[axis] = shift;
-    Value zeros = b.full(withShape(sums.getType(), gap), -0.0);
-    Value front = b.takeFront(sums, axis, length - shift);
-    sums = b.add(
-        sums, b.make<ConcatOp>(sums.getType(), ValueRange{zeros, front}, axis));
-  }
-  return narrowLike(sums, op, b);
 }
 
 /// `op` again, with its operands and its result in `element`.
@@ -268,20 +170,17 @@ Value decompose(Operation *op, TileBuilder &b) {
       })
       .Case([&](BitwiseNotOp flip) { return bitwiseNot(flip.getSource(), b); })
       .Case([&](PowerOp raise) { return power(raise, b); })
-      .Case([&](SoftmaxOp rows) {
-        return rows.getCount() || rows.getType().getElementType().isBF16()
-                   ? softmax(rows, b)
-                   : Value();
-      })
-      .Case([&](RmsNormOp rows) {
-        return rows.getCount() || isNarrowFloat(rows) ? rmsNorm(rows, b)
-                                                      : Value();
-      })
-      .Case([&](CumSumOp sums) { return cumulativeSum(sums, b); })
       .Case<ReduceOp, ReduceAs1dOp>([&](auto reduction) {
         return reduceInF32(op, reduction.getKind(), b);
       })
       .Default(Value());
+}
+
+bool hasLibraryCall(Operation *op) {
+  if (auto rows = dyn_cast<SoftmaxOp>(op))
+    return !rows.getCount() && !rows.getType().getElementType().isBF16();
+  auto norm = dyn_cast<RmsNormOp>(op);
+  return norm && !norm.getCount() && !isNarrowFloat(norm);
 }
 
 bool isNonZeroConstant(Value value) {
@@ -343,9 +242,9 @@ TW_PASS(asctile, Decompose, Operation *root) {
     if (!isDecomposable(op))
       continue;
     TileBuilder b(op);
-    if (auto norm = dyn_cast<LayerNormOp>(op))
-      decomposeLayerNorm(norm);
-    else if (Value result = decompose(op, b))
+    if (hasLibraryCall(op) || expandRowOp(op))
+      continue;
+    if (Value result = decompose(op, b))
       replace(op, result);
   }
   return success();

@@ -9,9 +9,11 @@ from typing import Any
 from .. import _ir
 from .._dtypes import float16, float32, float64, int1, int32, is_storage
 from .._errors import CompileError
-from . import arithmetic, casts, checks, creation, regions
+from . import arithmetic, casts, checks, creation, indexing, regions, shapes
 from .locations import anywhere, tile_op
 from .values import LocalTensor, Scalar, TileOrScalar
+
+_LONGEST_PLAIN_SEARCH, _GROUP = 16384, 128
 
 
 def _ordered(input: LocalTensor) -> LocalTensor:
@@ -112,6 +114,12 @@ def _first_extreme(kind: str, input: LocalTensor, axis: int | None, keep_dims: b
         position = _first_extreme(kind, input.ravel(), 0, keep_dims)
         return position.reshape([1] * input.rank) if keep_dims else position
     axis = checks.axis(axis, input.rank)
+    if (
+        axis == input.rank - 1
+        and input.shape[axis] > _LONGEST_PLAIN_SEARCH
+        and not regions.is_masked()
+    ):
+        return _first_extreme_by_groups(kind, input, keep_dims)
     is_extreme = input == _reduce(kind, input, [axis], keep_dims=True)
     if input.dtype.is_float():
         # Where there is a NaN the extreme is NaN, which equals nothing.
@@ -119,6 +127,23 @@ def _first_extreme(kind: str, input: LocalTensor, axis: int | None, keep_dims: b
     length = input.shape[axis]
     positions = creation.arange(length).reshape([length] + [1] * (input.rank - axis - 1))
     return _reduce("min", arithmetic.where(is_extreme, positions, length), [axis], keep_dims)
+
+
+def _first_extreme_by_groups(kind: str, rows: LocalTensor, keep_dims: bool) -> Any:
+    """Finds the first group that holds a row's extreme, and searches only that."""
+    *outer, length = rows.shape
+    last, end = len(outer), length // _GROUP * _GROUP
+    groups = shapes.part(rows, last, slice(end)).reshape(*outer, -1, _GROUP)
+    extremes = _reduce(kind, groups, [-1], keep_dims=False)
+    if end < length:
+        rest = _reduce(kind, shapes.part(rows, last, slice(end, None)), [-1], keep_dims=True)
+        extremes = creation.concat(extremes, rest, axis=last)
+    start = _first_extreme(kind, extremes, last, keep_dims=True) * _GROUP
+    group = indexing.take_along_axis(
+        rows, arithmetic.minimum(start + creation.arange(_GROUP), length - 1)
+    )
+    position = start + _first_extreme(kind, group, last, keep_dims=True)
+    return position if keep_dims else position[..., 0]
 
 
 def argmax(input: LocalTensor, axis: int | None = None, *, keep_dims: bool = False) -> TileOrScalar:

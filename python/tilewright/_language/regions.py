@@ -42,12 +42,16 @@ def counts_lanes_by_width() -> bool:
     )
 
 
-def check_unmasked(function: str) -> None:
-    """Refuses a function whose inner arithmetic an open mask would change."""
-    if any(
+def is_masked() -> bool:
+    return any(
         isinstance(region, Region) and region._name.endswith("_mask")
         for region in _ir.builder().regions
-    ):
+    )
+
+
+def check_unmasked(function: str) -> None:
+    """Refuses a function whose inner arithmetic an open mask would change."""
+    if is_masked():
         raise CompileError(f"`{function}` cannot stand in a mask; call it outside the `with`")
 
 

@@ -14,6 +14,8 @@ from .values import LocalTensor, TileOrScalar, describe
 _Tiles = list[LocalTensor]
 _Combine = Callable[..., Any]
 
+_GROUP = 128
+
 
 def _inputs(function: str, tiles: object, combine: object) -> _Tiles:
     regions.check_unmasked(function)
@@ -51,6 +53,86 @@ def _combined(combine: _Combine, left: _Tiles, right: _Tiles) -> _Tiles:
     return results
 
 
+def _joined(front: _Tiles, back: _Tiles, axis: int) -> _Tiles:
+    return [creation.concat(pair, axis=axis) for pair in zip(front, back, strict=True)]
+
+
+def _spread(tiles: _Tiles, like: _Tiles) -> _Tiles:
+    return [tile.broadcast_to(like[0].shape) for tile in tiles]
+
+
+def _is_long(tile: LocalTensor, axis: int) -> bool:
+    """Whether to take the axis in groups: that is less work, and they can be cut apart to fit."""
+    length, whole = tile.shape[axis], 16 * _GROUP
+    # The groups of a ragged row transpose slowly.
+    return length > (4 * whole if axis == tile.rank - 1 and length % whole else whole)
+
+
+def _in_groups(tiles: _Tiles, axis: int) -> _Tiles:
+    """The whole groups, counted along `axis`. A new first axis is the place within a group."""
+    shape = tiles[0].shape
+    count = shape[axis] // _GROUP
+    order = [axis + 1, *range(axis + 1), *range(axis + 2, len(shape) + 1)]
+    return [
+        tile.reshape(*shape[:axis], count, _GROUP, *shape[axis + 1 :]).transpose(*order)
+        for tile in _parts(tiles, axis, slice(count * _GROUP))
+    ]
+
+
+def _reduced(tiles: _Tiles, axis: int, combine: _Combine) -> _Tiles:
+    """The axis stays, with a size of 1."""
+    length = tiles[0].shape[axis]
+    if length == 1:
+        return tiles
+    # Only neighbours meet, which keeps the order. What is left over waits at the end.
+    if _is_long(tiles[0], axis):
+        fewer = [tile[0] for tile in _reduced(_in_groups(tiles, axis), 0, combine)]
+        left_over = length % _GROUP
+    else:
+        left, right = (_parts(tiles, axis, slice(at, length // 2 * 2, 2)) for at in (0, 1))
+        fewer, left_over = _combined(combine, left, right), length % 2
+    if not left_over:
+        return _reduced(fewer, axis, combine)
+    last = _reduced(_parts(tiles, axis, slice(-left_over, None)), axis, combine)
+    return _combined(combine, _reduced(fewer, axis, combine), last)
+
+
+def _scanned(tiles: _Tiles, axis: int, combine: _Combine) -> _Tiles:
+    length, reach = tiles[0].shape[axis], 1
+    if _is_long(tiles[0], axis):
+        return _scanned_in_groups(tiles, axis, combine)
+    # Each element holds the total of `reach` elements, or of all that come before it.
+    while reach < length:
+        left, right = (_parts(tiles, axis, at) for at in (slice(-reach), slice(reach, None)))
+        tiles = _joined(_parts(tiles, axis, slice(reach)), _combined(combine, left, right), axis)
+        reach *= 2
+    return tiles
+
+
+def _scanned_in_groups(tiles: _Tiles, axis: int, combine: _Combine) -> _Tiles:
+    """Scans each group, then their totals, and puts in front of each what came before it."""
+    shape = tiles[0].shape
+    count, left_over = divmod(shape[axis], _GROUP)
+    within = _scanned(_in_groups(tiles, axis), 0, combine)
+    totals = _scanned([tile[-1] for tile in within], axis, combine)
+    # Nothing comes before the first group, so it gets a stand-in, whose outcome is dropped.
+    before = _joined(_parts(totals, axis, slice(1)), _parts(totals, axis, slice(-1)), axis)
+    later = _combined(combine, _spread(before, within), within)
+    is_later = creation.arange(count).reshape(count, *[1] * (len(shape) - axis - 1)) > 0
+    order = [*range(1, axis + 2), 0, *range(axis + 2, len(shape) + 1)]
+    front = [
+        arithmetic.where(is_later, *pair)
+        .transpose(*order)
+        .reshape(*shape[:axis], -1, *shape[axis + 1 :])
+        for pair in zip(later, within, strict=True)
+    ]
+    if not left_over:
+        return front
+    back = _scanned(_parts(tiles, axis, slice(-left_over, None)), axis, combine)
+    total = _spread(_parts(totals, axis, slice(-1, None)), back)
+    return _joined(front, _combined(combine, total, back), axis)
+
+
 @overload
 def reduce(
     tiles: LocalTensor, axis: int | None, combine: _Combine, *, keep_dims: bool = False
@@ -69,16 +151,7 @@ def reduce(tiles: Any, axis: int | None, combine: _Combine, *, keep_dims: bool =
     shape = reductions.reduced_shape(rest[0], axes, keep_dims)
     if axis is None:
         rest = [tile.ravel() for tile in rest]
-    along = axes[0]
-    # Only neighbours meet, which keeps the order. An odd element waits at the end.
-    odd_ones = []
-    while (length := rest[0].shape[along]) > 1:
-        if length % 2:
-            odd_ones.append(_parts(rest, along, slice(-1, None)))
-        left, right = (_parts(rest, along, slice(at, length // 2 * 2, 2)) for at in (0, 1))
-        rest = _combined(combine, left, right)
-    for odd in reversed(odd_ones):
-        rest = _combined(combine, rest, odd)
+    rest = _reduced(rest, axes[0], combine)
     results = tuple(tile.reshape(shape) if shape else tile.max() for tile in rest)
     return results[0] if isinstance(tiles, LocalTensor) else results
 
@@ -99,15 +172,7 @@ def associative_scan(tiles: Any, axis: int, combine: _Combine, reverse: bool = F
     totals = _inputs("associative_scan", tiles, combine)
     axis = checks.axis(axis, totals[0].rank)
     order = slice(None, None, -1 if reverse else 1)
-    totals = _parts(totals, axis, order)
-    # Each element holds the total of `reach` elements, or of all that come before it.
-    reach = 1
-    while reach < totals[0].shape[axis]:
-        left, right = (_parts(totals, axis, at) for at in (slice(-reach), slice(reach, None)))
-        halves = _parts(totals, axis, slice(reach)), _combined(combine, left, right)
-        totals = [creation.concat(pair, axis=axis) for pair in zip(*halves, strict=True)]
-        reach *= 2
-    totals = _parts(totals, axis, order)
+    totals = _parts(_scanned(_parts(totals, axis, order), axis, combine), axis, order)
     return totals[0] if isinstance(tiles, LocalTensor) else tuple(totals)
 
 

@@ -32,6 +32,16 @@ func.func @running_sums(%t: !t) -> !t {
   return %0 : !t
 }
 
+// 32 groups of 128 take 7 steps, and their totals 5. One more adds the two.
+// CHECK-LABEL: func @long_running_sums
+// CHECK: asctile.transpose {{.*}} to tensor<128x32xf32
+// CHECK-COUNT-13: arith.addf
+// CHECK-NEXT: asctile.transpose
+func.func @long_running_sums(%t: tensor<4096xf32, #asctile.local<UB>>) {
+  %0 = asctile.cumsum %t, 0 : tensor<4096xf32, #asctile.local<UB>>
+  return
+}
+
 // CHECK-LABEL: func @with_count
 // CHECK-NOT: asctile.softmax
 // CHECK: math.exp
