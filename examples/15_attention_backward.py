@@ -21,7 +21,8 @@ def attention_backward(
 ) -> None:
     """A block takes one tile of keys of one head, and adds its share to `dq`, which starts as 0.
 
-    `log_totals` is each query's log-sum-exp, from the forward pass.
+    `log_totals` is each query's log-sum-exp, from the forward pass. In modelled time a `TILE`
+    of 64 is the quicker on the 910B, and 128 on the 950.
     """
     head, column = tw.block_idx(1), tw.block_idx(0) * TILE
     shape, window = [tw.block_num(1), tokens, HEAD], [TILE, HEAD]
@@ -49,8 +50,8 @@ def attention_backward(
     tw.copy_out(d_value.to(dv.dtype), tw.global_tensor(dv, shape), [head, column, 0])
 
 
-def main() -> None:
-    heads, tokens, head, tile = 2, 150, 64, 64
+def main(tile: int = 64) -> None:
+    heads, tokens, head = 2, 150, 128
     inputs = np.random.default_rng(0).standard_normal((4, heads, tokens, head)).astype(np.float16)
     q, k, v, do = inputs.astype(np.float32)
     scores = np.where(np.tri(tokens, dtype=bool), q @ k.swapaxes(1, 2) * head**-0.5, -np.inf)

@@ -67,7 +67,7 @@ void addSimplifyStage(Schedule &schedule) {
   schedule.cleanUp();
 }
 
-void addMixStage(Schedule &schedule) {
+void addMixPasses(Schedule &schedule) {
   using namespace mixed;
   schedule.add(createLegalizeCubeMoves());
   schedule.add(createPartitionCores({.cvRatio = schedule.options.cvRatio}));
@@ -173,6 +173,23 @@ void addSliceStage(Schedule &schedule) {
   schedule.addOptional(mixed::createKeepHandOversOnChip(loweringFor(options)));
 }
 
+/// What follows `-asctile-fit-accumulators`, until the kernel fits or does not.
+slicing::AddLowering fittingFor(const Options &options) {
+  return [options](OpPassManager &passes, const Chip &chip) {
+    Schedule schedule(passes, options);
+    schedule.chip = &chip;
+    addMixPasses(schedule);
+    schedule.endStage();
+    addSliceStage(schedule);
+  };
+}
+
+void addMixStage(Schedule &schedule) {
+  if (schedule.options.fit)
+    schedule.add(slicing::createFitAccumulators(fittingFor(schedule.options)));
+  addMixPasses(schedule);
+}
+
 struct Stage {
   StringLiteral flag;
   StringLiteral description;
@@ -236,6 +253,7 @@ void tilewright::registerPipelines() {
   registerPass([] { return createSelectChipPass(); });
   registerPass([] { return slicing::createTileCubeVectorLoop(); });
   registerPass([] { return slicing::createFitTiles(loweringFor({})); });
+  registerPass([] { return slicing::createFitAccumulators(fittingFor({})); });
   registerPipeline("tilewright-ascend",
                    "All that a launch runs for an Ascend chip",
                    buildAscendPipeline);

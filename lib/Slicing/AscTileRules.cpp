@@ -230,6 +230,26 @@ bool keepsSize(Operation *op, unsigned dim) {
   return shapeOf(op->getOperand(0))[dim] == shapeOf(op->getResult(0))[dim];
 }
 
+/// Every nth element of n times as many is cut in proportion.
+Axes sliceAxes(SliceOp op) {
+  Axes axes = axesWhere(op, [&](unsigned dim) {
+    return shapeOf(op)[dim] * std::abs(op.getSteps()[dim]) ==
+           shapeOf(op.getSource())[dim];
+  });
+  for (OpAxis &axis : axes) {
+    axis.mirrors = op.getSteps()[axis.values[0].dim] < 0;
+    axis.canClip = !axis.mirrors;
+  }
+  return axes;
+}
+
+void narrowFlip(SliceOp op, unsigned dim) {
+  SmallVector<int64_t> starts(op.getStarts());
+  int64_t stride = -op.getSteps()[dim];
+  starts[dim] = starts[dim] % stride + (shapeOf(op)[dim] - 1) * stride;
+  op.setStarts(starts);
+}
+
 /// Cut along its source, it keeps each lane from the last slice that starts at
 /// or before the lane's index. With `by_rows` that is the lane's own slice.
 Axes reindexAxes(ReindexOp op) {
@@ -316,13 +336,7 @@ Axes tileAxes(Operation *op) {
       .Case<CumSumOp, ConcatOp>([](auto op) {
         return axesWhere(op, [&](unsigned dim) { return dim != op.getAxis(); });
       })
-      .Case([](SliceOp op) {
-        return axesWhere(op, [&](unsigned dim) {
-          // Every nth element of n times as many is cut in proportion.
-          return shapeOf(op)[dim] * op.getSteps()[dim] ==
-                 shapeOf(op.getSource())[dim];
-        });
-      })
+      .Case<SliceOp>(sliceAxes)
       .Case([](InsertOp op) {
         return axesWhere(op, [&](unsigned dim) {
           return keepsSize(op, dim) && isZeroInteger(op.getOffsets()[dim]);
@@ -360,6 +374,10 @@ void narrowTileOp(Operation *op, const OpAxis &axis, const Slice &slice) {
       .Case([&](ReindexOp op) {
         if (axis.operands.back().operand == &op.getSourceMutable())
           narrowSource(op, slice);
+      })
+      .Case([&](SliceOp op) {
+        if (axis.mirrors)
+          narrowFlip(op, axis.values[0].dim);
       })
       .Case([&](ArangeOp op) { narrowArange(op, slice); })
       .Case([&](SelectLanesOp op) {

@@ -16,6 +16,9 @@ using namespace mlir;
 namespace tilewright::slicing {
 namespace {
 
+/// The transposing instruction takes this many at once; any other count takes a
+/// Gather.
+constexpr int64_t kTransposedRows = 16;
 constexpr StringLiteral kNeedsWholeAxis = "needs the whole axis";
 constexpr StringLiteral kMeetsItself = "has the axis in two dimensions at once";
 
@@ -53,14 +56,20 @@ int64_t blockElements(Value tile, unsigned dim) {
   return bits < 8 ? 8 : kBlockBytes * 8 / bits;
 }
 
+/// From the far end, slices start anywhere and come in the other order.
+bool canRunBackwards(Operation *op, const OpAxis &axis) {
+  return axis.kind == AxisKind::Parallel && axis.granule == 1 &&
+         (axis.global.view || !axis.values.empty());
+}
+
 class Tracer {
 public:
   explicit Tracer(IsInside isInside) : accepts(isInside) {}
 
   Axis run(Operation *seed, const OpAxis &start) {
-    pending.emplace_back(seed, start);
+    pending.push_back({seed, start, /*isMirrored=*/false});
     for (; !pending.empty(); pending.pop_front())
-      visitOp(pending.front().first, pending.front().second);
+      visitOp(pending.front());
     if (axis.extent == 0) {
       block(seed, "has no static size along the axis");
     } else {
@@ -76,6 +85,12 @@ private:
     int64_t size, granule;
   };
 
+  struct Visit {
+    Operation *op;
+    OpAxis opAxis;
+    bool isMirrored;
+  };
+
   bool isInside(Operation *op) const {
     return !isa<FunctionOpInterface>(op) && accepts(op);
   }
@@ -84,9 +99,9 @@ private:
     axis.obstacles.push_back({op, reason.str()});
   }
 
-  void require(Operation *op, std::optional<OpAxis> found) {
+  void require(Operation *op, std::optional<OpAxis> found, bool isMirrored) {
     if (found)
-      pending.emplace_back(op, std::move(*found));
+      pending.push_back({op, std::move(*found), isMirrored});
     else
       block(op, kNeedsWholeAxis);
   }
@@ -113,20 +128,28 @@ private:
     return combined;
   }
 
-  void visitOp(Operation *op, const OpAxis &opAxis) {
+  void visitOp(const Visit &visit) {
+    const auto &[op, opAxis, isMirrored] = visit;
     auto [known, isNew] = axis.ops.try_emplace(op, opAxis);
     if (isNew)
       required.push_back({opAxis.size(), opAxis.granule});
     else if (known->second.kind != opAxis.kind)
       block(op, kMeetsItself);
+    if (isa<asctile::TransposeOp>(op))
+      preferred.push_back({opAxis.size(), kTransposedRows});
+    if (isNew && isMirrored)
+      axis.mirrored.insert(op);
+    if (axis.mirrored.contains(op) != isMirrored ||
+        (isMirrored && !canRunBackwards(op, opAxis)))
+      block(op, "needs the axis in the other direction");
     axis.canClip &= opAxis.canClip;
     for (ValueDim at : opAxis.values)
-      visitValue(at);
+      visitValue(at, isMirrored);
     for (OperandDim use : opAxis.operands)
-      visitOperand(op, use);
+      visitOperand(op, use, isMirrored != opAxis.mirrors);
   }
 
-  void visitOperand(Operation *user, OperandDim use) {
+  void visitOperand(Operation *user, OperandDim use, bool isMirrored) {
     auto [known, isNew] = operandDims.try_emplace(use.operand, use.dim);
     if (!isNew) {
       if (known->second != use.dim)
@@ -140,6 +163,8 @@ private:
       // A constant shared by unrelated ops must not tie their axes together.
       std::optional<OpAxis> own = axisWith(owner, ValueDim{value, use.dim});
       if (own && (own->operands.empty() || !isInside(owner))) {
+        if (isMirrored && own->granule > 1)
+          block(user, kNeedsWholeAxis);
         axis.repeated.push_back(use);
         required.push_back({sizeOf(use), own->granule});
         axis.canClip &= own->canClip && own->operands.empty();
@@ -147,7 +172,7 @@ private:
       }
     }
     if (isInside(owner))
-      return visitValue({value, use.dim});
+      return visitValue({value, use.dim}, isMirrored);
     axis.inputs.push_back(use);
     noteWindow(use);
     if (!use.takesWhole && !hasWindows(value))
@@ -155,7 +180,7 @@ private:
             "uses a whole tile from outside that it cannot read in parts");
   }
 
-  void visitValue(ValueDim at) {
+  void visitValue(ValueDim at, bool isMirrored) {
     Operation *owner = ownerOf(at.value);
     auto [known, isNew] = axis.values.try_emplace(at.value, at.dim);
     if (!isNew) {
@@ -165,15 +190,18 @@ private:
     }
     noteSize(owner, sizeOf(at));
     preferred.push_back({sizeOf(at), blockElements(at.value, at.dim)});
-    require(owner, axisWith(owner, at));
+    require(owner, axisWith(owner, at), isMirrored);
     if (asctile::isMasked(owner))
       block(owner, "is under a mask that counts the whole tile");
     for (OpOperand &operand : at.value.getUses()) {
       OperandDim use{&operand, at.dim};
       if (Operation *user = userOf(operand); isInside(user)) {
-        require(user, axisWith(user, use));
+        std::optional<OpAxis> found = axisWith(user, use);
+        require(user, found, isMirrored != (found && found->mirrors));
         continue;
       }
+      if (isMirrored)
+        block(owner, "makes a tile that is needed whole elsewhere");
       axis.outputs.push_back(use);
       noteWindow(use);
     }
@@ -182,7 +210,7 @@ private:
   IsInside accepts;
   Axis axis;
   SmallVector<Granule> required, preferred;
-  std::deque<std::pair<Operation *, OpAxis>> pending;
+  std::deque<Visit> pending;
   DenseMap<OpOperand *, unsigned> operandDims;
 };
 
@@ -222,9 +250,14 @@ int64_t OpAxis::size() const {
   return size;
 }
 
-bool Axis::isParallel() const {
-  return llvm::all_of(ops, [](const auto &entry) {
-    return entry.second.kind == AxisKind::Parallel;
+bool Axis::hasFlip() const {
+  return llvm::any_of(llvm::make_second_range(ops),
+                      std::mem_fn(&OpAxis::mirrors));
+}
+
+bool Axis::hasReduction() const {
+  return llvm::any_of(ops, [](const auto &entry) {
+    return entry.second.kind != AxisKind::Parallel;
   });
 }
 
@@ -251,15 +284,26 @@ void narrow(const Axis &axis, const Slice &slice) {
   SmallVector<int64_t> opSizes = llvm::map_to_vector(
       axis.ops, [](const auto &entry) { return entry.second.size(); });
 
+  auto partFor = [&](Operation *op, int64_t size, bool isMirrored) {
+    TileBuilder b(op);
+    Slice part = slice;
+    if (isMirrored)
+      part.offset = b.createOrFold<arith::SubIOp>(
+          b.scalar(slice.offset.getType(), axis.extent - slice.size),
+          slice.offset);
+    return scaleSlice(b, axis, part, size);
+  };
   // Equal uses in one op share their copy or window.
   auto replaceUses = [&](ArrayRef<OperandDim> uses, auto create) {
     DenseMap<std::tuple<Operation *, Value, unsigned>, Value> made;
     for (OperandDim use : uses) {
       Operation *user = use.operand->getOwner();
       Value &value = made[{user, use.operand->get(), use.dim}];
+      Operation *op = userOf(*use.operand);
+      bool isMirrored =
+          axis.mirrored.contains(op) != axis.ops.find(op)->second.mirrors;
       if (!value)
-        value = create(use,
-                       scaleSlice(TileBuilder(user), axis, slice, sizeOf(use)));
+        value = create(use, partFor(user, sizeOf(use), isMirrored));
       use.operand->set(value);
     }
   };
@@ -270,8 +314,7 @@ void narrow(const Axis &axis, const Slice &slice) {
            sizeOf(ValueDim{value, dim}) / axis.extent * slice.size);
   for (const auto &[entry, size] : llvm::zip(axis.ops, opSizes))
     if (Operation *op = entry.first; !op->hasTrait<OpTrait::Elementwise>())
-      narrowOp(op, entry.second,
-               scaleSlice(TileBuilder(op), axis, slice, size));
+      narrowOp(op, entry.second, partFor(op, size, axis.mirrored.contains(op)));
 }
 
 } // namespace tilewright::slicing

@@ -38,9 +38,13 @@ struct Axis {
   /// Uses, from outside, of values that shrink.
   llvm::SmallVector<OperandDim> outputs;
   llvm::SmallVector<Obstacle> obstacles;
+  /// The ops behind a flip, whose results are cut from their far end.
+  llvm::DenseSet<mlir::Operation *> mirrored;
 
-  /// Whether every op gives whole results on a slice.
-  bool isParallel() const;
+  bool hasFlip() const;
+  bool hasReduction() const;
+  /// Whether every op gives whole results on a slice, and on the same one.
+  bool isParallel() const { return !hasFlip() && !hasReduction(); }
 };
 
 using IsInside = llvm::function_ref<bool(mlir::Operation *)>;

@@ -110,7 +110,7 @@ private:
   /// The iteration argument that `value` replaces in the loop around the scope.
   Value findCarriedTile(Value value) const {
     auto outer = dyn_cast<scf::ForOp>(plan.request.scope->getParentOp());
-    if (!outer)
+    if (!outer || axis.hasFlip())
       return {};
     for (auto [yielded, carried] :
          llvm::zip(outer.getYieldedValues(), outer.getRegionIterArgs()))

@@ -169,7 +169,8 @@ bool staysOrderedWhenSliced(const Access &a, const Access &b, const Axis &axis,
       x.dim != y.dim || !isInvariant(x.view, scope) ||
       !isInvariant(y.view, scope))
     return false;
-  if (left->second.size() != right->second.size())
+  if (left->second.size() != right->second.size() ||
+      axis.mirrored.contains(a.op) != axis.mirrored.contains(b.op))
     return false;
   if (!x.start || !y.start)
     return x.start == y.start;

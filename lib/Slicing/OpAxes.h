@@ -61,6 +61,8 @@ struct OpAxis {
   int64_t granule = 1;
   /// Whether the op is harmless on a slice that runs past the end.
   bool canClip = true;
+  /// Whether the results run the other way from the operands.
+  bool mirrors = false;
   /// `view` is null unless the op reads or writes global memory.
   GlobalRange global = {};
 

@@ -15,6 +15,7 @@
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 
@@ -177,52 +178,54 @@ private:
     return {early.op, reason, late.op};
   }
 
-  /// Whether `late` must see `early` done, for all slices.
-  bool dependsOn(Operation *late, Operation *early, bool bothMembers) const {
-    for (Value result : early->getResults())
-      if (!(bothMembers && plan.axis.values.contains(result)) &&
-          llvm::any_of(result.getUsers(),
-                       [&](Operation *user) { return late->isAncestor(user); }))
-        return true;
-    if (bothMembers)
-      return false;
-    SmallVector<Access> later = collectAccesses(late);
-    if (later.empty())
-      return false;
-    for (const Access &a : collectAccesses(early))
-      for (const Access &b : later)
-        if (mayConflict(a, b, scope))
-          return true;
-    return false;
+  bool anyConflict(ArrayRef<Access> early, ArrayRef<Access> late) const {
+    return llvm::any_of(early, [&](const Access &a) {
+      return llvm::any_of(
+          late, [&](const Access &b) { return mayConflict(a, b, scope); });
+    });
   }
 
   std::optional<Eviction> findFollowers() {
     plan.followers.clear();
     DenseSet<Operation *> members(plan.members.begin(), plan.members.end());
     // Each member and follower so far, with the member that it waits for.
-    SmallVector<std::pair<Operation *, Operation *>> placed;
+    DenseMap<Operation *, Operation *> causes;
+    SmallVector<std::pair<Operation *, SmallVector<Access>>> accessing;
     for (Operation &op :
          llvm::make_range(plan.members.front()->getIterator(),
                           std::next(plan.members.back()->getIterator()))) {
       bool isMember = members.contains(&op);
-      auto waited = llvm::find_if(llvm::reverse(placed), [&](auto entry) {
-        return dependsOn(&op, entry.first,
-                         isMember && members.contains(entry.first));
+      // The last of them that `op` must see done, for all slices.
+      Operation *waited = nullptr;
+      auto waitFor = [&](Operation *early) {
+        if (!waited || waited->isBeforeInBlock(early))
+          waited = early;
+      };
+      op.walk([&](Operation *user) {
+        for (Value value : user->getOperands())
+          if (causes.contains(value.getDefiningOp()) &&
+              !(isMember && plan.axis.values.contains(value)))
+            waitFor(value.getDefiningOp());
       });
-      if (waited == placed.rend()) {
-        if (isMember)
-          placed.emplace_back(&op, &op);
-        continue;
-      }
-      Operation *cause = waited->second;
-      if (isMember)
+      SmallVector<Access> accesses = collectAccesses(&op);
+      for (const auto &[early, earlier] : accessing)
+        if (!accesses.empty() && !(isMember && members.contains(early)) &&
+            anyConflict(earlier, accesses))
+          waitFor(early);
+      Operation *cause = causes.lookup(waited);
+      if (cause && isMember)
         return Eviction{chooseFarther(cause, &op),
                         {cause,
                          "must be done with the whole axis before a "
                          "later step can start",
                          &op}};
-      plan.followers.push_back(&op);
-      placed.emplace_back(&op, cause);
+      if (cause)
+        plan.followers.push_back(&op);
+      else if (!isMember)
+        continue;
+      causes[&op] = cause ? cause : &op;
+      if (!accesses.empty())
+        accessing.emplace_back(&op, std::move(accesses));
     }
     return std::nullopt;
   }
@@ -253,7 +256,20 @@ std::variant<SlicePlan, Obstacle> planSlices(const SliceRequest &request) {
 }
 
 void explain(InFlightDiagnostic &diagnostic, const Obstacle &obstacle) {
-  auto nameOf = [](Operation *op) { return op->getName().stripDialect(); };
+  // Where the kernel language has another word for an op, that is used.
+  auto nameOf = [](Operation *op) {
+    StringRef name = op->getName().getStringRef();
+    return llvm::StringSwitch<StringRef>(name)
+        .Case("asctile.load", "copy_in")
+        .Cases({"asctile.store", "asctile.store_fixpipe"}, "copy_out")
+        .Case("asctile.copy_fixpipe", "copy")
+        .Case("asctile.atomic_rmw", "atomic")
+        .Case("asctile.accumulator", "zeros_acc")
+        .Case("asctile.reduce_as_1d", "reduce")
+        .Case("asctile.select_lanes", "mask")
+        .Case("asctile.dump_tensor", "print")
+        .Default(op->getName().stripDialect());
+  };
   diagnostic.attachNote(obstacle.op->getLoc())
       << "this '" << nameOf(obstacle.op) << "' " << obstacle.reason;
   if (obstacle.other)

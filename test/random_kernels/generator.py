@@ -8,6 +8,7 @@ from random_kernels import (
     crowded,
     cube_steps,
     memory_steps,
+    oversize,
     python_steps,
     shape_steps,
     storage_steps,
@@ -33,8 +34,8 @@ UPSTREAM_PASSES = ["canonicalize", "cse", "loop-invariant-code-motion"]
 KINDS = [
     *["vector", "crowded", "mixed", "vector", "cube"],
     *["vector", "crowded-cube", "mixed", "vector", "cube"],
-    *["vector", "crowded", "mixed", "vector", "cube"],
-    *["vector", "large", "mixed", "vector", "vector"],
+    *["vector", "crowded", "mixed", "vector", "large-cube"],
+    *["vector", "large", "mixed", "vector", "long"],
 ]
 # Those that `make test` runs.
 QUICK_SEEDS = range(30)
@@ -55,6 +56,8 @@ RECIPES = {
     "crowded": (crowded.Crowded, crowded.VECTOR, [vector_steps.plain_binary], (4, 8)),
     "crowded-cube": (crowded.CrowdedCube, crowded.CUBE, [], (3, 6)),
     "large": (crowded.Large, crowded.LARGE, [vector_steps.plain_binary], (2, 5)),
+    "long": (oversize.LongRows, oversize.LONG_ROWS, [vector_steps.plain_binary], (2, 4)),
+    "large-cube": (Builder, {}, [], (1, 1)),
     "python": (Builder, python_steps.WEIGHTS | shape_steps.WEIGHTS, UPDATES, (8, 12)),
 }
 
@@ -64,7 +67,7 @@ def kind_of(seed):
 
 
 def has_products(kind):
-    return kind in ("mixed", "cube", "crowded-cube")
+    return kind in ("mixed", "cube", "crowded-cube", "large-cube")
 
 
 def choose_options(b, kind):
@@ -77,6 +80,8 @@ def choose_options(b, kind):
         options |= {"cv_ratio": b.between(1, 2), "cv_depth": b.between(1, 3)}
         options["tile_mix_cube_loop"] = b.choice([1, 1, 1, 2])
         options["tile_mix_vector_loop"] = b.choice([1, 1, 1, 2])
+    if kind == "large-cube":
+        options |= {"cv_ratio": b.between(1, 2), "cv_depth": b.between(1, 2)}
     if kind == "large":
         options["tile_mix_vector_loop"] = b.choice([1, 3])
     if has_products(kind):
@@ -99,6 +104,8 @@ def draft(seed, attempt, kind):
     if kind == "cube":
         for _ in range(b.between(*counts)):
             b.choice(CUBE_STEPS)(b)
+    elif kind == "large-cube":
+        oversize.large_products(b)
     else:
         fill(b, b.between(*counts))
     if kind == "vector" and b.chance(0.6):

@@ -296,8 +296,8 @@ def inexact_function(b):
         b.observe(b.same(f"{dialect}.{name}", x, *others), "approximate")
 
 
-def normalise(b):
-    x = b.tame(b.tile(dtypes=FLOATS, rank=b.choice([1, 2, 2])))
+def normalise(b, x=None):
+    x = b.tame(b.tile(dtypes=FLOATS, rank=b.choice([1, 2, 2])) if x is None else x)
     shape = b.type(x).shape
     count = [b.number(b.between(1, shape[-1] + 2))] if b.chance(0.4) else []
     name = b.choice(["softmax", "rms_norm", "layer_norm"])

@@ -12,6 +12,8 @@ namespace tilewright::slicing {
 namespace {
 
 constexpr unsigned kMaxBuffersTried = 8;
+/// A group of so many values is planned from only one of its seeds.
+constexpr size_t kLargeGroup = 64;
 /// A cut must be able to free one part in this many of what is too much.
 constexpr int64_t kLeastShareOfExcess = 64;
 /// A result tile is cut along both sides rather than below this on one, as
@@ -100,11 +102,20 @@ private:
 
   /// Gives what keeps a part of the axis whole, if anything does.
   std::optional<Obstacle> consider(const SliceRequest &request) {
+    OpAxis own = getAxes(request.seed)[request.axis];
+    if (!own.values.empty() &&
+        covered.contains(
+            {own.values[0].value, own.values[0].dim, request.scope}))
+      return std::nullopt;
     std::variant<SlicePlan, Obstacle> planned = planSlices(request);
     if (auto *obstacle = std::get_if<Obstacle>(&planned))
       return *obstacle;
     const SlicePlan &plan = std::get<SlicePlan>(planned);
     rate(plan);
+    if (plan.axis.values.size() >= kLargeGroup && !request.keepWhole)
+      for (auto [value, dim] : plan.axis.values)
+        if (!plan.axis.mirrored.contains(ownerOf(value)))
+          covered.insert({value, dim, request.scope});
     if (plan.leftOut.empty() || plan.axis.extent == 1)
       return std::nullopt;
     return plan.leftOut.front();
@@ -191,6 +202,7 @@ private:
   func::FuncOp kernel;
   const Demand &demand;
   DenseSet<llvm::hash_code> seen;
+  DenseSet<std::tuple<Value, unsigned, Block *>> covered;
 };
 
 } // namespace

@@ -16,5 +16,7 @@ std::unique_ptr<mlir::Pass>
 createTileCubeVectorLoop(TileCubeVectorLoopOptions options,
                          AddLowering lowering);
 std::unique_ptr<mlir::Pass> createFitTiles(AddLowering lowering);
+/// `fitting` adds the passes that follow, up to and with `createFitTiles`.
+std::unique_ptr<mlir::Pass> createFitAccumulators(AddLowering fitting);
 
 } // namespace tilewright::slicing

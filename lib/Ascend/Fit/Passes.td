@@ -38,10 +38,11 @@ def FitTiles : Pass<"asctile-fit-tiles", "::mlir::ModuleOp"> {
     memory overflows, the ops along one axis of the tiles at its peak move into a
     loop over slices, marked `sub_tile`. The axis may be a product's K or one that
     is reduced, which changes the order of a float sum and nothing else. If that
-    is not enough, a tile that is reduced and then used again is loaded and
-    computed once for each step. Next, every large tile of UB is stored to a
-    workspace where it is made, and loaded again where it is used. The last resort
-    is to unroll no loop.
+    is not enough, products that share an operand load it each for itself, and
+    large tiles of UB are taken in several passes, each of which loads and
+    computes what it needs. Next, every large tile of UB is stored to a workspace
+    where it is made, and loaded again where it is used. The last resort is to
+    unroll no loop.
 
     A kernel that fits is not changed. One that cannot be made to fit gets the
     overflow error, with a note on what stops each axis. The pass runs after
@@ -50,6 +51,19 @@ def FitTiles : Pass<"asctile-fit-tiles", "::mlir::ModuleOp"> {
   }];
   // It cannot do without a lowering, which the driver gives it.
   let constructor = "::tilewright::slicing::createFitTiles(lowering)";
+}
+
+def FitAccumulators : Pass<"asctile-fit-accumulators", "::mlir::ModuleOp"> {
+  let summary = "Shares L0C between accumulators that do not fit it together";
+  let description = [{
+    Acts only on a kernel that `-asctile-fit-tiles` would refuse, and before the
+    kernel is divided between the cores. It cuts the accumulators along M or N,
+    together with the vector work that feeds them. Where that is not enough, an
+    accumulator moves to a workspace in global memory: each product is added
+    there as it leaves L0C, and a read is a load on the vector core. Only the
+    order of a float sum changes.
+  }];
+  let constructor = "::tilewright::slicing::createFitAccumulators(fitting)";
 }
 
 #endif // TILEWRIGHT_ASCEND_FIT_PASSES_TD

@@ -5,6 +5,7 @@
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
+#include "Ascend/Schedule/MemoryProbe.h"
 #include "Slicing/Tiles.h"
 
 using namespace mlir;
@@ -14,7 +15,8 @@ using tilewright::mixed::MixBuilder;
 namespace tilewright::slicing {
 namespace {
 
-bool canSpill(Value tile) { return isLarge(tile) && hasWindows(tile); }
+/// A tile of less than one part in this many of UB can stay whole.
+constexpr int64_t kLeastShareOfMemory = 16;
 
 /// Whether the tile's op can be cut along whichever axis its users are.
 bool followsItsUsers(Value tile) {
@@ -47,8 +49,29 @@ public:
     });
     // A walk meets an op before its users, and so a reshape after its source.
     for (Value tile : tiles)
-      spill(tile);
+      if (!viewAsReshaped(tile))
+        spill(tile, {});
     return !tiles.empty();
+  }
+
+  void spill(Value tile, IsInside keeps) const {
+    auto users = llvm::filter_to_vector(tile.getUsers(), [&](Operation *user) {
+      return !keeps || !keeps(user);
+    });
+    MixBuilder builder(tile.getDefiningOp());
+    builder.setInsertionPointAfterValue(tile);
+    TensorOp home = createHome(tile);
+    if (auto concat = tile.getDefiningOp<ConcatOp>(); concat && !keeps) {
+      int64_t start = 0;
+      for (Value part : concat.getInputs()) {
+        store(builder, part, home, concat.getAxis(), start);
+        start += shapeOf(part)[concat.getAxis()];
+      }
+    } else {
+      store(builder, tile, home);
+    }
+    loadFor(users, tile, home);
+    eraseIfDead(tile);
   }
 
 private:
@@ -72,9 +95,11 @@ private:
                       Builder(access).getDenseI64ArrayAttr({0, 1, cores}));
   }
 
-  void store(MixBuilder &builder, Value tile, Value home) const {
-    markAsOwn(StoreOp::create(builder, tile, home, originOf(builder, home),
-                              ValueRange()));
+  void store(MixBuilder &builder, Value tile, Value home, unsigned dim = 0,
+             int64_t start = 0) const {
+    SmallVector<Value> offsets = originOf(builder, home);
+    offsets[1 + dim] = builder.integer(start);
+    markAsOwn(StoreOp::create(builder, tile, home, offsets, ValueRange()));
   }
 
   Value load(MixBuilder &builder, Value tile, Value home) const {
@@ -99,29 +124,28 @@ private:
     }
   }
 
-  void spill(Value tile) const {
-    Operation *producer = tile.getDefiningOp();
-    llvm::SetVector<Operation *> users(tile.user_begin(), tile.user_end());
-    MixBuilder builder(producer);
-    builder.setInsertionPointAfter(producer);
-    TensorOp home = createHome(tile);
-    // Two shapes may share no axis, but in memory they are the same bytes.
-    LoadOp source;
-    if (isa<ReshapeOp>(producer) && canSpill(producer->getOperand(0)))
-      source = producer->getOperand(0).getDefiningOp<LoadOp>();
-    if (source)
-      home.getBaseMutable().set(
-          source.getGlobal().getDefiningOp<TensorOp>().getBase());
-    else
-      store(builder, tile, home);
-    for (Operation *user : users) {
+  void loadFor(ArrayRef<Operation *> users, Value tile, Value home) const {
+    for (Operation *user : SetVector<Operation *>(users.begin(), users.end())) {
       MixBuilder before(user);
       user->replaceUsesOfWith(tile, load(before, tile, home));
     }
-    if (source) {
-      producer->erase();
-      source.erase();
-    }
+  }
+
+  /// Two shapes may share no axis, but in memory they are the same bytes.
+  bool viewAsReshaped(Value tile) const {
+    auto reshape = tile.getDefiningOp<ReshapeOp>();
+    auto source = reshape && canSpill(reshape.getSource())
+                      ? reshape.getSource().getDefiningOp<LoadOp>()
+                      : nullptr;
+    if (!source)
+      return false;
+    TensorOp home = createHome(tile);
+    home.getBaseMutable().set(
+        source.getGlobal().getDefiningOp<TensorOp>().getBase());
+    loadFor(llvm::to_vector(tile.getUsers()), tile, home);
+    reshape.erase();
+    source.erase();
+    return true;
   }
 
   func::FuncOp kernel;
@@ -129,6 +153,23 @@ private:
 };
 
 } // namespace
+
+bool isLarge(Value value) {
+  return isTileIn(value, Memory::UB) &&
+         paddedBytes(value, Memory::UB) >= leastLargeBytes(value);
+}
+
+int64_t leastLargeBytes(Value value) {
+  return capacityOf(value.getParentBlock()->getParentOp(), Memory::UB) /
+         kLeastShareOfMemory;
+}
+
+bool canSpill(Value tile) { return isLarge(tile) && hasWindows(tile); }
+
+void spill(Value tile, IsInside keeps) {
+  Spiller(tile.getParentRegion()->getParentOfType<func::FuncOp>())
+      .spill(tile, keeps);
+}
 
 bool spillTiles(func::FuncOp kernel) { return Spiller(kernel).run(); }
 

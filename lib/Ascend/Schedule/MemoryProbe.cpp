@@ -11,6 +11,7 @@
 #include "Transforms/Calls.h"
 
 #include "mlir/Dialect/DLTI/DLTI.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -174,7 +175,7 @@ SmallVector<Demand> measureByLowering(func::FuncOp kernel,
 void addDependentDialects(DialectRegistry &registry,
                           const AddLowering &lowering) {
   registry
-      .insert<arith::ArithDialect, asctile::AscTileDialect,
+      .insert<arith::ArithDialect, asctile::AscTileDialect, math::MathDialect,
               memref::MemRefDialect, scf::SCFDialect, tensor::TensorDialect>();
   if (!lowering)
     return;

@@ -101,19 +101,26 @@ def test_a_tall_narrow_tile(chip, formula):
     np.testing.assert_array_equal(y[: len(expected)], expected)
 
 
-def test_slices_beside_a_tile_that_stays_whole_are_not_cut_ever_finer(chip):
+def test_a_softmax_of_a_whole_matrix(chip):
     def apply(x):
         return tw.softmax((x * x[:, :1]).ravel()).reshape(*x.shape) + x
 
-    x = normal(30011, 3)
-    with pytest.raises(tw.MemoryOverflowError, match="cannot be split far enough"):
-        rowwise.compile(x, x.copy(), *x.shape, SHAPE=x.shape, OP=apply, target=chip)
+    x, y = normal(30011, 3), np.zeros((30011, 3), np.float32)
+    launch(rowwise, "UB", chip, x, y, *x.shape, SHAPE=x.shape, OP=apply)
+    expected = softmax((x * x[:, :1]).ravel().astype(float)).reshape(x.shape) + x
+    np.testing.assert_allclose(y, expected, atol=1e-5)
 
 
 def test_a_row_that_cannot_be_split_says_why(chip):
-    x = normal(1, 100000)
-    with pytest.raises(tw.MemoryOverflowError, match=r"(?s)UB overflow.*'softmax' needs"):
-        rowwise.compile(x, x.copy(), 1, 100000, SHAPE=x.shape, OP=tw.softmax, target=chip)
+    @tw.jit
+    def look_up(table, out):
+        rows = tw.gather(tw.global_tensor(table, [2, 100000]), [0], 0, tw.arange(1))
+        tw.copy_out(rows, tw.global_tensor(out, [2, 100000]), [0, 0])
+
+    x = normal(2, 100000)
+    why = r"(?s)UB overflow.*'gather' needs the whole axis.*tw\.gather.*take smaller tiles"
+    with pytest.raises(tw.MemoryOverflowError, match=why):
+        look_up.compile(x, x.copy(), target=chip)
 
 
 def test_overlapping_arrays_are_not_reordered(chip):

@@ -88,3 +88,96 @@ func.func @arrays_may_overlap(%p: memref<*xf32, 22>, %q: memref<*xf32, 22>, %n: 
   asctile.store %y, %out[%n] : !t, !f
   return
 }
+
+// -----
+
+!f = tensor<?xf32, #asctile.global>
+!t = tensor<65536xf32, #asctile.local<UB>>
+
+// The row is loaded for its maximum, for its sum and for the result, and never stored.
+// CHECK-LABEL: func @long_softmax
+// CHECK-NOT:   ascendc.workspace
+// CHECK:         asctile.load
+// CHECK:         asctile.reduce <max>
+// CHECK:       sub_tile
+// CHECK:         asctile.load
+// CHECK:         asctile.reduce <sum>
+// CHECK:       sub_tile
+// CHECK:         asctile.load
+// CHECK:         asctile.store
+// CHECK:       sub_tile
+func.func @long_softmax(%p: memref<*xf32, 22>, %n: i32) {
+  %g = asctile.tensor %p(%n) : memref<*xf32, 22>, !f
+  %x = asctile.load %g[%n] : !f, !t
+  %y = asctile.softmax %x : !t
+  asctile.store %y, %g[%n] : !t, !f
+  return
+}
+
+// -----
+
+!f = tensor<?xf32, #asctile.global>
+!t = tensor<65536xf32, #asctile.local<UB>>
+
+// Neither reduction waits for the other, so one pass takes both.
+// CHECK-LABEL: func @steps_share_a_pass
+// CHECK:       scf.for
+// CHECK:         asctile.load
+// CHECK-NOT:     sub_tile
+// CHECK:         asctile.reduce_as_1d <max>
+// CHECK-NOT:     sub_tile
+// CHECK:         asctile.reduce_as_1d <min>
+// CHECK:       sub_tile
+func.func @steps_share_a_pass(%p: memref<*xf32, 22>, %n: i32) {
+  %g = asctile.tensor %p(%n) : memref<*xf32, 22>, !f
+  %x = asctile.load %g[%n] : !f, !t
+  %most = asctile.reduce_as_1d <max> %x : !t, f32
+  %least = asctile.reduce_as_1d <min> %x : !t, f32
+  %range = arith.subf %most, %least : f32
+  %y = asctile.muls %x, %range : !t
+  asctile.store %y, %g[%n] : !t, !f
+  return
+}
+
+// -----
+
+!f = tensor<?xf32, #asctile.global>
+!t = tensor<65536xf32, #asctile.local<UB>>
+
+// The slices of the store start at its far end.
+// CHECK-LABEL: func @long_flip
+// CHECK:       scf.for %[[AT:.*]] =
+// CHECK:         asctile.load {{.*}} tensor<4096xf32
+// CHECK:         asctile.slice %{{.*}} [4095] [-1]
+// CHECK:         arith.subi %c61440{{.*}}, %[[AT]]
+// CHECK:         asctile.store
+// CHECK:       sub_tile
+func.func @long_flip(%p: memref<*xf32, 22> {asctile.noalias}, %q: memref<*xf32, 22> {asctile.noalias}, %n: i32) {
+  %in = asctile.tensor %p(%n) : memref<*xf32, 22>, !f
+  %out = asctile.tensor %q(%n) : memref<*xf32, 22>, !f
+  %x = asctile.load %in[%n] : !f, !t
+  %y = asctile.slice %x [65535] [-1] : !t to !t
+  asctile.store %y, %out[%n] : !t, !f
+  return
+}
+
+// -----
+
+!f = tensor<?xf32, #asctile.global>
+!t = tensor<65536xf32, #asctile.local<UB>>
+!w = tensor<64xf32, #asctile.local<UB>>
+
+// CHECK-LABEL: func @only_the_window_is_made
+// CHECK:       asctile.load {{.*}} tensor<64xf32
+// CHECK-NEXT:  math.exp {{.*}} tensor<64xf32
+// CHECK-NOT:   sub_tile
+func.func @only_the_window_is_made(%p: memref<*xf32, 22>, %n: i32, %i: i32) {
+  %g = asctile.tensor %p(%n) : memref<*xf32, 22>, !f
+  %x = asctile.load %g[%n] : !f, !t
+  %y = math.exp %x : !t
+  %c1023 = arith.constant 1023 : i32
+  %at = arith.andi %i, %c1023 : i32
+  %w = asctile.copy %y[%at] : !t, !w
+  asctile.store %w, %g[%n] : !w, !f
+  return
+}

@@ -137,7 +137,7 @@ func.func @stores_may_alias(%g: !f, %n: i32) {
     %t = math.exp %x : !t
     // expected-note @below {{may overlap a later access}}
     asctile.store %t, %g[%i, %n] : !t, !f
-    // expected-note @below {{the later 'store' is here}}
+    // expected-note @below {{the later 'copy_out' is here}}
     asctile.store %t, %g[%n, %i] : !t, !f
   } {hivm.loop_core_type = #hivm.tcore_type<VECTOR>}
   return
@@ -155,7 +155,7 @@ func.func @dump_sees_the_store(%p: memref<*xf32, 22> {asctile.noalias},
     // expected-note @below {{must be done with the whole axis}}
     asctile.store %t, %x[%i, %n] : !t, !f
     asctile.dump_tensor %x : !f
-    // expected-note @below {{the later 'store' is here}}
+    // expected-note @below {{the later 'copy_out' is here}}
     asctile.store %t, %y[%i, %n] : !t, !f
   } {hivm.loop_core_type = #hivm.tcore_type<VECTOR>}
   return
