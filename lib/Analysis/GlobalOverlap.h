@@ -13,6 +13,9 @@ namespace tilewright::asctile {
 /// On pointer arguments, with an integer: those with one number hold the same
 /// address, and no other argument reaches their memory.
 inline constexpr llvm::StringLiteral kAliasGroup = "asctile.alias_group";
+/// On a pointer argument: its array has memory between its rows, which each
+/// access must miss.
+inline constexpr llvm::StringLiteral kIsStrided = "tilewright.strided";
 
 /// A box of elements in a tensor, clipped to that tensor. All in elements.
 struct GlobalWindow {

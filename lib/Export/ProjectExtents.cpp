@@ -12,6 +12,7 @@
 #include "Ascend/Emit/Printer.h"
 #include "Ascend/Emit/StatementPrinter.h"
 #include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscTile/ElementOps.h"
 #include "Export/Project.h"
 #include "Launch/Source.h"
 #include "Pipelines/Pipelines.h"
@@ -129,7 +130,7 @@ private:
     llvm::append_range(place, access.getOffsets());
     llvm::append_range(place, access.getRealShape());
     bool isKnown =
-        areKnown(place) && !isa<asctile::GatherOp, asctile::ScatterOp>(access);
+        areKnown(place) && ShapedType::isStaticShape(access.getWindowShape());
     Values control;
     for (Operation *op = access->getParentOp(); op != kernel;
          op = op->getParentOp()) {
@@ -239,7 +240,8 @@ private:
   }
 
   static bool isElement(Operation *access) {
-    return isa<asctile::GetValueOp, asctile::SetValueOp>(access);
+    return isa<asctile::GetValueOp, asctile::SetValueOp,
+               asctile::AtomicUpdateOp>(access);
   }
 
   void printView(TensorOp view) {

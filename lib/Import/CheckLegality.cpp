@@ -1,5 +1,6 @@
 // Refuses tile IR that parses but has no meaning.
 
+#include "Dialect/AscTile/ElementOps.h"
 #include "Dialect/AscTile/Elementwise.h"
 #include "Import/OperandLoads.h"
 #include "Target/Chip.h"
@@ -212,14 +213,21 @@ LogicalResult checkVectorOp(Operation *op, ArrayRef<Value> tiles) {
   return success();
 }
 
-LogicalResult checkAtomic(AtomicRMWOp op) {
-  Type element = getElementTypeOrSelf(op.getValue());
+LogicalResult checkAtomic(Operation *op) {
+  Value tile = op->getOperand(0);
+  Type element = getElementTypeOrSelf(tile);
   unsigned bits = element.getIntOrFloatBitWidth();
   if (bits != 16 && bits != 32)
     return refuse(op) << "an atomic takes i16, i32, f16, bf16 or f32, not "
                       << element;
-  return checkIn(op, "an atomic's tile", op.getValue(),
-                 {Memory::UB, Memory::L0C});
+  return checkIn(op, "an atomic's tile", tile, {Memory::UB, Memory::L0C});
+}
+
+LogicalResult checkElements(Operation *op, ArrayRef<Value> tiles) {
+  for (Value tile : tiles)
+    if (failed(checkIn(op, "a tile of " + nameOf(op), tile, Memory::UB)))
+      return failure();
+  return tileAtomicKindOf(op) ? checkAtomic(op) : success();
 }
 
 /// What the canonicalizer leaves of a branch that only chooses a tile.
@@ -284,6 +292,8 @@ LogicalResult checkOp(Operation *op) {
       .Case<AccumulatorOp>(checkAccumulatorOp)
       .Case<TransposeOp>(checkTranspose)
       .Case<AtomicRMWOp>(checkAtomic)
+      .Case<LoadElementsOp, StoreElementsOp>(
+          [&](auto) { return checkElements(op, tiles); })
       .Default([&](Operation *) { return checkVectorOp(op, tiles); });
 }
 

@@ -2,6 +2,7 @@
 // ops only move those; the few that read them as numbers get conversions.
 
 #include "Dialect/AscTile/Debugging.h"
+#include "Dialect/AscTile/ElementOps.h"
 #include "Import/Float8Factors.h"
 #include "Target/Chip.h"
 #include "Transforms/Expr.h"
@@ -60,9 +61,11 @@ bool onlyMovesBits(Operation *op) {
     return isa<DenseElementsAttr, FloatAttr>(constant.getValue());
   if (std::optional<ReduceKind> kind = kindOfUnsignedReduction(op))
     return kind != ReduceKind::Max && kind != ReduceKind::Min;
-  if (auto atomic = dyn_cast<AtomicRMWOp>(op);
-      atomic ? atomic.getKind() == AtomicKind::Add : isa<CumSumOp>(op))
+  if (auto kind = tileAtomicKindOf(op);
+      kind ? kind == AtomicKind::Add : isa<CumSumOp>(op))
     return elementOf(op->getOperand(0).getType()).isUnsignedInteger();
+  if (auto access = ElementAccess::of(op))
+    return !access->kind;
   if (isa<CountMaskOp, BitwiseMaskOp>(op))
     return llvm::none_of(op->getOperandTypes(), storageOf);
   return isa_and_present<func::FuncDialect, scf::SCFDialect,

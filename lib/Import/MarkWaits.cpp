@@ -3,15 +3,18 @@
 // To every other pass, memory changes only when the block itself stores to it,
 // and a loop without stores can go. So such a loop gets an `asctile.poll`, and
 // a fence on each side of the hand-over: in front of the stores to the array
-// that it reads, and behind the loop.
+// that it reads, and behind the loop. A scalar atomic whose result is used
+// hands over likewise.
 
 #include "Analysis/GlobalOverlap.h"
 #include "Analysis/RegionFlow.h"
+#include "Dialect/AscTile/ElementOps.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Support/Ops.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 
 #define GEN_PASS_DEF_MARKWAITS
@@ -119,10 +122,29 @@ private:
   SetVector<Value> sources;
 };
 
+/// Whether `loop` goes round only after an atomic that changed nothing, and
+/// does nothing else.
+bool onlyRetries(scf::WhileOp loop) {
+  using enum arith::CmpIPredicate;
+  auto test =
+      loop.getConditionOp().getCondition().getDefiningOp<arith::CmpIOp>();
+  auto update = test ? test.getLhs().getDefiningOp<AtomicUpdateOp>() : nullptr;
+  if (!update || anyWithin(loop, [&](Operation *op) {
+        return op != update && op->getNumRegions() == 0 &&
+               !isMemoryEffectFree(op);
+      }))
+    return false;
+  if (update.getKind())
+    return update.getKind() == AtomicKind::Add &&
+           isZeroInteger(update.getValue());
+  Value expected = update.getExpected(), edge = test.getRhs();
+  if (test.getPredicate() == eq)
+    return isEqualConstantIntOrValue(update.getValue(), edge);
+  return test.getPredicate() == ne && expected &&
+         isEqualConstantIntOrValue(expected, edge);
+}
+
 void markWaits(func::FuncOp function) {
-  SmallVector<scf::WhileOp> loops = collect<scf::WhileOp>(function);
-  if (loops.empty())
-    return;
   auto stores =
       llvm::filter_to_vector(collect<Access>(function), [](Access access) {
         return access.writesGlobal();
@@ -130,7 +152,18 @@ void markWaits(func::FuncOp function) {
   // Marks are effects, so all loops are judged before the first is made.
   SmallVector<std::pair<scf::WhileOp, bool>> marked;
   SetVector<Operation *> fenced;
-  for (scf::WhileOp loop : loops) {
+  // Windows are those of one block, so here only the pointer counts.
+  auto fenceStoresTo = [&](Operation *read) {
+    auto rivals = llvm::filter_to_vector(stores, [&](Access store) {
+      return mayShareArray(windowOf(store).pointer, windowOf(read).pointer);
+    });
+    fenced.insert_range(rivals);
+    return !rivals.empty();
+  };
+  for (AtomicUpdateOp update : collect<AtomicUpdateOp>(function))
+    if (!update->use_empty() && fenceStoresTo(update))
+      fenced.insert(update->getNextNode());
+  for (scf::WhileOp loop : collect<scf::WhileOp>(function)) {
     if (anyWithin(loop, llvm::IsaPred<SyncAllOp>) ||
         !loop.getBefore().getOps<PollOp>().empty())
       continue;
@@ -142,19 +175,13 @@ void markWaits(func::FuncOp function) {
                windowOf(store).pointer == windowOf(load).pointer &&
                mayOverlap(windowOf(store), windowOf(load));
       };
-      if (llvm::any_of(stores, isOwnStore))
-        continue;
-      mayWait |= isSteady;
-      for (Access store : stores)
-        // Windows are those of one block, so here only the pointer counts.
-        if (mayShareArray(windowOf(store).pointer, windowOf(load).pointer)) {
-          mayWait = true;
-          fenced.insert(store);
-        }
+      if (load.writesGlobal() || llvm::none_of(stores, isOwnStore))
+        mayWait |= fenceStoresTo(load) || isSteady;
     }
     if (mayWait)
       fenced.insert(loop->getNextNode());
-    bool isIdle = isSteady && wouldOpBeTriviallyDead(loop);
+    bool isIdle =
+        isSteady && (wouldOpBeTriviallyDead(loop) || onlyRetries(loop));
     if (mayWait || isIdle || isDead(loop))
       marked.emplace_back(loop, isIdle);
   }

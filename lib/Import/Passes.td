@@ -153,9 +153,31 @@ def MarkWaits : AscTilePass<"mark-waits"> {
     array or nothing else can end the loop. It gets an `asctile.poll`, with an
     `asctile.fence` behind it, and in front of each store to the array.
 
+    An `atomic_update` counts as such a read. If its result is used, it has those
+    fences outside a loop too.
+
     A loop that would be removed as dead gets an `asctile.poll` too, since it
     may never end.
   }];
+}
+
+def FindWindows : AscTilePass<"find-windows"> {
+  let summary = "Turn accesses by element into windows or runs";
+  let description = [{
+    Reads the indices of a `load_elements` or `store_elements` as a sum of
+    multiples of `arange`s, scalars and other tiles, and its mask as a conjunction.
+
+    | If | It becomes |
+    |---|---|
+    | the indices hold no other tile, and the mask only bounds each axis | a `load`, `store` or `atomic_rmw` of a strided view, and an assertion |
+    | along the last axis the indices rise by 1, and the mask is an upper bound | the same op on runs |
+
+    Indices that a loop carries, and adds one scalar to, are computed from its
+    counter instead. A store whose rows may overlap tests its strides at run time.
+    The sums are taken in 64 bits, so an index that would have wrapped may not.
+  }];
+  let dependentDialects = ["::tilewright::asctile::AscTileDialect",
+                           "::mlir::scf::SCFDialect"];
 }
 
 def MakeValues : AscTilePass<"make-values"> {

@@ -5,7 +5,6 @@
 #include "Dialect/AscendC/AscendC.h"
 #include "Launch/Compile.h"
 #include "Launch/Limits.h"
-#include "Native/Passes.h"
 #include "Support/Try.h"
 #include "Target/ElementTypes.h"
 
@@ -171,5 +170,5 @@ void tilewright::isolateKernel(func::FuncOp kernel, const Aliasing &aliasing) {
                         b.getI64IntegerAttr(*group));
   }
   for (unsigned index : aliasing.stridedArrays())
-    kernel.setArgAttr(index, native::kIsStrided, b.getUnitAttr());
+    kernel.setArgAttr(index, asctile::kIsStrided, b.getUnitAttr());
 }

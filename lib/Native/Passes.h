@@ -6,9 +6,6 @@
 
 namespace tilewright::native {
 
-/// On a pointer parameter: its array has memory between its rows, which each
-/// access must be checked to miss.
-inline constexpr llvm::StringLiteral kIsStrided = "tilewright.strided";
 /// On a lowered tile kernel, which takes the four extra arguments.
 inline constexpr llvm::StringLiteral kIsLaunched = "native.launched";
 /// On a function that holds a part of such a kernel.

@@ -29,6 +29,7 @@ void tilewright::addImportStage(Schedule &schedule) {
   schedule.add(createMarkWaits());
   schedule.add(createWidenOffsets());
   schedule.add(createCheckScalars());
+  schedule.addOptional(createFindWindows());
   // A pass that adds assertions belongs above this.
   if (isAscend && !schedule.options.debug)
     schedule.add(createStripDebug());
@@ -50,6 +51,7 @@ namespace {
 
 void addSimplifyStage(Schedule &schedule) {
   using namespace asctile;
+  schedule.add(createLegalizeElements());
   schedule.add(createDecompose());
   schedule.add(createExpandCasts());
   schedule.add(createSplitCubeLoad({.duplicateShared = true}));

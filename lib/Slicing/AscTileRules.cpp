@@ -1,5 +1,6 @@
 // How the ops of `asctile` are sliced.
 
+#include "Dialect/AscTile/ElementOps.h"
 #include "Slicing/Rules.h"
 #include "Slicing/SortRules.h"
 #include "Target/ElementTypes.h"
@@ -85,6 +86,22 @@ Axes indexedAxes(Op op) {
   else
     axis.operands.push_back({&op.getValueMutable(), 0});
   return {axis};
+}
+
+/// Of a store's lanes the later must win, so its slices follow their order.
+Axes elementAxes(Operation *op) {
+  ElementAccess access = *ElementAccess::of(op);
+  Axes axes = access.op.writesGlobal()
+                  ? tieDimensions({&op->getOpOperand(0)}, {})
+                  : resultAxes(op);
+  for (unsigned dim = 0; dim + access.hasRuns() < axes.size(); ++dim) {
+    axes[dim].operands.push_back({access.indices, dim});
+    for (OpOperand &mask : access.masks)
+      axes[dim].operands.push_back({&mask, dim});
+  }
+  if (access.op.writesGlobal() && !access.kind)
+    axes = {axes[outermostDim(access.data)]};
+  return unclipped(axes);
 }
 
 unsigned sourceDim(Operation *copy, unsigned dim) {
@@ -320,6 +337,7 @@ Axes tileAxes(Operation *op) {
   return TypeSwitch<Operation *, Axes>(op)
       .Case<LoadOp, StoreOp, StoreFixpipeOp, AtomicRMWOp>(windowAxes)
       .Case<GatherOp, ScatterOp>([](auto op) { return indexedAxes(op); })
+      .Case<LoadElementsOp, StoreElementsOp>(elementAxes)
       .Case<CopyOp, CopyFixpipeOp>([](auto op) { return copyAxes(op); })
       .Case(
           [](AccumulatorOp op) { return biasedAxes(op, op.getBiasMutable()); })
@@ -363,6 +381,18 @@ void narrowTileOp(Operation *op, const OpAxis &axis, const Slice &slice) {
       .Case<GatherOp, ScatterOp>([&](auto op) {
         TileBuilder b(op);
         if (op.getCount() || slice.valid)
+          op.getCountMutable().assign(
+              countInSlice(b, op.getCount(), b.getI32Type(), slice));
+      })
+      .Case<LoadElementsOp, StoreElementsOp>([&](auto op) {
+        if (llvm::is_contained(
+                llvm::map_range(axis.operands,
+                                std::mem_fn(&OperandDim::operand)),
+                &op.getIndicesMutable()))
+          return;
+        moveWindow(op.getOffsetsMutable()[0], slice);
+        TileBuilder b(op);
+        if (op.getCount())
           op.getCountMutable().assign(
               countInSlice(b, op.getCount(), b.getI32Type(), slice));
       })

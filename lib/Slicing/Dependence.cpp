@@ -4,6 +4,7 @@
 
 #include "Analysis/GlobalOverlap.h"
 #include "Dialect/AscTile/Debugging.h"
+#include "Dialect/AscTile/ElementOps.h"
 #include "Support/Ops.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -158,9 +159,8 @@ bool staysOrderedWhenSliced(const Access &a, const Access &b, const Axis &axis,
   if (left->second.kind == AxisKind::Accumulated &&
       right->second.kind == AxisKind::Accumulated)
     return true;
-  auto atomicA = dyn_cast<asctile::AtomicRMWOp>(a.op);
-  auto atomicB = dyn_cast<asctile::AtomicRMWOp>(b.op);
-  if (atomicA && atomicB && atomicA.getKind() == atomicB.getKind())
+  if (auto kind = asctile::tileAtomicKindOf(a.op);
+      kind && kind == asctile::tileAtomicKindOf(b.op))
     return true;
 
   // If the axis covers the same range for both, slices stay apart.

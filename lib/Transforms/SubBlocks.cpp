@@ -2,6 +2,7 @@
 
 #include "Transforms/SubBlocks.h"
 
+#include "Dialect/AscTile/ElementOps.h"
 #include "Dialect/AscendC/AscendC.h"
 #include "Transforms/Needs.h"
 #include "Transforms/Rewrites.h"
@@ -22,7 +23,7 @@ bool variesBySubBlock(Value value) {
   sources.insert(value);
   for (size_t next = 0; next < sources.size(); ++next) {
     Operation *owner = ownerOf(sources[next]);
-    if (isSubBlockQuery(owner))
+    if (isSubBlockQuery(owner) || isa<AtomicUpdateOp>(owner))
       return true;
     if (!isa<func::FuncOp>(owner))
       sources.insert_range(consumedBy(owner));

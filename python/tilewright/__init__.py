@@ -37,6 +37,7 @@ from ._language.arithmetic import (
     where,
 )
 from ._language.arrays import global_tensor
+from ._language.atomics import atomic_add, atomic_cas, atomic_exchange, atomic_max, atomic_min
 from ._language.blocks import (
     DistribMode,
     block_idx,
@@ -59,6 +60,7 @@ from ._language.creation import (
     zeros_like,
 )
 from ._language.debugging import device_assert, device_print, static_assert, static_print
+from ._language.elements import load, store
 from ._language.functions import *  # noqa: F403
 from ._language.indexing import reindex, take_along_axis
 from ._language.loops import Range as range
@@ -93,9 +95,6 @@ from ._language.shapes import (
 )
 from ._language.sorting import argsort, sort, topk
 from ._language.transfers import (
-    atomic_add,
-    atomic_max,
-    atomic_min,
     copy,
     copy_in,
     copy_out,
@@ -162,6 +161,8 @@ __all__ = [
     "argsort",
     "associative_scan",
     "atomic_add",
+    "atomic_cas",
+    "atomic_exchange",
     "atomic_max",
     "atomic_min",
     "autotune",
@@ -223,6 +224,7 @@ __all__ = [
     "left_shift",
     "less",
     "less_equal",
+    "load",
     "mask",
     "matmul",
     "matmul_acc",
@@ -268,6 +270,7 @@ __all__ = [
     "static_assert",
     "static_print",
     "static_range",
+    "store",
     "sub",
     "sub_block_idx",
     "sub_block_num",

@@ -2,7 +2,7 @@
 
 import math
 
-from random_kernels import vector_steps
+from random_kernels import element_steps, vector_steps
 from random_kernels.builder import I32
 from random_kernels.program import FLOATS, Type
 
@@ -100,3 +100,4 @@ def stream(b):
 
 
 WEIGHTS = {store: 7, update: 3, scalar_access: 2, atomic: 1, indexed: 1, patches: 1, stream: 2}
+WEIGHTS |= {element_steps.elements: 2, element_steps.update_one: 0.3}

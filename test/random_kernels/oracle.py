@@ -180,6 +180,35 @@ class Block:
         for k, row in self.slabs(node, target, offset, indices, count):
             target[row] = tile[k]
 
+    def lanes(self, node, source, start, indices, mask=True):
+        self.require_specified(node.operands)
+        is_on = np.broadcast_to(mask, indices.shape)
+        at = indices[is_on].astype(np.int64) + start
+        require((at >= 0) & (at < source.size), "out of bounds")
+        return is_on, at
+
+    def do_load_elements(self, node, pad, source, *places):
+        is_on, at = self.lanes(node, source, *places)
+        tile = np.full(is_on.shape, pad, source.dtype)
+        tile[is_on] = source[at]
+        return [tile]
+
+    def do_store_elements(self, node, tile, target, *places):
+        require(tile.dtype == target.dtype, "an exact and an inexact result are mixed")
+        is_on, at = self.lanes(node, target, *places)
+        combine = {"Add": np.add, "Max": np.maximum, "Min": np.minimum}.get(node.attributes["kind"])
+        if combine:
+            reach = np.abs(arithmetic.wide(target))
+            np.add.at(reach, at, np.abs(arithmetic.wide(tile[is_on])))
+            require(reach < 80, "the order of the lanes matters")
+        for place, value in zip(at, tile[is_on], strict=True):
+            target[place] = combine(target[place], value) if combine else value
+
+    def do_atomic_update(self, node, value, target, offset):
+        self.do_store_elements(node, value.reshape(1), target, offset, np.zeros(1, int))
+        self.unspecified[node.results[0]] = True
+        return [value]
+
     def do_matmul_acc(self, node, accumulator, a, b):
         self.require_specified(node.operands)
         accumulator[...] = arithmetic.product(a, b, accumulator)

@@ -31,6 +31,7 @@ FORMATS = {
     "asctile.slice": "{op} {v} {starts} {steps} : {t} to {T}",
     "asctile.concat": "{op} {v} {{axis = {axis} : i32}} : {t} -> {T}",
     "asctile.reindex": "{op} {v} : {t}, {T}",
+    "asctile.atomic_update": "{op} by <{kind}> {v[0]}, {v[1]}[{v[2]}] : {t[1]}",
     "asctile.reduce": "{op} <{kind}> {v} {{dims = {dims}}} : {t}, {T}",
     "asctile.reduce_as_1d": "{op} <{kind}> {v} : {t}, {T}",
     "asctile.cumsum": "{op} {v}, {axis} : {T}",
@@ -121,6 +122,17 @@ class Speller:
         types = self.types_of([source, rows, *(node.results or [last])])
         return f"{head} {{checkBounds}} : {types:}"
 
+    def elements(self, node):
+        """The first operand is the pad of a load, or the tile of a store."""
+        first, source, start, indices, *mask = node.operands
+        text = f"%{source}[{self.indices([start])}], %{indices}"
+        text += "".join(f" mask(%{lanes} : {self.types[lanes]})" for lanes in mask)
+        if node.results:
+            types = self.types_of([source, indices, *node.results])
+            return f"{node.op} {text} pad(%{first}) : {types:}"
+        kind = f"atomic <{kind}> " if (kind := node.attributes["kind"]) else ""
+        return f"{node.op} {kind}%{first}, {text} : {self.types_of([first, source, indices]):}"
+
     def plain(self, node):
         if node.op == "arith.constant":
             return self.constant(node)
@@ -133,6 +145,8 @@ class Speller:
             return self.patches(node)
         if name in ("gather", "scatter"):
             return self.indexed(node)
+        if name.endswith("_elements"):
+            return self.elements(node)
         if name == "accumulator":
             types = self.types_of(node.results + node.operands)
             return f"{node.op} {self.names(node.operands):} : {types:}"

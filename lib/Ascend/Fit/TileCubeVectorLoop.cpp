@@ -8,6 +8,7 @@
 
 #include "Ascend/Schedule/MemoryProbe.h"
 #include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscTile/ElementOps.h"
 #include "Dialect/HIVM/HIVM.h"
 #include "Slicing/SliceLoop.h"
 #include "Slicing/Tiles.h"
@@ -70,7 +71,8 @@ SmallVector<Operation *> findAnchors(scf::ForOp loop, bool isCube) {
                     !asctile::isTileIn(op->getResult(0), Memory::UB);
     if (isCube ? isProduct(op)
                : leavesUB || isa<asctile::StoreOp, asctile::AtomicRMWOp,
-                                 asctile::ScatterOp, hivm::StoreOp>(op))
+                                 asctile::ScatterOp, asctile::StoreElementsOp,
+                                 hivm::StoreOp>(op))
       anchors.push_back(op);
     return WalkResult::advance();
   });

@@ -4,6 +4,7 @@
 #include "Ascend/Lower/Cube.h"
 #include "Ascend/Lower/RowTransfer.h"
 #include "Ascend/Lower/Rules.h"
+#include "Dialect/AscTile/ElementOps.h"
 #include "Dialect/AscTile/PatchOps.h"
 #include "Support/Ops.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -184,27 +185,34 @@ LogicalResult lowerScatter(asctile::ScatterOp scatter, Lowering &lower) {
 }
 
 LogicalResult lowerAtomic(asctile::AtomicRMWOp atomic, Lowering &lower) {
-  Type element = getElementTypeOrSelf(atomic.getValue());
-  if (!lower.chip.has(Instruction::Atomic, element))
-    return lower.unsupported(element);
-  switch (atomic.getKind()) {
-  case asctile::AtomicKind::Add:
-    lower.create<SetAtomicAddOp>(element);
-    break;
-  case asctile::AtomicKind::Max:
-    lower.create<SetAtomicMaxOp>(element);
-    break;
-  case asctile::AtomicKind::Min:
-    lower.create<SetAtomicMinOp>(element);
-    break;
-  }
-  lower.create<asctile::StoreOp>(atomic.getValue(), atomic.getGlobal(),
-                                 atomic.getOffsets(), ValueRange());
-  lower.create<SetAtomicNoneOp>();
-  return lower.erase();
+  Value tile = atomic.getValue(), global = atomic.getGlobal();
+  return storeInMode(lower, atomic.getKind(), getElementTypeOrSelf(tile), [&] {
+    if (atomic->hasAttr(asctile::kIsUnclipped))
+      lower.create<asctile::SetValueOp>(tile, global, atomic.getOffsets());
+    else
+      lower.create<asctile::StoreOp>(tile, global, atomic.getOffsets(),
+                                     ValueRange());
+  });
 }
 
 } // namespace
+
+LogicalResult asclower::storeInMode(Lowering &lower,
+                                    std::optional<asctile::AtomicKind> kind,
+                                    Type element, Lowering::Body body) {
+  if (kind && !lower.chip.has(Instruction::Atomic, element))
+    return lower.unsupported(element);
+  if (kind == asctile::AtomicKind::Add)
+    lower.create<SetAtomicAddOp>(element);
+  if (kind == asctile::AtomicKind::Max)
+    lower.create<SetAtomicMaxOp>(element);
+  if (kind == asctile::AtomicKind::Min)
+    lower.create<SetAtomicMinOp>(element);
+  body();
+  if (kind)
+    lower.create<SetAtomicNoneOp>();
+  return lower.erase();
+}
 
 TW_PASS(asclower, LowerAscTileDataTransferPass, func::FuncOp function) {
   for (auto tensor : collect<asctile::TensorOp>(function))
@@ -222,6 +230,7 @@ TW_PASS(asclower, LowerAscTileDataTransferPass, func::FuncOp function) {
   rules.add(lowerSetValue, isScalarAccess);
   rules.add(lowerGather);
   rules.add(lowerScatter);
+  addElementRules(rules);
   addCubeLoadRules(rules);
   addCubeOperandRules(rules);
   addCubeResultRules(rules);

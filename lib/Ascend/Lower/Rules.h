@@ -13,6 +13,14 @@ void addReductionRules(LoweringRules &rules);
 void addSortRules(LoweringRules &rules);
 void addDebugRules(LoweringRules &rules);
 
+// Part of `asclower-asctile-data-transfer`.
+void addElementRules(LoweringRules &rules);
+/// Ends a rule with the stores that `body` makes, as atomics if there is a
+/// `kind`.
+mlir::LogicalResult storeInMode(Lowering &lower,
+                                std::optional<asctile::AtomicKind> kind,
+                                mlir::Type element, Lowering::Body body);
+
 /// Reduces `count` elements by the instruction for a whole buffer.
 mlir::Value reduceWhole(ascendc::CallBuilder &build, ascendc::Reduction kind,
                         mlir::Value buffer, int64_t count);

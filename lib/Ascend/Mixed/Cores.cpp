@@ -5,6 +5,7 @@
 #include "Analysis/GlobalOverlap.h"
 #include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscTile/ElementOps.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/CubeOps.h"
 #include "Support/Ops.h"
@@ -63,9 +64,8 @@ bool isDivergent(Operation *op) {
 //===- Conflicts in global memory -----------------------------------------===//
 
 static bool commute(Access a, Access b) {
-  auto first = dyn_cast<AtomicRMWOp>(*a), second = dyn_cast<AtomicRMWOp>(*b);
-  if (first && second)
-    return first.getKind() == second.getKind();
+  if (std::optional<AtomicKind> kind = tileAtomicKindOf(a))
+    return kind == tileAtomicKindOf(b);
   return !a.writesGlobal() && !b.writesGlobal();
 }
 

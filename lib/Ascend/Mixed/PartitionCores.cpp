@@ -5,6 +5,7 @@
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
 #include "Ascend/Mixed/HandOver.h"
+#include "Dialect/AscTile/ElementOps.h"
 #include "Support/Ops.h"
 #include "Target/Chip.h"
 #include "Transforms/Calls.h"
@@ -123,7 +124,7 @@ LogicalResult handOverScalar(Value scalar, bool isExplicit) {
     return refuseUnder(branch, producer, "scalar");
   MixBuilder builder(producer);
   builder.setInsertionPointAfter(producer);
-  bool varies = variesBySubBlock(scalar);
+  bool varies = isExplicit && variesBySubBlock(scalar);
   auto function = producer->getParentOfType<func::FuncOp>();
   TensorOp workspace = createWorkspace(
       function, scalar.getLoc(),
@@ -138,6 +139,20 @@ LogicalResult handOverScalar(Value scalar, bool isExplicit) {
       GetValueOp::create(builder, scalar.getType(), workspace, at), write);
   if (isExplicit && !varies)
     restrictToSubBlock(write, 0);
+  return success();
+}
+
+/// The block makes an update once, and all its cores get the old value.
+LogicalResult updateOnce(AtomicUpdateOp update) {
+  if (!update->use_empty() &&
+      failed(handOverScalar(update, /*isExplicit=*/false)))
+    return failure();
+  if (vectorCoresOf(update->getParentOfType<func::FuncOp>()) > 1) {
+    Operation *write = update->use_empty() ? nullptr : *update->user_begin();
+    restrictToSubBlock(write ? write : update, 0);
+    if (write)
+      update->moveBefore(write);
+  }
   return success();
 }
 
@@ -185,6 +200,9 @@ TW_PASS(mixed, PartitionCores, func::FuncOp function) {
                     builder.getI64IntegerAttr(cvRatio));
   if (isExplicit)
     function->setAttr(kExplicitAttrName, builder.getUnitAttr());
+  for (AtomicUpdateOp update : collectInOrder<AtomicUpdateOp>(function))
+    if (!isExplicit && failed(updateOnce(update)))
+      return failure();
   for (Operation *copy : crossings)
     if (failed(handOver(copy, isExplicit)))
       return failure();

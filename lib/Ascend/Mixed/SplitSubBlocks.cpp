@@ -4,6 +4,7 @@
 
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Cores.h"
+#include "Dialect/AscTile/ElementOps.h"
 #include "Slicing/Axis.h"
 
 #define GEN_PASS_DEF_SPLITSUBBLOCKS
@@ -74,10 +75,11 @@ private:
     int64_t half = halfOf(axis);
     if (half >= axis.extent || (2 * half != axis.extent && !axis.canClip))
       return false;
-    // An op is halved once. The later of two scattered slabs must win.
+    // An op is halved once. The later of two scattered slabs or lanes must win.
     return llvm::none_of(llvm::make_first_range(axis.ops), [&](Operation *op) {
       return (op->getNumRegions() == 0 && done.contains(op)) ||
-             isa<ScatterOp>(op) || (mustRunOnce(op) && !isOurs(op));
+             (isa<ScatterOp, StoreElementsOp>(op) && !tileAtomicKindOf(op)) ||
+             (mustRunOnce(op) && !isOurs(op));
     });
   }
 

@@ -3,6 +3,7 @@
 
 #include "Analysis/RegionFlow.h"
 #include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscTile/ElementOps.h"
 #include "Target/Chip.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -26,6 +27,8 @@ bool isPaddable(Value value) {
 
 /// Whether the op's instructions start each row on a block.
 bool worksByRows(Operation *op) {
+  if (auto access = ElementAccess::of(op))
+    return access->hasRuns();
   return isa_and_present<AscTileDialect>(op->getDialect()) &&
          !op->hasTrait<OpTrait::Elementwise>() &&
          !isa<EmptyOp, ReduceAs1dOp, ReindexOp, ReshapeOp, SplatOp, YieldOp>(

@@ -5,6 +5,20 @@
 
 include "Transforms/TilePass.td"
 
+def LegalizeElements : AscTilePass<"legalize-elements"> {
+  let summary = "Suit accesses by element and scalar atomics to the chip";
+  let description = [{
+    A mask is folded into its indices, as their least value. A `load_elements`
+    gets `asctile.may_read_span` if its array is dense and is never written.
+
+    On a chip with no scalar atomics, an `atomic_update` whose result is unused
+    becomes an `atomic_rmw`, and any other is an error. Elsewhere the maximum and
+    minimum of floats become loops that compare and swap, so that NaN wins.
+  }];
+  let dependentDialects = ["::tilewright::asctile::AscTileDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 def Decompose : AscTilePass<"decompose"> {
   let summary = "Build ops that no chip has from simpler tile ops";
   let description = [{

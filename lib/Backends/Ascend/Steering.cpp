@@ -34,7 +34,7 @@ bool tilewright::isSteeredByData(func::FuncOp kernel,
   kernel.walk([&](Operation *op) {
     if (auto branch = dyn_cast<RegionBranchOpInterface>(op))
       branch.getSuccessorOperandInputMapping(forwarded);
-    if (isa<LocalTensorGetValueOp>(op) ||
+    if (isa<LocalTensorGetValueOp, ScalarAtomicOp>(op) ||
         (isa<GlobalTensorGetValueOp>(op) &&
          !isInput(op->getOperand(0), kernel, parameters)))
       data.insert(op->getResult(0));

@@ -20,3 +20,6 @@ tilewright_tablegen(PatchOps.td
 tilewright_tablegen(OrderOps.td
   OrderOps.h.inc "-gen-op-decls"
   OrderOps.cpp.inc "-gen-op-defs")
+tilewright_tablegen(ElementOps.td
+  ElementOps.h.inc "-gen-op-decls"
+  ElementOps.cpp.inc "-gen-op-defs")

@@ -2,6 +2,7 @@
 
 #include "Dialect/AscTile/AscTile.h"
 
+#include "Dialect/AscTile/ElementOps.h"
 #include "Dialect/AscTile/OrderOps.h"
 #include "Dialect/AscTile/PatchOps.h"
 #include "Dialect/AscTile/WaitOps.h"
@@ -32,7 +33,8 @@ void AscTileDialect::initialize() {
 #define GET_OP_LIST
 #include "Dialect/AscTile/Ops.cpp.inc"
       >();
-  addOperations<FenceOp, PollOp, LoadPatchesOp, SortOp, SortByOp, PhiloxOp>();
+  addOperations<FenceOp, PollOp, LoadPatchesOp, SortOp, SortByOp, PhiloxOp,
+                LoadElementsOp, StoreElementsOp, AtomicUpdateOp>();
   addInterfaces<AlwaysInline>();
 }
 

@@ -1,6 +1,7 @@
 // What ops read and write, and which of them a mask applies to.
 
 #include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscTile/ElementOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Interfaces/CallInterfaces.h"
@@ -53,7 +54,7 @@ void CopyFixpipeOp::getEffects(detail::Effects &effects) {
 
 void detail::addGlobalEffects(Operation *op, OpOperand &global, bool writes,
                               Effects &effects) {
-  if (!writes || isa<AtomicRMWOp>(op))
+  if (!writes || tileAtomicKindOf(op) || isa<AtomicUpdateOp>(op))
     effects.emplace_back(MemoryEffects::Read::get(), &global);
   if (writes)
     effects.emplace_back(MemoryEffects::Write::get(), &global);

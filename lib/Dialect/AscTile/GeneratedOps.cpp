@@ -1,6 +1,7 @@
 // The generated op code, which is slow to compile, and the custom directives of
 // its assembly formats.
 
+#include "Dialect/AscTile/ElementOps.h"
 #include "Dialect/AscTile/PatchOps.h"
 
 #include "mlir/IR/OpImplementation.h"
@@ -141,3 +142,6 @@ void printCountAndDim(OpAsmPrinter &printer, Operation *, Value count,
 
 #define GET_OP_CLASSES
 #include "Dialect/AscTile/PatchOps.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/AscTile/ElementOps.cpp.inc"

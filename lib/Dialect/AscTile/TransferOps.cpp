@@ -1,5 +1,6 @@
 // Verifiers and folders of the ops that view or move data.
 
+#include "Dialect/AscTile/ElementOps.h"
 #include "Dialect/AscTile/PatchOps.h"
 #include "Dialect/AscTile/Verify.h"
 #include "Target/Chip.h"
@@ -15,6 +16,8 @@ namespace tilewright::asctile {
 
 SmallVector<int64_t> detail::windowShape(Operation *op, Value global,
                                          Value data) {
+  if (isa<LoadElementsOp, StoreElementsOp>(op))
+    return {ShapedType::kDynamic};
   SmallVector<int64_t> window;
   if (isTile(data) && !isa<SetValueOp>(op))
     llvm::append_range(window, shapeOf(data));

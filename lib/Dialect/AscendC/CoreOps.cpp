@@ -133,3 +133,17 @@ std::string PrintfOp::getCallFormat() {
   return "AscendC::printf($format, " + formatOperands(0, getValues().size()) +
          ")";
 }
+
+LogicalResult ScalarAtomicOp::verify() {
+  if (!llvm::is_contained({"Add", "Max", "Min", "Exch", "Cas"},
+                          getFunction()) ||
+      getValues().size() != (getFunction() == "Cas" ? 2 : 1))
+    return emitOpError("is Add, Max, Min or Exch of one value, or Cas of two");
+  return success();
+}
+
+std::string ScalarAtomicOp::getCallFormat() {
+  return "AscendC::Atomic" + getFunction().str() +
+         "<$word>((__gm__ $word *)$0.GetPhyAddr(), $1" +
+         (getValues().size() == 2 ? ", $2)" : ")");
+}

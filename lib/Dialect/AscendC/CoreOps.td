@@ -211,6 +211,19 @@ def GlobalTensorSetValueOp
   let arguments = (ins Writes<AscendC_GlobalTensor>:$tensor, AscendC_Scalar:$value);
 }
 
+def ScalarAtomicOp : AscendC_CallOp<"scalar_atomic", "S"> {
+  let summary = "Changes one element of global memory, past the data cache";
+  let description = [{
+    Calls `Atomic` and `function`, on the element seen as `word`, and gives the old
+    value.
+  }];
+  let arguments = (ins StrAttr:$function, TypeAttr:$word, Updates<AscendC_GlobalTensor>:$tensor,
+      Variadic<AscendC_Scalar>:$values);
+  let results = (outs AscendC_Scalar:$result);
+  let assemblyFormat = "$function $word operands attr-dict `:` type(operands) `->` type($result)";
+  let hasVerifier = 1;
+}
+
 def DataCacheCleanOp : AscendC_CallOp<"data_cache_clean", "S",
     "AscendC::DataCacheCleanAndInvalid<$T0, AscendC::CacheLine::SINGLE_CACHE_LINE>($0)"> {
   let summary = "Writes back and drops the cache line that holds an element";

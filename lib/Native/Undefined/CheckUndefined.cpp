@@ -4,6 +4,7 @@
 // rule that out for a use, the use gets a guard of scalar comparisons. Only if
 // those fail does the kernel compute the value's shadow, which is exact.
 
+#include "Dialect/AscTile/ElementOps.h"
 #include "Native/Undefined/Shadows.h"
 #include "Transforms/Rewrites.h"
 
@@ -61,7 +62,8 @@ SmallVector<Value> steeringOf(Operation *op) {
     return {};
   SmallVector<Value> data = dataOperandsOf(op);
   return llvm::filter_to_vector(
-      ValueRange(op->getOperands()).drop_front(isa<SetValueOp>(op) ? 1 : 0),
+      ValueRange(op->getOperands())
+          .drop_front(isa<SetValueOp, AtomicUpdateOp>(op) ? 1 : 0),
       [&](Value operand) {
         return operand.getType().isIntOrIndexOrFloat() &&
                !llvm::is_contained(data, operand);
@@ -80,7 +82,8 @@ private:
   using Narrow = function_ref<Value(ShadowBuilder &, Value shadow)>;
 
   void check(Operation *user, Value operand, const LaneSet &used,
-             StringRef note, Narrow narrow = {});
+             StringRef note, Narrow narrow = {}, Value mask = {});
+  void checkElements(ElementAccess access);
   template <typename Op>
   Value isWild(ShadowBuilder &shadows, Op op);
   template <typename Op>
@@ -92,9 +95,11 @@ private:
 };
 
 void Checker::check(Operation *user, Value operand, const LaneSet &used,
-                    StringRef note, Narrow narrow) {
+                    StringRef note, Narrow narrow, Value mask) {
   Value value = flow.read(user, operand);
   Doubts doubts = analysis.within(analysis.of(value), lanesOf(value), used);
+  if (mask)
+    doubts = analysis.within(doubts, lanesOf(value), impliedBy(mask, true));
   if (doubts.empty())
     return;
   TileBuilder b(user);
@@ -107,6 +112,9 @@ void Checker::check(Operation *user, Value operand, const LaneSet &used,
 
   ShadowBuilder shadows(kept, branch.thenYield());
   Value shadow = shadows.confine(shadows.shadowOf(value), used);
+  if (mask)
+    shadow =
+        shadows.clearWhere(shadows.b.logicalNot(shadows.dataOf(mask)), shadow);
   Value found = greatest(shadows.b, narrow ? narrow(shadows, shadow) : shadow);
   Origins origins;
   for (const Doubt &doubt : doubts)
@@ -145,9 +153,45 @@ void Checker::checkIndices(Op op) {
                "`check_bounds` would skip its slab");
 }
 
+void Checker::checkElements(ElementAccess access) {
+  Operation *op = access.op;
+  Value indices = access.indices->get(), mask = access.mask;
+  // Runs of no elements use nothing.
+  LaneSet moved;
+  if (access.count)
+    moved.push_back(Affine::of(access.count) - 1);
+  if (access.op.writesGlobal()) {
+    if (mask)
+      check(op, mask, moved, kSteers);
+    check(op, indices, moved, kSteers, {}, mask);
+    check(op, access.data, analysis.windowOf(op), kIsStored, {}, mask);
+  }
+  ShadowBuilder shadows(kept, op);
+  TileBuilder &b = shadows.b;
+  Affine start = Affine::of(access.start);
+  Index length = access.runLength();
+  if (access.count)
+    length = min(length, kept.evaluate(b, Affine::of(access.count)));
+  Index low = kept.evaluate(b, start * -1);
+  Index end =
+      kept.evaluate(b, Affine::of(sizeOf(access.global, 0, op)) - start);
+  Value isWild = isOutside(b, shadows.dataOf(indices), low, end - length + 1);
+  if (mask)
+    isWild = b.make<arith::AndIOp>(isWild, shadows.dataOf(mask));
+  Value wild = shadows.confine(b.convert(isWild, b.getI32Type()), moved);
+  // An undefined lane is at fault where it is used.
+  for (Value tile : {indices, mask})
+    if (Value shadow = tile ? shadows.shadowOf(tile) : Value())
+      wild = shadows.clearWhere(b.compare(CompareMode::NE, shadow, 0), wild);
+  faultIfEqual(b, greatest(b, wild), 1, op->getLoc(), kOffsetIsOutside,
+               "a `mask` would skip its lane");
+}
+
 void Checker::checkUses(Operation *op) {
   for (Value scalar : steeringOf(op))
     check(op, scalar, {}, kSteers);
+  if (auto access = ElementAccess::of(op))
+    return checkElements(*access);
   if (auto gather = dyn_cast<GatherOp>(op))
     return checkIndices(gather);
   if (auto scatter = dyn_cast<ScatterOp>(op)) {

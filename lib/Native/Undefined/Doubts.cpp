@@ -2,6 +2,7 @@
 
 #include "Native/Undefined/Doubts.h"
 
+#include "Dialect/AscTile/ElementOps.h"
 #include "Dialect/AscTile/Elementwise.h"
 #include "Dialect/AscTile/OrderOps.h"
 
@@ -304,6 +305,9 @@ Doubts DoubtAnalysis::inherited(Operation *op, Value result) {
     Doubts own = ofOperand(op, operand);
     if (auto gather = dyn_cast<GatherOp>(op))
       own = within(own, shape, below(shape, 0, gather.getCount()));
+    if (auto load = dyn_cast<LoadElementsOp>(op);
+        load && load.getMask() && !isSecond)
+      own = within(own, shape, impliedBy(load.getMask(), true));
     add(doubts, own, [&](Affine f) {
       if (auto reduce = dyn_cast<ReduceOp>(op)) {
         SmallVector<int64_t> kept(shape);
@@ -321,8 +325,8 @@ Doubts DoubtAnalysis::inherited(Operation *op, Value result) {
         return f.leastAlong(shape, shape.size() - 1);
       if (auto concat = dyn_cast<ConcatOp>(op))
         return f.leastAlong(shape, concat.getAxis());
-      bool keepsLanes =
-          isa<GatherOp>(op) || (isSecond && isa<ReindexOp, InsertOp>(op));
+      bool keepsLanes = isa<GatherOp, LoadElementsOp>(op) ||
+                        (isSecond && isa<ReindexOp, InsertOp>(op));
       return keepsLanes ? f : f.least(shape);
     });
   }

@@ -1,6 +1,7 @@
 // Sets of a tile's lanes: those that a transfer moves, and those of a mask.
 
 #include "Native/Undefined/Lanes.h"
+#include "Dialect/AscTile/ElementOps.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -157,10 +158,12 @@ LaneSet movedLanes(Operation *op) {
       confine(coordinate, size);
     return bounds;
   }
-  if (isa<GetValueOp, SetValueOp>(op))
+  if (isa<GetValueOp, SetValueOp, AtomicUpdateOp>(op))
     return {};
 
   ArrayRef<int64_t> shape = shapeOf(access.getData());
+  if (auto elements = ElementAccess::of(op))
+    return below(shape, shape.size() - 1, elements->count);
   size_t rank = shapeOf(access.getGlobal()).size();
   bool isIndexed = isa<GatherOp, ScatterOp>(op);
   SmallVector<Affine> place = placeOf(op, shape, access.getOffsets(), rank);

@@ -1,5 +1,6 @@
 // Builds the shadow of an op's result from those of its operands.
 
+#include "Dialect/AscTile/ElementOps.h"
 #include "Native/Undefined/Shadows.h"
 
 #include "Dialect/AscTile/OrderOps.h"
@@ -243,6 +244,12 @@ Value ShadowBuilder::propagate(Operation *op, Value result, Shadows given) {
         column[0] = shape[0];
         return confine(b.broadcast(b.reshape(given[0], column), shape),
                        analysis.windowOf(op));
+      })
+      .Case([&](LoadElementsOp load) {
+        SmallVector<Value> parts(given);
+        if (load.getMask())
+          parts[0] = clearWhere(b.logicalNot(dataOf(load.getMask())), parts[0]);
+        return confine(merge(parts, shape), analysis.windowOf(op));
       })
       .Case([&](ReduceOp reduce) {
         return b.make<ReduceOp>(tileType(shape, b.getI32Type()),

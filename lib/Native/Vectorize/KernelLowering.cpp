@@ -276,6 +276,9 @@ LogicalResult KernelLowering::lower(Operation *op) {
       .Case([&](AtomicRMWOp atomic) { lowerAtomic(atomic); })
       .Case([&](GatherOp gather) { lowerGather(gather); })
       .Case([&](ScatterOp scatter) { lowerScatter(scatter); })
+      .Case<LoadElementsOp, StoreElementsOp>(
+          [&](auto) { lowerElements(*ElementAccess::of(op)); })
+      .Case([&](AtomicUpdateOp update) { lowerUpdate(update); })
       .Case<GetValueOp, SetValueOp>(
           [&](auto access) { lowerScalarAccess(access); })
       .Case<ReduceOp, ReduceAs1dOp, CumSumOp, SoftmaxOp, RmsNormOp,

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Dialect/AscTile/AscTile.h"
+#include "Dialect/AscTile/ElementOps.h"
 #include "Native/Vectorize/Emitter.h"
 #include "Native/Vectorize/Fusion.h"
 #include "Native/Vectorize/Products.h"
@@ -33,6 +33,10 @@ Window clipWindow(const GlobalTensor &tensor, llvm::ArrayRef<Index> offsets,
 /// The window in place if it is whole, and else a copy padded with `pad`.
 View readWindow(Emitter &e, const Window &window, llvm::ArrayRef<int64_t> shape,
                 mlir::Value pad);
+
+/// The work of an atomic, for which the caller holds the lock.
+void combineInto(Emitter &e, asctile::AtomicKind kind, const Tile &update,
+                 const View &view, const Box &box);
 
 Tile permute(Emitter &e, const Tile &tile, llvm::ArrayRef<int64_t> dims);
 Tile reshape(Emitter &e, const Tile &tile, llvm::ArrayRef<int64_t> shape);
@@ -104,6 +108,10 @@ private:
   template <typename Op>
   Window slabOf(Op op, Index slab, const Tile &indices);
   void checkBounds(asctile::GlobalAccessOpInterface op, const Window &window);
+
+  // Elements.cpp
+  void lowerElements(asctile::ElementAccess access);
+  void lowerUpdate(asctile::AtomicUpdateOp op);
 
   // Shapes.cpp
   Tile lowerConstant(mlir::DenseElementsAttr values);

@@ -179,12 +179,29 @@ static Tile reindex(Emitter &e, const Tile &source, const Tile &indices) {
   int64_t count = computeProduct(source->shape);
   Tile flat = reshape(e, e.contiguous(source), count);
   View result = e.allocate(indices->shape, source->element);
-  e.forEachIndex(Box::whole(indices->shape), [&](Indices index) {
-    Point point{std::move(index)};
-    // Lanes of padding may hold any index.
-    Point chosen{{clamp(e.toIndex(e.at(indices, point)), 0, count - 1)}};
-    e.write(e.at(flat, chosen), result, point);
-  });
+  Tile places = e.vectorizable(indices);
+  // Streaming mode has no gathers.
+  bool useVectors = !e.machine.hasSME && indices->element.isInteger(32);
+  e.forEachPoint(
+      indices->shape, Box::whole(indices->shape), useVectors,
+      [&](Point &point) {
+        // Lanes of padding may hold any index.
+        Value index = e.at(places, point);
+        if (!point.isVector) {
+          Point chosen{{clamp(e.toIndex(index), 0, count - 1)}};
+          return e.write(e.at(flat, chosen), result, point);
+        }
+        const View &from = *flat->view;
+        Value zeros = e.splat(
+            toStorage({e, createZero(e, from.element)}, from.element).value);
+        Value taken = vector::GatherOp::create(
+            e, cast<VectorType>(zeros.getType()), from.memory,
+            e.index(from.offset),
+            minimum(maximum(Expr(e, index), 0), count - 1).value,
+            e.splat(e.condition(true)), zeros);
+        e.storeRaw(taken, result.memory, result.addressOf(point.index),
+                   point.mask);
+      });
   return makeTile({indices->shape, source->element, result});
 }
 

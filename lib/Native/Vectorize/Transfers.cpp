@@ -4,7 +4,6 @@
 
 #include "Dialect/AscTile/Debugging.h"
 #include "Native/Vectorize/Numbers.h"
-#include "Native/Vectorize/Spaced.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -178,18 +177,8 @@ Epilogue KernelLowering::prepareStore(Operation *op) {
 void KernelLowering::lowerAtomic(AtomicRMWOp op) {
   Tile update = e.reusable(tileOf(op.getValue()));
   Window window = windowOf(op, update->shape);
-  ReduceKind kind = op.getKind() == AtomicKind::Add   ? ReduceKind::Sum
-                    : op.getKind() == AtomicKind::Max ? ReduceKind::Max
-                                                      : ReduceKind::Min;
-  const View &view = window.view;
-  size_t axis = innerAxisOf(update->shape);
-  bool useVectors = movesByVectors(e, view, axis);
   runtime.withLock([&] {
-    e.forEachPoint(update->shape, window.inside, useVectors, [&](Point &point) {
-      Value old = readAlong(e, view, axis, point);
-      Expr sum(e, combine(e, kind, old, e.at(update, point)));
-      writeAlong(e, roundTo(sum, view.element).value, view, axis, point);
-    });
+    combineInto(e, op.getKind(), update, window.view, window.inside);
   });
 }
 

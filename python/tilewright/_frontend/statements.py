@@ -218,6 +218,9 @@ class Frame(Evaluator):
             self.trace.expansions.pop()
 
     def visit_While(self, node: ast.While) -> None:
+        if not node.orelse and any(isinstance(part, ast.NamedExpr) for part in ast.walk(node.test)):
+            node = _tested_inside(node)
+
         def body() -> None:
             self._execute(node.body)
             self._move_to_header(node, node.test)
@@ -264,6 +267,14 @@ def with_dtype(value: Any, dtype: DataType, what: str) -> Any:
     if given and given.is_float() and dtype.is_int():
         raise CompileError(f"{what} is of {dtype}, but got {describe(value)}; use `cast`")
     return scalars.convert(value, dtype) if given or is_number(value) else value
+
+
+def _tested_inside(loop: ast.While) -> ast.While:
+    """The same loop with its test in its body, where the test may assign."""
+    leave = ast.If(ast.UnaryOp(ast.Not(), loop.test), [ast.Break()], [])
+    ast.fix_missing_locations(ast.copy_location(leave, loop.test))
+    endless = ast.copy_location(ast.Constant(True), loop.test)
+    return ast.copy_location(ast.While(endless, [leave, *loop.body], []), loop)
 
 
 def _assignments(body: list[ast.stmt]) -> dict[str, bool]:

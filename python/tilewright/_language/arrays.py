@@ -208,3 +208,22 @@ def pointer(address: GlobalAddress) -> _ir.Value:
 def note_write(address: GlobalAddress) -> None:
     for array in address._arrays:
         array.written_at = array.written_at or _ir.builder().position
+
+
+def _span(array: ArrayParameter) -> _ir.Value:
+    """How many elements lie from the array's first to its last."""
+    sizes = [scalars.convert(size, int64) for size in _shape(array)]
+    span = functools.reduce(operator.mul, sizes, scalars.constant(1, int64))
+    if array.is_strided:
+        last = sum((size - 1) * step for size, step in zip(sizes, _strides(array), strict=True))
+        span = scalars.select(span > 0, last + 1, 0, int64)
+    return span._value
+
+
+def flat(address: GlobalAddress) -> _ir.Value:
+    """A tensor of rank 1 over all the memory of the array in which `address` lies."""
+    return _ir.op(
+        "asctile.tensor",
+        [pointer(address), _choose(address, _span), None, None],
+        f"tensor<?x{in_memory(address.dtype)._ir}, #asctile.global>",
+    )

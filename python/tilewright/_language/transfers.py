@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, overload
 
 from .. import _ir
-from .._dtypes import bfloat16, float16, float32, in_memory, int1, int16, int32
+from .._dtypes import in_memory, int1
 from .._errors import CompileError
 from . import arrays, casts, checks, creation, scalars
 from .blocks import CVStrategy, DistribMode
@@ -56,12 +56,12 @@ def _steps(steps: Sequence[int] | None, rank: int) -> dict[str, Any]:
     return {} if steps is None else {"asctile.steps": _array(_per_axis(steps, "steps", rank))}
 
 
-def _check_rank(shape: Sequence[int], tensor: GlobalTensor) -> None:
+def check_rank(shape: Sequence[int], tensor: GlobalTensor) -> None:
     if len(shape) > (tensor.rank or 1):
         raise CompileError(f"a tile of shape {list(shape)} has more axes than {describe(tensor)}")
 
 
-def _destination(dst: GlobalTensor, tile: LocalTensor | None = None) -> _ir.Value:
+def destination(dst: GlobalTensor, tile: LocalTensor | None = None) -> _ir.Value:
     arrays.note_write(checks.global_tensor(dst, "the destination")._base)
     if tile is not None and tile.dtype is not dst.dtype:
         raise CompileError(
@@ -118,7 +118,7 @@ def copy_in(
         return arrays.element(src, offsets)
     origin, element = arrays.origin(offsets, src.rank), in_memory(src.dtype)
     shape, location = checks.shape(shape), checks.choice(TensorLocation, location)
-    _check_rank(shape, src)
+    check_rank(shape, src)
     if location in (TensorLocation.L0C, TensorLocation.FIX):
         raise CompileError(f"copy_in cannot load into {location.name}")
     pad = None
@@ -196,17 +196,17 @@ def copy_out(
         value = casts.implicitly(src, dst.dtype)
         if real_shape is None:
             element = scalars.convert(value, in_memory(dst.dtype))
-            _ir.effect("asctile.set_value", [element._value, _destination(dst), origin])
+            _ir.effect("asctile.set_value", [element._value, destination(dst), origin])
             return
         src = creation.full([1] * len(checks.sequence(real_shape, "real_shape")), value)
     if src.size == 1 and src.rank > dst.rank and real_shape is None:
         src = src.ravel()
     if src.size == 1 or src.dtype is int1:
         src = casts.implicitly(src, dst.dtype)
-    _check_rank(src.shape, dst)
+    check_rank(src.shape, dst)
     operands: _ir.Operands = [
         _stored(src)._value,
-        _destination(dst, src),
+        destination(dst, src),
         origin,
         _real_shape(real_shape, src.shape),
     ]
@@ -245,32 +245,6 @@ def copy(
     operands: _ir.Operands = [src._value, origin]
     shared = mode._result_shape(window)
     return tile_op("asctile.copy", operands, shared, src.dtype, location, distrib=mode._attribute())
-
-
-def _atomic(kind: str, src: LocalTensor, dst: GlobalTensor, offsets: Sequence[IndexLike]) -> None:
-    target = _destination(dst, checks.tile(src, "the source"))
-    if src.dtype not in (int16, int32, float16, bfloat16, float32):
-        raise CompileError(
-            f"atomics take int16, int32, float16, bfloat16 or float32, but got {src.dtype}"
-        )
-    _check_rank(src.shape, dst)
-    operands: _ir.Operands = [anywhere(src), target, arrays.origin(offsets, dst.rank)]
-    _ir.effect("asctile.atomic_rmw", operands, kind=f"#asctile.atomic_kind<{kind}>")
-
-
-def atomic_add(src: LocalTensor, dst: GlobalTensor, offsets: Sequence[IndexLike]) -> None:
-    """Adds a tile to global memory, atomically for each element, clipped as `copy_out` is."""
-    _atomic("Add", src, dst, offsets)
-
-
-def atomic_max(src: LocalTensor, dst: GlobalTensor, offsets: Sequence[IndexLike]) -> None:
-    """As `atomic_add`, but keeps the greater element."""
-    _atomic("Max", src, dst, offsets)
-
-
-def atomic_min(src: LocalTensor, dst: GlobalTensor, offsets: Sequence[IndexLike]) -> None:
-    """As `atomic_add`, but keeps the lesser element."""
-    _atomic("Min", src, dst, offsets)
 
 
 def _slab(tensor: GlobalTensor, dim: int, index: LocalTensor) -> tuple[int, list[int]]:
@@ -337,7 +311,7 @@ def scatter(
     num_indices: IndexLike | None = None,
 ) -> None:
     """The reverse of `gather`. A slab out of range is skipped, or a fault if it is unchecked."""
-    target = _destination(dst, checks.tile(src, "the source"))
+    target = destination(dst, checks.tile(src, "the source"))
     dim, shape = _slab(dst, dim, index)
     if list(src.shape[:-1]) != shape[:-1]:
         raise CompileError(f"scatter needs a tile of shape {shape} here, but got {describe(src)}")

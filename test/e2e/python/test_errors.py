@@ -137,7 +137,11 @@ MISTAKES = [
     ("x = isinstance(n, int)", "isinstance(n, int)", "use `isinstance(x, Scalar)`"),
     ("x = [i for i in (1, 2) if n]", "[i for i in (1, 2) if n]", "neither true nor false"),
     ("t.shape = (32,)", "t.shape = (32,)", "cannot assign to an attribute"),
-    ("while (n := n - 1) > 0:\n    pass", "while (n := n - 1) > 0", "cannot change a variable"),
+    (
+        "while (n := n - 1) > 0:\n    pass\nelse:\n    pass",
+        "while (n := n - 1) > 0",
+        "cannot change a variable",
+    ),
     ("x: tw.int32 = gain", "x: tw.int32 = gain", "'x' is of int32"),
     ("return t", "return t", "a kernel returns no value"),
     ("for i in range(n):\n    x = t\ny = x", "x", "only inside the loop at line 6"),

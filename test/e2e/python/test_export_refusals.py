@@ -150,3 +150,14 @@ def test_arrays_overlap_only_as_they_were_compiled_to(tmp_path):
     anyhow = exported_refusal(add, tmp_path / "anyhow", shifted, y, x)
     assert anyhow(1, x, y, shifted) == anyhow(1, x, y, x) == ""
     assert "'y' overlaps 'out'" in anyhow(1, x, y, y)
+
+
+def test_the_array_behind_a_tile_of_offsets_must_be_as_long_as_is_said(tmp_path):
+    @tw.jit
+    def squares(out):
+        tw.store(out, tw.arange(8) * tw.arange(8), 1.0)
+
+    out = np.zeros(50, np.float32)
+    refusal = exported_refusal(squares, tmp_path, out)
+    assert not refusal(1, out, 50)
+    assert refusal(1, out, 51).startswith("'out' has 50 elements")

@@ -89,11 +89,13 @@ static Place accessIndexed(const Context &context, const TensorRef &tensor,
          tensor.address;
 }
 
-/// Checks one offset, and widens `reach` to cover the `width` bytes there.
+/// Checks one offset, and widens `reach` to cover the `width` bytes there. An
+/// undefined offset is a fault, unless arithmetic has kept it below `harmless`.
 static void cover(const Context &context, Range &reach, Place offset,
-                  int64_t base, int64_t width, int64_t limit) {
+                  int64_t base, int64_t width, int64_t limit,
+                  int64_t harmless = 0) {
   const int64_t byte = base + offset.load<uint32_t>();
-  if (!offset.isClean(4))
+  if (!offset.isClean(4) && byte >= harmless)
     context.fail(FaultKind::Uninitialized,
                  "%s uses an offset that is undefined", context.api);
   if (byte % width != 0)
@@ -138,7 +140,8 @@ void moveIndexed(bool isScatter, const Extent &extent, const Operand &linear,
     };
     Range reach = {INT64_MAX, 0};
     forEachLane([&](Place, Place offset) {
-      cover(context, reach, offset, base, width, limit);
+      cover(context, reach, offset, base, width, limit,
+            isScatter ? 0 : indexed.bytes);
     });
     const Place start =
         accessIndexed(context, indexed, reach,
@@ -152,6 +155,8 @@ void moveIndexed(bool isScatter, const Extent &extent, const Operand &linear,
                      context.api);
       isScatter ? other.copyElement(element, width)
                 : element.copyElement(other, width);
+      if (!offset.isClean(4))
+        context.mark(element, width, offset.firstPoison(4));
     });
   });
 }

@@ -217,6 +217,8 @@ uint64_t updateScalar(ScalarAtomic operation, const TensorRef &element,
                  types::kInt32 | types::kInt64 | types::kF32);
   const Place place = issueAccess(call, element, AccessMode::Atomic);
   Core &core = call.core;
+  if (core.options->skipArithmetic)
+    return 0;
   core.grid->awaitTurn(*core.block);
   Polling &polling = core.grid->polling;
   if (call.writesFlag)
