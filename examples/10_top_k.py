@@ -1,4 +1,4 @@
-"""Top-k routing for a mixture of experts: `static_range`, masks and `where`."""
+"""Top-k routing for a mixture of experts: `topk` of each row, and a `softmax`."""
 
 import numpy as np
 import tilewright as tw
@@ -15,22 +15,10 @@ def route(
     ROWS: tw.ConstExpr[int] = 16,
 ) -> None:
     """Takes K distinct experts. NaN counts as the greatest score, and the first of equals wins."""
-    assert K <= EXPERTS
     for row in range(tw.block_idx() * ROWS, tokens, tw.block_num() * ROWS):
         scores = tw.copy_in(tw.global_tensor(logits, [tokens, EXPERTS]), [row, 0], [ROWS, EXPERTS])
-        # An expert that is taken gets the number EXPERTS. Its score alone could not rule it
-        # out, since others may be -inf too.
-        numbers = tw.arange(EXPERTS).broadcast_to(ROWS, EXPERTS)
-        best, chosen = [], []
-        for _ in tw.static_range(K):
-            best.append(scores.max(1, keep_dims=True))
-            is_best = (scores == best[-1]) | (scores != scores)
-            chosen.append(tw.where(is_best, numbers, EXPERTS).min(1, keep_dims=True))
-            is_taken = numbers == chosen[-1]
-            scores = tw.where(is_taken, float("-inf"), scores)
-            numbers = tw.where(is_taken, EXPERTS, numbers)
-        shares, ids = tw.softmax(tw.concat(*best, axis=1)), tw.concat(*chosen, axis=1)
-        tw.copy_out(shares, tw.global_tensor(weights, [tokens, K]), [row, 0])
+        best, ids = scores.topk(K)
+        tw.copy_out(tw.softmax(best), tw.global_tensor(weights, [tokens, K]), [row, 0])
         tw.copy_out(ids.to(experts.dtype), tw.global_tensor(experts, [tokens, K]), [row, 0])
 
 

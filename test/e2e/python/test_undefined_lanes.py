@@ -205,6 +205,13 @@ CASES = {
     ),
     "counted softmax": (lambda c: c.store(tw.softmax(c.x, count=c.columns)), [], softmax),
     "softmax": (lambda c: c.store(tw.softmax(c.x)), [C], softmax),
+    "sorted": (lambda c: c.store(c.x.sort(1)), [C], lambda x: np.sort(x, 1)),
+    "top of each column": (lambda c: c.store(c.x.topk(1, 0)[0]), [R], lambda x: x.max(0)[None]),
+    "seeded": (
+        lambda c: c.store(tw.rand(c.x.to(tw.int32), 0).max(1, keep_dims=True) < 1),
+        [C],
+        lambda x: np.ones((len(x), 1)),
+    ),
     "running sums": (lambda c: c.store(c.x.cumsum(1)), [], lambda x: x.cumsum(1)),
     "running products": (lambda c: c.store(c.x.cumprod(0)), [], lambda x: x.cumprod(0)),
     "running sums from the end": (

@@ -66,6 +66,11 @@ def sort(k, dtype, form, descending):
     expect_sorted(k, with_ties(k, dtype, shape), shape, axis, count, descending)
 
 
+@cases(dtype=["f32", "i32"])
+def sort_with_undefined_rows(k, dtype):
+    expect_sorted(k, with_ties(k, dtype, (3, 21)), (5, 21), 1, 4, descending=True)
+
+
 @cases(pattern=["rising", "least", "nan"])
 def top_of_a_pattern(k, pattern):
     ramp = np.arange(555, dtype=np.float32)
