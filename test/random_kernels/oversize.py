@@ -10,6 +10,9 @@ class LongRows(crowded.Large):
     carried_counts, marked_share = (0, 0, 1), 0
     shapes = ((1, 70001), (1, 65536), (2, 64130), (3, 66048))
 
+    def tile(self):
+        return super().tile(rank=2)
+
 
 def columns(b, x, which):
     rows, width = b.type(x).shape

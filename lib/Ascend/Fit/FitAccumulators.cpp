@@ -98,14 +98,17 @@ void moveToWorkspace(AccumulatorOp acc) {
   }
 }
 
-/// Half of L0C is left for the products that pass through it.
+/// Those that stay take at most `Halves` halves of L0C. The rest is left for
+/// the products that pass through it.
+template <int Halves>
 bool moveSomeToWorkspace(func::FuncOp kernel, Steps &steps) {
   // Both vector cores would do the reads, and such a kernel keeps them apart.
   if (anyWithin(kernel, [](Operation *op) {
         return isSubBlockQuery(op) || distribOf(op);
       }))
     return false;
-  int64_t capacity = capacityOf(kernel, Memory::L0C), room = capacity / 2;
+  int64_t capacity = capacityOf(kernel, Memory::L0C),
+          room = capacity / 2 * Halves;
   for (AccumulatorOp acc : collect<AccumulatorOp>(kernel)) {
     int64_t bytes = paddedBytes(acc, Memory::L0C);
     if ((bytes <= capacity && !isLiveBesideOthers(acc)) ||
@@ -158,7 +161,8 @@ private:
 
   /// If nothing helps, the later pass says why.
   void share(func::FuncOp kernel) const {
-    for (auto *rewrite : {cutWithVectorWork, moveSomeToWorkspace}) {
+    for (auto *rewrite :
+         {cutWithVectorWork, moveSomeToWorkspace<1>, moveSomeToWorkspace<0>}) {
       Trial trial(kernel);
       Steps steps;
       if (!rewrite(trial.copy, steps) || !fits(trial.copy))

@@ -104,3 +104,14 @@ def test_attention_backward_at_tiles_of_128(target, monkeypatch, capsys):
     monkeypatch.setenv("TILEWRIGHT_TARGET", target)
     runpy.run_path(str(ROOT / "examples" / "15_attention_backward.py"))["main"](tile=128)
     assert "match NumPy" in capsys.readouterr().out
+
+
+def test_a_kernel_that_names_sub_blocks_keeps_its_accumulators_in_l0c():
+    @tw.jit(cv_ratio=2)
+    def kernel(a, b, bias, rows, columns, each, steps):
+        both_ways(a, b, bias, rows, columns, each, steps, 190)
+        tw.copy_out(tw.full([64], 1.0), tw.global_tensor(bias, [128]), [tw.sub_block_idx() * 64])
+
+    arrays = [np.zeros(1, dtype) for dtype in "eefeff"]
+    with pytest.raises(tw.MemoryOverflowError, match=r"(?s)L0C overflow.*zeros_acc.*smaller tiles"):
+        kernel.compile(*arrays, 2, target="ascend910b")
