@@ -100,7 +100,8 @@ def combine(kind, x, function):
     """Reduces or accumulates `x`: `function` takes a ufunc and the widened values."""
     ufunc = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}[kind]
     if not is_float(x.dtype):
-        return np.asarray(function(ufunc, x.astype(np.int64))).astype(x.dtype)
+        widest = np.uint64 if x.dtype == np.uint64 else np.int64
+        return np.asarray(function(ufunc, x.astype(widest))).astype(x.dtype)
     if kind == "sum":
         require_whole(x, function(ufunc, np.abs(wide(x))))
     if kind == "prod":
