@@ -64,6 +64,9 @@ bool onlyMovesBits(Operation *op) {
   if (auto kind = tileAtomicKindOf(op);
       kind ? kind == AtomicKind::Add : isa<CumSumOp>(op))
     return elementOf(op->getOperand(0).getType()).isUnsignedInteger();
+  if (auto update = dyn_cast<AtomicUpdateOp>(op))
+    return update.getType().isUnsignedInteger() &&
+           update.getKind().value_or(AtomicKind::Add) == AtomicKind::Add;
   if (auto access = ElementAccess::of(op))
     return !access->kind;
   if (isa<CountMaskOp, BitwiseMaskOp>(op))

@@ -63,9 +63,9 @@ LogicalResult AtomicUpdateOp::verify() {
   if (getKind() && getExpected())
     return emitOpError("takes a kind or an expected value, not both");
   Type type = getType();
-  if (!type.isSignlessInteger(32) && !type.isSignlessInteger(64) &&
-      !type.isF32())
-    return emitOpError("takes i32, i64 or f32, not ") << type;
+  if (!type.isInteger(32) && !type.isInteger(64) && !type.isF32())
+    return emitOpError("takes f32 or an integer of 32 or 64 bits, not ")
+           << type;
   return success();
 }
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol, overload
 
 from .. import _ir
-from .._dtypes import bfloat16, float16, float32, int16, int32, int64
+from .._dtypes import DataType, bfloat16, float16, float32, int16, int32, int64, is_unsigned, signed
 from .._errors import CompileError
 from . import arrays, casts, checks, elements, scalars, transfers
 from .locations import anywhere
@@ -23,6 +23,13 @@ from .values import (
 
 Memory = GlobalTensor | GlobalAddress
 Place = Sequence[IndexLike] | IndexLike
+
+
+def _as_combined(dtype: DataType, kind: str | None) -> DataType:
+    """An unsigned sum or exchange has the bits of a signed one, but an extreme has not."""
+    if is_unsigned(dtype) and kind and "Add" not in kind:
+        raise CompileError(f"atomic_max and atomic_min take no {dtype}; use a signed array")
+    return signed(dtype) if is_unsigned(dtype) else dtype
 
 
 def _update(
@@ -42,7 +49,7 @@ def _update(
         arrays.note_write(dst)
         target, origin = arrays.flat(dst), [scalars.as_index(dst._offset)]
     dtype = dst.dtype
-    if dtype not in (int32, int64, float32):
+    if _as_combined(dtype, kind) not in (int32, int64, float32):
         raise CompileError(
             f"an atomic on one element takes int32, int64 or float32, but got {dtype}; use a wider "
             "array, or a tile of one element if the old value is not needed"
@@ -79,7 +86,7 @@ def _atomic(name: str, summary: str) -> _Atomic:
         if not is_by_element and not isinstance(src, LocalTensor):
             return _update(src, dst, offsets, kind)
         dtype = getattr(dst, "dtype", int32)
-        if dtype not in (int16, int32, float16, bfloat16, float32):
+        if _as_combined(dtype, kind) not in (int16, int32, float16, bfloat16, float32):
             raise CompileError(
                 f"atomics take int16, int32, float16, bfloat16 or float32, but got {dtype}"
             )

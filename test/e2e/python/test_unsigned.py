@@ -179,6 +179,39 @@ def test_masks_and_rows_by_index(target):
     np.testing.assert_array_equal(rows, x * [[1], [0], [0]])
 
 
+@pytest.mark.parametrize("dtype", [np.uint16, u32])
+def test_atomic_sums_wrap(target, dtype):
+    @tw.jit
+    def kernel(source, sums):
+        x = tw.copy_in(tw.global_tensor(source), [0], [37])
+        tw.atomic_add(x, tw.global_tensor(sums), [0])
+        tw.atomic_add(x, sums, 36 - tw.arange(37))
+
+    x = words(dtype, 37)
+    sums = x.copy()
+    kernel[1](x, sums)
+    np.testing.assert_array_equal(sums, x + x + x[::-1])
+
+
+@pytest.mark.parametrize("able", ["cpu", "ascend950"])
+def test_atomics_on_one_element(able):
+    @tw.jit
+    def kernel(cells):
+        old = tw.atomic_add(TOP - 1, cells, 0)
+        tw.atomic_cas(TOP, tw.atomic_exchange(old, cells, 1), cells, 2)
+
+    cells = u64([2**63, TOP - 5, TOP])
+    kernel[1](cells, target=able)
+    assert cells.tolist() == [2**63 - 2, 2**63, TOP - 5]
+    with pytest.raises(tw.CompileError, match="take no uint64; use a signed array"):
+
+        @tw.jit
+        def greatest(cells):
+            tw.atomic_max(1, cells, 0)
+
+        greatest[1](cells, target=able)
+
+
 @pytest.mark.parametrize("dtype", [u32, u64])
 def test_printing(target, dtype, capsys):
     @tw.jit
