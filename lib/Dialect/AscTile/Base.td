@@ -25,7 +25,8 @@ def AscTile_Dialect : Dialect {
       logical: any width is valid. A tile never changes, except an accumulator.
       Every use of one is a read, which `asctile-make-values` spells out.
 
-    Integers are signed, but for the storage dtype `ui8`. Offsets and sizes count
+    Integers are signed, but for the storage dtypes `ui8` to `ui64`, and where an op
+    of `arith` reads them without sign. Offsets and sizes count
     elements, and are `i32` unless followed by `: i64`, as in `%g[%row : i64, %column]`.
 
     The element-wise ops of `arith` and `math` apply to tiles, and `scf.for`,
