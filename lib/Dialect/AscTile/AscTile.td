@@ -1,4 +1,4 @@
-// The `asctile` dialect, but for WaitOps.td, which few passes need.
+// The `asctile` ops that most passes need. The others have headers of their own.
 
 include "Dialect/AscTile/TransferOps.td"
 include "Dialect/AscTile/ArithmeticOps.td"

@@ -6,9 +6,9 @@ def AscTile_TensorOp : AscTile_Op<"tensor", [Pure, AttrSizedOperandSegments]> {
   let summary = "Views a pointer as a global tensor";
   let description = [{
     Takes one size for each `?`. The view starts `offset` elements after the
-    pointer. It is dense, unless `strides` gives the stride of every dimension
-    but the last, whose stride is 1. A view that is written must not overlap
-    itself. `disableL2Cache` is a hint.
+    pointer. It is dense, unless `strides` gives the stride of every dimension.
+    The last may be left out, and is then 1. A view that is written must not
+    overlap itself. `disableL2Cache` is a hint.
 
     ```mlir
     %g = asctile.tensor %p(%n) : memref<*xf32, 22>, tensor<?x96xf32, #asctile.global>
