@@ -6,6 +6,7 @@
 #include "Dialect/AscTile/OrderOps.h"
 #include "Support/Remarks.h"
 #include "Target/Chip.h"
+#include "Transforms/Calls.h"
 #include "Transforms/Expr.h"
 
 #define GEN_PASS_DEF_SORTLONGROWS
@@ -181,6 +182,8 @@ void MergeSort::run() {
 } // namespace
 
 TW_PASS(mixed, SortLongRows, func::FuncOp function) {
+  if (failed(refuseCalls(function)))
+    return failure();
   for (SortByOp op : collect<SortByOp>(function))
     if (isLong(op) && isTileIn(op.getResult(), Memory::UB))
       MergeSort(op).run();

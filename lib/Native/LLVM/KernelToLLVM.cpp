@@ -82,7 +82,12 @@ LogicalResult convertToLLVM(ModuleOp module) {
   populateVectorToLLVMConversionPatterns(converter, patterns);
   LLVMConversionTarget target(*context);
   ConversionConfig config;
-  config.allowPatternRollback = false;
+  // Without it this is quicker, but aborts on an op that has no lowering. A
+  // launched kernel holds none.
+  config.allowPatternRollback =
+      llvm::none_of(module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+        return function->hasAttr(kIsLaunched);
+      });
   if (failed(
           applyPartialConversion(module, target, std::move(patterns), config)))
     return failure();
