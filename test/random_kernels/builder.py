@@ -190,13 +190,22 @@ class Builder:
             self.pointers.append((pointer, index))
         return pointer, index
 
-    def new_view(self, dtype, sizes, contents="any", is_private=False, is_common=False, static=0):
+    def new_view(
+        self,
+        dtype,
+        sizes,
+        contents="any",
+        is_private=False,
+        is_common=False,
+        static=0,
+        may_skip=True,
+    ):
         """A private view has its own array. A common one is the same for every block."""
         order, strides, span = list(range(len(sizes))), [0] * len(sizes), 1
         lacks_rows = math.prod(sizes) < 5000 and self.chance(0.08)
         if lacks_rows:
             order.append(order.pop(self.between(0, len(sizes) - 1)))
-            span = self.choice([1, 1, 2, 3])
+            span = self.choice([1, 1, 2, 3] if may_skip else [1] * 4)
         is_strided = lacks_rows or (len(sizes) > 1 and self.chance(0.15))
         for axis in reversed(order):
             strides[axis] = span

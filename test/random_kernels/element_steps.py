@@ -58,7 +58,11 @@ def elements(b):
     type_ = b.type(tile)
     indices, mask, low, high = places(b, type_.shape)
     view = b.new_view(
-        type_.dtype, [high - low + 1], "small" if kind else "any", is_common=bool(kind)
+        type_.dtype,
+        [high - low + 1],
+        "small" if kind else "any",
+        is_common=bool(kind),
+        may_skip=False,
     )
     operands = [view.value, b.number(-low), indices, *mask]
     if kind or b.chance(0.5):

@@ -16,6 +16,9 @@ namespace {
 
 /// Independent partial results, which hide the latency of each step.
 constexpr int64_t kChains = 4;
+/// A long sum of floats starts afresh after this many steps, or its rounding
+/// error would grow with its length.
+constexpr int64_t kStepsInPart = 64;
 
 class Reducer {
 public:
@@ -33,7 +36,8 @@ private:
     return arith::getIdentityValue(upstreamKind(), type, e, e.getLoc());
   }
   Value acrossLanes(Value vector);
-  Values alongRow(Indices index, Index end, ValueRange partials);
+  Values alongPart(Indices index, Index begin, Index end, ValueRange partials);
+  Values alongRow(const Indices &index, Index end, ValueRange partials);
 
   Emitter &e;
   ReduceKind kind;
@@ -76,7 +80,8 @@ Value Reducer::acrossLanes(Value vector) {
       })[0];
 }
 
-Values Reducer::alongRow(Indices index, Index end, ValueRange partials) {
+Values Reducer::alongPart(Indices index, Index begin, Index end,
+                          ValueRange partials) {
   auto step = [&](Index start, Value mask, Value partial) -> Value {
     index[inner] = start;
     Point point{index, /*isVector=*/true, mask};
@@ -84,22 +89,38 @@ Values Reducer::alongRow(Indices index, Index end, ValueRange partials) {
     return mask ? arith::SelectOp::create(e, mask, next, partial) : next;
   };
   Values sums = partials;
-  Index split = 0;
+  Index split = begin;
   if (sums.size() > 1) {
     Index lanes = e.laneCount(), stride = lanes * sums.size();
-    split = end / stride * stride;
-    sums = e.loop(0, split, stride, sums, [&](Index start, ValueRange carried) {
-      Values next;
-      for (auto [chain, partial] : llvm::enumerate(carried))
-        next.push_back(step(start + lanes * chain, Value(), partial));
-      return next;
-    });
+    split = begin + (end - begin) / stride * stride;
+    sums = e.loop(
+        begin, split, stride, sums, [&](Index start, ValueRange carried) {
+          Values next;
+          for (auto [chain, partial] : llvm::enumerate(carried))
+            next.push_back(step(start + lanes * chain, Value(), partial));
+          return next;
+        });
   }
   sums[0] = e.alongRow(split, end, sums[0],
                        [&](Index start, Value mask, ValueRange carried) {
                          return Values{step(start, mask, carried[0])};
                        })[0];
   return sums;
+}
+
+Values Reducer::alongRow(const Indices &index, Index end, ValueRange partials) {
+  int64_t vectors = kStepsInPart * std::ssize(partials);
+  if (kind != ReduceKind::Sum || !type.isFloat() ||
+      tile->shape[inner] <= 4 * vectors * e.machine.lanes)
+    return alongPart(index, 0, end, partials);
+  Index length = e.laneCount() * vectors;
+  return e.loop(0, end, length, partials, [&](Index begin, ValueRange totals) {
+    Values sums = alongPart(index, begin, min(begin + length, end),
+                            Values(totals.size(), e.splat(identity())));
+    for (auto [sum, total] : llvm::zip(sums, totals))
+      sum = combine(e, kind, total, sum);
+    return sums;
+  });
 }
 
 Tile Reducer::run(ArrayRef<int64_t> dims, std::optional<Index> count) {

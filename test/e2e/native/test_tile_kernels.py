@@ -284,3 +284,18 @@ def test_a_c_program_links_the_object(target, compiler, emulator, tmp_path):
     strict = ["-std=c99", "-Wall", "-Wextra", "-Werror"]
     subprocess.run([*compiler, *strict, "main.c", "add.o", "-o", "main"], cwd=tmp_path, check=True)
     assert subprocess.check_output([*emulator, tmp_path / "main"], text=True) == "897 1 1 2e-40"
+
+
+@tw.jit
+def sums_of_row(x, out, WIDTH: tw.ConstExpr[int]):
+    row, outs = tw.copy_in(tw.global_tensor(x), [0], [WIDTH]), tw.global_tensor(out)
+    tw.copy_out(row.sum(), outs, [0])
+    tw.copy_out(tw.exp(row).sum(), outs, [1])
+
+
+@native
+def test_the_error_of_a_sum_does_not_grow_with_a_long_row(target):
+    x, out = np.full(151_937, 0.1, np.float32), np.empty(2, np.float32)
+    sums_of_row[1](x, out, len(x), target=target)
+    exact = x.astype(np.float64)
+    np.testing.assert_allclose(out, [exact.sum(), np.exp(exact).sum()], rtol=4e-6)
