@@ -135,6 +135,8 @@ private:
   Linear scale(Linear x, Index factor);
   Linear add(Linear x, const Linear &y);
   Linear linearOf(Value integers, const Axes &axes, int depth = kDeepest);
+  void noteNarrow(const Linear &x);
+  void requireNoWrap();
   std::optional<int> confine(Operation *compare, const Axes &axes);
   void readMask(Value mask, const Axes &axes, int depth = kDeepest);
   bool makeWindow(const Linear &places, TensorOp array);
@@ -154,6 +156,9 @@ private:
   /// If it `keepsRuns`, it is these, and the start of each row.
   SmallVector<Value> rowMasks;
   bool keepsRuns = true;
+  /// The mask is read without wrapping, which is its meaning only if this
+  /// holds.
+  Condition staysNarrow = true;
 };
 
 Value Finder::place(Value tile, const Axes &axes) {
@@ -216,6 +221,7 @@ Linear Finder::linearOf(Value integers, const Axes &axes, int depth) {
   if (isa_and_present<CastOp>(maker) &&
       getElementTypeOrSelf(maker->getOperand(0)).isInteger(32)) {
     found = operand(0);
+    noteNarrow(found);
     if (found.rest)
       found.rest = b.convert(found.rest, getElementTypeOrSelf(integers));
     return found;
@@ -232,6 +238,23 @@ Linear Finder::linearOf(Value integers, const Axes &axes, int depth) {
   return found;
 }
 
+void Finder::noteNarrow(const Linear &x) {
+  if (x.rest)
+    return;
+  Index least = x.base, most = x.base;
+  for (auto [slope, size] : llvm::zip(x.slopes, shape)) {
+    least = least + min(slope * (size - 1), 0);
+    most = most + max(slope * (size - 1), 0);
+  }
+  staysNarrow = staysNarrow && least >= INT32_MIN && most <= INT32_MAX;
+}
+
+void Finder::requireNoWrap() {
+  if (!staysNarrow.isAlways())
+    AssertOp::create(b, staysNarrow.materialize(b, b.getLoc()),
+                     "the int32 arithmetic of this mask wraps; use int64");
+}
+
 /// If `compare` only bounds the lanes along one axis, does that and gives the
 /// axis.
 std::optional<int> Finder::confine(Operation *compare, const Axes &axes) {
@@ -246,6 +269,8 @@ std::optional<int> Finder::confine(Operation *compare, const Axes &axes) {
   auto side = [&](bool isSecond) {
     constexpr int64_t kFar = int64_t(1) << 61;
     Linear x = linearOf(compare->getOperand(isSecond), axes);
+    if (type.isInteger(32))
+      noteNarrow(x);
     x.base = clamp(x.base, -kFar, kFar);
     return x;
   };
@@ -339,6 +364,7 @@ bool Finder::makeWindow(const Linear &places, TensorOp array) {
     b.setInsertionPoint(branch.thenYield());
   }
 
+  requireNoWrap();
   Index length = index(array.getMixedSizes()[0]);
   Condition isInside = first >= 0 && first < length && first + below >= 0 &&
                        above < length - first;
@@ -388,6 +414,7 @@ bool Finder::makeWindow(const Linear &places, TensorOp array) {
 
 void Finder::makeRuns(const Linear &places) {
   b.setInsertionPoint(op);
+  requireNoWrap();
   Type type = getElementTypeOrSelf(access.indices->get());
   SmallVector<int64_t> rows = shape;
   rows.back() = 1;
@@ -426,6 +453,8 @@ void Finder::run() {
   for (auto [axis, size] : llvm::enumerate(shape))
     axes.push_back(size > 1 ? int(axis) : kNoAxis);
   Linear places = linearOf(access.indices->get(), axes);
+  // An offset that would wrap reaches the place that was meant.
+  staysNarrow = true;
   if (access.mask)
     readMask(access.mask, axes);
   auto array = access.global.getDefiningOp<TensorOp>();

@@ -68,6 +68,21 @@ def test_a_range_is_checked_likewise(target):
         assert underlined(str(fault.value))[0].startswith("tw.load(")
 
 
+@pytest.mark.parametrize("dtype", [tw.int32, tw.int64])
+def test_a_mask_of_ranges_that_wraps_is_a_fault(target, dtype):
+    @tw.jit
+    def above_zero(src, dst, start):
+        at = tw.arange(64)
+        tw.store(dst, at, tw.load(src, at, mask=(at + start).to(dtype) > 0, other=-1))
+
+    src, dst = np.arange(64, dtype=np.int32), np.empty(64, np.int32)
+    for start in [2**31 - 64, -5, -(2**31)]:
+        above_zero[1](src, dst, start)
+        np.testing.assert_array_equal(dst, np.where(src + start > 0, src, -1))
+    with pytest.raises(tw.KernelFault, match="mask wraps"):
+        above_zero[1](src, dst, 2**31 - 63)
+
+
 def test_an_undefined_offset_is_a_fault_where_it_is_used(target):
     @tw.jit
     def total(src, picks, dst):
