@@ -25,7 +25,15 @@ def test_tensors_are_passed_without_a_copy():
         scale[2](x, out, 20, torch.tensor(3))
         assert torch.equal(out, 3 * x)
     with pytest.raises(ValueError, match="strided view"):
-        scale[2](torch.zeros(4, 5).T, out, 20)
+        scale[2](torch.zeros(4, 5, dtype=out.dtype).T, out, 20)
+
+
+@pytest.mark.parametrize("name", ["uint16", "uint32", "uint64", "float8_e4m3fn", "float8_e5m2"])
+def test_unsigned_and_8_bit_float_tensors(name):
+    x = torch.arange(20).to(getattr(torch, name))
+    out = torch.empty_like(x)
+    scale[2](x, out, 20)
+    assert torch.equal(out.float(), 2 * x.float())
 
 
 def test_channels_last_tensors_are_passed_without_a_copy():
