@@ -9,6 +9,7 @@ import tilewright as tw
 from e2e.python.cases import bf16, f32, i32, i64, sample
 from e2e.python.sources import define, underlined
 from e2e.python.targets import CHIPS
+from support.tools import tilewright
 
 
 @tw.jit
@@ -135,8 +136,7 @@ def test_an_export_passes_its_own_check(kernel, tmp_path):
     x = sample((5, 37), f32)
     arguments = (x, np.zeros_like(x), None) if kernel is add else (x[0], np.zeros((), f32), 2.0)
     kernel.compile(*arguments, target=CHIPS[0]).export(tmp_path, (2, 2) if kernel is add else 1)
-    build = ["tilewright", "cc", "kernel.asc", "--target", CHIPS[0], "-o", "check"]
-    subprocess.run(build, cwd=tmp_path, check=True)
+    tilewright("cc", "kernel.asc", "--target", CHIPS[0], "-o", "check", cwd=tmp_path, check=True)
     subprocess.run(["./check"], cwd=tmp_path, check=True)
 
 
