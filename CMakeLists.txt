@@ -41,4 +41,7 @@ if(TILEWRIGHT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(benchmarks)
   add_subdirectory(test)
+  # For scripts/lint.py.
+  add_library(tidy-own-code MODULE EXCLUDE_FROM_ALL scripts/TidyOwnCode.cpp)
+  target_include_directories(tidy-own-code SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 endif()

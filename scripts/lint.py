@@ -35,7 +35,9 @@ def passes(*command: str | Path) -> bool:
 
 def tidy_passes(build: Path, sources: list[Path]) -> bool:
     """Skips a file that has passed since the build last compiled it."""
-    tidy = llvm_tool("clang-tidy")
+    if not passes("cmake", "--build", build, "--target", "tidy-own-code"):
+        return False
+    tidy = llvm_tool("clang-tidy"), f"--load={build / 'lib' / 'libtidy-own-code.so'}"
     objects = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
@@ -48,7 +50,7 @@ def tidy_passes(build: Path, sources: list[Path]) -> bool:
             path.stat().st_mtime < stamp.stat().st_mtime for path in inputs if path.exists()
         ):
             return True
-        if not passes(tidy, "--quiet", "-p", build, source):
+        if not passes(*tidy, "--quiet", "-p", build, source):
             return False
         stamp.parent.mkdir(parents=True, exist_ok=True)
         stamp.touch()
