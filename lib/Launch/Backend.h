@@ -8,7 +8,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
 
-#include <future>
+#include <thread>
 
 namespace tilewright {
 
@@ -36,7 +36,7 @@ public:
   virtual std::string hostKey() const { return {}; }
 
   /// Starts what makes `buildBinary` quicker, to run beside the passes.
-  virtual std::future<void> warmUp() const { return {}; }
+  virtual std::jthread warmUp() const { return {}; }
 
   /// The module holds the kernel as its only public function, with the
   /// attributes `ascendc.aicore` and `ascendc.global`.

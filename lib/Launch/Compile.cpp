@@ -75,7 +75,7 @@ Compilation::lower(const Aliasing &aliasing, const std::atomic<bool> *cancel,
   auto kernel = std::make_shared<Kernel>(blank);
   auto work = [*this, aliasing, kernel, given = std::move(parsed)](
                   const std::atomic<bool> &isAbandoned) mutable -> Error {
-    std::future<void> warming = backend->warmUp();
+    std::jthread warming = backend->warmUp();
     // On the stack, so that a module which a crash has damaged is only leaked.
     std::unique_ptr<ParsedModule> own = std::move(given);
     TW_TRY(isolate(*this, aliasing, own));

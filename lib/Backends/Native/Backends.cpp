@@ -7,11 +7,10 @@
 #include "Pipelines/Native.h"
 #include "Support/CrashGuard.h"
 #include "Support/Environment.h"
+#include "Support/Threads.h"
 #include "Support/Try.h"
 
 #include "llvm/Support/FormatVariadic.h"
-
-#include <future>
 
 using namespace mlir;
 using namespace tilewright;
@@ -26,24 +25,26 @@ Expected<std::vector<std::string>>
 generateObjects(const Kernel &kernel, size_t count,
                 const std::atomic<bool> *cancel) {
   auto objects = std::make_shared<std::vector<std::string>>(count);
-  // One thread starts the others, so that the system sees which cores are idle.
   auto generateAll = [objects, source = kernel.source](const auto &) {
+    std::vector<std::optional<Error>> errors(objects->size());
     auto generate = [&](size_t index) {
       auto work = [&](const auto &) {
         return generateCode(source, CodeForm::Object, {index, objects->size()})
             .moveInto((*objects)[index]);
       };
-      return runAbandonable(work, /*cancel=*/nullptr);
+      errors[index].emplace(runAbandonable(work, /*cancel=*/nullptr));
     };
-    std::vector<std::future<Error>> others;
+    std::vector<std::jthread> others;
     for (size_t index = 1; index < objects->size(); ++index)
-      others.push_back(std::async(generate, index));
-    Error first = generate(0);
-    for (std::future<Error> &other : others)
-      if (Error error = other.get(); first)
-        llvm::consumeError(std::move(error));
+      others.push_back(startOnOtherCore([&, index] { generate(index); }));
+    generate(0);
+    others.clear();
+    Error first = Error::success();
+    for (std::optional<Error> &error : errors)
+      if (first)
+        llvm::consumeError(std::move(*error));
       else
-        first = std::move(error);
+        first = std::move(*error);
     return first;
   };
   TW_TRY(runAbandonable(generateAll, cancel));
@@ -84,11 +85,11 @@ public:
     buildCPUPipeline(passes, options, Extent::WholeKernel);
   }
 
-  std::future<void> warmUp() const override {
+  std::jthread warmUp() const override {
     static std::atomic_flag isWarm;
     if (environment::threads() == 1 || isWarm.test_and_set())
       return {};
-    return std::async([] {
+    return startOnOtherCore([] {
       warmUpCodeGeneration();
       warmUpLinking();
     });
@@ -134,7 +135,7 @@ public:
   }
 
   /// Many kernels need no check, and so no code.
-  std::future<void> warmUp() const override { return {}; }
+  std::jthread warmUp() const override { return {}; }
 
   void buildPipeline(OpPassManager &passes,
                      const Options &options) const override {

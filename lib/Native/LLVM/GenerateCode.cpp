@@ -8,7 +8,6 @@
 #include "tilewright/Support/Error.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -48,7 +47,27 @@ Expected<std::string> native::translateToLLVM(mlir::Operation *source,
 }
 
 namespace {
-using Machines = Spares<std::unique_ptr<TargetMachine>>;
+
+/// Gives `use` a machine for the module's processor, and then keeps it.
+Expected<std::string>
+withMachine(const Module &module,
+            function_ref<Expected<std::string>(TargetMachine &)> use) {
+  using Machines = Spares<std::unique_ptr<TargetMachine>>;
+  const Function &entry =
+      *find_if_not(module, std::mem_fn(&Function::isDeclaration));
+  StringRef name = entry.getFnAttribute("target-cpu").getValueAsString();
+  StringRef features =
+      entry.getFnAttribute("target-features").getValueAsString();
+  std::string kind = (name + features).str();
+  std::unique_ptr<TargetMachine> machine = Machines::take(kind);
+  if (!machine)
+    machine = TW_TRY(createMachine(module.getTargetTriple(), name, features));
+  // The slow part, which the machine would otherwise make when first asked.
+  machine->getSubtargetImpl(entry);
+  Expected<std::string> result = use(*machine);
+  Machines::put(std::move(machine), kind);
+  return result;
+}
 
 /// A back end's passes, less those over loops where `optimize` has done their
 /// work, which is strength reduction.
@@ -61,6 +80,25 @@ struct CodePasses : legacy::PassManager {
   }
   bool skipsLoops = false;
 };
+
+std::string compile(Module &module, TargetMachine &machine, CodeForm form) {
+  bool reducesStrength =
+      form != CodeForm::OptimizedIR && module.getTargetTriple().isX86();
+  optimize(module, machine, reducesStrength);
+  if (form == CodeForm::OptimizedIR)
+    return to_string(module);
+  SmallString<0> code;
+  raw_svector_ostream os(code);
+  CodePasses passes;
+  passes.skipsLoops = reducesStrength;
+  machine.addPassesToEmitFile(passes, os, nullptr,
+                              form == CodeForm::Object
+                                  ? CodeGenFileType::ObjectFile
+                                  : CodeGenFileType::AssemblyFile);
+  passes.run(module);
+  return code.str().str();
+}
+
 } // namespace
 
 Expected<std::string> native::generateCode(StringRef source, CodeForm form,
@@ -82,37 +120,15 @@ Expected<std::string> native::generateCode(StringRef source, CodeForm form,
   if (!module)
     return makeError(ErrorKind::Internal, diagnostic.getMessage());
 
-  const Function &entry =
-      *find_if_not(*module, std::mem_fn(&Function::isDeclaration));
-  StringRef name = entry.getFnAttribute("target-cpu").getValueAsString();
-  StringRef features =
-      entry.getFnAttribute("target-features").getValueAsString();
-  std::string kind = (name + features).str();
-  std::unique_ptr<TargetMachine> machine = Machines::take(kind);
-  if (!machine)
-    machine = TW_TRY(createMachine(module->getTargetTriple(), name, features));
-  scope_exit keep([&] { Machines::put(std::move(machine), kind); });
   if (share.count > 1)
     keepShare(*module, share.index, share.count);
-  bool reducesStrength =
-      form != CodeForm::OptimizedIR && module->getTargetTriple().isX86();
-  optimize(*module, *machine, reducesStrength);
-  if (form == CodeForm::OptimizedIR)
-    return to_string(*module);
-  SmallString<0> code;
-  {
-    raw_svector_ostream os(code);
-    CodePasses passes;
-    passes.skipsLoops = reducesStrength;
-    machine->addPassesToEmitFile(passes, os, nullptr,
-                                 form == CodeForm::Object
-                                     ? CodeGenFileType::ObjectFile
-                                     : CodeGenFileType::AssemblyFile);
-    passes.run(*module);
-  }
-  if (!errors.empty())
+  Expected<std::string> code =
+      withMachine(*module, [&](TargetMachine &machine) {
+        return compile(*module, machine, form);
+      });
+  if (code && !errors.empty())
     return makeError(ErrorKind::Refused, "LLVM refused the kernel: " + errors);
-  return code.str().str();
+  return code;
 }
 
 void native::warmUpCodeGeneration() {
@@ -137,10 +153,14 @@ void native::warmUpCodeGeneration() {
   std::string source = formatv(R"(target triple = "{0}"
       attributes #0 = {{ "target-cpu"="{1}" "target-features"="{2}" } {3})",
                                host.triple, host.name, host.features, kLoop);
-  expectedToOptional(generateCode(source, CodeForm::Object));
-  // With that machine in use, another is made for the second share.
-  std::string kind = host.name + host.features;
-  std::unique_ptr<TargetMachine> first = Machines::take(kind);
-  expectedToOptional(generateCode(source, CodeForm::OptimizedIR));
-  Machines::put(std::move(first), kind);
+  LLVMContext context;
+  SMDiagnostic diagnostic;
+  std::unique_ptr<Module> module =
+      parseAssemblyString(source, diagnostic, context);
+  // While one machine is in use another is made, for the second share.
+  expectedToOptional(withMachine(*module, [&](TargetMachine &) {
+    return withMachine(*module, [&](TargetMachine &machine) {
+      return compile(*module, machine, CodeForm::Object);
+    });
+  }));
 }

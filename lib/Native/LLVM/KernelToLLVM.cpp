@@ -170,9 +170,18 @@ TW_PASS(native, ConvertKernelToLLVMPass, ModuleOp module) {
     auto kernel = symbols.lookup<LLVM::LLVMFuncOp>(name);
     std::string entry = entryNameOf(name);
     // Under its own name a kernel could stand in for, say, `memset`.
-    if (symbols.lookup(entry) || symbols.lookup(entry + ".body") ||
-        failed(symbols.rename(kernel, entry + ".body")))
+    if (symbols.lookup(entry) || symbols.lookup(entry + ".body"))
       return kernel.emitError("the name '") << entry << "' is taken";
+    // The table's own renaming would read every attribute of every op.
+    kernel.setSymName(entry + ".body");
+    module.walk([&](Operation *op) {
+      if (auto call = dyn_cast<LLVM::CallOp>(op);
+          call && call.getCallee() == name.getValue())
+        call.setCallee(kernel.getSymName());
+      if (auto address = dyn_cast<LLVM::AddressOfOp>(op);
+          address && address.getGlobalName() == name.getValue())
+        address.setGlobalName(kernel.getSymName());
+    });
     addEntry(kernel, entry);
   }
   return success();

@@ -111,8 +111,7 @@ void runOnFunctions(Module &module, TargetMachine *machine, StringRef pipeline,
 } // namespace
 
 void native::tidy(Module &module) {
-  runOnFunctions(module, /*machine=*/nullptr,
-                 "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>");
+  runOnFunctions(module, /*machine=*/nullptr, "sroa,early-cse,simplifycfg");
 }
 
 void native::optimize(Module &module, TargetMachine &machine,

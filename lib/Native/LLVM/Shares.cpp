@@ -2,12 +2,10 @@
 
 #include "Native/LLVM/Adjustments.h"
 
-#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 
 using namespace llvm;
@@ -19,8 +17,7 @@ namespace {
 /// first, and a call costs the kernel under a hundredth of the second.
 constexpr size_t kLeastSize = 24;
 constexpr double kLeastWork = 3000;
-/// A higher bound comes from the counter's type, and says nothing of the loop.
-constexpr unsigned kMostTrips = 1 << 20;
+constexpr double kUnknown = INFINITY;
 
 size_t sizeOf(const Loop &loop) {
   size_t size = 0;
@@ -45,26 +42,71 @@ size_t totalCostOf(const Blocks &blocks) {
   return sum_of(map_range(blocks, costOf), size_t(0));
 }
 
-double workOfTurn(const Loop &loop, ScalarEvolution &evolution);
-
-double workOf(const Loop &loop, ScalarEvolution &evolution) {
-  unsigned trips = evolution.getSmallConstantMaxTripCount(&loop);
-  return workOfTurn(loop, evolution) *
-         (trips > 0 && trips <= kMostTrips ? trips : 1);
+/// About the most that a loop's bound can be. Tiles are clipped by a minimum
+/// with their size, which this finds far sooner than scalar evolution does.
+double mostOf(const Value *bound, int depth = 12) {
+  if (auto *constant = dyn_cast<ConstantInt>(bound))
+    return constant->getValue().signedRoundToDouble();
+  auto *step = dyn_cast<Instruction>(bound);
+  if (!step || depth == 0)
+    return kUnknown;
+  auto of = [&](unsigned at) {
+    return mostOf(step->getOperand(at), depth - 1);
+  };
+  if (auto *extreme = dyn_cast<MinMaxIntrinsic>(step))
+    return extreme->isMin() ? std::min(of(0), of(1)) : std::max(of(0), of(1));
+  switch (step->getOpcode()) {
+  case Instruction::Select:
+    return std::max(of(1), of(2));
+  case Instruction::Add:
+    return of(0) + of(1);
+  case Instruction::Mul:
+    return of(0) * of(1);
+  case Instruction::SDiv:
+  case Instruction::UDiv:
+    return of(0) / of(1);
+  case Instruction::Sub:
+  case Instruction::And:
+  case Instruction::SExt:
+    return of(0);
+  default:
+    return kUnknown;
+  }
 }
 
-double workOfTurn(const Loop &loop, ScalarEvolution &evolution) {
+/// For a loop as `scf.for` leaves it; 1 if the trips are not bounded.
+double tripsOf(const Loop &loop) {
+  using namespace PatternMatch;
+  Value *counter = nullptr, *bound = nullptr;
+  const APInt *step = nullptr;
+  if (!loop.getLoopLatch() ||
+      !match(loop.getHeader()->getTerminator(),
+             m_Br(m_ICmp(m_Value(counter), m_Value(bound)), m_BasicBlock(),
+                  m_BasicBlock())))
+    return 1;
+  auto *carried = dyn_cast<PHINode>(counter);
+  if (!carried || carried->getParent() != loop.getHeader() ||
+      !match(carried->getIncomingValueForBlock(loop.getLoopLatch()),
+             m_Add(m_Specific(carried), m_APInt(step))))
+    return 1;
+  // One that goes on from an earlier loop takes only what that has left.
+  bool isTail = none_of(carried->incoming_values(), IsaPred<ConstantInt>);
+  double trips = mostOf(bound) / step->signedRoundToDouble();
+  return !isTail && std::isfinite(trips) ? std::max(trips, 1.0) : 1;
+}
+
+double workOfTurn(const Loop &loop) {
   auto work = double(sizeOf(loop));
   for (const Loop *inner : loop)
-    work += workOf(*inner, evolution) - double(sizeOf(*inner));
+    work += workOfTurn(*inner) * tripsOf(*inner) - double(sizeOf(*inner));
   return work;
 }
 
 /// Either the loop is long, or its neighbours are.
-bool hidesCall(const Loop &loop, ScalarEvolution &evolution) {
+bool hidesCall(const Loop &loop) {
   const Loop *outer = loop.getParentLoop();
-  return workOf(loop, evolution) >= kLeastWork ||
-         (outer && workOfTurn(*outer, evolution) >=
+  return workOfTurn(loop) * tripsOf(loop) >= kLeastWork ||
+         (outer && workOfTurn(*outer) >=
                        kLeastWork * double(outer->getSubLoops().size()));
 }
 
@@ -84,11 +126,6 @@ void outlineLoops(Function &function, size_t wanted) {
   {
     DominatorTree dominators(function);
     LoopInfo loops(dominators);
-    TargetLibraryInfoImpl known(function.getParent()->getTargetTriple());
-    TargetLibraryInfo library(known);
-    AssumptionCache assumptions(function);
-    ScalarEvolution evolution(function, library, assumptions, dominators,
-                              loops);
     size_t mostSize = function.getInstructionCount() / 3;
     size_t left = totalCostOf(function);
     for (SmallVector<Loop *> open(loops.begin(), loops.end()); !open.empty();) {
@@ -101,7 +138,7 @@ void outlineLoops(Function &function, size_t wanted) {
       if ((sizeOf(loop) > mostSize && !loop.isInnermost()) ||
           hasResults(loop)) {
         append_range(open, loop);
-      } else if (hidesCall(loop, evolution)) {
+      } else if (hidesCall(loop)) {
         chosen.push_back(loop.getBlocks().vec());
         left -= totalCostOf(make_pointee_range(loop.blocks()));
       }

@@ -233,14 +233,10 @@ View Emitter::allocate(ArrayRef<int64_t> shape, Type element, int64_t pitch) {
     view.strides[axis] = count;
     count *= std::max(shape[axis], axis + 1 == shape.size() ? pitch : 0);
   }
-  int64_t bytes = count * storedBytesOf(element);
   // The scratch planner sets the offset.
-  Value buffer =
-      memref::ViewOp::create(*this, MemRefType::get(bytes, getI8Type()),
-                             scratch, index(0), ValueRange());
-  buffers.push_back(buffer);
-  view.memory = memref::ViewOp::create(*this, flatMemoryOf(element), buffer,
+  view.memory = memref::ViewOp::create(*this, flatMemoryOf(element), scratch,
                                        index(0), index(count));
+  buffers.push_back(view.memory);
   return view;
 }
 
@@ -258,12 +254,11 @@ View Emitter::chooseView(Condition test, const View &ifTrue,
   return view;
 }
 
-Value Emitter::reinterpret(const View &allocated, Type element) {
-  auto buffer = allocated.memory.getDefiningOp<memref::ViewOp>().getSource();
-  int64_t count =
-      buffer.getType().getDimSize(0) * 8 / element.getIntOrFloatBitWidth();
-  return memref::ViewOp::create(*this, flatMemoryOf(element), buffer, index(0),
-                                index(count));
+Value Emitter::reinterpret(const View &bytes, Type element) {
+  Index size =
+      toIndex(bytes.memory.getDefiningOp<memref::ViewOp>().getSizes()[0]);
+  return memref::ViewOp::create(*this, flatMemoryOf(element), bytes.memory,
+                                index(0), index(size / storedBytesOf(element)));
 }
 
 Value Emitter::asMatrix(Value memory, Index offset, Index rows, Index columns,

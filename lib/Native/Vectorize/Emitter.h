@@ -166,8 +166,8 @@ public:
   View allocate(llvm::ArrayRef<int64_t> shape, mlir::Type element,
                 int64_t pitch = 0);
   View chooseView(Condition test, const View &ifTrue, const View &ifFalse);
-  /// The memory of a view that `allocate` gave, as other elements.
-  mlir::Value reinterpret(const View &allocated, mlir::Type element);
+  /// The memory of bytes that `allocate` gave, as other elements.
+  mlir::Value reinterpret(const View &bytes, mlir::Type element);
   /// Two axes of a view, the second contiguous, as a memref for ZA transfers.
   mlir::Value asMatrix(mlir::Value memory, Index offset, Index rows,
                        Index columns, Index pitch);

@@ -3,7 +3,6 @@
 
 #include "Native/SME/TileLiveness.h"
 #include "Native/Vectorize/KernelLowering.h"
-#include "Support/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -52,7 +51,9 @@ int64_t planScratch(Operation *function, ArrayRef<Value> buffers) {
     });
     auto view = buffer.getDefiningOp<memref::ViewOp>();
     int64_t bytes =
-        llvm::alignTo(view.getType().getDimSize(0), kCacheLineBytes);
+        llvm::alignTo(*getConstantIntValue(view.getSizes()[0]) *
+                          storedBytesOf(view.getType().getElementType()),
+                      kCacheLineBytes);
     llvm::BitVector range = rangeOf(buffer, liveness, flows);
     int64_t offset = 0;
     for (const auto &[start, other] : placed)
@@ -62,14 +63,8 @@ int64_t planScratch(Operation *function, ArrayRef<Value> buffers) {
     placed.insert({offset, {offset + bytes, std::move(range)}});
     total = std::max(total, offset + bytes);
     OpBuilder builder(view);
-    Value shift =
-        arith::ConstantIndexOp::create(builder, view.getLoc(), offset);
-    for (Operation *typed : buffer.getUsers())
-      cast<memref::ViewOp>(typed).getByteShiftMutable().assign(shift);
-  }
-  for (Value buffer : buffers) {
-    auto view = buffer.getDefiningOp<memref::ViewOp>();
-    replace(view, view.getSource());
+    view.getByteShiftMutable().assign(
+        arith::ConstantIndexOp::create(builder, view.getLoc(), offset));
   }
   return total;
 }

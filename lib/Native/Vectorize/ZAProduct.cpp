@@ -29,13 +29,15 @@ static View transposeWords(Emitter &e, const Tile &tile) {
   int64_t ways = elementsPerWord(tile->element);
   int64_t depth = tile->shape[0], width = tile->shape[1];
   int64_t steps = llvm::divideCeil(depth, ways);
-  View rows = e.allocate({width, depth}, tile->element, steps * ways);
+  View bytes = e.allocate({width, steps, 4}, e.getI8Type());
+  View rows{
+      e.reinterpret(bytes, tile->element), tile->element, 0, {steps * ways, 1}};
   e.copy(permute(e, tile, {1, 0}), rows);
   e.copy(e.fill({width, steps * ways}, tile->element,
                 createZero(e, tile->element)),
          rows, {{0, depth}, {width, steps * ways}});
   Type word = e.getI32Type();
-  View columns{e.reinterpret(rows, word), word, 0, {1, steps}};
+  View columns{e.reinterpret(bytes, word), word, 0, {1, steps}};
   return *e.materialize(makeTile({{steps, width}, word, columns}))->view;
 }
 
