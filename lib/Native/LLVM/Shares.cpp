@@ -26,14 +26,16 @@ size_t sizeOf(const Loop &loop) {
   return size;
 }
 
-/// What the back end takes, in instructions on one register.
+/// What the back end takes, in scalar instructions.
 size_t costOf(const BasicBlock &block) {
-  constexpr size_t kBlockCost = 16, kRegisterBits = 256;
-  size_t cost = kBlockCost;
-  for (const Instruction &instruction : block)
-    cost += std::max<size_t>(
-        1, instruction.getType()->getPrimitiveSizeInBits().getKnownMinValue() /
-               kRegisterBits);
+  constexpr size_t kBlockCost = 24, kFunctionCost = 48, kRegisterCost = 3,
+                   kRegisterBits = 256;
+  size_t cost = kBlockCost + (block.isEntryBlock() ? kFunctionCost : 0);
+  for (const Instruction &instruction : block) {
+    TypeSize bits = instruction.getType()->getPrimitiveSizeInBits();
+    cost += std::max<size_t>(1, kRegisterCost * bits.getKnownMinValue() /
+                                    kRegisterBits);
+  }
   return cost;
 }
 
