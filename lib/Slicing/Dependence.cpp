@@ -151,16 +151,16 @@ bool staysOrderedWhenSliced(const Access &a, const Access &b, const Axis &axis,
     return true;
   if (axis.values.contains(a.target) && axis.values.contains(b.target))
     return true;
+  if (auto kind = asctile::tileAtomicKindOf(a.op);
+      kind && kind == asctile::tileAtomicKindOf(b.op))
+    return true;
   const auto *left = axis.ops.find(a.op), *right = axis.ops.find(b.op);
   if (left == axis.ops.end() || right == axis.ops.end())
     return false;
 
-  // These only change the order of a sum.
+  // This only changes the order of a sum.
   if (left->second.kind == AxisKind::Accumulated &&
       right->second.kind == AxisKind::Accumulated)
-    return true;
-  if (auto kind = asctile::tileAtomicKindOf(a.op);
-      kind && kind == asctile::tileAtomicKindOf(b.op))
     return true;
 
   // If the axis covers the same range for both, slices stay apart.

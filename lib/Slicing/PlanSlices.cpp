@@ -24,6 +24,19 @@ namespace {
 
 bool isLoad(Operation *op) { return isa<asctile::LoadOp, hivm::LoadOp>(op); }
 
+/// The atomic that adds the result of `op` to memory, if that is a product with
+/// no other use. It can as well add the product of each slice of K.
+Operation *atomicSumOf(Operation *op) {
+  auto product = dyn_cast<asctile::MatmulOp>(op);
+  if (!product || product.getBias() || !product->hasOneUse())
+    return nullptr;
+  auto atomic = dyn_cast<asctile::AtomicRMWOp>(*product->user_begin());
+  return atomic && atomic.getKind() == asctile::AtomicKind::Add &&
+                 atomic->getBlock() == op->getBlock()
+             ? atomic
+             : nullptr;
+}
+
 /// An obstacle, and the op of the scope to leave out because of it.
 struct Eviction {
   Operation *member;
@@ -114,7 +127,7 @@ private:
       bool outlivesLoop = op->getNumResults()
                               ? op->getBlock() == scope
                               : isMadeOutsideMembers(op->getOperand(0));
-      if (!outlivesLoop)
+      if (!outlivesLoop && !atomicSumOf(op))
         return Obstacle{op, "reduces the axis inside a nested region"};
     }
     for (Operation *member : plan.members)
@@ -136,7 +149,7 @@ private:
       llvm::append_range(accesses, collectAccesses(member));
     for (const Access &access : accesses)
       if (access.writes && !plan.axis.ops.contains(access.op) &&
-          !isPrivateToSlice(access))
+          !isPrivateToSlice(access) && !addsPartialProduct(access.op))
         return evict({access.op, "would be repeated for every slice"});
 
     for (auto [index, early] : llvm::enumerate(accesses))
@@ -152,6 +165,13 @@ private:
         return Eviction{member, describeConflict(early, late)};
       }
     return std::nullopt;
+  }
+
+  bool addsPartialProduct(Operation *op) const {
+    Operation *product = isa<asctile::AtomicRMWOp>(op)
+                             ? op->getOperand(0).getDefiningOp()
+                             : nullptr;
+    return plan.axis.ops.contains(product) && atomicSumOf(product) == op;
   }
 
   /// An accumulator that each slice makes anew.
