@@ -11,7 +11,7 @@ def gelu(x: tw.LocalTensor) -> tw.LocalTensor:
     return x / (odds + 1.0)
 
 
-@tw.jit(cv_ratio=2)
+@tw.jit
 def matmul_gelu(
     a: tw.GlobalAddress,
     b: tw.GlobalAddress,

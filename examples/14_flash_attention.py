@@ -10,7 +10,7 @@ import numpy as np
 import tilewright as tw
 
 
-@tw.jit(cv_ratio=2)
+@tw.jit
 def attention(
     q: tw.GlobalAddress,
     k: tw.GlobalAddress,

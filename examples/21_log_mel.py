@@ -7,7 +7,7 @@ RATE, FRAME, HOP, MELS = 16_000, 400, 160, 80
 FLOOR = 1e-10
 
 
-@tw.jit(cv_ratio=2)
+@tw.jit
 def log_mel(
     audio: tw.GlobalAddress,
     basis: tw.GlobalAddress,

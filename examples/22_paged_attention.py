@@ -4,7 +4,7 @@ import numpy as np
 import tilewright as tw
 
 
-@tw.jit(cv_ratio=2)
+@tw.jit
 def paged_attention(
     q: tw.GlobalAddress,
     k: tw.GlobalAddress,

@@ -6,7 +6,7 @@ import tilewright as tw
 TILE = 64
 
 
-@tw.jit(cv_ratio=2)
+@tw.jit
 def route(
     x: tw.GlobalAddress,
     router: tw.GlobalAddress,
@@ -39,7 +39,7 @@ def group(choices: tw.GlobalAddress, lists: tw.GlobalAddress, counts: tw.GlobalA
     tw.copy_out(count, tw.global_tensor(counts), [expert])
 
 
-@tw.jit(cv_ratio=2)
+@tw.jit
 def apply_experts(
     x: tw.GlobalAddress,
     up: tw.GlobalAddress,

@@ -4,7 +4,7 @@ import numpy as np
 import tilewright as tw
 
 
-@tw.jit(cv_ratio=2)
+@tw.jit
 def int4_matmul(
     x: tw.GlobalAddress,
     packed: tw.GlobalAddress,

@@ -33,9 +33,9 @@ namespace {
 void addTileStage(Schedule &schedule, ConvertAscTileToVectorPassOptions machine,
                   Extent extent = Extent::WholeKernel) {
   addImportStage(schedule);
-  schedule.add(
-      createMergeSubBlocksPass({.cvRatio = schedule.options.cvRatio,
-                                .onlyToCheck = extent == Extent::OnlyChecks}));
+  schedule.add(createMergeSubBlocksPass(
+      {.cvRatio = std::max(schedule.options.cvRatio, 1),
+       .onlyToCheck = extent == Extent::OnlyChecks}));
   schedule.cleanUp();
   schedule.endStage();
   // CSE now would cost speed: a check repeats ops, so that the kernel's own

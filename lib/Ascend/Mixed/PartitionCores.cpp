@@ -163,10 +163,16 @@ TW_PASS(mixed, PartitionCores, func::FuncOp function) {
     return success();
   if (failed(refuseCalls(function)))
     return failure();
-  if (cvRatio < 1 || cvRatio > Chip::of(function).vectorCoresPerCube)
-    return function.emitError("cv_ratio must be 1 or 2, not ")
-           << cvRatio.getValue();
-  if (cvRatio == 1)
+  int most = Chip::of(function).vectorCoresPerCube, ratio = cvRatio;
+  if (ratio < 0 || ratio > most)
+    return function.emitError("cv_ratio must be 1 or 2, not ") << ratio;
+  // What such a kernel computes depends on how many there are.
+  auto namesSubBlocks = [](Operation *op) {
+    return isSubBlockQuery(op) || distribOf(op);
+  };
+  if (ratio == 0)
+    ratio = anyWithin(function, namesSubBlocks) ? 1 : most;
+  if (ratio == 1)
     assumeSubBlocks(function, 1);
   spellOutBlockIndex(function);
 
@@ -181,7 +187,7 @@ TW_PASS(mixed, PartitionCores, func::FuncOp function) {
   });
   bool isExplicit = anyWithin(function, isSubBlockQuery);
   for (Operation *copy : crossings) {
-    if (distribOf(copy) && cvRatio == 1)
+    if (distribOf(copy) && ratio == 1)
       return copy->emitError("distrib shares a tile between two vector "
                              "cores, which needs cv_ratio=2");
     isExplicit |= distribOf(copy).has_value();
@@ -197,7 +203,7 @@ TW_PASS(mixed, PartitionCores, func::FuncOp function) {
 
   Builder builder(function);
   function->setAttr(ascendc::kCvRatioAttrName,
-                    builder.getI64IntegerAttr(cvRatio));
+                    builder.getI64IntegerAttr(ratio));
   if (isExplicit)
     function->setAttr(kExplicitAttrName, builder.getUnitAttr());
   for (AtomicUpdateOp update : collectInOrder<AtomicUpdateOp>(function))

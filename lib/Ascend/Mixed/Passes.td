@@ -59,7 +59,8 @@ def PartitionCores : MixedPass<"asctile-partition-cores"> {
     `get_block_idx` is the launch's block on every core.
   }];
   let options = [
-    Option<"cvRatio", "cv-ratio", "int", "1", "Vector cores for each cube core">
+    Option<"cvRatio", "cv-ratio", "int", "1",
+           "Vector cores for each cube core; 0 is 2, or 1 where a kernel names sub-blocks">
   ];
 }
 

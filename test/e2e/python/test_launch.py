@@ -112,7 +112,7 @@ def test_mistakes_in_a_call():
         scale[1](x, x, 4, insert_syn=True)
     with pytest.raises(TypeError, match="unknown option 'fast'"):
         tw.jit(fast=True)(scale.fn)
-    with pytest.raises(ValueError, match="from 1 to 2"):
+    with pytest.raises(ValueError, match="from 0 to 2"):
         scale[1](x, x, 4, cv_ratio=3)
     with pytest.raises(TypeError, match=r"'TILE' of scale is a ConstExpr\[int\], but got 1.5"):
         scale[1](x, x, 4, TILE=1.5)

@@ -31,7 +31,7 @@ GOOD = ["x.npy", "y:10xf32", "10"]
         (["compile", "copy.mlir", "--kernel", "other"], 2, "no kernel 'other'"),
         (["compile", "copy.mlir", "--insert-synch=false"], 2, "did you mean 'insert-sync'"),
         (["compile", "copy.mlir", "--fit=perhaps"], 2, "takes true or false"),
-        (["compile", "copy.mlir", "--cv-ratio=3"], 2, "an integer from 1 to 2"),
+        (["compile", "copy.mlir", "--cv-ratio=3"], 2, "an integer from 0 to 2"),
         (["compile", "copy.mlir", "--disable-passes=asclower-scf"], 2, "takes any of"),
         (["compile", "copy.mlir", "-o", "copy.mlir"], 2, "would overwrite the input"),
         (["compile", "copy.mlir", "-o", "x.npy/below"], 1, "cannot write 'x.npy/below'"),
