@@ -4,7 +4,7 @@ import numpy as np
 import tilewright as tw
 
 
-@tw.jit(cv_ratio=2)
+@tw.jit
 def convolve(
     x: tw.GlobalAddress,
     weights: tw.GlobalAddress,
@@ -20,24 +20,23 @@ def convolve(
     """x is [batch, height, width, channels], and weights [WINDOW, WINDOW, channels, filters]."""
     images, filters, outs = tw.global_tensor(x), tw.global_tensor(weights), tw.global_tensor(out)
     batch, height, width, count = outs.shape
-    padding, down = WINDOW // 2 * DILATION, tw.ceildiv(height, ROWS)
-    for band in range(tw.block_idx(), batch * down, tw.block_num()):
+    down, across = tw.ceildiv(height, ROWS), tw.ceildiv(width, COLUMNS)
+    banks, padding = tw.ceildiv(count, FILTERS), WINDOW // 2 * DILATION
+    for tile in range(tw.block_idx(), batch * down * across * banks, tw.block_num()):
+        place, first = tile // banks, tile % banks * FILTERS
+        band, column = place // across, place % across * COLUMNS
         image, row = band // down, band % down * ROWS
-        for column in range(0, width, COLUMNS):
-            top, left = row * STRIDE - padding, column * STRIDE - padding
-            for first in range(0, count, FILTERS):
-                dtype = tw.int32 if x.dtype.is_int() else tw.float32
-                acc = tw.zeros_acc([ROWS * COLUMNS, FILTERS], dtype)
-                for channel in range(0, images.shape[3], CHANNELS):
-                    corner, shape = [image, top, left, channel], [ROWS, COLUMNS, CHANNELS]
-                    patches = tw.copy_patches(
-                        images, corner, shape, WINDOW, stride=STRIDE, dilation=DILATION
-                    )
-                    taps = [WINDOW, WINDOW, CHANNELS, FILTERS]
-                    bank = tw.copy_in(filters, [0, 0, channel, first], taps)
-                    tw.matmul_acc(acc, patches, bank.reshape(-1, FILTERS))
-                result = acc.to(out.dtype).reshape(ROWS, COLUMNS, FILTERS)
-                tw.copy_out(result, outs, [image, row, column, first])
+        top, left = row * STRIDE - padding, column * STRIDE - padding
+        acc = tw.zeros_acc([ROWS * COLUMNS, FILTERS], tw.int32 if x.dtype.is_int() else tw.float32)
+        for channel in range(0, images.shape[3], CHANNELS):
+            corner, shape = [image, top, left, channel], [ROWS, COLUMNS, CHANNELS]
+            patches = tw.copy_patches(
+                images, corner, shape, WINDOW, stride=STRIDE, dilation=DILATION
+            )
+            bank = tw.copy_in(filters, [0, 0, channel, first], [WINDOW, WINDOW, CHANNELS, FILTERS])
+            tw.matmul_acc(acc, patches, bank.reshape(-1, FILTERS))
+        result = acc.to(out.dtype).reshape(ROWS, COLUMNS, FILTERS)
+        tw.copy_out(result, outs, [image, row, column, first])
 
 
 @tw.jit

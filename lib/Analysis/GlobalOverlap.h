@@ -47,7 +47,8 @@ bool mayOverlap(const GlobalWindow &a, const GlobalWindow &b);
 /// Whether `earlier` in one iteration of `loop` may overlap `later` in a later
 /// one: exactly `distance` iterations on, or any number. Loops around `loop`
 /// stay in one iteration, and loops inside it may be in any. If `loop` is not
-/// an `scf.for`, the two may come from any two executions of its regions.
+/// an `scf.for`, the two may come from any two executions of its regions. The
+/// iterations of the kernel itself are its blocks.
 bool mayOverlapAcross(const GlobalWindow &earlier, const GlobalWindow &later,
                       mlir::Operation *loop,
                       std::optional<int64_t> distance = std::nullopt);

@@ -4,6 +4,7 @@
 
 #include "Analysis/RegionFlow.h"
 #include "Dialect/AscendC/AscendC.h"
+#include "Support/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -122,7 +123,8 @@ Polynomial IndexModel::sizeOf(Value tensor, unsigned dimension) {
 }
 
 bool IndexModel::isInLoop(Value value) const {
-  return loop && loop->isAncestor(value.getParentRegion()->getParentOp());
+  return loop && !isParameter(value) &&
+         loop->isAncestor(value.getParentRegion()->getParentOp());
 }
 
 /// Narrower integers are likely to wrap on purpose.
@@ -138,7 +140,11 @@ Polynomial IndexModel::expand(OpResult result, Iteration iteration) {
       (isa<GetBlockIdxOp, GetSubBlockIdxOp, GetSubBlockNumOp>(op) &&
        !op->getParentOfType<CoreRegionOp>())) {
     auto [entry, isNew] = launchQueries.try_emplace(op->getName());
-    return isNew ? entry->second = opaque(result) : entry->second;
+    Polynomial query = isNew ? entry->second = opaque(result) : entry->second;
+    bool isLaterBlock = isa<GetBlockIdxOp>(op) &&
+                        iteration == Iteration::Later &&
+                        isa<FunctionOpInterface>(loop);
+    return isLaterBlock ? query + distance : query;
   }
   if (isa<arith::ExtSIOp, arith::IndexCastOp>(op) &&
       isIndexLike(op->getOperand(0).getType()))

@@ -3,6 +3,7 @@
 #include "Pipelines/Pipelines.h"
 
 #include "Ascend/Fit/Passes.h"
+#include "Ascend/Locality/Passes.h"
 #include "Ascend/Lower/Passes.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Ascend/Schedule/Passes.h"
@@ -66,6 +67,12 @@ void addSimplifyStage(Schedule &schedule) {
     schedule.addOptional(createVectorTransposeToLoad());
     schedule.addOptional(createUnscalarizeReduction());
   }
+  schedule.cleanUp();
+  // The later ones hide how the kernel's windows move.
+  schedule.addOptional(createMarkStreams());
+  schedule.addOptional(createMergeTransfers());
+  schedule.addOptional(createOrderTiles());
+  schedule.addOptional(createStageProducts());
   schedule.cleanUp();
 }
 

@@ -3,6 +3,7 @@
 
 #include "Pipelines/Registration.h"
 
+#include "Ascend/Locality/Passes.h"
 #include "Ascend/Lower/Passes.h"
 #include "Ascend/Mixed/Passes.h"
 #include "Ascend/Schedule/Passes.h"
@@ -110,6 +111,7 @@ void tilewright::registerPasses() {
   registerGeneralPasses();
   asctile::registerTransformPasses();
   asctile::registerSimplifyPasses();
+  asctile::registerLocalityPasses();
   asctile::registerImportPasses();
   ascendc::registerSchedulePasses();
   mixed::registerMixedPasses();

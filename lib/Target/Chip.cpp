@@ -14,7 +14,7 @@ using namespace tilewright;
 
 namespace {
 
-constexpr int64_t kKiB = 1024;
+constexpr int64_t kKiB = 1024, kMiB = kKiB * kKiB;
 
 // Select keeps scratch in the 8 KiB of UB from 184 KiB. A mixed kernel loses
 // 256 bytes of both UB and L1 to the vendor's message queue. BT's pages say 64
@@ -45,6 +45,7 @@ constexpr Chip kChips[] = {
      .npuArch = 2201,
      .cubeCores = 24,
      .vectorCoresPerCube = 2,
+     .l2Bytes = 192 * kMiB,
      .eventIds = 6,
      .heldMmadEventIds = 3,
      .crossCoreFlags = 11,
@@ -55,6 +56,7 @@ constexpr Chip kChips[] = {
      .npuArch = 3510,
      .cubeCores = 36,
      .vectorCoresPerCube = 2,
+     .l2Bytes = 128 * kMiB,
      .eventIds = 6,
      .heldMmadEventIds = 3,
      .crossCoreFlags = 11,
@@ -80,9 +82,10 @@ constexpr std::pair<Pipe, Pipe> kCubeScalarEvents[] = {
     {Pipe::MTE3, Pipe::S}, {Pipe::M, Pipe::S},    {Pipe::FIX, Pipe::S},
 };
 
-constexpr Chip partOf(Chip chip, StringRef name, int cubeCores) {
+constexpr Chip partOf(Chip chip, StringRef name, int cubeCores, int l2MiB) {
   chip.name = name;
   chip.cubeCores = cubeCores;
+  chip.l2Bytes = l2MiB * kMiB;
   return chip;
 }
 
@@ -91,30 +94,53 @@ constexpr const Chip &k910B = kChips[0], &k950 = kChips[1];
 // From the platform tables of the vendor's runtime, in which all parts of an
 // architecture have the same memories in each core.
 constexpr Chip kParts[] = {
-    partOf(k910B, "Ascend910B1", 24),      partOf(k910B, "Ascend910B2", 24),
-    partOf(k910B, "Ascend910B2C", 24),     partOf(k910B, "Ascend910B3", 20),
-    partOf(k910B, "Ascend910B4", 20),      partOf(k910B, "Ascend910B4-1", 20),
-    partOf(k910B, "Ascend910_9362", 20),   partOf(k910B, "Ascend910_9363", 20),
-    partOf(k910B, "Ascend910_9372", 20),   partOf(k910B, "Ascend910_9381", 24),
-    partOf(k910B, "Ascend910_9382", 24),   partOf(k910B, "Ascend910_9391", 24),
-    partOf(k910B, "Ascend910_9392", 24),   partOf(k950, "Ascend950PR_950z", 4),
-    partOf(k950, "Ascend950PR_9579", 28),  partOf(k950, "Ascend950PR_957b", 28),
-    partOf(k950, "Ascend950PR_957bx", 28), partOf(k950, "Ascend950PR_957c", 28),
-    partOf(k950, "Ascend950PR_957d", 28),  partOf(k950, "Ascend950PR_9589", 32),
-    partOf(k950, "Ascend950PR_958b", 32),  partOf(k950, "Ascend950PR_9599", 36),
-    partOf(k950, "Ascend950DT_950x", 8),   partOf(k950, "Ascend950DT_950y", 8),
-    partOf(k950, "Ascend950DT_9571", 28),  partOf(k950, "Ascend950DT_9572", 28),
-    partOf(k950, "Ascend950DT_9573", 28),  partOf(k950, "Ascend950DT_9574", 28),
-    partOf(k950, "Ascend950DT_9575", 28),  partOf(k950, "Ascend950DT_9576", 28),
-    partOf(k950, "Ascend950DT_9577", 28),  partOf(k950, "Ascend950DT_9578", 28),
-    partOf(k950, "Ascend950DT_9581", 32),  partOf(k950, "Ascend950DT_9582", 32),
-    partOf(k950, "Ascend950DT_9582x", 32), partOf(k950, "Ascend950DT_9583", 32),
-    partOf(k950, "Ascend950DT_9584", 32),  partOf(k950, "Ascend950DT_9585", 32),
-    partOf(k950, "Ascend950DT_9586", 32),  partOf(k950, "Ascend950DT_9587", 32),
-    partOf(k950, "Ascend950DT_9588", 32),  partOf(k950, "Ascend950DT_9591", 36),
-    partOf(k950, "Ascend950DT_9592", 36),  partOf(k950, "Ascend950DT_9595", 36),
-    partOf(k950, "Ascend950DT_9596", 36),  partOf(k950, "Ascend950DT_95A1", 36),
-    partOf(k950, "Ascend950DT_95A2", 36),
+    partOf(k910B, "Ascend910B1", 24, 192),
+    partOf(k910B, "Ascend910B2", 24, 192),
+    partOf(k910B, "Ascend910B2C", 24, 192),
+    partOf(k910B, "Ascend910B3", 20, 192),
+    partOf(k910B, "Ascend910B4", 20, 96),
+    partOf(k910B, "Ascend910B4-1", 20, 168),
+    partOf(k910B, "Ascend910_9362", 20, 168),
+    partOf(k910B, "Ascend910_9363", 20, 168),
+    partOf(k910B, "Ascend910_9372", 20, 192),
+    partOf(k910B, "Ascend910_9381", 24, 192),
+    partOf(k910B, "Ascend910_9382", 24, 192),
+    partOf(k910B, "Ascend910_9391", 24, 192),
+    partOf(k910B, "Ascend910_9392", 24, 192),
+    partOf(k950, "Ascend950PR_950z", 4, 16),
+    partOf(k950, "Ascend950PR_9579", 28, 128),
+    partOf(k950, "Ascend950PR_957b", 28, 112),
+    partOf(k950, "Ascend950PR_957bx", 28, 112),
+    partOf(k950, "Ascend950PR_957c", 28, 112),
+    partOf(k950, "Ascend950PR_957d", 28, 96),
+    partOf(k950, "Ascend950PR_9589", 32, 128),
+    partOf(k950, "Ascend950PR_958b", 32, 112),
+    partOf(k950, "Ascend950PR_9599", 36, 128),
+    partOf(k950, "Ascend950DT_950x", 8, 32),
+    partOf(k950, "Ascend950DT_950y", 8, 32),
+    partOf(k950, "Ascend950DT_9571", 28, 128),
+    partOf(k950, "Ascend950DT_9572", 28, 128),
+    partOf(k950, "Ascend950DT_9573", 28, 112),
+    partOf(k950, "Ascend950DT_9574", 28, 112),
+    partOf(k950, "Ascend950DT_9575", 28, 128),
+    partOf(k950, "Ascend950DT_9576", 28, 128),
+    partOf(k950, "Ascend950DT_9577", 28, 112),
+    partOf(k950, "Ascend950DT_9578", 28, 112),
+    partOf(k950, "Ascend950DT_9581", 32, 128),
+    partOf(k950, "Ascend950DT_9582", 32, 128),
+    partOf(k950, "Ascend950DT_9582x", 32, 128),
+    partOf(k950, "Ascend950DT_9583", 32, 112),
+    partOf(k950, "Ascend950DT_9584", 32, 112),
+    partOf(k950, "Ascend950DT_9585", 32, 128),
+    partOf(k950, "Ascend950DT_9586", 32, 128),
+    partOf(k950, "Ascend950DT_9587", 32, 112),
+    partOf(k950, "Ascend950DT_9588", 32, 112),
+    partOf(k950, "Ascend950DT_9591", 36, 128),
+    partOf(k950, "Ascend950DT_9592", 36, 128),
+    partOf(k950, "Ascend950DT_9595", 36, 128),
+    partOf(k950, "Ascend950DT_9596", 36, 128),
+    partOf(k950, "Ascend950DT_95A1", 36, 128),
+    partOf(k950, "Ascend950DT_95A2", 36, 128),
 };
 
 /// Ascend910B4-1 is also written Ascend910B4_1, where a name is an identifier.

@@ -52,6 +52,8 @@ struct Chip {
   int npuArch;
   int cubeCores;
   int vectorCoresPerCube;
+  /// The cache that all cores share.
+  int64_t l2Bytes;
   /// Event ids that a kernel may use, for each pair of pipes.
   int eventIds;
   /// How many of those from M to MTE1 the vendor's `TPipe` keeps for itself.

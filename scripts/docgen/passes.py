@@ -14,6 +14,7 @@ TITLES = {
     "Import": "Importing tile IR",
     "Transforms": "Transforming tile IR",
     "Ascend/Simplify": "Ascend: suiting tile IR to a chip",
+    "Ascend/Locality": "Ascend: the steps and the order of transfers",
     "Ascend/Mixed": "Ascend: mixed kernels",
     "Ascend/Fit": "Ascend: slicing and fitting tiles",
     "Ascend/Lower": "Ascend: lowering to `ascendc`",

@@ -263,8 +263,13 @@ private:
     statement(cppType(tensor.getType()) + " " + name + ";");
     line(llvm::formatv("{0}.SetGlobalBuffer((__gm__ {1} *){2});", name,
                        cppType(elementOf(tensor)), pointer.asOperand()));
-    if (tensor.getBypassL2())
-      line(name + ".SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);");
+    Value bypasses = tensor.getBypassL2();
+    if (!bypasses || matchPattern(bypasses, m_Zero()))
+      return;
+    line((matchPattern(bypasses, m_One())
+              ? ""
+              : "if (" + lookup(bypasses).text + ") ") +
+         name + ".SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);");
   }
 
   void printAssertion(AssertOp assertion) {

@@ -57,8 +57,9 @@ LogicalResult checkAligned(Operation *op, Index offset, int64_t granule) {
 }
 
 void fillWithZeros(CallBuilder &calls, Value buffer) {
-  calls.create<FillOp>(calls.reinterpret(buffer, calls.integerType(2)),
-                       bufferType(buffer).getBytes() / kBlockBytes);
+  calls.create<FillOp>(
+      calls.reinterpret(buffer, calls.integerType(2)), Index(1),
+      Index(bufferType(buffer).getBytes() / kBlockBytes), Index(0));
 }
 
 void copyToFractals(CallBuilder &calls, const FractalBuffer &dst, Index row,

@@ -2,6 +2,7 @@
 
 #include "Ascend/Lower/Cube.h"
 #include "Ascend/Lower/GlobalAccess.h"
+#include "Ascend/Traffic.h"
 
 using namespace mlir;
 using namespace tilewright;
@@ -18,7 +19,14 @@ public:
   FractalLoad(Lowering &lower, asctile::LoadOp load)
       : lower(lower), access(lower, load),
         dst(FractalBuffer::allocateFor(lower, load)),
-        shape(asctile::shapeOf(load)), isMatrix(shape.size() > 1) {}
+        shape(asctile::shapeOf(load)), isMatrix(shape.size() > 1),
+        read{dst.rows, dst.columns} {
+    auto steps = load->getAttrOfType<DenseI64ArrayAttr>(asctile::kReadInSteps);
+    if (!steps || load.getRealShape().size() != 2)
+      return;
+    Index real = lower.index(load.getRealShape()[steps[0]]);
+    read[steps[0]] = min(alignUp(max(real, 0), steps[1]), read[steps[0]]);
+  }
 
   Value build() {
     ClippedAxis rows = rowsOf(access);
@@ -35,8 +43,11 @@ public:
     lower.when(
         isPlain, [&] { copyPlanes(assumingWhole(), true); },
         [&] {
-          lower.when(access.isPartial() || needsZeroRow,
-                     [&] { fillWithZeros(lower, dst.buffer); });
+          if (isClippedAtEnds() && !needsZeroRow)
+            fillEnds();
+          else
+            lower.when(access.isPartial() || needsZeroRow,
+                       [&] { fillWithZeros(lower, dst.buffer); });
           lower.when(access.movesAny(),
                      [&] { copyPlanes(access.assumingAny(), pitchFits); });
         });
@@ -46,6 +57,34 @@ public:
 private:
   ClippedAxis rowsOf(const GlobalAccess &window) const {
     return isMatrix ? window.axes.end()[-2] : ClippedAxis{1, 0, 0, 1};
+  }
+
+  bool isClippedAtEnds() const {
+    return shape.size() == 2 && dst.isOneBand() && rowsOf(access).skip.is(0) &&
+           access.axes.back().skip.is(0);
+  }
+
+  /// Zeroes what is read and not loaded. A load pads its own last strip.
+  void fillEnds() {
+    Condition any = access.movesAny();
+    Index rows =
+        Index::select(any, rowsOf(access).count, 0).within(0, shape[0]);
+    Index columns =
+        Index::select(any, access.axes.back().count, 0).within(0, shape[1]);
+    Index strips = ceilDiv(columns, dst.stripColumns);
+    auto fill = [&](Index row, Index strip, Index endStrip) {
+      Index count = (endStrip - strip).within(1),
+            height = (read[0] - row).within(1);
+      Value start = dst.from(lower, row, strip * dst.stripColumns);
+      lower.create<FillOp>(lower.reinterpret(start, lower.integerType(2)),
+                           count, height, dst.rows - height);
+    };
+    lower.when(any && rows < min(read[0], shape[0]),
+               [&] { fill(rows, 0, strips); });
+    lower.when(columns < min(read[1], shape[1]) && read[0] > 0, [&] {
+      Index end = read[1] / dst.stripColumns;
+      lower.when(strips < end, [&] { fill(0, strips, end); });
+    });
   }
 
   GlobalAccess assumingWhole() const {
@@ -103,6 +142,8 @@ private:
   FractalBuffer dst;
   ArrayRef<int64_t> shape;
   bool isMatrix;
+  /// The rows and the columns that the tile's users may read.
+  Index read[2];
 };
 
 LogicalResult lowerLoad(asctile::LoadOp load, Lowering &lower) {

@@ -2,6 +2,7 @@
 
 #include "Ascend/Lower/Cube.h"
 #include "Ascend/Lower/Rules.h"
+#include "Ascend/Traffic.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Transforms/Rewrites.h"
 
@@ -15,16 +16,40 @@ using namespace tilewright::asclower;
 
 namespace {
 
-LogicalResult lowerTensor(asctile::TensorOp tensor, Lowering &lower) {
+/// Whether the kernel's arrays are together too large for L2, as far as their
+/// sizes are known at its start. Null if that never holds or never matters.
+Value overflowsL2(func::FuncOp kernel) {
+  auto views = collect<asctile::TensorOp>(kernel);
+  if (llvm::none_of(views, [](Operation *view) {
+        return view->hasAttr(asctile::kReadOnce);
+      }))
+    return {};
+  asctile::TileBuilder b(&kernel.front().front());
+  asctile::Lookahead ahead(b, kernel);
+  llvm::MapVector<Value, Index> arrays;
+  for (asctile::TensorOp view : views)
+    if (!arrays.contains(view.getBase()))
+      arrays[view.getBase()] = ahead.bytesOf(view).value_or(0);
+  Index total = 0;
+  for (Index bytes : llvm::make_second_range(arrays))
+    total = total + bytes;
+  Condition overflows = total > Chip::of(kernel).l2Bytes;
+  return overflows.isNever() ? Value() : overflows.materialize(b, b.getLoc());
+}
+
+LogicalResult lowerTensor(asctile::TensorOp tensor, Lowering &lower,
+                          Value overflows) {
   // Transfers read the sizes, offset and strides from this op itself.
   bool isPlain = !tensor.getOffset() && tensor.getStrides().empty();
   for (Operation *user : tensor->getUsers())
     if (!isPlain && !isa<UnrealizedConversionCastOp>(user))
       return user->emitError("a global tensor with an offset or strides cannot "
                              "be carried by a loop or chosen by a branch");
+  Value bypasses = tensor->hasAttr(asctile::kReadOnce) ? overflows : Value();
+  if (tensor.getDisableL2Cache())
+    bypasses = lower.constant(lower.builder.getI1Type(), 1);
   return lower.replace(lower.create<GlobalTensorOp>(
-      loweredType(tensor.getType()), tensor.getBase(),
-      tensor.getDisableL2Cache()));
+      loweredType(tensor.getType()), tensor.getBase(), bypasses));
 }
 
 bool hasNoTileAccess(Operation *tensor) {
@@ -166,7 +191,12 @@ TW_PASS(asclower, LowerAscTilePass, func::FuncOp function) {
 
   // A tensor goes last, once nothing asks for its sizes.
   LoweringRules tensors;
-  tensors.add(lowerTensor, hasNoTileAccess, Takes::Anything);
+  Value overflows = overflowsL2(function);
+  tensors.add<asctile::TensorOp>(
+      [&](Operation *op, Lowering &lower) {
+        return lowerTensor(cast<asctile::TensorOp>(op), lower, overflows);
+      },
+      hasNoTileAccess, Takes::Anything);
   if (failed(lowerAccumulators(function)) || failed(rules.applyTo(function)) ||
       failed(tensors.applyTo(function)))
     return failure();

@@ -28,7 +28,8 @@ void relocate(GlobalTensorOp tensor, Value workspace, int64_t offset,
   int64_t bytes = bytesOf(tensor.getType().getElementType());
   TW_ASSERT(offset % bytes == 0 && bytesPerBlock % bytes == 0,
             "a part of the workspace starts at a whole element");
-  Value whole = calls.create<GlobalTensorOp>(tensor.getType(), workspace);
+  Value whole =
+      calls.create<GlobalTensorOp>(tensor.getType(), workspace, Value());
   Value part = calls.create<GlobalWindowOp>(
       whole.getType(), whole, block * (bytesPerBlock / bytes) + offset / bytes,
       Value(), ValueRange(), ValueRange(), ValueRange(), ArrayRef<int64_t>());

@@ -145,10 +145,12 @@ def LocalTensorReinterpretCastOp : AscendC_ViewOp<"reinterpret_cast"> {
 
 def GlobalTensorOp : AscendC_Op<"global_tensor", [Pure, ViewLikeOpInterface]> {
   let summary = "A typed pointer made from a kernel's argument";
-  let description = [{ With `bypass_l2`, transfers through it do not fill L2. }];
-  let arguments = (ins AnyRankedOrUnrankedMemRef:$pointer, UnitAttr:$bypass_l2);
+  let description = [{ If `bypass_l2` is true, transfers through it do not fill L2. }];
+  let arguments = (ins AnyRankedOrUnrankedMemRef:$pointer, Optional<I1>:$bypass_l2);
   let results = (outs AscendC_GlobalTensor:$result);
-  let assemblyFormat = "$pointer attr-dict `:` type($pointer) `to` qualified(type($result))";
+  let assemblyFormat = [{
+    $pointer (`bypass_l2` $bypass_l2^)? attr-dict `:` type($pointer) `to` qualified(type($result))
+  }];
   let extraClassDeclaration = "::mlir::Value getViewSource() { return getPointer(); }";
 }
 

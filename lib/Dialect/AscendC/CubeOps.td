@@ -7,9 +7,9 @@ include "Dialect/AscendC/AscendCBase.td"
 //===----------------------------------------------------------------------===//
 
 def FillOp : AscendC_CallOp<"fill", "MTE2",
-    "AscendC::Fill($0, AscendC::InitConstValueParams<$T0>(1, $blocks, 0, 0))"> {
-  let summary = "Zeroes the first blocks of a 16-bit tensor in L1";
-  let arguments = (ins Writes<>:$dst, I64Attr:$blocks);
+    "AscendC::Fill($0, AscendC::InitConstValueParams<$T0>($1, $2, $3, 0))"> {
+  let summary = "Zeroes runs of blocks of a 16-bit tensor in L1, with a gap between them";
+  let arguments = (ins Writes<>:$dst, AscendC_Int:$runs, AscendC_Int:$blocks, AscendC_Int:$gap);
 }
 
 def LoadDataG2LOp : AscendC_CallOp<"load_data_g2l", "MTE1",

@@ -67,7 +67,9 @@ def test_a_device_gets_checks_only_with_debug():
     assert "printf" in source("print", debug=True)
 
 
-@pytest.mark.parametrize("example", ["03_softmax", "12_matmul_gelu", "14_flash_attention"])
+@pytest.mark.parametrize(
+    "example", ["03_softmax", "12_matmul_gelu", "14_flash_attention", "25_split_k"]
+)
 def test_assertions_switch_off_no_optimisation(example, monkeypatch):
     def cycles():
         with tw.profile() as profile:

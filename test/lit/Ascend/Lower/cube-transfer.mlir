@@ -26,7 +26,7 @@ func.func @whole_load(%g: !fixed) -> !staged {
 // CHECK: ascendc.data_copy_l2
 // CHECK-NEXT: } else {
 // CHECK: scf.if
-// CHECK: ascendc.fill %{{.*}} {blocks = 96 : i64}
+// CHECK: ascendc.fill %{{.*}}, %c1_i64{{.*}}, %c96_i64
 // CHECK: scf.for
 // CHECK: ascendc.data_copy_l2
 func.func @clipped_load(%g: !any, %i: i32, %j: i32) -> !staged {

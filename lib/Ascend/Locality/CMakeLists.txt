@@ -1,0 +1,1 @@
+tilewright_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name Locality")
