@@ -90,6 +90,9 @@ void addPadStage(Schedule &schedule) {
   if (schedule.options.insertSync)
     schedule.add(mixed::createInsertCrossCoreSync());
   schedule.add(mixed::createSeparateCores());
+  // After slicing, which cuts a reduction or a quotient better than its steps.
+  schedule.addOptional(asctile::createChooseVectorForms());
+  schedule.addOptional(asctile::createSplitWords());
   schedule.addOptional(asctile::createPadTiles());
 }
 

@@ -1,6 +1,7 @@
 // Uses the tile-scalar form of ops with a splat operand.
 
 #include "Transforms/Rewrites.h"
+#include "Transforms/ScalarForms.h"
 
 #define GEN_PASS_DEF_TRANSFORMMATHOPS
 #include "Transforms/Passes.h"
@@ -50,7 +51,7 @@ Value transform(Operation *op, TileBuilder &b) {
 
 } // namespace
 
-TW_PASS(asctile, TransformMathOps, Operation *root) {
+void asctile::useScalarForms(Operation *root) {
   for (Operation *op : collect(root)) {
     if (op->getNumOperands() != 2 || !isTile(op->getOperand(0)) ||
         getElementTypeOrSelf(op->getOperand(0)).isInteger(1))
@@ -59,5 +60,9 @@ TW_PASS(asctile, TransformMathOps, Operation *root) {
     if (Value result = transform(op, b))
       replaceDroppingSplats(op, result);
   }
+}
+
+TW_PASS(asctile, TransformMathOps, Operation *root) {
+  useScalarForms(root);
   return success();
 }

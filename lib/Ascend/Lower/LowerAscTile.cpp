@@ -182,6 +182,7 @@ TW_PASS(asclower, LowerAscTilePass, func::FuncOp function) {
   rules.add(lowerFence, always);
   rules.add(lowerPoll, always);
   addShapeRules(rules);
+  addWordRules(rules);
   addReductionRules(rules);
   addSortRules(rules);
   addDebugRules(rules);

@@ -82,6 +82,10 @@ private:
   /// Gather's offsets for `height` rows of `width`, after `lead` spare lanes.
   Value offsetTable(int64_t height, int64_t width, int64_t lead = 0);
 
+  /// Where a row is repeated, one copy can still take the rows of the next axis
+  /// out. Exchanges the two axes if so.
+  bool takeRowsAlongOuterAxis();
+
   void copyRows();
   void copyEachRow();
   void transpose();
@@ -115,7 +119,7 @@ void Mover::emit() {
       return row.count.is(1) && !maySpillBack && height == 1
                  ? copyScalars()
                  : gatherRows(height);
-    if (rows.srcStride <= 0 && !rows.count.is(1))
+    if (rows.srcStride <= 0 && !rows.count.is(1) && !takeRowsAlongOuterAxis())
       return copyEachRow();
     copyRows();
   });
@@ -180,6 +184,18 @@ bool Mover::packsRows() const {
          row.srcStride == 1 && rows.dstStride > block &&
          rows.srcStride > rows.dstStride &&
          hasGather(build.chip, bufferType(src.buffer));
+}
+
+bool Mover::takeRowsAlongOuterAxis() {
+  if (axes.size() < 3)
+    return false;
+  Axis &outer = axes.end()[-3];
+  int64_t least = roundUp(row.count.highest(), block);
+  if (!outer.count.constant() || outer.srcStride < least ||
+      outer.dstStride < least)
+    return false;
+  std::swap(outer, axes.end()[-2]);
+  return true;
 }
 
 void Mover::copyRows() {
@@ -305,8 +321,23 @@ void Mover::copyScalars() {
 void asclower::moveElements(CallBuilder &build, const StridedView &dst,
                             const StridedView &src, ArrayRef<Index> counts,
                             RowEnd rowEnd) {
-  if (llvm::all_of(counts, [](Index count) { return count.highest() > 0; }))
-    Mover(build, dst, src, counts, rowEnd).emit();
+  if (llvm::any_of(counts, [](Index count) { return count.highest() <= 0; }))
+    return;
+  if (bytesOf(elementOf(src.buffer)) < 8 || src.strides.back() <= 1 ||
+      counts.back().lowest() < kCallsPerTable || rowEnd == RowEnd::SpareStart)
+    return Mover(build, dst, src, counts, rowEnd).emit();
+  // No Gather takes such elements, but each is a row of two words.
+  auto inWords = [&](StridedView view) {
+    view.buffer = build.reinterpret(view.buffer, build.integerType(4));
+    view.offset = view.offset * 2;
+    for (int64_t &stride : view.strides)
+      stride *= 2;
+    view.strides.push_back(1);
+    return view;
+  };
+  SmallVector<Index> inPairs(counts);
+  inPairs.push_back(2);
+  moveElements(build, inWords(dst), inWords(src), inPairs, RowEnd::Exact);
 }
 
 Value asclower::gatherTile(CallBuilder &build, const TileLayout &to,

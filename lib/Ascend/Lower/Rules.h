@@ -9,6 +9,7 @@ namespace tilewright::asclower {
 
 // Parts of `asclower-asctile`.
 void addShapeRules(LoweringRules &rules);
+void addWordRules(LoweringRules &rules);
 void addReductionRules(LoweringRules &rules);
 void addSortRules(LoweringRules &rules);
 void addDebugRules(LoweringRules &rules);

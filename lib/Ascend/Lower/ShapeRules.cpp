@@ -84,7 +84,16 @@ LogicalResult lowerSlice(asctile::SliceOp op, Lowering &lower) {
     part.offset = part.offset + start * stride;
     stride *= step;
   }
-  return lower.replace(gatherTile(lower, TileLayout::of(op.getType()), part));
+  TileLayout result = TileLayout::of(op.getType());
+  int64_t block = perBlock(result.element);
+  // A view keeps its whole source alive, so a small part is copied.
+  if (part.strides == result.strides() && part.offset.isMultipleOf(block) &&
+      result.size() % block == 0 &&
+      *part.offset.constant() + result.size() <=
+          bufferType(part.buffer).getSize() &&
+      2 * result.size() >= bufferType(part.buffer).getSize())
+    return lower.replace(lower.view(part.buffer, part.offset, result.size()));
+  return lower.replace(gatherTile(lower, result, part));
 }
 
 LogicalResult lowerReindex(asctile::ReindexOp op, Lowering &lower) {

@@ -4,6 +4,7 @@
 #include "Ascend/Simplify/Arithmetic.h"
 
 #include "Analysis/BoundsAnalysis.h"
+#include "Ascend/Simplify/Moves.h"
 #include "Dialect/AscTile/Elementwise.h"
 #include "Target/Chip.h"
 #include "Target/ElementTypes.h"
@@ -17,9 +18,6 @@ using namespace tilewright::formula;
 
 namespace tilewright::asctile {
 namespace {
-
-/// The scalar unit does fewer integers sooner than a formula's calls can start.
-constexpr int64_t kFewestForVectors = 64;
 
 /// exp(r * ln 2) * 2^h * 2^h for x = 2h + r, since 2^(2h) may not be an f32.
 Expr exp2(Expr x) {
@@ -108,6 +106,12 @@ bool readsWithoutSign(Operation *op) {
   return isa<ShRUIOp, DivUIOp, CeilDivUIOp, RemUIOp, MaxUIOp, MinUIOp>(op);
 }
 
+/// Such an op is left to `asctile-split-words`.
+bool isTakenByWords(Operation *op) {
+  Type element = getElementTypeOrSelf(op->getResult(0));
+  return element.isInteger(64) && !Chip::of(op).has(Instruction::Add, element);
+}
+
 /// Bytes come as i16, in which they have no sign bit.
 Formula unsignedFormulaOf(Operation *op, RankedTensorType tile) {
   using namespace arith;
@@ -123,7 +127,7 @@ Formula unsignedFormulaOf(Operation *op, RankedTensorType tile) {
       return make<DivUIOp>(v[0], v[1]) +
              make<MinUIOp>(make<RemUIOp>(v[0], v[1]), 1);
     };
-  if (element.isInteger(64) && !chip.has(Instruction::Add, element))
+  if (isTakenByWords(op))
     return nullptr;
   if (isa<MaxUIOp>(op) && lacks(Instruction::Max))
     return [](Operands v) {
@@ -169,8 +173,7 @@ Formula chipFormulaOf(Operation *op) {
     return nullptr;
   const Chip &chip = Chip::of(op);
   Builder b(op);
-  if (tile.getElementType().isInteger(64) &&
-      !chip.has(Instruction::Add, b.getI64Type()))
+  if (isTakenByWords(op))
     return nullptr;
   if (isa<arith::RemSIOp>(op))
     return [](Operands v) { return remainder(v[0], v[1]); };

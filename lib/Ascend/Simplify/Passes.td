@@ -124,6 +124,32 @@ def UnscalarizeReduction : AscTilePass<"unscalarize-reduction"> {
   }];
 }
 
+def ChooseVectorForms : AscTilePass<"choose-vector-forms"> {
+  let summary = "Keep reductions and rearrangements off the scalar unit";
+  let description = [{
+    | Op | Becomes |
+    |---|---|
+    | an extreme of i8 or bf16 that the chip lacks | the same in f16 or f32 |
+    | a reduction of many rows below 8 elements | strided slices, combined element by element |
+    | one of short rows, or of rows that the library does not take | a transpose, and a reduction of its first axis |
+    | one of an inner axis behind many others, or of i64 that the chip lacks | halves, combined until one is left |
+    | a rearrangement of bytes, on a chip that cannot gather them | the same in f16 |
+
+    Only the order of a float sum or product changes.
+  }];
+}
+
+def SplitWords : AscTilePass<"split-words"> {
+  let summary = "Compute on i64 tiles as pairs of i32 tiles";
+  let description = [{
+    Takes the comparisons, selects and rearrangements of i64, and on a chip
+    without 64-bit instructions its arithmetic too. A chain of ops stays in
+    words between its first `word` and its last `from_words`. A quotient is
+    three estimates in f32 and a correction. Every result is exact. Tiles of
+    fewer than 32 elements are left to the scalar unit.
+  }];
+}
+
 def PadTiles : AscTilePass<"pad-tiles"> {
   let summary = "Pads the rows of UB tiles to whole blocks";
   let description = [{

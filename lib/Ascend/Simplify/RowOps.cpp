@@ -1,5 +1,6 @@
 #include "Ascend/Simplify/RowOps.h"
 
+#include "Ascend/Simplify/Moves.h"
 #include "Support/Ops.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -13,6 +14,9 @@ namespace {
 /// ragged row must be longer still, since its groups transpose slowly.
 constexpr int64_t kScanGroup = 128, kLongestPlainScan = 16 * kScanGroup,
                   kLongestRaggedScan = 4 * kLongestPlainScan;
+
+/// So many rows fill blocks once they are columns, and then move as blocks.
+constexpr int64_t kFewestTransposedRows = 8;
 
 /// A longer row of a softmax pays for a reciprocal, since division is slow.
 constexpr int64_t kLongestDividedRow = 1024;
@@ -97,15 +101,6 @@ void decomposeLayerNorm(LayerNormOp op) {
                b.reshape(op.getOutputRstd() ? scale : variance, column)});
 }
 
-Value partOf(Value tile, unsigned axis, int64_t start, int64_t count,
-             TileBuilder &b) {
-  SmallVector<int64_t> shape(shapeOf(tile)), starts(shape.size(), 0);
-  shape[axis] = count;
-  starts[axis] = start;
-  return b.createOrFold<SliceOp>(withShape(tile.getType(), shape), tile, starts,
-                                 SmallVector<int64_t>(shape.size(), 1));
-}
-
 /// Each element moves `shift` places on, and zeros follow.
 Value shifted(Value tile, unsigned axis, int64_t shift, TileBuilder &b) {
   SmallVector<int64_t> gap(shapeOf(tile));
@@ -122,8 +117,28 @@ Value runningSums(Value tile, unsigned axis, TileBuilder &b) {
   int64_t length = shape[axis], groups = length / kScanGroup;
   bool isRagged = axis + 1 == shape.size() && length % kLongestPlainScan != 0;
   if (length <= (isRagged ? kLongestRaggedScan : kLongestPlainScan)) {
-    for (int64_t shift = 1; shift < length; shift *= 2)
-      tile = b.add(tile, shifted(tile, axis, shift, b));
+    int64_t rows = typeOf(tile).getNumElements() / length;
+    if (axis + 1 == shape.size() && rows >= kFewestTransposedRows &&
+        length > 1) {
+      const SmallVector<int64_t> swapped{1, 0};
+      Value columns =
+          b.make<TransposeOp>(b.reshape(tile, {rows, length}), swapped);
+      return b.reshape(b.make<TransposeOp>(runningSums(columns, 0, b), swapped),
+                       shape);
+    }
+    // Parts along the first axis are read and joined where they lie.
+    bool isOutermost =
+        rows > 1 && llvm::product_of(ArrayRef(shape).take_front(axis)) == 1;
+    for (int64_t shift = 1; shift < length; shift *= 2) {
+      if (!isOutermost) {
+        tile = b.add(tile, shifted(tile, axis, shift, b));
+        continue;
+      }
+      Value done = b.takeFront(tile, axis, shift);
+      Value sums = b.add(partOf(b, tile, axis, shift, length - shift),
+                         b.takeFront(tile, axis, length - shift));
+      tile = b.make<ConcatOp>(tile.getType(), ValueRange{done, sums}, axis);
+    }
     return tile;
   }
   Value front = b.takeFront(tile, axis, groups * kScanGroup);
@@ -136,16 +151,16 @@ Value runningSums(Value tile, unsigned axis, TileBuilder &b) {
   Value sums =
       runningSums(b.make<TransposeOp>(b.reshape(front, grouped), order), 0, b);
   Value totals = runningSums(
-      b.reshape(partOf(sums, 0, kScanGroup - 1, 1, b), shape), axis, b);
+      b.reshape(partOf(b, sums, 0, kScanGroup - 1, 1), shape), axis, b);
   sums = b.add(sums, b.broadcast(shifted(totals, axis, 1, b), shapeOf(sums)));
   sums = b.reshape(b.make<TransposeOp>(sums, invertPermutationVector(order)),
                    shapeOf(front));
   if (front == tile)
     return sums;
   Value rest = runningSums(
-      partOf(tile, axis, groups * kScanGroup, length % kScanGroup, b), axis, b);
+      partOf(b, tile, axis, groups * kScanGroup, length % kScanGroup), axis, b);
   rest = b.add(
-      rest, b.broadcast(partOf(totals, axis, groups - 1, 1, b), shapeOf(rest)));
+      rest, b.broadcast(partOf(b, totals, axis, groups - 1, 1), shapeOf(rest)));
   return b.make<ConcatOp>(tile.getType(), ValueRange{sums, rest}, axis);
 }
 

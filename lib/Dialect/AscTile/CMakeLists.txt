@@ -23,3 +23,6 @@ tilewright_tablegen(OrderOps.td
 tilewright_tablegen(ElementOps.td
   ElementOps.h.inc "-gen-op-decls"
   ElementOps.cpp.inc "-gen-op-defs")
+tilewright_tablegen(WordOps.td
+  WordOps.h.inc "-gen-op-decls"
+  WordOps.cpp.inc "-gen-op-defs")

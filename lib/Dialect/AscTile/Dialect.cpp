@@ -6,6 +6,7 @@
 #include "Dialect/AscTile/OrderOps.h"
 #include "Dialect/AscTile/PatchOps.h"
 #include "Dialect/AscTile/WaitOps.h"
+#include "Dialect/AscTile/WordOps.h"
 #include "Support/AlwaysInline.h"
 
 #include "mlir/IR/DialectImplementation.h"
@@ -34,7 +35,8 @@ void AscTileDialect::initialize() {
 #include "Dialect/AscTile/Ops.cpp.inc"
       >();
   addOperations<FenceOp, PollOp, LoadPatchesOp, SortOp, SortByOp, PhiloxOp,
-                LoadElementsOp, StoreElementsOp, AtomicUpdateOp>();
+                LoadElementsOp, StoreElementsOp, AtomicUpdateOp, WordOp,
+                FromWordsOp>();
   addInterfaces<AlwaysInline>();
 }
 

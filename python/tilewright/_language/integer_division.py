@@ -58,6 +58,14 @@ def _tiles(operation: str, x: Any, y: Any) -> Any:
     low = int(scalars.bounds(y)[0])
     if _is_power_of_two(y) and operation != "ceildiv":
         return x >> (low.bit_length() - 1) if operation == "//" else x & (low - 1)
+    if operation == "%" and dtype is _dtypes.int8:
+        # No target divides bytes, so each step would widen them anew.
+        wide = [primitives.convert(each, _dtypes.int16) for each in (x, y)]
+        return primitives.convert(_tiles(operation, *wide), dtype)
+    if operation == "%" and dtype is _dtypes.int64:
+        # The products below are slow in 64 bits.
+        rest = apply("rem", x, y, dtype)
+        return rest if _is_natural(x, y) else rest + (((rest ^ y) & (rest | -rest)) >> 63 & y)
     quotient = apply("/", x, y, dtype)
     if operation == "//" and _is_natural(x, y):
         return quotient

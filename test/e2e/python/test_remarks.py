@@ -92,12 +92,13 @@ def test_fused_instructions(remarks, chip):
 
 
 def test_the_scalar_unit(remarks):
-    found = remarks(combine, *arrays(np.int64), 1024, quotient, target="ascend910b")
+    def found(dtype, tile, chip):
+        return remarks(combine, *arrays(dtype), tile, quotient, target=chip)
+
     start = "left on the scalar unit: ascend910b has no vector form of 'div' on i64"
-    assert places(found, start) == ["tw.div(a, b)"]
-    for dtype, chip in [(np.int64, "ascend950"), (np.int32, "ascend910b")]:
-        found = remarks(combine, *arrays(dtype), 1024, quotient, target=chip)
-        assert not places(found, "left on the scalar unit")
+    assert places(found(np.int64, 16, "ascend910b"), start) == ["tw.div(a, b)"]
+    for case in [(np.int64, 16, "ascend950"), (np.int64, 1024, "ascend910b")]:
+        assert not places(found(*case), "left on the scalar unit")
 
 
 @pytest.mark.parametrize("target", ["cpu", "sme"])
