@@ -69,6 +69,20 @@ Roofline findRoofline(const sim::Timing &timing) {
   return roof;
 }
 
+/// Results may still be in L2 when the launch ends.
+double findLeastCycles(const sim::Timing &timing) {
+  const sim::TimingConstants &chip = timing.constants;
+  auto needed = double(timing.neededBytes),
+       results = double(timing.resultBytes);
+  double pastL2 =
+      needed + std::max(results - chip.l2Megabytes * 1024 * 1024, 0.0);
+  double microseconds = std::max(pastL2 / chip.globalTerabytes,
+                                 (needed + results) / chip.l2Terabytes) /
+                        1e6;
+  return std::max(microseconds * chip.gigahertz * 1000,
+                  timing.cubePeakCycles / chip.cubeCores);
+}
+
 std::string explainBound(const Analysis &analysis) {
   const sim::Timing &timing = analysis.timing;
   if (analysis.pipes.empty() ||
@@ -126,9 +140,11 @@ double Roofline::floorCycles() const {
 }
 
 Analysis::Analysis(const Kernel &kernel, const sim::Timing &timing)
-    : kernel(kernel), timing(timing), roofline(findRoofline(timing)) {
+    : kernel(kernel), timing(timing), roofline(findRoofline(timing)),
+      leastCycles(findLeastCycles(timing)) {
   pipes = sumPipes(*this);
   stalls = sumStalls(*this);
+  lines = rankLines(*this);
   bound = json::fixUTF8(explainBound(*this));
 }
 

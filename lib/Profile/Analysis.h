@@ -25,6 +25,28 @@ struct LineStall {
   double cycles;
 };
 
+/// Why a line takes its time, and the change to try.
+struct Finding {
+  /// One of a few fixed names, such as "short rows".
+  llvm::StringRef cause;
+  std::string detail, advice;
+};
+
+inline llvm::json::Value toJSON(const Finding &found) {
+  return llvm::json::Object{{"cause", found.cause},
+                            {"detail", found.detail},
+                            {"advice", found.advice}};
+}
+
+/// A source line, on the pipe and the core that it keeps busy longest.
+struct LineCost {
+  SourceRange where;
+  bool onCube;
+  int pipe;
+  double cycles;
+  std::vector<Finding> findings;
+};
+
 struct Roofline {
   /// Whether the operations are the cube's, rather than vector elements.
   bool onCube = false;
@@ -52,10 +74,16 @@ struct Analysis {
   std::vector<PipeUse> pipes;
   /// The longest first.
   std::vector<LineStall> stalls;
+  /// The costliest first.
+  std::vector<LineCost> lines;
   Roofline roofline;
+  /// The time of the bytes that must move once, or else of the products.
+  double leastCycles;
   /// One sentence.
   std::string bound;
 };
+
+std::vector<LineCost> rankLines(const Analysis &analysis);
 
 /// "cube" or "vector".
 llvm::StringRef kindOf(bool cube);

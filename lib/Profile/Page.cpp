@@ -40,22 +40,41 @@ json::Array listPipes(const Analysis &analysis) {
   return rows;
 }
 
+std::string quote(const SourceRange &where, SourceReader read) {
+  std::string source = StringRef(sourceLineAt(where, read)).ltrim().str();
+  if (source.size() > kShownColumns)
+    source = source.substr(0, kShownColumns) + "…";
+  return json::fixUTF8(source);
+}
+
+json::Array listLines(const Analysis &analysis, SourceReader read) {
+  json::Array rows;
+  for (const LineCost &line : analysis.lines) {
+    rows.push_back(
+        json::Object{{"place", shortNameOf(line.where)},
+                     {"core", kindOf(line.onCube)},
+                     {"pipe", sim::timedPipeName(line.pipe)},
+                     {"time", formatTime(analysis.timing, line.cycles)},
+                     {"share", analysis.shareOf(line.cycles)},
+                     {"source", quote(line.where, read)},
+                     {"findings", json::Array(line.findings)}});
+  }
+  return rows;
+}
+
 json::Array listStalls(const Analysis &analysis, SourceReader read) {
   json::Array rows;
   for (const LineStall &stall :
        ArrayRef(analysis.stalls).take_front(kShownStalls)) {
-    std::string source =
-        StringRef(sourceLineAt(stall.where, read)).ltrim().str();
-    if (source.size() > kShownColumns)
-      source = source.substr(0, kShownColumns) + "…";
-    rows.push_back(json::Object{
-        {"place", shortNameOf(stall.where)},
-        {"core", kindOf(stall.onCube)},
-        {"pipe", sim::timedPipeName(stall.pipe)},
-        {"cause", sim::timedPipeName(stall.cause)},
-        {"time", formatTime(analysis.timing, stall.cycles)},
-        {"share", analysis.shareOf(stall.cycles)},
-        {"source", json::fixUTF8(source.empty() ? stall.api : source)}});
+    std::string source = quote(stall.where, read);
+    rows.push_back(
+        json::Object{{"place", shortNameOf(stall.where)},
+                     {"core", kindOf(stall.onCube)},
+                     {"pipe", sim::timedPipeName(stall.pipe)},
+                     {"cause", sim::timedPipeName(stall.cause)},
+                     {"time", formatTime(analysis.timing, stall.cycles)},
+                     {"share", analysis.shareOf(stall.cycles)},
+                     {"source", source.empty() ? stall.api : source}});
   }
   return rows;
 }
@@ -78,6 +97,9 @@ std::string renderPage(const Analysis &analysis, SourceReader read) {
       {"pipes", listPipes(analysis)},
       {"floorTime", formatTime(timing, floor)},
       {"floorShare", analysis.shareOf(floor)},
+      {"leastTime", formatTime(timing, analysis.leastCycles)},
+      {"leastShare", analysis.shareOf(analysis.leastCycles)},
+      {"lines", listLines(analysis, read)},
       {"hasStalls", !analysis.stalls.empty()},
       {"stalls", listStalls(analysis, read)}};
   addCharts(analysis, values);

@@ -42,6 +42,15 @@ json::Object describeCores(const Analysis &analysis, bool cube) {
       {"most_work", std::move(work)}};
 }
 
+json::Value describeLine(const LineCost &line) {
+  return json::Object{{"file", json::fixUTF8(line.where.file)},
+                      {"line", line.where.line},
+                      {"core", kindOf(line.onCube)},
+                      {"pipe", sim::timedPipeName(line.pipe)},
+                      {"cycles", whole(line.cycles)},
+                      {"findings", json::Array(line.findings)}};
+}
+
 } // namespace
 
 json::Object startReport(const Kernel &kernel, int64_t blocks) {
@@ -89,10 +98,14 @@ void fillProfile(Profile &profile, const Kernel &kernel,
   report["bank_conflict_cycles"] = whole(timing.bankConflictCycles);
   report["traffic"] = json::Object{{"read_bytes", timing.readBytes},
                                    {"written_bytes", timing.writtenBytes},
+                                   {"needed_bytes", timing.neededBytes},
+                                   {"result_bytes", timing.resultBytes},
                                    {"global_bytes", timing.globalBytes},
                                    {"global_busy", whole(timing.globalBusy)},
                                    {"l2_busy", whole(timing.l2Busy)}};
   report["roofline_cycles"] = whole(analysis.roofline.floorCycles());
+  report["least_cycles"] = whole(analysis.leastCycles);
+  report["lines"] = json::Array(map_range(analysis.lines, describeLine));
   report["bound"] = analysis.bound;
   report["stalls"] = std::move(stalls);
   if (profile.wantsTrace) {

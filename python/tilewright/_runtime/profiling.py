@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import linecache
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,22 @@ from .grid import Grid
 
 #: Past this much trace, a profile keeps only the figures of further launches.
 _MOST_TRACE_BYTES = 256 << 20
+#: What `print` shows at most.
+_SHOWN_KERNELS, _SHOWN_LINES = 8, 5
+
+
+def _describe(report: dict[str, Any]) -> Iterator[str]:
+    least = report["least_cycles"] / report["cycles"]
+    yield report["bound"]
+    yield f"Its products, and moving each byte once, need {least:.0%} of its time."
+    for line in report["lines"][:_SHOWN_LINES]:
+        place = f"{Path(line['file']).name}:{line['line']}" if line["line"] else "generated code"
+        source = linecache.getline(line["file"], line["line"]).strip()
+        share = line["cycles"] / report["cycles"]
+        yield f"{share:4.0%} {line['pipe']:4} {place}  {source}".rstrip()
+        for found in line["findings"]:
+            yield f"          {found['cause']}: {found['detail']}"
+            yield f"          to try: {found['advice']}"
 
 
 class Profile:
@@ -30,6 +47,23 @@ class Profile:
         self._trace_bytes = 0
         self._elapsed = 0.0
         self._longest = -1.0, ""
+
+    def __str__(self) -> str:
+        """Each kernel's costliest lines in its longest launch, with the changes to try."""
+        launches: dict[tuple[str, str], list[dict[str, Any]]] = {}
+        for report in self.reports:
+            if "cycles" in report:
+                launches.setdefault((report["kernel"], report["target"]), []).append(report)
+        totals = Counter({key: sum(r["microseconds"] for r in of) for key, of in launches.items()})
+        lines = []
+        for (kernel, target), total in totals.most_common(_SHOWN_KERNELS):
+            reports = launches[kernel, target]
+            count = f" in {len(reports)} launches; of the longest:" * (len(reports) > 1)
+            lines.append(f"{kernel} on {target}: {total:.1f} µs, modelled{count}")
+            lines += [f"  {line}" for line in _describe(max(reports, key=lambda r: r["cycles"]))]
+        if len(totals) > _SHOWN_KERNELS:
+            lines.append(f"and {len(totals) - _SHOWN_KERNELS} shorter kernels")
+        return "\n".join(lines) or "no launch with a modelled time"
 
     @property
     def cycles(self) -> int:

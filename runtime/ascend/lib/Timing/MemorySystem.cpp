@@ -51,6 +51,14 @@ void MemorySystem::addRun(const Transfer &transfer, int64_t begin, int64_t end,
   bool reads = transfer.mode != AccessMode::Write;
   bool writes = transfer.mode != AccessMode::Read;
   (writes ? totals.writtenBytes : totals.readBytes) += end - begin;
+  if (!transfer.isWorkspace) {
+    int64_t fresh = touched.add(transfer.array, begin, end);
+    totals.neededBytes += reads ? fresh : 0;
+    if (writes)
+      totals.resultBytes += written.add(transfer.array, begin, end);
+    else
+      traffic.repeatedBytes += std::max<int64_t>(end - begin - fresh, 0);
+  }
 
   int64_t aligned = roundUp(end - begin, kSector), moved = aligned;
   if (auto unit = int64_t(constants.lineBytes); begin % kSector)
@@ -101,7 +109,7 @@ MemorySystem::Served MemorySystem::serve(const Transfer &transfer,
     end = std::max(end, globalFree);
   }
   return {end, traffic.missed ? constants.missCycles : constants.hitCycles,
-          portCycles};
+          portCycles, traffic.repeatedBytes};
 }
 
 } // namespace tilewright::sim::timing

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "Timing/Coverage.h"
 #include "Timing/Program.h"
 
 #include <unordered_map>
@@ -24,6 +25,8 @@ public:
     double end, latency;
     /// What the request would take alone.
     double portCycles;
+    /// As in `SiteCost`.
+    int64_t repeatedBytes;
   };
 
   /// Serves the next few kilobytes of `transfer`, and moves `cursor` on.
@@ -38,6 +41,7 @@ private:
   struct Traffic {
     double port = 0, l2 = 0, global = 0;
     bool missed = false;
+    int64_t repeatedBytes = 0;
   };
   void addRun(const Transfer &transfer, int64_t begin, int64_t end,
               Traffic &traffic);
@@ -48,6 +52,7 @@ private:
   Timing &totals;
   double l2Rate, globalRate;
   double l2Free = 0, globalFree = 0;
+  Coverage touched, written;
 
   int64_t capacity;
   /// Lines brought in so far; it starts above `capacity`, so 0 means never.

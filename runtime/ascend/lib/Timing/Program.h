@@ -26,7 +26,8 @@ Cost costOf(const Instruction &instruction, const TimingConstants &chip);
 struct Step {
   enum Kind : uint8_t {
     Work,
-    /// `index` is in `Program::transfers`.
+    /// `index` is in `Program::transfers`. `detail` is whether the call has the
+    /// on-chip buffer that it had last time.
     Transfer,
     /// A set and the wait that it ends have one token, `index`. A wait's
     /// `detail` is the pipe of its set.
@@ -71,6 +72,7 @@ struct Transfer {
   uint32_t array;
   AccessMode mode;
   bool bypassesL2;
+  bool isWorkspace;
   /// What the on-chip side takes.
   float leastCycles;
 };

@@ -113,8 +113,8 @@ private:
 
   /// Of arrays that overlap, the one that starts first stands for all.
   Transfer locate(const Access &access) const {
-    Transfer transfer{access.footprint, uint32_t(arrays.size()), access.mode,
-                      access.bypassesL2, 0};
+    Transfer transfer{access.footprint,  uint32_t(arrays.size()), access.mode,
+                      access.bypassesL2, /*isWorkspace=*/true,    0};
     int64_t offset = -1;
     for (const Array &array : arrays) {
       int64_t here =
@@ -122,6 +122,7 @@ private:
       if (here > offset && here < int64_t(array.bytes)) {
         offset = here;
         transfer.array = &array - arrays.data();
+        transfer.isWorkspace = array.workspace;
       }
     }
     transfer.footprint.offset = std::max<int64_t>(offset, 0);
@@ -176,6 +177,15 @@ private:
                                               ? constants.hitCycles
                                               : 0));
 
+    auto local =
+        std::ranges::find_if(instruction.accesses, [](const Access &access) {
+          return access.memory != Memory::GM;
+        });
+    int64_t buffer =
+        local == instruction.accesses.end() ? 0 : local->footprint.offset;
+    auto [last, isFirst] = lastBuffers.try_emplace(site, buffer);
+    bool isSameBuffer =
+        std::exchange(last->second, buffer) == buffer && !isFirst;
     // A last, narrower fractal has an access of its own.
     for (const Access &access : instruction.accesses) {
       if (access.memory != Memory::GM)
@@ -184,7 +194,7 @@ private:
       if (&access == &*global)
         transfer.leastCycles = float(std::max(
             constants.transferCycles, pipe == PIPE_FIX ? cost.cycles : 0));
-      add(Step::Transfer, pipe, program.transfers.size());
+      add(Step::Transfer, pipe, program.transfers.size(), isSameBuffer);
       program.transfers.push_back(transfer);
     }
   }
@@ -211,6 +221,8 @@ private:
 
   uint32_t site = 0;
   std::unordered_map<int, std::vector<uint32_t>> sitesByLine;
+  /// By site, the on-chip address of its latest transfer.
+  std::unordered_map<uint32_t, int64_t> lastBuffers;
   std::unordered_map<int64_t, Flag> flags;
   /// For each mutex, the pipe and token of its last release.
   std::map<int64_t, std::pair<uint8_t, uint32_t>> unlocks;

@@ -53,6 +53,8 @@ struct Core {
   size_t place;
   /// From the program's sites to the launch's.
   std::vector<uint32_t> sites;
+  /// From the program's sites to `Timing::costs`, once they have done work.
+  std::vector<std::optional<size_t>> costs;
   size_t next = 0;
   std::array<Pipe, kTimedPipes> pipes;
   std::vector<double> tokens;
@@ -183,6 +185,7 @@ private:
       core.tokens.assign(program.tokens, kNotYet);
       for (const auto &[api, site] : program.sites)
         core.sites.push_back(internSite(api, site));
+      core.costs.resize(core.sites.size());
       for (Pipe &pipe : core.pipes)
         pipe.free = pipe.done = pipe.busyUntil = time;
       ++block.running;
@@ -324,6 +327,19 @@ private:
     return pipe.free = std::max(start, until);
   }
 
+  SiteCost &costOfSite(Core &core, const Step &step) {
+    std::optional<size_t> &known = core.costs[step.site];
+    if (!known) {
+      uint32_t site = core.sites[step.site];
+      auto [entry, isNew] =
+          costIndex.try_emplace({site, core.place}, timing.costs.size());
+      if (isNew)
+        timing.costs.push_back({site, uint16_t(core.place), step.pipe});
+      known = entry->second;
+    }
+    return timing.costs[*known];
+  }
+
   void account(Core &core, size_t index, double start, double end,
                double latency, double work) {
     const Step &step = core.program->steps[index];
@@ -340,6 +356,9 @@ private:
     totals.busy[step.pipe] += pipe.done - from;
     totals.work[step.pipe] += work;
     pipe.busyUntil = pipe.done;
+    SiteCost &cost = costOfSite(core, step);
+    cost.cycles += pipe.done - from;
+    ++cost.calls;
 
     if (!keepsSpans || int64_t(timing.spans.size()) == kMaxSpans ||
         (!timing.spansAreComplete && core.block->group != 0))
@@ -353,13 +372,18 @@ private:
 
   void continueTransfer(Core &core, uint8_t index, double time) {
     Pipe &pipe = core.pipes[index];
-    const Transfer &transfer =
-        core.program->transfers[core.program->steps[pipe.transferStep].index];
+    const Step &step = core.program->steps[pipe.transferStep];
+    const Transfer &transfer = core.program->transfers[step.index];
     MemorySystem::Served served = memory.serve(transfer, pipe.cursor, time);
     pipe.transferWork += served.portCycles;
+    SiteCost &cost = costOfSite(core, step);
+    cost.repeatedBytes += served.repeatedBytes;
     if (pipe.cursor.run < transfer.footprint.runs())
       return schedule(served.end, &core, index);
     pipe.awaitsMemory = false;
+    cost.inSameBuffer += step.detail;
+    cost.runs += transfer.footprint.runs();
+    cost.bytes += transfer.footprint.runs() * transfer.footprint.bytes;
     account(core, pipe.transferStep, pipe.transferStart,
             std::max(served.end, pipe.transferStart + transfer.leastCycles),
             served.latency,
@@ -440,6 +464,8 @@ private:
   std::map<std::tuple<int, std::string_view, std::string_view>, uint32_t>
       siteIndex;
   std::map<std::tuple<uint32_t, uint8_t, uint8_t, bool>, double> stalls;
+  /// By site and core.
+  std::map<std::pair<uint32_t, size_t>, size_t> costIndex;
 };
 
 } // namespace

@@ -77,6 +77,22 @@ struct Stall {
   double cycles;
 };
 
+/// What one call in the kernel's text did on one core.
+struct SiteCost {
+  /// Indices into `Timing::sites` and `Timing::cores`.
+  uint32_t site;
+  uint16_t core;
+  uint8_t pipe;
+  /// As `CoreTiming::busy`.
+  double cycles = 0;
+  int64_t calls = 0;
+  /// Of a transfer: the calls whose on-chip buffer was that of the one before.
+  int64_t inSameBuffer = 0;
+  /// Its bytes in global memory and their runs. A byte is `repeated` if it lies
+  /// in one of the kernel's arrays, and any call has read it before.
+  int64_t bytes = 0, runs = 0, repeatedBytes = 0;
+};
+
 struct Timing {
   TimingConstants constants{};
   double cycles = 0;
@@ -85,6 +101,7 @@ struct Timing {
   std::vector<CallSite> sites;
   /// The longest first.
   std::vector<Stall> stalls;
+  std::vector<SiteCost> costs;
   /// Empty unless asked for. A long launch has only its first cores here, and
   /// perhaps only their start.
   std::vector<Span> spans;
@@ -94,6 +111,10 @@ struct Timing {
   /// What the cores read and wrote, and what passed between L2 and global
   /// memory.
   int64_t readBytes = 0, writtenBytes = 0, globalBytes = 0;
+  /// The bytes of the kernel's arrays, each counted once, in blocks of 32:
+  /// those that were read before anything touched them, and those that were
+  /// written.
+  int64_t neededBytes = 0, resultBytes = 0;
   double globalBusy = 0, l2Busy = 0;
   /// Multiply-adds and vector elements, and the core cycles that they need at
   /// the units' peak rates.
