@@ -10,6 +10,7 @@ from support.tolerance import close, identical
 from tilewright import _core
 
 from random_kernels.arithmetic import ESTIMATE
+from random_kernels.element_steps import without_swaps
 from random_kernels.python_source import arguments_of, to_python
 from random_kernels.sandbox import Died
 from random_kernels.spelling import to_ir
@@ -34,6 +35,8 @@ def launch_ir(program, options, arguments, only_compile):
 def failure(case, target, only_compile=False):
     """What went wrong, or None."""
     program, arrays = case.program, {i: array.copy() for i, array in case.initial.items()}
+    if target == "ascend910b":
+        program = without_swaps(program)
     options = program.options | {"target": target, "verify_each": True, "always_compile": True}
     launch = launch_python if program.is_python else launch_ir
     try:

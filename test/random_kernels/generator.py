@@ -12,6 +12,7 @@ from random_kernels import (
     python_steps,
     shape_steps,
     storage_steps,
+    tiled_steps,
     vector_steps,
 )
 from random_kernels.arithmetic import Undefined
@@ -22,7 +23,13 @@ from random_kernels.program import nodes_of
 from random_kernels.shrinker import remove_dead_code
 
 OPTIONAL_PASSES = [
+    "asctile-choose-vector-forms",
     "asctile-fold-cast",
+    "asctile-mark-streams",
+    "asctile-merge-transfers",
+    "asctile-order-tiles",
+    "asctile-split-words",
+    "asctile-stage-products",
     "asctile-transform-math-ops",
     "asctile-unroll-loop",
     "asctile-unscalarize-reduction",
@@ -41,11 +48,12 @@ KINDS = [
 QUICK_SEEDS = range(30)
 VECTOR = vector_steps.WEIGHTS | memory_steps.WEIGHTS
 MIXED = VECTOR | {cube_steps.matmul: 11, cube_steps.running_sum: 6, cube_steps.chain: 6}
-MIXED[cube_steps.convolution] = 4
+MIXED |= {cube_steps.convolution: 4, tiled_steps.sum_along_k: 4}
 CUBE_STEPS = [
     cube_steps.products_in_loop,
     functools.partial(cube_steps.matmul, is_mixed=False),
     functools.partial(cube_steps.running_sum, is_mixed=False),
+    functools.partial(tiled_steps.sum_along_k, is_mixed=False),
 ]
 UPDATES = [vector_steps.binary, vector_steps.with_scalar]
 # The builder, the steps, the updates of a carried tile, and the bounds on the number of steps.
@@ -77,11 +85,11 @@ def choose_options(b, kind):
     if disabled:
         options["disable_passes"] = ",".join(disabled)
     if kind == "mixed":
-        options |= {"cv_ratio": b.between(1, 2), "cv_depth": b.between(1, 3)}
+        options |= {"cv_ratio": b.between(0, 2), "cv_depth": b.between(1, 3)}
         options["tile_mix_cube_loop"] = b.choice([1, 1, 1, 2])
         options["tile_mix_vector_loop"] = b.choice([1, 1, 1, 2])
     if kind == "large-cube":
-        options |= {"cv_ratio": b.between(1, 2), "cv_depth": b.between(1, 2)}
+        options |= {"cv_ratio": b.between(0, 2), "cv_depth": b.between(1, 2)}
     if kind == "large":
         options["tile_mix_vector_loop"] = b.choice([1, 3])
     if has_products(kind):
@@ -101,7 +109,9 @@ def draft(seed, attempt, kind):
     b = builder(seed, attempt)
     b.weights, b.updates, b.program.is_python = weights, updates, kind == "python"
     b.program.options = choose_options(b, kind) | upstream_passes(seed)
-    if kind == "cube":
+    if kind == "cube" and b.chance(0.3):
+        tiled_steps.grid_of_tiles(b)
+    elif kind == "cube":
         for _ in range(b.between(*counts)):
             b.choice(CUBE_STEPS)(b)
     elif kind == "large-cube":

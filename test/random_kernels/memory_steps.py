@@ -85,7 +85,8 @@ def stream(b):
     dtype = b.choice(b.dtypes)
     is_huge = b.depth == 0 and b.chance(0.08)
     shape = b.choice([(60000,), (150, 401)]) if is_huge else b.shape(b.choice([1, 2]))
-    sizes = [b.between(0, (2 if is_huge else 5) * shape[0]), *shape[1:]]
+    tiles = 2 if is_huge else b.choice([5, 64])
+    sizes = [b.between(0, tiles * shape[0]), *shape[1:]]
     source = b.new_view(dtype, sizes)
     target = source if b.chance(0.3) else b.new_view(dtype, sizes, is_private=b.chance(0.7))
     bounds = [b.constant(0), b.number(sizes[0]), b.constant(shape[0])]
@@ -96,8 +97,9 @@ def stream(b):
             steps = [vector_steps.unary, vector_steps.with_scalar]
             tile = b.choice(steps + [vector_steps.binary] * (math.prod(shape) < 1000))(b, tile)
         b.emit("asctile.store", None, tile, target.value, *offsets)
-    b.nest("scf.for", [], bounds, [body], unroll=b.choice([0, 2, 2, 3]))
+    b.nest("scf.for", [], bounds, [body], unroll=b.choice([0, 0, 0, 2, 3]))
 
 
 WEIGHTS = {store: 7, update: 3, scalar_access: 2, atomic: 1, indexed: 1, patches: 1, stream: 2}
 WEIGHTS |= {element_steps.elements: 2, element_steps.update_one: 0.3}
+WEIGHTS[element_steps.swap_one] = 0.7

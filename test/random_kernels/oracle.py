@@ -204,10 +204,16 @@ class Block:
         for place, value in zip(at, tile[is_on], strict=True):
             target[place] = combine(target[place], value) if combine else value
 
-    def do_atomic_update(self, node, value, target, offset):
-        self.do_store_elements(node, value.reshape(1), target, offset, np.zeros(1, int))
-        self.unspecified[node.results[0]] = True
-        return [value]
+    def do_atomic_update(self, node, value, target, offset, *expected):
+        old = np.array(target[offset])
+        if all(old.tobytes() == bits.tobytes() for bits in expected):
+            self.do_store_elements(node, value.reshape(1), target, offset, np.zeros(1, int))
+        if not node.attributes.get("is_own"):
+            self.unspecified[node.results[0]] = True
+        return [old]
+
+    def do_get_block_num(self, _):
+        return [np.array(self.program.blocks, np.int32)]
 
     def do_matmul_acc(self, node, accumulator, a, b):
         self.require_specified(node.operands)

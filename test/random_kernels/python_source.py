@@ -57,6 +57,7 @@ SPELLINGS = {
     "extsi": "tw.cast({v}, {dtype})",
     "cast": "tw.cast({v}, {dtype}, tw.RoundMode.{Mode})",
     "get_block_idx": "tw.block_idx()",
+    "arange": "tw.cast(tw.arange({shape[0]}), {dtype}) + {v}",
     "splat": "tw.full({shape}, {v})",
     "reshape": "tw.reshape({v}, {shape})",
     "broadcast": "tw.broadcast_to({v}, {shape})",
@@ -120,10 +121,10 @@ class Writer:
         name, v, fields = node.op.split(".")[1], names(node.operands), node.attributes
         if name in ("load", "store", "get_value", "set_value"):
             return self.access(node)
-        type_ = self.types[node.results[0]]
-        dtype, shape = DTYPE_NAMES[type_.dtype], list(type_.shape)
         if name == "expression":
             return fields["text"].format(*v)
+        type_ = self.types[node.results[0]]
+        dtype, shape = DTYPE_NAMES[type_.dtype], list(type_.shape)
         if name == "test":
             self.tests[node.results[0]] = fields["text"].format(*v)
             return f"tw.cast({fields['text'].format(*v)}, {dtype})"

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from e2e.ops.cases.functions import PREDICATES
 
-from random_kernels import memory_steps, stand_in, vector_steps
+from random_kernels import element_steps, memory_steps, stand_in, vector_steps
 from random_kernels.arithmetic import Undefined
 from random_kernels.program import DTYPES, FLOAT8, INTS, UNSIGNED, Type
 from random_kernels.python_source import DTYPE_NAMES, scope
@@ -162,4 +162,4 @@ _SHARED = "binary with_scalar unary select cast rearrange concat reduce reduce_a
 _SHARED += " bitcast fused_or_wide_product"
 WEIGHTS |= {getattr(vector_steps, name): 1 for name in _SHARED.split()}
 WEIGHTS |= {memory_steps.store: 3, memory_steps.update: 1, memory_steps.scalar_access: 2}
-WEIGHTS[memory_steps.patches] = 1
+WEIGHTS |= {memory_steps.patches: 1, element_steps.by_address: 3}

@@ -11,6 +11,7 @@ SAME_TYPE = "{op} {v} : {t[0]}"
 CONVERTS = "{op} {v} : {t[0]} to {T}"
 FORMATS = {
     "ascendc.get_block_idx": "{op} : i32",
+    "ascendc.get_block_num": "{op} : i32",
     "arith.extsi": CONVERTS,
     "arith.trunci": CONVERTS,
     "arith.bitcast": CONVERTS,
@@ -31,7 +32,7 @@ FORMATS = {
     "asctile.slice": "{op} {v} {starts} {steps} : {t} to {T}",
     "asctile.concat": "{op} {v} {{axis = {axis} : i32}} : {t} -> {T}",
     "asctile.reindex": "{op} {v} : {t}, {T}",
-    "asctile.atomic_update": "{op} by <{kind}> {v[0]}, {v[1]}[{v[2]}] : {t[1]}",
+    "asctile.atomic_update": "{op} {by}{v[0]}, {v[1]}[{v[2]}]{expected} : {t[1]}",
     "asctile.reduce": "{op} <{kind}> {v} {{dims = {dims}}} : {t}, {T}",
     "asctile.reduce_as_1d": "{op} <{kind}> {v} : {t}, {T}",
     "asctile.cumsum": "{op} {v}, {axis} : {T}",
@@ -154,6 +155,8 @@ class Speller:
         fields["dims"] = f"[{', '.join(f'{d} : i32' for d in fields.get('dims', []))}]"
         fields["count"] = f" count(%{node.operands[-1]})" if fields.get("count") else ""
         fields["descending"] = "descending " if fields.get("descending") else ""
+        fields["by"] = f"by <{fields['kind']}> " if fields.get("kind") else ""
+        fields["expected"] = "".join(f" if %{value}" for value in node.operands[3:])
         fields["flags"] = "{hf32}" if fields.get("hf32") else ""
         values, types = self.names(node.operands), self.types_of(node.operands)
         return FORMATS.get(node.op, SAME_TYPE).format(

@@ -260,6 +260,35 @@ def copy_out(x, tensor, offsets, real_shape=(), steps=None):
     tensor[outer] = x.array.reshape(padded)[inner]
 
 
+def _lanes(base, offsets, mask):
+    is_on = np.broadcast_to(True if mask is None else mask.array, offsets.shape)
+    places = offsets.array[is_on].astype(int64) + base.offset
+    require((places >= 0) & (places < base.array.size), "out of bounds")
+    return is_on, places
+
+
+def load(base, offsets, mask=None, other=0):
+    is_on, places = _lanes(base, offsets, mask)
+    tile = np.full(offsets.shape, other, base.array.dtype)
+    tile[is_on] = base.array[places]
+    return Value(tile)
+
+
+def _write(combine, x, base, offsets, mask=None):
+    is_on, places = _lanes(base, offsets, mask)
+    for place, value in zip(places, x.array[is_on], strict=True):
+        base.array[place] = combine(base.array[place], value)
+
+
+def store(base, offsets, x, mask=None):
+    _write(lambda _, new: new, x, base, offsets, mask)
+
+
+atomic_add, atomic_max, atomic_min = (
+    functools.partial(_write, combine) for combine in (np.add, np.maximum, np.minimum)
+)
+
+
 def range(*bounds, unroll_factor=1):
     indices = builtins.range(*bounds)
     require(len(indices) <= 64, "the loop is too long")

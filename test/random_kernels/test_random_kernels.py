@@ -41,7 +41,7 @@ def test_the_first_seeds_have_bytes_and_every_composed_function():
         "stack split flip take_along_axis matmul mean any all reduce associative_scan cumprod"
     )
     functions += " true_divide floor_divide remainder fmod mulhi fma sign round trunc clip bitcast"
-    functions += " isnan isinf isfinite sort argsort topk rand"
+    functions += " isnan isinf isfinite sort argsort topk rand load store atomic_add"
     words = [f"tw.{name}(" for name in functions.split()]
     words += ["tw.uint8", "reverse=True", "saturate=False"]
     assert not [word for word in words if word not in source]
