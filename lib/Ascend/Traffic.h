@@ -15,6 +15,9 @@ inline constexpr llvm::StringLiteral kReadOnce = "asctile.read_once";
 /// On a load into L1, as `array<i64: dim, step>`: along that dimension the tile
 /// is read in such steps, and only in those that start within its real shape.
 inline constexpr llvm::StringLiteral kReadInSteps = "asctile.read_in_steps";
+/// On an `scf.if` whose first branch is seldom taken: it pays for its own
+/// synchronisation, so that the other need not.
+inline constexpr llvm::StringLiteral kRareAttrName = "asctile.rare";
 
 /// Computes values ahead of the place where the kernel does.
 class Lookahead {

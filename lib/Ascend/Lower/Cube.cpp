@@ -2,6 +2,8 @@
 
 #include "Ascend/Lower/Cube.h"
 
+#include "Ascend/Traffic.h"
+
 using namespace mlir;
 using namespace tilewright::ascendc;
 
@@ -49,7 +51,9 @@ LogicalResult checkCubeTile(Operation *op, Value tile, bool allowsVector) {
 }
 
 LogicalResult checkAligned(Operation *op, Index offset, int64_t granule) {
-  if (!offset.constant() || *offset.constant() % granule == 0)
+  // Unrolling can show the offset of a transfer that its guard never reaches.
+  if (!offset.constant() || *offset.constant() % granule == 0 ||
+      op->getParentOp()->hasAttr(asctile::kRareAttrName))
     return success();
   return op->emitError("the cube core needs a multiple of ")
          << granule << " here, not the offset " << *offset.constant()

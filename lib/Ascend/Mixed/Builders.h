@@ -18,9 +18,6 @@ inline constexpr llvm::StringLiteral kPartAttrName = "asctile.sub_block_part";
 /// On a function whose source tells its vector cores apart.
 inline constexpr llvm::StringLiteral kExplicitAttrName =
     "asctile.explicit_sub_blocks";
-/// On an `scf.if` whose first branch is seldom taken: it pays for its own
-/// synchronisation, so that the other need not.
-inline constexpr llvm::StringLiteral kRareAttrName = "asctile.rare";
 
 class MixBuilder : public asctile::TileBuilder {
 public:

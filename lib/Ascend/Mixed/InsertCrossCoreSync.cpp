@@ -4,6 +4,7 @@
 
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/Channels.h"
+#include "Ascend/Traffic.h"
 #include "Dialect/AscTile/WaitOps.h"
 #include "Dialect/AscendC/CubeOps.h"
 #include "Target/Chip.h"
@@ -109,7 +110,7 @@ SetVector<Operation *> placeBlockBarriers(func::FuncOp function,
                                           const DenseSet<Value> &guarded) {
   SetVector<Operation *> barriers;
   function.walk([&](scf::IfOp branch) {
-    if (!branch->hasAttr(kRareAttrName) || isDivergent(branch) ||
+    if (!branch->hasAttr(asctile::kRareAttrName) || isDivergent(branch) ||
         !programs.bothNeed(branch.getOperation()))
       return;
     barriers.insert(&branch.thenBlock()->front());

@@ -5,6 +5,7 @@
 #include "Analysis/Dependence.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/HandOver.h"
+#include "Ascend/Traffic.h"
 #include "Target/Fractal.h"
 #include "Transforms/Calls.h"
 
