@@ -5,6 +5,7 @@
 // tries the later ones on a copy to see whether it is needed.
 
 #include "Ascend/Fit/CutRounds.h"
+#include "Ascend/Fit/LargeTiles.h"
 #include "Ascend/Mixed/Builders.h"
 #include "Ascend/Mixed/HandOver.h"
 #include "Ascend/Simplify/Passes.h"
@@ -161,17 +162,21 @@ private:
 
   /// If nothing helps, the later pass says why.
   void share(func::FuncOp kernel) const {
-    for (auto *rewrite :
-         {cutWithVectorWork, moveSomeToWorkspace<1>, moveSomeToWorkspace<0>}) {
-      Trial trial(kernel);
-      Steps steps;
-      if (!rewrite(trial.copy, steps) || !fits(trial.copy))
-        continue;
-      trial.commit();
-      for (const auto &remark : steps)
-        remark();
-      return;
-    }
+    for (bool loadsOwn : {false, true})
+      for (auto *rewrite : {cutWithVectorWork, moveSomeToWorkspace<1>,
+                            moveSomeToWorkspace<0>}) {
+        Trial trial(kernel);
+        Steps steps;
+        // Later, a load that may need the vector core cannot be repeated.
+        if (loadsOwn && !giveProductsOwnOperands(trial.copy))
+          return;
+        if (!rewrite(trial.copy, steps) || !fits(trial.copy))
+          continue;
+        trial.commit();
+        for (const auto &remark : steps)
+          remark();
+        return;
+      }
   }
 
   AddLowering fitting;

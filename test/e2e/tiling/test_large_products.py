@@ -102,8 +102,14 @@ def test_an_accumulator_in_global_memory_gets_a_remark(chip, capfd):
 @pytest.mark.parametrize("target", CHIPS)
 def test_attention_backward_at_tiles_of_128(target, monkeypatch, capsys):
     monkeypatch.setenv("TILEWRIGHT_TARGET", target)
-    runpy.run_path(str(ROOT / "examples" / "15_attention_backward.py"))["main"](tile=128)
-    assert "match NumPy" in capsys.readouterr().out
+    main = runpy.run_path(str(ROOT / "examples" / "15_attention_backward.py"))["main"]
+    kernel = main.__globals__["attention_backward"]
+    monkeypatch.setitem(main.__globals__, "attention_backward", tw.jit(kernel.fn, remarks=True))
+    main(tile=128)
+    printed = capsys.readouterr()
+    assert "match NumPy" in printed.out
+    assert ("fitted: L0C" in printed.err) == (target == "ascend910b")
+    assert "added up in global memory" not in printed.err
 
 
 def test_a_kernel_that_names_sub_blocks_keeps_its_accumulators_in_l0c():
