@@ -123,7 +123,9 @@ def atomic(b):
 
 def choose(b):
     x = b.tile()
-    return b.emit("asctile.select", b.type(x), vector_steps.condition(b, x), x, b.tile())
+    mask, y = vector_steps.condition(b, x), b.tile()
+    # A reduction leaves tiles of another shape.
+    return b.emit("asctile.select", b.type(x), mask, x, y if b.type(y) == b.type(x) else x)
 
 
 def spread_line(b):
