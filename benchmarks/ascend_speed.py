@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tilewright as tw
 from _measure import print_table
-from calibration import A2, A5, BEST_PUBLISHED_MATMUL, SIDE, hand_scheduled
+from calibration import A2, A5, SIDE, hand_scheduled
 
 ROWS, WIDTH = 8192, 4096
 #: As in the vendor's published runs.
@@ -78,25 +78,6 @@ def matmul(chip: str, side: int = SIDE) -> Case:
     )
 
 
-@tw.jit
-def plain_matmul_kernel(a: Any, b: Any, c: Any, m: Any, n: Any, k: Any) -> None:
-    lhs, rhs = tw.global_tensor(a, [m, k]), tw.global_tensor(b, [k, n])
-    across = tw.ceildiv(n, 256)
-    for tile in range(tw.block_idx(), tw.ceildiv(m, 128) * across, tw.block_num()):
-        row, column = tile // across * 128, tile % across * 256
-        total = tw.zeros([128, 256], tw.float32)
-        for depth in range(0, k, 64):
-            left = tw.copy_in(lhs, [row, depth], [128, 64])
-            total += left @ tw.copy_in(rhs, [depth, column], [64, 256])
-        tw.copy_out(total.to(c.dtype), tw.global_tensor(c, [m, n]), [row, column])
-
-
-def plain_matmul(chip: str) -> Case:
-    """As one writes it first: no staging through L1, and tiles in the order of the rows."""
-    arguments = (*(halves(SIDE, SIDE) for _ in range(3)), SIDE, SIDE, SIDE)
-    return Case("plain matmul", chip, plain_matmul_kernel, CUBE_CORES[chip], arguments)
-
-
 def softmax(chip: str) -> Case:
     arguments = (floats(ROWS, WIDTH), floats(ROWS, WIDTH), ROWS)
     kernel, blocks = example("03_softmax"), 2 * CUBE_CORES[chip]
@@ -128,20 +109,11 @@ def one_core(chip: str) -> Case:
 
 
 def against_hand_scheduled() -> Iterator[list[str]]:
-    for make, row in [(add, "add, double-buffered"), (matmul, "matmul")]:
+    for make, row in [(add, "add, past L2"), (matmul, "matmul")]:
         for chip in CUBE_CORES:
             case = make(chip)
             ours, theirs = case.report()["microseconds"], hand_scheduled(row, chip)
             yield [case.name, chip, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.3f}"]
-
-
-def against_the_vendor() -> Iterator[list[str]]:
-    for name, make in [("plain, 128x256x64", plain_matmul), ("tuned, example 11", matmul)]:
-        for chip, theirs in BEST_PUBLISHED_MATMUL.items():
-            report = make(chip).report()
-            ours, fetched = report["microseconds"], report["traffic"]["global_bytes"]
-            times = [f"{ours:.0f}", f"{theirs:.0f}", f"{ours / theirs:.2f}"]
-            yield [name, chip, *times, f"{fetched / 1e9:.1f}"]
 
 
 def against_the_bound() -> Iterator[list[str]]:
@@ -182,12 +154,6 @@ def contributions() -> Iterator[list[str]]:
 
 
 def main() -> None:
-    print_table(
-        "Ascend: a matmul against the vendor's best",
-        f"{SIDE}³ f16. Our times are modelled, and the vendor's are from its devices.",
-        ["Kernel", "Chip", "Modelled µs", "Published µs", "Ratio", "Past L2, GB"],
-        against_the_vendor(),
-    )
     print_table(
         "Ascend: against hand-scheduled Ascend C",
         "Modelled times. Both run in one model, on as many cores.",
